@@ -9,10 +9,10 @@ import numpy as np
 from nnviz.engine.arrays import Array
 from nnviz.engine.model import Model
 from nnviz.experiment.run import Run
-from nnviz.insight.equations import Equations
-from nnviz.insight.notation import DIGITS, KEY, Equation
-from nnviz.insight.pages import Page, step_page
-from nnviz.insight.worksheet import Kind, Step, Worksheet, steps_of
+from nnviz.insight.worksheet.equations import Equations
+from nnviz.insight.worksheet.notation import DIGITS, KEY, Equation
+from nnviz.insight.worksheet.pages import Page, step_page
+from nnviz.insight.worksheet.sheet import Kind, Step, Worksheet, steps_of
 
 MOST_WORKED = 24  # Of a step with more parts, so many are worked out. A table then has them all.
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu
 from nnviz.experiment import edits
 from nnviz.gui.manual import Manual
 from nnviz.gui.panel import Panel
-from nnviz.gui.views.compare import fill_what_if
+from nnviz.gui.views.compare.view import fill_what_if
 from nnviz.gui.widgets import unmarked
 from nnviz.insight.lesson import lesson_titles
 

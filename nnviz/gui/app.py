@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QApplication
 
 from nnviz import RESOURCES
 from nnviz.experiment import files
-from nnviz.gui.filing import example_work
-from nnviz.gui.mishaps import Mishaps
+from nnviz.gui.files.filing import example_work
+from nnviz.gui.files.mishaps import Mishaps
 from nnviz.gui.window import Window
 
 

@@ -7,20 +7,20 @@ from nnviz.gui.comparison import Comparison
 from nnviz.gui.editors.grid import DataGrid
 from nnviz.gui.panel import Panel
 from nnviz.gui.session import Session
-from nnviz.gui.views.agreement import AgreementPlot
-from nnviz.gui.views.compare import CompareView
-from nnviz.gui.views.confusion import Confusion
+from nnviz.gui.views.compare.view import CompareView
 from nnviz.gui.views.error import ErrorPlot
-from nnviz.gui.views.fitted import CurvePlot, RegionsPlot, SurfacePlot
 from nnviz.gui.views.flow import GradientPlot, SumsView
-from nnviz.gui.views.headline import Headline
 from nnviz.gui.views.landscape import LandscapePlot
 from nnviz.gui.views.matrix import WeightMatrix
-from nnviz.gui.views.network import NetworkView
-from nnviz.gui.views.rows import RowsTable
-from nnviz.gui.views.sequence import SequencePlot
+from nnviz.gui.views.network.view import NetworkView
+from nnviz.gui.views.output.agreement import AgreementPlot
+from nnviz.gui.views.output.confusion import Confusion
+from nnviz.gui.views.output.fitted import CurvePlot, RegionsPlot, SurfacePlot
+from nnviz.gui.views.output.headline import Headline
+from nnviz.gui.views.output.rows import RowsTable
+from nnviz.gui.views.output.sequence import SequencePlot
 from nnviz.gui.views.weights import WeightSpread, WeightTraces
-from nnviz.gui.views.worksheet import WorksheetView
+from nnviz.gui.views.worksheet.view import WorksheetView
 
 
 class Stage(QSplitter):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt, Slot
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
-from nnviz.gui.doctor import Doctor
 from nnviz.gui.session import Session
+from nnviz.gui.teaching.doctor import Doctor
 from nnviz.gui.theme import GAP, as_text
 from nnviz.gui.widgets import Button, Card, column, label, row
 from nnviz.insight.doctor.finding import Finding

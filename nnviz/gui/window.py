@@ -11,19 +11,19 @@ from nnviz.experiment import edits
 from nnviz.experiment.undo import Work
 from nnviz.gui import actions, layout_memory
 from nnviz.gui.appearance import Appearance
-from nnviz.gui.autosave import Autosave
-from nnviz.gui.doctor import Doctor
 from nnviz.gui.editors.preview import Preview
 from nnviz.gui.editors.sidebar import Sidebar
-from nnviz.gui.exporting import Exporting
-from nnviz.gui.filing import Filing
-from nnviz.gui.lessons import LessonPanel
-from nnviz.gui.presenter import Presenter
+from nnviz.gui.exports.exporting import Exporting
+from nnviz.gui.files.autosave import Autosave
+from nnviz.gui.files.filing import Filing
 from nnviz.gui.session import Session
-from nnviz.gui.spotlight import Spotlight
 from nnviz.gui.stage import Stage
 from nnviz.gui.strip import Message, Strip
-from nnviz.gui.teacher import Teacher
+from nnviz.gui.teaching.doctor import Doctor
+from nnviz.gui.teaching.lessons import LessonPanel
+from nnviz.gui.teaching.presenter import Presenter
+from nnviz.gui.teaching.spotlight import Spotlight
+from nnviz.gui.teaching.teacher import Teacher
 from nnviz.gui.theme import GAP
 from nnviz.gui.transport import Transport
 from nnviz.gui.widgets import column, row, unmarked

@@ -17,7 +17,7 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer
 from nnviz.insight.doctor import CODES, diagnose
 from nnviz.insight.whatif import MOST_VARIANTS, SETTINGS
-from nnviz.insight.worksheet import Worksheet
+from nnviz.insight.worksheet.sheet import Worksheet
 from nnviz.problems import InputError, check_limit
 from nnviz.schema import Schema
 

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 from nnviz.experiment import edits, files
 from nnviz.experiment.trainer import trained
 from nnviz.export.formats import FORMATS
-from nnviz.gui.pictures import picture, scene_of
+from nnviz.gui.exports.pictures import picture, scene_of
 from nnviz.gui.theme import GAP
 
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from nnviz.gui.views.results import Column
+from nnviz.gui.views.compare.results import Column
 
 Key = Qt.Key
 

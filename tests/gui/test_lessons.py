@@ -4,9 +4,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from nnviz.gui import layout_memory
-from nnviz.gui.lessons import ASIDE
 from nnviz.gui.manual import Manual
-from nnviz.gui.teacher import UNEXPECTED
+from nnviz.gui.teaching.lessons import ASIDE
+from nnviz.gui.teaching.teacher import UNEXPECTED
 from nnviz.gui.theme import DARK
 from nnviz.insight.lesson import BLANK, LESSONS, load_lesson
 

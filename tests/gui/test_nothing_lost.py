@@ -8,14 +8,16 @@ from PySide6.QtCore import QTimer
 
 from nnviz.experiment import edits, files
 from nnviz.experiment.trainer import Trainer, trained
-from nnviz.gui import app, autosave
-from nnviz.gui.mishaps import Mishaps
+from nnviz.gui import app
+from nnviz.gui.files import autosave
+from nnviz.gui.files.mishaps import Mishaps
 
 # A window with one piece of work set aside and one open, which waits to be killed.
 DOOMED = """
 from PySide6.QtCore import QTimer
 from nnviz.experiment import edits
-from nnviz.gui import app, autosave
+from nnviz.gui import app
+from nnviz.gui.files import autosave
 autosave.SECONDS = 0
 application = app.Application([])
 collector = app.prepare(application)

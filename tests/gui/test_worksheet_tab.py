@@ -12,8 +12,8 @@ from nnviz.experiment.trainer import trained
 from nnviz.experiment.undo import Work
 from nnviz.export.formats import FORMATS
 from nnviz.gui.session import Selection
-from nnviz.gui.views.typeset import Flow
-from nnviz.insight.notation import FUNCTIONS, LOSS_TERMS, constant, put
+from nnviz.gui.views.worksheet.typeset import Flow
+from nnviz.insight.worksheet.notation import FUNCTIONS, LOSS_TERMS, constant, put
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -94,7 +94,7 @@ def test_a_textbook_typed_into_the_window_gives_the_books_numbers(ui):
 def test_a_page_that_is_set_a_line_at_a_time_ends_up_the_same(ui, monkeypatch):
     view, pages = ui.view("Worksheet"), []
     for seconds in 100, 0:
-        monkeypatch.setattr("nnviz.gui.views.page.SECONDS_AT_ONCE", seconds)
+        monkeypatch.setattr("nnviz.gui.views.worksheet.page.SECONDS_AT_ONCE", seconds)
         view.go_to(0)
         view.go_to(1)
         assert view.page.is_whole == bool(seconds)

@@ -14,7 +14,7 @@ from nnviz.experiment import edits, files
 from nnviz.experiment.run import Run
 from nnviz.gui.editors.form import Form
 from nnviz.gui.editors.gallery import GalleryButton
-from nnviz.gui.filing import Filing
+from nnviz.gui.files.filing import Filing
 from nnviz.gui.session import Session
 from nnviz.gui.theme import GAP
 from nnviz.gui.widgets import ENTER, Button, Disclosure, column, label, row

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QButtonGroup, QGridLayout, QMenu, QSizePolicy, QWi
 from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
 from nnviz.engine.arrays import Array
 from nnviz.experiment import files
-from nnviz.gui.filing import Filing
+from nnviz.gui.files.filing import Filing
 from nnviz.gui.session import Session
 from nnviz.gui.theme import GAP, MARKERS, Look, as_text, rgb
 from nnviz.gui.views.plot import sampled

@@ -14,7 +14,7 @@ from nnviz.data.tables.reading import Reading
 from nnviz.data.tables.sheets import Watcher
 from nnviz.experiment.undo import Work
 from nnviz.gui.editors.fields import Choice, Entry, Switch
-from nnviz.gui.filing import Filing, Imported, imported
+from nnviz.gui.files.filing import Filing, Imported, imported
 from nnviz.gui.session import Session
 from nnviz.gui.theme import GAP, Look
 from nnviz.gui.widgets import STRETCH, Button, Card, Index, Role, Table, column, label, row

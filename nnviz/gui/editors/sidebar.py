@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 from nnviz.gui.editors.data import DataEditor
 from nnviz.gui.editors.layers import LayersEditor
 from nnviz.gui.editors.training import TrainingEditor
-from nnviz.gui.filing import Filing
+from nnviz.gui.files.filing import Filing
 from nnviz.gui.session import Session
 from nnviz.gui.theme import GAP
 from nnviz.gui.widgets import STRETCH, Card, Disclosure, column, label

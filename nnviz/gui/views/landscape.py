@@ -18,7 +18,7 @@ from nnviz.gui.session import Selection, Session
 from nnviz.gui.theme import rgb
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import bias_word, level_names, shown_signs
-from nnviz.gui.views.plane import axis_row
+from nnviz.gui.views.output.plane import axis_row
 from nnviz.gui.views.plot import Plot
 from nnviz.insight.landscape import Landscape, free_places, started_from, survey
 

@@ -13,9 +13,9 @@ from nnviz.gui.figures import cell, figure
 from nnviz.gui.session import Selection, Session
 from nnviz.gui.theme import as_text
 from nnviz.gui.views.base import View
-from nnviz.gui.views.hands import HINT, Hands, is_settable, place_of
 from nnviz.gui.views.legend import Key, Legend, scale_keys
 from nnviz.gui.views.names import bias_word, level_names, parameter_name
+from nnviz.gui.views.network.hands import HINT, Hands, is_settable, place_of
 from nnviz.gui.views.weights import typical_limit
 from nnviz.gui.widgets import Index, Role, Table, column, row
 

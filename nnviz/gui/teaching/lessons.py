@@ -5,10 +5,10 @@ import html
 from PySide6.QtCore import Qt, Slot
 from PySide6.QtWidgets import QTextBrowser, QWidget
 
-from nnviz.gui.dialogs import file_to_open
 from nnviz.gui.editors.sidebar import Sidebar
+from nnviz.gui.files.dialogs import file_to_open
 from nnviz.gui.stage import Stage
-from nnviz.gui.teacher import Teacher
+from nnviz.gui.teaching.teacher import Teacher
 from nnviz.gui.theme import GAP
 from nnviz.gui.widgets import STRETCH, Button, Card, column, label, mark, row
 from nnviz.insight.lesson import SUFFIX

@@ -10,8 +10,8 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QWidget
 
 from nnviz.gui.background import Background
+from nnviz.gui.exports.pictures import Scene, scene_of
 from nnviz.gui.panel import Panel
-from nnviz.gui.pictures import Scene, scene_of
 from nnviz.gui.session import Session
 from nnviz.gui.stage import Stage
 from nnviz.gui.theme import GAP

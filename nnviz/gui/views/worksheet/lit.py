@@ -8,12 +8,12 @@ from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.gui.figures import cell, figure
 from nnviz.gui.session import Selection, Session
-from nnviz.gui.views.diagram import Lines, audible
-from nnviz.gui.views.hands import place_of
-from nnviz.gui.views.picture import FEW_LINES, Picture
-from nnviz.gui.views.wiring import MOST_LABELS, Wiring
-from nnviz.insight.quantities import Quantities
-from nnviz.insight.worksheet import Kind, Step
+from nnviz.gui.views.network.diagram import Lines, audible
+from nnviz.gui.views.network.hands import place_of
+from nnviz.gui.views.network.picture import FEW_LINES, Picture
+from nnviz.gui.views.network.wiring import MOST_LABELS, Wiring
+from nnviz.insight.worksheet.quantities import Quantities
+from nnviz.insight.worksheet.sheet import Kind, Step
 
 Align = Qt.AlignmentFlag
 NEURON_VALUES = {Kind.SUMS: "z", Kind.ACTIVATIONS: "a", Kind.DELTAS: "δ"}

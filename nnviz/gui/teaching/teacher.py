@@ -7,10 +7,10 @@ from PySide6.QtCore import QObject, Signal, Slot
 
 from nnviz.experiment import edits, files
 from nnviz.experiment.undo import Work
-from nnviz.gui.doctor import Doctor
 from nnviz.gui.figures import figure, percent
 from nnviz.gui.session import Session
 from nnviz.gui.stage import Stage
+from nnviz.gui.teaching.doctor import Doctor
 from nnviz.insight.lesson import BLANK, Lesson, Step, facts_of, lesson_path, load_lesson
 from nnviz.problems import InputError
 

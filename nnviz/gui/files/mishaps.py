@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Qt, QUrl, Signal, Slot
 from PySide6.QtGui import QDesktopServices
 
-from nnviz.gui.autosave import own_folder
+from nnviz.gui.files.autosave import own_folder
 from nnviz.gui.strip import Message, Offer
 
 if TYPE_CHECKING:

@@ -12,10 +12,10 @@ from nnviz.experiment.run import Run
 from nnviz.gui.comparison import Comparison, Entry
 from nnviz.gui.figures import figure
 from nnviz.gui.session import Session
+from nnviz.gui.views.compare.results import NOW, Results
 from nnviz.gui.views.error import envelope, log_heights
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.plot import Plot
-from nnviz.gui.views.results import NOW, Results
 from nnviz.gui.widgets import Button
 from nnviz.insight.whatif import MOST_VARIANTS, SETTINGS, Outcome
 

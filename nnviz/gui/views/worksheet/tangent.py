@@ -10,8 +10,8 @@ from nnviz.experiment.run import Run
 from nnviz.gui.figures import figure
 from nnviz.gui.session import Session
 from nnviz.gui.views.base import Drawing
-from nnviz.insight.quantities import Quantities
-from nnviz.insight.worksheet import Kind
+from nnviz.insight.worksheet.quantities import Quantities
+from nnviz.insight.worksheet.sheet import Kind
 
 Align = Qt.AlignmentFlag
 

@@ -19,8 +19,8 @@ from PySide6.QtGui import (
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
 
+from nnviz.gui.exports.relay import Relay
 from nnviz.gui.panel import Panel
-from nnviz.gui.relay import Relay
 from nnviz.gui.stage import Stage
 from nnviz.gui.theme import GAP, Look
 

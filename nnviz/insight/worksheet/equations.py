@@ -8,7 +8,7 @@ from nnviz.data.dataset import filled
 from nnviz.data.scaling import Scale
 from nnviz.engine.activations import ACTIVATIONS, SOFTMAX
 from nnviz.engine.losses import LOSSES
-from nnviz.insight.notation import (
+from nnviz.insight.worksheet.notation import (
     LOSS_TERMS,
     Equation,
     Term,
@@ -19,8 +19,8 @@ from nnviz.insight.notation import (
     renamed,
     total,
 )
-from nnviz.insight.quantities import Quantities
-from nnviz.insight.worksheet import NUDGE, Kind
+from nnviz.insight.worksheet.quantities import Quantities
+from nnviz.insight.worksheet.sheet import NUDGE, Kind
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.figures import figure
 from nnviz.gui.theme import MARKERS, rgb
 from nnviz.gui.views.legend import Key
-from nnviz.gui.views.plane import PlanePlot
+from nnviz.gui.views.output.plane import PlanePlot
 from nnviz.insight.plane import number_columns
 
 WORK_A_FRAME = 4_000_000  # Grid points × weights: a large network gets a coarser map.

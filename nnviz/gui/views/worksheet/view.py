@@ -10,17 +10,17 @@ from nnviz.gui.figures import figure
 from nnviz.gui.session import Session
 from nnviz.gui.theme import GAP
 from nnviz.gui.views.base import View
-from nnviz.gui.views.hands import place_of
 from nnviz.gui.views.legend import Key, Legend, scale_keys
-from nnviz.gui.views.lit import LitDiagram
 from nnviz.gui.views.names import neuron_name, parameter_name
-from nnviz.gui.views.page import PageView
-from nnviz.gui.views.tangent import Tangent
+from nnviz.gui.views.network.hands import place_of
 from nnviz.gui.views.weights import typical_limit
+from nnviz.gui.views.worksheet.lit import LitDiagram
+from nnviz.gui.views.worksheet.page import PageView
+from nnviz.gui.views.worksheet.tangent import Tangent
 from nnviz.gui.widgets import Button, column, label, row
-from nnviz.insight.equations import Equations
-from nnviz.insight.pages import Page, neuron_page, step_page, weight_page
-from nnviz.insight.worksheet import Kind, Worksheet, steps_of
+from nnviz.insight.worksheet.equations import Equations
+from nnviz.insight.worksheet.pages import Page, neuron_page, step_page, weight_page
+from nnviz.insight.worksheet.sheet import Kind, Worksheet, steps_of
 from nnviz.problems import InputError
 
 STEP_MILLISECONDS = 2500

@@ -10,7 +10,7 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.theme import GAP, rgb
 from nnviz.gui.views.base import Drawing
-from nnviz.gui.views.picture import image_of
+from nnviz.gui.views.network.picture import image_of
 
 Align = Qt.AlignmentFlag
 ONE_LINE = int(Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip)

@@ -11,11 +11,11 @@ from nnviz.gui.editors.probe import ProbeField
 from nnviz.gui.figures import cell, figure
 from nnviz.gui.session import Selection, Session
 from nnviz.gui.theme import GAP
-from nnviz.gui.views.diagram import audible
 from nnviz.gui.views.legend import Key, Legend, scale_keys
 from nnviz.gui.views.names import bias_word
-from nnviz.gui.views.picture import Picture
-from nnviz.gui.views.wiring import MOST_LABELS, Wiring
+from nnviz.gui.views.network.diagram import audible
+from nnviz.gui.views.network.picture import Picture
+from nnviz.gui.views.network.wiring import MOST_LABELS, Wiring
 from nnviz.gui.widgets import STRETCH, column, row
 from nnviz.insight.plane import Plane, is_drawable
 

@@ -7,10 +7,10 @@ from PySide6.QtGui import QColor, QFontMetrics, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
 from nnviz.gui.theme import GAP, Look
-from nnviz.gui.views.typeset import Flow
+from nnviz.gui.views.worksheet.typeset import Flow
 from nnviz.gui.widgets import painting
-from nnviz.insight.notation import KEY, Equation
-from nnviz.insight.pages import Page
+from nnviz.insight.worksheet.notation import KEY, Equation
+from nnviz.insight.worksheet.pages import Page
 
 SECONDS_AT_ONCE = 0.03  # A new page that takes longer to set is shown as far as it has got.
 

@@ -13,8 +13,8 @@ from nnviz.engine.arrays import Array
 from nnviz.experiment.setup import Setup
 from nnviz.gui.session import Selection
 from nnviz.gui.theme import GAP, Look
-from nnviz.gui.views.diagram import Diagram, Lines
 from nnviz.gui.views.names import level_names
+from nnviz.gui.views.network.diagram import Diagram, Lines
 
 Align = Qt.AlignmentFlag
 GRADES = 8  # Connections of one sign and about one strength share a pen.

@@ -8,9 +8,9 @@ from nnviz.experiment.run import Run
 from nnviz.gui.figures import figure
 from nnviz.gui.session import Selection, Session
 from nnviz.gui.views.base import Drawing
-from nnviz.gui.views.diagram import Diagram, Lines, line_at
-from nnviz.gui.views.hands import HINT, Hands, is_settable, place_of
 from nnviz.gui.views.names import neuron_name, parameter_name, shown_signs
+from nnviz.gui.views.network.diagram import Diagram, Lines, line_at
+from nnviz.gui.views.network.hands import HINT, Hands, is_settable, place_of
 from nnviz.gui.views.weights import typical_limit
 
 MOST_LABELS = 12  # A network with no more weights than this shows all their numbers.

@@ -17,11 +17,11 @@ from nnviz.experiment import files
 from nnviz.export import sheets
 from nnviz.export.formats import FORMATS, Format, write
 from nnviz.export.worksheet import exercise
-from nnviz.gui.dialogs import file_to_open, file_to_write, recent_folder
 from nnviz.gui.errands import Errands
-from nnviz.gui.film import Film, gif
+from nnviz.gui.exports.film import Film, gif
+from nnviz.gui.exports.pictures import KINDS, Scene, picture, scene_of
+from nnviz.gui.files.dialogs import file_to_open, file_to_write, recent_folder
 from nnviz.gui.panel import Panel
-from nnviz.gui.pictures import KINDS, Scene, picture, scene_of
 from nnviz.gui.strip import Message, Offer
 from nnviz.problems import InputError
 

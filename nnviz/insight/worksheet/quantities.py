@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from nnviz.insight.notation import UNKNOWN, Term, derivative, number, renamed
-from nnviz.insight.worksheet import Kind, Step, Worksheet, steps_of
+from nnviz.insight.worksheet.notation import UNKNOWN, Term, derivative, number, renamed
+from nnviz.insight.worksheet.sheet import Kind, Step, Worksheet, steps_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,8 +15,14 @@ from nnviz.data.tasks import SequenceTask
 from nnviz.experiment import edits, files
 from nnviz.experiment.run import Run
 from nnviz.experiment.undo import Work
-from nnviz.gui.dialogs import file_to_open, file_to_write, recent_files, recent_folder, remember
-from nnviz.gui.loader import Loader
+from nnviz.gui.files.dialogs import (
+    file_to_open,
+    file_to_write,
+    recent_files,
+    recent_folder,
+    remember,
+)
+from nnviz.gui.files.loader import Loader
 from nnviz.gui.session import Session
 from nnviz.gui.widgets import unmarked
 from nnviz.problems import InputError

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from nnviz.insight.equations import Equations
-from nnviz.insight.notation import MOST_TERMS, Equation
-from nnviz.insight.worksheet import Kind, Step
+from nnviz.insight.worksheet.equations import Equations
+from nnviz.insight.worksheet.notation import MOST_TERMS, Equation
+from nnviz.insight.worksheet.sheet import Kind, Step
 
 
 class Page(NamedTuple):

@@ -1,0 +1,1 @@
+"""File > Export, and the pictures and animations that only a window can make."""

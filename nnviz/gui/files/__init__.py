@@ -1,0 +1,1 @@
+"""Opening and saving, and keeping work safe from a crash."""

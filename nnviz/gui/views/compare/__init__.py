@@ -1,0 +1,1 @@
+"""The Compare tab, which is `view`: error curves above a table of `results`."""

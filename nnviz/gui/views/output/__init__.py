@@ -1,0 +1,1 @@
+"""The Output panel: a headline, over whichever views suit the task."""
