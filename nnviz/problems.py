@@ -8,6 +8,7 @@ LIMITS = {
     "neurons in a layer": 1024,
     "weights": 2_000_000,
     "table cells": 10_000_000,
+    "cells in all versions of a table": 30_000_000,  # Each edit of its rows in mid-run makes one.
     "values in a file": 20_000_000,  # Room for the largest table and network, typed out.
     "bytes in a file": 1_000_000_000,
 }

@@ -125,7 +125,7 @@ def damaged(original, number):
         elif is_inside and original.suffix in (".xlsx", ".ods"):
             content = damaged_archive(content, dice)
         elif is_inside and original.suffix == ".xls":  # Its records have fixed places.
-            start = dice.randrange(512, len(content) - 1024)
+            start = dice.randrange(len(content) - 2)
             content = content[:start] + dice.randbytes(2) + content[start + 2 :]
         else:
             content = damaged_bytes(content, dice)

@@ -121,6 +121,18 @@ def test_a_file_that_is_too_long_or_endless_is_not_read(tmp_path, name):
     assert "not an ordinary file" in refusal_and_peak(tmp_path / f"pipe-{name}")[0]
 
 
+@pytest.mark.parametrize("is_whole", [False, True])
+def test_too_many_versions_of_a_table_are_not_made(tmp_path, is_whole):
+    files.save(typed(regression(rows=5000)), path := tmp_path / "a.nnviz")
+    content = json.loads(path.read_text())
+    versions = content["run"]["data"]
+    versions += (versions if is_whole else [{"erased": [0]}]) * 1300
+    path.write_text(json.dumps(content))
+    refusal, peak = refusal_and_peak(path)
+    assert "cells in all versions of a table; the limit is 30,000,000" in refusal
+    assert peak < 20_000_000
+
+
 def test_too_many_values_are_not_parsed(tmp_path, monkeypatch):
     monkeypatch.setitem(problems.LIMITS, "values in a file", 100_000)
     (tmp_path / "a.nnviz").write_text("[" + "[]," * 200_000 + "[]]")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+from weakref import ref
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from nnviz.data.scaling import Scale, fit_scale, is_constant
 from nnviz.data.split import hold_out
 from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
 from nnviz.engine.arrays import Array, Integers, Mask
-from nnviz.problems import InputError, listed
+from nnviz.problems import InputError, check_limit, listed
 from nnviz.schema import Rows, Schema, Several, Vector
 
 
@@ -36,7 +37,7 @@ class Dataset:
     held_out: Mask
     coding: Coding
     # What it was changed from, and how, so that a file need only hold the change.
-    origin: "tuple[Dataset, RowChange] | None" = field(default=None, repr=False)
+    origin: "tuple[ref[Dataset], RowChange] | None" = field(default=None, repr=False)
     seed: int | None = None  # What `prepare` was given, if it made this.
 
     def __post_init__(self) -> None:
@@ -56,6 +57,10 @@ class Dataset:
     def input_names(self) -> tuple[str, ...]:
         """A name for each column of `x`."""
         return self.task.features.names
+
+    @property
+    def cells(self) -> int:
+        return len(self.held_out) * (len(self.input_names) + self.task.outputs)
 
     @cached_property
     def train_rows(self) -> Integers:
@@ -109,7 +114,7 @@ class Dataset:
             [*(answers[i] for i in kept.tolist()), *change.answers],
         )
         held_out = np.pad(self.held_out[kept], (0, len(added)))
-        return Dataset(task, held_out, self.coding, (self, change))
+        return Dataset(task, held_out, self.coding, (ref(self), change))
 
     def afresh(self, seed: int) -> "Dataset":
         """With the split and the scaling fitted again, if that could change them."""
@@ -137,6 +142,11 @@ class Dataset:
         if not len(self.test_rows) and task.test_fraction != 0:
             notes.append("There are too few rows to hold any out, so there is no test set.")
         return notes
+
+
+def check_versions(count: int, largest: Dataset) -> None:
+    """A run keeps every version of its table whole, to replay from."""
+    check_limit(count * largest.cells, "cells in all versions of a table")
 
 
 def filled(rows: Array, fill: Array) -> Array:

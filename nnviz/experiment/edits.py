@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.data.dataset import RowChange, prepare
+from nnviz.data.dataset import RowChange, check_versions, prepare
 from nnviz.data.tasks import ClassificationTask, Label, RegressionTask, SequenceTask, Task
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.losses import loss_number
@@ -163,7 +163,13 @@ def with_parameters(run: Run, places: Integers, values: Array) -> Run:
 
 
 def _with_change(run: Run, change: RowChange) -> Run:
-    return with_setup(run, replace(run.setup, data=run.setup.data.changed(change)))
+    run = with_setup(run, replace(run.setup, data=run.setup.data.changed(change)))
+    versions = run.datasets()
+    try:
+        check_versions(len(versions), max(versions, key=lambda data: data.cells))
+    except InputError as error:
+        raise InputError(f"{error} Reset keeps the points, and forgets the rest.") from None
+    return run
 
 
 def _form(layer: Layer) -> tuple[int, str, bool]:

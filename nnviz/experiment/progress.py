@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from nnviz.data.dataset import Coding, Dataset, RowChange
+from nnviz.data.dataset import Coding, Dataset, RowChange, check_versions
 from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.optimizers import blank_memory
@@ -61,7 +61,7 @@ SAVED_KEYFRAME_BYTES = 2_000_000
 
 def progress_of(run: Run) -> Progress:
     stages = (Event(0, run.start), *run.events)
-    datasets = list(dict.fromkeys(stage.setup.data for stage in stages))
+    datasets = {data: place for place, data in enumerate(run.datasets())}
     every = 1 + len(run.keyframes) * 3 * run.initial.nbytes // SAVED_KEYFRAME_BYTES
     return Progress.of(
         state=_saved(run.state),
@@ -74,7 +74,7 @@ def progress_of(run: Run) -> Progress:
         stages=[
             SavedStage.of(
                 epoch=stage.epoch,
-                data=datasets.index(stage.setup.data),
+                data=datasets[stage.setup.data],
                 layers=_if_new("layers", stage, before),
                 training=_if_new("training", stage, before),
                 places=stage.places,
@@ -90,7 +90,7 @@ def progress_of(run: Run) -> Progress:
 
 
 def _saved_data(data: Dataset, before: Dataset | None, own: Task) -> SavedData | RowChange:
-    if data.origin and data.origin[0] is before and data.task is not own:
+    if before and data.origin and data.origin[0]() is before and data.task is not own:
         return data.origin[1]
     task = None if data.task is own else data.task.model_dump()
     return SavedData.of(task=task, test_rows=data.test_rows, coding=data.coding)
@@ -116,6 +116,7 @@ def resumed(saved: Progress, now: Setup, task_of: Callable[[dict[str, Any]], Tas
             datasets.append(datasets[-1].changed(data))
         else:
             datasets.append(_dataset(data, now.task if data.task is None else task_of(data.task)))
+        check_versions(len(saved.data), datasets[-1])
     stages: list[Event] = []
     for stage in saved.stages:
         stages.append(_event(stage, datasets, stages[-1].setup if stages else now))

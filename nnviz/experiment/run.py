@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from nnviz.data.dataset import Dataset
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.model import Model
 from nnviz.engine.optimizers import blank_memory
@@ -141,13 +142,16 @@ class Run:
         keyframe = next(k for k in reversed(self.keyframes) if k.epoch <= epoch)
         return self if keyframe.epoch <= self.epoch <= epoch else self.arrived_at(keyframe)
 
+    def datasets(self) -> list[Dataset]:
+        """Each version of its table, from the first to the last."""
+        return list(dict.fromkeys([self.start.data, *(event.setup.data for event in self.events)]))
+
     def arrays(self) -> list[Array]:
         """Its large arrays, for those who must know how much memory it holds."""
         states = (*self.keyframes, self.state)
-        datasets = {self.start.data, *(event.setup.data for event in self.events)}
         return [
             *(curve.records for curve in (self.history, self.abandoned) if curve),
             *(event.values for event in self.events),
             *(array for state in states for array in (state.parameters, state.memory)),
-            *(array for data in datasets for array in (data.task.inputs, data.x)),
+            *(array for data in self.datasets() for array in (data.task.inputs, data.x)),
         ]

@@ -9,12 +9,14 @@ import sys
 import numpy as np
 import openpyxl
 import pytest
+import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
 from odf import opendocument, table
 from workbooks import write_ods, write_xls, write_xlsx
 
 from nnviz import problems
+from nnviz.data.tables import workbooks
 from nnviz.data.tables.reading import read_file, read_text
 from nnviz.data.tables.sheets import Cancelled
 from nnviz.problems import InputError
@@ -114,6 +116,39 @@ def test_a_far_off_cell_is_refused_before_room_is_made_for_it(tmp_path):
     book.active["A1"], book.active["XFD1048576"] = 1, 2
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(InputError, match="limit is 10,000,000"):
+        read_file(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize("value", [1, 0.123, "text", True, xlwt.Formula("1+1")])
+def test_a_far_off_cell_of_an_xls_never_gets_to_the_reader(tmp_path, monkeypatch, value):
+    book = xlwt.Workbook()
+    book.add_sheet("Small").write(10, 2, 1)
+    (sheet := book.add_sheet("Far")).write(0, 0, 1)
+    sheet.write(65_535, 254, value)
+    sheet.write(65_535, 255, value)  # Two whole numbers side by side make one record.
+    book.save(tmp_path / "a.xls")
+    monkeypatch.delattr(workbooks, "CalamineWorkbook")
+    with pytest.raises(InputError, match=r"16,7(11,455|76,990) table cells"):
+        read_file(tmp_path / "a.xls")
+
+
+def test_cells_that_are_only_formatted_do_not_count(tmp_path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Fruit")
+    for row, value in enumerate([1, 4, 9, 16]):
+        sheet.write(row, 0, value)
+    sheet.write(65_535, 255, None, xlwt.easyxf("font: bold on"))
+    book.save(tmp_path / "a.xls")
+    assert list(read_file(tmp_path / "a.xls").task.values) == [1, 4, 9, 16]
+
+
+def test_sheets_are_counted_together_before_any_is_read(tmp_path, monkeypatch):
+    book = openpyxl.Workbook()
+    for name in "abc":
+        book.create_sheet(name)["CV40001"] = 1
+    book.save(tmp_path / "a.xlsx")
+    monkeypatch.delattr(workbooks, "CalamineWorkbook")
+    with pytest.raises(InputError, match="12,000,000 table cells"):
         read_file(tmp_path / "a.xlsx")
 
 

@@ -1,9 +1,11 @@
 import json
+import weakref
 
 import numpy as np
 import pytest
 from making import classification, regression, sequence, typed
 
+from nnviz import problems
 from nnviz.data import grid
 from nnviz.data.dataset import prepare
 from nnviz.experiment import edits, files
@@ -123,3 +125,21 @@ def test_the_grid_edits_a_classification():
 def test_the_grid_edits_a_sequence():
     task = grid.without_rows(typed(sequence([1, 2, 3, 4], window=3)).setup.task, [1])
     assert shown(grid.with_cell(task, 2, 0, "9")) == ["value", "1", "3", "9"]
+
+
+def test_points_added_before_training_keep_no_old_versions_of_the_table():
+    run = edits.with_point(typed(classification()), [0, 0], 1)
+    old = weakref.ref(run.setup.data)
+    run = edits.with_point(run, [1, 1], 1)
+    assert old() is None
+
+
+def test_a_run_with_all_the_versions_it_may_have_still_opens(tmp_path, monkeypatch):
+    monkeypatch.setitem(problems.LIMITS, "cells in all versions of a table", 1000)
+    run = trained(typed(classification(rows=30, classes=2)), 1)
+    for row in range(10):  # Eleven versions, the largest with 90 cells.
+        run = edits.without_points(run, [row])
+    with pytest.raises(InputError, match=r"1,080 cells .* Reset keeps the points"):
+        edits.without_points(run, [0])
+    assert len(reopened(run, tmp_path).events) == 10
+    assert len(edits.without_points(edits.reset(run), [0]).setup.task.inputs) == 19

@@ -1,0 +1,109 @@
+"""How far a workbook's sheets reach, found without reading their cells.
+
+Calamine makes room for a sheet's whole rectangle, so one far-off cell can take gigabytes.
+"""
+
+import re
+import struct
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+import olefile
+
+from nnviz.data.tables.sheets import Watcher
+from nnviz.problems import InputError, check_limit
+
+Corner = tuple[object, int, int]  # A sheet, and a row and a column that it reaches, counted from 1.
+
+PIECE = 100_000  # Bytes of XML at a time.
+SHEETS = re.compile(r"xl/worksheets/[^/]+\.xml|content\.xml")
+FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,9})(\d{1,18})"[^>]*(?<!/)>')
+
+# Kinds of record in an .xls file.
+NEW_SHEET, PASSWORD, RUN_OF_NUMBERS = 0x809, 0x2F, 0xBD
+CELLS = {0x6, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E, RUN_OF_NUMBERS}
+
+
+def check_extent(path: Path, watcher: Watcher) -> None:
+    """The limit is for all the sheets together, without their headers."""
+    latest: object = None
+    earlier = rows = columns = 0
+    for sheet, row, column in _corners(path):
+        if sheet != latest:
+            latest, earlier, rows, columns = sheet, earlier + (rows - 1) * columns, 0, 0
+        if row > rows or column > columns:
+            rows, columns = max(rows, row), max(columns, column)
+            check_limit(earlier + (rows - 1) * columns, "table cells")
+            watcher(0)
+
+
+def _corners(path: Path) -> Iterator[Corner]:
+    """Like Calamine, it goes by what is in the file and not by its name."""
+    if olefile.isOleFile(str(path)):
+        yield from _xls(_records(path))
+    elif zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            check_limit(sum(entry.file_size for entry in archive.infolist()), "bytes in a file")
+            for name in filter(SHEETS.fullmatch, archive.namelist()):
+                with archive.open(name) as xml:
+                    yield from _ods(xml) if name == "content.xml" else _xlsx(name, xml)
+
+
+def _records(path: Path) -> bytes:
+    """An .xls file is a small file system, with the workbook as one of its files."""
+    # Damage makes olefile raise errors of all kinds, or read in circles up to the stated size.
+    with suppress(Exception), olefile.OleFileIO(str(path)) as container:
+        if not (name := next(filter(container.exists, ("Workbook", "Book")), None)):
+            return b""  # An .xlsx with a password is wrapped in the same way.
+        if container.get_size(name) <= path.stat().st_size:
+            return container.openstream(name).read()
+    raise InputError("It cannot be read as a workbook: it is damaged.")
+
+
+def _xls(records: bytes) -> Iterator[Corner]:
+    """A record starts with its kind and its length, and a cell's goes on with its place."""
+    sheet = start = 0
+    while start + 8 <= len(records):
+        kind, length, row, column = struct.unpack_from("<4H", records, start)
+        if kind == PASSWORD:  # The places are scrambled, and the file will be refused anyway.
+            return
+        sheet += kind == NEW_SHEET
+        if kind in CELLS:
+            count = (length - 6) // 6 if kind == RUN_OF_NUMBERS else 1
+            yield sheet, row + 1, column + count
+        start += 4 + length
+
+
+def _ods(xml: IO[bytes]) -> Iterator[Corner]:
+    """A row or a cell can be written once, with a count of its repeats."""
+    rest, sheet, row = b"", 0, 0
+    while piece := xml.read(PIECE):
+        *lines, rest = (rest + piece).split(b"</table:table-row>")
+        for line in lines:
+            if (start := line.rfind(b"<table:table ")) >= 0:
+                line, sheet, row = line[start:], sheet + 1, 0
+            row += 1 + _repeats(b"rows", line)
+            if (last := line.rfind(b"value-type=")) >= 0:
+                used = line[max(line.find(b"<table:table-row"), 0) : line.find(b">", last)]
+                yield sheet, row, used.count(b"<table:table-cell") + _repeats(b"columns", used)
+
+
+def _repeats(what: bytes, xml: bytes) -> int:
+    return sum(int(count) - 1 for count in re.findall(what + rb'-repeated="(\d{1,18})"', xml))
+
+
+def _xlsx(sheet: str, xml: IO[bytes]) -> Iterator[Corner]:
+    """The size that a sheet states may be wrong, and counts cells that are merely formatted."""
+    piece = b""
+    while more := xml.read(PIECE):
+        piece = piece[-200:] + more  # A cell may lie across the join.
+        if places := FILLED_CELL.findall(piece):
+            columns, rows = map(set, zip(*places, strict=True))
+            yield sheet, max(map(int, rows)), max(map(_column_number, columns))
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("@")) * 26**power for power, letter in enumerate(letters[::-1]))
