@@ -5,6 +5,7 @@ import io
 import json
 import math
 import os
+import re
 import signal
 import sys
 import threading
@@ -32,6 +33,7 @@ from nnviz.problems import InputError
 
 DONE, BAD_INPUT, DIVERGED, INTERRUPTED = 0, 2, 3, 130
 SOURCE = "a .nnviz file, a table, or the name of an example"
+NEGATIVE = re.compile(r"\A-[\d.]")  # With no space before it, argparse takes -1,2 for an option.
 
 
 class Parser(argparse.ArgumentParser):
@@ -133,7 +135,7 @@ def predict(arguments: Sequence[str]) -> int:
     parser.add_argument("table", nargs="?", type=Path, metavar="TABLE", help="a table of inputs")
     parser.add_argument("--input", action="append", metavar="1,2,3", help="a row; may be repeated")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    options = parser.parse_intermixed_args(arguments)
+    options = parser.parse_intermixed_args([NEGATIVE.sub(r" \g<0>", given) for given in arguments])
     if bool(options.input) == bool(options.table):
         raise InputError("Give either a TABLE or --input.")
 

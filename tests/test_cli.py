@@ -35,7 +35,7 @@ def test_train_reports_and_predict_agrees(nnviz):
 
 def test_a_classifier_predicts_labels(nnviz):
     assert "train accuracy  1\n" in nnviz("train ring -o r.nnviz")
-    assert nnviz("predict r.nnviz --input=0,0 --input=-3,1 --json")["labels"] == [0, 1]
+    assert nnviz("predict r.nnviz --input=0,0 --input -3,1 --json")["labels"] == [0, 1]
 
 
 def test_epochs_are_added(nnviz):

@@ -13,7 +13,7 @@ import fuzzing
 import killing
 import openpyxl
 import pytest
-from making import regression, sequence
+from making import regression, sequence, typed
 from workbooks import write_xls
 
 from nnviz import problems

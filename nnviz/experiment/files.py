@@ -53,6 +53,10 @@ def is_file(source: str) -> bool:
     return os.path.isfile(source)  # noqa: PTH113
 
 
+def written_at(path: Path) -> int | None:
+    return path.stat().st_mtime_ns if is_file(str(path)) else None
+
+
 def is_example(source: str) -> bool:
     """A file of the same name comes first."""
     return source in EXAMPLES and not is_file(source)

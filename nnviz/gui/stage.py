@@ -24,14 +24,12 @@ from nnviz.gui.views.worksheet.view import WorksheetView
 
 
 class Stage(QSplitter):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, comparison: Comparison) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
-        s = session
-        self.worksheet, self.comparison = WorksheetView(s), Comparison(s)
-        compare = CompareView(s, self.comparison)
+        s, self.comparison = session, comparison
+        self.worksheet, compare = WorksheetView(s), CompareView(s, comparison)
         views = [NetworkView(s), self.worksheet, LandscapePlot(s), compare, DataGrid(s)]
         self.network = Panel(s, "", views)
-        self.comparison.asked.connect(lambda: self.network.show_view(compare))
         outputs = (
             SequencePlot,
             RegionsPlot,

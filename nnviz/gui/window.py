@@ -11,6 +11,7 @@ from nnviz.experiment import edits
 from nnviz.experiment.undo import Work
 from nnviz.gui import actions, layout_memory
 from nnviz.gui.appearance import Appearance
+from nnviz.gui.comparison import Comparison
 from nnviz.gui.editors.preview import Preview
 from nnviz.gui.editors.sidebar import Sidebar
 from nnviz.gui.exports.exporting import Exporting
@@ -40,7 +41,8 @@ class Window(QMainWindow):
         self.exporting = Exporting(self)
         self.autosave = Autosave(self)
         self.sidebar = Sidebar(session, self.filing)
-        self.stage = Stage(session)
+        self.stage = Stage(session, Comparison(session))
+        self.stage.comparison.asked.connect(partial(self.stage.reveal, "Compare"))
         self.preview = Preview(session, self.filing)
         self.preview.toggled.connect(self.stage.setHidden)
         self.doctor = Doctor(session)
@@ -48,6 +50,7 @@ class Window(QMainWindow):
         self.strip = Strip(session, self.doctor)
         self.teacher = Teacher(session, self.stage, self.doctor)
         self.lesson = LessonPanel(self.teacher, self.stage, self.sidebar)
+        self.filing.lesson_chosen.connect(self.teacher.begin)
         self.presenter = Presenter(self)
         self.commands = actions.install(self)
         self.transport = Transport(session, self.commands)

@@ -115,6 +115,43 @@ def test_an_animation_replays_the_run_and_changes_nothing(ui, tmp_path):
     assert differences[1] < 0.2 * differences[0]
 
 
+def last_frame_difference(ui, path, panel):
+    film = Image.open(path)
+    film.seek(film.n_frames - 1)
+    frame = np.array(film.convert("RGB"), float)
+    scene = scene_of(ui.window.stage, panel, ui.session.look)
+    now = pixels(scene.image(frame.shape[1] // scene.size.width()))[2 * GAP :]
+    return np.mean(np.abs(frame[-len(now) :] - now) > 40)
+
+
+def test_an_animation_has_the_pinned_runs_and_the_worksheets_place(ui, tmp_path):
+    stage, path = ui.window.stage, tmp_path / "run.gif"
+    ui.open("xor")
+    ui.session.edit("Train", lambda run: trained(run, 300))
+    ui.do("pin")
+    ui.do("new_weights")
+    ui.session.edit("Train", lambda run: trained(run, 3))
+    ui.view("Worksheet")
+    ui.type("worksheet_row", "3")
+    stage.worksheet.go_to(2)
+    for title, panel in ("Error", stage.error), ("Worksheet", stage.network):
+        export(ui, path, "Animated GIF", title)
+        assert last_frame_difference(ui, path, panel) < 0.001
+        path.unlink()
+
+
+def test_pictures_have_no_controls_but_say_what_was_chosen(ui):
+    def words():
+        drawn = picture(scene_of(ui.window.stage, None, ui.session.look), ".svg")
+        return {text.strip() for text in ElementTree.fromstring(drawn).itertext()}
+
+    ui.open("moons")
+    ui.view("Compare")
+    ui.view("Matrix")
+    assert {"Compare", "Regions", "Layer 1", "Log scale"} <= words()
+    assert not {"Try an input", "Pin", "What if…", "Landscape"} & words()
+
+
 def test_an_animation_can_be_cancelled_or_closed_on(ui, tmp_path):
     ui.menu("File", "Export", "Animated GIF", "Network")
     assert "play first" in ui.message

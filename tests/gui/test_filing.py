@@ -52,6 +52,20 @@ def test_undoing_to_what_was_saved_is_saved_but_past_it_is_not(ui, path):
     assert (ui.window.windowTitle(), ui.window.isWindowModified()) == ("lecture.nnviz[*]", True)
 
 
+def test_save_keeps_what_another_window_wrote(ui, path):
+    files.save(files.example("ring"), path)
+    ui.open(path)
+    files.save(edits.with_about(files.example("ring"), notes="Theirs"), path)
+    ui.type("learning_rate", "0.02")
+    unasked = ui.answer(mine := path.with_name("mine.nnviz"))
+    ui.do("save")
+    assert (unasked, files.load(path).about.notes) == ([], "Theirs")
+
+    ui.type("learning_rate", "0.03")
+    ui.do("save")
+    assert files.load(mine).setup.training.learning_rate == 0.03
+
+
 def test_recent_files_open(ui, path):
     files.save(files.example("ring"), path)
     ui.open(path)

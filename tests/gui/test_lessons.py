@@ -186,3 +186,9 @@ def test_a_lesson_keeps_its_folder_when_another_fails_to_begin(ui, tmp_path):
     assert "No such file" in ui.message
     ui.press("PgDown")
     assert ui.window.teacher.number == 2
+
+
+def test_a_lesson_can_be_dropped_on_the_window(ui, tmp_path):
+    (path := tmp_path / "Mine.TOML").write_text('title = "Mine"\n[[steps]]\ntext = "Hello"')
+    ui.drop(path)
+    assert ui.window.lesson.words.toPlainText() == "Hello"

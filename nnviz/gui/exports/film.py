@@ -43,13 +43,13 @@ class Film(QObject):
         self._session = Session(self, session.work)
         self._session.look.use(session.look.theme, session.look.scale)
         self._session.look.thresholds = session.look.thresholds
-        self._session.selection, self._session.probe = session.selection, session.probe
-        self._stage, self._caption = Stage(self._session), label(role="large")
+        self._stage, self._caption = Stage(self._session, stage.comparison), label(role="large")
         for widget in self._stage, self._caption:
             widget.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
             widget.setStyleSheet(session.look.style_sheet())
             widget.show()
         _imitate(stage, self._stage)
+        self._session.selection, self._session.probe = session.selection, session.probe
         self._panel = panel and self._stage.panels[stage.panels.index(panel)]
         self._caption.setIndent(GAP // 2)
         self._caption.resize(session.look.px(300), session.look.px(28))
@@ -85,6 +85,8 @@ class Film(QObject):
 def _imitate(model: Stage, twin: Stage) -> None:
     """Give a new stage the same views, choices and sizes."""
     twin.resize(model.size())
+    twin.worksheet.row = model.worksheet.row
+    twin.worksheet.go_to(model.worksheet.position)
     for panel, other in zip(model.panels, twin.panels, strict=True):
         other.show_view(other.views[panel.views.index(panel.view)])
         if panel is model.expanded:

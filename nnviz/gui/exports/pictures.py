@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRect, QSize, QSizeF
+from PySide6.QtCore import QBuffer, QEvent, QMarginsF, QObject, QPoint, QRect, QSize, QSizeF, Qt
 from PySide6.QtGui import (
     QColor,
     QImage,
@@ -17,12 +17,13 @@ from PySide6.QtGui import (
     QRegion,
 )
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QAbstractSlider, QAbstractSpinBox, QComboBox, QLineEdit, QWidget
 
 from nnviz.gui.exports.relay import Relay
 from nnviz.gui.panel import Panel
 from nnviz.gui.stage import Stage
 from nnviz.gui.theme import GAP, Look
+from nnviz.gui.widgets import Button, painting
 
 SHARPNESS = 3  # An image has this many pixels across for each one on screen.
 
@@ -46,7 +47,7 @@ class Scene:
         return image
 
     def paint_on(self, device: QPaintDevice) -> None:
-        with QPainter(device) as out, self._uncached():
+        with QPainter(device) as out, self._uncached(), self._without_controls():
             relay = Relay(out, self.size)
             with QPainter(relay) as painter:
                 painter.fillRect(QRect(QPoint(), self.size), QColor(self.background))
@@ -67,6 +68,49 @@ class Scene:
         finally:
             for item in items:
                 item.setExportMode(False)
+
+    @contextmanager
+    def _without_controls(self) -> Iterator[None]:
+        controls = Controls()
+        widgets = [widget for part in self.parts for widget in controls.within(part)]
+        for widget in widgets:
+            widget.installEventFilter(controls)
+        try:
+            yield
+        finally:
+            for widget in widgets:
+                widget.removeEventFilter(controls)
+
+
+class Controls(QObject):
+    """Nothing in a picture can be pressed. A control shows as plain words, or not at all.
+
+    Hiding them would move everything else, so this takes their painting over.
+    """
+
+    KINDS = Button, QAbstractSpinBox, QComboBox, QLineEdit, QAbstractSlider
+
+    def within(self, part: QWidget) -> list[QWidget]:
+        found = [widget for widget in part.findChildren(QWidget) if isinstance(widget, self.KINDS)]
+        return [*found, *(inner for widget in found for inner in widget.findChildren(QWidget))]
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.Paint:
+            return False
+        if isinstance(watched, QWidget) and (words := _words(watched)):
+            with painting(watched) as painter:
+                box = watched.rect().adjusted(GAP // 2, 0, 0, 0)
+                painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, words)
+        return True
+
+
+def _words(control: QWidget) -> str:
+    """What a control says about the picture: its tab, its layer, its axis, its row."""
+    if isinstance(control, QComboBox) and control.property("role") != "pen":
+        return control.currentText()
+    if isinstance(control, Button) and control.isChecked():
+        return control.accessibleName()
+    return control.text() if isinstance(control, QLineEdit) else ""
 
 
 def scene_of(stage: Stage, panel: Panel | None, look: Look) -> Scene:

@@ -25,6 +25,7 @@ from nnviz.gui.files.dialogs import (
 from nnviz.gui.files.loader import Loader
 from nnviz.gui.session import Session
 from nnviz.gui.widgets import unmarked
+from nnviz.insight import lesson
 from nnviz.problems import InputError
 
 
@@ -49,11 +50,14 @@ def imported(name: str, reading: Reading) -> Imported:
 
 class Filing(QObject):
     table_read = Signal(object)
+    lesson_chosen = Signal(str)
 
     def __init__(self, window: QWidget, session: Session) -> None:
         super().__init__(window)
         self.window, self.session, self.loader = window, session, Loader(session)
+        self._stamps: dict[Path, int | None] = {}  # When each file was written, as far as we know.
         session.saved.connect(remember)
+        session.saved.connect(self._stamp)
 
     def new(self) -> None:
         task = SequenceTask.of(values=[1, 3, 6, 10, 15, 21, 28, 36, 45, 55])
@@ -70,7 +74,7 @@ class Filing(QObject):
             self.open(str(path))
 
     def open(self, source: str, then: Callable[[], object] = lambda: None) -> None:
-        """A file, a table or an example. If it cannot be read, what is open stays open."""
+        """A file, a table, a lesson or an example. If that fails, what is open stays open."""
         path = Path(source).absolute()
         self.session.finish_saving()  # It may be this very file.
 
@@ -87,6 +91,8 @@ class Filing(QObject):
         if files.is_example(source):
             self.open_example(source)
             then()
+        elif path.suffix.lower() == lesson.SUFFIX:
+            self.lesson_chosen.emit(source)
         else:
             self.loader.start(path.name, read, take)
 
@@ -114,7 +120,11 @@ class Filing(QObject):
         # The answer may have been to save over this very file, and then it is open already.
         if not (was_unsaved and not self.session.unsaved and self.session.work.path == path):
             self.session.open(Work(run, path.name, path), keep_unsaved=False)
+            self._stamp(path)
         return True
+
+    def _stamp(self, path: Path) -> None:
+        self._stamps[path] = files.written_at(path)
 
     def open_example(self, name: str) -> None:
         """Asks nothing, so as not to interrupt a class: Undo comes back, and closing asks."""
@@ -128,14 +138,23 @@ class Filing(QObject):
 
     def save(self, work: Work | None = None) -> bool:
         work = work or self._settled_work()
-        return self.session.save(work, work.path) if work.path else self.save_as(work)
+        if work.path is None:
+            return self.save_as(work)
+        if files.written_at(work.path) not in (None, self._stamps.get(work.path)):
+            self.session.problem.emit(
+                f"Another window or program has changed {work.path.name} since it was opened here. "
+                "Save this under a new name to keep both."
+            )
+            return self.save_as(work, " (this version)")
+        return self.session.save(work, work.path)
 
-    def save_as(self, work: Work | None = None) -> bool:
+    def save_as(self, work: Work | None = None, remark: str = "") -> bool:
         if work is None or work is self.session.work:
             self._settled_work()
             self.session.pause()
             work = self.session.work
-        suggested = (work.path.parent if work.path else recent_folder()) / Path(work.name).stem
+        folder = work.path.parent if work.path else recent_folder()
+        suggested = folder / (Path(work.name).stem + remark)
         try:
             path = file_to_write(self.window, "Save As", suggested, files.SUFFIX)
         except InputError as error:

@@ -138,7 +138,9 @@ class WeightMatrix(View):
         self._followed, self.limit = chosen, typical_limit(run.state.parameters)
         self.layer.show_run(run)
         frozen = Key("frozen" * run.setup.layers[self.layer.k].frozen)
-        self.legend.show_keys(*scale_keys("from each column to each row", self.limit), frozen)
+        self.legend.show_keys(
+            *scale_keys(f"layer {self.layer.k + 1}, from column to row", self.limit), frozen
+        )
         self.table.viewport().update()
 
     def under(self, point: QPointF) -> Selection | None:

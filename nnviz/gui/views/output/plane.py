@@ -36,6 +36,7 @@ class PlanePlot(Plot):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.pen = Choice()
+        self.pen.setProperty("role", "pen")
         self.pen.setAccessibleName("What a click does")
         self.pen.setToolTip(
             "What a click on the plot does. Points can change while training goes on."
