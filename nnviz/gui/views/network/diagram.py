@@ -92,6 +92,17 @@ class Diagram:
             parts.append(self.lines_of(model, level, np.full_like(neurons, neuron), neurons))
         return joined(parts)
 
+    def clearest_spots(self, ends: Array, margin: float) -> Array:
+        """Points along each line, clear of the discs; those furthest from other lines first."""
+        starts, spans = ends[:, None, :2], ends[:, None, 2:] - ends[:, None, :2]
+        radii = np.take(self.radii, self.xs.searchsorted(ends[:, ::2]))
+        first, last = np.minimum((radii + margin) / self.stride, 0.5).T
+        spots = starts + np.linspace(first, 1 - last, 7).T[..., None] * spans
+        gaps = np.abs(spots[:, None] - spots).sum(axis=-1)  # [line, other line, spot]
+        gaps[np.diag_indices(len(spots))] = np.inf
+        order = np.argsort(-gaps.min(axis=1).round(), kind="stable")
+        return np.take_along_axis(spots, order[..., None], axis=1)
+
     def neuron_at(self, point: QPointF) -> tuple[int, int] | None:
         """The level and number of the neuron under a point."""
         level = int(np.abs(self.xs - point.x()).argmin())

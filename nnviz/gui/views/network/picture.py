@@ -154,17 +154,14 @@ class Picture:
         self.painter.drawRoundedRect(box.adjusted(-gap, -gap, gap, gap), GAP, GAP)
 
     def labels(self, lines: Lines, texts: Sequence[str]) -> None:
-        """A text on each line, wherever there is room for it."""
+        """A text on each line that has room for it, where the other lines are furthest away."""
         painter, theme, taken = self.painter, self.look.theme, list[QRectF]()
         painter.setFont(self.look.font(12))
-        for text, (x0, y0, x1, y1) in zip(texts, lines.ends.tolist(), strict=False):
+        choices = self.diagram.clearest_spots(lines.ends[: len(texts)], self.look.px(20))
+        for text, spots in zip(texts, choices, strict=True):
             box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 6, self.look.px(15))
-            k = int(np.searchsorted(self.diagram.xs, x0))
-            fans_out = self.diagram.sizes[k] < self.diagram.sizes[k + 1]
-            clear = min((self.diagram.radii[k] + box.width() / 2 + 2) / (x1 - x0), 0.5)  # Of discs.
-            for share in (0.72, 0.52, 0.3) if fans_out else (0.28, 0.48, 0.7):  # Where lines part.
-                share = min(max(share, clear), 1 - clear)
-                box.moveCenter(QPointF(x0 + share * (x1 - x0), y0 + share * (y1 - y0)))
+            for spot in spots:
+                box.moveCenter(QPointF(*spot))
                 if not any(map(box.intersects, taken)):
                     taken.append(box)
                     painter.setPen(Qt.PenStyle.NoPen)
