@@ -3,12 +3,16 @@
 import math
 from typing import Any
 
+import numpy as np
+
+from nnviz.data.dataset import prepare
 from nnviz.data.split import FEWEST_ROWS_TO_SPLIT
-from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
+from nnviz.data.tasks import ClassificationTask, RegressionTask, SequenceTask, Task
 from nnviz.engine.losses import loss_number
 from nnviz.experiment.settings import Layer, Training
 
 LONG_SEQUENCE = 1000
+FEW_ON_A_CURVE = 400  # Rows.
 UPDATES = 4000  # About as many as a default network needs.
 
 
@@ -22,11 +26,29 @@ def default_layers(task: Task) -> tuple[Layer, ...]:
     if isinstance(task, SequenceTask):
         return Layer(neurons=8, activation="linear"), output_layer(task)
     inputs = len(task.features.names)
-    if inputs <= 3 and len(task.inputs) >= 100:  # Enough rows to trace an intricate shape.
+    if inputs <= 3 and _has_shape(task):
         activation = "leaky_relu" if isinstance(task, ClassificationTask) else "tanh"
         return *[Layer(neurons=16, activation=activation)] * 2, output_layer(task)
     neurons = min(max(16 if inputs < 32 else 32, task.outputs), 128)
     return Layer(neurons=neurons), output_layer(task)
+
+
+def _has_shape(task: ClassificationTask | RegressionTask) -> bool:
+    """Is it worth tracing closely? With few rows, that could mean learning their noise."""
+    rows = len(task.inputs)
+    if isinstance(task, ClassificationTask):
+        return rows >= 100
+    return rows >= FEW_ON_A_CURVE or (rows >= FEWEST_ROWS_TO_SPLIT and _is_curved(task))
+
+
+def _is_curved(task: RegressionTask) -> bool:
+    """Does a row's nearest neighbour tell more about it than a straight line does?"""
+    data = prepare(task.but(scaling="standard", test_fraction=0), 0)
+    x, t = np.column_stack([data.x, np.ones(len(data.x))]), data.targets(0)
+    distances = np.linalg.norm(x[:, None] - x, axis=2)
+    np.fill_diagonal(distances, np.inf)
+    neighbours, line = t[distances.argmin(axis=1)], x @ np.linalg.lstsq(x, t)[0]
+    return bool(np.linalg.norm(neighbours - t) < np.linalg.norm(line - t))
 
 
 def default_training(task: Task, layers: tuple[Layer, ...], **chosen: Any) -> Training:
@@ -54,15 +76,20 @@ def _for_size(task: Task, layers: tuple[Layer, ...]) -> dict[str, Any]:
     rows, inputs = len(task.inputs), len(task.features.names)
     batch_size = 32 if rows < 5000 else 128
     epochs = min(max(UPDATES * batch_size / rows, 10), 500)
-    if len(layers) > 2:  # Two hidden layers are for tracing a shape.
+    is_traced = len(layers) > 2
+    # Many inputs make noise easy to learn. With few, a heavy penalty only flattens curves.
+    if is_traced:
         penalty = 0.05
     elif isinstance(task, ClassificationTask):
-        penalty = 1.0
-    else:  # Many inputs make noise easy to learn. With few, a heavy penalty only flattens curves.
+        penalty = min(inputs / 6, 1)
+    else:
         penalty = min(inputs**2 / 10, 10)
-    return {
+    suited: dict[str, Any] = {
         "batch_size": batch_size,
         "epochs": 10 * math.ceil(epochs / 10),
         "learning_rate": 0.01 if inputs < 32 and rows < 5000 else 0.003,
         "l2": float(f"{penalty / rows:.1g}") if rows >= FEWEST_ROWS_TO_SPLIT else 0.0,
     }
+    if is_traced and isinstance(task, RegressionTask) and rows < FEW_ON_A_CURVE:
+        suited |= {"batch_size": None, "epochs": 1000}  # Small batches would keep shaking the fit.
+    return suited

@@ -8,6 +8,7 @@ from sklearn.datasets import load_diabetes
 from nnviz.experiment import edits
 from nnviz.experiment.files import example
 from nnviz.experiment.trainer import trained
+from nnviz.insight.doctor import diagnose
 
 
 def finished(name, seed):
@@ -59,8 +60,25 @@ def test_default_settings_do_not_overfit_a_small_noisy_table():
 
 
 @pytest.mark.parametrize("rows", [20, 30, 50, 99])
-@pytest.mark.parametrize("curve", [np.negative, np.square, np.sin])
+@pytest.mark.parametrize("curve", [np.negative, np.square, np.sin, lambda x: np.sin(2 * x)])
 def test_default_settings_follow_a_clean_curve_through_few_rows(curve, rows):
     x = np.linspace(-3, 3, rows)
     run = trained(typed({"kind": "regression", "inputs": x, "targets": curve(x)}))
     assert run.answers.r2(np.arange(rows)) > 0.95
+
+
+def test_default_settings_do_not_trace_the_noise_about_a_line():
+    random, between = np.random.default_rng(0), np.linspace(-3, 3, 200)[:, None]
+    x = random.uniform(-3, 3, 40)
+    run = trained(
+        typed({"kind": "regression", "inputs": x, "targets": x + random.normal(0, 2, 40)})
+    )
+    assert np.diff(run.answers.predict(between)[:, 0]).min() > 0
+
+
+def test_default_settings_tell_five_grades_apart_by_one_input():
+    hours = np.linspace(0, 9.9, 40)
+    grades = (hours // 2).astype(int).tolist()
+    run = trained(typed({"kind": "classification", "inputs": hours, "labels": grades}))
+    assert run.answers.accuracy(run.setup.data.train_rows) > 0.95
+    assert diagnose(run) == ()
