@@ -26,7 +26,8 @@ from nnviz.experiment import edits, files
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import About
 from nnviz.experiment.trainer import goal, slices
-from nnviz.export.formats import SUFFIXES, format_for
+from nnviz.export import sheets
+from nnviz.export.formats import SUFFIXES, format_for, write
 from nnviz.insight.lesson import LESSONS
 from nnviz.insight.report import report
 from nnviz.problems import InputError
@@ -134,27 +135,34 @@ def predict(arguments: Sequence[str]) -> int:
     parser.add_argument("file", metavar="FILE", help="a .nnviz file")
     parser.add_argument("table", nargs="?", type=Path, metavar="TABLE", help="a table of inputs")
     parser.add_argument("--input", action="append", metavar="1,2,3", help="a row; may be repeated")
+    parser.add_argument("-o", "--output", type=Path, metavar="CSV", help="write the answers here")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     options = parser.parse_intermixed_args([NEGATIVE.sub(r" \g<0>", given) for given in arguments])
     if bool(options.input) == bool(options.table):
         raise InputError("Give either a TABLE or --input.")
 
+    if options.output and options.output.suffix.lower() != ".csv":
+        raise InputError(f"Cannot write {options.output}: it should end in .csv.")
+    if options.output and options.table and options.output.resolve() == options.table.resolve():
+        raise InputError(f"The answers would replace {options.table}. Give them another name.")
     run = _network(options.file)
     task = run.setup.task
     if options.table:
         with _reading() as watcher, files.naming("use", options.table):
-            rows, notes = table_questions(task, file_sheets(options.table, watcher))
+            questions = table_questions(task, file_sheets(options.table, watcher))
     else:
-        rows, notes = typed_questions(task, options.input)
-    outputs = run.answers.predict(rows)
+        questions = typed_questions(task, options.input)
+    if options.output:
+        write(options.output, lambda: sheets.answers(run, questions))
+    outputs, notes = run.answers.predict(questions.rows), questions.notes
+    notes += ["The network has not been trained, so these are guesses."] * run.is_untouched
     results: dict[str, Any] = {"outputs": outputs.tolist()}
-    lines = [_text(row) for row in results["outputs"]]
     if isinstance(task, ClassificationTask):
         results["labels"] = [task.classes[n] for n in run.answers.class_numbers(outputs)]
-        lines = [f"{label}\t{line}" for label, line in zip(results["labels"], lines, strict=True)]
     if notes:
         results["notes"] = notes
-    print(_json(results) if options.json else "\n".join(lines))
+    if options.json or not options.output:
+        print(_json(results) if options.json else "\n".join(_answers(results, task.output_names)))
     for note in () if options.json else notes:
         print("Note:", note, file=sys.stderr)
     return DONE
@@ -256,6 +264,15 @@ def _text(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(_text, value))
     return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def _answers(results: dict[str, Any], names: Sequence[str]) -> Iterator[str]:
+    """A classifier's outputs are named: of two classes, the only one is about the second."""
+    if "labels" not in results:
+        yield from map(_text, results["outputs"])
+    for label, outputs in zip(results.get("labels", ()), results["outputs"], strict=False):
+        named = (f"{name}: {_text(output)}" for name, output in zip(names, outputs, strict=True))
+        yield f"{label}\t({', '.join(named)})"
 
 
 def _summary(results: dict[str, Any]) -> str:

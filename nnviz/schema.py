@@ -46,6 +46,11 @@ class Schema(BaseModel):
     def fields(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in type(self).model_fields}
 
+    def changes_from(self, other: "Schema") -> dict[str, Any]:
+        """Its fields that are not as the other has them."""
+        fields = self.fields().items()
+        return {name: own for name, own in fields if not _same(own, getattr(other, name, None))}
+
     def __eq__(self, other: object) -> bool:
         if self is other or type(self) is not type(other):
             return self is other

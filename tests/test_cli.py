@@ -180,3 +180,47 @@ def test_a_column_of_a_sequence_is_asked_window_by_window(nnviz, tmp_path):
 def test_bad_use_of_a_table_gets_one_line(nnviz, pets, line, cause):
     [message] = nnviz(line, status=2).splitlines()
     assert cause in message
+
+
+@pytest.fixture
+def cars(nnviz, tmp_path):
+    """A German table, whose own cells show what its points and commas mean."""
+    rows = (f"{n // 3},{n % 3 * 3};{20 + 5 * n}.000;{30 - n // 2}.500\n" for n in range(3, 33))
+    (tmp_path / "cars.csv").write_text("Alter;km;Preis\n" + "".join(rows))
+    nnviz("train cars.csv -o cars.nnviz")
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "Alter;km\n1,250;45.000",
+        "Alter\tkm\n1,250\t45.000",
+        "Alter\tkm\n1.250\t45,000",
+        'Alter,km\n1.250,"45,000"',
+    ],
+)
+def test_new_numbers_that_read_two_ways_are_read_like_the_old(nnviz, cars, tmp_path, written):
+    (tmp_path / "new.csv").write_text(written)
+    plain = nnviz("predict cars.nnviz --input=1.25,45000 --json")["outputs"]
+    assert nnviz("predict cars.nnviz new.csv --json")["outputs"] == plain
+
+
+def test_typed_numbers_that_read_two_ways_are_never_guessed_at(nnviz, cars):
+    plain = nnviz("predict cars.nnviz --input=1.25,45000 --json")
+    assert nnviz("predict cars.nnviz --input=1,25;45000 --json") == plain
+    assert nnviz("predict cars.nnviz --input=1.250,45000 --json") == plain
+    assert "45 or 45000" in nnviz("predict cars.nnviz --input=1.25,45.000", status=2)
+    assert "takes 1 input, but got 2" in nnviz("predict curve --input=1,2", status=2)
+
+
+def test_answers_are_written_beside_their_questions_and_never_over_them(nnviz, cars, tmp_path):
+    (tmp_path / "new.csv").write_text(text := "Nr;Alter;km\nA7;2,5;45.000\n")
+    [[price]] = nnviz("predict cars.nnviz new.csv -o out.csv --json")["outputs"]
+    written = (tmp_path / "out.csv").read_text("utf-8-sig").splitlines()
+    assert written == ["Nr,Alter,km,predicted Preis", f"A7,2.5,45000.0,{price}"]
+    assert "would replace" in nnviz("predict cars.nnviz new.csv -o new.csv", status=2)
+    assert (tmp_path / "new.csv").read_text() == text
+
+
+def test_an_untrained_network_says_so(nnviz):
+    assert "not been trained" in nnviz("predict ring --input=0,0 --json")["notes"][0]

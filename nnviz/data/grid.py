@@ -13,6 +13,8 @@ from nnviz.data.numbers import is_gap, number, written
 from nnviz.data.tasks import ClassificationTask, Label, RegressionTask, SequenceTask, Task
 from nnviz.problems import InputError
 
+SETTINGS = {"scaling", "test_fraction", "split_seed", "extras", "window", "predict"}
+
 
 def header(task: Task) -> tuple[str, ...]:
     if isinstance(task, SequenceTask):
@@ -35,6 +37,10 @@ def cell(task: Task, row: int, column: int) -> str:
     if isinstance(task, ClassificationTask):
         return str(task.labels[row])
     return written(task.targets[row, column - len(task.columns)])
+
+
+def has_same_cells(one: Task, other: Task) -> bool:
+    return one.changes_from(other).keys() <= SETTINGS
 
 
 def with_cell(task: Task, row: int, column: int, text: str) -> Task:

@@ -1,6 +1,7 @@
 """The ways to change a run. Each returns a new run, or raises an InputError."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from nnviz.data.tasks import ClassificationTask, Label, RegressionTask, Sequence
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.losses import loss_number
 from nnviz.engine.training import BLOWN_UP
-from nnviz.experiment.defaults import default_training, output_layer
+from nnviz.experiment.defaults import default_layers, default_training, output_layer
 from nnviz.experiment.run import Event, Run
 from nnviz.experiment.settings import About, Layer, Training
 from nnviz.experiment.setup import Setup
@@ -103,6 +104,16 @@ def with_task(run: Run, task: Task) -> Run:
     if is_new_kind:
         training = training.but(loss=default_training(task, (*hidden, last)).loss)
     return _restarted(run, Setup(prepare(task, training.seed), (*hidden, last), training))
+
+
+def with_reading(run: Run, first: Task, fresh: Run) -> Run:
+    """The `fresh` run of a table that was read anew, with what the user chose for the `first`."""
+    old, usual = run.setup, default_layers(first)
+    is_usual = (old.layers, old.training) == (usual, default_training(first, usual))
+    kept = {"scaling": old.task.scaling, "test_fraction": old.task.test_fraction}
+    with suppress(InputError):  # Their network may not suit the new reading.
+        fresh = with_task(fresh if is_usual else reset(run), fresh.setup.task.but(**kept))
+    return with_about(fresh, notes=run.about.notes)
 
 
 def with_task_settings(run: Run, /, **changes: Any) -> Run:

@@ -99,6 +99,11 @@ class Run:
         return self.epoch >= self.setup.training.epochs or self.on_target
 
     @property
+    def is_untouched(self) -> bool:
+        """Does it still have the weights that its seed gave it?"""
+        return np.array_equal(self.state.parameters, self.start.drawn_parameters())
+
+    @property
     def on_target(self) -> bool:
         target = self.setup.training.target_error
         return target is not None and self.answers.train_error <= target

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from nnviz.data.tables.questions import Questions
 from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
@@ -47,16 +48,19 @@ def predictions(run: Run) -> bytes:
     else:
         actual = zip(_titles(task, "actual"), task.targets.T, strict=True)
     predicted = _predicted(run, run.answers.outputs)
-    return _of_columns(*_inputs(task, task.inputs), ("set", sets), *actual, *predicted)
+    return _of_columns(*_inputs(task), ("set", sets), *actual, *predicted)
 
 
-def answers(run: Run, rows: Array) -> bytes:
-    """For new rows."""
-    return _of_columns(*_inputs(run.setup.task, rows), *_predicted(run, run.answers.predict(rows)))
+def answers(run: Run, questions: Questions) -> bytes:
+    """For new rows, beside all the columns that they came with."""
+    predicted = _predicted(run, run.answers.predict(questions.rows))
+    return _of_columns(*questions.given.items(), *predicted)
 
 
-def _inputs(task: Task, rows: Array) -> Iterator[Column]:
-    for name, cells, names in zip(task.columns, rows.T, task.features.categories, strict=True):
+def _inputs(task: Task) -> Iterator[Column]:
+    for name, cells, names in zip(
+        task.columns, task.inputs.T, task.features.categories, strict=True
+    ):
         yield name, [names[int(cell)] if names and cell == cell else cell for cell in cells]
 
 

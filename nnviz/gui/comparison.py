@@ -64,6 +64,10 @@ class Comparison(QObject):
         self.changed.emit()
         return True
 
+    def pins_like(self, run: Run) -> tuple[Entry, ...]:
+        """Beside a run of another task, their errors would mean nothing."""
+        return tuple(pin for pin in self.pins if _subject(pin.work.run) == _subject(run))
+
     def unpin(self, name: str | None = None) -> None:
         """One pinned run, or all of them."""
         self.pins = tuple(pin for pin in self.pins if name not in (None, pin.name))
@@ -134,3 +138,8 @@ class Comparison(QObject):
     def _drop_if_stale(self) -> None:
         if self.setting and self.session.work.origin is not self._work.origin:
             self.close_what_if()
+
+
+def _subject(run: Run) -> object:
+    task = run.setup.task
+    return task.kind, task.input_names, task.target_names

@@ -20,7 +20,11 @@ def figure(value: float, digits: int = 3) -> str:
 
 def cell(value: float) -> str:
     """For a small box: about five characters."""
-    return f"{value:z.2f}".replace("-", "−") if abs(value) < 10 else figure(value, 2)
+    if abs(value) < 10:
+        return f"{value:z.2f}".replace("-", "−")
+    if 1000 <= abs(value) < math.inf:
+        return brief(float(f"{value:.2g}" if abs(value) < 9e11 else f"{value:.1g}"))
+    return figure(value, 2)
 
 
 def brief(value: float) -> str:

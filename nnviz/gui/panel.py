@@ -18,7 +18,7 @@ class Panel(Card):
         self, session: Session, title: str, views: list[View], above: QWidget | None = None
     ) -> None:
         super().__init__()
-        self.session, self.views, self.above = session, views, above
+        self.session, self.title, self.views, self.above = session, title, views, above
         self.stack, self.tabs = QStackedWidget(), QButtonGroup(self)
         self._suited: list[View] = []
         for number, view in enumerate(views):
@@ -40,7 +40,6 @@ class Panel(Card):
             header = row(tabs, STRETCH, tools, self.expand, gap=GAP // 2)
         header.setContentsMargins(GAP // 2, 0, 0, 0)
         self.setLayout(column(header, *filter(None, [above]), self.stack, gap=GAP // 2, margin=GAP))
-        self._always_tabs = not title
         session.switched.connect(self._offer)
         self._offer()
 
@@ -70,5 +69,5 @@ class Panel(Card):
         if suited != self._suited:
             self._suited = suited
             for view, tab in zip(self.views, self.tabs.buttons(), strict=True):
-                tab.setVisible(view in suited and (len(suited) > 1 or self._always_tabs))
+                tab.setVisible(view in suited and (len(suited) > 1 or not self.title))
             self.show_view(suited[0])

@@ -161,6 +161,8 @@ class Table(QTableView):
     def __init__(self, model: QAbstractTableModel) -> None:
         super().__init__(cornerButtonEnabled=False, wordWrap=False)
         self.setTabKeyNavigation(False)
+        for header in self.horizontalHeader(), self.verticalHeader():
+            header.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         model.setParent(self)
         self.setModel(model)
 

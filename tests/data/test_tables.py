@@ -242,7 +242,8 @@ def test_what_could_be_read_in_two_ways_is_noted_and_can_be_changed():
     pairs = read_text("1,5\n2,7\n3,9")
     assert (pairs.task.kind, noted(pairs, "one number or several")) == ("regression", True)
     assert list(pairs.with_sheet(1).task.values) == [1.5, 2.7, 3.9]
-    marks = read_text("x;y\n1,250;7\n2,500;9")
+    assert noted(read_text("x;y\n1,250;7\n2,500;9"), "'1,250' was read as 1.25, not as 1250")
+    marks = read_text("x\ty\n1,250\t7\n2,500\t9")
     assert noted(marks, "'1,250' was read as 1250, not as 1.25")
     assert marks.with_decimal(",").task.inputs.tolist() == [[1.25], [2.5]]
     assert read_text("x;y\n1.250;0,5\n2.500;9").task.inputs.tolist() == [[1250], [2500]]

@@ -143,9 +143,11 @@ def test_a_run_pinned_in_one_file_is_never_saved_over_another(ui, tmp_path):
     comparison = ui.window.stage.comparison
     train(ui, "ring", 5)
     comparison.pin()
-    ui.open("xor")
-    ui.wait_until(lambda: ui.find("error_plot").legend.keys[-1].text == "A · Ring")
-    ui.session.save(ui.session.work, tmp_path / "xor.nnviz")
+    ui.open("ring-naive")
+    assert ui.find("error_plot").legend.keys[-1].text == "A · Ring"
+    ui.open("squares")  # Its error has nothing to do with the ring's.
+    assert len(ui.find("error_plot").legend.keys) == 1
+    ui.session.save(ui.session.work, tmp_path / "other.nnviz")
     comparison.adopt("A")
     assert (ui.run.about.title, ui.session.work.path) == ("Ring", None)
 

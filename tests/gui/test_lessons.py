@@ -97,9 +97,14 @@ def test_presenting_fills_the_screen_and_backs_out(ui):
 
 def test_a_clicker_moves_through_the_worksheet(ui):
     ui.press("Alt+1")
-    for key in "PgDown", "PgDown", "PgDown", "PgUp":
-        ui.press(key)
-    assert ui.window.stage.worksheet.position == 2
+    worksheet, seen = ui.window.stage.worksheet, set()
+    while worksheet.position == 0:
+        ui.wait_until(lambda: worksheet.page.is_whole)
+        seen |= {equation.left.name for equation in worksheet.page.shown}
+        ui.press("PgDown")
+    assert (len(seen), worksheet.position) == (15, 1)  # Each input and the target, in turn.
+    ui.press("PgUp")
+    assert worksheet.position == 0
 
 
 def test_enter_presses_the_button_that_has_the_focus(ui):

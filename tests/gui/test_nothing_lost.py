@@ -112,6 +112,11 @@ def test_work_left_behind_stays_until_it_is_discarded(ui, another):
     later = another()
     assert later.message.startswith("Unsaved work was left behind")
     later.click("Discard")
+    later.click("Keep It")
+    later.window.close()
+    last = another()
+    last.click("Discard")
+    last.window.close()
     assert copies() == []
 
 

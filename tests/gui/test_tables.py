@@ -1,10 +1,11 @@
 import threading
 
 import pytest
+from making import survey, typed
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QApplication
 
-from nnviz.experiment import files
+from nnviz.experiment import edits, files
 
 PETS = "name;weight;coat;kind\n" + "".join(
     f"pet{n};{n % 7 + 20 * (n % 2)},5;{'<b>long' if n % 3 else 'short'};{['cat', 'dog'][n % 2]}\n"
@@ -114,12 +115,49 @@ def test_the_grid_edits_the_data(ui):
 
 def test_a_new_table_is_predicted_by_its_column_names(ui, pets, tmp_path):
     new, answers = tmp_path / "new.csv", tmp_path / "answers.csv"
-    new.write_text("Coat,Weight\nshort,2\ncurly,25\n")
+    new.write_text("Name,Coat,Weight\n=Tom,SHORT,2\nRex,curly,25\n")
     ui.open(pets)
+    ui.do("predict")
+    assert "play first" in ui.message
     ui.play_through()
     ui.answer(new, answers)
     ui.do("predict")
     ui.wait_until(lambda: "Exported" in ui.message)
-    rows = [line.split(",")[:3] for line in answers.read_text("utf-8-sig").splitlines()]
-    assert rows == [["weight", "coat", "predicted"], ["2.0", "short", "cat"], ["25.0", "", "dog"]]
-    assert "'curly'" in ui.message
+    rows = [line.split(",")[:4] for line in answers.read_text("utf-8-sig").splitlines()]
+    assert rows == [
+        ["Name", "Coat", "Weight", "predicted"],
+        ["'=Tom", "SHORT", "2.0", "cat"],
+        ["Rex", "curly", "25.0", "dog"],
+    ]
+    assert "'coat': 'curly'." in ui.message
+
+
+def test_a_correction_keeps_the_users_network_and_notes_and_owns_up_to_lost_cells(ui, pets):
+    ui.open(pets)
+    ui.click("Add layer")
+    ui.session.edit("Notes", lambda run: edits.with_about(run, notes="Mine"))
+    ui.session.edit("Scaling", lambda run: edits.with_task_settings(run, scaling="minmax"))
+    correct(ui, 0, 2, "ignored")
+    assert (ui.run.setup.sizes, ui.run.setup.task.scaling) == ((1, 16, 16, 1), "minmax")
+    assert ui.message.startswith("Mine")
+
+    ui.click("Done")
+    cells = ui.view("Data").cells
+    cells.setData(cells.index(0, 0), "99")
+    ui.do("columns")
+    correct(ui, 0, 2, "input")
+    assert "without your edits" in ui.message
+
+
+def test_one_input_can_be_tried_with_a_decimal_comma(ui):
+    ui.open("curve")
+    ui.type("probe", "1,25")
+    assert list(ui.session.probe) == [1.25]
+
+
+def test_a_plane_through_some_of_the_inputs_names_them_all(ui, tmp_path):
+    files.save(typed(survey()), tmp_path / "survey.nnviz")
+    ui.open(tmp_path / "survey.nnviz")
+    regions = ui.view("Regions")
+    assert [axis.label.toPlainText().strip() for axis in regions.axes.values()] == ["age", "score"]
+    assert "with colour green, member yes" in regions.describe(QPointF(0, 9))

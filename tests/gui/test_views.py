@@ -167,3 +167,8 @@ def test_the_keyboard_points_and_clicks_on_a_plot(ui):
         ui.press(key)
     first, second = ui.run.setup.task.inputs[150:]
     assert (second - first) / plot.box.viewPixelSize() == pytest.approx([20, 10], abs=1)
+
+
+def test_a_huge_weight_still_fits_its_cell():
+    values = 12.3, -876.5, 1587.0, -1_587_412.0, 3.4e18
+    assert [*map(figures.cell, values)] == ["12", "−876", "1,600", "−1.6M", "3e18"]

@@ -1,6 +1,7 @@
 """What is in one column of a table, read as numbers and as names."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +13,8 @@ from nnviz.data.numbers import (
     decimal_mark,
     either,
     is_gap,
+    is_unclear,
+    mark_by_size,
     spelled,
     without_unit,
     written,
@@ -20,6 +23,8 @@ from nnviz.data.tables.layout import Layout
 from nnviz.data.tables.sheets import CELLS_AT_ONCE, Watcher
 from nnviz.engine.arrays import Array, Mask
 from nnviz.problems import listed
+
+Known = Callable[[int], Array | None]  # The numbers that a column held when it was trained on.
 
 SAMPLE = 100
 MAY_BE_NAMES = {"na", "-"}  # North America, or the opposite of +.
@@ -76,7 +81,9 @@ class Content:
         return [*self.assumed, *[stray] * bool(places)]
 
 
-def contents_of(layout: Layout, mark: Mark | None, watcher: Watcher) -> tuple[Content, ...]:
+def contents_of(
+    layout: Layout, mark: Mark | None, watcher: Watcher, known: Known = lambda k: None
+) -> tuple[Content, ...]:
     """Unless a decimal `mark` is given, each column shows its own, or else follows the rest."""
     some = np.unique(np.linspace(0, len(layout.rows) - 1, SAMPLE).astype(np.int64))
     samples, marks = [], []
@@ -84,10 +91,10 @@ def contents_of(layout: Layout, mark: Mark | None, watcher: Watcher) -> tuple[Co
         samples.append(layout.texts(k, some).tolist())
         marks.append(decimal_mark(without_unit(text)[0] for text in set(samples[k])))
         watcher(0)
-    is_comma = layout.sheet.separator is not None and marks.count(",") > marks.count(".")
+    lead = marks.count(",") - marks.count(".")
     contents = []
     for k, sample in enumerate(samples):
-        own: Mark = mark or marks[k] or ("," if is_comma else ".")
+        own = mark or marks[k] or _guessed_mark(layout.sheet.separator, lead, sample, known(k))
         unit = _unit(sample)
         parts = []
         for rows in _pieces(layout):
@@ -100,6 +107,19 @@ def contents_of(layout: Layout, mark: Mark | None, watcher: Watcher) -> tuple[Co
             notes += _doubts(layout, k, sample, own)
         contents.append(Content(layout, k, numbers, gaps, tuple(notes)))
     return tuple(contents)
+
+
+def _guessed_mark(separator: str | None, lead: int, sample: list[str], known: Array | None) -> Mark:
+    """For a column that does not show it. `lead` more of the others have commas than points."""
+    has_commas = any("," in text for text in sample)
+    if separator is None:  # A workbook's numbers have no spelling.
+        return "."
+    if lead:
+        return "," if lead > 0 else "."
+    usual: Mark = "," if has_commas and separator == ";" else "."
+    if known is not None and (has_commas or separator != ","):
+        return mark_by_size([without_unit(text)[0] for text in sample], known) or usual
+    return usual
 
 
 def _unit(sample: list[str]) -> str:
@@ -132,7 +152,7 @@ def _doubts(layout: Layout, k: int, sample: list[str], mark: Mark) -> list[str]:
     """A note, if all of a column's marks could part either decimals or thousands."""
     for text in sample:
         is_plain = "," not in text and mark == "." and layout.sheet.separator != ";"
-        if not is_plain and abs(spelled(text, ".") - spelled(text, ",")) > 0:
+        if not is_plain and is_unclear(text):
             value, other = (written(spelled(text, m)) for m in (mark, "." if mark == "," else ","))
             return [f"In {layout.names[k]!r}, {text!r} was read as {value}, not as {other}."]
     return []

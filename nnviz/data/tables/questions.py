@@ -2,13 +2,14 @@
 
 import csv
 import io
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from nnviz.data.numbers import is_gap, number, written
+from nnviz.data.numbers import is_gap, is_unclear, mark_by_size, number, written
 from nnviz.data.tables.contents import contents_of
 from nnviz.data.tables.header import same_name
 from nnviz.data.tables.layout import Layout, layout_of
@@ -23,6 +24,7 @@ from nnviz.problems import InputError, check_limit, listed
 class Questions(NamedTuple):
     rows: Array  # Like the task's own inputs.
     notes: list[str]
+    given: Mapping[str, Iterable[Any]]  # The columns that they came in, to show beside the answers.
 
 
 def typed_line(task: Task, row: Array) -> str:
@@ -36,25 +38,43 @@ def typed_line(task: Task, row: Array) -> str:
 
 
 def typed_questions(task: Task, lines: Sequence[str]) -> Questions:
-    """From lines with a value for each of the task's columns, and commas between."""
+    """From lines with a value for each of the task's columns."""
+    rows = [_cells(task, " ".join(line.split())) for line in lines]
+    given = dict(zip(task.columns, zip(*rows, strict=True), strict=True))
+    notes: list[str] = []
+    columns = [
+        _categories(task, k, cells, notes)
+        if task.features.categories[k]
+        else np.array([_typed_number(cell, task.inputs[:, k]) for cell in cells])
+        for k, cells in enumerate(given.values())
+    ]
+    return _questions(task, np.column_stack(columns), notes, given)
+
+
+def _cells(task: Task, line: str) -> list[str]:
+    """With semicolons between the values, or after the only one, commas are decimal ones."""
     try:
-        rows = list(csv.reader((" ".join(line.split()) for line in lines), skipinitialspace=True))
+        readings = [
+            next(csv.reader([line.removesuffix(";")], delimiter=separator, skipinitialspace=True))
+            for separator in (";," if ";" in line else ",")
+        ]
     except csv.Error:
         raise InputError("That is too long for one input. Put commas between them.") from None
-    for row in rows:
-        if len(row) != len(task.columns):
-            raise InputError(
-                f"The network takes {len(task.columns)} inputs, but got {len(row)}. "
-                f"They are {listed(task.columns)}."
-            )
-    notes: list[str] = []
-    columns = []
-    for k, cells in enumerate(zip(*rows, strict=True)):
-        if task.features.categories[k]:
-            columns.append(_categories(task, k, [cell.strip() for cell in cells], notes))
-        else:
-            columns.append(np.array([np.nan if is_gap(cell) else number(cell) for cell in cells]))
-    return _questions(task, np.column_stack(columns), notes)
+    for cells in readings:
+        if len(cells) == len(task.columns):
+            return [cell.strip() for cell in cells]
+    raise InputError(
+        f"The network takes {len(task.columns)} input{'s' * (len(task.columns) > 1)}, "
+        f"but got {len(readings[0])}. Give {listed(task.columns)}. "
+        "To write decimal commas, put a semicolon after each value."
+    )
+
+
+def _typed_number(text: str, known: Array) -> float:
+    """Where the training data suggests that 45.000 means thousands, it must not pass for 45."""
+    if is_gap(text):
+        return np.nan
+    return number(text, is_doubtful=is_unclear(text) and mark_by_size([text], known) == ",")
 
 
 def table_questions(
@@ -65,15 +85,19 @@ def table_questions(
     fitting = [s for s in sheets if s.cells.shape[1] >= len(task.columns)] or sheets
     sheet = fitting[likeliest_sheet(tuple(fitting))]
     layout = layout_of(sheet, known=task.columns)
-    if isinstance(task, SequenceTask) and not {*task.columns} <= {*layout.names}:
-        reading = reading_of(sheets, watcher) if len(layout.rows) > 1 else None
-        if reading and reading.kind == "sequence":
+    has_windows = len(layout.rows) == 1 or {*task.columns} <= {*layout.names}
+    if isinstance(task, SequenceTask) and not has_windows:
+        reading = reading_of(sheets, watcher, known=lambda k: task.values)
+        if reading.kind == "sequence":
             return _windows(task, reading.task)
     layout.check_even()
     notes = list(layout.notes)
     if sheet.separator is None and len(sheets) > 1:
         notes.append(f"Of {len(sheets)} sheets, {sheet.name!r} was read.")
-    found, contents, columns = _matched(task, layout, notes), contents_of(layout, None, watcher), []
+    found = _matched(task, layout, notes)
+    contents = contents_of(layout, None, watcher, dict(zip(found, task.inputs.T, strict=True)).get)
+    given: dict[str, Iterable[Any]] = {c.name: layout.texts(c.column) for c in contents}
+    columns = []
     for k, content in enumerate(contents[place] for place in found):
         if task.features.categories[k]:
             columns.append(_categories(task, k, content.texts, notes))
@@ -81,8 +105,9 @@ def table_questions(
             raise InputError(f"{content.name!r} should hold numbers, not {content.texts[0]!r:.40}.")
         else:
             columns.append(content.numbers)
+            given[content.name] = content.numbers  # As they were understood.
             notes += content.number_notes()
-    return _questions(task, np.column_stack(columns), notes)
+    return _questions(task, np.column_stack(columns), notes, given)
 
 
 def _matched(task: Task, layout: Layout, notes: list[str]) -> list[int]:
@@ -102,14 +127,20 @@ def _matched(task: Task, layout: Layout, notes: list[str]) -> list[int]:
     raise InputError(f"The network needs {listed(missing)}, but the table has {listed(present)}.")
 
 
-def _categories(task: Task, k: int, texts: list[str], notes: list[str]) -> Array:
+def _categories(task: Task, k: int, texts: Sequence[str], notes: list[str]) -> Array:
+    """Another letter case will do, where it can mean only one of them."""
     known = task.features.categories[k]
-    if unseen := [repr(text) for text in sorted({*texts} - {*known}) if not is_gap(text)]:
+    forms = Counter(map(same_name, known))
+    only = {same_name(name): name for name in known if forms[same_name(name)] == 1}
+    meant = {text: only.get(same_name(text), text) for text in {*texts} - {*known}}
+    if unseen := sorted(
+        repr(text) for text in meant.values() if not (text in known or is_gap(text))
+    ):
         notes.append(
             f"Never seen in training, so counted as missing in {task.columns[k]!r}: "
             f"{listed(unseen)}. It knows {listed([*map(repr, known)])}."
         )
-    return places(texts, known)
+    return places([meant.get(text, text) for text in texts], known)
 
 
 def _windows(task: SequenceTask, given: Task) -> Questions:
@@ -118,13 +149,17 @@ def _windows(task: SequenceTask, given: Task) -> Questions:
         raise InputError(f"The network needs {task.window} values, but got {len(given.values)}.")
     rows = sliding_window_view(given.values, task.window)
     note = f"Each answer is the value after a window of {task.window}; the last is the forecast."
-    return _questions(task, rows, [*given.notes, note])
+    return _questions(
+        task, rows, [*given.notes, note], dict(zip(task.columns, rows.T, strict=True))
+    )
 
 
-def _questions(task: Task, rows: Array, notes: list[str]) -> Questions:
+def _questions(
+    task: Task, rows: Array, notes: list[str], given: Mapping[str, Iterable[Any]]
+) -> Questions:
     check_limit(len(rows) * len(task.features.names), "table cells")
     if gaps := int(np.isnan(rows).sum()):
         if isinstance(task, SequenceTask):
             raise InputError("A window of a sequence cannot have a missing value.")
         notes.append(f"Missing inputs, {gaps:,} in all, were filled in from the training rows.")
-    return Questions(rows, notes)
+    return Questions(rows, notes, given)

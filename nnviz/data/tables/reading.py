@@ -9,7 +9,7 @@ import numpy as np
 
 from nnviz.data.numbers import Mark, either
 from nnviz.data.tables import guesses, making
-from nnviz.data.tables.contents import Content, contents_of
+from nnviz.data.tables.contents import Content, Known, contents_of
 from nnviz.data.tables.guesses import Kind, Role, Type
 from nnviz.data.tables.header import same_name
 from nnviz.data.tables.layout import Layout, layout_of, rows_named
@@ -197,11 +197,12 @@ def reading_of(
     sheet: int | None = None,
     header: bool | None = None,
     decimal: Mark | None = None,
+    known: Known = lambda k: None,
 ) -> Reading:
     """The first guess at whatever is not given."""
     sheet = likeliest_sheet(sheets) if sheet is None else sheet
     layout = layout_of(_upright(sheets[sheet]), header)
-    contents = contents_of(layout, decimal, part(watcher, 0, 0.9))
+    contents = contents_of(layout, decimal, part(watcher, 0, 0.9), known)
     columns = []
     for k, content in enumerate(contents):
         type_ = guesses.type_of(content)

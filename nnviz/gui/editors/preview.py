@@ -9,9 +9,11 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal, Slot
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QMenu, QPlainTextEdit
 
+from nnviz.data.grid import has_same_cells
 from nnviz.data.tables import guesses
 from nnviz.data.tables.reading import Reading
 from nnviz.data.tables.sheets import Watcher
+from nnviz.experiment import edits
 from nnviz.experiment.undo import Work
 from nnviz.gui.editors.fields import Choice, Entry, Switch
 from nnviz.gui.files.filing import Filing, Imported, imported
@@ -98,7 +100,7 @@ class Preview(Card):
         ):  # fmt: skip
             field.setToolTip(tip)
             field.entered.connect(partial(self._enter, correct))
-        tip = "Go back to the network. Edit ▸ Table Columns returns here."
+        tip = "Go back to the network. Edit > Table Columns returns here."
         done = Button(session.look, "Done", tip, partial(self.show_table, None), role="primary")
         options = row(self.kind, self.sheet, self.decimal, self.header, self.uneven, STRETCH)
         top = row(self.verdict, STRETCH, done)
@@ -194,9 +196,14 @@ class Preview(Card):
     def _take(self, table: Imported) -> None:
         work = self.session.work
         if table.run and work.reading and work.reading.sheets is table.reading.sheets:
+            run = edits.with_reading(work.run, work.reading.task, table.run)
             self.session.revise(
-                "Table Columns", replace(work, run=table.run, reading=table.reading, edited=True)
+                "Table Columns", replace(work, run=run, reading=table.reading, edited=True)
             )
-            self.show_table(table)
+            self.show_table(table._replace(run=run))
+            if not has_same_cells(work.run.setup.task, work.reading.task):
+                self.session.problem.emit(
+                    "The table was read again, without your edits to its cells. Undo restores them."
+                )
         else:
             self.filing.take_table(table)

@@ -15,17 +15,22 @@ class ProbeField(QLineEdit):
         self.setObjectName("probe")
         self.setAccessibleName("Try an input")
         self.setToolTip(
-            "Type a value for each input, with commas between, and watch it flow through."
+            "Type a value for each input, with commas or semicolons between, and watch it flow."
         )
         self.returnPressed.connect(self._enter)
         self.textEdited.connect(self._on_edit)
         self._shown: object = None
+        self._columns: tuple[str, ...] = ()
         session.changed.connect(self._show)
 
     @Slot()
     def _enter(self) -> None:
+        task = self.session.run.setup.task
+        line = self.text().removesuffix(";") + ";" * (
+            len(task.columns) == 1
+        )  # So 1,5 is one value.
         try:
-            [inputs], notes = typed_questions(self.session.run.setup.task, [self.text()])
+            [inputs], notes, _ = typed_questions(task, [line])
             self.session.try_input(inputs)
             if notes:
                 self.session.problem.emit(" ".join(notes))
@@ -40,8 +45,8 @@ class ProbeField(QLineEdit):
 
     @Slot()
     def _show(self) -> None:
-        probe = self.session.probe
-        if probe is not self._shown:
-            self._shown = probe
+        probe, columns = self.session.probe, self.session.run.setup.task.columns
+        if probe is not self._shown or columns != self._columns:
+            self._shown, self._columns = probe, columns
             self.setText("" if probe is None else typed_line(self.session.run.setup.task, probe))
             self.setCursorPosition(0)

@@ -68,9 +68,12 @@ class Exporting(QObject):
 
     def predict_table(self) -> None:
         """Answer the rows of another table, and write the answers as CSV."""
+        run = self.session.run
+        if run.is_untouched:
+            self.session.problem.emit("The network has learned nothing yet, so play first.")
+            return
         if not (table := file_to_open(self.window, "Predict a Table")):
             return
-        run = self.session.run
 
         def read(watcher: Watcher) -> Questions:
             with files.naming("use", table):
@@ -78,7 +81,7 @@ class Exporting(QObject):
 
         def answer(questions: Questions) -> None:
             if path := self._ask("Answers", ".csv"):
-                self._write(path, partial(sheets.answers, run, questions.rows), *questions.notes)
+                self._write(path, partial(sheets.answers, run, questions), *questions.notes)
 
         self.window.filing.loader.start(table.name, read, answer)
 
@@ -159,4 +162,6 @@ class Exporting(QObject):
 
 
 def _title(panel: Panel | None) -> str:
-    return panel.view.title if panel else "All Views"
+    if panel is None:
+        return "All Views"
+    return f"{panel.title}, {panel.view.title}" if panel.title else panel.view.title

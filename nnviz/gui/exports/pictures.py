@@ -5,7 +5,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QEvent, QMarginsF, QObject, QPoint, QRect, QSize, QSizeF, Qt
+from PySide6.QtCore import (
+    QBuffer,
+    QCoreApplication,
+    QEvent,
+    QMarginsF,
+    QObject,
+    QPoint,
+    QRect,
+    QSize,
+    QSizeF,
+    Qt,
+)
 from PySide6.QtGui import (
     QColor,
     QImage,
@@ -71,6 +82,10 @@ class Scene:
 
     @contextmanager
     def _without_controls(self) -> Iterator[None]:
+        for part in self.parts:  # Nor should it matter where the mouse was left.
+            for widget in filter(QWidget.underMouse, (part, *part.findChildren(QWidget))):
+                widget.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False)
+                QCoreApplication.sendEvent(widget, QEvent(QEvent.Type.Leave))
         controls = Controls()
         widgets = [widget for part in self.parts for widget in controls.within(part)]
         for widget in widgets:

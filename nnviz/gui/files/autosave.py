@@ -90,6 +90,7 @@ class Autosave(QObject):
         super().__init__(window)
         self.window, self.session = window, window.session
         self._copies: dict[object, Copy] = {}  # By their work's origin.
+        self._discarded: list[Copy] = []  # They are deleted only when the window closes.
         self._errands = Errands(self, "autosave")
         self._is_writing = self._has_failed = self._is_closed = False
         self._rest = 0.0
@@ -141,8 +142,9 @@ class Autosave(QObject):
         """The user has been asked about all that is unsaved."""
         self._is_closed = True
         self._errands.finish()
-        while self._copies:
-            self._copies.popitem()[1].remove()
+        for copy in *self._copies.values(), *self._discarded:
+            copy.remove()
+        self._copies, self._discarded = {}, []
 
     # Recovery
 
@@ -152,7 +154,7 @@ class Autosave(QObject):
             more = f" There are {len(found)} in all, under File > Recover." if found[1:] else ""
             offers = (
                 Offer("Recover", "Open it as it was.", partial(self.recover, copy)),
-                Offer("Discard", "Delete it for good.", partial(self.discard, copy)),
+                Offer("Discard", "Delete it when this window closes.", partial(self.discard, copy)),
             )
             text = f"Unsaved work was left behind: {description}.{more}"
             self.window.strip.say(Message(text, offers=offers))
@@ -178,9 +180,16 @@ class Autosave(QObject):
 
     def discard(self, copy: Copy) -> None:
         if self._claim(copy):
-            copy.remove()
-            self.window.strip.dismiss()
-            self.offer_recovery()
+            self._discarded.append(copy)
+            more = " More was left behind: see File > Recover." * bool(orphans())
+            keep = Offer("Keep It", "Take that back.", partial(self._keep, copy))
+            text = f"“{copy.name}” will be deleted when this window closes.{more}"
+            self.window.strip.say(Message(text, offers=(keep,)))
+
+    def _keep(self, copy: Copy) -> None:
+        self._discarded.remove(copy)
+        copy.lock.unlock()
+        self.offer_recovery()
 
     def _claim(self, copy: Copy) -> bool:
         if not (claimed := copy.lock.tryLock(0)):

@@ -45,10 +45,13 @@ class Presenter(QObject):
         teacher, stage = self.window.teacher, self.window.stage
         if teacher.lesson:
             teacher.next() if forwards else teacher.back()
-        elif stage.worksheet.isVisible():
-            stage.worksheet.next_step() if forwards else stage.worksheet.previous_step()
-        elif forwards:
-            stage.reveal("Worksheet")
+        elif not stage.worksheet.isVisible():
+            if forwards:
+                stage.reveal("Worksheet")
+        elif not forwards:
+            stage.worksheet.previous_step()
+        elif not stage.worksheet.page.scroll_on():
+            stage.worksheet.next_step()
 
     def _scale(self) -> None:
         """As large as still lets the views, and any lesson beside them, fit on the screen."""

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, Slot
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
-from nnviz.gui.comparison import PIN_NAMES, Comparison
+from nnviz.gui.comparison import PIN_NAMES, Comparison, Entry
 from nnviz.gui.figures import figure
 from nnviz.gui.session import Session
 from nnviz.gui.views.legend import Key
@@ -21,7 +21,8 @@ class ErrorPlot(Plot):
 
     def __init__(self, session: Session, comparison: Comparison) -> None:
         super().__init__(session)
-        self.comparison, self._pins = comparison, comparison.pins
+        self.comparison = comparison
+        self._pins: tuple[Entry, ...] = ()
         comparison.changed.connect(self._on_comparison)
         self.setObjectName("error_plot")
         tip = "On a log scale each line is a power of ten, so that small errors still show."
@@ -34,7 +35,8 @@ class ErrorPlot(Plot):
         theme = self.look.theme
         self.start_afresh()
         self.axes["left"].powers = self.log.isChecked()
-        self._pins, self._colours = self.comparison.pins, theme.series_colours(len(PIN_NAMES))
+        self._pins = self.comparison.pins_like(run)
+        self._colours = theme.series_colours(len(PIN_NAMES))
         self.pinned = [self.curve(self._colours[pin.number], 1.5) for pin in self._pins]
         self._pinned_for: tuple[float, int] | None = None
         self.abandoned, self.future = (
@@ -46,7 +48,7 @@ class ErrorPlot(Plot):
 
     @Slot()
     def _on_comparison(self) -> None:
-        if self.comparison.pins is not self._pins:
+        if self.comparison.pins_like(self.session.run) != self._pins:
             self.rearrange()
 
     def draw(self, run: Run) -> None:

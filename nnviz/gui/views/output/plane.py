@@ -19,6 +19,7 @@ from nnviz.gui.views.names import answer_text, row_text
 from nnviz.gui.views.plot import Plot, sampled
 from nnviz.gui.widgets import label, row
 from nnviz.insight.plane import Plane, is_drawable, number_columns, telling_columns
+from nnviz.problems import listed
 
 TRY, ERASE = "try", "erase"
 SPACING = 18  # Pixels between the points that a drag adds.
@@ -66,7 +67,7 @@ class PlanePlot(Plot):
         if len(columns) == 2 and is_drawable(task):
             self.plane = self._undistorted(self.plane)
         titles = [*(task.columns[k] for k in columns), *task.output_names]
-        self.start_afresh(*(titles[:2] if is_drawable(task) else ()))
+        self.start_afresh(*(titles[:2] if self.picking.isHidden() else ()))
         for axis, bounds in zip("xy", self.plane.bounds, strict=False):
             self.set_range(axis, *bounds)
         self.points = self.coordinates(run)
@@ -161,9 +162,12 @@ class PlanePlot(Plot):
         if under is not None:
             return row_text(run, under)
         inputs = self._input_at(point)
-        where = ", ".join(
-            f"{run.setup.task.columns[k]} {figure(inputs[k])}" for k in self.plane.columns
-        )
-        return (
-            f"At {where}\nthe network says {answer_text(run, run.answers.predict(inputs[None])[0])}"
-        )
+        task, answer = run.setup.task, answer_text(run, run.answers.predict(inputs[None])[0])
+        where = ", ".join(f"{task.columns[k]} {figure(inputs[k])}" for k in self.plane.columns)
+        held = [
+            f"{task.columns[k]} {names[int(inputs[k])] if names else figure(inputs[k])}"
+            for k, names in enumerate(task.features.categories)
+            if k not in self.plane.columns and not np.isnan(inputs[k])
+        ]
+        others = f"\nwith {listed(held, 5)}" if held else ""
+        return f"At {where}{others}\nthe network says {answer}"

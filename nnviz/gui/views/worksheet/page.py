@@ -12,6 +12,7 @@ from nnviz.gui.widgets import painting
 from nnviz.insight.worksheet.notation import KEY, Equation
 from nnviz.insight.worksheet.pages import Page
 
+READ_WHOLE = 24  # Parts.
 SECONDS_AT_ONCE = 0.03  # A new page that takes longer to set is shown as far as it has got.
 
 
@@ -43,6 +44,15 @@ class PageView(QAbstractScrollArea):
             self.verticalScrollBar().setValue(0)
         else:
             self._set()
+
+    def scroll_on(self) -> bool:
+        """Show more of a page that is short enough to be read whole. False if there is no more."""
+        bar = self.verticalScrollBar()
+        if has_more := bool(
+            self.page and self.page.parts <= READ_WHOLE and bar.value() < bar.maximum()
+        ):
+            bar.setValue(bar.value() + bar.pageStep())
+        return has_more
 
     @Slot()
     def _set(self) -> None:
