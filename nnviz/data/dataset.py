@@ -70,6 +70,11 @@ class Dataset:
     def test_rows(self) -> Integers:
         return np.flatnonzero(self.held_out)
 
+    @property
+    def judged_rows(self) -> Integers:
+        """The test rows, or the training rows where there are none."""
+        return self.test_rows if len(self.test_rows) else self.train_rows
+
     @cached_property
     def x(self) -> Array:
         """Every row, as the network sees it."""

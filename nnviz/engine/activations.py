@@ -125,6 +125,11 @@ def activation(name: str) -> Activation:
     return ACTIVATIONS[NUMBER[name]]
 
 
+def alone(kind: int) -> Activation:
+    """What one neuron does while its neighbours hold still. In a softmax, that is a sigmoid."""
+    return activation("sigmoid") if kind == SOFTMAX else ACTIVATIONS[kind]
+
+
 def activate(kind: int, z: Array, a: Array) -> None:
     a[:] = ACTIVATIONS[kind].value(z)
 

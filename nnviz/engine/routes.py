@@ -8,9 +8,9 @@ from threadpoolctl import threadpool_limits
 
 from nnviz.engine import training
 from nnviz.engine.network import Network
-from nnviz.engine.training import Examples, Rule, Work
+from nnviz.engine.training import Examples, Rule, Workspace
 
-Route = Callable[[Network, Rule, Examples, Work, tuple[int, int], tuple[int, int], float], int]
+Route = Callable[[Network, Rule, Examples, Workspace, tuple[int, int], tuple[int, int], float], int]
 
 # From about this many products per layer and batch, NumPy's BLAS beats the compiled loops.
 WIDE = 30_000_000

@@ -46,7 +46,7 @@ class Examples(NamedTuple):
     test_rows: Integers
 
 
-class Work(NamedTuple):
+class Workspace(NamedTuple):
     """The arrays that training uses and changes."""
 
     parameters: Array
@@ -80,7 +80,7 @@ def line_up(rule: Rule, rows: Integers, epoch: int, queue: Integers) -> None:
         queue[place] = rows[i]
 
 
-def show(net: Network, examples: Examples, work: Work, rows: Integers) -> Array:
+def show(net: Network, examples: Examples, work: Workspace, rows: Integers) -> Array:
     """Send some rows through the network, and return their targets."""
     targets = matrix(work.targets, 0, len(rows), net.sizes[-1])
     take_rows(examples.t, rows, targets)
@@ -89,7 +89,7 @@ def show(net: Network, examples: Examples, work: Work, rows: Integers) -> Array:
     return targets
 
 
-def update(net: Network, rule: Rule, examples: Examples, work: Work, batch: Integers) -> None:
+def update(net: Network, rule: Rule, examples: Examples, work: Workspace, batch: Integers) -> None:
     """One step of learning, from one batch of rows."""
     w, gradient, room = work.parameters, work.gradient, work.signals.room
     share = 1.0 / len(batch)
@@ -105,7 +105,9 @@ def update(net: Network, rule: Rule, examples: Examples, work: Work, batch: Inte
     descend(rule.optimizer, rule.tuning, rate, rule.pace, gradient, m, v, w)
 
 
-def mean_loss(net: Network, loss: int, examples: Examples, work: Work, rows: Integers) -> float:
+def mean_loss(
+    net: Network, loss: int, examples: Examples, work: Workspace, rows: Integers
+) -> float:
     """The error over some rows, or NaN if there are none."""
     total, last, signals = 0.0, len(net.activations), work.signals
     for first in range(0, len(rows), signals.room):
@@ -124,7 +126,7 @@ def next_recorded(epoch: int) -> int:
 
 
 def measure(
-    net: Network, loss: int, examples: Examples, work: Work, epoch: int, record: Array
+    net: Network, loss: int, examples: Examples, work: Workspace, epoch: int, record: Array
 ) -> None:
     record[EPOCH] = epoch
     for column, rows in enumerate((examples.train_rows, examples.test_rows), TRAIN_ERROR):
@@ -141,7 +143,7 @@ def train(
     net: Network,
     rule: Rule,
     examples: Examples,
-    work: Work,
+    work: Workspace,
     epochs: tuple[int, int],
     part: tuple[int, int],
     target_error: float,

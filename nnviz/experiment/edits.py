@@ -16,7 +16,7 @@ from nnviz.experiment.defaults import default_layers, default_training, output_l
 from nnviz.experiment.run import Event, Run
 from nnviz.experiment.settings import About, Layer, Training
 from nnviz.experiment.setup import Setup
-from nnviz.problems import InputError
+from nnviz.problems import InputError, check_limit
 
 
 def new_run(task: Task, title: str = "") -> Run:
@@ -88,6 +88,16 @@ def with_layer(run: Run, k: int, **changes: Any) -> Run:
         changes["silenced"] = ()
     layers[k] = layers[k].but(**changes)
     return with_layers(run, tuple(layers))
+
+
+def with_depth(run: Run, depth: int) -> Run:
+    """So many hidden layers. New ones are like the last hidden one."""
+    if not isinstance(depth, int) or depth < 0:
+        raise InputError(f"A depth is a count of hidden layers, not {depth!r:.40}.")
+    check_limit(depth + 1, "layers")
+    *hidden, last = run.setup.layers
+    like = hidden[-1].but(silenced=(), frozen=False) if hidden else Layer()
+    return with_layers(run, (*(hidden + [like] * depth)[:depth], last))
 
 
 def with_task(run: Run, task: Task) -> Run:

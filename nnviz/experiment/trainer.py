@@ -10,7 +10,7 @@ from nnviz.engine import routes
 from nnviz.engine.arrays import Array
 from nnviz.engine.network import signals_for
 from nnviz.engine.optimizers import SGD
-from nnviz.engine.training import BLOWN_UP, EPOCH, TRAIN_ERROR, Examples, Work, next_recorded
+from nnviz.engine.training import BLOWN_UP, EPOCH, TRAIN_ERROR, Examples, Workspace, next_recorded
 from nnviz.experiment.history import joined
 from nnviz.experiment.run import Run, State
 from nnviz.experiment.settings import MOST_EPOCHS
@@ -54,7 +54,7 @@ class Trainer:
         self._setup, self._rule, self._row = run.setup, run.setup.rule(), 0
         net = self._setup.net
         room = min(max(self._rule.batch_size, 32), ROWS_AT_ONCE)
-        self._work = Work(
+        self._work = Workspace(
             parameters=run.state.parameters.copy(),
             memory=run.state.memory.copy(),
             initial=run.initial,

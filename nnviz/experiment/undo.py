@@ -31,29 +31,29 @@ class Work:
 
 
 @dataclass(frozen=True)
-class Step:
+class UndoStep:
     text: str
     work: Work
     precious: bool = False  # Unsaved work that was set aside for other work. No budget drops it.
     size: int = 0  # The bytes that it holds and the step after it does not.
 
-    def way_back(self, now: Work, is_unsaved: bool) -> "Step":
+    def way_back(self, now: Work, is_unsaved: bool) -> "UndoStep":
         """Training is no step, so `now` may have become precious since this one was made."""
-        return Step(self.text, now, is_unsaved and now.origin is not self.work.origin)
+        return UndoStep(self.text, now, is_unsaved and now.origin is not self.work.origin)
 
 
 class UndoStack:
     def __init__(self) -> None:
-        self.past: list[Step] = []
-        self.future: list[Step] = []
-        self._stranded: list[Step] = []  # Precious ones that Redo can no longer reach.
+        self.past: list[UndoStep] = []
+        self.future: list[UndoStep] = []
+        self._stranded: list[UndoStep] = []  # Precious ones that Redo can no longer reach.
 
-    def push(self, step: Step) -> None:
+    def push(self, step: UndoStep) -> None:
         """Remember a step, and forget older ones that no longer fit beside it."""
         self._stranded += [undone for undone in self.future if undone.precious]
         self.future.clear()
         self._add(step)
-        kept: list[Step] = []
+        kept: list[UndoStep] = []
         size = 0
         for older in reversed(self.past):
             size += older.size
@@ -61,7 +61,7 @@ class UndoStack:
                 kept.append(older)
         self.past = kept[::-1]
 
-    def _add(self, step: Step) -> None:
+    def _add(self, step: UndoStep) -> None:
         if self.past:
             shared = {id(array) for array in step.work.arrays()}
             own = {id(a): a.nbytes for a in self.past[-1].work.arrays() if id(a) not in shared}

@@ -18,7 +18,7 @@ from nnviz.engine.arrays import Array
 from nnviz.experiment import edits, files
 from nnviz.experiment.run import Run
 from nnviz.experiment.trainer import stopping_point
-from nnviz.experiment.undo import Step, UndoStack, Work
+from nnviz.experiment.undo import UndoStack, UndoStep, Work
 from nnviz.gui.errands import Errands
 from nnviz.gui.theme import Look
 from nnviz.gui.worker import FRAME_SECONDS, Job, Snapshot, Worker
@@ -154,7 +154,7 @@ class Session(QObject):
             self.switched.emit()
             return True
         if gesture is None or gesture != self._gesture:
-            self.steps.push(Step(text, self.work))
+            self.steps.push(UndoStep(text, self.work))
         self._gesture = gesture
         if run.epoch < self.run.epoch or not run.finished:
             self._stop_at = stopping_point(run)
@@ -168,14 +168,14 @@ class Session(QObject):
 
     def open(self, work: Work, keep_unsaved: bool = True) -> None:
         """Switch to other work. Undo comes back to this."""
-        self.steps.push(Step(f"Open {work.name}", self.work, keep_unsaved and self.unsaved))
+        self.steps.push(UndoStep(f"Open {work.name}", self.work, keep_unsaved and self.unsaved))
         if work.path:
             self._on_disk[work.path] = work.run
         self._go_to(work)
 
     def revise(self, text: str, work: Work) -> None:
         """Put another version of the open work in its place."""
-        self.steps.push(Step(text, self.work))
+        self.steps.push(UndoStep(text, self.work))
         self._go_to(work)
 
     def undo(self) -> None:

@@ -17,6 +17,9 @@ from nnviz.engine.arrays import Array
 
 GAP = 8  # Every space is this, half of it or a multiple of it.
 SHADES = 255  # Of each sign.
+MORE_COLOURS = (
+    "#1fa983", "#d467b0", "#c9b012", "#8a7bea", "#4cc3d9", "#a9714b", "#e05555", "#8b93a3",
+)  # fmt: skip
 MARKERS = ("o", "t1", "s", "d", "t", "star", "p", "+", "x", "h")  # Classes differ by shape too.
 
 
@@ -39,17 +42,7 @@ class Theme:
 
     def class_colours(self, count: int) -> list[str]:
         """Two classes are the two signs of the output neuron's sum."""
-        more = (
-            "#1fa983",
-            "#d467b0",
-            "#c9b012",
-            "#8a7bea",
-            "#4cc3d9",
-            "#a9714b",
-            "#e05555",
-            "#8b93a3",
-        )
-        colours = (self.negative, self.positive, *more)
+        colours = (self.negative, self.positive, *MORE_COLOURS)
         return [colours[number % len(colours)] for number in range(count)]
 
     def series_colours(self, count: int) -> list[str]:

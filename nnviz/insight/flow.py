@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnviz.engine.activations import activation
+from nnviz.engine.activations import NUMBER, alone
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.experiment.history import History
 
@@ -41,16 +41,16 @@ class Sums(NamedTuple):
 @np.errstate(all="ignore")
 def sums_of(name: str, z: Array, a: Array, reach: float) -> Sums:
     """Sums beyond ±`reach` count in the outermost bars."""
-    chosen, edges = activation(name), np.linspace(-reach, reach, BARS + 1)
+    chosen, edges = alone(NUMBER[name]), np.linspace(-reach, reach, BARS + 1)
     z, a = z.ravel(), a.ravel()
+    near = np.linspace(-LEAST_REACH, LEAST_REACH, 101)
     if name == "softmax":
-        curve, slopes, steepest = np.column_stack([z.clip(-reach, reach), a]), a * (1 - a), 0.25
+        curve = np.column_stack([z.clip(-reach, reach), a])
     else:
-        near = np.linspace(-LEAST_REACH, LEAST_REACH, 101)
         along = np.union1d(near, np.linspace(-reach, reach, 101))
-        curve, slopes = np.column_stack([along, chosen.value(along)]), chosen.slope(z, a)
-        steepest = np.abs(chosen.slope(near, chosen.value(near))).max()
-    is_steep: Mask = np.abs(slopes) > FLAT * steepest
+        curve = np.column_stack([along, chosen.value(along)])
+    steepest = np.abs(chosen.slope(near, chosen.value(near))).max()
+    is_steep: Mask = np.abs(chosen.slope(z, a)) > FLAT * steepest
     bars = (np.nan_to_num(z / reach).clip(-1, 1 - 1e-9) + 1) * (BARS / 2)
     steep, flat = (
         np.bincount(bars[part].astype(int), minlength=BARS) / len(z)

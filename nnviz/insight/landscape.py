@@ -11,11 +11,12 @@ import numpy as np
 from contourpy import contour_generator
 
 from nnviz.engine.arrays import Array, Integers
-from nnviz.engine.training import BLOWN_UP, Examples
+from nnviz.engine.training import BLOWN_UP
 from nnviz.experiment import edits
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.experiment.trainer import SLICE_SECONDS, Trainer, slices
+from nnviz.insight.samples import sample_of
 
 SIDES = 9, 17, 33, 65, 129  # Points along each side. Each grid has the last one's points in it.
 ROUGH = 33  # Enough for a run that is on the move.
@@ -27,7 +28,7 @@ CONTOURS = 14
 
 
 @dataclass(frozen=True, eq=False)
-class Path:
+class WeightPath:
     """The parameters at some of a run's epochs, up to the furthest that it reached."""
 
     epochs: Array
@@ -40,7 +41,7 @@ def course(run: Run) -> object:
     return run.keyframes[0], run.events, run.furthest
 
 
-def known_path(run: Run) -> Path:
+def known_path(run: Run) -> WeightPath:
     """As much of the path as can be had without training."""
     history, most = run.history, _most_waypoints(run)
     points = {state.epoch: state.parameters for state in run.keyframes}
@@ -54,7 +55,7 @@ def known_path(run: Run) -> Path:
     return _path(points, course(run) if is_traced else None)
 
 
-def replayed_path(run: Run) -> Generator[None, None, Path]:
+def replayed_path(run: Run) -> Generator[None, None, WeightPath]:
     """The path in detail, above all early on, where it bends most. Gaps are trained again."""
     wanted = np.unique((run.furthest * np.linspace(0, 1, _most_waypoints(run)) ** 3).astype(int))
     points = {0: run.initial}
@@ -71,9 +72,9 @@ def _most_waypoints(run: Run) -> int:
     return min(max(PATH_BYTES // run.initial.nbytes, 3), WAYPOINTS)
 
 
-def _path(points: dict[int, Array], detailed_for: object) -> Path:
+def _path(points: dict[int, Array], detailed_for: object) -> WeightPath:
     epochs = sorted(points)
-    return Path(np.array(epochs, float), np.array([points[e] for e in epochs]), detailed_for)
+    return WeightPath(np.array(epochs, float), np.array([points[e] for e in epochs]), detailed_for)
 
 
 def free_places(setup: Setup) -> Integers:
@@ -145,7 +146,7 @@ class Landscape:
 
     run: Run
     frame: Frame
-    path: Path
+    path: WeightPath
     errors: Array  # [up, across], from bound to bound.
     rows: int  # How many training rows it was measured on.
 
@@ -185,7 +186,7 @@ def survey(
     places: tuple[int, int] | None = None,
     rough: bool = False,
     frame: Frame | None = None,
-    path: Path | None = None,
+    path: WeightPath | None = None,
 ) -> Iterator[Landscape | None]:
     """Ever sharper landscapes, over two parameters or else over the run's main directions.
 
@@ -203,7 +204,7 @@ def survey(
         yield from _sharpened(run, _framed(run, path, places, frame), path, finest)
 
 
-def _framed(run: Run, path: Path, places: tuple[int, int] | None, old: Frame | None) -> Frame:
+def _framed(run: Run, path: WeightPath, places: tuple[int, int] | None, old: Frame | None) -> Frame:
     points, now = path.points, run.state.parameters
     new = (
         Frame.of_weights(points, places)
@@ -217,7 +218,7 @@ def _framed(run: Run, path: Path, places: tuple[int, int] | None, old: Frame | N
     return new if old.share(points) < 0.8 * new.share(points) else old
 
 
-def _sharpened(run: Run, frame: Frame, path: Path, finest: int) -> Iterator[Landscape | None]:
+def _sharpened(run: Run, frame: Frame, path: WeightPath, finest: int) -> Iterator[Landscape | None]:
     trainer, examples = Trainer(run), sample_of(run.setup, WORK_A_POINT)
     corner = frame.moved(run.state.parameters, frame.bounds[:, 0])
     across, up = frame.directions * np.ptp(frame.bounds, axis=1)[:, None]
@@ -237,11 +238,3 @@ def _sharpened(run: Run, frame: Frame, path: Path, finest: int) -> Iterator[Land
             landscape = Landscape(run, frame, path, errors, len(examples.train_rows))
             _ = landscape.trail, landscape.share, landscape.contours  # Kept, for the view to find.
             yield landscape
-
-
-def sample_of(setup: Setup, work: int) -> Examples:
-    """Training rows alone, and no more of them than `work` allows, in rows × weights."""
-    rows, most = setup.data.train_rows, max(work // int(setup.net.first_parameter[-1]), 16)
-    if len(rows) > most:
-        rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
-    return setup.examples._replace(train_rows=rows, test_rows=rows[:0])

@@ -13,12 +13,11 @@ from nnviz.engine import initial, optimizers
 from nnviz.experiment import edits
 from nnviz.experiment.history import Curve
 from nnviz.experiment.run import Run
-from nnviz.experiment.settings import Layer
 from nnviz.experiment.setup import Setup
 from nnviz.experiment.trainer import Trainer, goal, slices
 from nnviz.insight.changes import in_words
 from nnviz.insight.sketch import Sketch, sketch_of
-from nnviz.problems import InputError, check_limit
+from nnviz.problems import InputError
 
 MOST_VARIANTS = 8
 SEEDS = 3
@@ -61,16 +60,6 @@ def _with_width(run: Run, neurons: int) -> Run:
     return edits.with_layers(run, (*(h.but(neurons=neurons, silenced=()) for h in hidden), last))
 
 
-def _with_depth(run: Run, depth: int) -> Run:
-    """New layers are like the last hidden one."""
-    if not isinstance(depth, int) or depth < 0:
-        raise InputError(f"A depth is a count of hidden layers, not {depth!r:.40}.")
-    check_limit(depth + 1, "layers")
-    *hidden, last = run.setup.layers
-    like = hidden[-1].but(silenced=(), frozen=False) if hidden else Layer()
-    return edits.with_layers(run, (*(hidden + [like] * depth)[:depth], last))
-
-
 def _with_seed(run: Run, seed: int) -> Run:
     return run if seed == run.setup.training.seed else edits.new_weights(run, seed)
 
@@ -94,7 +83,7 @@ SETTINGS = {
         "Depth",
         lambda setup: len(setup.layers) - 1,
         lambda now: sorted({now, 0, 1, 2, 3, 5}),
-        _with_depth,
+        edits.with_depth,
     ),
     "init": _training("init", "Start weights", lambda _: initial.INITS),
     "seed": Setting(
@@ -153,16 +142,14 @@ class Outcome:
         run: Run, seconds: float = np.nan, finished: bool = True, keep: bool = True
     ) -> "Outcome":
         data, answers = run.setup.data, run.answers
-        rows = data.test_rows if len(data.test_rows) else data.train_rows
+        is_classifier = isinstance(data.task, ClassificationTask)
         return Outcome(
             seed=run.setup.training.seed,
             epoch=run.epoch,
             curve=run.history.until(run.epoch).curve(),
             train_error=np.inf if run.diverged else answers.train_error,
             test_error=np.inf if run.diverged and len(data.test_rows) else answers.test_error,
-            accuracy=answers.accuracy(rows)
-            if isinstance(data.task, ClassificationTask)
-            else np.nan,
+            accuracy=answers.accuracy(data.judged_rows) if is_classifier else np.nan,
             seconds=seconds,
             finished=finished,
             run=run if keep else None,

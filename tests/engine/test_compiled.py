@@ -1,8 +1,13 @@
 """The compiled loops against NumPy: on every length of row, and on awkward numbers."""
 
 import platform
+import shutil
+import subprocess
+import sys
 from decimal import Decimal
+from pathlib import Path
 
+import making
 import numpy as np
 import pytest
 from making import classification, regression, typed
@@ -139,3 +144,14 @@ def test_a_new_formula_may_use_more_of_numpy(formula):
     z, a = np.arange(-3.0, 3.5, 0.5), np.zeros(13)
     njit(lambda z, a: apply(z, a))(z, a)
     assert a == pytest.approx(formula(z))
+
+
+def test_a_new_version_is_not_tripped_by_what_an_old_one_compiled(tmp_path):
+    trained(typed(regression()), 1)
+    shutil.copytree(Path(routes.__file__).parents[1], tmp_path / "nnviz")
+    for path in tmp_path.rglob("*.py"):
+        path.write_bytes(path.read_bytes().replace(b"Workspace", b"Renamed"))
+    shutil.copy(Path(making.__file__), tmp_path)
+    code = "from making import *; from nnviz.experiment.trainer import trained, Renamed"
+    code += "; print(trained(typed(regression()), 3).epoch)"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).strip() == b"3"

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from nnviz.gui.views.compare.results import Column
+from nnviz.gui.views.compare.results import RunColumn
 
 Key = Qt.Key
 
@@ -52,6 +52,6 @@ def test_a_variant_is_adopted(ui):
     comparison = ui.window.stage.comparison
     comparison.what_if("width", [2, 3])
     ui.wait_until(lambda: not comparison.busy)
-    tab_to(ui.window.findChildren(Column)[1])
+    tab_to(ui.window.findChildren(RunColumn)[1])
     press(Key.Key_Return)
     assert ui.run.setup.layers[0].neurons == 3

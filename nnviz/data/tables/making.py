@@ -107,9 +107,9 @@ def _lookalikes(content: Content, names: Collection[str]) -> list[str]:
         form = same_name(unicodedata.normalize("NFKC", name)).rstrip(".")
         if (other := first.setdefault(form if np.isnan(value) else value, name)) != name:
             pairs.append((other, name))
-    found = [
-        f"{one!r} and {other!r} (row {content.layout.rows[content.texts.index(rarer)] + 1})"
-        for one, other in pairs[:3]
-        for rarer in [min(other, one, key=content.names.__getitem__)]
-    ]
+    found = []
+    for one, other in pairs[:3]:
+        rarer = one if content.names[one] < content.names[other] else other
+        row = content.layout.rows[content.texts.index(rarer)] + 1
+        found.append(f"{one!r} and {other!r} (row {row})")
     return [f"Alike, but kept apart in {content.name!r}: {listed(found)}."] if found else []

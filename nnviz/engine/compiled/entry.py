@@ -68,18 +68,17 @@ def entry_point() -> Any:
     for function in AS_THEY_STAND:
         calls.as_it_stands(function)
 
-    # Numba's cache notices edits to this file alone, but it also keys on a closure's variables.
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-    version = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-    checks_bounds = config.BOUNDSCHECK
-
     def train(*arguments: Any) -> int:
-        _ = version, checks_bounds
         before = underflow.switch(underflow.FLUSH_TO_ZERO)
         written = training.train(*arguments)
         underflow.switch(before)
         return written
 
+    # Numba's cache notices edits to this file alone, and fails on what another version left in it.
+    # Its files are named after the function, so each version of the engine gets its own.
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    version = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+    train.__qualname__ = f"train_{version}{'_checked' if config.BOUNDSCHECK else ''}"
     compiled = njit(nogil=True, **OPTIONS)(train)
     with contextlib.suppress(RuntimeError):  # With no folder to write to, compile on each launch.
         compiled._cache = QuickCache(train)

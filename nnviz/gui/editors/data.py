@@ -114,11 +114,9 @@ class DataEditor(QWidget):
         super().__init__()
         self.session = session
         self.gallery = GalleryButton(session, filing)
-        self.values, self.extras, self.summary = (
-            Values(session),
-            Extras(session),
-            label(role="quiet"),
-        )
+        self.values = Values(session)
+        self.extras = Extras(session)
+        self.summary = label(role="quiet")
 
         def task(schema: type[BaseTask], *names: str) -> Form:
             return Form(

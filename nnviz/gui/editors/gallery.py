@@ -15,8 +15,8 @@ from nnviz.experiment import files
 from nnviz.gui.files.filing import Filing
 from nnviz.gui.session import Session
 from nnviz.gui.theme import GAP, MARKERS, Look, as_text, rgb
-from nnviz.gui.views.plot import sampled
 from nnviz.gui.widgets import Button, label, unmarked
+from nnviz.insight.samples import sampled
 
 SIDE = 160  # Of a thumbnail, in pixels: enough for a dense screen.
 
@@ -65,7 +65,7 @@ def thumbnail(name: str, look: Look) -> QIcon:
     return QIcon(picture)
 
 
-class Sheet(QWidget):
+class Shelves(QWidget):
     def focusNextPrevChild(self, next: bool) -> bool:
         """Tab goes round the examples. The menu would take the focus away from them."""
         buttons = list(self.findChildren(Button))
@@ -97,7 +97,7 @@ class GalleryButton(Button):
 
     @Slot()
     def _fill(self) -> None:
-        look, sheet = self.look, Sheet()
+        look, sheet = self.look, Shelves()
         grid = QGridLayout(sheet)
         buttons = QButtonGroup(sheet, exclusive=False)  # The arrow keys move within a group.
         grid.setSpacing(GAP // 2)

@@ -20,7 +20,7 @@ def edit_task(session: Session, text: str, change: Callable[[Task], Task]) -> bo
     return session.edit(text, lambda run: edits.with_task(run, change(run.setup.task)))
 
 
-class Cells(QAbstractTableModel):
+class GridModel(QAbstractTableModel):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session, self.task = session, session.run.setup.task
@@ -68,7 +68,7 @@ class DataGrid(View):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.cells = Cells(session)
+        self.cells = GridModel(session)
         self.table = Table(self.cells)
         self.table.setTabKeyNavigation(True)
         self.table.horizontalHeader().sectionDoubleClicked.connect(self._rename)

@@ -10,7 +10,7 @@ from PySide6.QtCore import QSize, Qt, Slot
 from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QMenu, QWidget
 
-from nnviz.engine.activations import ACTIVATIONS, SOFTMAX, Activation
+from nnviz.engine.activations import ACTIVATIONS, Activation, alone
 from nnviz.experiment import edits
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer
@@ -27,10 +27,8 @@ ROWS_AT_ONCE = 12  # More are slow to make and to restyle, and push Training far
 def picture_of(activation: Activation, theme: Theme) -> QIcon:
     """The function, over its slope as a shaded area."""
     z = np.linspace(-3, 3, 121)
-    # One neuron's share of a softmax, beside a rival whose sum is 0, is a sigmoid.
-    drawn = ACTIVATIONS[0] if activation is ACTIVATIONS[SOFTMAX] else activation
-    a = drawn.value(z)
-    slope = drawn.slope(z, a)
+    a = activation.value(z)
+    slope = activation.slope(z, a)
     low, high = min(a.min(), slope.min(), 0), max(a.max(), slope.max())
     x = np.linspace(3, 93, len(z))
 
@@ -119,7 +117,7 @@ class LayerRow(QWidget):
         look = self.session.look
         self.activation.setIconSize(QSize(look.px(32), look.px(20)))
         for number, activation in enumerate(ACTIVATIONS):
-            self.activation.setItemIcon(number, picture_of(activation, look.theme))
+            self.activation.setItemIcon(number, picture_of(alone(number), look.theme))
             self.activation.setItemData(number, activation.help, Qt.ItemDataRole.ToolTipRole)
 
 
@@ -166,6 +164,4 @@ class LayersEditor(QWidget):
 
 
 def with_one_more_layer(run: Run) -> Run:
-    *hidden, last = run.setup.layers
-    new = hidden[-1].but(frozen=False, silenced=()) if hidden else Layer.of()
-    return edits.with_layers(run, (*hidden, new, last))
+    return edits.with_depth(run, len(run.setup.layers))

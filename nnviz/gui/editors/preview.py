@@ -28,7 +28,7 @@ CHOICES = {"role": get_args(guesses.Role), "type": get_args(guesses.Type)}  # Th
 DECIMALS = {None: "decimals: as they look", ".": "decimal point", ",": "decimal comma"}
 
 
-class Sample(QAbstractTableModel):
+class ReadingModel(QAbstractTableModel):
     def __init__(self, look: Look) -> None:
         super().__init__()
         self.look = look
@@ -77,7 +77,7 @@ class Preview(Card):
     def __init__(self, session: Session, filing: Filing) -> None:
         super().__init__()
         self.session, self.filing = session, filing
-        self.sample = Sample(session.look)
+        self.sample = ReadingModel(session.look)
         self.table, self.menu = Table(self.sample), QMenu(self)
         self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
         self.table.clicked.connect(self._offer)

@@ -185,10 +185,8 @@ def _filled(text: str, facts: dict[str, float]) -> str:
     def written(name: str) -> str:
         if name.endswith("accuracy"):
             return percent(facts[name])
-        return (
-            f"{facts[name]:,}"
-            if name == "epoch"
-            else figure(facts[name], 4 if name == "forecast" else 3)
-        )
+        if name == "epoch":
+            return f"{facts[name]:,}"
+        return figure(facts[name], 4 if name == "forecast" else 3)
 
     return BLANK.sub(lambda blank: written(blank[1]), text.strip())

@@ -8,7 +8,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPaintEngine, QPainter, QPen
 
 
-class Curve(pg.PlotCurveItem):  # type: ignore[misc]
+class QuickCurve(pg.PlotCurveItem):  # type: ignore[misc]
     """Qt draws a hairline twenty times faster than a wider line, so this is a bundle of them."""
 
     def __init__(self, pen: QPen) -> None:

@@ -39,10 +39,8 @@ class ErrorPlot(Plot):
         self._colours = theme.series_colours(len(PIN_NAMES))
         self.pinned = [self.curve(self._colours[pin.number], 1.5) for pin in self._pins]
         self._pinned_for: tuple[float, int] | None = None
-        self.abandoned, self.future = (
-            self.curve(theme.faint, 1.5, dashed=True),
-            self.curve(theme.faint, 1.5),
-        )
+        self.abandoned = self.curve(theme.faint, 1.5, dashed=True)
+        self.future = self.curve(theme.faint, 1.5)
         self.test, self.train = self.curve(theme.test, dashed=True), self.curve(theme.accent)
         self.now = self.dots(theme.accent, size=10)
 

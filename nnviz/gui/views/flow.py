@@ -14,7 +14,7 @@ from nnviz.gui.views.legend import Key, Legend
 from nnviz.gui.views.plot import LARGEST, Plot, thinned
 from nnviz.gui.widgets import STRETCH, column
 from nnviz.insight.flow import BARS, LEAST_REACH, Sums, gradient_sizes, spread_over, sums_of
-from nnviz.insight.landscape import sample_of
+from nnviz.insight.samples import sample_of
 
 MOST_LINES = 6
 WORK_A_FRAME = 4_000_000  # Rows × weights.

@@ -22,7 +22,7 @@ from nnviz.gui.widgets import Index, Role, Table, column, row
 SHADES = 32  # On each side of zero.
 
 
-class LayerTable(QAbstractTableModel):
+class LayerModel(QAbstractTableModel):
     """The biases are the first column, so that they are in sight however wide the layer is."""
 
     def __init__(self, session: Session) -> None:
@@ -76,7 +76,7 @@ class LayerTable(QAbstractTableModel):
         return None
 
 
-class Cells(QStyledItemDelegate):
+class CellPainter(QStyledItemDelegate):
     """Paints a cell in one call. Qt's own delegate asks the model seven questions for each."""
 
     def __init__(self, view: "WeightMatrix") -> None:
@@ -100,10 +100,10 @@ class WeightMatrix(View):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.layer, self.limit = LayerTable(session), 1.0
+        self.layer, self.limit = LayerModel(session), 1.0
         self.table = Table(self.layer)
         self.table.setShowGrid(False)
-        self.table.setItemDelegate(Cells(self))
+        self.table.setItemDelegate(CellPainter(self))
         self.table.setSelectionMode(Table.SelectionMode.NoSelection)
         self.table.selectionModel().currentChanged.connect(self._select)
         self.choice, self.legend = Choice(), Legend(self.look)

@@ -14,7 +14,7 @@ from nnviz.gui.figures import brief, ladder
 from nnviz.gui.session import Session
 from nnviz.gui.theme import as_text
 from nnviz.gui.views.base import View
-from nnviz.gui.views.curve import Curve
+from nnviz.gui.views.curve import QuickCurve
 from nnviz.gui.views.legend import Legend
 from nnviz.gui.widgets import ENTER, column, row
 
@@ -109,7 +109,7 @@ class Plot(View):
         return item
 
     def curve(self, colour: str, width: float = 2, dashed: bool = False) -> Any:
-        return self.add(Curve(self.look.pen(colour, width, dashed)))
+        return self.add(QuickCurve(self.look.pen(colour, width, dashed)))
 
     def dots(self, colour: str, symbol: str = "o", size: float = 8, hollow: bool = False) -> Any:
         card = self.look.theme.card
@@ -198,11 +198,6 @@ class Plot(View):
     def _move_crosshair(self, spot: QPointF) -> None:
         if self.box.sceneBoundingRect().contains(spot):
             self.crosshair.move(self.canvas.mapFromScene(spot) - self.crosshair.rect().center())
-
-
-def sampled(rows: Integers, most: int = 1500) -> Integers:
-    """No more rows than a plot can show apart."""
-    return rows if len(rows) <= most else np.random.default_rng(0).choice(rows, most, replace=False)
 
 
 def thinned(epochs: Array, end: float, points: int) -> Integers:

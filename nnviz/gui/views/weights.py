@@ -41,10 +41,8 @@ class WeightTraces(Plot):
     def draw(self, run: Run) -> None:
         end, past = self.fit_epochs(run), run.history.until(run.epoch - 1)
         picks, now = thinned(past.epochs, end, self.width() // 6), run.state.parameters[past.traced]
-        epochs, traces = (
-            np.append(past.epochs[picks], run.epoch),
-            np.vstack([past.traces[picks], now]),
-        )
+        epochs = np.append(past.epochs[picks], run.epoch)
+        traces = np.vstack([past.traces[picks], now])
         traces = traces * shown_signs(run.model, past.traced, self.look.thresholds)
         now = traces[-1]
         if len(epochs) == 1:  # Nothing has moved yet, so show where each one starts.

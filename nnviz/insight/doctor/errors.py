@@ -11,7 +11,7 @@ from nnviz.insight.doctor.finding import Finding, Fix, Place, number
 from nnviz.insight.doctor.fit import unscaled
 from nnviz.insight.doctor.patient import FEWEST_EPOCHS, Patient
 
-BLOWN_UP = 1000  # Times the error that it began with.
+RUNAWAY = 1000  # Times the error that it began with.
 
 
 def diverged(patient: Patient) -> Finding | None:
@@ -22,8 +22,8 @@ def diverged(patient: Patient) -> Finding | None:
         course = f"after epoch {run.epoch:,}, so training stopped with the last finite weights"
     elif (
         len(errors)
-        and errors[-1] > BLOWN_UP * errors[0]
-        and patient.unexplained > BLOWN_UP
+        and errors[-1] > RUNAWAY * errors[0]
+        and patient.unexplained > RUNAWAY
         and not any(len(event.places) for event in run.events)  # Then the user did it by hand.
     ):
         course = f"from {number(errors[0])} to {number(errors[-1])}"

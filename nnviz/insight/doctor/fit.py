@@ -3,7 +3,7 @@
 import numpy as np
 
 from nnviz.data.tasks import SequenceTask
-from nnviz.engine.activations import activation
+from nnviz.engine.activations import NUMBER, alone
 from nnviz.engine.arrays import Array
 from nnviz.experiment.settings import Layer
 from nnviz.insight.doctor import fixes
@@ -16,9 +16,7 @@ HUMPED = ("gaussian", "triangular", "sine")  # One such neuron already draws mor
 
 def reach(name: str) -> tuple[float, float]:
     """The least and the greatest output of an activation."""
-    if name == "softmax":
-        return 0.0, 1.0
-    outputs = activation(name).value(np.array([-1e9, -np.pi / 2, 0, np.pi / 2, 1e9]))
+    outputs = alone(NUMBER[name]).value(np.array([-1e9, -np.pi / 2, 0, np.pi / 2, 1e9]))
     low, high = outputs.min(), outputs.max()
     return low if low > -1e3 else -np.inf, high if high < 1e3 else np.inf
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nnviz.engine.activations import ACTIVATIONS, SOFTMAX
+from nnviz.engine.activations import alone
 from nnviz.engine.arrays import Array, Mask
 from nnviz.engine.model import Model
 from nnviz.experiment.settings import STEPS
@@ -169,7 +169,7 @@ def vanishing(patient: Patient) -> Finding | None:
 def _slopes(patient: Patient, k: int) -> Array:
     """The size of the slope that backpropagation uses, for each row and neuron."""
     kind, z, a = patient.setup.backpropagation.slopes[k], patient.trace.z[k], patient.trace.a[k]
-    return np.asarray(a * (1 - a) if kind == SOFTMAX else np.abs(ACTIVATIONS[kind].slope(z, a)))
+    return np.asarray(np.abs(alone(kind).slope(z, a)))
 
 
 def _worst(

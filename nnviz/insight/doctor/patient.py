@@ -17,6 +17,7 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.experiment.trainer import trained
 from nnviz.insight.doctor.finding import Fix
+from nnviz.insight.samples import sampled
 from nnviz.problems import InputError
 
 # An error is judged as a share of what always guessing the average would leave.
@@ -62,9 +63,7 @@ class Patient:
 
     def sample(self, rows: Integers) -> Sample:
         most = min(max(SAMPLE_WORK // len(self.run.initial), FEWEST_ROWS), MOST_ROWS)
-        if len(rows) > most:
-            rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
-        return Sample(self.setup.examples.x, self.setup.examples.t)[rows]
+        return Sample(self.setup.examples.x, self.setup.examples.t)[sampled(rows, most)]
 
     # How it is now
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.engine import optimizers
-from nnviz.engine.activations import ACTIVATIONS, NUMBER, SOFTMAX
+from nnviz.engine.activations import ACTIVATIONS, alone
 from nnviz.engine.arrays import Array, pull_back
 from nnviz.engine.losses import LOSSES, add_penalties, total_loss
 from nnviz.engine.model import Model, Trace
@@ -170,10 +170,8 @@ class Worksheet:
 
     @np.errstate(all="ignore")
     def tangent(self, k: int, j: int) -> float:
-        """The true slope of that curve. One neuron's share of a softmax is a shifted sigmoid."""
-        kind = self.model.net.activations[k]
-        drawn = ACTIVATIONS[NUMBER["sigmoid"] if kind == SOFTMAX else kind]
-        return float(drawn.slope(self.z(k), self.a(k))[j])
+        """The true slope of that curve."""
+        return float(alone(self.model.net.activations[k]).slope(self.z(k), self.a(k))[j])
 
     def applied(self) -> Run:
         """The run with the new weights. Its epoch and its optimiser's memory stay."""

@@ -55,7 +55,7 @@ class Results(QWidget):
         self.scores: list[str] = []
         self.side = 0  # Of a picture.
         self.pointed_at: int | None = None  # The number of the entry under the mouse.
-        self.columns = [Column(self) for _ in range(MOST_VARIANTS)]
+        self.columns = [RunColumn(self) for _ in range(MOST_VARIANTS)]
         self.places = row(*self.columns, STRETCH, gap=0)
         for place in range(MOST_VARIANTS):
             self.places.setStretch(place, 1)
@@ -110,7 +110,7 @@ class Results(QWidget):
                 painter.drawText(box, Align.AlignVCenter, SCORES[score][0])
 
 
-class Column(QAbstractButton):
+class RunColumn(QAbstractButton):
     def __init__(self, table: Results) -> None:
         super().__init__()
         self.table, self.look = table, table.look

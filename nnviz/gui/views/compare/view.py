@@ -100,10 +100,8 @@ class CompareView(Plot):
         self.set_range(
             "y", np.floor(min(h.min() for h in heights)) - 0.1, np.ceil(2 * top) / 2 + 0.1
         )
-        by_number, pointed = (
-            {entry.number: entry for entry in self.entries},
-            self.results.pointed_at,
-        )
+        by_number = {entry.number: entry for entry in self.entries}
+        pointed = self.results.pointed_at
         for number, (thin, thick) in enumerate(self.lines):
             seeds = by_number[number].outcomes if number in by_number else ()
             self._set_curves(thick, seeds[:1], end)

@@ -24,7 +24,7 @@ DRAG_PIXELS = 100  # A drag this long moves a weight from zero to the end of its
 HINT = "Drag up or down, or click and type. Right-click for more."
 
 
-class Map(Protocol):
+class WeightMap(Protocol):
     """Where a view shows each weight. A neuron stands for its bias."""
 
     def under(self, point: QPointF) -> Selection | None: ...
@@ -65,7 +65,7 @@ def beside(run: Run, chosen: Selection, way: int) -> Selection | None:
 class Hands(QObject):
     """Watches a widget's mouse and keys. A table takes the two on different widgets."""
 
-    def __init__(self, session: Session, where: Map, surface: QWidget, keys: QWidget) -> None:
+    def __init__(self, session: Session, where: WeightMap, surface: QWidget, keys: QWidget) -> None:
         super().__init__(surface)
         self.session, self.where, self.surface, self.keys = session, where, surface, keys
         self.field = QLineEdit(surface, alignment=Qt.AlignmentFlag.AlignCenter)

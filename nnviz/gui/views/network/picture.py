@@ -121,10 +121,8 @@ class Picture:
 
         painter.setPen(QColor(look.theme.ink))
         for level in 0, len(setup.layers):
-            names, reach = (
-                level_names(setup, level),
-                max(diagram.radii[level], look.px(6)) + 0.75 * GAP,
-            )
+            names = level_names(setup, level)
+            reach = max(diagram.radii[level], look.px(6)) + 0.75 * GAP
             start = diagram.xs[level] + reach if level else 0
             width = diagram.width - start if level else diagram.xs[0] - reach
             flags = Align.AlignVCenter | (Align.AlignLeft if level else Align.AlignRight)

@@ -11,7 +11,8 @@ from nnviz.gui.editors.fields import Choice
 from nnviz.gui.session import Session
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import row_text
-from nnviz.gui.views.plot import Plot, sampled
+from nnviz.gui.views.plot import Plot
+from nnviz.insight.samples import sampled
 
 
 class AgreementPlot(Plot):

@@ -30,7 +30,7 @@ class Confusion(Drawing):
         assert isinstance(task, ClassificationTask)
         self.classes: tuple[Label, ...] = task.classes
         self.part = "test" if len(data.test_rows) else "training"
-        self.rows = data.test_rows if len(data.test_rows) else data.train_rows
+        self.rows = data.judged_rows
         self.actual = task.class_numbers[self.rows]
 
     def draw(self, run: Run) -> None:
@@ -81,10 +81,8 @@ class Confusion(Drawing):
         area, last = self._area(), len(self.classes) - 1
         if not area.contains(point):
             return None
-        down, across = (
-            (point.y() - area.top()) / area.height(),
-            (point.x() - area.left()) / area.width(),
-        )
+        down = (point.y() - area.top()) / area.height()
+        across = (point.x() - area.left()) / area.width()
         return min(int(down * (last + 1)), last), min(int(across * (last + 1)), last)
 
     def describe(self, point: QPointF) -> str:

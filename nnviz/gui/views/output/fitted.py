@@ -98,9 +98,8 @@ class SurfacePlot(MapPlot):
         self.low, self.high = task.targets[:, 0].min(), task.targets[:, 0].max()
         if self.low == self.high:
             self.low, self.high = self.low - 1, self.high + 1
-        shades = (
-            self.colours(run, task.targets[rows]) // 8 * 8
-        )  # Few enough for pyqtgraph to cache.
+        # Few enough shades for pyqtgraph to cache.
+        shades = self.colours(run, task.targets[rows]) // 8 * 8
         brushes = {shade: pg.mkBrush(shade) for shade in set(map(tuple, shades.tolist()))}
         for is_test, colour, symbol in (False, theme.ink, "o"), (True, theme.test, "s"):
             chosen = run.setup.data.held_out[rows] == is_test

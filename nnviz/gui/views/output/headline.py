@@ -53,9 +53,8 @@ class Headline(Drawing):
             painter.setFont(look.font())
             painter.setPen(QColor(look.theme.muted))
             painter.drawText(QPointF(x, look.px(13)), caption)
-            fitting = int(
-                1.6 * (room - GAP) / look.scale / max(len(text), 1)
-            )  # A digit is 0.6 of its height.
+            # A digit is 0.6 of its height.
+            fitting = int(1.6 * (room - GAP) / look.scale / max(len(text), 1))
             painter.setFont(look.font(min(max(fitting, 14), 36), bold=True))
             painter.setPen(QColor(colour))
             painter.drawText(QPointF(x, look.px(48)), text)

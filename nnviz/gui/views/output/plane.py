@@ -16,12 +16,14 @@ from nnviz.gui.editors.fields import Choice
 from nnviz.gui.figures import figure
 from nnviz.gui.session import Session
 from nnviz.gui.views.names import answer_text, row_text
-from nnviz.gui.views.plot import Plot, sampled
+from nnviz.gui.views.plot import Plot
 from nnviz.gui.widgets import label, row
 from nnviz.insight.plane import Plane, is_drawable, number_columns, telling_columns
+from nnviz.insight.samples import sampled
 from nnviz.problems import listed
 
 TRY, ERASE = "try", "erase"
+MOST_DOTS = 1500  # No more can be told apart.
 SPACING = 18  # Pixels between the points that a drag adds.
 
 
@@ -71,7 +73,7 @@ class PlanePlot(Plot):
         for axis, bounds in zip("xy", self.plane.bounds, strict=False):
             self.set_range(axis, *bounds)
         self.points = self.coordinates(run)
-        self.shown_rows = sampled(np.flatnonzero(~np.isnan(self.points).any(axis=1)))
+        self.shown_rows = sampled(np.flatnonzero(~np.isnan(self.points).any(axis=1)), MOST_DOTS)
         self.dot_size = np.interp(len(self.points), (4, 40, 150, 1500), (18, 10, 9, 5))
         self.cross = self.dots(self.look.theme.ink, "+", 18)
         self.cross.setZValue(10)

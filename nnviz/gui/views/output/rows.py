@@ -49,7 +49,7 @@ def columns_of(run: Run) -> list[Column]:
     return columns
 
 
-class Results(QAbstractTableModel):
+class RowsModel(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
         self.columns: list[Column] = []
@@ -87,7 +87,7 @@ class RowsTable(View):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.results = Results()
+        self.results = RowsModel()
         self.table = Table(self.results)
         self.table.verticalHeader().hide()
         self.table.setSelectionBehavior(Table.SelectionBehavior.SelectRows)

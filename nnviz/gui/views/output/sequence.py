@@ -33,10 +33,8 @@ class SequencePlot(Plot):
         self.truth = np.empty(0) if task.truth is None else task.truth[:FORECAST_STEPS]
         is_test = np.append(np.zeros(task.window, bool), run.setup.data.held_out)[-MOST_SHOWN:]
 
-        self.fit_curve, self.reach = (
-            self.curve(theme.accent, 2.5),
-            self.curve(theme.accent, dashed=True),
-        )
+        self.fit_curve = self.curve(theme.accent, 2.5)
+        self.reach = self.curve(theme.accent, dashed=True)
         self.dots(theme.ink, size=size).setData(self.places[~is_test], self.known[~is_test])
         self.dots(theme.test, size=size).setData(self.places[is_test], self.known[is_test])
         self.dots(theme.ink, size=size + 1, hollow=True).setData(
@@ -65,10 +63,8 @@ class SequencePlot(Plot):
         )
         self.fitted, self.foreseen = fit, forecast
         # A wild forecast may leave the plot: the data must stay large enough to read.
-        low, high = (
-            min(low, max(forecast.min(), low - span)),
-            max(high, min(forecast.max(), high + span)),
-        )
+        low = min(low, max(forecast.min(), low - span))
+        high = max(high, min(forecast.max(), high + span))
         self.fit("y", low, high, slack=0.08)
         fit, forecast = self.near_view(fit), self.near_view(forecast)
         self.fit_curve.setData(self.places[-len(fit) :], fit)

@@ -1,0 +1,19 @@
+"""Some rows in place of all, so that a look at a large table is quick. Always the same ones."""
+
+import numpy as np
+
+from nnviz.engine.arrays import Integers
+from nnviz.engine.training import Examples
+from nnviz.experiment.setup import Setup
+
+
+def sampled(rows: Integers, most: int) -> Integers:
+    if len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
+def sample_of(setup: Setup, work: int) -> Examples:
+    """Training rows alone, and no more of them than `work` allows, in rows × weights."""
+    rows = sampled(setup.data.train_rows, max(work // int(setup.net.first_parameter[-1]), 16))
+    return setup.examples._replace(train_rows=rows, test_rows=rows[:0])
