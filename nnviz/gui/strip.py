@@ -6,6 +6,7 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt, Slot
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
+from nnviz.experiment.run import Run
 from nnviz.gui.session import Session
 from nnviz.gui.teaching.doctor import Doctor
 from nnviz.gui.theme import GAP, as_text
@@ -83,6 +84,7 @@ class Strip(Card):
         session.switched.connect(self.refresh)
         doctor.discovered.connect(self._make_way)
         doctor.changed.connect(self.refresh)
+        doctor.answered.connect(self._reassure)
         self.advice.why.toggled.connect(self.refresh)
         session.look.changed.connect(self._restyle)
         self.refresh()
@@ -106,10 +108,13 @@ class Strip(Card):
         """Hear the doctor now, whatever else was said or dismissed."""
         self._said = None
         self.doctor.hush(False)
-        if not self.doctor.examine():
-            epoch = self.session.run.epoch
-            self.say(Message(f"The doctor finds nothing wrong at epoch {epoch:,}."))
         self.doctor.show()
+        self.doctor.ask()
+
+    @Slot(object)
+    def _reassure(self, run: Run) -> None:
+        if not self.doctor.findings:
+            self.say(Message(f"The doctor finds nothing wrong at epoch {run.epoch:,}."))
 
     @Slot()
     def _make_way(self) -> None:

@@ -61,7 +61,7 @@ def test_findings_are_explained_marked_and_fixed_and_a_fix_is_undone(ui):
 
 def test_a_dismissed_doctor_keeps_quiet_until_asked(ui):
     ui.press("Ctrl+D")
-    assert "nothing wrong" in ui.message
+    ui.wait_until(lambda: "nothing wrong" in ui.message)
     ui.open("ring-naive")
     assert heard(ui) == ["symmetric"]
     ui.click(ui.window.strip.close_button)

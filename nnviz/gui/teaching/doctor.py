@@ -35,6 +35,7 @@ class Doctor(QObject):
 
     changed = Signal()
     discovered = Signal()  # A code that was not among the findings before.
+    answered = Signal(object)  # The run that `ask` had it look at.
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -42,6 +43,7 @@ class Doctor(QObject):
         self.findings: tuple[Finding, ...] = ()  # The likeliest cause first.
         self._chosen, self._is_hushed = "", False
         self._dismissed: set[str] = set()
+        self._is_asked = False
         self._last: Visit | None = None
         self._origin = session.work.origin
         self._background = Background(session, 15)
@@ -62,6 +64,15 @@ class Doctor(QObject):
         if self._is_hushed or self._dismissed >= {finding.code for finding in self.findings}:
             return None
         return next((f for f in self.findings if f.code == self._chosen), self.findings[0])
+
+    def ask(self) -> None:
+        """Look at once, without holding the window up."""
+        if self.is_current:
+            self.answered.emit(self.session.run)
+        else:
+            self._is_asked = True
+            self._timer.stop()
+            self._look()
 
     def examine(self) -> tuple[Finding, ...]:
         """The findings of the run on screen, waiting for them if need be."""
@@ -128,8 +139,12 @@ class Doctor(QObject):
         (answer,) = self._background.answers
         if answer is None:  # It failed, and the background is about to say how.
             return
+        was_asked, self._is_asked = self._is_asked, False
         if answer.run.setup is self.session.run.setup:
-            self._take(answer, steadily=self._last is not None and self._goes_on(self._last))
+            goes_on = self._last is not None and self._goes_on(self._last)
+            self._take(answer, steadily=goes_on and not was_asked)
+            if was_asked:
+                self.answered.emit(answer.run)
         self._plan()
 
     def _take(self, latest: Visit, steadily: bool) -> None:
