@@ -115,7 +115,7 @@ def test_the_grid_edits_the_data(ui):
 
 def test_a_new_table_is_predicted_by_its_column_names(ui, pets, tmp_path):
     new, answers = tmp_path / "new.csv", tmp_path / "answers.csv"
-    new.write_text("Name,Coat,Weight\n=Tom,SHORT,2\nRex,curly,25\n")
+    new.write_text("Name,Coat,Weight\n=Tom,SHORT.,2\nRex,curly,25\n")
     ui.open(pets)
     ui.do("predict")
     assert "play first" in ui.message
@@ -126,7 +126,7 @@ def test_a_new_table_is_predicted_by_its_column_names(ui, pets, tmp_path):
     rows = [line.split(",")[:4] for line in answers.read_text("utf-8-sig").splitlines()]
     assert rows == [
         ["Name", "Coat", "Weight", "predicted"],
-        ["'=Tom", "SHORT", "2.0", "cat"],
+        ["'=Tom", "SHORT.", "2.0", "cat"],
         ["Rex", "curly", "25.0", "dog"],
     ]
     assert "'coat': 'curly'." in ui.message

@@ -1,6 +1,7 @@
 """Where a table starts: which row is its header, and which its first row of data."""
 
 import math
+import unicodedata
 from collections.abc import Collection
 
 import numpy as np
@@ -16,7 +17,8 @@ LEFT = 200  # and this many columns.
 
 def same_name(name: str) -> str:
     """The form in which two spellings of a name are equal."""
-    return " ".join(name.casefold().replace("_", " ").split())
+    plain = unicodedata.normalize("NFKC", name).casefold()
+    return " ".join(plain.replace("_", " ").split()).rstrip(".")
 
 
 def find_top(

@@ -1,6 +1,5 @@
 """From a table's columns to a task, with a note on each thing assumed."""
 
-import unicodedata
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -104,7 +103,7 @@ def _lookalikes(content: Content, names: Collection[str]) -> list[str]:
     pairs = []
     for name in names:
         value = either(name)
-        form = same_name(unicodedata.normalize("NFKC", name)).rstrip(".")
+        form = same_name(name)
         if (other := first.setdefault(form if np.isnan(value) else value, name)) != name:
             pairs.append((other, name))
     found = []
