@@ -268,11 +268,12 @@ def _text(value: Any) -> str:
 
 def _answers(results: dict[str, Any], names: Sequence[str]) -> Iterator[str]:
     """A classifier's outputs are named: of two classes, the only one is about the second."""
-    if "labels" not in results:
-        yield from map(_text, results["outputs"])
-    for label, outputs in zip(results.get("labels", ()), results["outputs"], strict=False):
-        named = (f"{name}: {_text(output)}" for name, output in zip(names, outputs, strict=True))
-        yield f"{label}\t({', '.join(named)})"
+    for row, outputs in enumerate(results["outputs"]):
+        if "labels" in results:
+            named = (f"{name}: {_text(value)}" for name, value in zip(names, outputs, strict=True))
+            yield f"{results['labels'][row]}\t({', '.join(named)})"
+        else:
+            yield _text(outputs)
 
 
 def _summary(results: dict[str, Any]) -> str:

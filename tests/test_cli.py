@@ -197,6 +197,7 @@ def cars(nnviz, tmp_path):
         "Alter\tkm\n1,250\t45.000",
         "Alter\tkm\n1.250\t45,000",
         'Alter,km\n1.250,"45,000"',
+        "Alter,km\n1.250,45.000",
     ],
 )
 def test_new_numbers_that_read_two_ways_are_read_like_the_old(nnviz, cars, tmp_path, written):
@@ -209,8 +210,22 @@ def test_typed_numbers_that_read_two_ways_are_never_guessed_at(nnviz, cars):
     plain = nnviz("predict cars.nnviz --input=1.25,45000 --json")
     assert nnviz("predict cars.nnviz --input=1,25;45000 --json") == plain
     assert nnviz("predict cars.nnviz --input=1.250,45000 --json") == plain
-    assert "45 or 45000" in nnviz("predict cars.nnviz --input=1.25,45.000", status=2)
+    assert "would be 45000" in nnviz("predict cars.nnviz --input=1.25,45.000", status=2)
     assert "takes 1 input, but got 2" in nnviz("predict curve --input=1,2", status=2)
+
+
+@pytest.mark.parametrize(
+    "written", ['x\n120\n"4,500"\n2.125', "id\tx\na\t2.125", 'id,x\na,"4,500"']
+)
+def test_plain_numbers_far_outside_the_training_data_are_taken_as_written(nnviz, tmp_path, written):
+    (tmp_path / "old.csv").write_text(
+        "x,y\n" + "".join(f"{n * 30}.5,{n}.1\n" for n in range(1, 30))
+    )
+    (tmp_path / "new.csv").write_text(written)
+    nnviz("train old.csv -o a.nnviz")
+    meant = nnviz("predict a.nnviz --input=120 --input=4500 --input=2.125 --json")["outputs"]
+    for [answer] in nnviz("predict a.nnviz new.csv --json")["outputs"]:
+        assert pytest.approx([answer]) in meant
 
 
 def test_answers_are_written_beside_their_questions_and_never_over_them(nnviz, cars, tmp_path):

@@ -114,9 +114,11 @@ def renamed(task: Task, column: int, name: str) -> Task:
     old, names[column] = names[column], name.strip()
     if not names[column] or names.count(names[column]) > 1:
         raise InputError("Each column needs a name of its own.")
+    marks = {names[column] if key == old else key: v for key, v in task.marks.items()}
     if isinstance(task, SequenceTask):
-        return task.but(target_names=names)
+        return task.but(target_names=names, marks=marks)
     return task.but(
+        marks=marks,
         input_names=names[: len(task.columns)],
         target_names=names[len(task.columns) :],
         categories={names[column] if key == old else key: v for key, v in task.categories.items()},

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
@@ -12,6 +12,7 @@ from nnviz.problems import InputError
 
 Mark = Literal[".", ","]
 MARKS: tuple[Mark, Mark] = ".", ","
+Meanings = dict[Mark, Literal["decimals", "thousands"]]  # What each mark in a column parts.
 
 # Ways of writing "no value", in lower case.
 GAPS = {"", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "#n/a", "nan", "null"}
@@ -90,17 +91,6 @@ def decimal_mark(texts: Iterable[str]) -> Mark | None:
     return "." if lead > 0 else "," if lead < 0 else None
 
 
-def mark_by_size(texts: Sequence[str], known: Array) -> Mark | None:
-    """The mark under which more of these, such as 1,250, are about as large as the known ones."""
-    if not len(known := known[np.abs(known) > 0]):
-        return None
-    least = 0 if known.min() < 0 < known.max() else np.abs(known).min() / 3
-    most = 3 * np.abs(known).max()
-    unclear = [text for text in texts if is_unclear(text)]
-    point, comma = (sum(least <= abs(spelled(t, mark)) <= most for t in unclear) for mark in MARKS)
-    return "." if point > comma else "," if comma > point else None
-
-
 def is_unclear(text: str) -> bool:
     """Is it one number under a decimal point, and another under a decimal comma?"""
     return abs(spelled(text, ".") - spelled(text, ",")) > 0
@@ -115,15 +105,14 @@ def written(value: float) -> str:
     return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
 
 
-def number(text: str, is_doubtful: bool = False) -> float:
-    """One typed number, with a decimal comma or point. A point is one, unless it `is_doubtful`."""
+def number(text: str) -> float:
+    """One typed number, with a decimal point or a decimal comma."""
     point, comma = spelled(text, "."), spelled(text, ",")
     if math.isnan(point) and math.isnan(comma):
         raise InputError(f"{text.strip()!r:.40} is not a number.")
-    if (is_doubtful or "," in text) and is_unclear(text):
-        same = "0" * (written(point) == text.strip())  # With a fourth decimal, it is clear.
+    if "," in text and is_unclear(text):
         raise InputError(
-            f"{text.strip()!r} could be {written(point)}{same} or {written(comma)}. "
+            f"{text.strip()!r} could be {written(point)} or {written(comma)}. "
             "Type the one you mean."
         )
     return comma if math.isnan(point) else point

@@ -11,6 +11,7 @@ from pydantic import Field, PlainValidator, model_validator
 
 from nnviz.data.features import ExtraName, Features
 from nnviz.data.generators import Curve, Points, Recipe
+from nnviz.data.numbers import Meanings
 from nnviz.engine.arrays import Array, Integers
 from nnviz.problems import InputError, check_limit
 from nnviz.schema import Rows, RowsWithGaps, Schema, Several, Vector, plain_errors, setting
@@ -57,6 +58,8 @@ class BaseTask(Schema):
     input_names: Several[str] = ()
     target_names: Several[str] = ()
     notes: Several[str] = ()  # What was assumed when the data was read.
+    # Of the columns that were not written plainly, so that new rows can be read in the same way.
+    marks: dict[str, Meanings] = Field(default_factory=dict)
 
 
 class TableTask(BaseTask):

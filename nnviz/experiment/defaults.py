@@ -12,7 +12,7 @@ from nnviz.engine.losses import loss_number
 from nnviz.experiment.settings import Layer, Training
 
 LONG_SEQUENCE = 1000
-FEW_ON_A_CURVE = 400  # Rows.
+ENOUGH_TO_TRACE = 100  # With fewer rows, tracing a shape closely could mean learning their noise.
 UPDATES = 4000  # About as many as a default network needs.
 
 
@@ -26,27 +26,21 @@ def default_layers(task: Task) -> tuple[Layer, ...]:
     if isinstance(task, SequenceTask):
         return Layer(neurons=8, activation="linear"), output_layer(task)
     inputs = len(task.features.names)
-    if inputs <= 3 and _has_shape(task):
+    if inputs <= 3 and (len(task.inputs) >= ENOUGH_TO_TRACE or _is_curved(task)):
         activation = "leaky_relu" if isinstance(task, ClassificationTask) else "tanh"
         return *[Layer(neurons=16, activation=activation)] * 2, output_layer(task)
     neurons = min(max(16 if inputs < 32 else 32, task.outputs), 128)
     return Layer(neurons=neurons), output_layer(task)
 
 
-def _has_shape(task: ClassificationTask | RegressionTask) -> bool:
-    """Is it worth tracing closely? With few rows, that could mean learning their noise."""
-    rows = len(task.inputs)
-    if isinstance(task, ClassificationTask):
-        return rows >= 100
-    return rows >= FEW_ON_A_CURVE or (rows >= FEWEST_ROWS_TO_SPLIT and _is_curved(task))
-
-
-def _is_curved(task: RegressionTask) -> bool:
+def _is_curved(task: Task) -> bool:
     """Does a row's nearest neighbour tell more about it than a straight line does?"""
+    if not isinstance(task, RegressionTask) or len(task.inputs) < FEWEST_ROWS_TO_SPLIT:
+        return False
     data = prepare(task.but(scaling="standard", test_fraction=0), 0)
     x, t = np.column_stack([data.x, np.ones(len(data.x))]), data.targets(0)
     distances = np.linalg.norm(x[:, None] - x, axis=2)
-    np.fill_diagonal(distances, np.inf)
+    distances[distances == 0] = np.inf  # A row is no neighbour of itself, or of its copy.
     neighbours, line = t[distances.argmin(axis=1)], x @ np.linalg.lstsq(x, t)[0]
     return bool(np.linalg.norm(neighbours - t) < np.linalg.norm(line - t))
 
@@ -90,6 +84,6 @@ def _for_size(task: Task, layers: tuple[Layer, ...]) -> dict[str, Any]:
         "learning_rate": 0.01 if inputs < 32 and rows < 5000 else 0.003,
         "l2": float(f"{penalty / rows:.1g}") if rows >= FEWEST_ROWS_TO_SPLIT else 0.0,
     }
-    if is_traced and isinstance(task, RegressionTask) and rows < FEW_ON_A_CURVE:
+    if is_traced and rows < ENOUGH_TO_TRACE:
         suited |= {"batch_size": None, "epochs": 1000}  # Small batches would keep shaking the fit.
     return suited

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from nnviz.data import grid
 from nnviz.data.dataset import RowChange, check_versions, prepare
 from nnviz.data.tasks import ClassificationTask, Label, RegressionTask, SequenceTask, Task
 from nnviz.engine.arrays import Array, Integers
@@ -118,11 +119,20 @@ def with_task(run: Run, task: Task) -> Run:
 
 def with_reading(run: Run, first: Task, fresh: Run) -> Run:
     """The `fresh` run of a table that was read anew, with what the user chose for the `first`."""
-    old, usual = run.setup, default_layers(first)
-    is_usual = (old.layers, old.training) == (usual, default_training(first, usual))
-    kept = {"scaling": old.task.scaling, "test_fraction": old.task.test_fraction}
-    with suppress(InputError):  # Their network may not suit the new reading.
-        fresh = with_task(fresh if is_usual else reset(run), fresh.setup.task.but(**kept))
+    old, usual, task = run.setup, default_layers(first), fresh.setup.task
+    changed = old.task.changes_from(first)
+    for name in sorted(changed.keys() & grid.SETTINGS & task.fields().keys()):
+        with suppress(InputError):  # A choice may not suit the new reading.
+            fresh = with_task_settings(fresh, **{name: changed[name]})
+    if old.layers != usual:
+        is_alike = (task.kind, task.outputs) == (old.task.kind, old.task.outputs)
+        with suppress(InputError):
+            fresh = with_layers(
+                fresh, old.layers if is_alike else (*old.layers[:-1], output_layer(task))
+            )
+    for name, value in old.training.changes_from(default_training(first, usual)).items():
+        with suppress(InputError):
+            fresh = with_training(fresh, **{name: value})
     return with_about(fresh, notes=run.about.notes)
 
 

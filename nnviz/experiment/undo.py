@@ -20,10 +20,14 @@ class Work:
     run: Run
     name: str
     path: Path | None = None  # Where it is saved.
+    written_at: int | None = None  # When that file was written, as far as this work knows.
     is_example: bool = False
     edited: bool = False
     reading: Reading | None = None  # Of the table that it was made from.
     origin: object = field(default_factory=object)  # Shared by all the edits of one thing.
+
+    def filed_like(self, other: "Work") -> "Work":
+        return replace(self, name=other.name, path=other.path, written_at=other.written_at)
 
     def arrays(self) -> list[NDArray[Any]]:
         sheets = self.reading.sheets if self.reading else ()
@@ -73,8 +77,7 @@ class UndoStack:
         for steps in self.past, self.future, self._stranded:
             for k, step in enumerate(steps):
                 if step.work.origin is saved.origin:
-                    work = replace(step.work, name=saved.name, path=saved.path)
-                    steps[k] = replace(step, work=work)
+                    steps[k] = replace(step, work=step.work.filed_like(saved))
 
     def set_aside(self) -> list[Work]:
         steps = *self._stranded, *self.future, *self.past

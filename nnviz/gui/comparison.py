@@ -50,6 +50,13 @@ class Comparison(QObject):
         self._background.progressed.connect(self.changed)
         session.switched.connect(self._drop_if_stale)
 
+    def still(self, session: Session) -> "Comparison":
+        """A copy for another session, which stays as this one is now."""
+        copy = Comparison(session)
+        copy.pins, copy.setting, copy.seeds = self.pins, self.setting, self.seeds
+        copy._variants, copy._background.answers = self._variants, self._background.answers
+        return copy
+
     def pin(self) -> bool:
         """Keep the run as it is on screen, to see it beside whatever comes next."""
         work, taken = self.session.work, {pin.name for pin in self.pins}

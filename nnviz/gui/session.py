@@ -217,9 +217,10 @@ class Session(QObject):
             self.problem.emit(str(error))
             return False
         self._on_disk[path] = work.run
-        self.steps.rename(replace(work, name=path.name, path=path))
+        work = replace(work, name=path.name, path=path, written_at=files.written_at(path))
+        self.steps.rename(work)
         if work.origin is self.work.origin:
-            self.work = replace(self.work, name=path.name, path=path)
+            self.work = self.work.filed_like(work)
         self.saved.emit(path)
         self.switched.emit()
         self.changed.emit()

@@ -5,6 +5,7 @@ import datetime
 import io
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -132,6 +133,17 @@ def test_a_far_off_cell_of_an_xls_never_gets_to_the_reader(tmp_path, monkeypatch
         read_file(tmp_path / "a.xls")
 
 
+def test_a_workbook_with_a_password_says_so(tmp_path):
+    write_xls(xls := tmp_path / "a.xls", ROWS)
+    # The record after the first becomes the one that starts encryption.
+    xls.write_bytes(xls.read_bytes().replace(b"\xe1\0\2\0", b"\x2f\0\2\0", 1))
+    with zipfile.ZipFile(ods := tmp_path / "a.ods", "w") as archive:
+        archive.writestr("META-INF/manifest.xml", "<manifest:encryption-data/>")
+    for path in xls, ods:
+        with pytest.raises(InputError, match="password"):
+            read_file(path)
+
+
 def test_cells_that_are_only_formatted_do_not_count(tmp_path):
     book = xlwt.Workbook()
     sheet = book.add_sheet("Fruit")
@@ -243,6 +255,7 @@ def test_what_could_be_read_in_two_ways_is_noted_and_can_be_changed():
     assert (pairs.task.kind, noted(pairs, "one number or several")) == ("regression", True)
     assert list(pairs.with_sheet(1).task.values) == [1.5, 2.7, 3.9]
     assert noted(read_text("x;y\n1,250;7\n2,500;9"), "'1,250' was read as 1.25, not as 1250")
+    assert read_text("x;y\n950;7\n1,250;9").task.inputs.tolist() == [[950], [1250]]
     marks = read_text("x\ty\n1,250\t7\n2,500\t9")
     assert noted(marks, "'1,250' was read as 1250, not as 1.25")
     assert marks.with_decimal(",").task.inputs.tolist() == [[1.25], [2.5]]

@@ -8,6 +8,7 @@ from making import classification, regression, sequence, typed
 from nnviz import problems
 from nnviz.data import grid
 from nnviz.data.dataset import prepare
+from nnviz.data.tables.reading import read_text
 from nnviz.experiment import edits, files
 from nnviz.experiment.trainer import trained
 from nnviz.problems import InputError
@@ -143,3 +144,14 @@ def test_a_run_with_all_the_versions_it_may_have_still_opens(tmp_path, monkeypat
         edits.without_points(run, [0])
     assert len(reopened(run, tmp_path).events) == 10
     assert len(edits.without_points(edits.reset(run), [0]).setup.task.inputs) == 19
+
+
+def test_a_new_reading_keeps_only_what_the_user_chose():
+    reading = read_text("day,height\n" + "".join(f"{n},{n * (40 - n) / 4}\n" for n in range(41)))
+    run = edits.with_task_settings(edits.new_weights(edits.new_run(reading.task)), window=3)
+    again = edits.with_reading(run, reading.task, edits.new_run(reading.with_decimal(".").task))
+    assert (again.setup.task.window, again.setup.training.seed) == (3, 1)
+    curve = edits.with_reading(
+        run, reading.task, edits.new_run(reading.with_kind("regression").task)
+    )
+    assert trained(curve).answers.r2(np.arange(41)) > 0.99

@@ -67,12 +67,12 @@ def test_default_settings_follow_a_clean_curve_through_few_rows(curve, rows):
     assert run.answers.r2(np.arange(rows)) > 0.95
 
 
-def test_default_settings_do_not_trace_the_noise_about_a_line():
+@pytest.mark.parametrize("copies", [1, 2])
+def test_default_settings_do_not_trace_the_noise_about_a_line(copies):
     random, between = np.random.default_rng(0), np.linspace(-3, 3, 200)[:, None]
     x = random.uniform(-3, 3, 40)
-    run = trained(
-        typed({"kind": "regression", "inputs": x, "targets": x + random.normal(0, 2, 40)})
-    )
+    x, y = np.tile([x, x + random.normal(0, 2, 40)], copies)
+    run = trained(typed({"kind": "regression", "inputs": x, "targets": y}))
     assert np.diff(run.answers.predict(between)[:, 0]).min() > 0
 
 

@@ -140,6 +140,21 @@ def test_an_animation_has_the_pinned_runs_and_the_worksheets_place(ui, tmp_path)
         path.unlink()
 
 
+def test_an_animation_keeps_its_variants_while_the_user_goes_on(ui, tmp_path):
+    ui.open("xor")
+    ui.session.edit("Train", lambda run: trained(run, 3))
+    comparison = ui.window.stage.comparison
+    comparison.what_if("width", [1, 4], seeds=1)
+    ui.wait_until(lambda: not comparison.busy)
+    ui.answer(tmp_path / "run.gif")
+    ui.menu("File", "Export", "Animated GIF", "Compare")
+    comparison.close_what_if()
+    ui.wait_until(lambda: ui.message.startswith("Exported"))
+    comparison.what_if("width", [1, 4], seeds=1)
+    ui.wait_until(lambda: not comparison.busy)
+    assert last_frame_difference(ui, tmp_path / "run.gif", ui.window.stage.network) < 0.004
+
+
 def test_pictures_have_no_controls_but_say_what_was_chosen(ui):
     def words():
         drawn = picture(scene_of(ui.window.stage, None, ui.session.look), ".svg")

@@ -52,10 +52,14 @@ def test_undoing_to_what_was_saved_is_saved_but_past_it_is_not(ui, path):
     assert (ui.window.windowTitle(), ui.window.isWindowModified()) == ("lecture.nnviz[*]", True)
 
 
-def test_save_keeps_what_another_window_wrote(ui, path):
+@pytest.mark.parametrize("looks_at_theirs", [False, True])
+def test_save_keeps_what_another_window_wrote(ui, path, looks_at_theirs):
     files.save(files.example("ring"), path)
     ui.open(path)
     files.save(edits.with_about(files.example("ring"), notes="Theirs"), path)
+    if looks_at_theirs:
+        ui.open(path)
+        ui.do("undo")
     ui.type("learning_rate", "0.02")
     unasked = ui.answer(mine := path.with_name("mine.nnviz"))
     ui.do("save")

@@ -1,20 +1,21 @@
 """What is in one column of a table, read as numbers and as names."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from nnviz.data.numbers import (
+    MARKS,
     Mark,
+    Meanings,
     all_plain,
     decimal_mark,
     either,
     is_gap,
     is_unclear,
-    mark_by_size,
     spelled,
     without_unit,
     written,
@@ -23,8 +24,6 @@ from nnviz.data.tables.layout import Layout
 from nnviz.data.tables.sheets import CELLS_AT_ONCE, Watcher
 from nnviz.engine.arrays import Array, Mask
 from nnviz.problems import listed
-
-Known = Callable[[int], Array | None]  # The numbers that a column held when it was trained on.
 
 SAMPLE = 100
 MAY_BE_NAMES = {"na", "-"}  # North America, or the opposite of +.
@@ -36,6 +35,7 @@ class Content:
     column: int
     numbers: Array  # NaN for a cell that has none.
     gaps: Mask
+    marks: Meanings
     assumed: tuple[str, ...]  # In reading the numbers.
 
     @property
@@ -82,9 +82,12 @@ class Content:
 
 
 def contents_of(
-    layout: Layout, mark: Mark | None, watcher: Watcher, known: Known = lambda k: None
+    layout: Layout, mark: Mark | None, watcher: Watcher, known: Mapping[int, Meanings] = {}
 ) -> tuple[Content, ...]:
-    """Unless a decimal `mark` is given, each column shows its own, or else follows the rest."""
+    """Unless a decimal `mark` is given, each column shows its own, or else follows the rest.
+
+    Failing that, it follows what its marks are `known` to have meant in training.
+    """
     some = np.unique(np.linspace(0, len(layout.rows) - 1, SAMPLE).astype(np.int64))
     samples, marks = [], []
     for k in range(len(layout.columns)):
@@ -94,7 +97,11 @@ def contents_of(
     lead = marks.count(",") - marks.count(".")
     contents = []
     for k, sample in enumerate(samples):
-        own = mark or marks[k] or _guessed_mark(layout.sheet.separator, lead, sample, known(k))
+        own = (
+            mark
+            or marks[k]
+            or _guessed_mark(layout.sheet.separator, lead, sample, known.get(k, {}))
+        )
         unit = _unit(sample)
         parts = []
         for rows in _pieces(layout):
@@ -105,21 +112,26 @@ def contents_of(
         notes = [f"The unit {unit!r} was left off the numbers in {layout.names[k]!r}."] * bool(unit)
         if not (mark or marks[k]):
             notes += _doubts(layout, k, sample, own)
-        contents.append(Content(layout, k, numbers, gaps, tuple(notes)))
+        contents.append(Content(layout, k, numbers, gaps, _meanings(sample, own), tuple(notes)))
     return tuple(contents)
 
 
-def _guessed_mark(separator: str | None, lead: int, sample: list[str], known: Array | None) -> Mark:
+def _guessed_mark(separator: str | None, lead: int, sample: list[str], known: Meanings) -> Mark:
     """For a column that does not show it. `lead` more of the others have commas than points."""
-    has_commas = any("," in text for text in sample)
     if separator is None:  # A workbook's numbers have no spelling.
         return "."
     if lead:
         return "," if lead > 0 else "."
-    usual: Mark = "," if has_commas and separator == ";" else "."
-    if known is not None and (has_commas or separator != ","):
-        return mark_by_size([without_unit(text)[0] for text in sample], known) or usual
-    return usual
+    for mark, meaning in known.items():
+        if any(mark in text for text in sample):
+            return "." if (mark == ".") == (meaning == "decimals") else ","
+    # Semicolons are for where commas are decimal ones. But 950 beside 1,250 speaks for thousands.
+    return "," if separator == ";" and all("," in text or is_gap(text) for text in sample) else "."
+
+
+def _meanings(sample: list[str], decimal: Mark) -> Meanings:
+    used = (mark for mark in MARKS if any(mark in text and not is_gap(text) for text in sample))
+    return {mark: "decimals" if mark == decimal else "thousands" for mark in used}
 
 
 def _unit(sample: list[str]) -> str:

@@ -19,6 +19,8 @@ from nnviz.problems import InputError, check_limit
 Corner = tuple[object, int, int]  # A sheet, and a row and a column that it reaches, counted from 1.
 
 PIECE = 100_000  # Bytes of XML at a time.
+LOCKED = "It is protected by a password. Save a copy without one."
+MANIFEST = "META-INF/manifest.xml"  # Of an .ods file.
 SHEETS = re.compile(r"xl/worksheets/[^/]+\.xml|content\.xml")
 FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,9})(\d{1,18})"[^>]*(?<!/)>')
 
@@ -47,6 +49,8 @@ def _corners(path: Path) -> Iterator[Corner]:
     elif zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             check_limit(sum(entry.file_size for entry in archive.infolist()), "bytes in a file")
+            if MANIFEST in archive.namelist() and b"encryption-data" in archive.read(MANIFEST):
+                raise InputError(LOCKED)
             for name in filter(SHEETS.fullmatch, archive.namelist()):
                 with archive.open(name) as xml:
                     yield from _ods(xml) if name == "content.xml" else _xlsx(name, xml)
@@ -54,13 +58,14 @@ def _corners(path: Path) -> Iterator[Corner]:
 
 def _records(path: Path) -> bytes:
     """An .xls file is a small file system, with the workbook as one of its files."""
+    is_locked = False
     # Damage makes olefile raise errors of all kinds, or read in circles up to the stated size.
     with suppress(Exception), olefile.OleFileIO(str(path)) as container:
-        if not (name := next(filter(container.exists, ("Workbook", "Book")), None)):
-            return b""  # An .xlsx with a password is wrapped in the same way.
+        is_locked = container.exists("EncryptedPackage")  # An .xlsx with a password.
+        name = next(filter(container.exists, ("Workbook", "Book")))
         if container.get_size(name) <= path.stat().st_size:
             return container.openstream(name).read()
-    raise InputError("It cannot be read as a workbook: it is damaged.")
+    raise InputError(LOCKED if is_locked else "It cannot be read as a workbook: it is damaged.")
 
 
 def _xls(records: bytes) -> Iterator[Corner]:
@@ -68,8 +73,8 @@ def _xls(records: bytes) -> Iterator[Corner]:
     sheet = start = 0
     while start + 8 <= len(records):
         kind, length, row, column = struct.unpack_from("<4H", records, start)
-        if kind == PASSWORD:  # The places are scrambled, and the file will be refused anyway.
-            return
+        if kind == PASSWORD:
+            raise InputError(LOCKED)
         sheet += kind == NEW_SHEET
         if kind in CELLS:
             count = (length - 6) // 6 if kind == RUN_OF_NUMBERS else 1

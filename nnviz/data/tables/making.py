@@ -32,9 +32,14 @@ def task_of(
     for content, type_ in (*inputs, *targets):
         notes += content.number_notes() if type_ == "number" else []
     kept, first = _answered(kind, targets, notes), targets[0][0]
+    marks = {
+        content.name: content.marks
+        for content, type_ in (targets if kind == "sequence" else inputs)
+        if type_ == "number" and content.marks not in ({}, {".": "decimals"})
+    }
     if kind == "sequence":
         values = _in_order(first.numbers[kept], clocks[:1], kept, notes)
-        return SequenceTask.of(values=values, target_names=names, notes=notes)
+        return SequenceTask.of(values=values, target_names=names, notes=notes, marks=marks)
 
     rows, categories = np.empty((kept.sum(), len(inputs))), {}
     for k, (content, type_) in enumerate(inputs):
@@ -47,7 +52,7 @@ def task_of(
     if categories:
         sizes = [f"{name!r} ({len(found)})" for name, found in categories.items()]
         notes.append(f"Categories, with one input for each name: {listed(sizes)}.")
-    fields = {"inputs": rows, "categories": categories, "target_names": names}
+    fields = {"inputs": rows, "categories": categories, "target_names": names, "marks": marks}
     fields["input_names"] = [content.name for content, _ in inputs]
     if kind == "regression":
         values = np.column_stack([content.numbers[kept] for content, _ in targets])

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from nnviz.data.numbers import is_gap, is_unclear, mark_by_size, number, written
+from nnviz.data.numbers import Meanings, is_gap, is_unclear, number, spelled, written
 from nnviz.data.tables.contents import contents_of
 from nnviz.data.tables.header import same_name
 from nnviz.data.tables.layout import Layout, layout_of
@@ -45,7 +45,7 @@ def typed_questions(task: Task, lines: Sequence[str]) -> Questions:
     columns = [
         _categories(task, k, cells, notes)
         if task.features.categories[k]
-        else np.array([_typed_number(cell, task.inputs[:, k]) for cell in cells])
+        else np.array([_typed_number(cell, _marks(task, k)) for cell in cells])
         for k, cells in enumerate(given.values())
     ]
     return _questions(task, np.column_stack(columns), notes, given)
@@ -70,11 +70,19 @@ def _cells(task: Task, line: str) -> list[str]:
     )
 
 
-def _typed_number(text: str, known: Array) -> float:
-    """Where the training data suggests that 45.000 means thousands, it must not pass for 45."""
-    if is_gap(text):
-        return np.nan
-    return number(text, is_doubtful=is_unclear(text) and mark_by_size([text], known) == ",")
+def _marks(task: Task, k: int) -> Meanings:
+    """What points and commas meant in the column that input k was read from."""
+    names = task.target_names if isinstance(task, SequenceTask) else task.columns[k : k + 1]
+    return task.marks.get(names[0], {}) if names else {}
+
+
+def _typed_number(text: str, known: Meanings) -> float:
+    if known.get(".") == "thousands" and "." in text and is_unclear(text):
+        raise InputError(
+            f"In the training table, {text!r} would be {written(spelled(text, ','))}. "
+            "Type that, or for a fraction add a 0."
+        )
+    return np.nan if is_gap(text) else number(text)
 
 
 def table_questions(
@@ -87,7 +95,9 @@ def table_questions(
     layout = layout_of(sheet, known=task.columns)
     has_windows = len(layout.rows) == 1 or {*task.columns} <= {*layout.names}
     if isinstance(task, SequenceTask) and not has_windows:
-        reading = reading_of(sheets, watcher, known=lambda k: task.values)
+        reading = reading_of(
+            sheets, watcher, known=dict.fromkeys(range(sheet.cells.shape[1]), _marks(task, 0))
+        )
         if reading.kind == "sequence":
             return _windows(task, reading.task)
     layout.check_even()
@@ -95,7 +105,9 @@ def table_questions(
     if sheet.separator is None and len(sheets) > 1:
         notes.append(f"Of {len(sheets)} sheets, {sheet.name!r} was read.")
     found = _matched(task, layout, notes)
-    contents = contents_of(layout, None, watcher, dict(zip(found, task.inputs.T, strict=True)).get)
+    contents = contents_of(
+        layout, None, watcher, {place: _marks(task, k) for k, place in enumerate(found)}
+    )
     given: dict[str, Iterable[Any]] = {c.name: layout.texts(c.column) for c in contents}
     columns = []
     for k, content in enumerate(contents[place] for place in found):

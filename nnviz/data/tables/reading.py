@@ -1,5 +1,6 @@
 """What a table is taken to mean. It is immutable: each correction returns a new reading."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -7,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnviz.data.numbers import Mark, either
+from nnviz.data.numbers import Mark, Meanings, either
 from nnviz.data.tables import guesses, making
-from nnviz.data.tables.contents import Content, Known, contents_of
+from nnviz.data.tables.contents import Content, contents_of
 from nnviz.data.tables.guesses import Kind, Role, Type
 from nnviz.data.tables.header import same_name
 from nnviz.data.tables.layout import Layout, layout_of, rows_named
@@ -197,7 +198,7 @@ def reading_of(
     sheet: int | None = None,
     header: bool | None = None,
     decimal: Mark | None = None,
-    known: Known = lambda k: None,
+    known: Mapping[int, Meanings] = {},
 ) -> Reading:
     """The first guess at whatever is not given."""
     sheet = likeliest_sheet(sheets) if sheet is None else sheet

@@ -10,7 +10,6 @@ from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
     CellError,
-    PasswordError,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -37,8 +36,6 @@ def workbook_sheets(path: Path, watcher: Watcher) -> tuple[Sheet, ...]:
                 check_limit(size + sum(other.cells.size for other in sheets), "table cells")
                 sheets.append(_sheet(sheet, part(watcher, k / len(names), (k + 1) / len(names))))
             return tuple(sheets)
-    except PasswordError:
-        raise InputError("It is protected by a password. Save a copy without one.") from None
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"It cannot be read as a workbook: {error}.") from None
     except BaseException as error:

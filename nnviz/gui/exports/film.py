@@ -43,7 +43,8 @@ class Film(QObject):
         self._session = Session(self, session.work)
         self._session.look.use(session.look.theme, session.look.scale)
         self._session.look.thresholds = session.look.thresholds
-        self._stage, self._caption = Stage(self._session, stage.comparison), label(role="large")
+        self._stage = Stage(self._session, stage.comparison.still(self._session))
+        self._caption = label(role="large")
         for widget in self._stage, self._caption:
             widget.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
             widget.setStyleSheet(session.look.style_sheet())

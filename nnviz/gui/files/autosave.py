@@ -163,6 +163,8 @@ class Autosave(QObject):
         menu.clear()
         for copy, description in orphans():
             menu.addAction(unmarked(description), partial(self.recover, copy))
+        for copy in self._discarded:
+            menu.addAction(unmarked(f"Keep “{copy.name}” after all"), partial(self._keep, copy))
         if menu.isEmpty():
             menu.addAction("No work was left behind").setEnabled(False)
 

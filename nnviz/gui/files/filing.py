@@ -55,9 +55,7 @@ class Filing(QObject):
     def __init__(self, window: QWidget, session: Session) -> None:
         super().__init__(window)
         self.window, self.session, self.loader = window, session, Loader(session)
-        self._stamps: dict[Path, int | None] = {}  # When each file was written, as far as we know.
         session.saved.connect(remember)
-        session.saved.connect(self._stamp)
 
     def new(self) -> None:
         task = SequenceTask.of(values=[1, 3, 6, 10, 15, 21, 28, 36, 45, 55])
@@ -78,13 +76,14 @@ class Filing(QObject):
         path = Path(source).absolute()
         self.session.finish_saving()  # It may be this very file.
 
-        def read(watcher: Watcher) -> Run | Imported:
+        def read(watcher: Watcher) -> Work | Imported:
             if files.is_table(source):
                 return imported(path.name, files.read_table(path, watcher))
-            return files.open_source(source)
+            written_at = files.written_at(path)  # First, so that no later change is missed.
+            return Work(files.open_source(source), path.name, path, written_at)
 
-        def take(found: Run | Imported) -> None:
-            if self.take_table(found) if isinstance(found, Imported) else self._take(found, path):
+        def take(found: Work | Imported) -> None:
+            if self.take_table(found) if isinstance(found, Imported) else self._take(found):
                 remember(path)
                 then()
 
@@ -113,18 +112,14 @@ class Filing(QObject):
             self.session.problem.emit(f"Cannot use {table.name} yet. {table.problem}")
         return table.run is not None
 
-    def _take(self, run: Run, path: Path) -> bool:
+    def _take(self, work: Work) -> bool:
         was_unsaved = self.session.unsaved
         if not self._may_drop_open_work():
             return False
         # The answer may have been to save over this very file, and then it is open already.
-        if not (was_unsaved and not self.session.unsaved and self.session.work.path == path):
-            self.session.open(Work(run, path.name, path), keep_unsaved=False)
-            self._stamp(path)
+        if not (was_unsaved and not self.session.unsaved and self.session.work.path == work.path):
+            self.session.open(work, keep_unsaved=False)
         return True
-
-    def _stamp(self, path: Path) -> None:
-        self._stamps[path] = files.written_at(path)
 
     def open_example(self, name: str) -> None:
         """Asks nothing, so as not to interrupt a class: Undo comes back, and closing asks."""
@@ -140,7 +135,7 @@ class Filing(QObject):
         work = work or self._settled_work()
         if work.path is None:
             return self.save_as(work)
-        if files.written_at(work.path) not in (None, self._stamps.get(work.path)):
+        if files.written_at(work.path) not in (None, work.written_at):
             self.session.problem.emit(
                 f"Another window or program has changed {work.path.name} since it was opened here. "
                 "Save this under a new name to keep both."
