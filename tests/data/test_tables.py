@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import re
 import subprocess
 import sys
 import zipfile
@@ -131,6 +132,18 @@ def test_a_far_off_cell_of_an_xls_never_gets_to_the_reader(tmp_path, monkeypatch
     monkeypatch.delattr(workbooks, "CalamineWorkbook")
     with pytest.raises(InputError, match=r"16,7(11,455|76,990) table cells"):
         read_file(tmp_path / "a.xls")
+
+
+@pytest.mark.parametrize(("place", "value"), [(6, 104), (8, 1), (10, 12), (10, 99)])
+def test_a_workbook_whose_archive_is_damaged_is_refused(tmp_path, place, value):
+    """These bytes of each entry give its version, whether it is locked, and how it is packed."""
+    write_xlsx(path := tmp_path / "a.xlsx", ROWS)
+    content = bytearray(path.read_bytes())
+    for entry in re.finditer(b"PK\1\2", bytes(content)):
+        content[entry.start() + place] = value
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="it is damaged"):
+        read_file(path)
 
 
 def test_a_workbook_with_a_password_says_so(tmp_path):

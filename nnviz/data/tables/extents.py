@@ -7,7 +7,6 @@ import re
 import struct
 import zipfile
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -19,6 +18,7 @@ from nnviz.problems import InputError, check_limit
 Corner = tuple[object, int, int]  # A sheet, and a row and a column that it reaches, counted from 1.
 
 PIECE = 100_000  # Bytes of XML at a time.
+DAMAGED = "It cannot be read as a workbook: it is damaged."
 LOCKED = "It is protected by a password. Save a copy without one."
 MANIFEST = "META-INF/manifest.xml"  # Of an .ods file.
 SHEETS = re.compile(r"xl/worksheets/[^/]+\.xml|content\.xml")
@@ -44,28 +44,37 @@ def check_extent(path: Path, watcher: Watcher) -> None:
 
 def _corners(path: Path) -> Iterator[Corner]:
     """Like Calamine, it goes by what is in the file and not by its name."""
-    if olefile.isOleFile(str(path)):
-        yield from _xls(_records(path))
-    elif zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            check_limit(sum(entry.file_size for entry in archive.infolist()), "bytes in a file")
-            if MANIFEST in archive.namelist() and b"encryption-data" in archive.read(MANIFEST):
-                raise InputError(LOCKED)
-            for name in filter(SHEETS.fullmatch, archive.namelist()):
-                with archive.open(name) as xml:
-                    yield from _ods(xml) if name == "content.xml" else _xlsx(name, xml)
+    is_xls = olefile.isOleFile(str(path))
+    try:
+        if is_xls:
+            yield from _xls(_records(path))
+        elif zipfile.is_zipfile(path):
+            yield from _zipped(path)
+    except InputError:
+        raise
+    except Exception:  # On a damaged file, zipfile and olefile raise errors of every kind.
+        raise InputError(DAMAGED) from None
+
+
+def _zipped(path: Path) -> Iterator[Corner]:
+    with zipfile.ZipFile(path) as archive:
+        check_limit(sum(entry.file_size for entry in archive.infolist()), "bytes in a file")
+        if MANIFEST in archive.namelist() and b"encryption-data" in archive.read(MANIFEST):
+            raise InputError(LOCKED)
+        for name in filter(SHEETS.fullmatch, archive.namelist()):
+            with archive.open(name) as xml:
+                yield from _ods(xml) if name == "content.xml" else _xlsx(name, xml)
 
 
 def _records(path: Path) -> bytes:
     """An .xls file is a small file system, with the workbook as one of its files."""
-    is_locked = False
-    # Damage makes olefile raise errors of all kinds, or read in circles up to the stated size.
-    with suppress(Exception), olefile.OleFileIO(str(path)) as container:
-        is_locked = container.exists("EncryptedPackage")  # An .xlsx with a password.
-        name = next(filter(container.exists, ("Workbook", "Book")))
-        if container.get_size(name) <= path.stat().st_size:
-            return container.openstream(name).read()
-    raise InputError(LOCKED if is_locked else "It cannot be read as a workbook: it is damaged.")
+    with olefile.OleFileIO(str(path)) as container:
+        if container.exists("EncryptedPackage"):  # An .xlsx with a password is wrapped likewise.
+            raise InputError(LOCKED)
+        name = "Workbook" if container.exists("Workbook") else "Book"
+        if container.get_size(name) > path.stat().st_size:  # olefile would read in circles.
+            raise InputError(DAMAGED)
+        return container.openstream(name).read()
 
 
 def _xls(records: bytes) -> Iterator[Corner]:

@@ -1,8 +1,6 @@
 """Tables in a spreadsheet program's own files."""
 
 import unicodedata
-import zipfile
-import zlib
 from pathlib import Path
 
 from python_calamine import (
@@ -14,7 +12,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from nnviz.data.tables.extents import check_extent
+from nnviz.data.tables.extents import DAMAGED, check_extent
 from nnviz.data.tables.sheets import Sheet, Watcher, gathered, part
 from nnviz.problems import InputError, check_limit
 
@@ -36,12 +34,12 @@ def workbook_sheets(path: Path, watcher: Watcher) -> tuple[Sheet, ...]:
                 check_limit(size + sum(other.cells.size for other in sheets), "table cells")
                 sheets.append(_sheet(sheet, part(watcher, k / len(names), (k + 1) / len(names))))
             return tuple(sheets)
-    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
+    except CalamineError as error:
         raise InputError(f"It cannot be read as a workbook: {error}.") from None
     except BaseException as error:
         if type(error).__name__ != "PanicException":  # Rust's, whose class cannot be imported.
             raise
-        raise InputError("It cannot be read as a workbook: it is damaged.") from None
+        raise InputError(DAMAGED) from None
 
 
 def _sheet(sheet: CalamineSheet, watcher: Watcher) -> Sheet:
