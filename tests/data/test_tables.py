@@ -275,6 +275,11 @@ def test_what_could_be_read_in_two_ways_is_noted_and_can_be_changed():
     assert read_text("x;y\n1.250;0,5\n2.500;9").task.inputs.tolist() == [[1250], [2500]]
 
 
+def test_only_well_written_numbers_say_what_a_mark_means():
+    task = read_text("a;b;c;y\n1,5;1.000;1;1,5\n2.5;2.000,5;2;2,5\n3,5;n.a.;4;4,5").task
+    assert task.marks == {"a": {",": "decimals"}, "b": {".": "thousands", ",": "decimals"}}
+
+
 def test_gaps_and_a_stray_word():
     reading = read_text("x,z,y\n1,?,0.5\n2,5,\n\nabout 3,6,1.5\n4,7,2.5\n5,8,n/a")
     assert np.array_equal(reading.task.inputs, [[1, np.nan], [np.nan, 6], [4, 7]], equal_nan=True)

@@ -130,7 +130,9 @@ def _guessed_mark(separator: str | None, lead: int, sample: list[str], known: Me
 
 
 def _meanings(sample: list[str], decimal: Mark) -> Meanings:
-    used = (mark for mark in MARKS if any(mark in text and not is_gap(text) for text in sample))
+    texts = (without_unit(text)[0] for text in set(sample))
+    numbers = [text for text in texts if not np.isnan(spelled(text, decimal))]
+    used = (mark for mark in MARKS if any(mark in text for text in numbers))
     return {mark: "decimals" if mark == decimal else "thousands" for mark in used}
 
 
