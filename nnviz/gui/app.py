@@ -13,6 +13,7 @@ from nnviz import RESOURCES
 from nnviz.experiment import files
 from nnviz.gui.files.filing import example_work
 from nnviz.gui.files.mishaps import Mishaps
+from nnviz.gui.guard import guard_overrides
 from nnviz.gui.window import Window
 
 
@@ -33,6 +34,7 @@ def prepare(app: QApplication) -> QObject:
     app.setDesktopFileName("nnviz")  # Wayland finds the icon by this.
     app.setWindowIcon(QIcon(str(RESOURCES / "icons" / "nnviz.svg")))
     app.setStyle("Fusion")
+    guard_overrides()
     # The worker needs Python's lock only briefly, but by default would wait 5 ms for it each time.
     sys.setswitchinterval(0.0002)
     # Left to itself, Python's cycle collector could destroy Qt objects from the worker's thread.

@@ -19,8 +19,6 @@ class Appearance(QObject):
         self.refresh()
         self._restyle()
         look.changed.connect(self._restyle)
-        # Not an override of the window's `event`, which all painting goes through: PySide would
-        # hold back an exception from any view until that returned, and can crash meanwhile.
         window.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

@@ -1,6 +1,5 @@
 """Small pieces that the window is put together from."""
 
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -70,17 +69,10 @@ def mark(widget: QWidget, name: str, is_on: bool) -> None:
 
 @contextmanager
 def painting(widget: QWidget) -> Iterator[QPainter]:
-    """A smooth painter for a paint event.
-
-    A fault is reported at once. PySide would keep it, and raise it in whatever called Qt next,
-    even if that was Save.
-    """
+    """A smooth painter for a paint event."""
     with QPainter(widget) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        try:
-            yield painter
-        except Exception as error:
-            sys.excepthook(type(error), error, error.__traceback__)
+        yield painter
 
 
 class Card(QFrame):

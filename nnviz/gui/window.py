@@ -112,6 +112,7 @@ class Window(QMainWindow):
         self.filing.open(next(u for u in event.mimeData().urls() if u.isLocalFile()).toLocalFile())
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        event.ignore()  # A fault in asking or saving must leave the work open.
         event.setAccepted(self.filing.may_close())
         if event.isAccepted():
             if not self.presenter.is_on:

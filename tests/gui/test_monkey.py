@@ -67,6 +67,8 @@ class Monkey(Driver):
         points = [QPoint(*map(self.random.randrange, (width, height))) for _ in range(2)]
         QTest.mouseMove(widget, points[0])
         QTest.mousePress(widget, LEFT, NO_KEYS, points[0])
+        if self.random.random() < 0.2:  # The other hand is on the keys.
+            self.pick([self.undo, self.open_something])()
         QTest.mouseMove(widget, end := self.pick(points))
         QTest.mouseRelease(widget, LEFT, NO_KEYS, end)
 
@@ -157,4 +159,5 @@ def test_random_use(ui, tmp_path):
             monkey.check()
     finally:
         monkey.timer.stop()
+        monkey.window.filing.loader.cancel()  # Nobody is left to answer what it would ask.
         ui.window, ui.session = monkey.window, monkey.session

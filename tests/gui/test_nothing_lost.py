@@ -3,14 +3,19 @@ import sys
 import threading
 
 import pytest
-from driving import Driver
+from driving import LEFT, Driver
 from PySide6.QtCore import QTimer
+from PySide6.QtTest import QTest
 
 from nnviz.experiment import edits, files
 from nnviz.experiment.trainer import Trainer, trained
 from nnviz.gui import app
 from nnviz.gui.files import autosave
 from nnviz.gui.files.mishaps import Mishaps
+from nnviz.gui.views.flow import GradientPlot
+from nnviz.gui.views.matrix import WeightMatrix
+from nnviz.gui.views.output.rows import RowsModel
+from nnviz.gui.views.plot import Axis
 
 # A window with one piece of work set aside and one open, which waits to be killed.
 DOOMED = """
@@ -160,6 +165,38 @@ def test_an_unexpected_exception_is_shown_and_logged(ui, monkeypatch, tmp_path, 
     ui.click("Save As…")
     assert files.load(tmp_path / "kept.nnviz").setup.training.learning_rate == 0.5
     assert log.read_text().count("in fail\n") == 1
+
+
+@pytest.mark.qt_no_exception_capture
+@pytest.mark.parametrize(
+    ("kind", "method", "title"),
+    [
+        (GradientPlot, "draw", "Gradients"),
+        (GradientPlot, "describe", "Gradients"),
+        (Axis, "tickStrings", "Gradients"),
+        (WeightMatrix, "_size_cells", "Matrix"),
+        (RowsModel, "sort", "Rows"),
+    ],
+)
+def test_an_exception_under_a_call_to_qt_is_no_crash(ui, monkeypatch, kind, method, title):
+    """On Python 3.11, PySide is worst with one that comes from C, as this IndexError does."""
+    log = Mishaps(ui.window).path
+    monkeypatch.setattr(kind, method, lambda *_: [][0])
+    view = ui.view(title)
+    view.grab()
+    middle = view.mapTo(ui.window, view.rect().center())
+    QTest.mouseClick(ui.window.windowHandle(), LEFT, pos=middle)
+    ui.wait_until(lambda: "can still be saved" in ui.message)
+    assert "IndexError" in log.read_text()
+
+
+@pytest.mark.qt_no_exception_capture
+def test_a_fault_in_closing_leaves_the_work_open(ui, monkeypatch):
+    Mishaps(ui.window)
+    monkeypatch.setattr(ui.window.filing, "may_close", fail)
+    assert not ui.window.close()
+    ui.wait_until(lambda: ui.message.endswith("boom"))
+    assert ui.window.isVisible()
 
 
 INTERRUPTED = """

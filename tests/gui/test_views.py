@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from driving import LEFT, NO_KEYS
 from making import classification, regression, sequence, typed
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QColor, QPalette, QTextDocument
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from sklearn.metrics import confusion_matrix, r2_score
 
@@ -10,6 +12,7 @@ from nnviz.experiment.trainer import trained
 from nnviz.experiment.undo import Work
 from nnviz.gui import figures, theme
 from nnviz.gui.figures import brief, figure
+from nnviz.gui.files.filing import example_work
 
 ODD = {
     "one row": typed(regression(1, 1, 1)),
@@ -31,6 +34,30 @@ def test_every_view_draws_and_answers_a_hover_on_odd_tasks(ui, name):
             picture = ui.view(view.title).grab().toImage()
             assert len(set(bytes(picture.constBits())[::7])) > 8, view.title
             assert isinstance(view.describe(QPointF(1, 1)), str)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("squares", "iris"), ("iris", "sine"), ("sine", "xor"), ("moons", "squares")],
+)
+def test_a_view_that_leaves_in_mid_drag_ignores_the_rest_of_it(ui, before, after):
+    """Qt goes on sending a drag to where it began, and that still shows the old network."""
+    screen, left = ui.window.windowHandle(), []
+    for view in (view for panel in ui.window.stage.panels for view in panel.views):
+        ui.session.open(Work(trained(example_work(before).run, 3), before))
+        if view.suits(ui.run.setup):
+            ui.window.stage.reveal(view.title)
+            QApplication.processEvents()
+            middle = view.mapTo(ui.window, view.rect().center())
+            QTest.mousePress(screen, LEFT, NO_KEYS, middle)
+            ui.session.open(Work(trained(example_work(after).run, 3), after))
+            for across in range(-100, 100, 20):
+                QTest.mouseMove(screen, middle + QPoint(across, 0))
+            if not view.isVisible():
+                left.append(view)
+                assert (ui.session.probe, ui.session.selection, ui.run.epoch) == (None, None, 3)
+            QTest.mouseRelease(screen, LEFT, NO_KEYS, middle)
+    assert left
 
 
 def test_the_diagram_and_the_matrix_show_the_engines_weights(ui):

@@ -176,6 +176,20 @@ def test_a_weight_is_dragged_or_typed_and_undone(book, title):
     assert book.run is first
 
 
+@pytest.mark.parametrize("title", ["Network", "Matrix"])
+@pytest.mark.parametrize("other", ["xor", "digits"])
+def test_a_press_on_a_weight_does_not_carry_over_to_another_network(ui, title, other):
+    hands = ui.view(title).hands
+    spot = hands.where.spot(Selection(0, 3)).toPoint()
+    QTest.mousePress(hands.surface, LEFT, pos=spot)
+    assert hands.where.under(QPointF(spot)) == Selection(0, 3)
+    ui.open(other)
+    opened = ui.run
+    QTest.mouseMove(hands.surface, spot + QPoint(0, 40))
+    QTest.mouseRelease(hands.surface, LEFT, pos=spot)
+    assert ui.run is opened
+
+
 def test_a_long_drag_while_training_leaves_few_events(ui):
     ui.open("ring")
     view = ui.view("Network")

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import re
 import sys
 import threading
 import time
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
     from nnviz.gui.window import Window
 
 QUIET_SECONDS = 10  # A fault in drawing comes again with every frame, and is told only this often.
-PYSIDE_PREFIX = re.compile(r"Error calling Python override of \S+ ")
 
 log = logging.getLogger("nnviz")
 
@@ -62,7 +60,7 @@ class Mishaps(QObject):
         with suppress(OSError):  # A full disk must not keep it from being shown.
             self.path.parent.mkdir(parents=True, exist_ok=True)
             log.error("nnviz %s", version("nnviz"), exc_info=error)
-        self._caught.emit(f"{kind.__name__}: {PYSIDE_PREFIX.sub('', str(error)):.200}")
+        self._caught.emit(f"{kind.__name__}: {error!s:.200}")
 
     @Slot(str)
     def _show(self, summary: str) -> None:

@@ -46,10 +46,15 @@ class View(QWidget):
         """What is under the mouse, in words."""
         return ""
 
+    @property
+    def is_current(self) -> bool:
+        """If not, it holds an old run. Qt still sends it the rest of a drag that began on it."""
+        return self.isVisible() and self.suits(self.session.run.setup)
+
     @Slot()
     def refresh(self) -> None:
         run = self.session.run
-        if self.isVisible() and self.suits(run.setup):
+        if self.is_current:
             if run.setup is not self._arranged_for:
                 self._arranged_for = run.setup
                 self.arrange(run)
@@ -64,7 +69,7 @@ class View(QWidget):
         self.refresh()
 
     def explain(self, on_screen: QPoint, point: QPointF) -> None:
-        text = self.describe(point)
+        text = self.describe(point) if self.is_current else ""
         QToolTip.showText(on_screen, text and as_text(text), self)
 
 

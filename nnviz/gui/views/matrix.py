@@ -155,8 +155,9 @@ class WeightMatrix(View):
 
     @Slot(QModelIndex)
     def _select(self, index: QModelIndex) -> None:
-        if index.isValid() and self.layer.selection(index) != self.session.selection:
-            self.session.select(self.layer.selection(index))
+        chosen = self.layer.selection(index) if self.is_current and index.isValid() else None
+        if chosen and chosen != self.session.selection:
+            self.session.select(chosen)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._size_cells()

@@ -167,7 +167,7 @@ class Plot(View):
 
     def _point_at(self, pixel: QPoint, is_click: bool) -> None:
         spot = self.canvas.mapToScene(pixel)
-        if self.box.sceneBoundingRect().contains(spot):
+        if self.is_current and self.box.sceneBoundingRect().contains(spot):
             point = self.box.mapSceneToView(spot)
             if is_click:
                 self.clicked(point)

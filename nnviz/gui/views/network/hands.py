@@ -32,6 +32,12 @@ class WeightMap(Protocol):
     def spot(self, chosen: Selection) -> QPointF: ...
 
 
+class Press(NamedTuple):
+    chosen: Selection
+    y: float
+    sizes: tuple[int, ...]  # Of the network that was pressed.
+
+
 class Drag(NamedTuple):
     chosen: Selection
     y: float
@@ -75,7 +81,7 @@ class Hands(QObject):
         self.field.setToolTip("Enter sets it, Tab sets it and goes on to the next, Esc leaves it.")
         self.menu = QMenu(surface, toolTipsVisible=True)
         self.drag: Drag | None = None
-        self._pressed: tuple[Selection, float] | None = None
+        self._pressed: Press | None = None
         self._typing: Selection | None = None
         for widget in surface, keys, self.field:
             widget.installEventFilter(self)
@@ -123,13 +129,13 @@ class Hands(QObject):
         if kind == Event.MouseButtonDblClick:
             self.type_in(chosen)
             return True
-        self._pressed = chosen, y
+        self._pressed = Press(chosen, y, run.setup.sizes)
         return False
 
     def _move(self, event: QMouseEvent) -> bool:
         run, y = self.session.run, event.position().y()
-        if self._pressed and abs(y - self._pressed[1]) >= QApplication.startDragDistance():
-            (chosen, start), self._pressed = self._pressed, None
+        if self._pressed and abs(y - self._pressed.y) >= QApplication.startDragDistance():
+            (chosen, start, _), self._pressed = self._pressed, None
             pace = max(typical_limit(run.state.parameters), 1) / DRAG_PIXELS
             self.drag = Drag(chosen, start, self._value(chosen), pace, object())
             self.session.select(chosen)
@@ -216,6 +222,8 @@ class Hands(QObject):
     def _follow(self) -> None:
         if self._typing and self._typing != self.session.selection:  # Say, another network.
             self._close()
+        if self._pressed and self._pressed.sizes != self.session.run.setup.sizes:
+            self._pressed = None
 
     # The menu
 

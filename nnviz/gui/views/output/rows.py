@@ -108,4 +108,6 @@ class RowsTable(View):
 
     @Slot(QModelIndex)
     def _try(self, index: QModelIndex) -> None:
-        self.session.try_input(self.session.run.setup.task.inputs[self.results.order[index.row()]])
+        if self.is_current:
+            row = self.results.order[index.row()]
+            self.session.try_input(self.session.run.setup.task.inputs[row])
