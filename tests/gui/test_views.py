@@ -55,6 +55,7 @@ def test_a_view_that_leaves_in_mid_drag_ignores_the_rest_of_it(ui, before, after
                 QTest.mouseMove(screen, middle + QPoint(across, 0))
             if not view.isVisible():
                 left.append(view)
+                QTest.mouseClick(view, LEFT)
                 assert (ui.session.probe, ui.session.selection, ui.run.epoch) == (None, None, 3)
             QTest.mouseRelease(screen, LEFT, NO_KEYS, middle)
     assert left

@@ -123,7 +123,7 @@ class Hands(QObject):
         was_dragging, self._pressed, self.drag = self.drag is not None, None, None
         if kind == Event.MouseButtonRelease or event.button() != Qt.MouseButton.LeftButton:
             return was_dragging
-        chosen = self.where.under(event.position())
+        chosen = self.where.under(event.position()) if self.surface.isVisible() else None
         if not (chosen and is_settable(run, chosen)):
             return False
         if kind == Event.MouseButtonDblClick:

@@ -76,6 +76,6 @@ class Wiring(Drawing):
         self.rearrange()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton:
+        if self.is_current and event.button() == Qt.MouseButton.LeftButton:
             under = self.under(event.position())
             self.session.select(under if under and under.layer >= 0 else None)
