@@ -19,13 +19,15 @@ def guard_overrides() -> None:
     """Guard all that replace a method of Qt's. Call this once, before any widget is made."""
     for kind in set(_descendants(Shiboken.Object)):
         package = kind.__module__.partition(".")[0]
-        bases = [base for base in kind.__mro__ if base.__module__.startswith("PySide6")]
-        qt_names = {name for base in bases for name in vars(base)}
         for name, method in list(vars(kind).items()):
             is_ours = package == "nnviz" and not name.startswith("_")
             is_theirs = package == "pyqtgraph" and name.endswith(CALLED_IN_PYQTGRAPH)
-            if (is_ours or is_theirs) and inspect.isfunction(method) and name in qt_names:
+            if (is_ours or is_theirs) and inspect.isfunction(method) and _is_qts(kind, name):
                 setattr(kind, name, _guarded(method))
+
+
+def _is_qts(kind: type, name: str) -> bool:
+    return any(name in vars(base) for base in kind.__mro__ if base.__module__.startswith("PySide6"))
 
 
 def _descendants(kind: type[object]) -> Iterator[type]:
