@@ -61,6 +61,15 @@ def test_a_view_that_leaves_in_mid_drag_ignores_the_rest_of_it(ui, before, after
     assert left
 
 
+def test_a_press_on_a_hidden_confusion_matrix_keeps_the_tried_input(ui):
+    ui.open("iris")
+    confusion = ui.view("Confusion")
+    ui.view("Rows")
+    ui.session.try_input(tried := ui.run.setup.task.inputs[0])
+    QTest.mouseClick(confusion, LEFT)
+    assert ui.session.probe is tried
+
+
 def test_the_diagram_and_the_matrix_show_the_engines_weights(ui):
     ui.open("ring")
     ui.play_through()

@@ -92,7 +92,9 @@ class Confusion(Drawing):
         return f"{self.counts[cell]:,} rows of {actual} were taken for {said}.\nClick to try one."
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        cell = self._cell_at(event.position()) if self.is_current else None
+        if not self.is_current:
+            return
+        cell = self._cell_at(event.position())
         rows = (
             self.rows[self.cells == cell[0] * len(self.classes) + cell[1]]
             if cell
