@@ -161,6 +161,7 @@ def _numbers(dimensions: int, gaps: bool = False) -> PlainValidator:
 
 
 Vector = Annotated[Numbers, _numbers(1), PlainSerializer(_listed_or_packed)]
+VectorWithGaps = Annotated[Numbers, _numbers(1, gaps=True), PlainSerializer(_listed_or_packed)]
 Rows = Annotated[Numbers, _numbers(2), PlainSerializer(_listed_or_packed)]
 RowsWithGaps = Annotated[Numbers, _numbers(2, gaps=True), PlainSerializer(_listed_or_packed)]
 ListedRows = Annotated[Numbers, _numbers(2), PlainSerializer(_listed)]

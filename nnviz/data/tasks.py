@@ -1,4 +1,4 @@
-"""The three kinds of task. Each holds its data in the user's own units."""
+"""The tasks that learn from a table, and the list of all kinds. Each keeps the user's own units."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,15 +6,15 @@ from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field, PlainValidator, model_validator
 
+from nnviz.data.base_task import BaseTask
 from nnviz.data.features import ExtraName, Features
 from nnviz.data.generators import Curve, Points, Recipe
-from nnviz.data.numbers import Meanings
+from nnviz.data.sequences import SequenceTask as SequenceTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.problems import InputError, check_limit
-from nnviz.schema import Rows, RowsWithGaps, Schema, Several, Vector, plain_errors, setting
+from nnviz.schema import Rows, RowsWithGaps, Several, plain_errors, setting
 
 Label = str | int | float
 
@@ -38,28 +38,6 @@ def in_order(labels: set[Label]) -> tuple[Label, ...]:
         return tuple(sorted(as_text, key=float))
     except (ValueError, OverflowError):
         return tuple(as_text)
-
-
-class BaseTask(Schema):
-    kind: str
-    scaling: Literal["standard", "minmax", "none"] = setting(
-        "standard", "Scaling", "Brings the data to about unit size, where neurons learn best."
-    )
-    test_fraction: float | None = setting(
-        None,
-        "Test share",
-        "This share of the rows is kept out of training, to test the network on.",
-        ge=0,
-        lt=1,
-    )
-    split_seed: int | None = setting(
-        None, "Split seed", "Chooses the test rows, in place of the run's own seed.", ge=0, lt=2**32
-    )
-    input_names: Several[str] = ()
-    target_names: Several[str] = ()
-    notes: Several[str] = ()  # What was assumed when the data was read.
-    # Of the columns that were not written plainly, so that new rows can be read in the same way.
-    marks: dict[str, Meanings] = Field(default_factory=dict)
 
 
 class TableTask(BaseTask):
@@ -212,88 +190,6 @@ class ClassificationTask(TableTask):
     def with_rows(self, inputs: Array, answers: Sequence[Any]) -> Self:
         empty = in_order(set(self.classes) - set(answers))
         return self.but(inputs=inputs, labels=answers, empty_classes=empty)
-
-
-class SequenceTask(BaseTask):
-    """Values in order. Each row is a window of them, and its answer is the value that follows."""
-
-    kind: Literal["sequence"] = "sequence"
-    values: Vector
-    window: int = setting(
-        0, "Window", "How many of the latest values the network sees at a time.", ge=1
-    )
-    predict: Literal["change", "ratio", "value"] = setting(
-        "change",
-        "Predict",
-        "Learning the change or the ratio lets the network go beyond the values it has seen.",
-    )
-    truth: Vector | None = None  # How it really goes on: shown, and never trained on.
-
-    @model_validator(mode="before")
-    @classmethod
-    def _choose_window(cls, given: Any) -> Any:
-        if isinstance(given, dict) and isinstance(given.get("values"), list | tuple | np.ndarray):
-            return {"window": default_window(len(given["values"])), **given}
-        return given
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if not 0 < self.window < len(self.values):
-            raise InputError(
-                f"A window of {self.window} needs at least {self.window + 1} values, "
-                f"but the sequence has {len(self.values)}."
-            )
-        if self.predict == "ratio" and self.values.min() <= 0:
-            first = int(np.argmax(self.values <= 0))
-            raise InputError(
-                f"A ratio needs positive values, but value {first + 1} is {self.values[first]:g}."
-            )
-        check_limit(self.window, "weights")
-        check_limit((len(self.values) - self.window) * self.window, "table cells")
-        return self
-
-    @cached_property
-    def inputs(self) -> Array:
-        return sliding_window_view(self.values[:-1], self.window)
-
-    @property
-    def targets(self) -> Array:
-        return self.values[self.window :, None]
-
-    @cached_property
-    def columns(self) -> tuple[str, ...]:
-        return tuple(f"t−{back}" for back in range(self.window, 0, -1))
-
-    @cached_property
-    def features(self) -> Features:
-        return Features(self.columns, [()] * self.window, ())
-
-    @property
-    def outputs(self) -> int:
-        return 1
-
-    @property
-    def output_names(self) -> tuple[str, ...]:
-        return (self.predict,)
-
-    @property
-    def wanted(self) -> Array:
-        last = self.inputs[:, -1:]
-        if self.predict == "ratio":
-            return self.targets / last
-        return self.targets - last if self.predict == "change" else self.targets
-
-    def next_values(self, windows: Array, learned: Array) -> Array:
-        """The reverse of `wanted`."""
-        last = windows[:, -1:]
-        if self.predict == "ratio":
-            return last * learned
-        return last + learned if self.predict == "change" else learned
-
-
-def default_window(values: int) -> int:
-    """Long enough for a year of months, while leaving half of the values to learn from."""
-    return min(max(values // 2, 1), 12)
 
 
 Task = RegressionTask | ClassificationTask | SequenceTask

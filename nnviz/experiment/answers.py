@@ -41,7 +41,7 @@ class Answers:
         """A sequence's next values. Each is fed back in to get the one after."""
         task = self.setup.task
         assert isinstance(task, SequenceTask)
-        values = np.concatenate([task.values[-task.window :], np.empty(steps)])
+        values = np.concatenate([task.filled[-task.window :], np.empty(steps)])
         for step in range(steps):
             values[step + task.window] = self.predict(
                 values[None, step : step + task.window]

@@ -38,7 +38,7 @@ Sketch = Map | Graph
 def sketch_of(run: Run) -> Sketch:
     task, answers = run.setup.task, run.answers
     if isinstance(task, SequenceTask):
-        known = task.values[-MOST_DOTS:]
+        known = task.filled[-MOST_DOTS:]
         said = np.append(answers.outputs[-MOST_DOTS:, 0], answers.forecast(FORECAST_STEPS))
         places = np.arange(len(known) + FORECAST_STEPS, dtype=float)
         dots, line = (places[: len(known)], known), (places[-len(said) :], said)

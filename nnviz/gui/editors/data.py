@@ -6,10 +6,12 @@ from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QFocusEvent, QFontMetrics, QKeyEvent
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
+from nnviz.data.base_task import BaseTask
 from nnviz.data.features import EXTRAS
 from nnviz.data.generators import Curve, Points, Recipe
 from nnviz.data.numbers import numbers, written
-from nnviz.data.tasks import BaseTask, SequenceTask, TableTask, default_window
+from nnviz.data.sequences import SequenceTask, default_window
+from nnviz.data.tasks import TableTask
 from nnviz.experiment import edits, files
 from nnviz.experiment.run import Run
 from nnviz.gui.editors.form import Form

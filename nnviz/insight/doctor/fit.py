@@ -72,7 +72,7 @@ def extrapolating(patient: Patient) -> Finding | None:
         return None
     if all(reach(layer.activation)[1] == np.inf for layer in patient.layers):
         return None  # Nothing in it levels off, so it can follow a trend.
-    values, changes, late = task.values, np.diff(task.values), max(len(task.values) // 4, 2)
+    values, changes, late = task.filled, np.diff(task.filled), max(len(task.values) // 4, 2)
     heading = values[-1] + changes[-late:].sum()
     values_beyond, changes_beyond = _beyond(values, late), _beyond(changes, late)
     if (

@@ -29,7 +29,7 @@ class SequencePlot(Plot):
         count, size = len(task.values), 8 if len(task.values) < 80 else 5
         self.places = np.arange(1.0, count + 1)[-MOST_SHOWN:]
         self.ahead = count + np.arange(1.0, FORECAST_STEPS + 1)
-        self.known = task.values[-MOST_SHOWN:]
+        self.known = task.filled[-MOST_SHOWN:]
         self.truth = np.empty(0) if task.truth is None else task.truth[:FORECAST_STEPS]
         is_test = np.append(np.zeros(task.window, bool), run.setup.data.held_out)[-MOST_SHOWN:]
 
