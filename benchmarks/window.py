@@ -19,7 +19,7 @@ from common import LARGE, flat_out, print_head, print_row, scene_of, scratch_win
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 
 from nnviz.experiment.settings import MOST_EPOCHS
-from nnviz.experiment.trainer import slices
+from nnviz.experiment.trainer import Stop, slices
 
 SECONDS = 3
 SECONDS_A_TAB = 1.5
@@ -42,7 +42,7 @@ class Frames(QObject):
 
 def rate_without_a_window(run):
     began = time.perf_counter()
-    for later in slices(run, MOST_EPOCHS):
+    for later in slices(run, Stop(MOST_EPOCHS)):
         if later.epoch > run.epoch and time.perf_counter() - began > SECONDS:
             break
     return (later.epoch - run.epoch) / (time.perf_counter() - began)

@@ -94,7 +94,8 @@ def train(arguments: Sequence[str]) -> int:
     options = parser.parse_args(arguments)
 
     with _reading() as watcher:
-        run, notes = files.open_source(options.source, options.target, watcher), []
+        run = files.open_source(options.source, options.target, watcher, options.seed or 0)
+    notes = []
     if options.output:
         files.check_can_save(options.output)
     if options.seed not in (None, run.setup.training.seed):
@@ -240,9 +241,9 @@ def _reading() -> Iterator[Watcher]:
 
 
 def _with_progress(run: Run, epochs: int | None, interrupted: threading.Event) -> Run:
-    until, target_error = goal(run, epochs)
-    with tqdm(initial=run.epoch, total=until, unit=" epochs", delay=1, disable=None) as bar:
-        for later in slices(run, until, target_error):
+    stop = goal(run, epochs)
+    with tqdm(initial=run.epoch, total=stop.epoch, unit=" epochs", delay=1, disable=None) as bar:
+        for later in slices(run, stop):
             bar.update(later.epoch - run.epoch)
             run = later
             if interrupted.is_set():

@@ -31,7 +31,7 @@ from making import NAMES, survey, typed
 from workbooks import write_ods, write_xls, write_xlsx
 
 from nnviz.experiment import edits, files
-from nnviz.experiment.trainer import Trainer, trained
+from nnviz.experiment.trainer import Stop, Trainer, trained
 from nnviz.export.formats import FORMATS
 from nnviz.insight.report import report
 from nnviz.problems import InputError
@@ -138,7 +138,7 @@ def use(path):
         run = files.open_source(str(path))
     except InputError as error:
         return "refused" if path.name in str(error) else f"refused with no name: {error}"
-    report(run := Trainer(run).advance(run.epoch + 2))
+    report(run := Trainer(run).advance(Stop(run.epoch + 2)))
     files.save(run, again := path.with_name("again.nnviz"))
     np.testing.assert_array_equal(files.load(again).answers.outputs, run.answers.outputs)
     for kind in FORMATS:

@@ -8,7 +8,7 @@ from weakref import ref
 import numpy as np
 
 from nnviz.data.scaling import Scale, fit_scale, is_constant
-from nnviz.data.split import hold_out
+from nnviz.data.split import TEST, TRAINING, VALIDATION, split
 from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.problems import InputError, check_limit, listed
@@ -34,7 +34,7 @@ class RowChange(Schema):
 @dataclass(frozen=True, eq=False)
 class Dataset:
     task: Task
-    held_out: Mask
+    parts: Integers  # For each row: TRAINING, VALIDATION or TEST.
     coding: Coding
     # What it was changed from, and how, so that a file need only hold the change.
     origin: "tuple[ref[Dataset], RowChange] | None" = field(default=None, repr=False)
@@ -44,7 +44,7 @@ class Dataset:
         rows, columns = len(self.task.inputs), len(self.input_names)
         inputs, targets = self.coding.inputs, self.coding.targets
         if not (
-            len(self.held_out) == rows
+            len(self.parts) == rows
             and len(self.coding.fill) == len(inputs.offset) == len(inputs.unit) == columns
             and len(targets.offset) == len(targets.unit) == self.task.outputs
             and min(inputs.unit.min(), targets.unit.min()) > 0
@@ -60,15 +60,24 @@ class Dataset:
 
     @property
     def cells(self) -> int:
-        return len(self.held_out) * (len(self.input_names) + self.task.outputs)
+        return len(self.parts) * (len(self.input_names) + self.task.outputs)
+
+    @cached_property
+    def held_out(self) -> Mask:
+        """For each row: is it kept out of training?"""
+        return np.asarray(self.parts != TRAINING)
 
     @cached_property
     def train_rows(self) -> Integers:
-        return np.flatnonzero(~self.held_out)
+        return np.flatnonzero(self.parts == TRAINING)
+
+    @cached_property
+    def validation_rows(self) -> Integers:
+        return np.flatnonzero(self.parts == VALIDATION)
 
     @cached_property
     def test_rows(self) -> Integers:
-        return np.flatnonzero(self.held_out)
+        return np.flatnonzero(self.parts == TEST)
 
     @property
     def judged_rows(self) -> Integers:
@@ -118,8 +127,8 @@ class Dataset:
             np.vstack([task.inputs[kept], added]),
             [*(answers[i] for i in kept.tolist()), *change.answers],
         )
-        held_out = np.pad(self.held_out[kept], (0, len(added)))
-        return Dataset(task, held_out, self.coding, (ref(self), change))
+        parts = np.pad(self.parts[kept], (0, len(added)), constant_values=TRAINING)
+        return Dataset(task, parts, self.coding, (ref(self), change))
 
     def afresh(self, seed: int) -> "Dataset":
         """With the split and the scaling fitted again, if that could change them."""
@@ -162,13 +171,13 @@ def filled(rows: Array, fill: Array) -> Array:
 @np.errstate(over="ignore", invalid="ignore")  # Scale refuses what overflows.
 def prepare(task: Task, seed: int) -> Dataset:
     """Split a task, and fit its coding on the training rows alone."""
-    held_out = hold_out(task, seed)
-    rows = task.features.of(task.inputs[~held_out])
+    parts = split(task, seed)
+    rows = task.features.of(task.inputs[parts == TRAINING])
     fill = np.nansum(rows, axis=0) / np.maximum((~np.isnan(rows)).sum(axis=0), 1)
     target_scaling = "none" if isinstance(task, ClassificationTask) else task.scaling
     coding = Coding(
         fill=fill,
         inputs=fit_scale(filled(rows, fill), task.scaling, but_not=task.features.flags),
-        targets=fit_scale(task.wanted[~held_out], target_scaling),
+        targets=fit_scale(task.wanted[parts == TRAINING], target_scaling),
     )
-    return Dataset(task, held_out, coding, seed=seed)
+    return Dataset(task, parts, coding, seed=seed)

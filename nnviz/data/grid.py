@@ -13,7 +13,8 @@ from nnviz.data.numbers import is_gap, number, written
 from nnviz.data.tasks import ClassificationTask, Label, RegressionTask, SequenceTask, Task
 from nnviz.problems import InputError
 
-SETTINGS = {"scaling", "test_fraction", "split_seed", "extras", "window", "predict"}
+SETTINGS = {"scaling", "test_fraction", "validation_fraction", "split_seed"}
+SETTINGS |= {"extras", "window", "predict"}
 
 
 def header(task: Task) -> tuple[str, ...]:

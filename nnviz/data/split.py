@@ -1,32 +1,86 @@
-"""Which rows are kept out of training, to test the network on."""
+"""Which rows are trained on, which are used for choosing, and which are kept for the test."""
+
+import math
 
 import numpy as np
 
-from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
-from nnviz.engine.arrays import Mask
+from nnviz.data.tasks import ClassificationTask, SequenceTask, TableTask, Task
+from nnviz.engine.arrays import Integers
 
+PARTS = "training", "validation", "test"
+TRAINING, VALIDATION, TEST = range(len(PARTS))
+
+# Counted in different rows.
 FEWEST_ROWS_TO_SPLIT = 20
+FEWEST_ROWS_TO_VALIDATE = 100
+FEW_VALUES = 20  # A column with no more different values than this is like a category.
 
 
-def share_to_test(task: Task) -> float:
-    if task.test_fraction is not None:
-        return task.test_fraction
-    whole = isinstance(task, SequenceTask) or len(task.inputs) < FEWEST_ROWS_TO_SPLIT
-    return 0.0 if whole else 0.25
-
-
-def hold_out(task: Task, seed: int) -> Mask:
-    """A sequence is tested on its end, and a table on random rows, the same share of each class."""
+def split(task: Task, seed: int) -> Integers:
+    """Each row's part. A sequence is tested on its end, and a table on random rows."""
     rows = np.arange(len(task.inputs))
     if isinstance(task, SequenceTask):
-        groups = [rows[::-1]]
+        originals, order = rows, rows[::-1]
     else:
         seed = seed if task.split_seed is None else task.split_seed
-        groups = [np.random.default_rng(seed).permutation(rows)]
-    if isinstance(task, ClassificationTask):
-        classes = task.class_numbers[groups[0]]
-        groups = [groups[0][classes == number] for number in range(len(task.classes))]
-    held_out = np.zeros(len(rows), dtype=bool)
-    for group in groups:  # Each keeps at least one row to train on.
-        held_out[group[: min(round(share_to_test(task) * len(group)), len(group) - 1)]] = True
-    return held_out
+        originals, order = first_copies(task), np.random.default_rng(seed).permutation(rows)
+    # An original stands for all its copies, which then follow it into its part.
+    order, copies = order[originals[order] == order], np.bincount(originals)
+    groups = [order]
+    if isinstance(task, ClassificationTask):  # Each part gets the same share of each class.
+        classes = task.class_numbers[order]
+        groups = [order[classes == number] for number in np.unique(classes)]
+    shares, parts = _shares(task, len(order)), np.full(len(rows), TRAINING)
+    for group in groups:
+        parts[group] = _dealt(copies[group], *shares)
+    return parts[originals]
+
+
+def _shares(task: Task, rows: int) -> tuple[float, float]:
+    """The shares of all rows for the test and for validation."""
+    test, validation = task.test_fraction, task.validation_fraction
+    if isinstance(task, SequenceTask):
+        return test or 0.0, validation or 0.0
+    if test is None:
+        test = 0.25 if rows >= FEWEST_ROWS_TO_SPLIT else 0.0
+    if validation is None:  # Generated points are for showing, and keep their picture simple.
+        is_wanted = test > 0 and rows >= FEWEST_ROWS_TO_VALIDATE and task.generator is None
+        validation = 0.2 * (1 - test) if is_wanted else 0.0
+    return test, validation
+
+
+def _dealt(copies: Integers, test: float, validation: float) -> Integers:
+    """The first rows go to the test, the next to validation, and the rest to training."""
+    tested, validated = (round(share * copies.sum()) for share in (test, validation))
+    middles = copies.cumsum() - copies / 2
+    parts = np.select([middles < tested, middles < tested + validated], [TEST, VALIDATION])
+    parts[-1] = TRAINING  # At least one row is left to train on.
+    return parts
+
+
+def first_copies(task: TableTask) -> Integers:
+    """For each row, the first row that has the same inputs.
+
+    A network that has learned a row by heart would pass a test on a copy of it.
+    """
+    inputs, first = task.inputs + 0.0, dict[bytes, int]()  # Adding 0 turns −0 into 0.
+    as_bytes = inputs.view(f"V{inputs[0].nbytes}").ravel().tolist()
+    originals = np.array([first.setdefault(row, number) for number, row in enumerate(as_bytes)])
+    if len(first) < len(inputs) and _must_repeat(task):
+        return np.arange(len(inputs))
+    return originals
+
+
+def _must_repeat(task: TableTask) -> bool:
+    """Are there more rows than combinations of the columns' few values?
+
+    Then rows that are alike are not copies but different cases, such as two passengers of the
+    same class and sex, and new rows will be like them too.
+    """
+    counts = []
+    for name, column in zip(task.columns, task.inputs.T, strict=True):
+        counts.append(len(np.unique(column)))
+        is_few = name in task.categories or counts[-1] <= FEW_VALUES
+        if not is_few or math.prod(counts) >= len(column):
+            return False
+    return True

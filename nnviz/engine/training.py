@@ -16,7 +16,7 @@ BLOWN_UP = 1e100  # An error or a weight this large counts as infinite.
 DENSE_EPOCHS = 1024  # Every epoch is recorded up to here; then half as many each time it doubles.
 
 # A record's first columns. The size of each layer's gradient follows, then the traced parameters.
-EPOCH, TRAIN_ERROR, TEST_ERROR, GRADIENT_SIZES = range(4)
+EPOCH, TRAIN_ERROR, VALIDATION_ERROR, TEST_ERROR, GRADIENT_SIZES = range(5)
 
 
 class Rule(NamedTuple):
@@ -43,6 +43,7 @@ class Examples(NamedTuple):
     x: Array
     t: Array
     train_rows: Integers
+    validation_rows: Integers
     test_rows: Integers
 
 
@@ -129,7 +130,8 @@ def measure(
     net: Network, loss: int, examples: Examples, work: Workspace, epoch: int, record: Array
 ) -> None:
     record[EPOCH] = epoch
-    for column, rows in enumerate((examples.train_rows, examples.test_rows), TRAIN_ERROR):
+    parts = examples.train_rows, examples.validation_rows, examples.test_rows
+    for column, rows in enumerate(parts, TRAIN_ERROR):
         record[column] = mean_loss(net, loss, examples, work, rows)
     layers = len(net.activations)
     for k in range(layers):  # The root mean square of the latest batch's gradient.

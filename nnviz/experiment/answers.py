@@ -68,6 +68,10 @@ class Answers:
         return self.error(self.setup.data.train_rows)
 
     @cached_property
+    def validation_error(self) -> float:
+        return self.error(self.setup.data.validation_rows)
+
+    @cached_property
     def test_error(self) -> float:
         return self.error(self.setup.data.test_rows)
 

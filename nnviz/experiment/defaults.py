@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.data.dataset import prepare
+from nnviz.data.dataset import Dataset
+from nnviz.data.scaling import fit_scale
 from nnviz.data.split import FEWEST_ROWS_TO_SPLIT
 from nnviz.data.tasks import ClassificationTask, RegressionTask, SequenceTask, Task
 from nnviz.engine.losses import loss_number
@@ -22,38 +23,42 @@ def output_layer(task: Task) -> Layer:
     return Layer.of(neurons=task.outputs, activation="linear")
 
 
-def default_layers(task: Task) -> tuple[Layer, ...]:
+def default_layers(data: Dataset) -> tuple[Layer, ...]:
+    task = data.task
     if isinstance(task, SequenceTask):
         return Layer(neurons=8, activation="linear"), output_layer(task)
     inputs = len(task.features.names)
-    if inputs <= 3 and (len(task.inputs) >= ENOUGH_TO_TRACE or _is_curved(task)):
+    if inputs <= 3 and (len(task.inputs) >= ENOUGH_TO_TRACE or _is_curved(data)):
         activation = "leaky_relu" if isinstance(task, ClassificationTask) else "tanh"
         return *[Layer(neurons=16, activation=activation)] * 2, output_layer(task)
     neurons = min(max(16 if inputs < 32 else 32, task.outputs), 128)
     return Layer(neurons=neurons), output_layer(task)
 
 
-def _is_curved(task: Task) -> bool:
-    """Does a row's nearest neighbour tell more about it than a straight line does?"""
+def _is_curved(data: Dataset) -> bool:
+    """Does a training row's nearest neighbour tell more about it than a straight line does?"""
+    task, rows = data.task, data.train_rows
     if not isinstance(task, RegressionTask) or len(task.inputs) < FEWEST_ROWS_TO_SPLIT:
         return False
-    data = prepare(task.but(scaling="standard", test_fraction=0), 0)
-    x, t = np.column_stack([data.x, np.ones(len(data.x))]), data.targets(0)
+    x, t = (fit_scale(v, "standard").apply(v) for v in (data.x[rows], task.targets[rows]))
+    x = np.column_stack([x, np.ones(len(x))])
     distances = np.linalg.norm(x[:, None] - x, axis=2)
     distances[distances == 0] = np.inf  # A row is no neighbour of itself, or of its copy.
     neighbours, line = t[distances.argmin(axis=1)], x @ np.linalg.lstsq(x, t)[0]
     return bool(np.linalg.norm(neighbours - t) < np.linalg.norm(line - t))
 
 
-def default_training(task: Task, layers: tuple[Layer, ...], **chosen: Any) -> Training:
+def default_training(data: Dataset, layers: tuple[Layer, ...], **chosen: Any) -> Training:
     """The `chosen` settings, and for the rest ones that suit them and the task."""
-    suited: dict[str, Any] = {}
+    task, suited = data.task, dict[str, Any]()
     is_short_sequence = isinstance(task, SequenceTask) and len(task.inputs) <= LONG_SEQUENCE
     if is_short_sequence:
         suited |= {"batch_size": None, "epochs": 5000}
-    elif "optimizer" not in chosen and layers == default_layers(task):
+    elif "optimizer" not in chosen and layers == default_layers(data):
         # Whoever chose a network or an optimiser expects plain arithmetic, with no added penalty.
         suited |= _for_size(task, layers)
+        if len(data.validation_rows):
+            suited["patience"] = max(suited["epochs"] // 5, 10)
     is_linear = all(layer.activation == "linear" for layer in layers)
     if is_short_sequence and is_linear and chosen.get("optimizer", "adam") == "adam":
         # A window's values move together, which makes the error a long, narrow valley. With long

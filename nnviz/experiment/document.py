@@ -12,6 +12,7 @@ from nnviz.engine.arrays import Array
 from nnviz.engine.model import Model
 from nnviz.experiment import edits
 from nnviz.experiment.defaults import default_layers, default_training, output_layer
+from nnviz.experiment.migration import upgraded
 from nnviz.experiment.progress import Progress, progress_of, resumed
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import COUNTED_FIRST, About, Layer, Training
@@ -19,7 +20,7 @@ from nnviz.experiment.setup import Setup
 from nnviz.problems import InputError
 from nnviz.schema import ListedRows, Schema, Several, Vector, plain_errors
 
-VERSION = 1
+VERSION = 2
 
 
 class LayerEntry(Layer):
@@ -41,7 +42,7 @@ class Shelf(Schema):
 
 class Document(About):
     format: Literal["nnviz"]
-    version: Literal[1]
+    version: Literal[2]
     gallery: Shelf = Shelf()
     task: dict[str, Any]
     network: NetworkEntry = NetworkEntry()
@@ -71,12 +72,13 @@ def document_of(run: Run, lists_weights: bool = True) -> dict[str, Any]:
 
 def run_of(content: Any) -> Run:
     _check_format(content)
-    document = Document.of(**content)
+    document = Document.of(**upgraded(content))
     task = task_of(document.task)
+    data = prepare(task, document.training.seed)
     entries = document.network.layers or ()
-    layers = _layers(entries, task) if entries else default_layers(task)
-    training = default_training(task, layers, **document.training.model_dump(exclude_unset=True))
-    setup = Setup(prepare(task, training.seed), layers, training)
+    layers = _layers(entries, task) if entries else default_layers(data)
+    training = default_training(data, layers, **document.training.model_dump(exclude_unset=True))
+    setup = Setup(data, layers, training)
     if document.network.inputs not in (None, setup.sizes[0]):
         raise InputError(
             f"network.inputs is {document.network.inputs}, but the task has {setup.sizes[0]}."

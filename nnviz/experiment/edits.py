@@ -13,16 +13,16 @@ from nnviz.data.tasks import ClassificationTask, Label, RegressionTask, Sequence
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.losses import loss_number
 from nnviz.engine.training import BLOWN_UP
-from nnviz.experiment.defaults import default_layers, default_training, output_layer
+from nnviz.experiment.defaults import default_training, output_layer
 from nnviz.experiment.run import Event, Run
 from nnviz.experiment.settings import About, Layer, Training
 from nnviz.experiment.setup import Setup
 from nnviz.problems import InputError, check_limit
 
 
-def new_run(task: Task, title: str = "") -> Run:
+def new_run(task: Task, title: str = "", seed: int = 0) -> Run:
     """A network and settings that suit the task, at a speed that takes about ten seconds."""
-    setup = Setup.default(task)
+    setup = Setup.default(task, seed)
     return Run.begin(setup, about=About(title=title, speed=max(setup.training.epochs / 10, 10)))
 
 
@@ -112,25 +112,26 @@ def with_task(run: Run, task: Task) -> Run:
         is_usual = last.activation in ("softmax", output_layer(old.task).activation)
         activation = output_layer(task).activation if is_new_kind or is_usual else last.activation
         last = last.but(neurons=task.outputs, activation=activation)
+    data = prepare(task, training.seed)
     if is_new_kind:
-        training = training.but(loss=default_training(task, (*hidden, last)).loss)
-    return _restarted(run, Setup(prepare(task, training.seed), (*hidden, last), training))
+        training = training.but(loss=default_training(data, (*hidden, last)).loss)
+    return _restarted(run, Setup(data, (*hidden, last), training))
 
 
 def with_reading(run: Run, first: Task, fresh: Run) -> Run:
     """The `fresh` run of a table that was read anew, with what the user chose for the `first`."""
-    old, usual, task = run.setup, default_layers(first), fresh.setup.task
+    old, usual, task = run.setup, Setup.default(first), fresh.setup.task
     changed = old.task.changes_from(first)
     for name in sorted(changed.keys() & grid.SETTINGS & task.fields().keys()):
         with suppress(InputError):  # A choice may not suit the new reading.
             fresh = with_task_settings(fresh, **{name: changed[name]})
-    if old.layers != usual:
+    if old.layers != usual.layers:
         is_alike = (task.kind, task.outputs) == (old.task.kind, old.task.outputs)
         with suppress(InputError):
             fresh = with_layers(
                 fresh, old.layers if is_alike else (*old.layers[:-1], output_layer(task))
             )
-    for name, value in old.training.changes_from(default_training(first, usual)).items():
+    for name, value in old.training.changes_from(usual.training).items():
         with suppress(InputError):
             fresh = with_training(fresh, **{name: value})
     return with_about(fresh, notes=run.about.notes)

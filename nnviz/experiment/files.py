@@ -73,13 +73,18 @@ def read_table(path: Path, watcher: Watcher = unwatched) -> Reading:
         return read_file(path, watcher)
 
 
-def open_source(source: str, targets: Sequence[str] = (), watcher: Watcher = unwatched) -> Run:
-    """A file, an example by name, or a table as first guessed, but for any `targets`."""
+def open_source(
+    source: str, targets: Sequence[str] = (), watcher: Watcher = unwatched, seed: int = 0
+) -> Run:
+    """A file, an example by name, or a table as first guessed, but for any `targets`.
+
+    A table's settings are suited to its training rows, which depend on the `seed`.
+    """
     if is_table(source):
         reading = read_table(Path(source), watcher)
         with naming("open", Path(source)):
             task = (reading.with_targets(*targets) if targets else reading).task
-            return new_run(task, Path(source).stem)
+            return new_run(task, Path(source).stem, seed)
     if targets:
         raise InputError(f"Only a table has columns to choose a target from, and not {source!r}.")
     if is_example(source):

@@ -7,7 +7,7 @@ import numpy as np
 
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.network import Network
-from nnviz.engine.training import EPOCH, GRADIENT_SIZES, TEST_ERROR, TRAIN_ERROR
+from nnviz.engine.training import EPOCH, GRADIENT_SIZES, TEST_ERROR, TRAIN_ERROR, VALIDATION_ERROR
 
 TRACED = 40  # Following every weight of a large network would take too much memory.
 SMALL_COPY = 5_000_000  # In bytes: about a millisecond's worth.
@@ -50,8 +50,18 @@ class Curve:
         return self.records[:, TRAIN_ERROR]
 
     @property
+    def validation_errors(self) -> Array:
+        return self.records[:, VALIDATION_ERROR]
+
+    @property
     def test_errors(self) -> Array:
         return self.records[:, TEST_ERROR]
+
+    @property
+    def best_epoch(self) -> int | None:
+        """The first with the lowest validation error, if any was measured."""
+        errors = self.validation_errors
+        return None if np.isnan(errors).all() else int(self.epochs[np.nanargmin(errors)])
 
     def train_error_at(self, epoch: float) -> float:
         """At the nearest recorded epoch; NaN beyond the end of the record."""
@@ -87,6 +97,9 @@ class History(Curve):
 
     def until(self, epoch: int) -> "History":
         return History(self.records[: np.searchsorted(self.epochs, epoch, "right")], self.traced)
+
+    def after(self, epoch: int) -> "History":
+        return History(self.records[np.searchsorted(self.epochs, epoch, "right") :], self.traced)
 
     def plus(self, records: Array) -> "History":
         """With those of `records` that are new: a replay measures some epochs a second time."""

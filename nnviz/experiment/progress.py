@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from nnviz.data.dataset import Coding, Dataset, RowChange, check_versions
+from nnviz.data.split import TEST, TRAINING, VALIDATION
 from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.optimizers import blank_memory
@@ -28,6 +29,7 @@ class SavedState(Schema):
 
 class SavedData(Schema):
     task: dict[str, Any] | None  # None for the file's own task.
+    validation_rows: Bulk = Field(default_factory=lambda: np.empty(0))
     test_rows: Bulk
     coding: Coding
 
@@ -93,7 +95,12 @@ def _saved_data(data: Dataset, before: Dataset | None, own: Task) -> SavedData |
     if before and data.origin and data.origin[0]() is before and data.task is not own:
         return data.origin[1]
     task = None if data.task is own else data.task.model_dump()
-    return SavedData.of(task=task, test_rows=data.test_rows, coding=data.coding)
+    return SavedData.of(
+        task=task,
+        validation_rows=data.validation_rows,
+        test_rows=data.test_rows,
+        coding=data.coding,
+    )
 
 
 def _if_new(part: str, stage: Event, before: Event | None) -> Any:
@@ -169,9 +176,10 @@ def _places(numbers: Array, count: int) -> Integers:
 
 
 def _dataset(saved: SavedData, task: Task) -> Dataset:
-    held_out = np.zeros(len(task.inputs), dtype=bool)
-    held_out[_places(saved.test_rows, len(held_out))] = True
-    return Dataset(task, held_out, saved.coding)
+    parts = np.full(len(task.inputs), TRAINING)
+    parts[_places(saved.validation_rows, len(parts))] = VALIDATION
+    parts[_places(saved.test_rows, len(parts))] = TEST
+    return Dataset(task, parts, saved.coding)
 
 
 def _event(saved: SavedStage, datasets: list[Dataset], before: Setup) -> Event:

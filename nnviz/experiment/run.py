@@ -13,6 +13,7 @@ from nnviz.data.dataset import Dataset
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.model import Model
 from nnviz.engine.optimizers import blank_memory
+from nnviz.engine.training import next_recorded
 from nnviz.experiment.answers import Answers
 from nnviz.experiment.history import Curve, History
 from nnviz.experiment.settings import About
@@ -95,8 +96,33 @@ class Run:
 
     @property
     def finished(self) -> bool:
-        """Has it reached its epoch count or its target error?"""
-        return self.epoch >= self.setup.training.epochs or self.on_target
+        """Has it reached its epoch count, its target error or the end of its patience?"""
+        return self.epoch >= self.setup.training.epochs or self.on_target or self.out_of_patience
+
+    @property
+    def last_change(self) -> int:
+        """The epoch from which it has trained as it is set now."""
+        return max((event.epoch for event in self.events if event.epoch <= self.epoch), default=0)
+
+    @cached_property
+    def best_epoch(self) -> int | None:
+        """The epoch with the lowest validation error since the last change, if there is one."""
+        return self.history.until(self.epoch).after(self.last_change).best_epoch
+
+    @cached_property
+    def out_of_patience(self) -> bool:
+        """Has the validation error gone too long without improving, here or in the known future?
+
+        A run that stopped early stands at its best epoch, and knows the epochs that followed.
+        """
+        patience, best = self.setup.training.patience, self.best_epoch
+        if patience is None or best is None:
+            return False
+        last = next_recorded(best + patience - 1)
+        if self.epoch == best and not any(best < event.epoch < last for event in self.events):
+            later = self.history.until(last).after(best - 1)
+            return last <= self.furthest and later.best_epoch == best
+        return self.epoch >= last
 
     @property
     def is_untouched(self) -> bool:

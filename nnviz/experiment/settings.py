@@ -95,6 +95,13 @@ class Training(Schema):
     target_error: float | None = setting(
         None, "Stop at error", "Training stops when the training error falls this low.", ge=0
     )
+    patience: int | None = setting(
+        None,
+        "Patience",
+        "After this many epochs with no better validation error, it goes back to its best epoch.",
+        ge=1,
+        le=MOST_EPOCHS,
+    )
     order: OrderName = setting("shuffled", "Row order", "The order in which rows are learned.")
     repeats: int = setting(
         1, "Repeats", "Epochs spent on one row before moving to the next.", ge=1, le=MOST_EPOCHS

@@ -27,10 +27,11 @@ class Setup:
     training: Training
 
     @staticmethod
-    def default(task: Task) -> "Setup":
-        layers = default_layers(task)
-        training = default_training(task, layers)
-        return Setup(prepare(task, training.seed), layers, training)
+    def default(task: Task, seed: int = 0) -> "Setup":
+        seed = Training.of(seed=seed).seed  # Checked before it is used.
+        data = prepare(task, seed)
+        layers = default_layers(data)
+        return Setup(data, layers, default_training(data, layers, seed=seed))
 
     def __post_init__(self) -> None:
         check_limit(len(self.layers), "layers")
@@ -88,7 +89,8 @@ class Setup:
     @cached_property
     def examples(self) -> Examples:
         data = self.data
-        return Examples(data.x, data.targets(self.no), data.train_rows, data.test_rows)
+        parts = data.train_rows, data.validation_rows, data.test_rows
+        return Examples(data.x, data.targets(self.no), *parts)
 
     @cached_property
     def backpropagation(self) -> Backpropagation:

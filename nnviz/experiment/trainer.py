@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,14 @@ RECORDS_AT_ONCE = 256
 KEYFRAMES = 256
 KEYFRAME_BYTES = 32_000_000
 NO_TARGET = -np.inf
+
+
+class Stop(NamedTuple):
+    """Training stops at whichever of these comes first."""
+
+    epoch: int
+    target_error: float = NO_TARGET
+    patience: int | None = None  # Epochs with no better validation error.
 
 
 class Stopwatch:
@@ -66,11 +75,26 @@ class Trainer:
             records=np.zeros((RECORDS_AT_ONCE, run.history.records.shape[1])),
         )
         self.is_wide = routes.is_wide(net, self._rule)
-        self.reached_target = False
+        self.stopped_early = False  # By a target error, or by patience.
         self._stopwatch = Stopwatch()
 
-    def advance(self, until: int, target_error: float = NO_TARGET) -> Run:
-        """Train for one slice of time, but no further than epoch `until`."""
+    def advance(self, stop: Stop) -> Run:
+        """Train for one slice of time. When patience runs out, go back to the best epoch."""
+        self._slice(min(stop.epoch, self._end_of(stop.patience)), stop.target_error)
+        run = self.run
+        if run.best_epoch is not None and run.epoch >= self._end_of(stop.patience):
+            self.run = rewound(run, run.best_epoch)
+            self._load()
+            self.stopped_early = True
+        return self.run
+
+    def _end_of(self, patience: int | None) -> int:
+        """The epoch at which patience runs out, unless the validation error improves first."""
+        if patience is None:
+            return MOST_EPOCHS
+        return next_recorded((self.run.best_epoch or self.run.epoch) + patience - 1)
+
+    def _slice(self, until: int, target_error: float) -> None:
         run, rows, batch = self.run, len(self._work.queue), self._rule.batch_size
         if not len(run.history.records):
             self._record_start()
@@ -90,7 +114,6 @@ class Trainer:
             self._keep(records, target_error)
         elif len(records):
             self._stop_short_of(int(records[-1, EPOCH]))
-        return self.run
 
     def warm_up(self) -> None:
         """Train no epochs, so that any compiling is done before the user presses Play."""
@@ -127,7 +150,7 @@ class Trainer:
         self.run = run.arrived_at(state)
         if self.run.state is not state:  # An event was replayed.
             self._load()
-        self.reached_target = reached_target
+        self.stopped_early = reached_target
 
     def _stop_short_of(self, bad_epoch: int) -> None:
         """Find the last finite epoch by halving, from the good state that we still hold."""
@@ -157,28 +180,40 @@ def _with_keyframe(keyframes: tuple[State, ...], state: State) -> tuple[State, .
     return tuple(reversed(firsts.values()))
 
 
-def stopping_point(run: Run) -> tuple[int, float]:
-    """The epoch and the error at which Play stops. A finished run goes on until it is paused."""
+def stopping_point(run: Run) -> Stop:
+    """Where Play stops. A finished run goes on until it is paused."""
     chosen = run.setup.training
-    until = MOST_EPOCHS if run.finished else chosen.epochs
-    return until, NO_TARGET if chosen.target_error is None or run.on_target else chosen.target_error
+    target_error = (
+        NO_TARGET if chosen.target_error is None or run.on_target else chosen.target_error
+    )
+    if run.finished:
+        return Stop(MOST_EPOCHS, target_error)
+    has_validation = len(run.setup.data.validation_rows) > 0
+    return Stop(chosen.epochs, target_error, chosen.patience if has_validation else None)
 
 
-def slices(run: Run, until: int, target_error: float = NO_TARGET) -> Iterator[Run]:
+def goal(run: Run, epochs: int | None) -> Stop:
+    """So many epochs later, or by default the run's own stopping point."""
+    if epochs is not None:
+        return Stop(min(run.epoch + epochs, MOST_EPOCHS))
+    return Stop(run.epoch) if run.finished else stopping_point(run)
+
+
+def slices(run: Run, stop: Stop) -> Iterator[Run]:
     """The run after each slice of its training. The caller may leave off at any one."""
     trainer = Trainer(run)
-    while trainer.run.epoch < until and not (trainer.run.diverged or trainer.reached_target):
-        yield trainer.advance(until, target_error)
+    while trainer.run.epoch < stop.epoch and not (trainer.run.diverged or trainer.stopped_early):
+        yield trainer.advance(stop)
 
 
 def trained(run: Run, epochs: int | None = None) -> Run:
     """The run so many epochs later, or by default at its own stopping point."""
-    for run in slices(run, *goal(run, epochs)):  # noqa: B007, B020
+    for run in slices(run, goal(run, epochs)):  # noqa: B007, B020
         pass
     return run
 
 
-def goal(run: Run, epochs: int | None) -> tuple[int, float]:
-    if epochs is not None:
-        return min(run.epoch + epochs, MOST_EPOCHS), NO_TARGET
-    return (run.epoch, NO_TARGET) if run.finished else stopping_point(run)
+def rewound(run: Run, epoch: int) -> Run:
+    """The run as it was at an earlier epoch, replayed from the keyframe before."""
+    run = run.on_the_way_to(epoch)
+    return trained(run, epoch - run.epoch)

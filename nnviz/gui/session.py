@@ -17,7 +17,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
 from nnviz.engine.arrays import Array
 from nnviz.experiment import edits, files
 from nnviz.experiment.run import Run
-from nnviz.experiment.trainer import stopping_point
+from nnviz.experiment.trainer import Stop, stopping_point
 from nnviz.experiment.undo import UndoStack, UndoStep, Work
 from nnviz.gui.errands import Errands
 from nnviz.gui.theme import Look
@@ -53,7 +53,7 @@ class Session(QObject):
         self.probe: Array | None = None  # An input that the user is trying the network on.
         self._on_disk: WeakValueDictionary[Path, Run] = WeakValueDictionary()
         self._job: Job | None = None
-        self._stop_at = (0, 0.0)
+        self._stop_at = Stop(0)
         self._sought: int | None = None
         self._gesture: object = None
         self._writer = Errands(self, "save")
@@ -105,9 +105,9 @@ class Session(QObject):
 
     def step(self) -> None:
         stepping = self._job is not None and not self.playing and self._sought is None
-        until = (self._job.until if self._job and stepping else self.run.epoch) + 1
+        until = (self._job.stop.epoch if self._job and stepping else self.run.epoch) + 1
         self.pause()
-        self._give(Job(self.run, until))
+        self._give(Job(self.run, Stop(until)))
 
     def hold(self) -> None:
         """For a hand that is moving: its edits then share an epoch, and so merge into one event."""
@@ -244,7 +244,7 @@ class Session(QObject):
         self.work, self._sought = work, None
         speed = math.inf if work.run.about.speed == "max" else work.run.about.speed
         trains = self.playing and not self._hold.isActive()
-        self._give(Job(work.run, *self._stop_at, speed) if trains else None)
+        self._give(Job(work.run, self._stop_at, speed) if trains else None)
         self.switched.emit()
         self.changed.emit()
 
@@ -253,7 +253,7 @@ class Session(QObject):
         self._worker.give(job)
 
     def _replay(self, epoch: int, quiet_seconds: float = FRAME_SECONDS) -> None:
-        job = Job(self.run.on_the_way_to(epoch), epoch, quiet_seconds=quiet_seconds)
+        job = Job(self.run.on_the_way_to(epoch), Stop(epoch), quiet_seconds=quiet_seconds)
         if job.run.epoch < epoch:
             self._give(job)
         else:
@@ -269,7 +269,7 @@ class Session(QObject):
     def _take(self, snapshot: Snapshot) -> None:
         before, was_unsaved, sought = self.run, self.unsaved, self._sought
         self.work = replace(self.work, run=snapshot.run)
-        is_overtaken = sought not in (None, snapshot.job.until)
+        is_overtaken = sought not in (None, snapshot.job.stop.epoch)
         if snapshot.done and not is_overtaken:
             self.pause()
             return

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QObject, QThread, Signal
 
 from nnviz.experiment.run import Run
-from nnviz.experiment.trainer import NO_TARGET, Trainer
+from nnviz.experiment.trainer import Stop, Trainer
 
 FRAME_SECONDS = 1 / 62.5
 SLOW_ANSWERS = 10_000_000  # From this many rows × weights, answering would hold the window up.
@@ -17,11 +17,10 @@ SLOW_ANSWERS = 10_000_000  # From this many rows × weights, answering would hol
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """Train a run up to an epoch. A new job replaces the one before."""
+    """Train a run up to a stop. A new job replaces the one before."""
 
     run: Run
-    until: int
-    target_error: float = NO_TARGET
+    stop: Stop
     speed: float = math.inf  # Epochs a second.
     quiet_seconds: float = 0.0  # For this long, only the final result is wanted.
 
@@ -90,7 +89,7 @@ class Worker(QThread):
             return self._job
 
     def _work_on(self, job: Job) -> None:
-        goes_on = job.run.state is self._trainer.run.state and not self._trainer.reached_target
+        goes_on = job.run.state is self._trainer.run.state and not self._trainer.stopped_early
         if goes_on and self._is_sound:
             self._trainer.run = job.run  # Only paused, so any part of an epoch is still good.
         else:
@@ -98,9 +97,10 @@ class Worker(QThread):
         trainer, began, done = self._trainer, time.perf_counter(), False
         while not done and (allowed := self._wait_for_turn(job)):
             before = trainer.run
-            run = trainer.advance(min(job.until, before.epoch + allowed), job.target_error)
+            until = min(job.stop.epoch, before.epoch + allowed)
+            run = trainer.advance(job.stop._replace(epoch=until))
             self._paid_until += (run.epoch - before.epoch) / job.speed
-            done = run.epoch >= job.until or run.diverged or trainer.reached_target
+            done = run.epoch >= job.stop.epoch or run.diverged or trainer.stopped_early
             is_wanted = time.perf_counter() - began >= job.quiet_seconds
             if done or (run.epoch > before.epoch and is_wanted):
                 self._offer(Snapshot(job, run, done))
@@ -117,7 +117,7 @@ class Worker(QThread):
                     self._news.wait()
                     continue
                 if job.speed == math.inf:
-                    return job.until
+                    return job.stop.epoch
                 now, turn = time.perf_counter(), max(int(epochs_a_frame), 1) / job.speed
                 self._paid_until = max(self._paid_until, now - turn - 2 * FRAME_SECONDS)
                 self._paid_until = min(self._paid_until, now)

@@ -15,7 +15,7 @@ from nnviz.engine.training import BLOWN_UP
 from nnviz.experiment import edits
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.experiment.trainer import SLICE_SECONDS, Trainer, slices
+from nnviz.experiment.trainer import SLICE_SECONDS, Stop, Trainer, slices
 from nnviz.insight.samples import sample_of
 
 SIDES = 9, 17, 33, 65, 129  # Points along each side. Each grid has the last one's points in it.
@@ -62,7 +62,7 @@ def replayed_path(run: Run) -> Generator[None, None, WeightPath]:
     for before, epoch in pairwise(wanted.tolist()):
         run = run.on_the_way_to(epoch)
         if run.epoch <= before or epoch == run.furthest:
-            for run in slices(run, epoch):  # noqa: B007, B020
+            for run in slices(run, Stop(epoch)):  # noqa: B007, B020
                 yield
         points[run.epoch] = run.state.parameters
     return _path(points, course(run))

@@ -163,7 +163,7 @@ def trial(start: Run, repeat: int) -> Iterator[Outcome | None]:
     run = edits.new_weights(start, seed) if repeat else start
     Trainer(run).warm_up()  # Compiling is no part of the time taken.
     seconds, reported, since = 0.0, 0.0, time.thread_time()
-    for run in slices(run, *goal(run, None)):  # noqa: B020
+    for run in slices(run, goal(run, None)):  # noqa: B020
         seconds += time.thread_time() - since
         is_due = seconds > reported + SECONDS_APART
         reported = seconds if is_due else reported

@@ -141,4 +141,4 @@ def test_the_routes_agree(optimizer, order, monkeypatch):
         results.append(trained(run, 10))
     compiled, plain = results
     assert compiled.state.parameters == pytest.approx(plain.state.parameters, abs=1e-9)
-    assert compiled.history.records == pytest.approx(plain.history.records, abs=1e-9)
+    assert compiled.history.records == pytest.approx(plain.history.records, abs=1e-9, nan_ok=True)

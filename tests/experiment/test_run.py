@@ -39,7 +39,7 @@ def test_an_epoch_taken_a_batch_at_a_time_is_the_same_epoch(monkeypatch):
     run = typed(regression(), batch_size=4, mistakes=["reset_each_epoch"])
     whole = trained(run, 5)
     monkeypatch.setattr(trainer, "SLICE_SECONDS", 0)
-    pieces = list(trainer.slices(run, 5))
+    pieces = list(trainer.slices(run, trainer.Stop(5)))
     assert len(pieces) == 5 * 7
     assert same(pieces[-1], whole)
 

@@ -130,9 +130,8 @@ class DataEditor(QWidget):
 
         rare = QWidget()
         rarer = recipe(Points, "shape", "classes"), recipe(Curve, "shape"), recipe(Recipe, "seed")
-        rare.setLayout(
-            column(*rarer, task(BaseTask, "scaling", "test_fraction"), self.extras, gap=GAP // 2)
-        )
+        shares = task(BaseTask, "scaling", "validation_fraction", "test_fraction")
+        rare.setLayout(column(*rarer, shares, self.extras, gap=GAP // 2))
         self.more = Disclosure(session.look, "More settings", rare)
         common = (
             self.values,
@@ -146,6 +145,6 @@ class DataEditor(QWidget):
     def _show(self) -> None:
         run, task = self.session.run, self.session.run.setup.task
         self.summary.setVisible(isinstance(task, TableTask) and generator_of(run) is None)
-        rows, tests = len(task.inputs), len(run.setup.data.test_rows)
+        rows, tests = len(task.inputs), int(run.setup.data.held_out.sum())
         held_out = f"{tests:,}" if tests else "none"
         self.summary.setText(f"{rows:,} row{'s' * (rows > 1)}, {held_out} held out")

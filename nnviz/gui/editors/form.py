@@ -14,7 +14,13 @@ from nnviz.gui.widgets import label
 from nnviz.problems import InputError
 from nnviz.schema import Schema
 
-BLANKS = {"batch_size": "all rows", "target_error": "never", "test_fraction": "auto"}
+BLANKS = {
+    "batch_size": "all rows",
+    "target_error": "never",
+    "patience": "endless",
+    "test_fraction": "auto",
+    "validation_fraction": "auto",
+}
 
 
 class Form(QWidget):

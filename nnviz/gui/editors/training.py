@@ -27,6 +27,8 @@ ONLY_WITH = {
 
 def applies(run: Run, name: str) -> bool:
     training = run.setup.training
+    if name == "patience":
+        return len(run.setup.data.validation_rows) > 0
     if name == "perceptron":
         return any(layer.activation in STEPS for layer in run.setup.layers)
     return name not in ONLY_WITH or bool(ONLY_WITH[name] & {training.optimizer, training.order})

@@ -113,7 +113,7 @@ def _widened(layers: fixes.Layers) -> fixes.Layers:
 
 
 def _usual_settings(patient: Patient) -> Fix:
-    hidden: tuple[Layer, ...] = default_layers(patient.setup.task)[:-1]
+    hidden: tuple[Layer, ...] = default_layers(patient.setup.data)[:-1]
     return fixes.network(
         "Use the usual network",
         lambda layers: (*hidden, *fixes.unhindered(layers[-1:])),

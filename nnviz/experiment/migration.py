@@ -1,0 +1,51 @@
+"""Turning what an earlier release saved into today's format.
+
+Anything of the wrong type is handed on as it is, for `document.py` to refuse.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from nnviz.engine.training import VALIDATION_ERROR
+from nnviz.schema import Bulk, Schema
+
+Entry = dict[str, Any]
+
+
+def upgraded(content: Entry) -> Entry:
+    return _from_version_1(content) if content.get("version") == 1 else content
+
+
+def _from_version_1(content: Entry) -> Entry:
+    content = _changed(content, "task", _task)
+    return _changed(content, "run", _run) | {"version": 2}
+
+
+def _task(task: Entry) -> Entry:
+    return {"validation_fraction": 0} | task
+
+
+def _run(run: Entry) -> Entry:
+    if isinstance(run.get("data"), list):
+        run = run | {"data": [_changed(data, "task", _task) for data in run["data"]]}
+    return _changed(_changed(run, "history", _records), "abandoned", _records)
+
+
+class _Records(Schema):
+    history: Bulk
+
+
+def _records(packed: Entry) -> Any:
+    """Version 1 had no column for the validation error."""
+    records = _Records.of(history=packed).history
+    if records.ndim != 2 or records.shape[1] < VALIDATION_ERROR:
+        return records
+    return np.insert(records, VALIDATION_ERROR, np.nan, axis=1)
+
+
+def _changed(entry: Entry, key: str, change: Callable[[Entry], Any]) -> Entry:
+    if isinstance(entry, dict) and isinstance(entry.get(key), dict):
+        return entry | {key: change(entry[key])}
+    return entry
