@@ -1,16 +1,14 @@
 """Numba compiles the engine's training loop as it stands, around the loops of this package."""
 
-import contextlib
 import hashlib
 from pathlib import Path
 from typing import Any
 
 from numba import config, njit
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 
 from nnviz.engine import activations, arrays, losses, network, optimizers, training
 from nnviz.engine.compiled import calls, exponential, lanes, loops, products, underflow
+from nnviz.engine.compiled.cache import keep_on_disk
 from nnviz.engine.compiled.calls import OPTIONS, Function
 from nnviz.engine.compiled.loops import elementwise, for_each_in
 
@@ -51,15 +49,6 @@ LOOPS: dict[Function, Function] = {
 }
 
 
-class QuickCache(FunctionCache):  # type: ignore[misc]
-    """Loads finished code without first importing all that Numba needs in order to compile."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
-
-
 def entry_point() -> Any:
     lanes.COMPOSED.update(exponential.FUNCTIONS)
     calls.as_view(arrays.matrix)
@@ -80,8 +69,7 @@ def entry_point() -> Any:
     version = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
     train.__qualname__ = f"train_{version}{'_checked' if config.BOUNDSCHECK else ''}"
     compiled = njit(nogil=True, **OPTIONS)(train)
-    with contextlib.suppress(RuntimeError):  # With no folder to write to, compile on each launch.
-        compiled._cache = QuickCache(train)
+    keep_on_disk(compiled)
     return compiled
 
 
