@@ -19,9 +19,9 @@ from tqdm import tqdm
 from nnviz import desktop
 from nnviz.data.numbers import number
 from nnviz.data.tables.questions import table_questions, typed_questions
-from nnviz.data.tables.reading import file_sheets
+from nnviz.data.tables.reading import Choices, file_sheets
 from nnviz.data.tables.sheets import Watcher
-from nnviz.data.tasks import ClassificationTask
+from nnviz.data.tasks import KINDS, ClassificationTask
 from nnviz.experiment import edits, files
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import About
@@ -87,14 +87,23 @@ def train(arguments: Sequence[str]) -> int:
         help="the table's column to learn, by name or number; may be repeated",
     )
     parser.add_argument(
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="a column not to learn from; may be repeated",
+    )
+    parser.add_argument("--kind", choices=KINDS, help="what kind of task the table is")
+    parser.add_argument(
         "--rewind", type=count, metavar="EPOCH", help="go back to this epoch, and train from there"
     )
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="save the result")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     options = parser.parse_args(arguments)
 
+    choices = Choices(tuple(options.target), tuple(options.ignore), options.kind)
     with _reading() as watcher:
-        run = files.open_source(options.source, options.target, watcher, options.seed or 0)
+        run = files.open_source(options.source, choices, watcher, options.seed or 0)
     notes = []
     if options.output:
         files.check_can_save(options.output)

@@ -6,14 +6,14 @@ import os
 import shutil
 import tempfile
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from nnviz import RESOURCES
-from nnviz.data.tables.reading import Reading, read_file
+from nnviz.data.tables.reading import Choices, Reading, read_file
 from nnviz.data.tables.sheets import Watcher, unwatched
 from nnviz.experiment.document import Shelf, document_of, run_of
 from nnviz.experiment.edits import new_run
@@ -74,19 +74,19 @@ def read_table(path: Path, watcher: Watcher = unwatched) -> Reading:
 
 
 def open_source(
-    source: str, targets: Sequence[str] = (), watcher: Watcher = unwatched, seed: int = 0
+    source: str, choices: Choices = Choices(), watcher: Watcher = unwatched, seed: int = 0
 ) -> Run:
-    """A file, an example by name, or a table as first guessed, but for any `targets`.
+    """A file, an example by name, or a table as first guessed, but for the user's `choices`.
 
     A table's settings are suited to its training rows, which depend on the `seed`.
     """
     if is_table(source):
         reading = read_table(Path(source), watcher)
         with naming("open", Path(source)):
-            task = (reading.with_targets(*targets) if targets else reading).task
+            task = reading.with_choices(choices).task
             return new_run(task, Path(source).stem, seed)
-    if targets:
-        raise InputError(f"Only a table has columns to choose a target from, and not {source!r}.")
+    if choices != Choices():
+        raise InputError(f"Only a table has columns to choose from, and {source!r} is not one.")
     if is_example(source):
         return example(source)
     if source and not Path(source).suffix and not os.path.lexists(source):

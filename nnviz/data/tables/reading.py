@@ -22,6 +22,14 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", *WORKBOOKS)  # For a file dialog.
 
 
+class Choices(NamedTuple):
+    """What the user says about a table. Whatever is left out is guessed."""
+
+    targets: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()
+    kind: Kind | None = None
+
+
 class Column(NamedTuple):
     name: str
     role: Role
@@ -93,6 +101,12 @@ class Reading:
             elif kind != "sequence" and column.why == BESIDE_A_SEQUENCE:
                 columns[k] = column._replace(role="input", why=None)
         return replace(self, columns=tuple(columns), kind=kind)
+
+    def with_choices(self, choices: Choices) -> "Reading":
+        reading = self.with_targets(*choices.targets) if choices.targets else self
+        for name in choices.ignored:
+            reading = reading.with_column(reading._place(name), "ignored")
+        return reading.with_kind(choices.kind) if choices.kind else reading
 
     def places(self, role: Role) -> list[int]:
         return [k for k, column in enumerate(self.columns) if column.role == role]
