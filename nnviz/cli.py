@@ -28,8 +28,10 @@ from nnviz.experiment.settings import About
 from nnviz.experiment.trainer import goal, slices
 from nnviz.export import sheets
 from nnviz.export.formats import SUFFIXES, format_for, write
+from nnviz.insight.cross_validation import cross_validated, folds_for, score_name
 from nnviz.insight.lesson import LESSONS
 from nnviz.insight.report import report
+from nnviz.insight.summary import in_text, summary
 from nnviz.problems import InputError
 
 DONE, BAD_INPUT, DIVERGED, INTERRUPTED = 0, 2, 3, 130
@@ -97,6 +99,7 @@ def train(arguments: Sequence[str]) -> int:
     parser.add_argument(
         "--rewind", type=count, metavar="EPOCH", help="go back to this epoch, and train from there"
     )
+    parser.add_argument("--folds", type=count, metavar="N", help="also cross-validate on N folds")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="save the result")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     options = parser.parse_args(arguments)
@@ -115,6 +118,8 @@ def train(arguments: Sequence[str]) -> int:
         run = edits.with_training(run, seed=options.seed)
     if options.rewind is not None:
         run = run.on_the_way_to(options.rewind)
+    if options.folds is not None:  # Refused now, rather than after all the training.
+        folds_for([run.setup], options.folds)
 
     interrupted = threading.Event()
     previous = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
@@ -136,7 +141,10 @@ def train(arguments: Sequence[str]) -> int:
 
     results = report(run)
     results["notes"] += notes
-    print(_json(results) if options.json else _summary(results))
+    if options.folds and not interrupted.is_set():
+        epochs = None if options.epochs is None else run.epoch
+        results["cross_validation"] = _cross_validation(run, options.folds, epochs)
+    print(_json(results) if options.json else summary(results))
     return DIVERGED if run.diverged else DONE
 
 
@@ -260,38 +268,36 @@ def _with_progress(run: Run, epochs: int | None, interrupted: threading.Event) -
     return run
 
 
+def _cross_validation(run: Run, folds: int, epochs: int | None) -> dict[str, Any]:
+    with tqdm(total=folds, unit=" folds", delay=1, disable=None) as bar:
+        scores = cross_validated(run, folds_for([run.setup], folds), epochs, bar.update)
+    return {
+        "score": score_name(run.setup.task),
+        "scores": scores.tolist(),
+        "mean": float(scores.mean()),
+        "spread": float(scores.std(ddof=1)),
+    }
+
+
 def _json(results: dict[str, Any]) -> str:
     def finite(value: Any) -> Any:
         """JSON has no NaN or infinity."""
+        if isinstance(value, dict):
+            return {key: finite(item) for key, item in value.items()}
         if isinstance(value, list):
             return [finite(item) for item in value]
         return None if isinstance(value, float) and not math.isfinite(value) else value
 
-    return json.dumps({key: finite(value) for key, value in results.items()})
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, list):
-        return ", ".join(map(_text, value))
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
+    return json.dumps(finite(results))
 
 
 def _answers(results: dict[str, Any], names: Sequence[str]) -> Iterator[str]:
     """A classifier's outputs are named: of two classes, the only one is about the second."""
     for row, outputs in enumerate(results["outputs"]):
         if "labels" in results:
-            named = (f"{name}: {_text(value)}" for name, value in zip(names, outputs, strict=True))
+            named = (
+                f"{name}: {in_text(value)}" for name, value in zip(names, outputs, strict=True)
+            )
             yield f"{results['labels'][row]}\t({', '.join(named)})"
         else:
-            yield _text(outputs)
-
-
-def _summary(results: dict[str, Any]) -> str:
-    lines = [
-        f"{key.replace('_', ' '):<16}{_text(value)}"
-        for key, value in results.items()
-        if key not in ("notes", "findings") and value == value  # NaN is a score with no rows.
-    ]
-    lines += [f"Note: {note}" for note in results["notes"]]
-    lines += [f"Finding: {f['message']} Fix: {f['fix']}." for f in results["findings"]]
-    return "\n".join(lines)
+            yield in_text(outputs)

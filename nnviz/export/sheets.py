@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from nnviz.data.split import PARTS
 from nnviz.data.tables.questions import Questions
 from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
 from nnviz.engine.arrays import Array
@@ -18,12 +19,12 @@ Column = tuple[str, Iterable[Any]]
 
 
 def history(run: Run) -> bytes:
-    past = run.history.until(run.epoch)
+    past, now = run.history.until(run.epoch), run.answers
     epochs = past.epochs.astype(int).tolist()
-    rows = [*zip(epochs, past.train_errors, past.test_errors, strict=True)]
+    rows = [*zip(epochs, past.train_errors, past.test_errors, past.validation_errors, strict=True)]
     if run.epoch not in epochs[-1:]:  # A long run's record is thinned.
-        rows.append((run.epoch, run.answers.train_error, run.answers.test_error))
-    return _table(("epoch", "train_error", "test_error"), rows)
+        rows.append((run.epoch, now.train_error, now.test_error, now.validation_error))
+    return _table(("epoch", "train_error", "test_error", "validation_error"), rows)
 
 
 def weights(run: Run) -> bytes:
@@ -42,7 +43,7 @@ def weights(run: Run) -> bytes:
 def predictions(run: Run) -> bytes:
     """For the task's own rows, beside their actual answers."""
     data, task = run.setup.data, run.setup.task
-    sets = ("test" if held_out else "training" for held_out in data.held_out)
+    sets = (PARTS[part] for part in data.parts)
     if isinstance(task, ClassificationTask):
         actual: Iterable[Column] = [("actual", task.labels)]
     else:

@@ -1,12 +1,26 @@
 """A titled card that shows one of several views."""
 
-from PySide6.QtCore import Qt, Signal, Slot
-from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QWidget
+from PySide6.QtCore import QSize, Qt, Signal, Slot
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QStackedWidget, QWidget
 
 from nnviz.gui.session import Session
-from nnviz.gui.theme import GAP
+from nnviz.gui.theme import GAP, Look
 from nnviz.gui.views.base import View
 from nnviz.gui.widgets import STRETCH, Button, Card, column, label, row
+
+
+class Tab(Button):
+    """In a narrow window it gives up the space around its name."""
+
+    def __init__(self, look: Look, view: View) -> None:
+        super().__init__(look, view.title, view.tip, role="tab")
+        self.setCheckable(True)
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+
+    def minimumSizeHint(self) -> QSize:
+        width = self.fontMetrics().horizontalAdvance(self.text()) + self.look.px(12)
+        return QSize(width, self.sizeHint().height())
 
 
 class Panel(Card):
@@ -22,9 +36,7 @@ class Panel(Card):
         self.stack, self.tabs = QStackedWidget(), QButtonGroup(self)
         self._suited: list[View] = []
         for number, view in enumerate(views):
-            tab = Button(session.look, view.title, view.tip, role="tab")
-            tab.setCheckable(True)
-            self.tabs.addButton(tab, number)
+            self.tabs.addButton(Tab(session.look, view), number)
             self.stack.addWidget(view)
         self.tabs.idClicked.connect(self._on_tab)
         self.expand = Button(
@@ -34,8 +46,10 @@ class Panel(Card):
 
         tabs = row(*self.tabs.buttons(), gap=0)
         tools = row(*(view.tools for view in views), gap=0)
+        self.heading = label(title, "heading")
+        self.heading.setMinimumWidth(1)
         if title:
-            header = row(label(title, "heading"), STRETCH, tools, tabs, self.expand, gap=GAP // 2)
+            header = row(self.heading, STRETCH, tools, tabs, self.expand, gap=GAP // 2)
         else:
             header = row(tabs, STRETCH, tools, self.expand, gap=GAP // 2)
         header.setContentsMargins(GAP // 2, 0, 0, 0)
@@ -58,6 +72,17 @@ class Panel(Card):
         offered = [view for view in self.views if view in self._suited]
         self.show_view(offered[(offered.index(self.view) + 1) % len(offered)])
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_heading()
+
+    def _fit_heading(self) -> None:
+        """The title gives way to the tabs, where there is no room for both."""
+        if self.title:
+            tabs = [tab for tab in self.tabs.buttons() if not tab.isHidden()]
+            needed = sum(tab.minimumSizeHint().width() for tab in tabs) + 5 * GAP
+            needed += self.heading.sizeHint().width() + self.expand.sizeHint().width()
+            self.heading.setVisible(needed <= self.width())
+
     @Slot(int)
     def _on_tab(self, number: int) -> None:
         self.show_view(self.views[number])
@@ -71,3 +96,4 @@ class Panel(Card):
             for view, tab in zip(self.views, self.tabs.buttons(), strict=True):
                 tab.setVisible(view in suited and (len(suited) > 1 or not self.title))
             self.show_view(suited[0])
+            self._fit_heading()

@@ -17,6 +17,7 @@ from nnviz.gui.views.output.agreement import AgreementPlot
 from nnviz.gui.views.output.confusion import Confusion
 from nnviz.gui.views.output.fitted import CurvePlot, RegionsPlot, SurfacePlot
 from nnviz.gui.views.output.headline import Headline
+from nnviz.gui.views.output.importance import ImportanceView
 from nnviz.gui.views.output.rows import RowsTable
 from nnviz.gui.views.output.sequence import SequencePlot
 from nnviz.gui.views.weights import WeightSpread, WeightTraces
@@ -37,6 +38,7 @@ class Stage(QSplitter):
             SurfacePlot,
             Confusion,
             AgreementPlot,
+            ImportanceView,
             RowsTable,
         )
         self.output = Panel(s, "Output", [view(s) for view in outputs], Headline(s))

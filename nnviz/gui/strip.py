@@ -12,6 +12,7 @@ from nnviz.gui.teaching.doctor import Doctor
 from nnviz.gui.theme import GAP, as_text
 from nnviz.gui.widgets import Button, Card, column, label, row
 from nnviz.insight.doctor.finding import Finding
+from nnviz.insight.scores import early_stopping_note, stopped_early
 
 
 class Offer(NamedTuple):
@@ -149,6 +150,8 @@ class Strip(Card):
             return Message(
                 "Getting the engine ready. The very first time, this takes a few seconds."
             )
+        if stopped_early(run) and not self.session.playing:
+            return Message(f"{early_stopping_note(run)} Play goes on from here.")
         notes = " ".join([run.about.notes, *run.setup.data.notes()]).strip()
         return Message(notes or "Press Space to play or pause.")
 

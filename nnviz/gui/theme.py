@@ -35,10 +35,15 @@ class Theme:
     faint: str
     accent: str  # Controls, and what the network has learned.
     on_accent: str
-    test: str  # Rows that training never saw.
+    validation: str  # Rows that are kept out of training, to choose by.
+    test: str  # Rows that neither training nor any choice ever saw.
     positive: str
     negative: str
     alarm: str
+
+    def part_colour(self, part: int) -> str:
+        """For the training, validation or test rows."""
+        return (self.accent, self.validation, self.test)[part]
 
     def class_colours(self, count: int) -> list[str]:
         """Two classes are the two signs of the output neuron's sum."""
@@ -48,7 +53,7 @@ class Theme:
     def series_colours(self, count: int) -> list[str]:
         """For lines that only need telling apart, so none of them stands for a sign."""
         colours = self.class_colours(10)
-        return [colours[(3, 6, 4, 2, 8, 7, 9, 5)[number % 8]] for number in range(count)]
+        return [colours[(3, 6, 8, 2, 7, 9, 5, 4)[number % 8]] for number in range(count)]
 
     def signed(self, strengths: Array) -> NDArray[np.uint8]:
         """RGB for numbers from −1 to 1: orange, through the card's own colour, to blue."""
@@ -78,6 +83,7 @@ LIGHT = Theme(
     faint="#b4b9c8",
     accent="#6446e0",
     on_accent="#ffffff",
+    validation="#9c7a00",
     test="#0c8f7d",
     positive="#1673d6",
     negative="#ec7a14",
@@ -94,6 +100,7 @@ DARK = Theme(
     faint="#565d74",
     accent="#a692ff",
     on_accent="#15122b",
+    validation="#f2dc5d",
     test="#3fd0b8",
     positive="#4da3ff",
     negative="#ff9b3d",

@@ -3,7 +3,15 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt, Slot
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRectF,
+    QSize,
+    Qt,
+    Slot,
+)
 from PySide6.QtGui import QKeyEvent, QPainter
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -73,6 +81,26 @@ def painting(widget: QWidget) -> Iterator[QPainter]:
     with QPainter(widget) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         yield painter
+
+
+def write(
+    painter: QPainter,
+    look: Look,
+    box: QRectF,
+    text: str,
+    align: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft,
+    size: int = 13,
+    bold: bool = False,
+) -> None:
+    """One line of text in a box: smaller if it must be, and only then cut short."""
+    painter.setFont(look.font(size, bold))
+    width = painter.fontMetrics().horizontalAdvance(text)
+    if width > box.width():
+        fitting = int(size * (box.width() - 2) / max(width, 1))
+        painter.setFont(look.font(max(fitting, size // 2, 10), bold))
+        text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
+    flags = Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip
+    painter.drawText(box, int(align | Qt.AlignmentFlag.AlignVCenter) | int(flags), text)
 
 
 class Card(QFrame):

@@ -16,6 +16,7 @@ from nnviz.experiment.defaults import output_layer
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer
 from nnviz.insight.doctor import CODES, diagnose
+from nnviz.insight.scores import baseline_accuracy
 from nnviz.insight.whatif import MOST_VARIANTS, SETTINGS
 from nnviz.insight.worksheet.sheet import Worksheet
 from nnviz.problems import InputError, check_limit
@@ -29,6 +30,7 @@ LESSONS = {
 BLANK = re.compile(r"\{(\w+)\}")  # Where a text quotes a fact.
 FACTS = (
     *("epoch", "train_error", "test_error", "best_test_error", "train_accuracy", "test_accuracy"),
+    *("validation_error", "validation_accuracy", "best_epoch", "baseline_accuracy"),
     *("forecast", "row_error", "row_error_after", "delta_1", "delta_2"),
     *(f"variant_{number + 1}" for number in range(MOST_VARIANTS)),
 )
@@ -138,6 +140,8 @@ def facts_of(run: Run, variant_errors: Sequence[float] = ()) -> dict[str, float]
     facts = dict.fromkeys(FACTS, np.nan) | {
         "epoch": run.epoch,
         "train_error": answers.train_error,
+        "validation_error": answers.validation_error,
+        "best_epoch": np.nan if run.best_epoch is None else run.best_epoch,
         "test_error": answers.test_error,
         "best_test_error": run.history.test_errors.min(initial=answers.test_error),
         "row_error": sheet.error,
@@ -145,6 +149,8 @@ def facts_of(run: Run, variant_errors: Sequence[float] = ()) -> dict[str, float]
     }
     if isinstance(data.task, ClassificationTask):
         facts["train_accuracy"] = answers.accuracy(data.train_rows)
+        facts["validation_accuracy"] = answers.accuracy(data.validation_rows)
+        facts["baseline_accuracy"] = baseline_accuracy(data, data.test_rows)
         facts["test_accuracy"] = answers.accuracy(data.test_rows)
     if isinstance(data.task, SequenceTask):
         facts["forecast"] = answers.forecast(1)[0]

@@ -4,7 +4,9 @@ from typing import Any
 
 from nnviz.data.tasks import ClassificationTask, SequenceTask
 from nnviz.experiment.run import Run
+from nnviz.insight import scores
 from nnviz.insight.doctor import diagnose
+from nnviz.insight.importance import has_importance, importance, is_too_large
 
 FORECAST_STEPS = 5
 
@@ -12,21 +14,46 @@ FORECAST_STEPS = 5
 def report(run: Run) -> dict[str, Any]:
     """What `nnviz train --json` prints."""
     data, task, answers = run.setup.data, run.setup.task, run.answers
-    results: dict[str, Any] = {
-        "kind": task.kind,
-        "rows": len(task.inputs),
-        "epoch": run.epoch,
-        "train_error": answers.train_error,
-        "test_error": answers.test_error,
-    }
+    results: dict[str, Any] = {"kind": task.kind}
+    notes = data.notes()
+    if task.target_names:
+        results["target"] = list(task.target_names)
+    results |= {"rows": len(task.inputs), "epoch": run.epoch, "train_error": answers.train_error}
+    if len(data.validation_rows):
+        results["validation_error"] = answers.validation_error
+    results["test_error"] = answers.test_error
+    if run.best_epoch is not None:
+        results["best_epoch"] = run.best_epoch
+    if scores.stopped_early(run):
+        notes.append(scores.early_stopping_note(run))
     if isinstance(task, ClassificationTask):
-        results["classes"] = list(task.classes)
-        results["train_accuracy"] = answers.accuracy(data.train_rows)
-        if len(data.test_rows):
-            results["test_accuracy"] = answers.accuracy(data.test_rows)
+        results |= _of_classes(run, task)
     elif len(data.test_rows):
         results["test_r2"] = answers.r2(data.test_rows)
+        if not isinstance(task, SequenceTask):  # Its baseline is to repeat the last value.
+            results["baseline_r2"] = scores.baseline_r2(data, data.test_rows)
+    if has_importance(run.setup) and is_too_large(run.setup):
+        notes.append("This network has too many inputs to measure the importance of each one.")
+    elif has_importance(run.setup):
+        results["importance"] = dict(zip(task.columns, importance(run).tolist(), strict=True))
     if isinstance(task, SequenceTask):
         results["forecast"] = answers.forecast(FORECAST_STEPS).tolist()
     findings = [{"code": f.code, "message": f.message, "fix": f.fix.text} for f in diagnose(run)]
-    return results | {"notes": data.notes(), "findings": findings}
+    return results | {"notes": notes, "findings": findings}
+
+
+def _of_classes(run: Run, task: ClassificationTask) -> dict[str, Any]:
+    data, rows = run.setup.data, run.setup.data.test_rows
+    results: dict[str, Any] = {
+        "classes": list(task.classes),
+        "train_accuracy": run.answers.accuracy(data.train_rows),
+    }
+    if len(rows):
+        results["test_accuracy"] = run.answers.accuracy(rows)
+        results["baseline_accuracy"] = scores.baseline_accuracy(data, rows)
+        found = scores.class_scores(scores.confusion_matrix(run, rows))._asdict()
+        results["per_class"] = {
+            str(name): {score: float(values[k]) for score, values in found.items()}
+            for k, name in enumerate(task.classes)
+        }
+    return results

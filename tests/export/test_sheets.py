@@ -34,6 +34,15 @@ def test_the_history_ends_at_the_current_epoch(sheet):
     assert {row["test_error"] for row in rows} == {""}
 
 
+def test_validation_rows_are_named_and_their_error_comes_after_the_older_columns(sheet):
+    run = trained(typed(regression(rows=40, test_fraction=0.25, validation_fraction=0.2)), 5)
+    rows = sheet(run, "history")
+    assert list(rows[0]) == ["epoch", "train_error", "test_error", "validation_error"]
+    assert numbers(rows, "validation_error")[-1] == pytest.approx(run.answers.validation_error)
+    sets = [row["set"] for row in sheet(run, "predictions")]
+    assert [sets.count(name) for name in ("training", "validation", "test")] == [22, 8, 10]
+
+
 def test_weights_are_listed_by_neuron(sheet):
     layers = [
         {"weights": [[1, 2], [3, 4]], "biases": [5, 6]},

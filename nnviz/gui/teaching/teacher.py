@@ -185,7 +185,7 @@ def _filled(text: str, facts: dict[str, float]) -> str:
     def written(name: str) -> str:
         if name.endswith("accuracy"):
             return percent(facts[name])
-        if name == "epoch":
+        if name.endswith("epoch") and isinstance(facts[name], int):  # Or else it does not apply.
             return f"{facts[name]:,}"
         return figure(facts[name], 4 if name == "forecast" else 3)
 

@@ -8,9 +8,10 @@ from nnviz.experiment.run import Run
 from nnviz.gui.comparison import PIN_NAMES, Comparison, Entry
 from nnviz.gui.figures import figure
 from nnviz.gui.session import Session
-from nnviz.gui.views.legend import Key
+from nnviz.gui.views.legend import Key, Legend
 from nnviz.gui.views.plot import LARGEST, Plot, thinned
 from nnviz.gui.widgets import Button, row
+from nnviz.insight.scores import stopped_early
 
 SMALLEST = 1e-16  # A log axis has no place for an error of exactly 0.
 
@@ -30,6 +31,8 @@ class ErrorPlot(Plot):
         self.log.setCheckable(True)
         self.log.setChecked(True)
         self.tools.setLayout(row(self.log))
+        self.validation_legend = Legend(self.look)
+        self.column.insertWidget(1, self.validation_legend)
 
     def arrange(self, run: Run) -> None:
         theme = self.look.theme
@@ -42,7 +45,12 @@ class ErrorPlot(Plot):
         self.abandoned = self.curve(theme.faint, 1.5, dashed=True)
         self.future = self.curve(theme.faint, 1.5)
         self.test, self.train = self.curve(theme.test, dashed=True), self.curve(theme.accent)
+        self.future_validation = self.curve(theme.validation, 1.5, dashed=True)
+        self.future_validation.setOpacity(0.45)
+        self.validation = self.curve(theme.validation, dashed=True)
         self.now = self.dots(theme.accent, size=10)
+        self.best = self.dots(theme.validation, "d", 13)
+        self.validation_legend.setVisible(len(run.setup.data.validation_rows) > 0)
 
     @Slot()
     def _on_comparison(self) -> None:
@@ -57,13 +65,21 @@ class ErrorPlot(Plot):
         old = run.abandoned or history.until(-1)
         has_test = len(run.setup.data.test_rows) > 0
         test = np.append(past.test_errors, answers.test_error) if has_test else np.empty(0)
-        heights = []
-        for curve, x, errors in (
+        lines = [
             (self.train, epochs, np.append(past.train_errors, answers.train_error)),
             (self.test, epochs[: len(test)], test),
             (self.future, history.epochs[ahead], history.train_errors[ahead]),
             (self.abandoned, old.epochs, old.train_errors),
-        ):
+        ]
+        if len(run.setup.data.validation_rows):
+            validation = np.append(past.validation_errors, answers.validation_error)
+            lines += [
+                (self.validation, epochs, validation),
+                (self.future_validation, history.epochs[ahead], history.validation_errors[ahead]),
+            ]
+            self._mark_best(run)
+        heights = []
+        for curve, x, errors in lines:
             x, y = envelope(x, self._heights(errors), end, self.width() // 4)
             curve.setData(x, y)
             heights.append(y)
@@ -87,6 +103,18 @@ class ErrorPlot(Plot):
         if run.abandoned:
             keys.append(Key("abandoned", theme.faint, "dash"))
         self.legend.show_keys(*keys)
+
+    def _mark_best(self, run: Run) -> None:
+        colour, history, best = self.look.theme.validation, run.history, run.best_epoch
+        text = f"validation {figure(run.answers.validation_error)}"
+        keys = [Key(text.ljust(17, "\u2007"), colour, "dash")]
+        at = history.epochs == best
+        self.best.setData(history.epochs[at], self._heights(history.validation_errors[at]))
+        if stopped_early(run) and not self.session.playing:
+            keys.append(Key(f"stopped early, back at {best:,}", colour, "d"))
+        elif best is not None:
+            keys.append(Key(f"best epoch {best:,}", colour, "d"))
+        self.validation_legend.show_keys(*keys)
 
     def _draw_pins(self, end: float) -> list[Array]:
         """Returns their heights. They stand still, so most frames leave them alone."""
@@ -112,6 +140,7 @@ class ErrorPlot(Plot):
             epoch = int(history.epochs[at])
             lines = [
                 ("training error", history.train_errors[at]),
+                ("validation error", history.validation_errors[at]),
                 ("test error", history.test_errors[at]),
             ]
         lines += [

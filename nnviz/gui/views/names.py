@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nnviz.data.split import PARTS
 from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.model import Model
@@ -56,7 +57,7 @@ def answer_text(run: Run, outputs: Array) -> str:
 
 
 def row_text(run: Run, row: int) -> str:
-    task, part = run.setup.task, "test" if run.setup.data.held_out[row] else "training"
+    task, part = run.setup.task, PARTS[run.setup.data.parts[row]]
     actual = (
         task.labels[row]
         if isinstance(task, ClassificationTask)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nnviz.data.split import PARTS
 from nnviz.engine import optimizers
 from nnviz.engine.activations import ACTIVATIONS, alone
 from nnviz.engine.arrays import Array, pull_back
@@ -187,7 +188,8 @@ class Worksheet:
         if others:
             notes.append(f"This is plain SGD on one row; the run uses {' on '.join(others)}.")
         if self.setup.data.held_out[self.row]:
-            notes.append("This is a test row, which training never uses.")
+            part = PARTS[self.setup.data.parts[self.row]]
+            notes.append(f"This is a {part} row, which training never learns from.")
         if self.rule.reset_each_epoch:
             notes.append("Mistake: the next epoch starts again from the initial weights.")
         return notes

@@ -7,7 +7,6 @@ from PySide6.QtGui import QMouseEvent, QPainter
 from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
-from nnviz.gui.editors.probe import ProbeField
 from nnviz.gui.figures import cell, figure
 from nnviz.gui.session import Selection, Session
 from nnviz.gui.theme import GAP
@@ -16,7 +15,7 @@ from nnviz.gui.views.names import bias_word
 from nnviz.gui.views.network.diagram import audible
 from nnviz.gui.views.network.picture import Picture
 from nnviz.gui.views.network.wiring import MOST_LABELS, Wiring
-from nnviz.gui.widgets import STRETCH, column, row
+from nnviz.gui.widgets import STRETCH, column
 from nnviz.insight.plane import Plane, is_drawable
 
 MOST_THUMBNAILS = 150
@@ -31,15 +30,12 @@ class NetworkView(Wiring):
         self.setObjectName("network_view")
         self.legend = Legend(self.look)
         self.setLayout(column(STRETCH, self.legend))
-        self.probe_field = ProbeField(session)
-        self.tools.setLayout(row(self.probe_field))
         self.flow = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=700)
         self.flow.valueChanged.connect(self.refresh)
         self.hovered: tuple[int, int] | None = None
         self._probed = False
 
     def arrange(self, run: Run) -> None:
-        self.probe_field.setMaximumWidth(self.look.px(160))
         super().arrange(run)
         self.hovered, self.plane, task = None, None, run.start.task
         if is_drawable(task) and sum(run.setup.sizes) <= MOST_THUMBNAILS:

@@ -11,6 +11,7 @@ from nnviz.gui.editors.fields import Choice
 from nnviz.gui.session import Session
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import row_text
+from nnviz.gui.views.output.plane import held_out_keys
 from nnviz.gui.views.plot import Plot
 from nnviz.insight.samples import sampled
 
@@ -45,10 +46,10 @@ class AgreementPlot(Plot):
         self.curve(theme.faint, 1.5).setData(*np.array(self.box.viewRange()))
         self.parts = [
             (self.dots(theme.accent, size=7), sampled(data.train_rows, 600)),
+            (self.dots(theme.validation, size=7, hollow=True), sampled(data.validation_rows, 300)),
             (self.dots(theme.test, size=7, hollow=True), sampled(data.test_rows, 300)),
         ]
-        keys = Key("training", theme.accent, "o"), Key("test", theme.test, "o", hollow=True)
-        self.legend.show_keys(*keys[: 1 + bool(len(data.test_rows))])
+        self.legend.show_keys(Key("training", theme.accent, "o"), *held_out_keys(data, theme))
 
     def draw(self, run: Run) -> None:
         for dots, rows in self.parts:

@@ -1,26 +1,28 @@
-"""The confusion matrix: which classes the network takes for which."""
+"""The confusion matrix, with each class's precision, recall and F1 beside its row."""
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter
 
 from nnviz.data.tasks import ClassificationTask, Label
-from nnviz.engine.arrays import Integers
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
+from nnviz.gui.figures import percent
 from nnviz.gui.theme import GAP, rgb
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.network.picture import image_of
+from nnviz.gui.widgets import write
+from nnviz.insight.scores import class_scores, confusion_matrix
 
-Align = Qt.AlignmentFlag
-ONE_LINE = int(Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip)
+CENTRE, RIGHT = Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
+SCORE_WIDTHS = {"precision": 54, "recall": 38, "F1": 32}
 
 
 class Confusion(Drawing):
     """Of the test rows, or of the training rows where there are none."""
 
     title = "Confusion"
-    tip = "How many rows of each class were taken for each class. The diagonal is right."
+    tip = "Which classes are taken for which, and each class's precision, recall and F1."
 
     def suits(self, setup: Setup) -> bool:
         return isinstance(setup.task, ClassificationTask)
@@ -34,15 +36,14 @@ class Confusion(Drawing):
         self.actual = task.class_numbers[self.rows]
 
     def draw(self, run: Run) -> None:
-        count = len(self.classes)
-        self.cells = self.actual * count + run.answers.classes[self.rows]
-        self.counts: Integers = np.bincount(self.cells, minlength=count**2).reshape(count, count)
+        self.counts = confusion_matrix(run, self.rows)
+        self.scores = class_scores(self.counts)
         self.update()
 
     def _area(self) -> QRectF:
         names = max(self.fontMetrics().horizontalAdvance(str(name)) for name in self.classes[:64])
-        left = min(names, self.width() // 4) + 2 * GAP
-        return QRectF(self.rect()).adjusted(left, self.look.px(38), -GAP, -GAP / 2)
+        left, right = min(names, self.width() // 6) + GAP, self.look.px(sum(SCORE_WIDTHS.values()))
+        return QRectF(self.rect()).adjusted(left, self.look.px(38), -right, -GAP / 2)
 
     def paint(self, painter: QPainter, run: Run) -> None:
         look, theme, area, count = self.look, self.look.theme, self._area(), len(self.classes)
@@ -55,27 +56,34 @@ class Confusion(Drawing):
         painter.drawImage(area, image_of(theme.tinted(colours, strengths)))
         width, height = area.width() / count, area.height() / count
 
-        def write(box: QRectF, text: str, flags: Align = Align.AlignCenter) -> None:
-            text = painter.fontMetrics().elidedText(
-                text, Qt.TextElideMode.ElideRight, int(box.width())
-            )
-            painter.drawText(box, int(flags) | ONE_LINE, text)
-
         painter.setPen(QColor(theme.muted))
         caption = f"{len(self.rows):,} {self.part} rows: actual class down, predicted across"
-        write(QRectF(GAP / 2, 0, self.width(), look.px(20)), caption, Align.AlignVCenter)
+        write(painter, look, QRectF(GAP / 2, 0, self.width() - GAP, look.px(20)), caption)
         if height < look.px(11):
             return
-        painter.setFont(look.font(12))
         for k, name in enumerate(map(str, self.classes)):
-            write(QRectF(area.left() + k * width, look.px(20), width, look.px(18)), name)
-            beside = QRectF(0, area.top() + k * height, area.left() - GAP, height)
-            write(beside, name, Align.AlignRight | Align.AlignVCenter)
+            above = QRectF(area.left() + k * width, look.px(20), width, look.px(18))
+            write(painter, look, above, name, CENTRE, 12)
+            beside = QRectF(0, area.top() + k * height, area.left() - GAP / 2, height)
+            write(painter, look, beside, name, RIGHT, 12)
+        self._paint_scores(painter, area)
         painter.setPen(QColor(theme.ink))
-        painter.setFont(look.font(int(np.clip(min(height / 2, width / 3) / look.scale, 11, 28))))
+        size = int(np.clip(min(height / 2, width / 3) / look.scale, 11, 28))
         for down, across in np.argwhere(self.counts).tolist():
             box = QRectF(area.left() + across * width, area.top() + down * height, width, height)
-            write(box, f"{self.counts[down, across]:,}")
+            write(painter, look, box, f"{self.counts[down, across]:,}", CENTRE, size)
+
+    def _paint_scores(self, painter: QPainter, area: QRectF) -> None:
+        look, left, height = self.look, area.right(), area.height() / len(self.classes)
+        for (title, room), scores in zip(SCORE_WIDTHS.items(), self.scores, strict=True):
+            width = look.px(room)
+            painter.setPen(QColor(look.theme.muted))
+            write(painter, look, QRectF(left, look.px(20), width, look.px(18)), title, CENTRE, 11)
+            painter.setPen(QColor(look.theme.ink))
+            for k, score in enumerate(scores):
+                box = QRectF(left, area.top() + k * height, width, height)
+                write(painter, look, box, "–" if np.isnan(score) else f"{score:.2f}", CENTRE, 12)
+            left += width
 
     def _cell_at(self, point: QPointF) -> tuple[int, int] | None:
         area, last = self._area(), len(self.classes) - 1
@@ -86,18 +94,34 @@ class Confusion(Drawing):
         return min(int(down * (last + 1)), last), min(int(across * (last + 1)), last)
 
     def describe(self, point: QPointF) -> str:
-        if not (cell := self._cell_at(point)):
-            return ""
-        actual, said = (self.classes[k] for k in cell)
-        return f"{self.counts[cell]:,} rows of {actual} were taken for {said}.\nClick to try one."
+        if cell := self._cell_at(point):
+            actual, said = (self.classes[k] for k in cell)
+            count = self.counts[cell]
+            return f"{count:,} rows of {actual} were taken for {said}.\nClick to try one."
+        beside = self._cell_at(QPointF(self._area().center().x(), point.y()))
+        return self._scores_text(beside[0]) if beside else ""
+
+    def _scores_text(self, k: int) -> str:
+        name, right = self.classes[k], self.counts[k, k]
+        precision, recall, f1 = (percent(scores[k]) for scores in self.scores)
+        said, actual = self.counts[:, k].sum(), self.counts[k].sum()
+        return "\n".join(
+            [
+                f"Precision {precision}: {right:,} of the {said:,} rows taken for {name} are so."
+                if said
+                else f"No row was taken for {name}, so it has no precision.",
+                f"Recall {recall}: {right:,} of the {actual:,} rows of {name} were found."
+                if actual
+                else f"There is no {self.part} row of {name}, so it has no recall.",
+                f"F1 {f1}: it is high only when both are.",
+            ]
+        )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if not self.is_current:
             return
-        cell = self._cell_at(event.position())
-        rows = (
-            self.rows[self.cells == cell[0] * len(self.classes) + cell[1]]
-            if cell
-            else self.rows[:0]
-        )
-        self.session.try_input(self.session.run.setup.task.inputs[rows[0]] if len(rows) else None)
+        run, rows = self.session.run, self.rows[:0]
+        if cell := self._cell_at(event.position()):
+            actual, said = cell
+            rows = self.rows[(self.actual == actual) & (run.answers.classes[self.rows] == said)]
+        self.session.try_input(run.setup.task.inputs[rows[0]] if len(rows) else None)

@@ -6,6 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
+from nnviz.data.split import TEST, TRAINING, VALIDATION
 from nnviz.data.tasks import ClassificationTask, RegressionTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
@@ -13,7 +14,7 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.figures import figure
 from nnviz.gui.theme import MARKERS, rgb
 from nnviz.gui.views.legend import Key
-from nnviz.gui.views.output.plane import PlanePlot
+from nnviz.gui.views.output.plane import PlanePlot, held_out_keys
 from nnviz.insight.plane import number_columns
 
 WORK_A_FRAME = 4_000_000  # Grid points × weights: a large network gets a coarser map.
@@ -65,12 +66,20 @@ class RegionsPlot(MapPlot):
         self.axes["left"].whole = len(self.plane.columns) == 1
         colours = theme.class_colours(len(task.classes))
         self.class_rgb = np.array([rgb(colour) for colour in colours])
-        keys = [Key("test", theme.muted, "o", hollow=True)] * bool(len(run.setup.data.test_rows))
+        keys: list[Key] = []
         classes = task.class_numbers[self.shown_rows]
         for number in np.unique(classes)[::-1]:
             marker = MARKERS[number % len(MARKERS)]
             self.add_points(run, self.shown_rows[classes == number], colours[number], marker)
             keys.insert(0, Key(str(task.classes[number]), colours[number], marker))
+        # The outline has the class's colour, so a validation row is marked by a spot inside it.
+        data = run.setup.data
+        spotted = self.shown_rows[data.parts[self.shown_rows] == VALIDATION]
+        self.dots(theme.validation, size=0.7 * self.dot_size).setData(*self.points[spotted].T)
+        if len(data.validation_rows):
+            keys.append(Key("validation", theme.validation, "o"))
+        if len(data.test_rows):
+            keys.append(Key("test", theme.muted, "o", hollow=True))
         self.legend.show_keys(*keys)
 
     def colours(self, run: Run, outputs: Array) -> Any:
@@ -101,8 +110,12 @@ class SurfacePlot(MapPlot):
         # Few enough shades for pyqtgraph to cache.
         shades = self.colours(run, task.targets[rows]) // 8 * 8
         brushes = {shade: pg.mkBrush(shade) for shade in set(map(tuple, shades.tolist()))}
-        for is_test, colour, symbol in (False, theme.ink, "o"), (True, theme.test, "s"):
-            chosen = run.setup.data.held_out[rows] == is_test
+        for part, colour, symbol in (
+            (TRAINING, theme.ink, "o"),
+            (VALIDATION, theme.validation, "s"),
+            (TEST, theme.test, "s"),
+        ):
+            chosen = run.setup.data.parts[rows] == part
             self.dots(colour, symbol, self.dot_size - 1).setData(
                 *self.points[rows[chosen]].T,
                 brush=[brushes[tuple(shade)] for shade in shades[chosen].tolist()],
@@ -111,7 +124,7 @@ class SurfacePlot(MapPlot):
         self.legend.show_keys(
             Key(f"{task.output_names[0]}  {figure(self.low, 2)}"),
             Key(figure(self.high, 2), theme.accent, "scale"),
-            *[Key("test", theme.test, "s", hollow=True)] * bool(len(run.setup.data.test_rows)),
+            *held_out_keys(run.setup.data, theme, "s"),
         )
 
     def colours(self, run: Run, outputs: Array) -> Any:
@@ -131,15 +144,15 @@ class CurvePlot(PlanePlot):
 
     def arrange(self, run: Run) -> None:
         super().arrange(run)
-        theme, rows, held_out = self.look.theme, self.shown_rows, run.setup.data.held_out
-        self.add_points(run, rows[~held_out[rows]], theme.ink)
-        self.add_points(run, rows[held_out[rows]], theme.test)
+        theme, rows, data = self.look.theme, self.shown_rows, run.setup.data
+        for part, colour in enumerate((theme.ink, theme.validation, theme.test)):
+            self.add_points(run, rows[data.parts[rows] == part], colour)
         self.fit("y", run.start.task.wanted[:, 0].min(), run.start.task.wanted[:, 0].max())
         self.line, self.grid = self.curve(theme.accent, 3), self.plane.grid(160)
         self.legend.show_keys(
             Key("fit", theme.accent, "line"),
             Key("training", theme.ink, "o"),
-            *[Key("test", theme.test, "o", hollow=True)] * bool(held_out.any()),
+            *held_out_keys(data, theme),
         )
 
     def draw(self, run: Run) -> None:

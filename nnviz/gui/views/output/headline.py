@@ -1,65 +1,149 @@
-"""The result, in type large enough for the back of the room."""
+"""The result, in type large enough for the back of the room, and a field to try an input in."""
 
-from PySide6.QtCore import QPointF
-from PySide6.QtGui import QColor, QPainter
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
+from nnviz.data.split import PARTS, TEST, TRAINING
 from nnviz.data.tasks import ClassificationTask, SequenceTask
 from nnviz.experiment.run import Run
+from nnviz.gui.editors.probe import ProbeField
 from nnviz.gui.figures import brief, figure, percent
+from nnviz.gui.session import Session
 from nnviz.gui.theme import GAP
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.names import answer_text
+from nnviz.gui.widgets import write
+from nnviz.insight.scores import baseline_accuracy, baseline_r2, class_probabilities
+
+PLACES = 3  # Two for results, and the last for the input that is tried and its answer.
+MOST_BARS, MOST_TOLD = 4, 12
+
+
+class Result(NamedTuple):
+    caption: str
+    text: str
+    colour: str
+    note: str = ""  # In small type: what to measure it against.
+
+
+class Bar(NamedTuple):
+    name: str
+    probability: float
+    colour: str
 
 
 class Headline(Drawing):
     title = "Result"
 
-    def arrange(self, run: Run) -> None:
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.setFixedHeight(self.look.px(56))
+        self.probe_field = ProbeField(session)
+        self.probe_field.setParent(self)
+        self._guesses: dict[int, str] = {}
 
-    def results(self, run: Run) -> list[tuple[str, str, str]]:
-        """Each result's caption, figure and colour."""
-        results, probe = self._scores(run), self.session.probe
-        if probe is None:
-            return results
-        answer = answer_text(run, run.answers.predict(probe[None])[0])
-        return [results[0], ("Answer to your input", answer, self.look.theme.ink)]
+    def arrange(self, run: Run) -> None:
+        data = run.setup.data
+        self._guesses = {
+            part: percent(baseline_accuracy(data, rows))
+            if isinstance(data.task, ClassificationTask)
+            else _r2_text(baseline_r2(data, rows))
+            for part, rows in ((TRAINING, data.train_rows), (TEST, data.test_rows))
+        }
+        self.setFixedHeight(self.look.px(64))
+        self._place_field()
 
-    def _scores(self, run: Run) -> list[tuple[str, str, str]]:
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._place_field()
+
+    def _place_field(self) -> None:
+        box = self._box(PLACES - 1, 0, 26)
+        self.probe_field.setGeometry(box.adjusted(0, 0, GAP / 2, 0).toRect())
+
+    def _box(self, place: int, top: float, height: float) -> QRectF:
+        px, width = self.look.px, min(self.width() / PLACES, self.look.px(240))
+        return QRectF(GAP / 2 + place * width, px(top), width - GAP, px(height))
+
+    def results(self, run: Run) -> list[Result]:
         theme, task, data, answers = self.look.theme, run.setup.task, run.setup.data, run.answers
         if isinstance(task, SequenceTask):
             value = answers.forecast(1)[0]
-            results = [("Next value", figure(value, 4 if abs(value) < 1000 else 5), theme.accent)]
+            text = figure(value, 4 if abs(value) < 1000 else 5)
+            results = [Result("Next value", text, theme.accent)]
             if task.truth is not None and len(task.truth):
-                results.append(("True value", brief(task.truth[0]), theme.ink))
+                results.append(Result("True value", brief(task.truth[0]), theme.ink))
             return results
-        if len(data.x) == 1 and not isinstance(task, ClassificationTask):  # One row has no R².
-            return [("Output", answer_text(run, answers.outputs[0]), theme.accent)]
-        parts = [("Training", data.train_rows, theme.accent), ("Test", data.test_rows, theme.test)]
+        is_classifier = isinstance(task, ClassificationTask)
+        if len(data.x) == 1 and not is_classifier:  # One row has no R².
+            return [Result("Output", answer_text(run, answers.outputs[0]), theme.accent)]
         return [
-            (f"{name} accuracy", percent(answers.accuracy(rows)), colour)
-            if isinstance(task, ClassificationTask)
-            else (f"{name} R²", figure(answers.r2(rows)), colour)
-            for name, rows, colour in parts
+            Result(
+                f"{PARTS[part].title()} {'accuracy' if is_classifier else 'R²'}",
+                percent(answers.accuracy(rows)) if is_classifier else figure(answers.r2(rows)),
+                theme.part_colour(part),
+                f"guessing {self._guesses.get(part, '–')}",
+            )
+            for part, rows in ((TRAINING, data.train_rows), (TEST, data.test_rows))
             if len(rows)
         ]
 
+    def answer(self, run: Run) -> str | None:
+        probe = self.session.probe
+        return None if probe is None else answer_text(run, run.answers.predict(probe[None])[0])
+
+    def bars(self, run: Run, most: int) -> list[Bar]:
+        """The likeliest classes for the input that is tried. They keep their order as they move."""
+        task, probe = run.setup.task, self.session.probe
+        if probe is None or not isinstance(task, ClassificationTask):
+            return []
+        chances = np.nan_to_num(class_probabilities(run, probe))
+        colours = self.look.theme.class_colours(len(chances))
+        likeliest = sorted(np.argsort(-chances, kind="stable")[:most])
+        return [Bar(str(task.classes[k]), chances[k], colours[k]) for k in likeliest]
+
     def paint(self, painter: QPainter, run: Run) -> None:
-        look, room = self.look, self.width() / 2
-        for place, (caption, text, colour) in enumerate(self.results(run)):
-            x = GAP / 2 + place * min(room, look.px(240))
-            painter.setFont(look.font())
-            painter.setPen(QColor(look.theme.muted))
-            painter.drawText(QPointF(x, look.px(13)), caption)
-            # A digit is 0.6 of its height.
-            fitting = int(1.6 * (room - GAP) / look.scale / max(len(text), 1))
-            painter.setFont(look.font(min(max(fitting, 14), 36), bold=True))
-            painter.setPen(QColor(colour))
-            painter.drawText(QPointF(x, look.px(48)), text)
+        look, theme, bars = self.look, self.look.theme, self.bars(run, MOST_BARS)
+        for place, result in enumerate(self.results(run)[: 1 if bars else PLACES - 1]):
+            painter.setPen(QColor(theme.muted))
+            write(painter, look, self._box(place, 0, 16), result.caption)
+            write(painter, look, self._box(place, 48, 16), result.note, size=12)
+            painter.setPen(QColor(result.colour))
+            box = self._box(place, 15, 34 if result.note else 42)
+            write(painter, look, box, result.text, size=30 if result.note else 36, bold=True)
+        for line, bar in enumerate(bars):
+            self._paint_bar(painter, self._box(1, 16 * line, 15), bar)
+        if answer := self.answer(run):
+            painter.setPen(QColor(theme.ink))
+            write(painter, look, self._box(PLACES - 1, 28, 34), answer, size=26, bold=True)
+
+    def _paint_bar(self, painter: QPainter, box: QRectF, bar: Bar) -> None:
+        look, colour = self.look, QColor(bar.colour)
+        colour.setAlphaF(0.45)
+        painter.fillRect(box, QColor(look.theme.field))
+        painter.fillRect(box.adjusted(0, 0, (bar.probability - 1) * box.width(), 0), colour)
+        painter.setPen(QColor(look.theme.ink))
+        write(painter, look, box.adjusted(2, 0, -look.px(36), 0), bar.name, size=12)
+        share = f"{100 * bar.probability:.0f} %"
+        write(painter, look, box.adjusted(0, 0, -2, 0), share, Qt.AlignmentFlag.AlignRight, 12)
 
     def describe(self, point: QPointF) -> str:
-        return "\n".join(
-            f"{caption}: {text}" for caption, text, _ in self.results(self.session.run)
-        )
+        run, lines = self.session.run, []
+        for result in self.results(run):
+            lines.append(f"{result.caption}: {result.text}")
+        if lines and not isinstance(run.setup.task, SequenceTask) and len(run.setup.data.x) > 1:
+            is_classifier = isinstance(run.setup.task, ClassificationTask)
+            guess = "commonest class" if is_classifier else "mean"
+            lines.append(f"Guessing: always answering the training rows' {guess}")
+        if answer := self.answer(run):
+            lines.append(f"Answer to your input: {answer}")
+        for bar in self.bars(run, MOST_TOLD):
+            lines.append(f"Probability of {bar.name}: {percent(bar.probability)}")
+        return "\n".join(lines)
+
+
+def _r2_text(r2: float) -> str:
+    return f"{r2:z.3f}".replace("-", "−") if np.isfinite(r2) else "–"

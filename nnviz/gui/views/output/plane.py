@@ -7,6 +7,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QWidget
 
+from nnviz.data.dataset import Dataset
+from nnviz.data.split import PARTS, TEST, VALIDATION
 from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment import edits
@@ -15,6 +17,8 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.editors.fields import Choice
 from nnviz.gui.figures import figure
 from nnviz.gui.session import Session
+from nnviz.gui.theme import Theme
+from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import answer_text, row_text
 from nnviz.gui.views.plot import Plot
 from nnviz.gui.widgets import label, row
@@ -31,6 +35,15 @@ def axis_row(across: Choice, up: Choice) -> QWidget:
     picking = QWidget()
     picking.setLayout(row(label("across", "quiet"), across, label("up", "quiet"), up))
     return picking
+
+
+def held_out_keys(data: Dataset, theme: Theme, symbol: str = "o") -> list[Key]:
+    """For the validation and the test rows, where there are any."""
+    return [
+        Key(PARTS[part], theme.part_colour(part), symbol, hollow=True)
+        for part in (VALIDATION, TEST)
+        if part in data.parts
+    ]
 
 
 class PlanePlot(Plot):
@@ -88,7 +101,7 @@ class PlanePlot(Plot):
             self.cross.setData(*np.reshape(point, (2, -1)))
 
     def add_points(self, run: Run, rows: Integers, colour: str, symbol: str = "o") -> None:
-        """Test rows are hollow."""
+        """Held-out rows are hollow."""
         held_out = run.setup.data.held_out[rows]
         for hollow in False, True:
             dots = self.dots(colour, symbol, self.dot_size, hollow)

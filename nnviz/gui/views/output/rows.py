@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Slot
 
+from nnviz.data.split import PARTS
 from nnviz.data.tasks import ClassificationTask
 from nnviz.experiment.run import Run
 from nnviz.gui.figures import brief, figure
@@ -29,7 +30,7 @@ def columns_of(run: Run) -> list[Column]:
     task, outputs = run.setup.task, run.answers.outputs
     columns = [
         Column("Row", np.arange(len(outputs)), lambda row: f"{row + 1:,}"),
-        Column("Set", run.setup.data.held_out, _named(["training", "test"])),
+        Column("Set", run.setup.data.parts, _named(PARTS)),
     ]
     if isinstance(task, ClassificationTask):
         said = run.answers.classes

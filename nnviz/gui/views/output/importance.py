@@ -1,0 +1,115 @@
+"""Which inputs matter: a bar for each column, from the most important down."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt, Slot
+from PySide6.QtGui import QColor, QHideEvent, QPainter
+
+from nnviz.data.split import PARTS
+from nnviz.engine.arrays import Array
+from nnviz.experiment.run import Run, State
+from nnviz.experiment.setup import Setup
+from nnviz.gui.background import Background
+from nnviz.gui.figures import figure
+from nnviz.gui.session import Session
+from nnviz.gui.theme import GAP
+from nnviz.gui.views.base import Drawing
+from nnviz.gui.widgets import write
+from nnviz.insight.importance import (
+    has_importance,
+    is_too_large,
+    judging_part,
+    measuring_importance,
+)
+
+LINE = 20
+RIGHT = Qt.AlignmentFlag.AlignRight
+
+
+class ImportanceView(Drawing):
+    title = "Inputs"
+    tip = "Which inputs matter: how much the error grows when one of them is shuffled."
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.background = Background(session, 100)
+        self.background.progressed.connect(self._on_progress)
+        self.growths: Array | None = None  # For each of the task's columns.
+        self._asked: State | None = None
+
+    def suits(self, setup: Setup) -> bool:
+        return has_importance(setup)
+
+    def rank(self, setup: Setup) -> int:
+        return 3
+
+    def arrange(self, run: Run) -> None:
+        self.background.cancel()
+        self.growths = self._asked = None
+
+    def draw(self, run: Run) -> None:
+        """While the run trains, each measurement is finished before the next one starts."""
+        if not (self.background.busy or run.state is self._asked or is_too_large(run.setup)):
+            self._asked = run.state
+            self.background.start([measuring_importance(run)])
+        self.update()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.background.cancel()
+        self._asked = None
+
+    @Slot()
+    def _on_progress(self) -> None:
+        if (growths := self.background.answers[0]) is not None:
+            self.growths = growths
+        self.refresh()
+
+    def shown_columns(self) -> list[int]:
+        """As many as there is room for, under the caption."""
+        if self.growths is None:
+            return []
+        room = max(self.height() // self.look.px(LINE) - 1, 1)
+        return list(np.argsort(-self.growths, kind="stable")[:room].tolist())
+
+    def _line(self, number: int, left: float, right: float) -> QRectF:
+        height = self.look.px(LINE)
+        return QRectF(left, number * height, right - left, height)
+
+    def _caption(self, setup: Setup) -> str:
+        if is_too_large(setup):
+            return "This network has too many inputs to shuffle each one."
+        if self.growths is None:
+            return "Shuffling each input…"
+        caption = f"Growth of the {PARTS[judging_part(setup.data)]} error when shuffled"
+        shown, count = len(self.shown_columns()), len(self.growths)
+        return caption if shown == count else f"{caption}: top {shown} of {count:,}"
+
+    def paint(self, painter: QPainter, run: Run) -> None:
+        look, theme, width = self.look, self.look.theme, self.width()
+        painter.setPen(QColor(theme.muted))
+        write(painter, look, self._line(0, GAP / 2, width), self._caption(run.setup))
+        if self.growths is None:
+            return
+        columns, names = self.shown_columns(), run.setup.task.columns
+        widest = max(painter.fontMetrics().horizontalAdvance(names[k]) for k in columns)
+        left, right = min(widest + GAP, width / 3) + GAP, width - look.px(64)
+        lengths = np.nan_to_num(self.growths, posinf=0).clip(0)
+        lengths *= (right - left) / (lengths.max() or 1.0)
+        colour = QColor(theme.part_colour(judging_part(run.setup.data)))
+        painter.setPen(QColor(theme.ink))
+        for line, k in enumerate(columns, 1):
+            write(painter, look, self._line(line, 0, left - GAP), names[k], RIGHT)
+            bar = self._line(line, left, left + max(lengths[k], 1))
+            painter.fillRect(bar.adjusted(0, look.px(3), 0, -look.px(3)), colour)
+            beside = self._line(line, bar.right() + GAP / 2, width)
+            write(painter, look, beside, figure(self.growths[k], 2), size=12)
+
+    def describe(self, point: QPointF) -> str:
+        columns, line = self.shown_columns(), int(point.y() // self.look.px(LINE)) - 1
+        if self.growths is None or not 0 <= line < len(columns):
+            return ""
+        setup, growth = self.session.run.setup, self.growths[columns[line]]
+        return (
+            f"When {setup.task.columns[columns[line]]} is shuffled, the "
+            f"{PARTS[judging_part(setup.data)]} error {'falls' if growth < 0 else 'grows'} "
+            f"by {figure(abs(growth))}."
+        )

@@ -1,0 +1,159 @@
+"""Cross-validation: each fold of the rows is scored by a network that learned the other folds."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import NamedTuple
+
+import numpy as np
+
+from nnviz.data.dataset import prepare
+from nnviz.data.split import TEST, first_copies
+from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
+from nnviz.engine.arrays import Array, Integers
+from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
+from nnviz.experiment.trainer import goal, slices
+from nnviz.problems import InputError
+
+FOLDS = 10
+NO_FOLD = -1  # A test row's.
+SIGNIFICANCE = 0.05  # How often chance may pass for a real difference.
+
+
+def folds_for(setups: Sequence[Setup], count: int) -> Integers:
+    """Each row's fold, the same for all the setups. No setup's test rows are in any fold."""
+    first, *others = tasks = [setup.task for setup in setups]
+    tables = [task for task in tasks if not isinstance(task, SequenceTask)]
+    if len(tables) < len(tasks):
+        raise InputError(
+            "A sequence cannot be cross-validated: its rows overlap, "
+            "so a fold would be scored on values that the network has learned."
+        )
+    if any(
+        task.kind != first.kind or not np.array_equal(task.wanted, first.wanted) for task in others
+    ):
+        raise InputError("These runs learn different rows, so they cannot share their folds.")
+    if count < 2:
+        raise InputError(f"Cross-validation needs at least 2 folds, not {count}.")
+
+    # Rows that are copies for any one network must stay together, so the fewest originals count.
+    originals = min(map(first_copies, tables), key=lambda firsts: len(np.unique(firsts)))
+    is_free = np.all([setup.data.parts != TEST for setup in setups], axis=0)
+    groups, sizes = np.unique(originals[is_free], return_counts=True)
+    if len(groups) < count:
+        raise InputError(
+            f"{count:,} folds need {count:,} different rows outside the test rows, "
+            f"but this data has {len(groups):,}."
+        )
+    # Dealt out like cards, class by class, so that the folds are alike in size and in classes.
+    keys = [np.random.default_rng(0).permutation(len(groups)), sizes]
+    if isinstance(first, ClassificationTask):
+        keys.append(first.class_numbers[groups])
+    folds = np.full(len(originals), NO_FOLD)
+    folds[groups[np.lexsort(keys)]] = np.arange(len(groups)) % count
+    return np.where(is_free, folds[originals], NO_FOLD)
+
+
+def fold_start(run: Run, folds: Integers, fold: int) -> Run:
+    """The run at epoch 0, with only the other folds' rows to scale, train and validate on."""
+    setup, data, task = run.setup, run.setup.data, run.setup.task
+    assert not isinstance(task, SequenceTask)
+    rows, answers = np.flatnonzero((folds != fold) & (folds != NO_FOLD)), task.answers
+    share = len(data.validation_rows) / (len(data.validation_rows) + len(data.train_rows))
+    task = task.with_rows(task.inputs[rows], [answers[row] for row in rows.tolist()])
+    task = task.but(test_fraction=0, validation_fraction=share)
+    # Each fold has a seed of its own, since the luck of the start is part of chance.
+    training = setup.training.but(seed=(setup.training.seed + fold) % 2**32)
+    setup = Setup(prepare(task, fold), setup.layers, training)
+    is_typed = not np.array_equal(run.initial, run.start.drawn_parameters())
+    return Run.begin(setup, setup.without_absent_biases(run.initial) if is_typed else None)
+
+
+def fold_trial(
+    run: Run, folds: Integers, fold: int, epochs: int | None = None
+) -> Iterator[float | None]:
+    """Yields None while it trains, and then the fold's score: NaN if the network blew up."""
+    task, run = run.setup.task, fold_start(run, folds, fold)
+    for run in slices(run, goal(run, epochs)):  # noqa: B007, B020
+        yield None
+    yield np.nan if run.diverged else _score(run, task, folds, fold)
+
+
+def score_name(task: Task) -> str:
+    return "accuracy" if isinstance(task, ClassificationTask) else "r2"
+
+
+@np.errstate(all="ignore")
+def _score(run: Run, task: Task, folds: Integers, fold: int) -> float:
+    rows = folds == fold
+    outputs = run.answers.predict(task.inputs[rows])
+    if isinstance(task, ClassificationTask):
+        return float(np.mean(run.answers.class_numbers(outputs) == task.class_numbers[rows]))
+    # One small fold's own variance could be anything, so R² takes that of all the folds.
+    variance = task.targets[folds != NO_FOLD].var(axis=0)
+    return float(1 - np.mean((outputs - task.targets[rows]) ** 2 / variance))
+
+
+def cross_validated(
+    run: Run, folds: Integers, epochs: int | None, fold_done: Callable[[], object]
+) -> Array:
+    """Each fold's score, worked out on all cores."""
+    is_over = threading.Event()
+
+    def score(fold: int) -> float | None:
+        trial = fold_trial(run, folds, fold, epochs)
+        return next((found for found in trial if found is not None or is_over.is_set()), None)
+
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        futures = [pool.submit(score, fold) for fold in range(folds.max() + 1)]
+        for _ in as_completed(futures):
+            fold_done()
+        return np.array([future.result() for future in futures])
+    finally:  # After Ctrl+C, too.
+        is_over.set()
+        pool.shutdown(cancel_futures=True)
+
+
+class Verdict(NamedTuple):
+    """Networks are named by their places."""
+
+    best: int
+    worse: list[int]  # By more than chance explains.
+    level: list[int]  # With the best, as far as these folds can tell.
+
+
+def verdict(scores: Array) -> Verdict | None:
+    """From networks × folds. A network that blew up is worse; if all did, there is no verdict."""
+    is_finite = np.isfinite(scores.sum(axis=1))
+    if not is_finite.any():
+        return None
+    best = int(np.where(is_finite, scores.mean(axis=1), -np.inf).argmax())
+    others = [network for network in range(len(scores)) if network != best]
+    # Each comparison is one more chance of a fluke, so they share the significance (Bonferroni).
+    worse = [
+        other
+        for other in others
+        if not is_finite[other]
+        or p_value(scores[best] - scores[other]) < SIGNIFICANCE / len(others)
+    ]
+    return Verdict(best, worse, [other for other in others if other not in worse])
+
+
+def p_value(differences: Array) -> float:
+    """How often chance alone gives a mean difference this large, over the folds.
+
+    It is a paired t-test with Nadeau and Bengio's correction. The folds share most of their
+    training rows, so their mean is less sure than that of separate experiments would be.
+    """
+    count = len(differences)
+    variance = (1 / count + 1 / (count - 1)) * differences.var(ddof=1)
+    # With t = √ν·tan θ, Student's density for ν degrees of freedom is in proportion to cos^(ν−1) θ.
+    angle = np.arctan2(abs(differences.mean()), np.sqrt(variance * (count - 1)))
+    tail, whole = (np.linspace(start, np.pi / 2, 1000) for start in (angle, 0))
+    return float(
+        np.trapezoid(np.cos(tail) ** (count - 2), tail)
+        / np.trapezoid(np.cos(whole) ** (count - 2), whole)
+    )

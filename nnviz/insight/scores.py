@@ -1,0 +1,69 @@
+"""What a score is worth: beside guessing, and class by class. NaN is a score with no rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nnviz.data.dataset import Dataset
+from nnviz.data.tasks import ClassificationTask
+from nnviz.engine.arrays import Array, Integers
+from nnviz.experiment.run import Run
+
+
+def baseline_accuracy(data: Dataset, rows: Integers) -> float:
+    """What always answering the commonest training class scores on these rows."""
+    assert isinstance(data.task, ClassificationTask)
+    actual = data.task.class_numbers
+    commonest = np.bincount(actual[data.train_rows]).argmax()
+    return float(np.mean(actual[rows] == commonest)) if len(rows) else np.nan
+
+
+@np.errstate(all="ignore")
+def baseline_r2(data: Dataset, rows: Integers) -> float:
+    """What always answering the training rows' mean scores on these rows. It is 0 at best."""
+    assert not isinstance(data.task, ClassificationTask)
+    if len(rows) < 2:
+        return np.nan
+    actual, guess = data.task.targets[rows], data.task.targets[data.train_rows].mean(axis=0)
+    return float(-np.mean((actual.mean(axis=0) - guess) ** 2 / actual.var(axis=0)))
+
+
+def confusion_matrix(run: Run, rows: Integers) -> Integers:
+    """Counts of rows: actual classes × predicted classes."""
+    task = run.setup.task
+    assert isinstance(task, ClassificationTask)
+    count = len(task.classes)
+    cells = task.class_numbers[rows] * count + run.answers.classes[rows]
+    return np.bincount(cells, minlength=count**2).reshape(count, count)
+
+
+class ClassScores(NamedTuple):
+    """Each has a number for each class."""
+
+    precision: Array  # Of the rows that were given the class, the share that have it.
+    recall: Array  # Of the rows that have the class, the share that were given it.
+    f1: Array  # The harmonic mean of the two.
+
+
+@np.errstate(invalid="ignore")
+def class_scores(confusion: Integers) -> ClassScores:
+    right, predicted, actual = confusion.diagonal(), confusion.sum(axis=0), confusion.sum(axis=1)
+    return ClassScores(right / predicted, right / actual, 2 * right / (predicted + actual))
+
+
+def class_probabilities(run: Run, inputs: Array) -> Array:
+    """For one row of inputs, how sure the network is of each class, from 0 to 1."""
+    sure = run.answers.sureness(run.answers.predict(inputs[None]))[0]
+    return np.append(1 - sure, sure) if len(sure) == 1 else sure
+
+
+def stopped_early(run: Run) -> bool:
+    """Did its patience run out, so that it stands at its best epoch again?"""
+    return run.out_of_patience and run.epoch == run.best_epoch
+
+
+def early_stopping_note(run: Run) -> str:
+    return (
+        f"Training stopped early and went back to epoch {run.epoch:,}, because the "
+        f"{run.setup.training.patience:,} epochs after it brought no lower validation error."
+    )
