@@ -7,12 +7,17 @@ from weakref import ref
 
 import numpy as np
 
+from nnviz.data.curvature import Curvature, curvature
 from nnviz.data.scaling import Scale, fit_scale, is_constant
-from nnviz.data.split import TEST, TRAINING, VALIDATION, split
+from nnviz.data.split import TEST, TRAINING, VALIDATION, first_copies, split
 from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.problems import InputError, check_limit, listed
 from nnviz.schema import Rows, Schema, Several, Vector
+
+# Curvature is measured on a sample of this many rows. A larger table has the rows to guard itself
+# against overfitting, and a smaller one shows no shape.
+CURVATURE_ROWS, SMALL_TABLES = 300, range(15, 2000)
 
 
 class Coding(Schema):
@@ -88,6 +93,18 @@ class Dataset:
     def x(self) -> Array:
         """Every row, as the network sees it."""
         return self.encode(self.task.inputs)
+
+    @cached_property
+    def curvature(self) -> Curvature | None:
+        """Of a small table's rows, but for its test rows and its copies."""
+        rows = np.flatnonzero(self.parts != TEST)
+        if isinstance(self.task, SequenceTask) or len(rows) >= SMALL_TABLES.stop:
+            return None
+        rows = rows[first_copies(self.task)[rows] == rows]
+        if len(rows) not in SMALL_TABLES:
+            return None
+        rows = np.random.default_rng(0).permutation(rows)[:CURVATURE_ROWS]
+        return curvature(self.x[rows], self.task.wanted[rows])
 
     def encode(self, rows: Array) -> Array:
         """Rows like the task's own inputs, as the network sees them."""

@@ -12,7 +12,7 @@ TRAINING, VALIDATION, TEST = range(len(PARTS))
 
 # Counted in different rows.
 FEWEST_ROWS_TO_SPLIT = 20
-FEWEST_ROWS_TO_VALIDATE = 100
+FEWEST_ROWS_TO_VALIDATE = 160
 FEW_VALUES = 20  # A column with no more different values than this is like a category.
 
 

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from nnviz.data.dataset import Dataset
-from nnviz.data.scaling import fit_scale
 from nnviz.data.split import FEWEST_ROWS_TO_SPLIT
-from nnviz.data.tasks import ClassificationTask, RegressionTask, SequenceTask, Task
+from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
 from nnviz.engine.losses import loss_number
 from nnviz.experiment.settings import Layer, Training
 
@@ -27,25 +26,31 @@ def default_layers(data: Dataset) -> tuple[Layer, ...]:
     task = data.task
     if isinstance(task, SequenceTask):
         return Layer(neurons=8, activation="linear"), output_layer(task)
-    inputs = len(task.features.names)
-    if inputs <= 3 and (len(task.inputs) >= ENOUGH_TO_TRACE or _is_curved(data)):
-        activation = "leaky_relu" if isinstance(task, ClassificationTask) else "tanh"
+    inputs, shape = len(task.features.names), data.curvature
+    is_classifier, is_curved = isinstance(task, ClassificationTask), bool(shape and shape.is_curved)
+    if len(task.inputs) >= ENOUGH_TO_TRACE:
+        is_traced = not _noise_about_a_line(data)
+    else:
+        is_traced = is_curved and not is_classifier
+    if inputs <= 3 and is_traced:
+        activation = "leaky_relu" if is_classifier else "tanh"
         return *[Layer(neurons=16, activation=activation)] * 2, output_layer(task)
+    # Small weights keep a tanh nearly straight, which is wrong for a border that is far from it.
+    is_bent = is_classifier and is_curved and shape is not None and shape.line > 0.55
     neurons = min(max(16 if inputs < 32 else 32, task.outputs), 128)
-    return Layer(neurons=neurons), output_layer(task)
+    return Layer(neurons=neurons, activation="leaky_relu" if is_bent else "tanh"), output_layer(
+        task
+    )
 
 
-def _is_curved(data: Dataset) -> bool:
-    """Does a training row's nearest neighbour tell more about it than a straight line does?"""
-    task, rows = data.task, data.train_rows
-    if not isinstance(task, RegressionTask) or len(task.inputs) < FEWEST_ROWS_TO_SPLIT:
-        return False
-    x, t = (fit_scale(v, "standard").apply(v) for v in (data.x[rows], task.targets[rows]))
-    x = np.column_stack([x, np.ones(len(x))])
-    distances = np.linalg.norm(x[:, None] - x, axis=2)
-    distances[distances == 0] = np.inf  # A row is no neighbour of itself, or of its copy.
-    neighbours, line = t[distances.argmin(axis=1)], x @ np.linalg.lstsq(x, t)[0]
-    return bool(np.linalg.norm(neighbours - t) < np.linalg.norm(line - t))
+def _noise_about_a_line(data: Dataset) -> float:
+    """The share of the targets that is noise, if a line explains the rest as well as a curve."""
+    shape = data.curvature
+    if shape is None or shape.is_curved or shape.line > 0.97:
+        return 0.0
+    # A line through 0s and 1s leaves this much even where a straight border parts them cleanly.
+    floor = 0.42 if isinstance(data.task, ClassificationTask) else 0.1
+    return max(shape.line - floor, 0.0)
 
 
 def default_training(data: Dataset, layers: tuple[Layer, ...], **chosen: Any) -> Training:
@@ -56,9 +61,7 @@ def default_training(data: Dataset, layers: tuple[Layer, ...], **chosen: Any) ->
         suited |= {"batch_size": None, "epochs": 5000}
     elif "optimizer" not in chosen and layers == default_layers(data):
         # Whoever chose a network or an optimiser expects plain arithmetic, with no added penalty.
-        suited |= _for_size(task, layers)
-        if len(data.validation_rows):
-            suited["patience"] = max(suited["epochs"] // 5, 10)
+        suited |= _for_table(data, layers)
     is_linear = all(layer.activation == "linear" for layer in layers)
     if is_short_sequence and is_linear and chosen.get("optimizer", "adam") == "adam":
         # A window's values move together, which makes the error a long, narrow valley. With long
@@ -70,8 +73,9 @@ def default_training(data: Dataset, layers: tuple[Layer, ...], **chosen: Any) ->
     return Training.of(**suited | chosen)
 
 
-def _for_size(task: Task, layers: tuple[Layer, ...]) -> dict[str, Any]:
+def _for_table(data: Dataset, layers: tuple[Layer, ...]) -> dict[str, Any]:
     """More rows get larger batches, fewer epochs, and less of a penalty against overfitting."""
+    task, noise = data.task, _noise_about_a_line(data)
     rows, inputs = len(task.inputs), len(task.features.names)
     batch_size = 32 if rows < 5000 else 128
     epochs = min(max(UPDATES * batch_size / rows, 10), 500)
@@ -91,4 +95,11 @@ def _for_size(task: Task, layers: tuple[Layer, ...]) -> dict[str, Any]:
     }
     if is_traced and rows < ENOUGH_TO_TRACE:
         suited |= {"batch_size": None, "epochs": 1000}  # Small batches would keep shaking the fit.
+    if noise and isinstance(task, ClassificationTask):
+        # A heavy penalty keeps the border straight, as logistic regression's is.
+        spread = task.wanted[data.train_rows].std(axis=0).mean()
+        penalty = min(3 * noise, 0.7) * spread / math.sqrt(len(data.train_rows))
+        suited |= {"learning_rate": 0.003, "l2": max(float(f"{penalty:.1g}"), suited["l2"])}
+    if len(data.validation_rows):  # Where there is a curve to find, it may come after a long wait.
+        suited["patience"] = max(suited["epochs"] // (5 if noise else 2), 10)
     return suited
