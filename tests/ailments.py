@@ -43,6 +43,26 @@ def generated(kind, layers, training, **generator):
     return typed({"kind": kind, "generator": generator, "test_fraction": 0.5}, layers, **training)
 
 
+def validated(run):
+    return edits.with_task_settings(run, test_fraction=0, validation_fraction=0.5)
+
+
+def noisy(layers=None, rows=240, inputs=8, strength=1.0, **training):
+    """A table whose class follows the first input loosely, and the others not at all."""
+    random = np.random.default_rng(1)
+    x = random.normal(size=(rows, inputs))
+    labels = (strength * x[:, 0] + random.normal(size=rows) > 0).astype(int).tolist()
+    return typed({"kind": "classification", "inputs": x, "labels": labels}, layers, **training)
+
+
+def leaking(name, column):
+    """An example with one more input, which is worked out from the answers."""
+    task = files.open_source(name).setup.task
+    answers = task.class_numbers if task.kind == "classification" else task.targets[:, 0]
+    inputs = np.column_stack([task.inputs, column(answers)])
+    return example(name, task={"inputs": inputs, "input_names": ()})
+
+
 def trend(values):
     return typed(sequence(values, predict="value"), [(8, "tanh"), (1, "linear")], epochs=300)
 
@@ -128,5 +148,23 @@ BROKEN = {
                           shape="moons", rows=100, noise=1.5),
         lambda: generated("regression", [(64, "relu"), (1, "linear")], {"epochs": 3000},
                           shape="plane", rows=60, noise=1),
+        lambda: validated(generated("classification", [(32, "relu")] * 2 + [(1, "sigmoid")], {},
+                                    shape="moons", rows=100, noise=1.5)),
+        lambda: noisy([(32, "relu"), (1, "sigmoid")], strength=1.5),
+        lambda: noisy([(64, "tanh"), (1, "sigmoid")], rows=120, inputs=20, strength=3, epochs=30),
+        lambda: noisy([(64, "relu"), (1, "sigmoid")], rows=1500, inputs=30, strength=2, epochs=40),
+    ],
+    "leak": [
+        lambda: leaking("moons", lambda classes: 1 - classes),
+        lambda: leaking("iris", lambda classes: np.array([7, np.nan, 7, 7, 7])[np.arange(150) % 5]
+                        * (classes + 1) % 5),
+        lambda: leaking("curve", lambda celsius: np.round(1.8 * celsius + 32, 3)),
     ],
 }  # fmt: skip
+
+# No setting helps these, so no fix can remove the finding.
+UNLEARNABLE = [
+    lambda: noisy(strength=0),
+    lambda: noisy([(1, "sigmoid")], rows=2000, strength=0, epochs=30),
+    lambda: typed(regression(80, targets=1, test_fraction=0.25) | {"targets": np.sin(range(80))}),
+]

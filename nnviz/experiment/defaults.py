@@ -3,8 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from nnviz.data.dataset import Dataset
 from nnviz.data.split import FEWEST_ROWS_TO_SPLIT
 from nnviz.data.tasks import ClassificationTask, SequenceTask, Task

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from ailments import AND, BROKEN, SGD, XOR, example, started, trend
+from ailments import AND, BROKEN, SGD, UNLEARNABLE, XOR, example, noisy, started, trend
 from making import regression, sequence, typed
 
 from nnviz import RESOURCES
@@ -28,7 +28,28 @@ def codes_on_the_way(run, shares=(0, 0.03, 0.2, 1)):
 
 
 def test_every_code_has_three_cases():
-    assert {code for code, cases in BROKEN.items() if len(cases) >= 3} == set(CODES)
+    every = BROKEN | {"no_better_than_guessing": UNLEARNABLE}
+    assert {code for code, cases in every.items() if len(cases) >= 3} == set(CODES)
+
+
+@pytest.mark.parametrize("case", UNLEARNABLE)
+def test_inputs_that_say_nothing_are_no_better_than_guessing(case):
+    assert "no_better_than_guessing" in codes(trained(case()))
+
+
+@pytest.mark.parametrize("rows", [60, 240])
+def test_a_noisy_table_on_default_settings_is_healthy(rows):
+    for seed in range(5):
+        assert codes(trained(noisy(rows=rows, inputs=4, strength=1.5, seed=seed))) == []
+
+
+@pytest.mark.parametrize("inputs", [1, 2, 5])
+@pytest.mark.parametrize("neurons", [2, 8, 32])
+@pytest.mark.parametrize("activation", ["tanh", "sigmoid", "elu"])
+def test_the_slope_at_the_output_is_found_in_any_smooth_layer(inputs, neurons, activation):
+    layers = [(neurons, activation), (1, "linear")]
+    run = typed(regression(inputs=inputs, targets=1), layers, mistakes=["slope_at_output"])
+    assert codes(run) == ["wrong_gradient"]
 
 
 @pytest.mark.parametrize(("code", "case"), [(c, k) for c in BROKEN for k in range(len(BROKEN[c]))])

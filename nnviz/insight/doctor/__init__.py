@@ -3,13 +3,14 @@
 import numpy as np
 
 from nnviz.experiment.run import Run
-from nnviz.insight.doctor import errors, fit, neurons, updates
+from nnviz.insight.doctor import errors, fit, guessing, neurons, overfitting, updates
 from nnviz.insight.doctor.finding import Finding
 from nnviz.insight.doctor.patient import Patient
 
 # The likeliest cause first. Each check is named after its code.
 CHECKS = (
     errors.diverged,
+    guessing.leak,
     updates.restarting,
     neurons.no_slope,
     fit.unscaled,
@@ -22,8 +23,9 @@ CHECKS = (
     neurons.vanishing,
     fit.too_simple,
     errors.stalled,
-    errors.overfitting,
+    overfitting.overfitting,
     fit.extrapolating,
+    guessing.no_better_than_guessing,
 )
 CODES = tuple(check.__name__ for check in CHECKS)
 
@@ -34,7 +36,9 @@ FOLLOWS_FROM = {
     "saturated": {"diverged", "no_slope", "output_range", "dead"},
     "vanishing": {"diverged", "restarting", "no_slope", "symmetric", "dead", "saturated"},
     "too_simple": {"diverged", "restarting", "unscaled", "output_range", "forgetting"},
-    "stalled": set(CODES),
+    "stalled": set(CODES) - {"leak"},
+    "overfitting": {"diverged"},
+    "no_better_than_guessing": set(CODES) - {"overfitting"},
 }
 
 

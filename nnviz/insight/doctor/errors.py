@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nnviz.experiment.defaults import default_layers
-from nnviz.experiment.settings import Layer
+from nnviz.experiment.defaults import default_layers, default_training
 from nnviz.insight.doctor import fixes
 from nnviz.insight.doctor.finding import Finding, Fix, Place, number
 from nnviz.insight.doctor.fit import unscaled
-from nnviz.insight.doctor.patient import FEWEST_EPOCHS, Patient
+from nnviz.insight.doctor.patient import Patient
 
 RUNAWAY = 1000  # Times the error that it began with.
 
@@ -59,14 +58,13 @@ def _safe_rate(patient: Patient) -> Fix:
 def stalled(patient: Patient) -> Finding | None:
     """The error is stuck, for no cause that another check can name.
 
-    On noisy data a high error may be the best there is, so something must be shown to do better,
-    unless the network has learned nothing at all.
+    On noisy data a high error may be the best there is, so something must be shown to do better.
     """
     if not (patient.is_stuck and patient.plateau):
         return None
     error, epochs = patient.plateau
     cure = patient.cure(_remedies(patient))
-    if not (cure or patient.is_hopeless):
+    if not cure:
         return None
     verdict = (
         "no better than guessing the average"
@@ -78,14 +76,9 @@ def stalled(patient: Patient) -> Finding | None:
         f"The error has stayed near {number(error)} for {epochs:,} epochs, {verdict}.",
         "Steps that are too short go nowhere, and steps that are too long bounce about. A "
         "strong penalty, frozen layers, too few neurons or an unlucky start hold the error up "
-        "too. "
-        + (
-            "The fix was tried on a copy, and lowered the error."
-            if cure
-            else "No quick trial did better, so the inputs may say little about the answers."
-        ),
+        "too. The fix was tried on a copy, and lowered the error.",
         Place("error"),
-        cure or _usual_settings(patient),
+        cure,
     )
 
 
@@ -94,7 +87,8 @@ def _remedies(patient: Patient) -> Iterator[Fix]:
     chosen, layers = patient.training, patient.layers
     if layers != fixes.unhindered(layers):
         yield fixes.network("Let every neuron learn", fixes.unhindered)
-    if chosen.l1 or chosen.l2:
+    data = patient.setup.data
+    if chosen.l1 or chosen.l2 not in (0, default_training(data, default_layers(data)).l2):
         yield fixes.NO_PENALTY
     usual = fixes.USUAL.learning_rate * (10 if chosen.optimizer in ("sgd", "adagrad") else 1)
     if chosen.learning_rate != usual:
@@ -105,51 +99,8 @@ def _remedies(patient: Patient) -> Iterator[Fix]:
     if any(layer.neurons < 8 for layer in layers[:-1]):
         yield fixes.network("Add neurons", _widened)
     if patient.unexplained > 0.9:
-        yield _usual_settings(patient)
+        yield fixes.usual_network(data)
 
 
 def _widened(layers: fixes.Layers) -> fixes.Layers:
     return *(layer.but(neurons=max(layer.neurons, 8)) for layer in layers[:-1]), layers[-1]
-
-
-def _usual_settings(patient: Patient) -> Fix:
-    hidden: tuple[Layer, ...] = default_layers(patient.setup.data)[:-1]
-    return fixes.network(
-        "Use the usual network",
-        lambda layers: (*hidden, *fixes.unhindered(layers[-1:])),
-        **fixes.ADAM,
-        l1=0,
-        l2=0,
-    )
-
-
-def overfitting(patient: Patient) -> Finding | None:
-    """Since its best, the test error has risen by more than chance, and the training error fell."""
-    record = patient.record
-    if len(patient.test) < 2 or len(record.epochs) < FEWEST_EPOCHS:
-        return None
-    # The highest of a few epochs at the best, and the lowest of the latest: jitter does not count.
-    tests, trains, few = record.test_errors, record.train_errors, min(len(record.epochs) // 4, 5)
-    stretches = np.lib.stride_tricks.sliding_window_view(tests[1:], few).max(axis=1)
-    best = 1 + int(stretches.argmin()) + few // 2
-    rise = tests[-max(few, len(tests) // 10) :].min() - stretches.min()
-    losses = patient.test.losses(patient.model, patient.loss)
-    chance = losses.std() / np.sqrt(len(losses))
-    if not (
-        rise > max(0.3 * stretches.min(), min(1.5 * chance, 3 * stretches.min()))
-        and patient.test.misses(patient.model) > max(0.1, 2 * patient.unexplained) * patient.spread
-        and trains[-1] < 0.9 * trains[best]
-    ):
-        return None
-    epoch = int(record.epochs[best])
-    return Finding(
-        "overfitting",
-        f"It is overfitting: since epoch {epoch:,} the test error rose from {number(tests[best])} "
-        f"to {number(tests[-1])}, while the training error fell from {number(trains[best])} to "
-        f"{number(trains[-1])}.",
-        "The network has begun to learn the noise in its training rows by heart, which makes it "
-        "worse on rows that it has not seen. Stopping early keeps it at its best; more rows, "
-        "fewer neurons or an L2 penalty help too.",
-        Place("error"),
-        fixes.training(f"Stop at epoch {epoch:,}", epochs=epoch),
-    )

@@ -6,9 +6,18 @@ from typing import Literal, NamedTuple
 from nnviz.experiment.run import Run
 
 
+def _unchanged(run: Run) -> Run:
+    return run
+
+
 class Fix(NamedTuple):
     text: str  # For a button.
-    apply: Callable[[Run], Run]  # The mended run, back at epoch 0.
+    apply: Callable[[Run], Run] = _unchanged  # The mended run, back at epoch 0.
+
+    @property
+    def is_advice(self) -> bool:
+        """Is it something that only the user can do, and so no button?"""
+        return self.apply is _unchanged
 
 
 class Place(NamedTuple):

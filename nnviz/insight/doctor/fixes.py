@@ -4,7 +4,9 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
+from nnviz.data.dataset import Dataset
 from nnviz.experiment import edits
+from nnviz.experiment.defaults import default_layers, default_training
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer, Training
 from nnviz.insight.doctor.finding import Fix, number
@@ -44,6 +46,15 @@ def swapping(swaps: dict[str, str], hidden_only: bool = True) -> Callable[[Layer
 
 def unhindered(layers: Layers) -> Layers:
     return tuple(Layer(neurons=layer.neurons, activation=layer.activation) for layer in layers)
+
+
+def usual_network(data: Dataset) -> Fix:
+    *hidden, _ = usual_layers = default_layers(data)
+    usual = default_training(data, usual_layers)
+    chosen = {name: getattr(usual, name) for name in (*ADAM, "l1", "l2")}
+    return network(
+        "Use the usual network", lambda layers: (*hidden, *unhindered(layers[-1:])), **chosen
+    )
 
 
 def without(text: str, mistakes: Collection[str]) -> Fix:

@@ -1,14 +1,18 @@
-"""The measurements that the checks share. Each is taken once, on a sample of bounded size."""
+"""The measurements that the checks share. Each is taken once, on a sample of bounded size.
+
+None is taken on the test rows: advice that came from them would spoil the test.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from nnviz.data.dataset import prepare
-from nnviz.data.split import FEWEST_ROWS_TO_SPLIT
-from nnviz.data.tasks import RegressionTask
+from nnviz.data.split import FEWEST_ROWS_TO_SPLIT, TEST, first_copies
+from nnviz.data.tasks import RegressionTask, TableTask
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.losses import LOSSES
 from nnviz.engine.model import Model, Trace
@@ -29,6 +33,19 @@ SAMPLE_WORK, TRIAL_WORK = 10_000_000, 30_000_000  # In rows × weights.
 ROW_WORK = 100  # What a row costs besides, as so many weights.
 TRIAL_STEPS, PATIENT_STEPS = 10_000, 100_000
 FEWEST_EPOCHS = 8  # A shorter record has no trend.
+ENOUGH_TO_JUDGE = 200  # Fewer validation rows leave too much to chance.
+FOLDS = 4
+
+
+class Answered(NamedTuple):
+    """Outputs beside their targets, each rows × outputs."""
+
+    y: Array
+    t: Array
+
+    @property
+    def squared_errors(self) -> Array:
+        return np.asarray(np.mean((self.y - self.t) ** 2, axis=1))
 
 
 @dataclass(frozen=True)
@@ -48,9 +65,12 @@ class Sample:
         """Each row's error."""
         return np.asarray(LOSSES[loss].value(*model.last_layer(self.x), self.t).sum(axis=1))
 
+    def answered_by(self, model: Model) -> Answered:
+        return Answered(model.outputs(self.x), self.t)
+
     def misses(self, model: Model) -> float:
         """The mean squared error, whatever the run's own loss is."""
-        return float(np.mean((model.outputs(self.x) - self.t) ** 2))
+        return float(self.answered_by(model).squared_errors.mean())
 
 
 class Patient:
@@ -59,11 +79,14 @@ class Patient:
         self.training, self.layers = self.setup.training, self.setup.layers
         self.loss = self.setup.backpropagation.loss
         self.train = self.sample(self.setup.data.train_rows)
-        self.test = self.sample(self.setup.data.test_rows)
+        self.validation = self.sample(self.setup.data.validation_rows)
 
     def sample(self, rows: Integers) -> Sample:
+        return Sample(self.setup.examples.x, self.setup.examples.t)[self._few_of(rows)]
+
+    def _few_of(self, rows: Integers) -> Integers:
         most = min(max(SAMPLE_WORK // len(self.run.initial), FEWEST_ROWS), MOST_ROWS)
-        return Sample(self.setup.examples.x, self.setup.examples.t)[sampled(rows, most)]
+        return sampled(rows, most)
 
     # How it is now
 
@@ -86,6 +109,37 @@ class Patient:
     @property
     def is_high(self) -> bool:
         return self.unexplained > HIGH
+
+    @cached_property
+    def unseen(self) -> Answered | None:
+        """Answers to rows that were not trained on, if the user holds any rows out at all."""
+        if not len(self.validation):
+            return self._cross_validated() if self.setup.data.held_out.any() else None
+        own = self.validation.answered_by(self.model)
+        is_settled = len(own.t) >= ENOUGH_TO_JUDGE or own.squared_errors.mean() < HIGH * self.spread
+        return own if is_settled else self._cross_validated() or own
+
+    def _cross_validated(self) -> Answered | None:
+        """Each row's answer from a copy that trained as long on the others, if that can be had."""
+        task, available = self.setup.task, np.flatnonzero(self.setup.data.parts != TEST)
+        rows = self._few_of(available)
+        if not isinstance(task, TableTask) or len(rows) < len(available) / 2:
+            return None
+        originals, numbers = np.unique(first_copies(task)[rows], return_inverse=True)
+        if len(originals) < FEWEST_ROWS_TO_SPLIT:
+            return None
+        folds = np.random.default_rng(0).permutation(len(originals))[numbers] % FOLDS
+        sample = self.sample(rows)
+        outputs = np.empty_like(sample.t)
+        for fold in range(FOLDS):
+            learned = sample[folds != fold]
+            copy = Run.begin(self.setup_for(learned), self.run.initial)
+            epochs = _steps(self.setup, self.run.epoch) // _steps(copy.setup, 1)
+            copy = trained(copy, min(epochs, self._affordable_epochs(copy)))
+            if not learned.misses(copy.model) / self.spread < self.unexplained + 0.15:
+                return None  # It has not got as far as the run has.
+            outputs[folds == fold] = copy.model.outputs(sample.x[folds == fold])
+        return Answered(outputs, sample.t)
 
     # How it has been
 
@@ -141,7 +195,7 @@ class Patient:
 
     def outcome(self, fix: Fix) -> float:
         """What a mended copy leaves unexplained. Learning rows by heart does not count."""
-        learned, unseen = self.train, self.test
+        learned, unseen = self.train, self.validation
         if not len(unseen) and len(learned) >= FEWEST_ROWS_TO_SPLIT:
             is_kept = np.random.default_rng(0).permutation(len(learned)) % 4 > 0
             learned, unseen = learned[is_kept], learned[~is_kept]
@@ -149,19 +203,27 @@ class Patient:
             run = self._trial(fix.apply(Run.begin(self.setup_for(learned), self.run.initial)))
         except InputError:  # The mended network would be past a limit.
             return np.inf
-        misses = max(rows.misses(run.model) for rows in (learned, unseen) if len(rows))
-        return np.inf if run.diverged else misses / self.spread
+        # The error may bounce about, so one epoch's is not enough to go by.
+        models = [(run := trained(run, 1)).model for _ in range(3)]
+        misses = [max(rows.misses(m) for rows in (learned, unseen) if len(rows)) for m in models]
+        return np.inf if run.diverged else float(np.median(misses)) / self.spread
 
     def beats(self, better: float, worse: float) -> bool:
         """Is one outcome clearly below another? With too few rows to hold out, that takes more."""
         rows, inputs = self.train.x.shape
-        if len(self.test) or rows >= FEWEST_ROWS_TO_SPLIT:
+        if len(self.validation) or rows >= FEWEST_ROWS_TO_SPLIT:
             return better < MUCH_LOWER * min(worse, 1)
         return better < 0.3 * min(worse, 1) and worse > (0.4 if rows >= 2**inputs else 0.9)
 
     def cure(self, fixes: Iterable[Fix]) -> Fix | None:
-        """The first of the fixes that, tried on a copy, does much better than going on."""
-        return next((fix for fix in fixes if self.beats(self.outcome(fix), self.outlook)), None)
+        """A fix that does much better on a copy than going on does, and than those before it."""
+        best, lowest = None, self.outlook
+        for fix in fixes:
+            if self.beats(outcome := self.outcome(fix), lowest):
+                best, lowest = fix, outcome
+                if lowest < HIGH:
+                    break
+        return best
 
     def remedy(self, *fixes: Fix) -> Fix | None:
         """A cure or, where there is nothing to lose, the last and most thorough of the fixes."""

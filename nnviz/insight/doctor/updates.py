@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.initial import initial_parameters
 from nnviz.engine.model import Model
 from nnviz.experiment.run import Run
@@ -14,6 +15,7 @@ from nnviz.insight.doctor.finding import Finding, Place, number
 from nnviz.insight.doctor.patient import Patient, Sample
 
 NUDGE = 1e-6
+PROBES = 4
 LINGERING = 20  # So many steps in a row on one row are enough to learn it by heart.
 
 
@@ -26,7 +28,7 @@ def wrong_gradient(patient: Patient) -> Finding | None:
     setup, net, random = patient.setup, patient.setup.net, np.random.default_rng(0)
     parameters = initial_parameters(net, "auto", 0)
     parameters += random.normal(0, 0.01, len(parameters))  # Off the kinks at zero.
-    model, t = Model(net, parameters), patient.train.t[:4].clip(-3, 3)
+    model, t = Model(net, parameters), patient.train.t[:8].clip(-3, 3)
     rows = Sample(random.normal(size=(len(t), setup.sizes[0])), t)
     gradient = model.backpropagate(setup.backpropagation, rows.x, rows.t)[1]
     followed = gradient.parameters * setup.rule().pace
@@ -37,12 +39,11 @@ def wrong_gradient(patient: Patient) -> Finding | None:
     for k in sorted({*smooth[:1], *smooth[-3:]}, reverse=True):
         biases = model.place(k, 0, None)
         for start, end in (net.first_parameter[k], biases), (biases, net.first_parameter[k + 1]):
-            place = start + int(np.abs(followed[start:end]).argmax())
-            if abs(followed[place]) < 1e-5:  # Held still, or too small to measure.
-                continue
-            left, right = _measured_slopes(model, place, rows, patient.loss)
-            is_kink = abs(left - right) > 0.01 * abs(followed[place])
-            if not is_kink and abs(followed[place] - right) > 0.03 * abs(followed[place]):
+            for place in start + _probes(followed[start:end]):
+                left, right = _measured_slopes(model, place, rows, patient.loss)
+                is_kink = abs(left - right) > 0.003 * abs(followed[place])
+                if is_kink or abs(followed[place] - right) <= 0.01 * abs(followed[place]):
+                    continue
                 what = "bias" if start == biases else "weight"
                 return Finding(
                     "wrong_gradient",
@@ -56,6 +57,13 @@ def wrong_gradient(patient: Patient) -> Finding | None:
                     fixes.without("Correct the gradient", ("slope_at_output", "bias_per_weight")),
                 )
     return None
+
+
+def _probes(slopes: Array) -> Integers:
+    """A few places, from the steepest down. A wrong slope can be nearly right at any one."""
+    order = np.argsort(-np.abs(slopes))
+    order = order[np.abs(slopes[order]) >= 1e-5]  # The rest are held still, or too flat to measure.
+    return order[:: -(-len(order) // PROBES) or 1]
 
 
 def _measured_slopes(model: Model, place: int, rows: Sample, loss: int) -> tuple[float, float]:

@@ -1,0 +1,130 @@
+"""Checks that a score means what it seems to."""
+
+import numpy as np
+
+from nnviz.data import grid
+from nnviz.data.split import FEWEST_ROWS_TO_SPLIT, TEST
+from nnviz.data.tasks import ClassificationTask, RegressionTask, TableTask
+from nnviz.engine.arrays import Array, Integers, Mask
+from nnviz.experiment import edits
+from nnviz.insight.doctor import fixes
+from nnviz.insight.doctor.finding import Finding, Fix, Place, number
+from nnviz.insight.doctor.patient import MOST_ROWS, Answered, Patient
+from nnviz.insight.samples import sampled
+
+NEARLY_ALL = 0.95
+
+
+def leak(patient: Patient) -> Finding | None:
+    """One input, of several, is the answer under another name."""
+    task = patient.setup.task
+    rows = sampled(np.flatnonzero(patient.setup.data.parts != TEST), MOST_ROWS)
+    if not isinstance(task, TableTask) or len(task.columns) < 2 or len(rows) < FEWEST_ROWS_TO_SPLIT:
+        return None
+    if isinstance(task, ClassificationTask):
+        leaks = _name_the_class(task.inputs[rows], task.class_numbers[rows])
+        evidence = "it has one value for each class"
+    else:
+        assert isinstance(task, RegressionTask)
+        leaks = _follow_a_target(task.inputs[rows], task.targets[rows])
+        evidence = "it is the target in other units"
+    if not leaks.any():
+        return None
+    column = int(leaks.argmax())
+    name = task.columns[column][:40]
+    inputs = tuple(i for i, source in enumerate(task.features.sources) if source == column)
+    return Finding(
+        "leak",
+        f"The input {name!r} gives the answer away: {evidence}.",
+        "The network only has to copy this input, so its score says nothing about the others. A "
+        "column like this is usually written down after the answer is known, and a new row will "
+        "not have it.",
+        Place("network", 0, inputs),
+        Fix(
+            f"Ignore {name!r}",
+            lambda run: edits.with_task(run, grid.without_column(run.setup.task, column)),
+        ),
+    )
+
+
+def _name_the_class(inputs: Array, classes: Integers) -> Mask:
+    """For each column: do nearly all rows of each class have one value, which is theirs alone?"""
+    groups = [inputs[classes == k] for k in np.flatnonzero(np.bincount(classes) >= 3)]
+    leaks = np.full(inputs.shape[1], len(groups) > 1)
+    for group in groups:
+        known = np.count_nonzero(~np.isnan(group), axis=0)
+        median = np.sort(group, axis=0)[known // 2, np.arange(len(known))]
+        here, anywhere = ((rows == median).sum(axis=0) for rows in (group, inputs))
+        leaks &= (here >= NEARLY_ALL * np.maximum(known, anywhere)) & (here >= len(group) / 2)
+        if not leaks.any():
+            break
+    return leaks
+
+
+def _follow_a_target(inputs: Array, targets: Array) -> Mask:
+    """For each column: does it lie on a straight line with a target, but for rounding?"""
+    x, t = (np.nan_to_num((v - v.mean(axis=0)) / v.std(axis=0)) for v in (inputs, targets))
+    correlations = x.T @ t / len(x)
+    varies = (np.ptp(inputs, axis=0) > 0)[:, None] & (np.ptp(targets, axis=0) > 0)
+    return np.asarray((varies & (np.abs(correlations) > 0.99999)).any(axis=1))
+
+
+def no_better_than_guessing(patient: Patient) -> Finding | None:
+    """Training is over, or leads nowhere, and ignoring the inputs would do as well."""
+    run, task = patient.run, patient.setup.task
+    if not isinstance(task, TableTask) or not run.epoch:
+        return None
+    if patient.is_hopeless:
+        where, rows = "its own training rows", patient.train.answered_by(patient.model)
+    elif run.finished and patient.unseen:
+        where, rows = "rows that it did not train on", patient.unseen
+    else:
+        return None
+    if isinstance(task, ClassificationTask):
+        own, guess, name = _wrong_classes(patient, task, rows)
+        evidence = (
+            f"it gets {1 - own.mean():.0%} right, and always answering {name:.40} gets "
+            f"{1 - guess.mean():.0%}"
+        )
+    else:
+        own = rows.squared_errors
+        guess = rows._replace(y=patient.train.t.mean(axis=0)).squared_errors
+        evidence = (
+            f"its squared error is {number(own.mean())}, and that of always answering the "
+            f"average is {number(guess.mean())}"
+        )
+    if is_clearly_lower(own, guess) and not patient.is_hopeless:
+        return None
+    return Finding(
+        "no_better_than_guessing",
+        f"It does no better than guessing: on {where} {evidence}.",
+        "A score means something only beside what guessing gets: where one class is rare, never "
+        "naming it already scores high, and a small gain may be chance. The inputs may say little "
+        "about the answer, or there may be too few rows to show what they say.",
+        Place("output"),
+        _way_out(patient),
+    )
+
+
+def is_clearly_lower(own: Array, guess: Array) -> bool:
+    """Are these errors, row by row, lower by a fifth, or by more than chance would make them?"""
+    gains = guess - own
+    chance = gains.std() / np.sqrt(len(gains))
+    return bool(gains.mean() > min(0.2 * guess.mean(), 2 * chance) or not guess.any())
+
+
+def _wrong_classes(
+    patient: Patient, task: ClassificationTask, rows: Answered
+) -> tuple[Array, Array, str]:
+    """1 for each row that the network gets wrong, the same for a guess, and what the guess is."""
+    said, actual = map(patient.run.answers.class_numbers, rows)
+    commonest = np.bincount(task.class_numbers[patient.setup.data.train_rows]).argmax()
+    return 1.0 * (said != actual), 1.0 * (commonest != actual), repr(task.classes[commonest])
+
+
+def _way_out(patient: Patient) -> Fix:
+    usual = fixes.usual_network(patient.setup.data)
+    mended = usual.apply(patient.run).setup
+    if (mended.layers, mended.training) == (patient.layers, patient.training):
+        return Fix("Find more rows, or inputs that say more")
+    return usual
