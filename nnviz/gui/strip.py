@@ -49,6 +49,7 @@ class Advice(QWidget):
         findings = self.doctor.findings
         self.next.setText(f"{findings.index(finding) + 1} of {len(findings)}")
         self.next.setVisible(len(findings) > 1)
+        self.fix.setVisible(not finding.fix.is_advice)
         self.fix.setText(finding.fix.text)
         self.fix.setAccessibleName(finding.fix.text)
 
