@@ -10,12 +10,17 @@ from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
 
 
+def commonest_class(data: Dataset) -> int:
+    """Of the training rows, as its place among the classes."""
+    assert isinstance(data.task, ClassificationTask)
+    return int(np.bincount(data.task.class_numbers[data.train_rows]).argmax())
+
+
 def baseline_accuracy(data: Dataset, rows: Integers) -> float:
     """What always answering the commonest training class scores on these rows."""
     assert isinstance(data.task, ClassificationTask)
-    actual = data.task.class_numbers
-    commonest = np.bincount(actual[data.train_rows]).argmax()
-    return float(np.mean(actual[rows] == commonest)) if len(rows) else np.nan
+    actual = data.task.class_numbers[rows]
+    return float(np.mean(actual == commonest_class(data))) if len(rows) else np.nan
 
 
 @np.errstate(all="ignore")

@@ -11,6 +11,7 @@ from nnviz.insight.doctor import fixes
 from nnviz.insight.doctor.finding import Finding, Fix, Place, number
 from nnviz.insight.doctor.patient import MOST_ROWS, Answered, Patient
 from nnviz.insight.samples import sampled
+from nnviz.insight.scores import commonest_class
 
 NEARLY_ALL = 0.95
 
@@ -118,7 +119,7 @@ def _wrong_classes(
 ) -> tuple[Array, Array, str]:
     """1 for each row that the network gets wrong, the same for a guess, and what the guess is."""
     said, actual = map(patient.run.answers.class_numbers, rows)
-    commonest = np.bincount(task.class_numbers[patient.setup.data.train_rows]).argmax()
+    commonest = commonest_class(patient.setup.data)
     return 1.0 * (said != actual), 1.0 * (commonest != actual), repr(task.classes[commonest])
 
 
