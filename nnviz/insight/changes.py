@@ -1,11 +1,14 @@
 """How one setup differs from another, in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from nnviz.data.tasks import TableTask, Task
+from nnviz.experiment.settings import Layer
 from nnviz.experiment.setup import Setup
+from nnviz.problems import listed
 from nnviz.schema import Schema
 
 
@@ -33,13 +36,73 @@ def changes(before: Setup, after: Setup) -> list[Change]:
     return found
 
 
+def distinctions(setups: Sequence[Setup]) -> list[list[str]]:
+    """For each setup, what it has that is not the same in all of them, the weightiest first."""
+    tables = [setup.task for setup in setups if isinstance(setup.task, TableTask)]
+    columns = list(dict.fromkeys(name for task in tables for name in task.columns))
+    traits = [_network_traits(setup) | _data_traits(setup.task, columns) for setup in setups]
+    differing = [
+        key
+        for key in dict.fromkeys(key for own in traits for key in own)
+        if len({own[key] for own in traits if key in own}) > 1
+    ]
+    return [[own[key] for key in differing if key in own] for own in traits]
+
+
+def _network_traits(setup: Setup) -> dict[str, str]:
+    """Each thing that can be set, as a short phrase."""
+    *hidden, last = setup.layers
+    widths = "-".join(str(layer.neurons) for layer in hidden)
+    traits = {"widths": f"{widths} neurons" if hidden else "no hidden layer"}
+    if widths == "1":
+        traits["widths"] = "1 neuron"
+    for name in (name for name in Layer.model_fields if name != "neurons"):
+        # Layers that are alike are named once, so that another depth is not a new activation too.
+        values = [_written(layer, name) for layer in hidden]
+        if hidden:
+            words = values[0] if len(set(values)) == 1 else "-".join(values)
+            traits[f"hidden {name}"] = words if name == "activation" else _phrase(last, name, words)
+        traits[f"output {name}"] = f"output {_phrase(last, name, _written(last, name))}"
+    return traits | _setting_traits(setup.training)
+
+
+def _data_traits(task: Task, all_columns: Sequence[str]) -> dict[str, str]:
+    traits = _setting_traits(task) | {"Rows": f"{len(task.inputs):,} rows"}
+    del traits["Split seed"]  # New Weights sets it, only so that the split stays the same.
+    if isinstance(task, TableTask):
+        own = set(task.columns)
+        missing = [name for name in all_columns if name not in own]
+        traits["Inputs"] = f"without {listed(missing)}" if missing else "all inputs"
+        if task.generator:
+            traits = _setting_traits(task.generator) | traits
+    return traits
+
+
+def _setting_traits(schema: Schema) -> dict[str, str]:
+    return {
+        declared.title: _phrase(schema, name, _written(schema, name))
+        for name, declared in type(schema).model_fields.items()
+        if declared.title
+    }
+
+
+def _phrase(schema: Schema, name: str, words: str) -> str:
+    title = type(schema).model_fields[name].title or name
+    return f"{title.lower()} {words}"
+
+
+def _written(schema: Schema, name: str) -> str:
+    value = getattr(schema, name)
+    if name == "silenced":  # On screen, neurons are counted from 1.
+        value = tuple(neuron + 1 for neuron in value)
+    return "all rows" if name == "batch_size" and value is None else in_words(value)
+
+
 def _settings(before: Schema, after: Schema) -> Iterator[Change]:
     for name, declared in type(before).model_fields.items():
-        old, new = getattr(before, name), getattr(after, name)
-        if name == "silenced":  # On screen, neurons are counted from 1.
-            old, new = (tuple(neuron + 1 for neuron in neurons) for neurons in (old, new))
-        if old != new:
-            yield Change(declared.title or name.capitalize(), in_words(old), in_words(new))
+        if getattr(before, name) != getattr(after, name):
+            title = declared.title or name.capitalize()
+            yield Change(title, _written(before, name), _written(after, name))
 
 
 def in_words(value: Any) -> str:

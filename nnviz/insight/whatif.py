@@ -10,6 +10,7 @@ import numpy as np
 
 from nnviz.data.tasks import ClassificationTask
 from nnviz.engine import initial, optimizers
+from nnviz.engine.arrays import Integers
 from nnviz.experiment import edits
 from nnviz.experiment.history import Curve
 from nnviz.experiment.run import Run
@@ -130,8 +131,9 @@ class Outcome:
     epoch: int
     curve: Curve
     train_error: float  # Infinite if it blew up.
+    validation_error: float  # NaN with no validation rows.
     test_error: float  # NaN with no test rows.
-    accuracy: float  # On the test rows, if there are any. NaN but for a classifier.
+    accuracy: float  # On the validation rows, or else the judged ones. NaN but for a classifier.
     seconds: float = np.nan  # Of one processor core.
     finished: bool = True
     run: Run | None = None  # Only where it can be adopted, since a run can be large.
@@ -143,18 +145,35 @@ class Outcome:
     ) -> "Outcome":
         data, answers = run.setup.data, run.answers
         is_classifier = isinstance(data.task, ClassificationTask)
+        rows = data.validation_rows if len(data.validation_rows) else data.judged_rows
+
+        def error(on: Integers) -> float:
+            return np.inf if run.diverged and len(on) else answers.error(on)
+
         return Outcome(
             seed=run.setup.training.seed,
             epoch=run.epoch,
             curve=run.history.until(run.epoch).curve(),
-            train_error=np.inf if run.diverged else answers.train_error,
-            test_error=np.inf if run.diverged and len(data.test_rows) else answers.test_error,
-            accuracy=answers.accuracy(data.judged_rows) if is_classifier else np.nan,
+            train_error=error(data.train_rows),
+            validation_error=error(data.validation_rows),
+            test_error=error(data.test_rows),
+            accuracy=answers.accuracy(rows) if is_classifier else np.nan,
             seconds=seconds,
             finished=finished,
             run=run if keep else None,
             sketch=sketch_of(run) if keep else None,
         )
+
+
+def share_validation(setups: Sequence[Setup]) -> bool:
+    """Do their validation errors measure the same thing, so that they can be ranked?"""
+    first, rows = setups[0], setups[0].data.validation_rows
+    return len(rows) > 0 and all(
+        setup.training.loss == first.training.loss
+        and np.array_equal(setup.data.validation_rows, rows)
+        and np.array_equal(setup.examples.t[rows], first.examples.t[rows])
+        for setup in setups
+    )
 
 
 def trial(start: Run, repeat: int) -> Iterator[Outcome | None]:

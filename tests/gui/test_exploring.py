@@ -132,7 +132,9 @@ def test_a_pinned_run_stays_beside_the_next_and_can_be_gone_back_to(ui):
     assert line.yData[-1] == pytest.approx(np.log10(pinned.answers.train_error))
     table = columns(view)
     assert table["A · learning rate 0.01"].cells() == ["0.0044", "100.0 %", "1,500"]
-    assert float(table["now"].cells()[0]) == pytest.approx(ui.run.answers.train_error, rel=0.05)
+    assert float(table["now · learning rate 0.001"].cells()[0]) == pytest.approx(
+        ui.run.answers.train_error, rel=0.05
+    )
     ui.click(table["A · learning rate 0.01"])
     assert ui.run.state is pinned.state
     ui.click("Unpin all")

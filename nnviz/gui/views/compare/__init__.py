@@ -1,1 +1,1 @@
-"""The Compare tab, which is `view`: error curves above a table of `results`."""
+"""The Compare tab, which is `view`: error curves, or the `folds`, above a table of `results`."""

@@ -1,26 +1,24 @@
 """A comparison's table. Each run is a column, with a picture, and a button that adopts it."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
-from pyqtgraph.functions import arrayToQPath, ndarray_to_qimage
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
 from nnviz.data.tasks import ClassificationTask
 from nnviz.gui.comparison import Comparison, Entry
 from nnviz.gui.figures import figure, percent
 from nnviz.gui.session import Session
-from nnviz.gui.theme import GAP, Look, as_text, rgb
-from nnviz.gui.widgets import ENTER, STRETCH, painting, row
-from nnviz.insight.changes import changes
-from nnviz.insight.sketch import Map, Sketch
-from nnviz.insight.whatif import MOST_VARIANTS
+from nnviz.gui.theme import GAP, Look, as_text
+from nnviz.gui.views.compare.thumbnail import paint_sketch
+from nnviz.gui.widgets import ENTER, STRETCH, painting, row, write
+from nnviz.insight.changes import changes, distinctions
+from nnviz.insight.whatif import MOST_VARIANTS, share_validation
 
 NOW = MOST_VARIANTS  # The open run's number, after those of all the variants.
-LINE, HEAD, HEADINGS_WIDTH, WIDEST = 17, 24, 56, 190
+LINE, HEAD, HEADINGS_WIDTH, WIDEST = 17, 24, 68, 190
 Align = Qt.AlignmentFlag
 
 
@@ -34,12 +32,17 @@ def _seconds(value: float) -> str:
 
 # Each of an outcome's numbers: its heading, and how it is written.
 SCORES: dict[str, tuple[str, Callable[[float], str]]] = {
-    "train_error": ("error", _error),
+    "train_error": ("training", _error),
+    "validation_error": ("validation", _error),
     "test_error": ("test", _error),
     "accuracy": ("correct", percent),
     "epoch": ("epochs", lambda epoch: f"{epoch:,.0f}"),
     "seconds": ("time", _seconds),
 }
+
+
+def entry_colour(look: Look, entry: Entry) -> str:
+    return [*look.theme.series_colours(NOW), look.theme.accent][entry.number]
 
 
 def _cell(score: str, value: float) -> str:
@@ -53,6 +56,9 @@ class Results(QWidget):
         super().__init__()
         self.session, self.comparison, self.look = session, comparison, session.look
         self.scores: list[str] = []
+        self.headings: list[str] = []  # Of the lines of numbers.
+        self.best: Entry | None = None  # The one with the lowest validation error.
+        self.name_lines = 1
         self.side = 0  # Of a picture.
         self.pointed_at: int | None = None  # The number of the entry under the mouse.
         self.columns = [RunColumn(self) for _ in range(MOST_VARIANTS)]
@@ -61,23 +67,48 @@ class Results(QWidget):
             self.places.setStretch(place, 1)
         self.setLayout(self.places)
         self.setToolTip(
-            "Error is on the training rows, and test on the test rows. Correct is on the test "
-            "rows, if there are any. Time is that of one processor core."
+            "Training, validation and test are the errors on those rows. Correct is on the rows "
+            "of the line above it. Time is that of one processor core."
         )
 
-    def show_entries(self, entries: list[Entry]) -> None:
+    def show_entries(self, entries: list[Entry], in_place: list[dict[str, str]]) -> None:
+        """`in_place` is empty, or has for each entry the cells to show in place of its scores."""
         setups = [entry.work.run.setup for entry in entries]
         is_what_if = self.comparison.setting is not None
+        # Whoever sees the test errors side by side will choose by them.
+        validates = any(len(setup.data.validation_rows) for setup in setups)
         applies = {
-            "test_error": any(len(setup.data.test_rows) for setup in setups),
+            "validation_error": validates,
+            "test_error": not validates and any(len(setup.data.test_rows) for setup in setups),
             "accuracy": any(isinstance(setup.task, ClassificationTask) for setup in setups),
             "epoch": not is_what_if or setups[0].training.target_error is not None,
             "seconds": is_what_if,
         }
         self.scores = [score for score in SCORES if applies.get(score, True)]
-        for column, entry in zip(self.columns, [*entries, *[None] * MOST_VARIANTS], strict=False):
-            column.show_entry(entry)
+        self.headings = list(in_place[0]) if in_place else [SCORES[s][0] for s in self.scores]
+        self.best = None
+        if len(entries) > 1 and share_validation(setups) and not in_place:
+            scored = [entry for entry in entries if np.isfinite(entry.median("validation_error"))]
+            self.best = min(scored, key=lambda e: e.median("validation_error"), default=None)
+
+        traits = [[] for _ in entries] if is_what_if else self._traits(entries)
+        self.name_lines = 2 if max(map(len, traits)) > 1 else 1
+        for place, column in enumerate(self.columns):
+            column.setVisible(place < len(entries))
+            column.entry = None
+        for place, entry in enumerate(entries):
+            own = [_cell(score, entry.median(score)) for score in self.scores]
+            cells = list(in_place[place].values()) if in_place else own
+            self.columns[place].show_entry(entry, traits[place], cells)
         self.fit()
+
+    def _traits(self, entries: list[Entry]) -> list[list[str]]:
+        """What tells the pins and the open run apart."""
+        found = distinctions([entry.work.run.setup for entry in entries])
+        return [
+            own if entry.work.name == self.session.work.name else [entry.work.name, *own]
+            for entry, own in zip(entries, found, strict=True)
+        ]
 
     def fit(self) -> None:
         """The pictures are as large as the view has room for."""
@@ -86,16 +117,21 @@ class Results(QWidget):
         count = max(sum(column.entry is not None for column in self.columns), 1)
         widest = max(px(WIDEST), view.width() // MOST_VARIANTS)
         room = min((view.width() - px(HEADINGS_WIDTH)) // count, widest)
-        self.side = max(min(room - GAP, view.height() // 5), 1)
+        self.side = max(min(room - GAP, view.height() // 6), 1)
         self.places.setContentsMargins(px(HEADINGS_WIDTH), 0, 0, 0)
-        self.setFixedHeight(round(self.line(len(self.scores), 0).top()) + GAP // 2)
+        self.setFixedHeight(round(self.line(len(self.headings), 0).top()) + GAP // 2)
         for column in self.columns:
             column.setMaximumWidth(widest)
         self.update()
 
+    @property
+    def head(self) -> int:
+        """The height of the names, above the pictures."""
+        return self.look.px(HEAD + LINE * (self.name_lines - 1))
+
     def line(self, number: int, width: float) -> QRectF:
         px = self.look.px
-        return QRectF(0, px(HEAD) + self.side + GAP // 2 + number * px(LINE), width, px(LINE))
+        return QRectF(0, self.head + self.side + GAP // 2 + number * px(LINE), width, px(LINE))
 
     def point_at(self, number: int | None) -> None:
         self.pointed_at = number
@@ -105,9 +141,9 @@ class Results(QWidget):
         with painting(self) as painter:
             painter.setFont(self.look.font(12))
             painter.setPen(QColor(self.look.theme.muted))
-            for number, score in enumerate(self.scores):
+            for number, heading in enumerate(self.headings):
                 box = self.line(number, self.width()).translated(GAP / 2, 0)
-                painter.drawText(box, Align.AlignVCenter, SCORES[score][0])
+                painter.drawText(box, Align.AlignVCenter, heading)
 
 
 class RunColumn(QAbstractButton):
@@ -115,7 +151,8 @@ class RunColumn(QAbstractButton):
         super().__init__()
         self.table, self.look = table, table.look
         self.entry: Entry | None = None
-        self.heading = ""
+        self.heading = self.subheading = ""
+        self._cells: list[str] = []
         self.is_open = False  # It is the variant that has the open run's settings.
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -126,43 +163,33 @@ class RunColumn(QAbstractButton):
         self.unpin.triggered.connect(lambda: table.comparison.unpin(self.text()))
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
-    def show_entry(self, entry: Entry | None) -> None:
-        self.entry, self.heading = entry, entry.name if entry else ""
-        self.setVisible(entry is not None)
-        if entry:
-            is_pin = entry.number != NOW and not self.table.comparison.setting
-            self.unpin.setVisible(is_pin)
-            differences = self._differences(entry)
-            self.is_open = bool(self.table.comparison.setting) and not differences
-            self.setText(entry.name)
-            self.setCursor(
-                Qt.CursorShape.ArrowCursor
-                if entry.number == NOW
-                else Qt.CursorShape.PointingHandCursor
-            )
-            differences = differences if is_pin else ["as it is set now"] * self.is_open
-            self.heading = " · ".join([entry.name, *differences[:is_pin]])
-            self.setToolTip(as_text("\n".join([entry.name, *differences, *self._details(entry)])))
-            self.setAccessibleDescription(", ".join(self.cells()))
-            self.update()
+    def show_entry(self, entry: Entry, traits: list[str], cells: list[str]) -> None:
+        self.entry, self._cells = entry, cells
+        is_variant = self.table.comparison.setting is not None
+        self.unpin.setVisible(entry.number != NOW and not is_variant)
+        self.is_open = is_variant and not changes(
+            self.table.session.run.setup, entry.work.run.setup
+        )
+        self.setText(entry.name)
+        self.setCursor(
+            Qt.CursorShape.ArrowCursor if entry.number == NOW else Qt.CursorShape.PointingHandCursor
+        )
+        self.heading, self.subheading = " · ".join([entry.name, *traits[:1]]), ", ".join(traits[1:])
+        self.setToolTip(as_text("\n".join([entry.name, *traits, *self._details(entry)])))
+        self.setAccessibleDescription(", ".join(cells))
+        self.update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         self.click() if event.key() in ENTER else super().keyPressEvent(event)
 
     def cells(self) -> list[str]:
-        entry = self.entry
-        return [_cell(score, entry.median(score)) for score in self.table.scores] if entry else []
-
-    def _differences(self, entry: Entry) -> list[str]:
-        """What a run had that the open one has not."""
-        work = self.table.session.work
-        found = [
-            f"{c.what.lower()} {c.after}" for c in changes(work.run.setup, entry.work.run.setup)
-        ]
-        return [entry.work.name] * (entry.work.name != work.name) + found
+        return self._cells
 
     def _details(self, entry: Entry) -> list[str]:
-        lines = [
+        lines = ["as it is set now"] if self.is_open else []
+        if entry is self.table.best:
+            lines.append("It has the lowest validation error.")
+        lines += [
             f"Seed {outcome.seed}{'' if outcome.finished else ', so far'}: "
             + ", ".join(
                 f"{SCORES[s][0]} {_cell(s, getattr(outcome, s))}" for s in self.table.scores
@@ -199,48 +226,20 @@ class RunColumn(QAbstractButton):
                 painter.setPen(look.pen(theme.accent if self.hasFocus() else theme.wash))
                 painter.setBrush(QColor(theme.wash))
                 painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
-            box = QRectF((width - table.side) / 2, look.px(HEAD), table.side, table.side)
-            painter.setPen(look.pen([*theme.series_colours(NOW), theme.accent][entry.number], 3))
+            box = QRectF((width - table.side) / 2, table.head, table.side, table.side)
+            painter.setPen(look.pen(entry_colour(look, entry), 3))
             rise = QPointF(0, look.px(4))
             painter.drawLine(box.topLeft() - rise, box.topRight() - rise)
 
-            write = partial(_write, painter, look)
+            centre, name = Align.AlignHCenter, QRectF(3, 1, width - 6, look.px(LINE))
             painter.setPen(QColor(theme.ink))
-            write(QRectF(0, 1, width, look.px(LINE)), self.heading, bold=True)
+            write(painter, look, name, self.heading, centre, bold=True)
+            write(painter, look, name.translated(0, name.height()), self.subheading, centre, 12)
             for number, text in enumerate(self.cells()):
-                write(table.line(number, width), text)
+                is_best = entry is table.best and table.scores[number] == "validation_error"
+                painter.setPen(QColor(theme.validation if is_best else theme.ink))
+                line = table.line(number, width)
+                write(painter, look, line, f"★ {text}" if is_best else text, centre, bold=is_best)
             painter.fillRect(box, QColor(theme.field))
             if sketch := next((outcome.sketch for outcome in entry.outcomes), None):
-                _paint_sketch(painter, look, box, sketch)
-
-
-def _write(painter: QPainter, look: Look, box: QRectF, text: str, bold: bool = False) -> None:
-    """Smaller if it must be, and only then cut short."""
-    for size in 13, 12, 11, 10:
-        painter.setFont(look.font(size, bold))
-        if painter.fontMetrics().horizontalAdvance(text) <= box.width() - 2:
-            break
-    text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
-    painter.drawText(box, Align.AlignCenter, text)
-
-
-def _paint_sketch(painter: QPainter, look: Look, box: QRectF, sketch: Sketch) -> None:
-    theme = look.theme
-    if isinstance(sketch, Map):
-        colours = rgb(theme.accent)
-        if sketch.classes is not None:
-            palette = theme.class_colours(int(sketch.classes.max()) + 1)
-            colours = np.array([rgb(colour) for colour in palette])[sketch.classes]
-        pixels = np.ascontiguousarray(theme.tinted(colours, 0.8 * np.sqrt(sketch.strengths))[::-1])
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, sketch.is_smooth)
-        painter.drawImage(box, ndarray_to_qimage(pixels, QImage.Format.Format_RGB888))
-        return
-    painter.setClipRect(box)
-    inner = box.adjusted(3, 3, -3, -3)
-    dots, line = (
-        np.array([inner.left(), inner.bottom()]) + points * (inner.width(), -inner.height())
-        for points in (sketch.dots, sketch.line)
-    )
-    painter.setPen(look.pen(theme.muted, 2))
-    painter.drawPoints([QPointF(x, y) for x, y in dots])
-    painter.strokePath(arrayToQPath(*line.T), look.pen(theme.accent, 1.5))
+                paint_sketch(painter, look, box, sketch)

@@ -8,16 +8,19 @@ from PySide6.QtCore import QPointF, QTimer, Slot
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy
 
+from nnviz.engine.arrays import Array
+from nnviz.experiment.history import Curve
 from nnviz.experiment.run import Run
 from nnviz.gui.comparison import Comparison, Entry
 from nnviz.gui.figures import figure
 from nnviz.gui.session import Session
+from nnviz.gui.views.compare.folds import CrossValidation, FoldsChart
 from nnviz.gui.views.compare.results import NOW, Results
 from nnviz.gui.views.error import envelope, log_heights
-from nnviz.gui.views.legend import Key
+from nnviz.gui.views.legend import Key, Legend
 from nnviz.gui.views.plot import Plot
-from nnviz.gui.widgets import Button
-from nnviz.insight.whatif import MOST_VARIANTS, SETTINGS, Outcome
+from nnviz.gui.widgets import Button, label
+from nnviz.insight.whatif import MOST_VARIANTS, SETTINGS, Outcome, share_validation
 
 
 class CompareView(Plot):
@@ -41,10 +44,23 @@ class CompareView(Plot):
             "pin-outline", "tab",
         )  # fmt: skip
         self.end = Button(look, "", "", self._end, role="tab")
+        self.cross_validate = Button(
+            look, "Cross-validate",
+            "Train each network on ten folds of the rows, to tell a real difference from chance.",
+            lambda: self.folds.start(self.entries), role="tab",
+        )  # fmt: skip
         self.legend.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        for button in self.end, self.pin, ask:
+        for button in self.end, self.cross_validate, self.pin, ask:
             self.top.addWidget(button)
-        self.column.addWidget(self.results)
+        self.curve_keys, self.verdict = Legend(look), label()
+        self.verdict.setWordWrap(True)
+        self.verdict.setIndent(4)
+        self.folds = CrossValidation(session)
+        self.folds.changed.connect(self._on_change)
+        self.chart = FoldsChart(self.folds, self.results)
+        self.column.insertWidget(1, self.curve_keys)
+        for part in self.verdict, self.chart, self.results:
+            self.column.addWidget(part)
         # A run that is playing is summed up a few times a second: every frame would be too slow.
         self._rest = QTimer(self, singleShot=True, interval=100)
         self._rest.timeout.connect(self.refresh)
@@ -58,6 +74,7 @@ class CompareView(Plot):
         self.axes["bottom"].zero = "epoch 0"
         colours = [*theme.series_colours(MOST_VARIANTS), theme.accent]  # The last is for `NOW`.
         self.lines = [(self.curve(colour, 1), self.curve(colour)) for colour in colours]
+        self.held_out_lines = [self.curve(colour, 1.5, dashed=True) for colour in colours]
         self.entries = []
 
     def draw(self, run: Run) -> None:
@@ -67,8 +84,9 @@ class CompareView(Plot):
         else:
             entries = [*comparison.pins, self._open_run(run)]
         if [id(entry) for entry in entries] != [id(entry) for entry in self.entries]:
+            self.folds.follow(entries)
             self.entries = entries
-            self.results.show_entries(entries)
+            self.results.show_entries(entries, self.folds.cells())
             self._draw_curves()
             self._show_state()
 
@@ -89,13 +107,15 @@ class CompareView(Plot):
 
     @Slot()
     def _draw_curves(self) -> None:
-        """The first seed's curve is thick, and the other seeds' are thin."""
+        """The first seed's curve is thick, its held-out error dashed, and other seeds' thin."""
         outcomes = [o for entry in self.entries for o in entry.outcomes if len(o.curve.epochs)]
         goals = [entry.work.run.setup.training.epochs for entry in self.entries]
         end = max([10, *goals[-1:], *(outcome.epoch for outcome in outcomes)])
         self.set_range("x", 0, end)
         # A run that blows up leaves by the top, rather than flatten all the others.
         heights = [log_heights(outcome.curve.train_errors) for outcome in outcomes] or [np.zeros(1)]
+        held_out = (self._held_out_errors(outcome.curve) for outcome in outcomes)
+        heights += [log_heights(errors) for errors in held_out if not np.isnan(errors).all()]
         top = min(max(h.max() for h in heights), max(h[0] for h in heights) + 1)
         self.set_range(
             "y", np.floor(min(h.min() for h in heights)) - 0.1, np.ceil(2 * top) / 2 + 0.1
@@ -104,49 +124,94 @@ class CompareView(Plot):
         pointed = self.results.pointed_at
         for number, (thin, thick) in enumerate(self.lines):
             seeds = by_number[number].outcomes if number in by_number else ()
-            self._set_curves(thick, seeds[:1], end)
-            self._set_curves(thin, seeds[1:], end)
+            curves, dashed = [seed.curve for seed in seeds], self.held_out_lines[number]
+            self._set_curves(thick, [(c.epochs, c.train_errors) for c in curves[:1]], end)
+            self._set_curves(thin, [(c.epochs, c.train_errors) for c in curves[1:]], end)
+            self._set_curves(
+                dashed, [(c.epochs, self._held_out_errors(c)) for c in curves[:1]], end
+            )
             strength = 1.0 if pointed in (None, number) else 0.15
             thick.setOpacity(strength)
+            dashed.setOpacity(strength)
             thin.setOpacity(strength * (1.0 if pointed == number else 0.45))
 
-    def _set_curves(self, line: pg.PlotCurveItem, seeds: tuple[Outcome, ...], end: int) -> None:
+    @property
+    def _held_out(self) -> str | None:
+        """The rows whose error is dashed: those that the table shows."""
+        return next(
+            (p for p in ("validation", "test") if f"{p}_error" in self.results.scores), None
+        )
+
+    def _held_out_errors(self, curve: Curve) -> Array:
+        return curve.validation_errors if self._held_out == "validation" else curve.test_errors
+
+    def _set_curves(
+        self, line: pg.PlotCurveItem, curves: list[tuple[Array, Array]], end: int
+    ) -> None:
+        """Each curve is its epochs and its errors, which are NaN if it has no such rows."""
         x, y, joined = np.empty(0), np.empty(0), np.empty(0, bool)
-        for curve in (seed.curve for seed in seeds):
-            epochs, heights = envelope(
-                curve.epochs, log_heights(curve.train_errors), end, self.width() // 6
-            )
+        for epochs, errors in curves:
+            if np.isnan(errors).all():
+                continue
+            epochs, heights = envelope(epochs, log_heights(errors), end, self.width() // 6)
             x, y = np.append(x, epochs), np.append(y, heights)
             joined = np.append(joined, np.arange(len(epochs)) < len(epochs) - 1)
         line.setData(x, self.near_view(y), connect=joined)
 
     def _show_state(self) -> None:
-        comparison = self.comparison
+        comparison, is_folded = self.comparison, bool(self.folds.names)
         text, tip = "Unpin all", "Forget the pinned runs."
+        if is_folded:
+            self.verdict.setText(self.folds.conclusion())
+            self.chart.update()
+            text, tip = "Close", "Put the folds away, and show the error curves."
+        elif comparison.setting:
+            text, tip = "Close", "Put the variants away, and show the pinned runs."
+        if self.folds.busy or (comparison.busy and not is_folded):
+            text, tip = "Stop", "Stop this training."
+        self.legend.show_keys(*map(Key, self._captions()))
+        self.curve_keys.show_keys(*self._curve_keys())
+        self.end.setText(text)
+        self.end.setAccessibleName(text)
+        self.end.setToolTip(tip)
+        self.end.setVisible(bool(comparison.setting or comparison.pins or is_folded))
+        self.pin.setVisible(not (comparison.setting or is_folded))
+        for part in self.cross_validate, self.curve_keys, self.canvas:
+            part.setVisible(not is_folded)
+        for part in self.verdict, self.chart:
+            part.setVisible(is_folded)
+
+    def _captions(self) -> list[str]:
+        comparison = self.comparison
+        captions = [SETTINGS[comparison.setting].title] if comparison.setting else []
+        if self.folds.names:
+            return [*captions, "A dot for each fold"]
         if comparison.setting:
             done = sum(outcome.finished for entry in self.entries for outcome in entry.outcomes)
             total = len(self.entries) * comparison.seeds
             seeds = f"median of {comparison.seeds} seeds" if comparison.seeds > 1 else ""
-            state = f"{done} of {total} trained" if done < total else seeds
-            keys = [Key(SETTINGS[comparison.setting].title), Key(state)]
-            text, tip = (
-                ("Stop", "Stop training the variants.")
-                if comparison.busy
-                else ("Close", "Put the variants away, and show the pinned runs.")
-            )
-        else:
-            keys = [
-                Key("Training error" if comparison.pins else "Pin this run, then change something")
-            ]
-        self.legend.show_keys(*keys)
-        self.end.setText(text)
-        self.end.setAccessibleName(text)
-        self.end.setToolTip(tip)
-        self.end.setVisible(bool(comparison.setting or comparison.pins))
-        self.pin.setVisible(not comparison.setting)
+            return [*captions, f"{done} of {total} trained" if done < total else seeds]
+        return [] if len(self.entries) > 1 else ["Pin this run, then change something"]
+
+    def _curve_keys(self) -> list[Key]:
+        colour, setups = self.look.theme.muted, [entry.work.run.setup for entry in self.entries]
+        keys = [Key("training error", colour, "line")]
+        if self._held_out:
+            keys.append(Key(self._held_out, colour, "dash"))
+        if len(setups) < 2:
+            return keys
+        if self._held_out != "validation":
+            return [*keys, Key("no validation rows to rank by")]
+        if not share_validation(setups):
+            return [*keys, Key("not ranked: rows or loss differ")]
+        return [*keys, Key("★ lowest")]
 
     def _end(self) -> None:
-        if self.comparison.busy:
+        if self.folds.busy:
+            self.folds.stop()
+        elif self.folds.names:
+            self.folds.close()
+        elif self.comparison.busy:
             self.comparison.stop()
         elif self.comparison.setting:
             self.comparison.close_what_if()
@@ -155,12 +220,16 @@ class CompareView(Plot):
 
     def describe(self, point: QPointF) -> str:
         epoch = max(round(point.x()), 0)
-        lines = [
-            f"{entry.name}: {figure(outcome.curve.train_error_at(epoch))}"
-            for entry in self.entries
-            for outcome in entry.outcomes[:1]
-        ]
-        return "\n".join([f"Training error near epoch {epoch:,}", *lines])
+        lines = [f"Error near epoch {epoch:,}"]
+        for entry in self.entries:
+            for curve in (o.curve for o in entry.outcomes[:1] if len(o.curve.epochs)):
+                if epoch <= curve.epochs[-1]:
+                    at = np.abs(curve.epochs - epoch).argmin()
+                    line = f"{entry.name}: training {figure(curve.train_errors[at])}"
+                    if self._held_out:
+                        line += f", {self._held_out} {figure(self._held_out_errors(curve)[at])}"
+                    lines.append(line)
+        return "\n".join(lines)
 
 
 def fill_what_if(comparison: Comparison, menu: QMenu) -> None:

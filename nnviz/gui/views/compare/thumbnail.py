@@ -1,0 +1,31 @@
+"""The small picture of what a run has learned."""
+
+import numpy as np
+from pyqtgraph.functions import arrayToQPath, ndarray_to_qimage
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QImage, QPainter
+
+from nnviz.gui.theme import Look, rgb
+from nnviz.insight.sketch import Map, Sketch
+
+
+def paint_sketch(painter: QPainter, look: Look, box: QRectF, sketch: Sketch) -> None:
+    theme = look.theme
+    if isinstance(sketch, Map):
+        colours = rgb(theme.accent)
+        if sketch.classes is not None:
+            palette = theme.class_colours(int(sketch.classes.max()) + 1)
+            colours = np.array([rgb(colour) for colour in palette])[sketch.classes]
+        pixels = np.ascontiguousarray(theme.tinted(colours, 0.8 * np.sqrt(sketch.strengths))[::-1])
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, sketch.is_smooth)
+        painter.drawImage(box, ndarray_to_qimage(pixels, QImage.Format.Format_RGB888))
+        return
+    painter.setClipRect(box)
+    inner = box.adjusted(3, 3, -3, -3)
+    dots, line = (
+        np.array([inner.left(), inner.bottom()]) + points * (inner.width(), -inner.height())
+        for points in (sketch.dots, sketch.line)
+    )
+    painter.setPen(look.pen(theme.muted, 2))
+    painter.drawPoints([QPointF(x, y) for x, y in dots])
+    painter.strokePath(arrayToQPath(*line.T), look.pen(theme.accent, 1.5))
