@@ -21,6 +21,7 @@ SCRIPTS = {
     "controls": ("How soon controls answer",),
     "features": ("Features, at the usual size → at ten times that",),
     "exploring": ("Rewinding, the landscape and what-if",),
+    "scores": ("Importance and cross-validation",),
     "doctor": ("The doctor", "--rounds=1", "--seconds=2"),
     "tables": ("Large tables",),
 }

@@ -28,7 +28,7 @@ from nnviz.experiment.settings import About
 from nnviz.experiment.trainer import goal, slices
 from nnviz.export import sheets
 from nnviz.export.formats import SUFFIXES, format_for, write
-from nnviz.insight.cross_validation import cross_validated, folds_for, score_name
+from nnviz.insight.cross_validation import baseline, cross_validated, folds_for, score_name
 from nnviz.insight.lesson import LESSONS
 from nnviz.insight.report import report
 from nnviz.insight.summary import in_text, summary
@@ -268,14 +268,16 @@ def _with_progress(run: Run, epochs: int | None, interrupted: threading.Event) -
     return run
 
 
-def _cross_validation(run: Run, folds: int, epochs: int | None) -> dict[str, Any]:
-    with tqdm(total=folds, unit=" folds", delay=1, disable=None) as bar:
-        scores = cross_validated(run, folds_for([run.setup], folds), epochs, bar.update)
+def _cross_validation(run: Run, count: int, epochs: int | None) -> dict[str, Any]:
+    folds = folds_for([run.setup], count)
+    with tqdm(total=count, unit=" folds", delay=1, disable=None) as bar:
+        scores = cross_validated(run, folds, epochs, bar.update)
     return {
         "score": score_name(run.setup.task),
         "scores": scores.tolist(),
         "mean": float(scores.mean()),
         "spread": float(scores.std(ddof=1)),
+        "baseline": baseline(run.setup, folds),
     }
 
 

@@ -15,6 +15,7 @@ from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.experiment.trainer import goal, slices
+from nnviz.insight.scores import baseline_accuracy, baseline_r2
 from nnviz.problems import InputError
 
 FOLDS = 10
@@ -79,6 +80,12 @@ def fold_trial(
     for run in slices(run, goal(run, epochs)):  # noqa: B007, B020
         yield None
     yield np.nan if run.diverged else _score(run, task, folds, fold)
+
+
+def baseline(setup: Setup, folds: Integers) -> float:
+    """What guessing scores on the rows of all the folds."""
+    guessed = baseline_accuracy if isinstance(setup.task, ClassificationTask) else baseline_r2
+    return guessed(setup.data, np.flatnonzero(folds != NO_FOLD))
 
 
 def score_name(task: Task) -> str:

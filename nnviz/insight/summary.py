@@ -63,5 +63,6 @@ def _inputs(importance: dict[str, float]) -> Iterator[str]:
 def _folds(found: dict[str, Any]) -> Iterator[str]:
     yield (
         f"Cross-validation over {len(found['scores'])} folds: {found['score']} "
-        f"{found['mean']:.3f}, with a standard deviation of {found['spread']:.3f}."
+        f"{found['mean']:.3f}, with a standard deviation of {found['spread']:.3f}. "
+        f"Guessing gets {found['baseline']:z.3f}."
     )

@@ -101,5 +101,6 @@ def test_the_command_line_gives_a_mean_and_a_spread(capsys):
     assert (found["score"], len(found["scores"])) == ("accuracy", 5)
     assert found["mean"] == pytest.approx(np.mean(found["scores"]))
     assert found["mean"] > 0.9
+    assert found["baseline"] == pytest.approx(1 / 3, abs=0.01)
     cli.main(["train", "iris", "--folds", "5"])
     assert f"standard deviation of {np.std(found['scores'], ddof=1):.3f}" in capsys.readouterr().out

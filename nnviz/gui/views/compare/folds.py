@@ -17,7 +17,7 @@ from nnviz.gui.session import Session
 from nnviz.gui.theme import GAP, as_text
 from nnviz.gui.views.compare.results import HEADINGS_WIDTH, Results, RunColumn, entry_colour
 from nnviz.gui.widgets import painting, write
-from nnviz.insight.cross_validation import FOLDS, fold_trial, folds_for, verdict
+from nnviz.insight.cross_validation import FOLDS, baseline, fold_trial, folds_for, verdict
 from nnviz.problems import InputError, listed
 
 
@@ -31,6 +31,7 @@ class CrossValidation(QObject):
         self.session = session
         self.names: list[str] = []  # Of the runs, while it is on.
         self._setups: list[Setup] = []
+        self.baseline = np.nan  # What guessing scores.
         self._background = Background(session, 100)
         self._background.progressed.connect(self.changed)
         self._origin = session.work.origin
@@ -44,6 +45,7 @@ class CrossValidation(QObject):
             self.session.problem.emit(str(error))
             return
         self.names, self._setups = [entry.name for entry in entries], [run.setup for run in runs]
+        self.baseline = round(baseline(runs[-1].setup, folds), 3)
         self._background.start([fold_trial(r, folds, fold) for fold in range(FOLDS) for r in runs])
         self.changed.emit()
 

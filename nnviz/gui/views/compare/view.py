@@ -185,7 +185,7 @@ class CompareView(Plot):
         comparison = self.comparison
         captions = [SETTINGS[comparison.setting].title] if comparison.setting else []
         if self.folds.names:
-            return [*captions, "A dot for each fold"]
+            return [*captions, f"guessing {self.folds.written(self.folds.baseline)}"]
         if comparison.setting:
             done = sum(outcome.finished for entry in self.entries for outcome in entry.outcomes)
             total = len(self.entries) * comparison.seeds
