@@ -160,9 +160,14 @@ def _numbers(dimensions: int, gaps: bool = False) -> PlainValidator:
     return PlainValidator(lambda given: _checked(_array(given), dimensions, gaps))
 
 
+def _of_any_shape(given: Any) -> Numbers:
+    array = _array(given)
+    return _checked(array, max(array.ndim, 1), gaps=False)
+
+
 Vector = Annotated[Numbers, _numbers(1), PlainSerializer(_listed_or_packed)]
 VectorWithGaps = Annotated[Numbers, _numbers(1, gaps=True), PlainSerializer(_listed_or_packed)]
 Rows = Annotated[Numbers, _numbers(2), PlainSerializer(_listed_or_packed)]
 RowsWithGaps = Annotated[Numbers, _numbers(2, gaps=True), PlainSerializer(_listed_or_packed)]
-ListedRows = Annotated[Numbers, _numbers(2), PlainSerializer(_listed)]
+ListedArray = Annotated[Numbers, PlainValidator(_of_any_shape), PlainSerializer(_listed)]
 Bulk = Annotated[Numbers, PlainValidator(_array), PlainSerializer(pack)]

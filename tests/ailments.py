@@ -34,7 +34,7 @@ def stretched(name, factor):
 
 def started(run, weights=1.0, biases=0.0):
     """With the first layer's starting weights multiplied, and its biases set."""
-    first_bias, end = run.model.place(0, 0, None), run.setup.net.first_parameter[1]
+    first_bias, end = run.model.place(0, 0, None), run.setup.net.places(0).stop
     values = np.append(weights * run.initial[:first_bias], np.full(end - first_bias, biases))
     return edits.with_parameters(run, np.arange(end), values)
 

@@ -12,6 +12,7 @@ from nnviz.data.scaling import Scale, fit_scale, is_constant
 from nnviz.data.split import TEST, TRAINING, VALIDATION, first_copies, split
 from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
 from nnviz.engine.arrays import Array, Integers, Mask
+from nnviz.engine.layer import Shape
 from nnviz.problems import InputError, check_limit, listed
 from nnviz.schema import Rows, Schema, Several, Vector
 
@@ -62,6 +63,13 @@ class Dataset:
     def input_names(self) -> tuple[str, ...]:
         """A name for each column of `x`."""
         return self.task.features.names
+
+    @property
+    def shape(self) -> Shape:
+        """How the numbers in a row of `x` are arranged."""
+        if isinstance(self.task, SequenceTask):
+            return len(self.input_names), 1
+        return self.task.shape or (len(self.input_names),)
 
     @property
     def cells(self) -> int:
@@ -185,6 +193,14 @@ def filled(rows: Array, fill: Array) -> Array:
     return np.where(gaps, fill, rows) if gaps.any() else rows
 
 
+def _input_scale(task: Task, rows: Array) -> Scale:
+    """Where the rows have a shape, all the pixels or steps of a channel are scaled alike."""
+    if isinstance(task, SequenceTask) or task.shape is None:
+        return fit_scale(rows, task.scaling, but_not=task.features.flags)
+    scale = fit_scale(rows.reshape(-1, task.shape[-1]), task.scaling)
+    return Scale.of(**{name: np.resize(part, rows.shape[1]) for name, part in scale})
+
+
 @np.errstate(over="ignore", invalid="ignore")  # Scale refuses what overflows.
 def prepare(task: Task, seed: int) -> Dataset:
     """Split a task, and fit its coding on the training rows alone."""
@@ -194,7 +210,7 @@ def prepare(task: Task, seed: int) -> Dataset:
     target_scaling = "none" if isinstance(task, ClassificationTask) else task.scaling
     coding = Coding(
         fill=fill,
-        inputs=fit_scale(filled(rows, fill), task.scaling, but_not=task.features.flags),
+        inputs=_input_scale(task, filled(rows, fill)),
         targets=fit_scale(task.wanted[parts == TRAINING], target_scaling),
     )
     return Dataset(task, parts, coding, seed=seed)

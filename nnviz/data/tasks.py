@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from math import prod
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field, PlainValidator, model_validator
+from pydantic import Field, PlainValidator, PositiveInt, model_validator
 
 from nnviz.data.base_task import BaseTask
 from nnviz.data.features import ExtraName, Features
@@ -46,6 +47,8 @@ class TableTask(BaseTask):
     recipe: ClassVar[type[Recipe]]
 
     inputs: RowsWithGaps
+    # How a row's inputs are arranged: (height, width, channels) or (steps, channels).
+    shape: Annotated[Several[PositiveInt], Field(min_length=1, max_length=3)] | None = None
     # The names in each column that holds them. Its inputs are places in that list.
     categories: dict[str, Several[str]] = Field(default_factory=dict)
     extras: Several[ExtraName] = setting(
@@ -76,8 +79,18 @@ class TableTask(BaseTask):
             raise InputError(f"Two inputs are called {twice!r}.")
         if self.extras and not self.is_plane:
             raise InputError("Extra inputs need a task with two inputs, both numbers.")
+        self._check_shape()
         self._check_categories()
         check_limit(answers * (len(self.features.names) + targets), "table cells")
+
+    def _check_shape(self) -> None:
+        if self.shape and prod(self.shape) != self.inputs.shape[1]:
+            raise InputError(
+                f"The shape {list(self.shape)} holds {prod(self.shape):,} numbers, "
+                f"but each row has {self.inputs.shape[1]:,} inputs."
+            )
+        if self.shape and (self.categories or self.extras):
+            raise InputError("A task with a shape cannot have categories or extra inputs.")
 
     def _check_categories(self) -> None:
         place = {name: k for k, name in enumerate(self.columns)}

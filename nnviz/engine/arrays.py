@@ -1,8 +1,14 @@
 """The few array operations that the engine is built from.
 
-Each writes into an array that it is given, so training allocates nothing. `compiled/` has a
-loop for each of them, which lets Numba compile the rest of the engine as it stands.
+Each writes into an array that it is given, so training allocates nothing.
+
+Compiled training does not run the bodies in this file. It runs a twin of each, from `compiled/`,
+so a change here has no effect on it. `nnviz --plain` and `nnviz train --plain` run the whole
+engine as it is written, with your changes and any `print` that you add.
 """
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,41 +16,74 @@ from numpy.typing import NDArray
 Array = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+Row = Annotated[Array, "1 × columns: the same numbers go with every row"]
+Column = Annotated[Array, "rows × 1: the same number goes with a whole row"]
+
+Operation = TypeVar("Operation", bound=Callable[..., None])
+ELEMENTWISE: list[Callable[..., None]] = []
 
 
-def matrix(flat: Array, start: int, rows: int, columns: int) -> Array:
-    """A stretch of a flat vector, seen as a matrix."""
-    return flat[start : start + rows * columns].reshape(rows, columns)
+def elementwise(operation: Operation) -> Operation:
+    """Mark a function that treats each number alone. It needs no twin, and can have no `if`.
+
+    Its arguments are numbers, a `Row`, a `Column`, or matrices of the same shape as the last one.
+    """
+    ELEMENTWISE.append(operation)
+    return operation
+
+
+def matrix(array: NDArray[Any], start: int, rows: int, columns: int) -> NDArray[Any]:
+    """A stretch of an array's numbers, seen as a matrix (rows × columns). Nothing is copied."""
+    return array.ravel()[start : start + rows * columns].reshape(rows, columns)
 
 
 def copy(source: Array, out: Array) -> None:
+    """Both have the same shape."""
     out[:] = source
 
 
 def take_rows(table: Array, rows: Integers, out: Array) -> None:
+    """out (n × columns) = the n chosen `rows` of the table (any number × columns)."""
     out[:] = table[rows]
 
 
-def affine(x: Array, w: Array, b: Array, out: Array) -> None:
+def affine(x: Array, w: Array, b: Row, out: Array) -> None:
+    """out (rows × neurons) = x (rows × inputs) · w (inputs × neurons) + b (1 × neurons)."""
     np.matmul(x, w, out=out)
     out += b
 
 
-def pull_back(delta: Array, w: Array, out: Array) -> None:
+def times_transpose(delta: Array, w: Array, out: Array) -> None:
+    """out (rows × inputs) = delta (rows × neurons) · wᵀ, where w is inputs × neurons."""
     np.matmul(delta, w.T, out=out)
 
 
-def outer_sums(x: Array, delta: Array, dw: Array, db: Array, add: bool) -> None:
-    """Sum x·delta into `dw` and delta into `db` over the rows, keeping what they hold if `add`."""
+def transpose_times(x: Array, delta: Array, out: Array, add: bool) -> None:
+    """out (inputs × neurons) = xᵀ · delta (rows × neurons), where x is rows × inputs.
+
+    With `add`, the result is added to what `out` holds.
+    """
     if add:
-        dw += x.T @ delta
-        db += delta.sum(axis=0)
+        out += x.T @ delta
     else:
-        np.matmul(x.T, delta, out=dw)
-        db[:] = delta.sum(axis=0)
+        np.matmul(x.T, delta, out=out)
 
 
-def scale_columns(factors: Array, x: Array) -> None:
+def column_sums(x: Array, out: Row, add: bool) -> None:
+    """out (1 × columns) = the sum of the rows of x. With `add`, it is added to what `out` holds."""
+    if add:
+        out += x.sum(axis=0)
+    else:
+        out[:] = x.sum(axis=0)
+
+
+def row_means(x: Array, out: Column) -> None:
+    """out (rows × 1) = the mean of each row of x (rows × columns)."""
+    out[:] = x.mean(axis=1, keepdims=True)
+
+
+def scale_columns(factors: Row, x: Array) -> None:
+    """Multiply each column of x (rows × columns) by its factor (1 × columns)."""
     x *= factors
 
 
@@ -54,16 +93,25 @@ def by_column(x: Array) -> Array:
 
 
 def subtract_row_maxima(x: Array, out: Array) -> None:
+    """out = each row of x, less its largest number. Both are rows × columns."""
     np.subtract(x, by_column(x).max(axis=1, keepdims=True), out=out)
 
 
 def subtract_row_dots(weights: Array, x: Array) -> None:
+    """From each row of x, take its dot product with that row of `weights`, of the same shape."""
     x -= (weights * x).sum(axis=1, keepdims=True)
 
 
+def exponentiate(x: Array) -> None:
+    """Replace each number of x by e to the power of it."""
+    x[:] = np.exp(x)
+
+
 def divide_by_row_sums(x: Array) -> None:
+    """Make each row of x (rows × columns) add up to 1."""
     x /= by_column(x).sum(axis=1, keepdims=True)
 
 
 def sum_of_squares(x: Array) -> float:
+    """Over all the numbers of an array of any shape."""
     return float(np.vdot(x, x))

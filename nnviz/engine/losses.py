@@ -49,11 +49,12 @@ def loss_number(name: str, last_activation: str) -> int | None:
 
 
 def total_loss(kind: int, z: Array, y: Array, t: Array) -> float:
+    """Summed over all rows and outputs. z, y and t are rows × outputs."""
     return float(LOSSES[kind].value(z, y, t).sum())
 
 
 def loss_slope(kind: int, y: Array, t: Array, share: float, delta: Array) -> None:
-    """`share` is each row's part in its batch's average."""
+    """delta = ∂E/∂y, all rows × outputs. `share` is each row's part in its batch's average."""
     delta[:] = share * LOSSES[kind].slope(y, t)
 
 
@@ -63,4 +64,5 @@ def penalty_slope(w: Array, l1: float, l2: float) -> Array:
 
 
 def add_penalties(l1: float, l2: float, is_weight: Array, w: Array, gradient: Array) -> None:
+    """Each array has a number for each parameter."""
     gradient += is_weight * penalty_slope(w, l1, l2)

@@ -1,67 +1,148 @@
-"""A network with its weights: the engine's passes, for code that only wants to look."""
+"""A network with its weights. Code outside the engine asks here where a number lies."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from nnviz.engine.arrays import Array
-from nnviz.engine.network import (
-    Backpropagation,
+from nnviz.engine.arrays import Array, Integers, Mask
+from nnviz.engine.kinds import KINDS, layer_backward
+from nnviz.engine.layer import Connections, LayerKind, Signals
+from nnviz.engine.layout import (
+    Buffers,
     Network,
-    Signals,
-    backward,
-    forward,
-    layer,
-    level,
-    signals_for,
+    arrays_of,
+    buffers_for,
+    inputs_in,
+    signals_of,
 )
+from nnviz.engine.network import Backpropagation, Chunk, backward, forward
 
-SIGNALS_AT_ONCE = 250_000  # Long tables go through in pieces of about this many numbers.
+SIGNALS_AT_ONCE = 250_000  # Long tables go through in chunks of about this many numbers.
 
 
 class Trace(NamedTuple):
-    """Every layer's numbers for some rows. Each list has a rows × neurons matrix per layer."""
+    """Every layer's numbers for some rows. `z`, `a` and `delta` are each rows × neurons."""
 
     z: list[Array]
     a: list[Array]
     delta: list[Array]  # Zeros, unless the trace is of `backpropagate`.
+    signals: list[Signals]  # The same, with whatever else each kind of layer keeps.
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """A *place* is a position in the parameters. Layer k's neuron j reads its inputs i."""
+
     net: Network
     parameters: Array
 
+    @staticmethod
+    def zeros(net: Network) -> "Model":
+        return Model(net, np.zeros(net.parameter_count))
+
+    @staticmethod
+    def drawn(net: Network, init: str, seed: int) -> "Model":
+        """With the weights that it starts from."""
+        model = Model.zeros(net)
+        for k, layer in enumerate(net.layers):
+            # Each layer has its own stream, so changing one leaves the others' weights alone.
+            random = np.random.default_rng([seed, k])
+            model.kind(k).initialise(layer, model.arrays(k), init, random)
+        return model
+
+    # What a layer is, and what it holds
+
+    def kind(self, k: int) -> LayerKind:
+        return KINDS[self.net.layers[k].kind]
+
+    def arrays(self, k: int) -> dict[str, Array]:
+        """Layer k's parameters, named and shaped as in a file. Writing to them changes it."""
+        return arrays_of(self.net.layers[k], self.parameters)
+
     def weights(self, k: int) -> Array:
-        """Layer k's weights: `[j, i]` joins input i to neuron j."""
-        return layer(self.net, self.parameters, k)[0].T
+        """In a dense layer they are neurons × inputs: `[j, i]` joins input i to neuron j."""
+        return self.arrays(k)["weights"]
 
     def biases(self, k: int) -> Array:
-        return layer(self.net, self.parameters, k)[1].ravel()
+        return self.arrays(k)["biases"]
+
+    def all_weights(self) -> Array:
+        """Every parameter that is not a bias, in one vector."""
+        return self.parameters[~self.net.is_bias]
+
+    def masks(self) -> Array:
+        """For each input and then each neuron, layer after layer: 1, or 0 if it is silenced."""
+        return self.net.mask if len(self.net.mask) else np.ones(self.net.signal_count)
+
+    # Where a parameter lies
+
+    def connections(self, k: int) -> Connections:
+        return self.net.connections[k]
+
+    def is_fully_connected(self, k: int) -> bool:
+        """Has each of layer k's neurons a weight from every input?"""
+        return bool(self.connections(k).sources.shape[1] == self.net.layers[k].inputs)
+
+    def neuron_biases(self, k: int) -> Array:
+        """A copy of each neuron's bias, even where neurons share one."""
+        return self.parameters[self.connections(k).biases]
+
+    def table(self, k: int) -> tuple[Array, Array]:
+        """A copy of each neuron's weights (neurons × its sources), and of each one's bias."""
+        return self.parameters[self.connections(k).weights.T].T, self.neuron_biases(k)
+
+    def column_names(self, k: int, input_names: list[str]) -> list[str]:
+        """For the weights in `table`: named by their inputs, if every neuron has the same ones."""
+        if self.is_fully_connected(k):
+            return input_names
+        word, count = self.kind(k).weight_word, self.connections(k).sources.shape[1]
+        return [word] if count == 1 else [f"{word} {n + 1}" for n in range(count)]
+
+    def sources(self, k: int, neuron: int) -> list[int]:
+        """The inputs from which a neuron has a weight."""
+        return list(self.connections(k).sources[neuron].tolist())
 
     def place(self, k: int, neuron: int, source: int | None) -> int:
-        """Where in the parameters a weight is, or with no source the neuron's bias."""
-        row = self.net.sizes[k] if source is None else source
-        return int(self.net.first_parameter[k] + row * self.net.sizes[k + 1] + neuron)
+        """Of the weight from an input to a neuron or, with no source, of the neuron's bias."""
+        sources, weights, biases = self.connections(k)
+        if source is None:
+            return int(biases[neuron])
+        return int(weights[neuron][sources[neuron] == source][0])
 
     def locate(self, place: int) -> tuple[int, int, int | None]:
-        """The layer, neuron and source of a parameter: the reverse of `place`."""
-        k = int(np.searchsorted(self.net.first_parameter, place, side="right")) - 1
-        row, neuron = divmod(int(place - self.net.first_parameter[k]), int(self.net.sizes[k + 1]))
-        return k, neuron, None if row == self.net.sizes[k] else row
+        """The layer, neuron and source of a parameter. Of those that share it, the first."""
+        k = int(self.layers_at(place))
+        sources, weights, biases = self.connections(k)
+        if place in biases:
+            return k, int(np.argmax(biases == place)), None
+        neuron = int(np.argmax((weights == place).any(axis=1)))
+        return k, neuron, int(sources[neuron][weights[neuron] == place][0])
+
+    def layers_at(self, places: Integers | int) -> Integers:
+        """The layer of each place."""
+        firsts = [layer.first_parameter for layer in self.net.layers]
+        return np.asarray(np.searchsorted(firsts, places, side="right") - 1)
+
+    def are_biases(self, places: Integers | int) -> Mask:
+        return np.asarray(self.net.is_bias[places])
+
+    # The passes
 
     def last_layer(self, x: Array) -> tuple[Array, Array]:
-        """The last layer's sums and outputs, for any number of rows."""
-        z, y = np.empty((2, len(x), self.net.sizes[-1]))
-        room = 1 + SIGNALS_AT_ONCE // int(self.net.first_neuron[-1])
-        for first in range(0, len(x), room):
-            rows = slice(first, first + room)
-            trace = self.trace(x[rows])
-            z[rows], y[rows] = trace.z[-1], trace.a[-1]
+        """The last layer's sums and outputs (rows × outputs), for any number of rows of x."""
+        net, last = self.net, self.net.layers[-1]
+        z, y = np.empty((2, len(x), last.outputs))
+        chunk_size = 1 + SIGNALS_AT_ONCE // (net.signal_count + net.scratch_count)
+        for first in range(0, len(x), chunk_size):
+            rows = slice(first, first + chunk_size)
+            buffers = self._forward(x[rows])
+            signals = signals_of(net, last, buffers, buffers.chunk_size)
+            z[rows], y[rows] = signals.z, signals.a
         return z, y
 
     def outputs(self, x: Array) -> Array:
+        """rows × outputs, for x of rows × inputs."""
         return self.last_layer(x)[1]
 
     def trace(self, x: Array) -> Trace:
@@ -70,21 +151,28 @@ class Model:
     @np.errstate(all="ignore")
     def backpropagate(self, how: Backpropagation, x: Array, t: Array) -> tuple[Trace, "Model"]:
         """The trace of one batch, and its gradient, laid out like a model."""
-        signals, gradient = self._forward(x), np.zeros_like(self.parameters)
-        backward(self.net, self.parameters, signals, how, t, 1.0 / len(x), gradient, False)
-        return self._by_layer(signals), Model(self.net, gradient)
+        buffers, gradient = self._forward(x), Model.zeros(self.net)
+        batch = Chunk(t, share=1.0 / len(x), add=False)
+        backward(self.net, self.parameters, buffers, how, batch, gradient.parameters)
+        return self._by_layer(buffers), gradient
+
+    @np.errstate(all="ignore")
+    def handed_back(self, k: int, trace: Trace) -> Array:
+        """∂E/∂x (rows × inputs), as layer k hands it to the layer before, which overwrites it."""
+        layer, signals = self.net.layers[k], trace.signals[k]
+        again = signals._replace(dx=np.zeros_like(signals.dx), delta=signals.delta.copy())
+        layer_backward(
+            layer.kind, layer, self.parameters, again, np.zeros_like(self.parameters), False
+        )
+        return again.dx
 
     @np.errstate(all="ignore")  # A sigmoid's exp may overflow, and still gives the right 0.
-    def _forward(self, x: Array) -> Signals:
-        signals = signals_for(self.net, len(x))
-        level(self.net, signals.a, 0, len(x))[:] = x
-        forward(self.net, self.parameters, signals, len(x))
-        return signals
+    def _forward(self, x: Array) -> Buffers:
+        buffers = buffers_for(self.net, len(x))
+        inputs_in(buffers.a, self.net.layers[0], len(x))[:] = x
+        forward(self.net, self.parameters, buffers, len(x))
+        return buffers
 
-    def _by_layer(self, signals: Signals) -> Trace:
-        levels = range(1, len(self.net.sizes))
-        z, a, delta = (
-            [level(self.net, signal, k, signals.room) for k in levels]
-            for signal in (signals.z, signals.a, signals.delta)
-        )
-        return Trace(z, a, delta)
+    def _by_layer(self, buffers: Buffers) -> Trace:
+        each = [signals_of(self.net, at, buffers, buffers.chunk_size) for at in self.net.layers]
+        return Trace([s.z for s in each], [s.a for s in each], [s.delta for s in each], each)

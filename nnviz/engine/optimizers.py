@@ -74,7 +74,8 @@ def adam_correction(memory: Array, tuning: Tuning) -> float:
 
 
 def descend(
-    kind: int, tuning: Tuning, rate: float, pace: Array, g: Array, m: Array, v: Array, w: Array
+    kind: int, tuning: Tuning, rate: float, scale: Array, g: Array, m: Array, v: Array, w: Array
 ) -> None:
+    """Take one step. Each array has a number for each parameter; `scale` multiplies its step."""
     step, m[:], v[:] = OPTIMIZERS[kind](g, m, v, tuning)
-    w -= rate * pace * step
+    w -= rate * scale * step

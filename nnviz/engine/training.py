@@ -5,13 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.engine.arrays import Array, Integers, copy, matrix, sum_of_squares, take_rows
+from nnviz.engine.layout import Buffers, Network, buffers_for, inputs_in, outputs_in
 from nnviz.engine.losses import add_penalties, total_loss
-from nnviz.engine.network import Backpropagation, Network, Signals, backward, forward, level
-from nnviz.engine.optimizers import ADAM, Tuning, adam_correction, descend
+from nnviz.engine.network import Backpropagation, Chunk, backward, forward
+from nnviz.engine.optimizers import ADAM, Tuning, adam_correction, blank_memory, descend
 
 ORDERS = ("shuffled", "fixed", "one_at_a_time")
 SHUFFLED, FIXED, ONE_AT_A_TIME = range(len(ORDERS))
 
+CHUNK_SIZES = 32, 256  # The least and most rows at a time. A larger batch goes through in chunks.
+RECORDS_AT_ONCE = 256
 BLOWN_UP = 1e100  # An error or a weight this large counts as infinite.
 DENSE_EPOCHS = 1024  # Every epoch is recorded up to here; then half as many each time it doubles.
 
@@ -26,7 +29,7 @@ class Rule(NamedTuple):
     optimizer: int
     tuning: Tuning
     learning_rate: float
-    pace: Array  # Multiplies each parameter's step: 1 as a rule, 0 to hold it still.
+    step_scale: Array  # Multiplies each parameter's step: 1 as a rule, 0 to hold it still.
     l1: float
     l2: float
     is_weight: Array  # 1 for a weight and 0 for a bias, which is not penalised.
@@ -40,8 +43,8 @@ class Rule(NamedTuple):
 class Examples(NamedTuple):
     """What the network learns from."""
 
-    x: Array
-    t: Array
+    x: Array  # rows × inputs.
+    t: Array  # rows × outputs: the targets.
     train_rows: Integers
     validation_rows: Integers
     test_rows: Integers
@@ -54,11 +57,29 @@ class Workspace(NamedTuple):
     memory: Array  # The optimiser's.
     initial: Array
     gradient: Array
-    signals: Signals
-    targets: Array  # Of the rows now in `signals`.
+    buffers: Buffers
+    targets: Array  # Of the rows now in the buffers.
     queue: Integers  # This epoch's rows, in order.
     traced: Integers  # The parameters that go into the record.
-    records: Array
+    records: Array  # A row for each recorded epoch.
+
+
+def workspace_for(
+    net: Network, rule: Rule, rows_per_epoch: int, initial: Array, traced: Integers
+) -> Workspace:
+    """For training from the `initial` parameters."""
+    chunk_size = int(np.clip(rule.batch_size, *CHUNK_SIZES))
+    return Workspace(
+        parameters=initial.copy(),
+        memory=blank_memory(len(initial)),
+        initial=initial,
+        gradient=np.zeros_like(initial),
+        buffers=buffers_for(net, chunk_size),
+        targets=np.zeros(chunk_size * net.layers[-1].outputs),
+        queue=np.zeros(rows_per_epoch, np.int64),
+        traced=traced,
+        records=np.zeros((RECORDS_AT_ONCE, GRADIENT_SIZES + len(net.layers) + len(traced))),
+    )
 
 
 def scramble(number: int) -> int:
@@ -69,8 +90,8 @@ def scramble(number: int) -> int:
     return (number >> 16) ^ number
 
 
-def line_up(rule: Rule, rows: Integers, epoch: int, queue: Integers) -> None:
-    """Put the epoch's rows in the queue."""
+def shuffle(rule: Rule, rows: Integers, epoch: int, queue: Integers) -> None:
+    """Put the epoch's rows in the queue: at random, unless the rule asks for another order."""
     if rule.order == ONE_AT_A_TIME:
         queue[0] = rows[epoch // rule.repeats % len(rows)]
         return
@@ -81,39 +102,40 @@ def line_up(rule: Rule, rows: Integers, epoch: int, queue: Integers) -> None:
         queue[place] = rows[i]
 
 
-def show(net: Network, examples: Examples, work: Workspace, rows: Integers) -> Array:
-    """Send some rows through the network, and return their targets."""
-    targets = matrix(work.targets, 0, len(rows), net.sizes[-1])
+def load_batch(net: Network, examples: Examples, work: Workspace, rows: Integers) -> Array:
+    """Put some rows' inputs in the buffers, and return their targets (rows × outputs)."""
+    targets = matrix(work.targets, 0, len(rows), net.layers[-1].outputs)
     take_rows(examples.t, rows, targets)
-    take_rows(examples.x, rows, level(net, work.signals.a, 0, len(rows)))
-    forward(net, work.parameters, work.signals, len(rows))
+    take_rows(examples.x, rows, inputs_in(work.buffers.a, net.layers[0], len(rows)))
     return targets
 
 
 def update(net: Network, rule: Rule, examples: Examples, work: Workspace, batch: Integers) -> None:
     """One step of learning, from one batch of rows."""
-    w, gradient, room = work.parameters, work.gradient, work.signals.room
+    w, gradient, buffers = work.parameters, work.gradient, work.buffers
     share = 1.0 / len(batch)
-    for first in range(0, len(batch), room):
-        targets = show(net, examples, work, batch[first : first + room])
-        backward(net, w, work.signals, rule.backpropagation, targets, share, gradient, first > 0)
+    for first in range(0, len(batch), buffers.chunk_size):
+        targets = load_batch(net, examples, work, batch[first : first + buffers.chunk_size])
+        forward(net, w, buffers, len(targets))
+        backward(net, w, buffers, rule.backpropagation, Chunk(targets, share, first > 0), gradient)
     if rule.l1 or rule.l2:
         add_penalties(rule.l1, rule.l2, rule.is_weight, w, gradient)
     rate = rule.learning_rate
     if rule.optimizer == ADAM:
         rate *= adam_correction(work.memory, rule.tuning)
     m, v = work.memory[0][:-1], work.memory[1][:-1]
-    descend(rule.optimizer, rule.tuning, rate, rule.pace, gradient, m, v, w)
+    descend(rule.optimizer, rule.tuning, rate, rule.step_scale, gradient, m, v, w)
 
 
 def mean_loss(
     net: Network, loss: int, examples: Examples, work: Workspace, rows: Integers
 ) -> float:
     """The error over some rows, or NaN if there are none."""
-    total, last, signals = 0.0, len(net.activations), work.signals
-    for first in range(0, len(rows), signals.room):
-        t = show(net, examples, work, rows[first : first + signals.room])
-        z, y = level(net, signals.z, last, len(t)), level(net, signals.a, last, len(t))
+    total, last, buffers = 0.0, net.layers[-1], work.buffers
+    for first in range(0, len(rows), buffers.chunk_size):
+        t = load_batch(net, examples, work, rows[first : first + buffers.chunk_size])
+        forward(net, work.parameters, buffers, len(t))
+        z, y = outputs_in(buffers.z, last, len(t)), outputs_in(buffers.a, last, len(t))
         total += total_loss(loss, z, y, t)
     return total / len(rows) if len(rows) else np.nan
 
@@ -127,16 +149,21 @@ def next_recorded(epoch: int) -> int:
 
 
 def measure(
-    net: Network, loss: int, examples: Examples, work: Workspace, epoch: int, record: Array
+    net: Network, rule: Rule, examples: Examples, work: Workspace, epoch: int, number: int
 ) -> None:
+    """Write the errors as they are now into the record with this number. Nothing is learned."""
+    record = work.records[number]
     record[EPOCH] = epoch
     parts = examples.train_rows, examples.validation_rows, examples.test_rows
     for column, rows in enumerate(parts, TRAIN_ERROR):
-        record[column] = mean_loss(net, loss, examples, work, rows)
-    layers = len(net.activations)
+        record[column] = mean_loss(net, rule.backpropagation.loss, examples, work, rows)
+    if not sum_of_squares(work.parameters) < BLOWN_UP**2:
+        record[TRAIN_ERROR] = np.inf  # A flat activation can hide it from the error.
+    layers = len(net.layers)
     for k in range(layers):  # The root mean square of the latest batch's gradient.
-        part = work.gradient[net.first_parameter[k] : net.first_parameter[k + 1]]
-        record[GRADIENT_SIZES + k] = np.sqrt(sum_of_squares(part) / len(part))
+        count = net.layers[k].parameter_count
+        part = matrix(work.gradient, net.layers[k].first_parameter, 1, count)
+        record[GRADIENT_SIZES + k] = np.sqrt(sum_of_squares(part) / count) if count else 0.0
     for i in range(len(work.traced)):
         record[GRADIENT_SIZES + layers + i] = work.parameters[work.traced[i]]
 
@@ -154,12 +181,12 @@ def train(
 
     `part` is the stretch of the queue to train on: all of it, unless one long epoch is taken in
     pieces. The last record is of the epoch where training stopped, which is early if the error
-    reached its target or blew up, or if there is no room for more records.
+    reached its target or blew up, or if the records are full.
     """
     written, due = 0, next_recorded(epochs[0])
     for epoch in range(epochs[0], epochs[1]):
         if part[0] == 0:
-            line_up(rule, examples.train_rows, epoch, work.queue)
+            shuffle(rule, examples.train_rows, epoch, work.queue)
             if rule.reset_each_epoch:
                 copy(work.initial, work.parameters)
         for first in range(part[0], part[1], rule.batch_size):
@@ -167,11 +194,9 @@ def train(
         if part[1] < len(work.queue):
             break
         if epoch + 1 == min(due, epochs[1]):
-            record = work.records[written]
-            measure(net, rule.backpropagation.loss, examples, work, epoch + 1, record)
-            if not sum_of_squares(work.parameters) < BLOWN_UP**2:
-                record[TRAIN_ERROR] = np.inf  # A flat activation can hide it from the error.
+            measure(net, rule, examples, work, epoch + 1, written)
+            error = work.records[written, TRAIN_ERROR]
             written, due = written + 1, next_recorded(due)
-            if written == len(work.records) or not target_error < record[TRAIN_ERROR] < BLOWN_UP:
+            if written == len(work.records) or not target_error < error < BLOWN_UP:
                 break
     return written

@@ -15,17 +15,12 @@ from nnviz.experiment.defaults import default_layers, default_training, output_l
 from nnviz.experiment.migration import upgraded
 from nnviz.experiment.progress import Progress, progress_of, resumed
 from nnviz.experiment.run import Run
-from nnviz.experiment.settings import COUNTED_FIRST, About, Layer, Training
+from nnviz.experiment.settings import COUNTED_FIRST, About, Layer, LayerEntry, Training
 from nnviz.experiment.setup import Setup
 from nnviz.problems import InputError
-from nnviz.schema import ListedRows, Schema, Several, Vector, plain_errors
+from nnviz.schema import Schema, Several, plain_errors
 
 VERSION = 2
-
-
-class LayerEntry(Layer):
-    weights: ListedRows | None = None  # [j][k] joins input k to neuron j.
-    biases: Vector | None = None
 
 
 class NetworkEntry(Schema):
@@ -54,9 +49,7 @@ def document_of(run: Run, lists_weights: bool = True) -> dict[str, Any]:
     """The weights are packed with the run anyway. Listing them is for people, and is slow."""
     setup, model = run.setup, run.model
     layers = [
-        LayerEntry(**layer.fields(), weights=model.weights(k), biases=model.biases(k))
-        if lists_weights
-        else layer
+        LayerEntry.of(**layer.fields(), **model.arrays(k)) if lists_weights else layer
         for k, layer in enumerate(setup.layers)
     ]
     return {
@@ -64,7 +57,10 @@ def document_of(run: Run, lists_weights: bool = True) -> dict[str, Any]:
         "version": VERSION,
         **run.about.model_dump(),
         "task": setup.task.model_dump(),
-        "network": {"inputs": setup.sizes[0], "layers": [layer.model_dump() for layer in layers]},
+        "network": {
+            "inputs": setup.sizes[0],
+            "layers": [layer.model_dump(exclude_none=True) for layer in layers],
+        },
         "training": setup.training.model_dump(),
         "run": progress_of(run).model_dump(),
     }
@@ -124,28 +120,34 @@ def _layers(entries: tuple[LayerEntry, ...], task: Task) -> tuple[Layer, ...]:
     """What an entry leaves out comes from its own weights or, for the last one, from the task."""
     layers = []
     for entry in entries:
-        base = output_layer(task) if entry is entries[-1] else Layer()
-        implied = {} if entry.weights is None else {"neurons": len(entry.weights)}
-        given = entry.model_dump(exclude_unset=True, exclude={"weights", "biases"})
-        layers.append(base.but(**implied | given))
+        given = entry.model_dump(exclude_unset=True, include=set(Layer.model_fields))
+        if entry.kind == "dense" and entry.weights is not None:
+            given = {"neurons": len(entry.weights)} | given
+        if entry.kind == "dense" and entry is entries[-1]:
+            given = output_layer(task).fields() | given
+        layers.append(Layer.of(**given))
     return tuple(layers)
 
 
 def _parameters(entries: tuple[LayerEntry, ...], setup: Setup, otherwise: Array) -> Array:
     model = Model(setup.net, otherwise.copy())
     for k, entry in enumerate(entries):
-        where, (neurons, inputs) = f"network.layers[{k}]", model.weights(k).shape
-        if entry.weights is not None:
-            if entry.weights.shape != (neurons, inputs):
-                raise InputError(
-                    f"{where}.weights should be {neurons} × {inputs}, a row for each neuron, "
-                    f"but is {len(entry.weights)} × {entry.weights.shape[1]}."
-                )
-            model.weights(k)[:] = entry.weights
-        if entry.biases is not None:
-            if len(entry.biases) != neurons:
-                raise InputError(f"{where}.biases should have {neurons}, not {len(entry.biases)}.")
-            if entry.bias == "off" and entry.biases.any():
-                raise InputError(f"{where} has its biases off, so they should all be 0.")
-            model.biases(k)[:] = entry.biases
+        where, arrays = f"network.layers[{k}]", model.arrays(k)
+        for name, given in entry.arrays().items():
+            if name not in arrays:
+                raise InputError(f"{where} is a {entry.kind} layer, which has no {name}.")
+            arrays[name][:] = _shaped(given, arrays[name].shape, f"{where}.{name}")
+        if entry.bias == "off" and entry.biases is not None and entry.biases.any():
+            raise InputError(f"{where} has its biases off, so they should all be 0.")
     return model.parameters
+
+
+def _shaped(given: Array, shape: tuple[int, ...], where: str) -> Array:
+    if given.ndim == 1 and len(shape) == 2:
+        given = given[:, None]  # A single column may be typed as a plain list.
+    if given.shape == shape:
+        return given
+    wanted, found = (" × ".join(map(str, sizes)) for sizes in (shape, given.shape))
+    if len(shape) == 1:
+        raise InputError(f"{where} should have {wanted}, not {found}.")
+    raise InputError(f"{where} should be {wanted}, a row for each neuron, but is {found}.")

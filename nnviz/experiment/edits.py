@@ -92,12 +92,13 @@ def with_layer(run: Run, k: int, **changes: Any) -> Run:
 
 
 def with_depth(run: Run, depth: int) -> Run:
-    """So many hidden layers. New ones are like the last hidden one."""
+    """So many hidden layers. New ones are like the last dense one among them."""
     if not isinstance(depth, int) or depth < 0:
         raise InputError(f"A depth is a count of hidden layers, not {depth!r:.40}.")
     check_limit(depth + 1, "layers")
     *hidden, last = run.setup.layers
-    like = hidden[-1].but(silenced=(), frozen=False) if hidden else Layer()
+    dense = [layer for layer in hidden if layer.kind == "dense"]
+    like = dense[-1].but(silenced=(), frozen=False) if dense else Layer()
     return with_layers(run, (*(hidden + [like] * depth)[:depth], last))
 
 
@@ -204,8 +205,9 @@ def _with_change(run: Run, change: RowChange) -> Run:
     return run
 
 
-def _form(layer: Layer) -> tuple[int, str, bool]:
-    return layer.neurons, layer.activation, layer.bias == "off"
+def _form(layer: Layer) -> tuple[Layer, bool]:
+    """What cannot change without starting again."""
+    return layer.unhindered(), layer.bias == "off"
 
 
 def _prepared(setup: Setup) -> Setup:
@@ -216,5 +218,5 @@ def _prepared(setup: Setup) -> Setup:
 def _restarted(run: Run, setup: Setup) -> Run:
     """Epoch 0 of a new setup. Start weights that the user typed are kept while they still fit."""
     typed = not np.array_equal(run.initial, run.start.drawn_parameters())
-    fits = typed and setup.sizes == run.start.sizes
+    fits = typed and setup.has_shape_of(run.start)
     return Run.begin(setup, setup.without_absent_biases(run.initial) if fits else None, run.about)

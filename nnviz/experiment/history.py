@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnviz.engine.arrays import Array, Integers
-from nnviz.engine.network import Network
+from nnviz.engine.layout import Network
 from nnviz.engine.training import EPOCH, GRADIENT_SIZES, TEST_ERROR, TRAIN_ERROR, VALIDATION_ERROR
 
 TRACED = 40  # Following every weight of a large network would take too much memory.
@@ -27,11 +27,13 @@ def joined(*parts: Array) -> Array:
 
 def traced_parameters(net: Network) -> Integers:
     """The parameters whose values are recorded: about as many from each layer."""
-    if net.first_parameter[-1] <= TRACED:
-        return np.arange(net.first_parameter[-1])
-    random, each = np.random.default_rng(0), max(TRACED // len(net.activations), 1)
-    spans = zip(net.first_parameter[:-1], np.diff(net.first_parameter), strict=True)
-    picks = [first + random.choice(size, min(size, each), replace=False) for first, size in spans]
+    if net.parameter_count <= TRACED:
+        return np.arange(net.parameter_count)
+    random, each = np.random.default_rng(0), max(TRACED // len(net.layers), 1)
+    spans = map(net.places, range(len(net.layers)))
+    picks = [
+        at.start + random.choice(len(at), min(len(at), each), replace=False) for at in spans if at
+    ]
     return np.sort(np.concatenate(picks))
 
 
@@ -79,7 +81,7 @@ class History(Curve):
     @staticmethod
     def empty(net: Network) -> "History":
         traced = traced_parameters(net)
-        return History(np.empty((0, GRADIENT_SIZES + len(net.activations) + len(traced))), traced)
+        return History(np.empty((0, GRADIENT_SIZES + len(net.layers) + len(traced))), traced)
 
     def curve(self) -> Curve:
         """A copy of the errors alone, which lets the rest be forgotten."""

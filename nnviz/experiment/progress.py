@@ -115,7 +115,7 @@ def _saved(state: State) -> SavedState:
 
 def resumed(saved: Progress, now: Setup, task_of: Callable[[dict[str, Any]], Task]) -> Run:
     """The saved run, checked against `now`, the setup that the rest of the file describes."""
-    count = int(now.net.first_parameter[-1])
+    count = now.net.parameter_count
     datasets: list[Dataset] = []
     for data in saved.data:
         if isinstance(data, RowChange):
@@ -187,8 +187,8 @@ def _event(saved: SavedStage, datasets: list[Dataset], before: Setup) -> Event:
     setup = Setup(
         datasets[saved.data], saved.layers or before.layers, saved.training or before.training
     )
-    _require(setup.sizes == before.sizes, "layers")
-    places = _places(saved.places, int(setup.net.first_parameter[-1]))
+    _require(setup.has_shape_of(before), "layers")
+    places = _places(saved.places, setup.net.parameter_count)
     return Event(saved.epoch, setup, places, _weights(saved.values, len(places)))
 
 

@@ -1,12 +1,16 @@
 """What the user can set, declared once for the file, the editors and the command line."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+import numpy as np
+from pydantic import BeforeValidator, Field, model_serializer, model_validator
 
-from nnviz.engine import activations, initial, losses, optimizers, training
+from nnviz.engine import activations, initial, kinds, losses, optimizers, training
+from nnviz.engine.arrays import Array
 from nnviz.problems import LIMITS, InputError, check_limit
-from nnviz.schema import Schema, Several, setting
+from nnviz.schema import ListedArray, Schema, Several, setting
 
 MISTAKES = {
     "slope_at_output": (
@@ -25,6 +29,7 @@ MISTAKES = {
 
 if TYPE_CHECKING:
     Mistake = str
+    KindName = str
     ActivationName = str
     LossName = str
     OptimizerName = str
@@ -32,17 +37,20 @@ if TYPE_CHECKING:
     OrderName = str
 else:  # The choices are whatever the tables hold.
     Mistake = Literal[*MISTAKES]
+    KindName = Literal[*kinds.NUMBER]
     ActivationName = Literal[*activations.NUMBER]
     LossName = Literal[*(loss.name for loss in losses.LOSSES)]
     OptimizerName = Literal[*optimizers.NUMBER]
     InitName = Literal[*initial.INITS]
     OrderName = Literal[*training.ORDERS]
 
-STEPS = ("threshold", "signum")  # The activations that have no slope anywhere.
 MOST_EPOCHS = 10**15  # Epoch numbers are recorded as floats, which count exactly this far.
 
 
 class Layer(Schema):
+    """It declares the keys of every kind of layer, and holds only those of its own kind."""
+
+    kind: KindName = setting("dense", "Kind", "What the layer does with its inputs.")
     neurons: int = setting(8, "Neurons", "More neurons can learn more intricate shapes.", ge=1)
     activation: ActivationName = setting(
         "tanh", "Activation", "The function that turns each neuron's sum into its output."
@@ -53,6 +61,45 @@ class Layer(Schema):
     frozen: bool = setting(False, "Frozen", "A frozen layer keeps its weights as they are.")
     silenced: Several[int] = ()  # Neurons whose output is held at 0, counted from 0.
 
+    def has(self, key: str) -> bool:
+        """Is this a setting of its kind of layer?"""
+        return key not in _foreign_keys(self.kind)
+
+    @property
+    def function(self) -> activations.Activation:
+        """Its activation's row in the table."""
+        return activations.activation(self.activation)
+
+    @property
+    def is_linear(self) -> bool:
+        """Does it add no bend?"""
+        return kinds.layer_kind(self.kind).is_linear and self.activation == "linear"
+
+    def but_where_it_has(self, /, **changes: Any) -> Self:
+        """For changing many layers at once: a setting that its kind lacks is passed over."""
+        return self.but(**{key: value for key, value in changes.items() if self.has(key)})
+
+    def unhindered(self) -> Self:
+        """With nothing frozen, silenced or left out."""
+        return self.but_where_it_has(bias="learned", frozen=False, silenced=())
+
+    def fields(self) -> dict[str, Any]:
+        return {key: value for key, value in super().fields().items() if self.has(key)}
+
+    @model_serializer(mode="wrap")
+    def _without_foreign_keys(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        return {key: value for key, value in dump(self).items() if self.has(key)}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suit_its_kind(cls, given: Any) -> Any:
+        name = given.get("kind", "dense") if isinstance(given, dict) else None
+        if not isinstance(name, str) or name not in kinds.NUMBER:
+            return given  # The check of each field names the fault.
+        if foreign := sorted(_foreign_keys(name) & given.keys()):
+            raise InputError(f"A {name} layer has no {foreign[0]!r}.")
+        return {**kinds.layer_kind(name).defaults, **given}
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         check_limit(self.neurons, "neurons in a layer")
@@ -60,6 +107,22 @@ class Layer(Schema):
             if not 0 <= neuron < self.neurons:
                 raise InputError(f"There is no neuron {neuron} to silence.")
         return self
+
+
+class LayerEntry(Layer):
+    """A layer in a file. Beside its settings it may list its arrays, as its kind shapes them."""
+
+    weights: ListedArray | None = None
+    biases: ListedArray | None = None
+
+    def arrays(self) -> dict[str, Array]:
+        """Those that it lists."""
+        return {key: value for key, value in self if isinstance(value, np.ndarray)}
+
+
+@cache
+def _foreign_keys(kind: str) -> frozenset[str]:
+    return frozenset(Layer.model_fields) - {"kind", *kinds.layer_kind(kind).keys}
 
 
 def _counted(layers: Any) -> Any:

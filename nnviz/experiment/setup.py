@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 
 import numpy as np
 
@@ -9,12 +10,13 @@ from nnviz.data.dataset import Dataset, prepare
 from nnviz.data.tasks import Task
 from nnviz.engine import activations, optimizers
 from nnviz.engine.arrays import Array
-from nnviz.engine.initial import initial_parameters
+from nnviz.engine.layout import Network, network_of
 from nnviz.engine.losses import LOSSES, loss_number
-from nnviz.engine.network import Backpropagation, Network, layer, network_of
+from nnviz.engine.model import Model
+from nnviz.engine.network import Backpropagation
 from nnviz.engine.training import ORDERS, Examples, Rule
 from nnviz.experiment.defaults import default_layers, default_training
-from nnviz.experiment.settings import STEPS, Layer, Training
+from nnviz.experiment.settings import Layer, Training
 from nnviz.problems import InputError, check_limit, listed
 
 
@@ -35,17 +37,17 @@ class Setup:
 
     def __post_init__(self) -> None:
         check_limit(len(self.layers), "layers")
-        check_limit(int(np.dot(self.sizes[:-1], self.sizes[1:])), "weights")
+        check_limit(self.net.weight_count, "weights")
         *hidden, last = self.layers
-        if last.neurons != self.task.outputs:
+        if self.sizes[-1] != self.task.outputs:
             raise InputError(
-                f"The last layer has {last.neurons} neurons, "
+                f"The last layer has {self.sizes[-1]} neurons, "
                 f"but this task needs {self.task.outputs}: "
                 f"{listed([*map(repr, self.task.output_names)])}."
             )
         if any(layer.activation == "softmax" for layer in hidden):
             raise InputError("Only the last layer can be softmax.")
-        if last.activation == "softmax" and last.neurons == 1:
+        if last.activation == "softmax" and self.sizes[-1] == 1:
             raise InputError("A softmax of one neuron always gives 1. Use sigmoid.")
         if last.silenced:
             raise InputError("An output neuron cannot be silenced.")
@@ -67,15 +69,24 @@ class Setup:
     def task(self) -> Task:
         return self.data.task
 
-    @property
+    @cached_property
     def sizes(self) -> tuple[int, ...]:
-        """The number of inputs, then of neurons in each layer."""
-        return self.data.x.shape[1], *(layer.neurons for layer in self.layers)
+        """The number of inputs, then of neurons in each layer, whatever its kind."""
+        return tuple(map(prod, self.net.shapes))
+
+    @property
+    def cost(self) -> int:
+        """The work of one row, in products. Every budget of work is counted in these."""
+        return self.net.cost
+
+    def has_shape_of(self, other: "Setup") -> bool:
+        """Do the other's parameters fit it?"""
+        return self.net.has_shape_of(other.net)
 
     @property
     def no(self) -> float:
         """The output with which a classifier says no."""
-        return activations.activation(self.layers[-1].activation).no
+        return self.layers[-1].function.no
 
     @property
     def rows_per_epoch(self) -> int:
@@ -83,8 +94,7 @@ class Setup:
 
     @cached_property
     def net(self) -> Network:
-        silenced = [(k, j) for k, layer in enumerate(self.layers) for j in layer.silenced]
-        return network_of(self.sizes, [layer.activation for layer in self.layers], silenced)
+        return network_of(self.data.shape, self.layers)
 
     @cached_property
     def examples(self) -> Examples:
@@ -96,9 +106,9 @@ class Setup:
     def backpropagation(self) -> Backpropagation:
         loss = loss_number(self.training.loss, self.layers[-1].activation)
         assert loss is not None
-        slopes = self.net.activations.copy()
+        slopes = np.array([activations.NUMBER[layer.activation] for layer in self.layers], np.int64)
         if self.training.perceptron:
-            are_steps = [layer.activation in STEPS for layer in self.layers]
+            are_steps = [layer.function.is_step for layer in self.layers]
             slopes[are_steps] = activations.NUMBER["linear"]
         if LOSSES[loss].made_for:
             slopes[-1] = activations.NUMBER["linear"]
@@ -106,23 +116,15 @@ class Setup:
 
     def rule(self) -> Rule:
         chosen = self.training
-        pace, is_weight = np.zeros((2, self.net.first_parameter[-1]))
-        for k, settings in enumerate(self.layers):
-            layer(self.net, is_weight, k)[0][:] = 1.0
-            w, b = layer(self.net, pace, k)
-            w[:] = not settings.frozen
-            b[:] = not settings.frozen and settings.bias == "learned"
-            if "bias_per_weight" in chosen.mistakes:
-                b *= len(w)
         return Rule(
             backpropagation=self.backpropagation,
             optimizer=optimizers.NUMBER[chosen.optimizer],
             tuning=optimizers.Tuning(*(getattr(chosen, f) for f in optimizers.Tuning._fields)),
             learning_rate=chosen.learning_rate,
-            pace=pace,
+            step_scale=self._step_scales(),
             l1=chosen.l1,
             l2=chosen.l2,
-            is_weight=is_weight,
+            is_weight=np.where(self.net.is_bias, 0.0, 1.0),
             batch_size=min(chosen.batch_size or self.rows_per_epoch, self.rows_per_epoch),
             order=ORDERS.index(chosen.order),
             repeats=chosen.repeats,
@@ -130,14 +132,24 @@ class Setup:
             reset_each_epoch="reset_each_epoch" in chosen.mistakes,
         )
 
+    def _step_scales(self) -> Array:
+        scales = Model.zeros(self.net)
+        for k, layer in enumerate(self.layers):
+            for name, array in scales.arrays(k).items():
+                is_held = layer.frozen or (name == "biases" and layer.bias != "learned")
+                array[:] = 0.0 if is_held else 1.0
+                if name == "biases" and "bias_per_weight" in self.training.mistakes:
+                    array *= scales.weights(k)[0].size
+        return scales.parameters
+
     def drawn_parameters(self) -> Array:
         """The start that the seed gives."""
-        drawn = initial_parameters(self.net, self.training.init, self.training.seed)
-        return self.without_absent_biases(drawn)
+        drawn = Model.drawn(self.net, self.training.init, self.training.seed)
+        return self.without_absent_biases(drawn.parameters)
 
     def without_absent_biases(self, parameters: Array) -> Array:
-        parameters = parameters.copy()
-        for k, settings in enumerate(self.layers):
-            if settings.bias == "off":
-                layer(self.net, parameters, k)[1][:] = 0.0
-        return parameters
+        model = Model(self.net, parameters.copy())
+        for k, layer in enumerate(self.layers):
+            if layer.bias == "off":
+                model.biases(k)[:] = 0.0
+        return model.parameters

@@ -9,16 +9,21 @@ import numpy as np
 
 from nnviz.engine import routes
 from nnviz.engine.arrays import Array
-from nnviz.engine.network import signals_for
 from nnviz.engine.optimizers import SGD
-from nnviz.engine.training import BLOWN_UP, EPOCH, TRAIN_ERROR, Examples, Workspace, next_recorded
+from nnviz.engine.training import (
+    BLOWN_UP,
+    EPOCH,
+    TRAIN_ERROR,
+    Examples,
+    Workspace,
+    next_recorded,
+    workspace_for,
+)
 from nnviz.experiment.history import joined
 from nnviz.experiment.run import Run, State
 from nnviz.experiment.settings import MOST_EPOCHS
 
 SLICE_SECONDS = 0.012
-ROWS_AT_ONCE = 256  # A larger batch goes through in pieces, which bounds its memory.
-RECORDS_AT_ONCE = 256
 KEYFRAMES = 256
 KEYFRAME_BYTES = 32_000_000
 NO_TARGET = -np.inf
@@ -61,20 +66,10 @@ class Trainer:
     def _load(self) -> None:
         run = self.run
         self._setup, self._rule, self._row = run.setup, run.setup.rule(), 0
-        net = self._setup.net
-        room = min(max(self._rule.batch_size, 32), ROWS_AT_ONCE)
-        self._work = Workspace(
-            parameters=run.state.parameters.copy(),
-            memory=run.state.memory.copy(),
-            initial=run.initial,
-            gradient=np.zeros_like(run.initial),
-            signals=signals_for(net, room),
-            targets=np.zeros(room * net.sizes[-1]),
-            queue=np.zeros(self._setup.rows_per_epoch, np.int64),
-            traced=run.history.traced,
-            records=np.zeros((RECORDS_AT_ONCE, run.history.records.shape[1])),
-        )
-        self.is_wide = routes.is_wide(net, self._rule)
+        net, rows = self._setup.net, self._setup.rows_per_epoch
+        self._work = workspace_for(net, self._rule, rows, run.initial, run.history.traced)
+        self._work.parameters[:], self._work.memory[:] = run.state.parameters, run.state.memory
+        self.is_plain = routes.is_plain(net, self._rule)
         self.stopped_early = False  # By a target error, or by patience.
         self._stopwatch = Stopwatch()
 
@@ -121,21 +116,25 @@ class Trainer:
 
     def error_with(self, parameters: Array, examples: Examples) -> float:
         """The training error that other weights would give. Nothing is learned."""
-        net, end = self._setup.net, len(self._work.queue)
-        route, work = routes.route_for(net, self._rule), self._work._replace(parameters=parameters)
-        route(net, self._rule, examples, work, (-1, 0), (end, end), NO_TARGET)
-        return float(work.records[0, TRAIN_ERROR])
+        work = self._work._replace(parameters=parameters)
+        return float(self._measured(examples, work)[0, TRAIN_ERROR])
+
+    def _measured(self, examples: Examples, work: Workspace) -> Array:
+        """One record, of the errors as they are now."""
+        net = self._setup.net
+        routes.route_for(net, self._rule).measure(
+            net, self._rule, examples, work, self.run.epoch, 0
+        )
+        return work.records[:1]
 
     def _train(self, epochs: tuple[int, int], part: tuple[int, int], target_error: float) -> Array:
         setup, work = self._setup, self._work
         route = routes.route_for(setup.net, self._rule)  # Not sooner: it may import Numba.
-        count = route(setup.net, self._rule, setup.examples, work, epochs, part, target_error)
+        count = route.train(setup.net, self._rule, setup.examples, work, epochs, part, target_error)
         return work.records[:count]
 
     def _record_start(self) -> None:
-        """The record of epoch 0 is that of an epoch before it with no rows left to learn."""
-        end = len(self._work.queue)
-        records = self._train((-1, 0), (end, end), NO_TARGET)
+        records = self._measured(self._setup.examples, self._work)
         self.run = replace(self.run, history=self.run.history.plus(records))
 
     def _keep(self, records: Array, target_error: float) -> None:

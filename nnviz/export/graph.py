@@ -11,6 +11,7 @@ from nnviz.data.features import EXTRAS, Features
 from nnviz.data.tasks import ClassificationTask, SequenceTask
 from nnviz.experiment.run import Run
 from nnviz.export.formula import Formula, variable
+from nnviz.export.kinds import TRANSLATIONS
 from nnviz.export.layers import answer_names, plain_layers
 from nnviz.problems import InputError
 
@@ -66,10 +67,12 @@ def onnx_model(run: Run) -> bytes:
     graph, rows, data, task = Graph(), variable("inputs"), run.setup.data, run.setup.task
     x = _features(graph, rows, task.features)
     a = data.coding.inputs.apply(graph.add("Where", graph.add("IsNaN", x), data.coding.fill, x))
-    for layer in plain_layers(run):
-        z = graph.add("Gemm", a, layer.weights, layer.biases, transB=1)
-        is_softmax = layer.activation.name == "softmax"
-        a = graph.add("Softmax", z, axis=1) if is_softmax else layer.activation.value(z)
+    for layer, size in zip(plain_layers(run), run.setup.sizes[1:], strict=True):
+        z = TRANSLATIONS[layer.settings.kind].nodes(graph.add, a, layer)
+        activation = layer.settings.function
+        a = graph.add("Softmax", z, axis=1) if activation.name == "softmax" else activation.value(z)
+        if layer.settings.silenced:
+            a = a * np.isin(np.arange(size), layer.settings.silenced, invert=True).astype(float)
     graph.add("Identity", data.decode(rows, a), name="outputs")
 
     inputs = helper.make_tensor_value_info("inputs", DOUBLE, ["rows", len(task.columns)])

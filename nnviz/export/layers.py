@@ -4,25 +4,21 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nnviz.data.tasks import SequenceTask, Task
-from nnviz.engine.activations import Activation, activation
 from nnviz.engine.arrays import Array
+from nnviz.engine.layer import Shape
 from nnviz.experiment.run import Run
+from nnviz.experiment.settings import Layer
 
 
 class PlainLayer(NamedTuple):
-    activation: Activation
-    weights: Array  # [j, k] joins input k to neuron j.
-    biases: Array
+    settings: Layer
+    input_shape: Shape
+    arrays: dict[str, Array]  # Named and shaped as in a file.
 
 
 def plain_layers(run: Run) -> Iterator[PlainLayer]:
-    """A silenced neuron is one to which the next layer gives no weight."""
-    silenced: tuple[int, ...] = ()
     for k, layer in enumerate(run.setup.layers):
-        weights = run.model.weights(k).copy()
-        weights[:, silenced] = 0.0
-        yield PlainLayer(activation(layer.activation), weights, run.model.biases(k))
-        silenced = layer.silenced
+        yield PlainLayer(layer, run.setup.net.shapes[k], run.model.arrays(k))
 
 
 def answer_names(task: Task) -> tuple[str, ...]:

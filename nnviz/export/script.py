@@ -8,6 +8,7 @@ from nnviz.data.tasks import ClassificationTask, SequenceTask
 from nnviz.engine.activations import Activation
 from nnviz.experiment.run import Run
 from nnviz.export.formula import variable
+from nnviz.export.kinds import TRANSLATIONS
 from nnviz.export.layers import answer_names, plain_layers
 
 HEAD = '''\
@@ -27,8 +28,9 @@ def predict(rows):
         raise ValueError(f"A row needs {{len(INPUTS)}} inputs, not {{x.shape[1]}}.")
 {features}
     a = {scaled}
-    for activation, weights, biases in LAYERS:
-        a = activation(a @ np.transpose(weights) + biases)
+    for layer, activation, silenced, parameters in LAYERS:
+        a = activation(layer(a, **parameters))
+        a[:, silenced] = 0.0
     return {answer}'''
 
 COLUMNS = '''\
@@ -67,7 +69,8 @@ def script(run: Run) -> str:
         named = zip(task.columns, task.features.categories, strict=True)
         head += f"\nCATEGORIES = { {column: list(names) for column, names in named if names} }"
         functions.append(COLUMNS)
-    functions += dict.fromkeys(_definition(layer.activation) for layer in plain_layers(run))
+    functions += dict.fromkeys(TRANSLATIONS[layer.kind].source for layer in run.setup.layers)
+    functions += dict.fromkeys(_definition(layer.function) for layer in run.setup.layers)
     return "\n\n\n".join([head, *functions, "\n".join(_numbers(run))]) + "\n"
 
 
@@ -112,10 +115,19 @@ def _numbers(run: Run) -> Iterator[str]:
     for side, scale in ("INPUT", coding.inputs), ("OUTPUT", coding.targets):
         yield f"{side}_OFFSET = {scale.offset.tolist()}"
         yield f"{side}_UNIT = {scale.unit.tolist()}"
-    yield "\n# Each layer's activation, its weights with a row for each neuron, and its biases."
+    yield "\n# Each layer's kind, its activation, its silenced neurons and its parameters."
     yield "LAYERS = ["
     for layer in plain_layers(run):
-        yield f"    ({layer.activation.name}, ["
-        yield from (f"        {weights}," for weights in layer.weights.tolist())
-        yield f"    ], {layer.biases.tolist()}),"
+        chosen = layer.settings
+        yield f"    ({chosen.kind}, {chosen.activation}, {list(chosen.silenced)}, dict("
+        for name, array in layer.arrays.items():
+            if array.ndim == 1:
+                yield f"        {name}={array.tolist()},"
+            else:
+                yield f"        {name}=["
+                yield from (f"            {row}," for row in array.tolist())
+                yield "        ],"
+        for name, value in TRANSLATIONS[chosen.kind].options(layer).items():
+            yield f"        {name}={value!r},"
+        yield "    )),"
     yield "]"

@@ -30,12 +30,13 @@ def history(run: Run) -> bytes:
 def weights(run: Run) -> bytes:
     def rows() -> Iterator[tuple[Any, ...]]:
         sources: Sequence[str] = [f"input {name}" for name in run.setup.data.input_names]
-        for k, layer in enumerate(run.setup.layers):
-            for j, bias in enumerate(run.model.biases(k)):
-                values = (*run.model.weights(k)[j].tolist(), bias)
-                for source, value in zip((*sources, "bias"), values, strict=True):
-                    yield k + 1, j + 1, source, value
-            sources = [f"neuron {j + 1}" for j in range(layer.neurons)]
+        for k in range(len(run.setup.layers)):
+            table, biases = run.model.table(k)
+            for j, bias in enumerate(biases.tolist()):
+                for i, weight in zip(run.model.sources(k, j), table[j].tolist(), strict=True):
+                    yield k + 1, j + 1, sources[i], weight
+                yield k + 1, j + 1, "bias", bias
+            sources = [f"neuron {j + 1}" for j in range(len(biases))]
 
     return _table(("layer", "neuron", "from", "weight"), rows())
 

@@ -47,7 +47,10 @@ def _given(maths: Equations, inputs: Page) -> Iterator[str]:
     yield from sheet.caveats()
     yield from (KEY, "## Given", _listed(inputs.equations()))
     for k, layer in enumerate(sheet.setup.layers):
-        facts = [layer.activation.replace("_", " "), *["frozen"] * layer.frozen]
+        facts = [] if layer.kind == "dense" else [layer.kind]
+        facts.append(layer.activation.replace("_", " "))
+        if layer.frozen:
+            facts.append("frozen")
         facts += [f"{'thresholds' if maths.thresholds else 'biases'} {layer.bias}"]
         facts += [f"neuron {neuron + 1} silenced" for neuron in layer.silenced]
         yield from (f"Layer {k + 1}: {', '.join(facts)}.", _matrix(maths, sheet.model, k))
@@ -71,11 +74,11 @@ def _answers(maths: Equations, step: Step) -> str:
 
 
 def _matrix(maths: Equations, model: Model, k: int) -> str:
-    numbers = model.weights(k)
-    header = [f"from {i + 1}" for i in range(numbers.shape[1])]
+    numbers, biases = model.table(k)
+    header = model.column_names(k, [f"from {i + 1}" for i in range(maths.sheet.setup.sizes[k])])
     if maths.sheet.setup.layers[k].bias != "off":
         header.append("threshold" if maths.thresholds else "bias")
-        numbers = np.column_stack([numbers, maths.sign(None) * model.biases(k)])
+        numbers = np.column_stack([numbers, maths.sign(None) * biases])
     return _table(header, numbers)
 
 

@@ -237,7 +237,7 @@ class Session(QObject):
         self._become(work)
 
     def _become(self, work: Work) -> None:
-        if work.run.setup.sizes != self.run.setup.sizes:
+        if not work.run.setup.has_shape_of(self.run.setup):
             self.selection = None
         if work.run.setup.task.features[:2] != self.run.setup.task.features[:2]:
             self.probe = None

@@ -12,7 +12,7 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.trainer import Stop, Trainer
 
 FRAME_SECONDS = 1 / 62.5
-SLOW_ANSWERS = 10_000_000  # From this many rows × weights, answering would hold the window up.
+SLOW_ANSWERS = 10_000_000  # From this many rows × cost, answering would hold the window up.
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +110,7 @@ class Worker(QThread):
         # At a speed that the eye can follow, every epoch gets its own frame. The plain route
         # holds Python's lock much of the time, so it stands back while the window draws.
         epochs_a_frame = job.speed * FRAME_SECONDS
-        waits_for_window = epochs_a_frame <= 1 or self._trainer.is_wide
+        waits_for_window = epochs_a_frame <= 1 or self._trainer.is_plain
         with self._news:
             while self._job is job:
                 if waits_for_window and self._drawing:
@@ -135,7 +135,7 @@ class Worker(QThread):
     def _send(self) -> None:
         if self._unsent and not self._drawing:
             snapshot, self._unsent, self._drawing = self._unsent, None, True
-            if len(snapshot.run.setup.data.x) * len(snapshot.run.initial) < SLOW_ANSWERS:
+            if len(snapshot.run.setup.data.x) * snapshot.run.setup.cost < SLOW_ANSWERS:
                 self.trained.emit(snapshot)
             else:
                 self._answering.submit(self._answer_and_send, snapshot)

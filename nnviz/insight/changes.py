@@ -52,14 +52,16 @@ def distinctions(setups: Sequence[Setup]) -> list[list[str]]:
 def _network_traits(setup: Setup) -> dict[str, str]:
     """Each thing that can be set, as a short phrase."""
     *hidden, last = setup.layers
-    widths = "-".join(str(layer.neurons) for layer in hidden)
+    widths = "-".join(
+        str(layer.neurons) if layer.has("neurons") else layer.kind for layer in hidden
+    )
     traits = {"widths": f"{widths} neurons" if hidden else "no hidden layer"}
     if widths == "1":
         traits["widths"] = "1 neuron"
-    for name in (name for name in Layer.model_fields if name != "neurons"):
+    for name in (name for name in Layer.model_fields if name not in ("kind", "neurons")):
         # Layers that are alike are named once, so that another depth is not a new activation too.
-        values = [_written(layer, name) for layer in hidden]
-        if hidden:
+        values = [_written(layer, name) for layer in hidden if layer.has(name)]
+        if values:
             words = values[0] if len(set(values)) == 1 else "-".join(values)
             traits[f"hidden {name}"] = words if name == "activation" else _phrase(last, name, words)
         traits[f"output {name}"] = f"output {_phrase(last, name, _written(last, name))}"
@@ -100,7 +102,8 @@ def _written(schema: Schema, name: str) -> str:
 
 def _settings(before: Schema, after: Schema) -> Iterator[Change]:
     for name, declared in type(before).model_fields.items():
-        if getattr(before, name) != getattr(after, name):
+        is_shared = name in before.fields() and name in after.fields()  # Kinds of layer differ.
+        if is_shared and getattr(before, name) != getattr(after, name):
             title = declared.title or name.capitalize()
             yield Change(title, _written(before, name), _written(after, name))
 

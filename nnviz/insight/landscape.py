@@ -79,7 +79,7 @@ def _path(points: dict[int, Array], detailed_for: object) -> WeightPath:
 
 def free_places(setup: Setup) -> Integers:
     """Every parameter but the biases that are switched off."""
-    return np.flatnonzero(setup.without_absent_biases(np.ones(setup.net.first_parameter[-1])))
+    return np.flatnonzero(setup.without_absent_biases(np.ones(setup.net.parameter_count)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,7 +199,7 @@ def survey(
     if not rough:
         if path.detailed_for is None:
             path = yield from replayed_path(run)
-        is_cheap = len(run.setup.data.train_rows) * len(run.initial) < WORK_A_POINT / 10
+        is_cheap = len(run.setup.data.train_rows) * run.setup.cost < WORK_A_POINT / 10
         finest = SIDES[-1] if is_cheap else SIDES[-2]
         yield from _sharpened(run, _framed(run, path, places, frame), path, finest)
 

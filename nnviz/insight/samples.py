@@ -14,6 +14,6 @@ def sampled(rows: Integers, most: int) -> Integers:
 
 
 def sample_of(setup: Setup, work: int) -> Examples:
-    """Training rows alone, and no more of them than `work` allows, in rows × weights."""
-    rows = sampled(setup.data.train_rows, max(work // int(setup.net.first_parameter[-1]), 16))
+    """Training rows alone, and no more of them than `work` allows, in rows × `Setup.cost`."""
+    rows = sampled(setup.data.train_rows, max(work // setup.cost, 16))
     return setup.examples._replace(train_rows=rows, validation_rows=rows[:0], test_rows=rows[:0])

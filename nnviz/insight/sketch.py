@@ -46,7 +46,7 @@ def sketch_of(run: Run) -> Sketch:
     if not is_drawable(task):
         return _agreement(run)
     plane = Plane.through(task, tuple(range(len(task.columns))))
-    side = int(np.clip(np.sqrt(WORK / len(run.initial)), 8, 40))
+    side = int(np.clip(np.sqrt(WORK / run.setup.cost), 8, 40))
     grid = plane.grid(side)
     outputs = np.nan_to_num(answers.predict(grid))
     if isinstance(task, ClassificationTask):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnviz.data.tasks import ClassificationTask
-from nnviz.engine import initial, optimizers
+from nnviz.engine import activations, initial, optimizers
 from nnviz.engine.arrays import Integers
 from nnviz.experiment import edits
 from nnviz.experiment.history import Curve
@@ -23,7 +23,7 @@ from nnviz.problems import InputError
 MOST_VARIANTS = 8
 SEEDS = 3
 SECONDS_APART = 0.2  # Between the reports of a variant that is still training.
-ACTIVATIONS = "sigmoid", "tanh", "relu", "leaky_relu", "elu", "gaussian", "linear", "sine"
+ACTIVATIONS = tuple(row.name for row in activations.ACTIVATIONS if row.is_common)
 
 
 class Setting(NamedTuple):
@@ -47,18 +47,31 @@ def _rates(rate: float) -> list[float]:
     return sorted({rate, *(float(f"{(rate or 0.01) * factor:.2g}") for factor in factors)})
 
 
+def _activated(setup: Setup) -> list[int]:
+    """The hidden layers, or the only layer. Among other kinds, a linear layer is meant to be so."""
+    hidden = dict(enumerate(setup.layers[:-1]))
+    dense = [k for k, layer in hidden.items() if layer.kind == "dense"]
+    bent = [k for k, layer in hidden.items() if layer.activation != "linear"]
+    return (bent if len(dense) < len(hidden) else []) or dense or [len(hidden)]
+
+
 def _with_activation(run: Run, name: str) -> Run:
-    """Of the hidden layers, or of the only layer."""
-    *hidden, last = run.setup.layers
-    changed = tuple(layer.but(activation=name) for layer in hidden or [last])
-    return edits.with_layers(run, (*changed, last) if hidden else changed)
+    layers = list(run.setup.layers)
+    for k in _activated(run.setup):
+        layers[k] = layers[k].but(activation=name)
+    return edits.with_layers(run, tuple(layers))
 
 
 def _with_width(run: Run, neurons: int) -> Run:
     *hidden, last = run.setup.layers
-    if not hidden:
+    if not any(layer.has("neurons") for layer in hidden):
         raise InputError("This network has no hidden layer to widen. Try its depth.")
-    return edits.with_layers(run, (*(h.but(neurons=neurons, silenced=()) for h in hidden), last))
+    wider = (layer.but_where_it_has(neurons=neurons, silenced=()) for layer in hidden)
+    return edits.with_layers(run, (*wider, last))
+
+
+def _width(setup: Setup) -> int:
+    return next((layer.neurons for layer in setup.layers if layer.has("neurons")), setup.sizes[-1])
 
 
 def _with_seed(run: Run, seed: int) -> Run:
@@ -69,14 +82,14 @@ SETTINGS = {
     "learning_rate": _training("learning_rate", "Learning rate", _rates),
     "activation": Setting(
         "Activation",
-        lambda setup: setup.layers[0].activation,
+        lambda setup: setup.layers[_activated(setup)[0]].activation,
         lambda now: ACTIVATIONS if now in ACTIVATIONS else (*ACTIVATIONS[:-1], now),
         _with_activation,
     ),
     "optimizer": _training("optimizer", "Optimiser", lambda _: list(optimizers.NUMBER)),
     "width": Setting(
         "Width",
-        lambda setup: setup.layers[0].neurons,
+        _width,
         lambda now: sorted({now, 1, 2, 3, 4, 8, 16, 32}),
         _with_width,
     ),

@@ -16,6 +16,7 @@ from numba import njit
 from nnviz.engine import routes
 from nnviz.engine.activations import NUMBER, activate, times_slope
 from nnviz.engine.compiled import calls, loops
+from nnviz.engine.layout import Buffers
 from nnviz.experiment.trainer import Trainer, trained
 
 routes.compiled()  # This teaches Numba the engine's operations.
@@ -70,12 +71,12 @@ def train_fenced(route, run, offset=0):
     setup, work = run.setup, Trainer(run)._work
     names = "parameters", "memory", "gradient", "targets"
     arrays = {name: fenced(getattr(work, name), offset) for name in names}
-    signals = [fenced(signal, offset) for signal in work.signals[1:]]
-    work = work._replace(signals=type(work.signals)(work.signals.room, *signals), **arrays)
+    signals = [fenced(buffer, offset) for buffer in work.buffers[1:]]
+    work = work._replace(buffers=Buffers(work.buffers.chunk_size, *signals), **arrays)
     examples = setup.examples._replace(
         x=fenced(setup.examples.x, offset), t=fenced(setup.examples.t, offset)
     )
-    count = route(setup.net, setup.rule(), examples, work, (0, 2), (0, len(work.queue)), -1.0)
+    count = route.train(setup.net, setup.rule(), examples, work, (0, 2), (0, len(work.queue)), -1.0)
     for array in *arrays.values(), *signals:
         assert np.isnan(array.base).sum() == 80
     return np.concatenate([work.parameters, work.records[:count].ravel()])

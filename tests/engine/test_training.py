@@ -5,7 +5,7 @@ import pytest
 from making import classification, regression, typed
 
 from nnviz.engine.activations import activation
-from nnviz.engine.training import line_up
+from nnviz.engine.training import shuffle
 from nnviz.experiment.trainer import trained
 
 LAYERS = [(4, "tanh"), (2, "linear")]
@@ -33,7 +33,7 @@ def test_activations_on_their_kinks(name, values, slopes):
 def test_every_shuffle_is_about_as_likely():
     rule, queue, seen = typed(regression(4)).setup.rule(), np.zeros(4, np.int64), Counter()
     for epoch in range(12_000):
-        line_up(rule, np.arange(4), epoch, queue)
+        shuffle(rule, np.arange(4), epoch, queue)
         seen[tuple(queue)] += 1
     assert len(seen) == 24
     assert 420 < min(seen.values()) <= max(seen.values()) < 580

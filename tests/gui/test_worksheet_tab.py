@@ -6,14 +6,14 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from textbook import BIASES, INPUTS, PRINTED, TARGETS, WEIGHTS, textbook_run
 
-from nnviz.engine.activations import NUMBER
+from nnviz.engine.activations import ACTIVATIONS, NUMBER
 from nnviz.experiment import edits
 from nnviz.experiment.trainer import trained
 from nnviz.experiment.undo import Work
 from nnviz.export.formats import FORMATS
 from nnviz.gui.session import Selection
 from nnviz.gui.views.worksheet.typeset import Flow
-from nnviz.insight.worksheet.notation import FUNCTIONS, LOSS_TERMS, constant, put
+from nnviz.insight.worksheet.notation import LOSS_TERMS, constant, put
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -150,9 +150,10 @@ def test_the_window_exports_the_chosen_row(ui, tmp_path):
 
 
 def test_every_formula_is_set_on_one_line(application):
-    assert set(FUNCTIONS) | {"softmax"} == set(NUMBER)
+    written = {row.name: row.latex for row in ACTIVATIONS if row.latex}
+    assert set(written) | {"softmax"} == set(NUMBER)
     terms = {name: constant(name, -1.5e-7) for name in "zayt"}
-    for pair in (*FUNCTIONS.values(), *LOSS_TERMS.values()):
+    for pair in (*written.values(), *LOSS_TERMS.values()):
         flow = Flow(0, 0, 2000)
         flow.add(put(" = ".join(pair), **terms).numbers, 20, ("black", "black"))
         assert all(placed.outline.isValid() for placed in flow.placed)

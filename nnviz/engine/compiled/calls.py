@@ -13,7 +13,7 @@ from numba.extending import lower_builtin, type_callable
 from numba.np.arrayobj import populate_array
 
 from nnviz.engine.arrays import Array
-from nnviz.engine.compiled.grids import Grid
+from nnviz.engine.compiled.grids import Grid, cases
 from nnviz.engine.compiled.lanes import BUILDER, INTEGER, Value
 
 Function = Callable[..., Any]
@@ -48,12 +48,12 @@ class Unfinished(JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
-def as_it_stands(function: Function) -> None:
-    """Compile a function from its own source, into whatever calls it."""
+def as_it_stands(function: Function, inline: bool = True) -> Function:
+    """Compile a function from its own source. Returns what writes a call to it."""
 
     @cache
     def compiled(*kinds: Any) -> Any:
-        options = OPTIONS | {"nopython": True, "forceinline": True, "no_cpython_wrapper": True}
+        options = OPTIONS | {"nopython": True, "forceinline": inline, "no_cpython_wrapper": True}
         flags = cpu_target.options.parse_as_flags(Flags(), options)
         flags.no_compile = True
         flags.nrt = function.__annotations__["return"] is Array  # Numba insists, for these.
@@ -67,6 +67,24 @@ def as_it_stands(function: Function) -> None:
         return context.call_internal(builder, part.fndesc, signature, codes)
 
     declare(function, lambda *kinds: compiled(*kinds).signature.return_type, write)
+    return write
+
+
+def as_one_of(chooser: Function, choices: dict[str, Function]) -> None:
+    """The first argument picks one of `choices`, by number, to be called with the others.
+
+    The second is a record. Only the choices that it has a field for are compiled.
+    """
+
+    def write(context: Any, builder: Any, signature: Any, codes: Any) -> Any:
+        fields, inner = signature.args[1].fields, types.none(*signature.args[1:])
+        used = {n: call for n, (name, call) in enumerate(choices.items()) if name in fields}
+        BUILDER.set(builder)
+        for number in cases(Value(codes[0]), used):
+            used[number](context, builder, inner, codes[1:])
+        return context.get_dummy_value()
+
+    declare(chooser, lambda *_: types.none, write)
 
 
 def as_loops(operation: Function, loops: Function) -> None:
@@ -83,7 +101,7 @@ def as_loops(operation: Function, loops: Function) -> None:
 
 
 def as_view(matrix: Function) -> None:
-    """Make a matrix of a stretch of a vector, without the checks of slicing and reshaping."""
+    """Make a matrix of a stretch of an array, without the checks of slicing and reshaping."""
 
     def write(context: Any, builder: Any, signature: Any, codes: Any) -> Any:
         flat, start, rows, columns = stand_ins(context, builder, signature, codes)
@@ -95,7 +113,7 @@ def as_view(matrix: Function) -> None:
         populate_array(view, flat.address(0, start), shape, strides, 8, meminfo=None)
         return view._getvalue()
 
-    declare(matrix, lambda *_: types.float64[:, ::1], write)
+    declare(matrix, lambda array, *_: array.dtype[:, ::1], write)
 
 
 def stand_ins(context: Any, builder: Any, signature: Any, codes: Any) -> list[Any]:

@@ -1,31 +1,38 @@
 """Numba compiles the engine's training loop as it stands, around the loops of this package."""
 
 import hashlib
+import inspect
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 from numba import config, njit
 
-from nnviz.engine import activations, arrays, losses, network, optimizers, training
+from nnviz.engine import activations, arrays, kinds, layout, losses, network, optimizers, training
 from nnviz.engine.compiled import calls, exponential, lanes, loops, products, underflow
 from nnviz.engine.compiled.cache import keep_on_disk
 from nnviz.engine.compiled.calls import OPTIONS, Function
-from nnviz.engine.compiled.loops import elementwise, for_each_in
+from nnviz.engine.compiled.loops import elementwise, for_each_in, row_by_row
+from nnviz.engine.layer import LayerLayout
+from nnviz.engine.training import Examples, Rule, Workspace
 
 AS_THEY_STAND = (
-    network.layer,
-    network.level,
-    network.silence,
+    layout.inputs_in,
+    layout.outputs_in,
+    layout.signals_of,
+    network.apply_activation,
+    network.apply_mask,
+    network.prepare_slope,
     network.forward,
     network.backward,
     optimizers.adam_correction,
     training.scramble,
-    training.line_up,
-    training.show,
+    training.shuffle,
+    training.load_batch,
     training.update,
     training.mean_loss,
     training.next_recorded,
-    training.measure,
     training.train,
 )
 
@@ -33,15 +40,18 @@ LOOPS: dict[Function, Function] = {
     activations.activate: for_each_in(activations.ACTIVATIONS, activations.activate),
     activations.times_slope: for_each_in(activations.ACTIVATIONS, activations.times_slope),
     arrays.affine: products.affine,
+    arrays.column_sums: products.column_sums,
     arrays.copy: elementwise(arrays.copy),
     arrays.divide_by_row_sums: loops.divide_by_row_sums,
-    arrays.outer_sums: products.outer_sums,
-    arrays.pull_back: products.pull_back,
-    arrays.scale_columns: loops.scale_columns,
+    arrays.exponentiate: elementwise(arrays.exponentiate),
+    arrays.row_means: loops.row_means,
+    arrays.scale_columns: row_by_row(arrays.scale_columns),
     arrays.subtract_row_dots: loops.subtract_row_dots,
     arrays.subtract_row_maxima: loops.subtract_row_maxima,
     arrays.sum_of_squares: loops.sum_of_squares,
     arrays.take_rows: loops.take_rows,
+    arrays.times_transpose: products.times_transpose,
+    arrays.transpose_times: products.transpose_times,
     losses.add_penalties: elementwise(losses.add_penalties),
     losses.loss_slope: for_each_in(losses.LOSSES, losses.loss_slope),
     losses.total_loss: loops.total_loss,
@@ -49,17 +59,52 @@ LOOPS: dict[Function, Function] = {
 }
 
 
-def entry_point() -> Any:
+LAYER_FIELDS = [name for name, kind in LayerLayout.__annotations__.items() if kind is int]
+
+
+class PackedNetwork(NamedTuple):
+    """A `Network` as compiled code can hold it: its layers are an array of records."""
+
+    layers: Any
+    mask: arrays.Array
+    tables: arrays.Integers
+
+
+def teach_numba() -> None:
+    """Nothing is compiled yet: Numba only learns what to do when it meets each function."""
     lanes.COMPOSED.update(exponential.FUNCTIONS)
     calls.as_view(arrays.matrix)
     for operation, its_loops in LOOPS.items():
         calls.as_loops(operation, its_loops)
+    for operation in arrays.ELEMENTWISE:
+        calls.as_loops(operation, row_by_row(operation))
     for function in AS_THEY_STAND:
         calls.as_it_stands(function)
+    calls.as_it_stands(training.measure, inline=False)  # It has two callers, and runs seldom.
 
-    def train(*arguments: Any) -> int:
-        before = underflow.switch(underflow.FLUSH_TO_ZERO)
-        written = training.train(*arguments)
+    writers: dict[Function, Function] = {}
+    for kind in kinds.KINDS:  # Its passes may call any other function in its file.
+        module = inspect.getmodule(kind.forward)
+        for _, function in inspect.getmembers(module, inspect.isfunction):
+            if inspect.getmodule(function) is module and function not in arrays.ELEMENTWISE:
+                writers[function] = calls.as_it_stands(function)
+    calls.as_one_of(kinds.layer_forward, {k.name: writers[k.forward] for k in kinds.KINDS})
+    calls.as_one_of(kinds.layer_backward, {k.name: writers[k.backward] for k in kinds.KINDS})
+
+
+@cache
+def entry_point(used: tuple[str, ...]) -> tuple[Any, np.dtype[Any]]:
+    """The compiled loop for networks of these kinds of layer, and the type of their records.
+
+    The type has an unused field named after each kind, which tells `calls.as_one_of` to compile it.
+    """
+
+    def train(net, rule, examples, work, epochs, part, target_error, only_measure):  # type: ignore[no-untyped-def]
+        before, written = underflow.switch(underflow.FLUSH_TO_ZERO), 0
+        if only_measure:
+            training.measure(net, rule, examples, work, epochs[0], part[0])
+        else:
+            written = training.train(net, rule, examples, work, epochs, part, target_error)
         underflow.switch(before)
         return written
 
@@ -67,10 +112,30 @@ def entry_point() -> Any:
     # Its files are named after the function, so each version of the engine gets its own.
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     version = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
-    train.__qualname__ = f"train_{version}{'_checked' if config.BOUNDSCHECK else ''}"
+    checked = "_checked" if config.BOUNDSCHECK else ""
+    train.__qualname__ = f"train_{version}_{'_'.join(used)}{checked}"
     compiled = njit(nogil=True, **OPTIONS)(train)
     keep_on_disk(compiled)
-    return compiled
+    return compiled, np.dtype([(name, np.int64) for name in (*LAYER_FIELDS, *used)], align=True)
 
 
-train = entry_point()
+def call(net: layout.Network, *arguments: Any) -> int:
+    compiled, record = entry_point(net.kind_names)
+    unused = [0] * len(net.kind_names)
+    rows = [(*(getattr(layer, name) for name in LAYER_FIELDS), *unused) for layer in net.layers]
+    return int(compiled(PackedNetwork(np.array(rows, record), net.mask, net.tables), *arguments))
+
+
+def train(net: layout.Network, *arguments: Any) -> int:
+    """As `training.train`."""
+    return call(net, *arguments, False)
+
+
+def measure(
+    net: layout.Network, rule: Rule, examples: Examples, work: Workspace, epoch: int, number: int
+) -> None:
+    """As `training.measure`. It shares the entry point, since a second would be compiled anew."""
+    call(net, rule, examples, work, (epoch, epoch), (number, number), 0.0, True)
+
+
+teach_numba()

@@ -1,14 +1,16 @@
 """A loop for each array operation other than the products."""
 
 from collections.abc import Callable, Sized
+from inspect import signature
 from typing import Any
 
 import numpy as np
 
 from nnviz.engine import losses
+from nnviz.engine.arrays import Column, Row
 from nnviz.engine.compiled.calls import Function
 from nnviz.engine.compiled.grids import Grid, Span, cases, fitted_spans, loop, spans
-from nnviz.engine.compiled.lanes import LANES, Variable, shuffle, where
+from nnviz.engine.compiled.lanes import LANES, Value, Variable, shuffle, spread, where
 
 
 def elementwise(operation: Function) -> Function:
@@ -17,6 +19,23 @@ def elementwise(operation: Function) -> Function:
     def loops(*arguments: Any) -> None:
         for span in fitted_spans(arguments[-1].size):
             operation(*(x[0, span] if isinstance(x, Grid) else x for x in arguments))
+
+    return loops
+
+
+def row_by_row(operation: Function) -> Function:
+    """The same, where an argument may be a `Row` or a `Column` that goes with a whole matrix."""
+    shapes = [parameter.annotation for parameter in signature(operation).parameters.values()]
+
+    def part(x: Any, shape: Any, row: Any, span: Span) -> Any:
+        if shape is Column:
+            return Value(spread(x[row, 0], span.lanes))
+        return x[0 if shape is Row else row, span] if isinstance(x, Grid) else x
+
+    def loops(*arguments: Any) -> None:
+        for r in loop(arguments[-1].rows):
+            for span in spans(arguments[-1].columns):
+                operation(*(part(*pair, r, span) for pair in zip(arguments, shapes, strict=True)))
 
     return loops
 
@@ -48,10 +67,10 @@ def take_rows(table: Grid, rows: Grid, out: Grid) -> None:
             out[r, span] = table[row, span]
 
 
-def scale_columns(factors: Grid, x: Grid) -> None:
+def row_means(x: Grid, out: Grid) -> None:
     for r in loop(x.rows):
-        for span in spans(x.columns):
-            x[r, span] = x[r, span] * factors[0, span]
+        total = reduce(np.add, 0.0, x.columns, lambda span: x[r, span])
+        out[r, Span(0, 1)] = shuffle(total, total, [0]) / x.columns
 
 
 def subtract_row_maxima(x: Grid, out: Grid) -> None:

@@ -37,22 +37,27 @@ def affine(x: Grid, w: Grid, b: Grid, out: Grid) -> None:
     multiply(x, w, out, lambda _, span: b[0, span])
 
 
-def outer_sums(x: Grid, delta: Grid, dw: Grid, db: Grid, add: Any) -> None:
-    def kept(sums: Grid, row: Any, span: Span) -> Any:
-        total = Variable(0.0, span.lanes)
-        with when(add):
-            total[:] = sums[row, span]
-        return total
-
-    multiply(x.transposed, delta, dw, lambda row, span: kept(dw, row, span))
-    for span in fitted_spans(db.columns):
-        total = kept(db, 0, span)
-        for r in loop(delta.rows):
-            total += delta[r, span]
-        db[0, span] = total
+def kept(sums: Grid, row: Any, span: Span, add: Any) -> Any:
+    """What a sum starts from: 0, or with `add` what is there."""
+    total = Variable(0.0, span.lanes)
+    with when(add):
+        total[:] = sums[row, span]
+    return total
 
 
-def pull_back(delta: Grid, w: Grid, out: Grid) -> None:
+def transpose_times(x: Grid, delta: Grid, out: Grid, add: Any) -> None:
+    multiply(x.transposed, delta, out, lambda row, span: kept(out, row, span, add))
+
+
+def column_sums(x: Grid, out: Grid, add: Any) -> None:
+    for span in fitted_spans(out.columns):
+        total = kept(out, 0, span, add)
+        for r in loop(x.rows):
+            total += x[r, span]
+        out[0, span] = total
+
+
+def times_transpose(delta: Grid, w: Grid, out: Grid) -> None:
     for neurons in cases(w.columns, [1], otherwise=True):
         (from_one_neuron if neurons == 1 else from_several_neurons)(delta, w, out)
 

@@ -8,9 +8,10 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QSize, Qt, Slot
 from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QLabel, QMenu, QWidget
 
 from nnviz.engine.activations import ACTIVATIONS, Activation, alone
+from nnviz.engine.kinds import KINDS, layer_kind
 from nnviz.experiment import edits
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer
@@ -54,23 +55,28 @@ class LayerRow(QWidget):
         super().__init__()
         self.session, self.k = session, k
         self.neurons = field_for(Layer.model_fields["neurons"])
+        self.kind = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)  # Where it has no size to set.
         self.activation = Choice(activation.name for activation in ACTIVATIONS)
         self.activation.setAccessibleName("Activation")
         for name, field in ("neurons", self.neurons), ("activation", self.activation):
             field.entered.connect(partial(self._set, name))
-        tip = "Move, copy or remove this layer, or set its biases."
+        tip = "Move, copy or remove this layer, add another kind after it, or set its biases."
         self.more = Button(session.look, "", tip, icon="dots-vertical", role="flat")
-        self.menu = QMenu(self)
+        self.menu = QMenu(self, toolTipsVisible=True)
         self.menu.aboutToShow.connect(self._fill_menu)
         self.more.setMenu(self.menu)
-        layout = row(self.neurons, self.activation, self.more, gap=GAP // 2)
-        layout.setStretch(0, 3)
-        layout.setStretch(1, 7)
+        layout = row(self.neurons, self.kind, self.activation, self.more, gap=GAP // 2)
+        for place, stretch in enumerate((3, 3, 7)):
+            layout.setStretch(place, stretch)
         self.setLayout(layout)
         session.look.changed.connect(self._restyle)
         self._restyle()
 
     def show_layer(self, layer: Layer, is_last: bool) -> None:
+        self.kind.setText(layer.kind)
+        self.kind.setToolTip(layer_kind(layer.kind).help)
+        self.kind.setVisible(not layer.has("neurons"))
+        self.neurons.setVisible(layer.has("neurons"))
         self.neurons.show_value(layer.neurons)
         self.neurons.setEnabled(not is_last)
         usual = Layer.model_fields["neurons"].description or ""
@@ -96,6 +102,12 @@ class LayerRow(QWidget):
         ):
             change = partial(edits.with_layers, layers=arranged)
             self._add(text, partial(self.session.edit, text, change)).setEnabled(bool(possible))
+        for kind in KINDS[1:]:  # The button below the list adds a dense layer.
+            text, added = f"Add {kind.name.title()} Layer After", Layer.of(kind=kind.name)
+            change = partial(edits.with_layers, layers=(*before, *this, added, *after))
+            action = self._add(text, partial(self.session.edit, text, change))
+            action.setToolTip(kind.help)
+            action.setEnabled(bool(after))
         menu.addSeparator()
         biases = bias_word(self.session.look.thresholds, plural=True).title()
         for bias in get_args(Layer.model_fields["bias"].annotation):

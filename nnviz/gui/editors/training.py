@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from nnviz.experiment import edits
 from nnviz.experiment.run import Run
-from nnviz.experiment.settings import STEPS, Training
+from nnviz.experiment.settings import Training
 from nnviz.gui.editors.form import Form
 from nnviz.gui.editors.mistakes import Mistakes
 from nnviz.gui.session import Session
@@ -30,7 +30,7 @@ def applies(run: Run, name: str) -> bool:
     if name == "patience":
         return len(run.setup.data.validation_rows) > 0
     if name == "perceptron":
-        return any(layer.activation in STEPS for layer in run.setup.layers)
+        return any(layer.function.is_step for layer in run.setup.layers)
     return name not in ONLY_WITH or bool(ONLY_WITH[name] & {training.optimizer, training.order})
 
 

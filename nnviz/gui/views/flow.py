@@ -85,7 +85,7 @@ class SumsView(Drawing):
 
     def arrange(self, run: Run) -> None:
         theme, setup = self.look.theme, run.setup
-        work = min(WORK_A_FRAME, MOST_ROWS * len(run.initial))
+        work = min(WORK_A_FRAME, MOST_ROWS * run.setup.cost)
         self.x_rows = setup.data.x[sample_of(setup, work).train_rows]
         self.legend.show_keys(
             Key("activation", theme.ink, "line"),

@@ -68,7 +68,7 @@ class LandscapePlot(Plot):
 
     def suits(self, setup: Setup) -> bool:
         """All but a single weight with no bias."""
-        return bool(setup.net.first_parameter[-1] > 2 or setup.layers[0].bias != "off")
+        return bool(setup.net.parameter_count > 2 or setup.layers[0].bias != "off")
 
     @property
     def places(self) -> tuple[int, int] | None:
@@ -195,8 +195,8 @@ class LandscapePlot(Plot):
         free = free_places(run.setup)
         listed = (
             self.session.work.origin,
-            run.setup.sizes,
-            [layer.bias for layer in run.setup.layers],
+            run.setup.net.shapes,
+            [(layer.kind, layer.bias) for layer in run.setup.layers],
         )
         if listed != self._listed:
             self._listed = listed

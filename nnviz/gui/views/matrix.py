@@ -35,7 +35,10 @@ class LayerModel(QAbstractTableModel):
         self.beginResetModel()
         self.k = k
         bias, silenced = bias_word(self.session.look.thresholds), run.setup.layers[k].silenced
-        self.names[Qt.Orientation.Horizontal] = [bias, *level_names(run.setup, k)]
+        self.names[Qt.Orientation.Horizontal] = [
+            bias,
+            *run.model.column_names(k, level_names(run.setup, k)),
+        ]
         self.names[Qt.Orientation.Vertical] = [
             name + " (silenced)" * (neuron in silenced)
             for neuron, name in enumerate(level_names(run.setup, k + 1))
@@ -45,14 +48,19 @@ class LayerModel(QAbstractTableModel):
 
     def show_run(self, run: Run) -> None:
         self.run = run
-        biases = run.model.biases(self.k) * (-1 if self.session.look.thresholds else 1)
-        self.numbers = np.column_stack([biases, run.model.weights(self.k)])
+        weights, biases = run.model.table(self.k)
+        self.numbers = np.column_stack(
+            [-biases if self.session.look.thresholds else biases, weights]
+        )
 
     def selection(self, index: Index) -> Selection:
-        return Selection(self.k, index.row(), index.column() - 1 if index.column() else None)
+        neuron, column = index.row(), index.column()
+        sources = self.run.model.connections(self.k).sources[neuron]
+        return Selection(self.k, neuron, int(sources[column - 1]) if column else None)
 
     def index_of(self, chosen: Selection) -> QModelIndex:
-        return self.index(chosen.neuron, 0 if chosen.source is None else chosen.source + 1)
+        columns = [None, *self.run.model.sources(self.k, chosen.neuron)]
+        return self.index(chosen.neuron, columns.index(chosen.source))
 
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.numbers)

@@ -36,16 +36,15 @@ def bias_word(thresholds: bool, plural: bool = False) -> str:
 
 def shown_signs(model: Model, places: Integers | int, thresholds: bool) -> Array:
     """What each parameter is multiplied by on screen: a threshold is the negative of a bias."""
-    first, sizes = model.net.first_parameter, model.net.sizes
-    end = np.searchsorted(first, places, side="right")  # A layer's biases are its last parameters.
-    return np.where(thresholds & (places >= first[end] - sizes[end]), -1.0, 1.0)
+    return np.where(thresholds & model.are_biases(places), -1.0, 1.0)
 
 
 def parameter_name(setup: Setup, model: Model, place: int, thresholds: bool = False) -> str:
     k, neuron, source = model.locate(place)
     if source is None:
         return f"{bias_word(thresholds).title()} of {neuron_name(setup, k + 1, neuron)}"
-    return f"Weight from {neuron_name(setup, k, source)} to {neuron_name(setup, k + 1, neuron)}"
+    word = model.kind(k).weight_word.title()
+    return f"{word} from {neuron_name(setup, k, source)} to {neuron_name(setup, k + 1, neuron)}"
 
 
 def answer_text(run: Run, outputs: Array) -> str:

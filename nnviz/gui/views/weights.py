@@ -95,7 +95,7 @@ class WeightSpread(Plot):
         self.legend.show_keys(Key("weights of each size"), Key("at the start", theme.muted, "line"))
 
     def draw(self, run: Run) -> None:
-        now, first = _weights(run.model), _weights(Model(run.setup.net, run.initial))
+        now, first = run.model.all_weights(), Model(run.setup.net, run.initial).all_weights()
         limit = ladder(max(np.abs(now).max(), np.abs(first).max(), 0.01))
         self.counts, self.edges = np.histogram(now, BARS, (-limit, limit))
         counts_at_first = np.histogram(first, BARS, (-limit, limit))[0]
@@ -109,7 +109,3 @@ class WeightSpread(Plot):
         bar = min(max(int(np.searchsorted(self.edges, point.x())) - 1, 0), BARS - 1)
         low, high = (brief(round(edge, 12)) for edge in self.edges[bar : bar + 2])
         return f"{self.counts[bar]:,} weights from {low} to {high}"
-
-
-def _weights(model: Model) -> Array:
-    return np.concatenate([model.weights(k).T.ravel() for k in range(len(model.net.activations))])

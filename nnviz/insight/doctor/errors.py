@@ -96,11 +96,13 @@ def _remedies(patient: Patient) -> Iterator[Fix]:
     yield fixes.network("Try another start", seed=(chosen.seed + 1) % 2**32)
     if (chosen.optimizer, chosen.learning_rate) != ("adam", usual):
         yield fixes.USE_ADAM
-    if any(layer.neurons < 8 for layer in layers[:-1]):
+    if _widened(layers) != layers:
         yield fixes.network("Add neurons", _widened)
     if patient.unexplained > 0.9:
         yield fixes.usual_network(data)
 
 
 def _widened(layers: fixes.Layers) -> fixes.Layers:
-    return *(layer.but(neurons=max(layer.neurons, 8)) for layer in layers[:-1]), layers[-1]
+    return *(
+        layer.but_where_it_has(neurons=max(layer.neurons, 8)) for layer in layers[:-1]
+    ), layers[-1]

@@ -3,22 +3,14 @@
 import numpy as np
 
 from nnviz.data.tasks import SequenceTask
-from nnviz.engine.activations import NUMBER, alone
 from nnviz.engine.arrays import Array
+from nnviz.engine.kinds import layer_kind
 from nnviz.experiment.settings import Layer
 from nnviz.insight.doctor import fixes
 from nnviz.insight.doctor.finding import Finding, Place, number
 from nnviz.insight.doctor.patient import HIGH, Patient
 
 LARGE, TINY = 15.0, 0.02  # For the size of an input.
-HUMPED = ("gaussian", "triangular", "sine")  # One such neuron already draws more than one line.
-
-
-def reach(name: str) -> tuple[float, float]:
-    """The least and the greatest output of an activation."""
-    outputs = alone(NUMBER[name]).value(np.array([-1e9, -np.pi / 2, 0, np.pi / 2, 1e9]))
-    low, high = outputs.min(), outputs.max()
-    return low if low > -1e3 else -np.inf, high if high < 1e3 else np.inf
 
 
 def unscaled(patient: Patient) -> Finding | None:
@@ -45,7 +37,7 @@ def unscaled(patient: Patient) -> Finding | None:
 def output_range(patient: Patient) -> Finding | None:
     """Even the nearest outputs that the last activation can give would leave an error."""
     name, t = patient.layers[-1].activation, patient.train.t
-    low, high = reach(name)
+    low, high = patient.layers[-1].function.range
     beyond = t - t.clip(low, high)
     if np.mean(beyond**2) < 0.02 * patient.spread:
         return None
@@ -70,7 +62,7 @@ def extrapolating(patient: Patient) -> Finding | None:
     task = patient.setup.task
     if not isinstance(task, SequenceTask) or task.predict != "value" or len(task.values) < 6:
         return None
-    if all(reach(layer.activation)[1] == np.inf for layer in patient.layers):
+    if not any(map(_levels_off, patient.layers)):
         return None  # Nothing in it levels off, so it can follow a trend.
     values, changes, late = task.filled, np.diff(task.filled), max(len(task.values) // 4, 2)
     heading = values[-1] + changes[-late:].sum()
@@ -94,6 +86,10 @@ def extrapolating(patient: Patient) -> Finding | None:
     )
 
 
+def _levels_off(layer: Layer) -> bool:
+    return layer.function.range[1] < np.inf or not layer_kind(layer.kind).is_linear
+
+
 def _beyond(series: Array, late: int) -> Array:
     """How far each of the last values lies outside the range of the earlier ones."""
     earlier, last = series[:-late], series[-late:]
@@ -103,7 +99,7 @@ def _beyond(series: Array, late: int) -> Array:
 def too_simple(patient: Patient) -> Finding | None:
     """A network with no bend is stuck, and only one with a bend does better."""
     *hidden, last = patient.layers
-    if any(layer.activation != "linear" for layer in hidden) or last.activation in HUMPED:
+    if not all(layer.is_linear for layer in hidden) or last.function.is_humped:
         return None
     if not patient.is_stuck:
         return None

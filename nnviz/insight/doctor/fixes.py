@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from nnviz.data.dataset import Dataset
+from nnviz.engine.activations import Activation
 from nnviz.experiment import edits
 from nnviz.experiment.defaults import default_layers, default_training
 from nnviz.experiment.run import Run
@@ -36,16 +37,22 @@ def network(text: str, rebuilt: Callable[[Layers], Layers] = tuple, **changes: A
     return Fix(text, apply)
 
 
-def swapping(swaps: dict[str, str], hidden_only: bool = True) -> Callable[[Layers], Layers]:
+def swapping(
+    swap: Callable[[Activation], str | None], hidden_only: bool = True
+) -> Callable[[Layers], Layers]:
+    """`swap` names the activation to use in place of one, or gives None to keep it."""
+
     def rebuilt(layers: Layers) -> Layers:
-        new = [old.but(activation=swaps.get(old.activation, old.activation)) for old in layers]
+        new = [
+            old.but_where_it_has(activation=swap(old.function) or old.activation) for old in layers
+        ]
         return (*new[:-1], layers[-1] if hidden_only else new[-1])
 
     return rebuilt
 
 
 def unhindered(layers: Layers) -> Layers:
-    return tuple(Layer(neurons=layer.neurons, activation=layer.activation) for layer in layers)
+    return tuple(layer.unhindered() for layer in layers)
 
 
 def usual_network(data: Dataset) -> Fix:

@@ -11,13 +11,11 @@ import numpy as np
 from nnviz.engine.activations import alone
 from nnviz.engine.arrays import Array, Mask
 from nnviz.engine.model import Model
-from nnviz.experiment.settings import STEPS
 from nnviz.insight.doctor import fixes
 from nnviz.insight.doctor.finding import Finding, Place, number
 from nnviz.insight.doctor.fit import unscaled
 from nnviz.insight.doctor.patient import Patient
 
-SILENT_BELOW_ZERO = ("relu", "satlin", "triangular")
 FLAT = 0.02  # A slope that passes on next to nothing; a sigmoid's steepest is 0.25.
 
 
@@ -27,7 +25,7 @@ def no_slope(patient: Patient) -> Finding | None:
     blocked = [
         k
         for k, layer in enumerate(layers)
-        if layer.activation in STEPS
+        if layer.function.is_step
         and not _slopes(patient, k).any()
         and not all(earlier.frozen for earlier in layers[: k + 1])
     ]
@@ -38,7 +36,7 @@ def no_slope(patient: Patient) -> Finding | None:
         fix = fixes.training("Use the perceptron rule", perceptron=True)
         remedy = "The perceptron rule counts the slope as 1, so the weights move with the error."
     else:
-        smooth = fixes.swapping({"threshold": "sigmoid", "signum": "tanh"}, hidden_only=False)
+        smooth = fixes.swapping(lambda old: old.smoothed, hidden_only=False)
         fix = fixes.network("Use smooth steps", smooth)
         remedy = "Sigmoid and tanh are the same steps made smooth, so they have a slope."
     return Finding(
@@ -72,7 +70,10 @@ def symmetric(patient: Patient) -> Finding | None:
 
 def _copies(model: Model, k: int) -> Mask:
     """Which neurons have a twin? A random mix of its weights stands for each neuron."""
-    weights = np.column_stack([model.weights(k), model.biases(k), model.weights(k + 1).T])
+    if not model.is_fully_connected(k):  # Its neurons read different inputs.
+        return np.zeros(model.net.layers[k].outputs, bool)
+    onward = [model.table(k + 1)[0].T] if model.is_fully_connected(k + 1) else []
+    weights = np.column_stack([*model.table(k), *onward])
     marks = weights @ np.random.default_rng(0).normal(size=weights.shape[1])
     alike = np.abs(marks[:, None] - marks) <= 1e-6 * np.abs(marks)
     return np.asarray(alike.sum(axis=1) > 1)
@@ -82,7 +83,7 @@ def dead(patient: Patient) -> Finding | None:
     """Half of a layer or more gives 0 for every row."""
 
     def never_fire(k: int) -> Mask:
-        can_die = patient.layers[k].activation in SILENT_BELOW_ZERO
+        can_die = patient.layers[k].function.can_die
         return np.asarray(can_die & ~patient.trace.a[k].any(axis=0))
 
     found = _worst(patient, never_fire)
@@ -90,7 +91,10 @@ def dead(patient: Patient) -> Finding | None:
         return None
     place, count = found
     name = patient.layers[place.level - 1].activation
-    leaky = fixes.swapping({name: "leaky_relu"}, hidden_only=place.level < len(patient.layers))
+    leaky = fixes.swapping(
+        lambda old: "leaky_relu" if old.name == name else None,
+        hidden_only=place.level < len(patient.layers),
+    )
     fix = patient.remedy(
         fixes.network("Use leaky relu", leaky),
         fixes.network("Use leaky relu and Adam", leaky, **fixes.ADAM),
@@ -111,7 +115,7 @@ def saturated(patient: Patient) -> Finding | None:
     """Half of a layer or more has next to no slope, on nearly every row."""
 
     def are_flat(k: int) -> Mask:
-        can_saturate = patient.layers[k].activation not in (*STEPS, "relu", "leaky_relu")
+        can_saturate = patient.layers[k].function.can_saturate
         return np.asarray(can_saturate & (np.mean(_slopes(patient, k) < FLAT, axis=0) >= 0.8))
 
     found = _worst(patient, are_flat)
@@ -144,13 +148,16 @@ def vanishing(patient: Patient) -> Finding | None:
     first, last = (np.sqrt(np.mean(patient.trace.delta[k] ** 2)) for k in (0, -1))
     if not (first < last / 100 and patient.is_stuck):
         return None
-    steeper = fixes.swapping(dict.fromkeys(("sigmoid", "satlin", "gaussian"), "tanh"))
+    steeper = fixes.swapping(lambda old: old.steeper)
     fix = patient.remedy(
         fixes.network("Use tanh", steeper),
         fixes.network("Use tanh and Adam", steeper, **fixes.ADAM),
         fixes.network(
             "Keep two tanh layers",
-            lambda layers: (*(old.but(activation="tanh") for old in layers[:2]), layers[-1]),
+            lambda layers: (
+                *(old.but_where_it_has(activation="tanh") for old in layers[:2]),
+                layers[-1],
+            ),
             **fixes.ADAM,
         ),
     )

@@ -29,8 +29,8 @@ HIGH = 0.15
 MUCH_LOWER = 0.6  # Times another error.
 
 FEWEST_ROWS, MOST_ROWS = 32, 1000  # In a sample.
-SAMPLE_WORK, TRIAL_WORK = 10_000_000, 30_000_000  # In rows × weights.
-ROW_WORK = 100  # What a row costs besides, as so many weights.
+SAMPLE_WORK, TRIAL_WORK = 10_000_000, 30_000_000  # In rows × `Setup.cost`.
+ROW_WORK = 100  # What a row costs besides.
 TRIAL_STEPS, PATIENT_STEPS = 10_000, 100_000
 FEWEST_EPOCHS = 8  # A shorter record has no trend.
 ENOUGH_TO_JUDGE = 200  # Fewer validation rows leave too much to chance.
@@ -85,7 +85,7 @@ class Patient:
         return Sample(self.setup.examples.x, self.setup.examples.t)[self._few_of(rows)]
 
     def _few_of(self, rows: Integers) -> Integers:
-        most = min(max(SAMPLE_WORK // len(self.run.initial), FEWEST_ROWS), MOST_ROWS)
+        most = min(max(SAMPLE_WORK // self.setup.cost, FEWEST_ROWS), MOST_ROWS)
         return sampled(rows, most)
 
     # How it is now
@@ -231,7 +231,13 @@ class Patient:
 
     def setup_for(self, rows: Sample) -> Setup:
         """The same network and training, with only these rows to learn."""
-        task = RegressionTask.of(inputs=rows.x, targets=rows.t, scaling="none", test_fraction=0)
+        task = RegressionTask.of(
+            inputs=rows.x,
+            shape=self.setup.data.shape,
+            targets=rows.t,
+            scaling="none",
+            test_fraction=0,
+        )
         return replace(self.setup, data=prepare(task, 0))
 
     @cached_property
@@ -244,7 +250,7 @@ class Patient:
         return max(_steps(self.setup, 10 * max(self.training.epochs, self.run.epoch)), TRIAL_STEPS)
 
     def _affordable_epochs(self, run: Run) -> int:
-        return TRIAL_WORK // (run.setup.rows_per_epoch * (len(run.initial) + ROW_WORK))
+        return TRIAL_WORK // (run.setup.rows_per_epoch * (run.setup.cost + ROW_WORK))
 
     def _trial(self, run: Run) -> Run:
         wanted = self._wanted_steps // _steps(run.setup, 1)

@@ -5,10 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from nnviz.engine.arrays import Array, Integers
-from nnviz.engine.initial import initial_parameters
 from nnviz.engine.model import Model
 from nnviz.experiment.run import Run
-from nnviz.experiment.settings import STEPS
 from nnviz.experiment.trainer import trained
 from nnviz.insight.doctor import fixes
 from nnviz.insight.doctor.finding import Finding, Place, number
@@ -26,25 +24,25 @@ def wrong_gradient(patient: Patient) -> Finding | None:
     neither too flat nor too steep to measure.
     """
     setup, net, random = patient.setup, patient.setup.net, np.random.default_rng(0)
-    parameters = initial_parameters(net, "auto", 0)
+    parameters = Model.drawn(net, "auto", 0).parameters
     parameters += random.normal(0, 0.01, len(parameters))  # Off the kinks at zero.
     model, t = Model(net, parameters), patient.train.t[:8].clip(-3, 3)
     rows = Sample(random.normal(size=(len(t), setup.sizes[0])), t)
     gradient = model.backpropagate(setup.backpropagation, rows.x, rows.t)[1]
-    followed = gradient.parameters * setup.rule().pace
+    followed = gradient.parameters * setup.rule().step_scale
 
     # Before a step there is no true slope to compare with, only the perceptron rule's.
-    first = max((k + 1 for k, at in enumerate(setup.layers) if at.activation in STEPS), default=0)
+    first = max((k + 1 for k, at in enumerate(setup.layers) if at.function.is_step), default=0)
     smooth = range(first, len(setup.layers))
     for k in sorted({*smooth[:1], *smooth[-3:]}, reverse=True):
-        biases = model.place(k, 0, None)
-        for start, end in (net.first_parameter[k], biases), (biases, net.first_parameter[k + 1]):
-            for place in start + _probes(followed[start:end]):
+        places = np.asarray(net.places(k), np.int64)
+        for part in places[~model.are_biases(places)], places[model.are_biases(places)]:
+            for place in part[_probes(followed[part])]:
                 left, right = _measured_slopes(model, place, rows, patient.loss)
                 is_kink = abs(left - right) > 0.003 * abs(followed[place])
                 if is_kink or abs(followed[place] - right) <= 0.01 * abs(followed[place]):
                     continue
-                what = "bias" if start == biases else "weight"
+                what = "bias" if model.are_biases(place) else "weight"
                 return Finding(
                     "wrong_gradient",
                     f"Backpropagation is wrong: in a test it moved a {what} of layer {k + 1} by a "

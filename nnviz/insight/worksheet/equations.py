@@ -8,6 +8,7 @@ from nnviz.data.dataset import filled
 from nnviz.data.scaling import Scale
 from nnviz.engine.activations import ACTIVATIONS, SOFTMAX
 from nnviz.engine.losses import LOSSES
+from nnviz.insight.worksheet.kinds import FORMULAS, Dense
 from nnviz.insight.worksheet.notation import (
     LOSS_TERMS,
     Equation,
@@ -25,6 +26,9 @@ from nnviz.insight.worksheet.sheet import NUDGE, Kind
 
 @dataclass(frozen=True, eq=False)
 class Equations(Quantities):
+    def formulas(self, k: int) -> Dense:
+        return FORMULAS[self.sheet.setup.layers[k].kind](self, k)
+
     # Forward
 
     def for_input(self, i: int) -> Equation:
@@ -39,11 +43,15 @@ class Equations(Quantities):
         return Equation(self.t(j), scaled, f"target for {data.task.output_names[j]}")
 
     @np.errstate(all="ignore")
-    def for_sum(self, k: int, j: int) -> Equation:
-        def product(i: int) -> Term:
-            return put("<w> * <a>", w=self.parameter(k, j, i), a=self.a(k - 1, i, "i"))
+    def for_sums(self, k: int, j: int, alone: bool = False) -> list[Equation]:
+        """Whatever the sum needs comes first. What a group shares comes once, unless `alone`."""
+        formulas = self.formulas(k)
+        shared = formulas.before_sums(j) if alone or j == formulas.group(j)[0] else []
+        return [*shared, *formulas.for_factors(j), self.for_sum(k, j)]
 
-        terms = total("i", product, self.sheet.model.weights(k)[j] * self.sheet.a(k - 1))
+    @np.errstate(all="ignore")
+    def for_sum(self, k: int, j: int) -> Equation:
+        terms = self.formulas(k).weighted(j)
         if self.sheet.setup.layers[k].bias != "off":
             template = "<terms>\n- <b>" if self.thresholds else "<terms>\n+ <b>"
             terms = put(template, terms=terms, b=self.parameter(k, j, None))
@@ -54,7 +62,7 @@ class Equations(Quantities):
         if j in settings.silenced:
             return Equation(self.a(k, j), remark="silenced")
         if settings.activation != "softmax":
-            return Equation(self.a(k, j), put(function(settings.activation)[0], z=z))
+            return Equation(self.a(k, j), put(function(settings.function)[0], z=z))
         shared = total("m", lambda m: put("e^{<z>}", z=self.z(k, m, "m")), self.sheet.a(k), " ")
         return Equation(self.a(k, j), put(r"\frac{e^{<z>}}{<shared>}", z=z, shared=shared))
 
@@ -83,20 +91,22 @@ class Equations(Quantities):
         if k == self.sheet.last:
             return Equation(self.blame(k, j), put(self._loss_terms[1], y=self.a(k, j), t=self.t(j)))
 
-        def product(m: int) -> Term:
-            return put(
-                "<w> * <d>", w=self.parameter(k + 1, m, j, "mj"), d=self.delta(k + 1, m, "m")
-            )
+        return Equation(self.blame(k, j), self.formulas(k + 1).handed_back(j))
 
-        sizes = self.sheet.model.weights(k + 1)[:, j] * self.sheet.delta(k + 1)
-        return Equation(self.blame(k, j), total("m", product, sizes))
+    @np.errstate(all="ignore")
+    def before_blame(self, k: int, j: int, alone: bool = False) -> list[Equation]:
+        """What the next layer finds once for a group of this layer's neurons."""
+        if k == self.sheet.last:
+            return []
+        formulas = self.formulas(k + 1)
+        return formulas.before_handing_back(j) if alone or j == formulas.group(j)[0] else []
 
     def for_slope(self, k: int, j: int) -> Equation:
         how, z, a = self.sheet.setup.backpropagation, self.z(k, j), self.a(k, j)
         if how.slope_at_output:
             twice = self.shown(Kind.ACTIVATIONS, k, self.sheet.slope_point(k)[1][j])
             z, a = a, renamed("f(#)", a, twice)
-        slope = function(ACTIVATIONS[how.slopes[k]].name)[1]
+        slope = function(ACTIVATIONS[how.slopes[k]])[1]
         return Equation(self.slope(k, j), put(slope, z=z, a=a))
 
     def has_own_slope(self, k: int, j: int) -> bool:
@@ -127,27 +137,39 @@ class Equations(Quantities):
         return [blame, Equation(delta, put(template, y=self.a(k, j), own=blame.left, mean=mean))]
 
     def for_gradient(self, k: int, j: int, i: int | None) -> Equation:
-        if i is None:
-            product = put("-<d>" if self.thresholds else "<d>", d=self.delta(k, j))
-        else:
-            product = put("<d> * <a>", d=self.delta(k, j), a=self.a(k - 1, i, "i"))
-        return Equation(self.gradient(k, j, i), product)
+        formulas, model = self.formulas(k), self.sheet.model
+        users = formulas.sharing(j)
+        index = "j" if len(users) == 1 else "m"
+
+        def part(n: int) -> Term:
+            delta = self.delta(k, users[n], index)
+            if i is None:
+                return put("-<d>" if self.thresholds else "<d>", d=delta)
+            source = (
+                i if users[n] == j else model.sources(k, users[n])[model.sources(k, j).index(i)]
+            )
+            return put("<d> * <a>", d=delta, a=formulas.factor(users[n], source, index))
+
+        parts = part(0) if len(users) == 1 else total("m", part, self.sheet.delta(k)[users])
+        return Equation(self.gradient(k, j, i), parts)
 
     def for_new_parameter(self, k: int, j: int, i: int | None) -> Equation:
         rule, old, new = self.sheet.rule, self.parameter(k, j, i), self.new_parameter(k, j, i)
-        pace = rule.pace[self.sheet.model.place(k, j, i)]
-        if not pace:
+        scale = rule.step_scale[self.sheet.model.place(k, j, i)]
+        if not scale:
             held = "frozen" if self.sheet.setup.layers[k].frozen else "held fixed"
             return Equation(new, put("<w>", w=old), held)
         slope = "<g>"
         if i is not None and (rule.l1 or rule.l2):
-            slope += "\n+ <l1> * \\mathrm{sign}(<w>)" * bool(rule.l1)
-            slope += "\n+ <l2> * <w>" * bool(rule.l2)
+            if rule.l1:
+                slope += "\n+ <l1> * \\mathrm{sign}(<w>)"
+            if rule.l2:
+                slope += "\n+ <l2> * <w>"
             slope = rf"\Big({slope}\Big)"
         step = put(
-            "<w>\n- " + "<n> * " * bool(pace != 1) + "<rate> * " + slope,
+            ("<w>\n- <rate> * " if scale == 1 else "<w>\n- <n> * <rate> * ") + slope,
             w=old,
-            n=constant("n", pace),
+            n=constant("n", scale),
             rate=constant(r"\eta", rule.learning_rate),
             g=self.gradient(k, j, i),
             l1=constant(r"\lambda_1", rule.l1),
@@ -159,6 +181,8 @@ class Equations(Quantities):
 
     def chain_rule(self, k: int, j: int, i: int) -> list[Equation]:
         """The product, then each of its factors."""
+        if len(self.formulas(k).sharing(j)) > 1:  # There is a product for each neuron that uses it.
+            return [self.for_gradient(k, j, i)]
         z, a, w = self.z(k, j), self.a(k, j), self.parameter(k, j, i)
         if self.has_own_slope(k, j):
             slope = self.for_slope(k, j)
@@ -167,7 +191,7 @@ class Equations(Quantities):
         else:
             delta = self.for_delta(k, j)[-1]
             factors = [delta._replace(left=derivative(self.error(), z, delta.left.numbers))]
-        source = self.a(k - 1, i, "i")
+        source = self.formulas(k).factor(j, i)
         carried = derivative(z, w, source.numbers)
         factors.append(Equation(carried._replace(name=f"{carried.name} = {source.name}")))
         gaps = {f"f{n}": factor.left for n, factor in enumerate(factors)}

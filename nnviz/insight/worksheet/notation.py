@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nnviz.engine.activations import Activation
 from nnviz.engine.arrays import Array
 
 DIGITS = 6
@@ -98,26 +99,6 @@ def renamed(template: str, term: Term, numbers: str) -> Term:
     return Term(template.replace("#", term.symbols), numbers, template.replace("#", term.name))
 
 
-# How each activation and its slope are written. One that is not listed is written by its name.
-FUNCTIONS = {
-    "sigmoid": (r"\frac{1}{1 + e^{-<z>}}", "<a> * (1 - <a>)"),
-    "tanh": (r"\tanh(<z>)", "1 - <a>^2"),
-    "relu": (r"\max(0, <z>)", r"1 \text{ if } <z> \gt 0 \text{, else } 0"),
-    "linear": ("<z>", "1"),
-    "leaky_relu": (r"\max(<z>, 0.01 * <z>)", r"1 \text{ if } <z> \gt 0 \text{, else } 0.01"),
-    "elu": (r"<z> \text{ if } <z> \gt 0 \text{, else } e^{<z>} - 1", r"\min(<a>, 0) + 1"),
-    "threshold": (r"1 \text{ if } <z> \ge 0 \text{, else } 0", "0"),
-    "signum": (r"1 \text{ if } <z> \gt 0 \text{, else } {-1}", "0"),
-    "satlin": (r"\min(\max(<z>, 0), 1)", r"1 \text{ if } 0 \lt <z> \lt 1 \text{, else } 0"),
-    "satlins": (r"\min(\max(<z>, {-1}), 1)", r"1 \text{ if } |<z>| \lt 1 \text{, else } 0"),
-    "gaussian": ("e^{-<z>^2}", "-2 * <z> * <a>"),
-    "triangular": (
-        r"\max(1 - |<z>|, 0)",
-        r"0 \text{ if } |<z>| \gt 1 \text{, else } 1 \text{ if } <z> \lt 0 \text{, else } {-1}",
-    ),
-    "sine": (r"\sin(<z>)", r"\cos(<z>)"),
-}
-
 # One output's share of each loss, and its slope, by the loss's name and what it is made for.
 LOSS_TERMS = {
     ("squared", None): ("(<y> - <t>)^2", "2 * (<y> - <t>)"),
@@ -131,6 +112,7 @@ LOSS_TERMS = {
 }
 
 
-def function(activation: str) -> tuple[str, str]:
-    name = rf"\text{{{activation.replace('_', ' ')}}}"
-    return FUNCTIONS.get(activation, (f"{name}(<z>)", f"{name}'(<z>)"))
+def function(activation: Activation) -> tuple[str, str]:
+    """How an activation and its slope are written."""
+    name = rf"\text{{{activation.name.replace('_', ' ')}}}"
+    return activation.latex or (f"{name}(<z>)", f"{name}'(<z>)")

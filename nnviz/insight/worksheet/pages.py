@@ -25,49 +25,58 @@ class Page(NamedTuple):
 def step_page(maths: Equations, step: Step) -> Page:
     (kind, k), setup = step, maths.sheet.setup
     inputs, neurons = setup.sizes[max(k, 0)], setup.sizes[k + 1]
-    sources: list[int | None] = [*range(inputs), *[None] * (setup.layers[k].bias != "off")]
+    model, owned = maths.sheet.model, 1  # How many parameters each neuron has.
+    if kind in (Kind.GRADIENTS, Kind.NEW_WEIGHTS):
+        owned = len(model.sources(k, 0)) + (setup.layers[k].bias != "off")
+        neurons //= len(maths.formulas(k).sharing(0))  # Shared parameters are shown once.
+
+    def parameter(n: int) -> tuple[int, int | None]:
+        """The neuron and source of the layer's nth parameter. Each bias follows its weights."""
+        j, column = divmod(n, owned)
+        sources = model.connections(k).sources[j]
+        return j, int(sources[column]) if column < len(sources) else None
 
     def part(n: int) -> list[Equation]:
-        j, i = n // len(sources), sources[n % len(sources)]
         match kind:
             case Kind.INPUTS:
                 return [maths.for_input(n) if n < inputs else maths.for_target(n - inputs)]
             case Kind.SUMS:
-                return [maths.for_sum(k, n)]
+                return maths.for_sums(k, n)
             case Kind.ACTIVATIONS:
                 return [maths.for_activation(k, n)]
             case Kind.ERROR:
                 return [maths.for_error()]
             case Kind.DELTAS:
-                return maths.for_delta(k, n)
+                return [*maths.before_blame(k, n), *maths.for_delta(k, n)]
             case Kind.GRADIENTS:
-                return [maths.for_gradient(k, j, i)]
+                return [maths.for_gradient(k, *parameter(n))]
             case Kind.NEW_WEIGHTS:
-                return [maths.for_new_parameter(k, j, i)]
+                return [maths.for_new_parameter(k, *parameter(n))]
             case Kind.NEW_ERROR:
                 return [
                     maths.for_error(is_new=True) if n == 0 else Equation(maths.new_output(n - 1))
                 ]
 
     # How many parts there are, and which of them show all the formulas.
-    heard = [j for j in range(neurons) if j not in setup.layers[k].silenced]
+    active = [j for j in range(neurons) if j not in setup.layers[k].silenced]
     parts, typical = {
         Kind.INPUTS: (inputs + setup.sizes[-1], [0]),
         Kind.ERROR: (1, [0]),
-        Kind.GRADIENTS: (neurons * len(sources), [0, len(sources) - 1]),
-        Kind.NEW_WEIGHTS: (neurons * len(sources), [0, len(sources) - 1]),
+        Kind.GRADIENTS: (neurons * owned, [0, owned - 1]),
+        Kind.NEW_WEIGHTS: (neurons * owned, [0, owned - 1]),
         Kind.NEW_ERROR: (neurons + 1, [0]),
-    }.get(kind, (neurons, heard[:1]))
+    }.get(kind, (neurons, sorted({0, *active[:1]})))
     formulas = _formulas([equation for n in typical for equation in reversed(part(n))])
     return Page(_title(maths, step), _text(maths, step), formulas, parts, part)
 
 
 def neuron_page(maths: Equations, title: str, k: int, j: int) -> Page:
-    shown = [maths.for_sum(k, j), maths.for_activation(k, j)]
-    equations = [*shown, *maths.for_delta(k, j)]
+    sums = maths.for_sums(k, j, alone=True)
+    deltas = [*maths.before_blame(k, j, alone=True), *maths.for_delta(k, j)]
+    equations = [*sums, maths.for_activation(k, j), *deltas]
     if maths.sheet.setup.layers[k].bias != "off":
         equations += [maths.for_gradient(k, j, None), maths.for_new_parameter(k, j, None)]
-    return _close_up(title, "", _formulas(shown[:1]), equations)
+    return _close_up(title, "", _formulas(sums[-1:]), equations)
 
 
 def weight_page(maths: Equations, title: str, k: int, j: int, i: int) -> Page:
@@ -96,33 +105,37 @@ def _title(maths: Equations, step: Step) -> str:
 def _text(maths: Equations, step: Step) -> str:
     (kind, k), setup, rule = step, maths.sheet.setup, maths.sheet.rule
     layer, bias = setup.layers[k], "threshold" if maths.thresholds else "bias"
-    said, terms = [], 0
+    said, terms, neurons = [], 0, setup.sizes[k + 1]
     match kind:
         case Kind.INPUTS:
             said = ["The row as the network sees it, and what it should answer."]
         case Kind.SUMS:
-            said, terms = ["Each neuron weighs its inputs and adds them up."], setup.sizes[k]
+            said, terms = [maths.formulas(k).about_sums], maths.formulas(k).terms[0]
         case Kind.ACTIVATIONS:
             said = [f"Each sum goes through {layer.activation.replace('_', ' ')}."]
-            terms = layer.neurons * (layer.activation == "softmax")
+            terms = neurons if layer.activation == "softmax" else 0
         case Kind.ERROR:
-            said, terms = ["How far the outputs are from their targets."], layer.neurons
+            said, terms = ["How far the outputs are from their targets."], neurons
         case Kind.DELTAS:
             said = ["A delta is the error's slope by a neuron's sum.", *_about_slopes(maths, k)]
-            terms = setup.sizes[k + 2] if k < maths.sheet.last else 0
+            if k < maths.sheet.last:
+                said += maths.formulas(k + 1).about_handing_back
+                terms = maths.formulas(k + 1).terms[1]
         case Kind.GRADIENTS:
-            said = ["A weight's gradient is its neuron's delta times its input."]
+            said = [maths.formulas(k).about_gradients]
         case Kind.NEW_WEIGHTS if layer.frozen:
             said = ["This layer is frozen, so nothing in it moves."]
         case Kind.NEW_WEIGHTS:
             said = [f"Each moves against its gradient, at the rate η = {rule.learning_rate:g}."]
             if rule.l1 or rule.l2:
                 said.append("The penalties λ pull weights towards zero.")
-            if rule.pace[maths.sheet.model.place(k, 0, None)] > 1:
+            if rule.step_scale[maths.sheet.model.place(k, 0, None)] > 1:
                 said.append(f"Mistake: a {bias} takes its step once for each of its n weights.")
         case Kind.NEW_ERROR:
-            said, terms = ["The same row goes through again, with the new weights."], layer.neurons
-    return " ".join(said + [f"Shown: the largest of {terms:,} terms."] * (terms > MOST_TERMS))
+            said, terms = ["The same row goes through again, with the new weights."], neurons
+    if terms > MOST_TERMS:
+        said.append(f"Shown: the largest of {terms:,} terms.")
+    return " ".join(said)
 
 
 def _about_slopes(maths: Equations, k: int) -> list[str]:
@@ -132,6 +145,8 @@ def _about_slopes(maths: Equations, k: int) -> list[str]:
         return [f"Cross-entropy cancels the slope of {activation}."]
     if activation == "softmax":
         return ["What one probability gains, the others lose."]
-    if how.slopes[k] != setup.net.activations[k]:
+    if setup.training.perceptron and setup.layers[k].function.is_step:
         return ["By the perceptron rule, the step's slope counts as 1."]
-    return ["Mistake: the slope is taken at the output, not at the sum."] * how.slope_at_output
+    if how.slope_at_output:
+        return ["Mistake: the slope is taken at the output, not at the sum."]
+    return []

@@ -29,18 +29,18 @@ class Quantities:
         return number(value) if self.knows(kind, k) else UNKNOWN
 
     def z(self, k: int, j: int, index: str = "j") -> Term:
-        return _named("z", k, index, [j], self.shown(Kind.SUMS, k, self.sheet.z(k)[j]))
+        return named("z", k, index, [j], self.shown(Kind.SUMS, k, self.sheet.z(k)[j]))
 
     def a(self, k: int, j: int, index: str = "j") -> Term:
         if k < 0:
-            return _named("x", None, index, [j], number(self.sheet.a(k)[j]))
+            return named("x", None, index, [j], number(self.sheet.a(k)[j]))
         value = self.shown(Kind.ACTIVATIONS, k, self.sheet.a(k)[j])
         if k == self.sheet.last:
-            return _named("y", None, index, [j], value)
-        return _named("a", k, index, [j], value)
+            return named("y", None, index, [j], value)
+        return named("a", k, index, [j], value)
 
     def t(self, j: int) -> Term:
-        return _named("t", None, "j", [j], number(self.sheet.t[0, j]))
+        return named("t", None, "j", [j], number(self.sheet.t[0, j]))
 
     def error(self) -> Term:
         return Term("E", self.shown(Kind.ERROR, self.sheet.last, self.sheet.error), "E")
@@ -55,7 +55,7 @@ class Quantities:
 
     def delta(self, k: int, j: int, index: str = "j") -> Term:
         value = self.shown(Kind.DELTAS, k, self.sheet.delta(k)[j])
-        return _named(r"\delta", k, index, [j], value)
+        return named(r"\delta", k, index, [j], value)
 
     def sign(self, i: int | None) -> int:
         """A threshold is a bias with the other sign."""
@@ -65,8 +65,10 @@ class Quantities:
         model = self.sheet.model
         value = number(self.sign(i) * model.parameters[model.place(k, j, i)])
         if i is None:
-            return _named(r"\theta" if self.thresholds else "b", k, "j", [j], value)
-        return _named("w", k, indices, [j, i], value)
+            return named(r"\theta" if self.thresholds else "b", k, "j", [j], value)
+        if not model.is_fully_connected(k):  # The neuron's number is enough to name its weight.
+            return named("w", k, indices[0], [j], value)
+        return named("w", k, indices, [j, i], value)
 
     def gradient(self, k: int, j: int, i: int | None) -> Term:
         value = self.sign(i) * self.sheet.gradient.parameters[self.sheet.model.place(k, j, i)]
@@ -85,7 +87,7 @@ class Quantities:
         return _new(self.error(), self.shown(Kind.NEW_ERROR, self.sheet.last, self.sheet.new_error))
 
 
-def _named(letter: str, k: int | None, indices: str, neurons: list[int], numbers: str) -> Term:
+def named(letter: str, k: int | None, indices: str, neurons: list[int], numbers: str) -> Term:
     """Layers and neurons are counted from 1."""
     layer = "" if k is None else f"^{{({k + 1})}}"
     counted = ("," if max(neurons) >= 9 else "").join(str(neuron + 1) for neuron in neurons)

@@ -1,8 +1,9 @@
 """One update on one row, with every number that the engine works out on the way."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +11,10 @@ import numpy as np
 from nnviz.data.split import PARTS
 from nnviz.engine import optimizers
 from nnviz.engine.activations import ACTIVATIONS, alone
-from nnviz.engine.arrays import Array, pull_back
+from nnviz.engine.arrays import Array
 from nnviz.engine.losses import LOSSES, add_penalties, total_loss
 from nnviz.engine.model import Model, Trace
-from nnviz.engine.network import layer, network_of
+from nnviz.engine.network import apply_activation
 from nnviz.engine.training import Rule
 from nnviz.experiment import edits
 from nnviz.experiment.run import Run
@@ -88,15 +89,23 @@ class Worksheet:
     def _passes(self) -> tuple[Trace, Model]:
         return self.model.backpropagate(self.setup.backpropagation, self.x, self.t)
 
+    @property
+    def trace(self) -> Trace:
+        return self._passes[0]
+
+    @cached_property
+    def _handed_back(self) -> Callable[[int], Array]:
+        return cache(partial(self.model.handed_back, trace=self.trace))
+
     def z(self, k: int) -> Array:
-        return self._passes[0].z[k].ravel()
+        return self.trace.z[k].ravel()
 
     def a(self, k: int) -> Array:
         """Layer k's outputs, or for −1 the inputs."""
-        return (self.x if k < 0 else self._passes[0].a[k]).ravel()
+        return (self.x if k < 0 else self.trace.a[k]).ravel()
 
     def delta(self, k: int) -> Array:
-        return self._passes[0].delta[k].ravel()
+        return self.trace.delta[k].ravel()
 
     @property
     def gradient(self) -> Model:
@@ -112,9 +121,7 @@ class Worksheet:
         """The error's slope by each of layer k's outputs."""
         if k == self.last:
             return LOSSES[self.setup.backpropagation.loss].slope(self.a(k), self.t[0])
-        blame = np.empty_like(self.a(k))
-        pull_back(self.delta(k + 1), self.model.weights(k + 1).T, blame)
-        return blame
+        return self._handed_back(k + 1).ravel()
 
     @np.errstate(all="ignore")
     def slope_point(self, k: int) -> tuple[Array, Array]:
@@ -135,7 +142,9 @@ class Worksheet:
         rule, w, g = self.rule, self.model.parameters.copy(), self.gradient.parameters.copy()
         add_penalties(rule.l1, rule.l2, rule.is_weight, w, g)
         m, v = np.zeros((2, len(w)))
-        optimizers.descend(optimizers.SGD, rule.tuning, rule.learning_rate, rule.pace, g, m, v, w)
+        optimizers.descend(
+            optimizers.SGD, rule.tuning, rule.learning_rate, rule.step_scale, g, m, v, w
+        )
         return replace(self.model, parameters=w)
 
     @cached_property
@@ -159,20 +168,19 @@ class Worksheet:
         parameters[place] += nudge
         return self._error_of(replace(self.model, parameters=parameters))
 
+    @np.errstate(all="ignore")
     def curve(self, k: int, j: int, sums: Array) -> Array:
         """What one neuron would give for other sums, while its neighbours keep theirs."""
-        settings = self.setup.layers[k]
-        net = network_of([1, settings.neurons], [settings.activation])
-        parameters = np.zeros(net.first_parameter[-1])
-        w, b = layer(net, parameters, 0)
-        b[0] = self.z(k)
-        w[0, j], b[0, j] = 1.0, 0.0
-        return Model(net, parameters).outputs(sums[:, None])[:, j]
+        z = np.tile(self.z(k), (len(sums), 1))
+        z[:, j] = sums
+        a = np.empty_like(z)
+        apply_activation(self.model.net.layers[k].activation, z, a)
+        return a[:, j]
 
     @np.errstate(all="ignore")
     def tangent(self, k: int, j: int) -> float:
         """The true slope of that curve."""
-        return float(alone(self.model.net.activations[k]).slope(self.z(k), self.a(k))[j])
+        return float(alone(self.model.net.layers[k].activation).slope(self.z(k), self.a(k))[j])
 
     def applied(self) -> Run:
         """The run with the new weights. Its epoch and its optimiser's memory stay."""

@@ -1,6 +1,5 @@
 """Where a network's neurons and connections lie on the screen."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +49,7 @@ class Diagram:
             area.center().y() + (np.arange(size) - (size - 1) / 2) * pitch
             for size, pitch in zip(sizes, self.pitches, strict=True)
         ]
-        self.weights = sum(inputs * neurons for inputs, neurons in pairwise(sizes))
+        self.weights = sum(layer.weights.size for layer in setup.net.connections)
 
     def centre(self, level: int, neuron: int) -> QPointF:
         return QPointF(self.xs[level], self.ys[level][neuron])
@@ -61,12 +60,14 @@ class Diagram:
             self.xs[level] - radius, self.ys[level][neuron] - radius, 2 * radius, 2 * radius
         )
 
-    def lines_of(self, model: Model, k: int, sources: Integers, neurons: Integers) -> Lines:
-        places = model.net.first_parameter[k] + sources * self.sizes[k + 1] + neurons
-        ends = np.empty((len(places), 4))
+    def lines_of(self, model: Model, k: int, neurons: Integers, numbers: Integers) -> Lines:
+        """Some of layer k's connections: each is of a neuron, and has a number among its own."""
+        connections = model.connections(k)
+        sources = connections.sources[neurons, numbers]
+        ends = np.empty((len(sources), 4))
         ends[:, 0], ends[:, 2] = self.xs[k : k + 2]
         ends[:, 1], ends[:, 3] = self.ys[k][sources], self.ys[k + 1][neurons]
-        return Lines(places, model.net.first_neuron[k] + sources, ends)
+        return Lines(connections.weights[neurons, numbers], sum(self.sizes[:k]) + sources, ends)
 
     def lines(self, model: Model) -> Lines:
         """Every connection or, in a large network, the strongest of each layer."""
@@ -74,22 +75,27 @@ class Diagram:
         most = self.weights if self.weights <= MOST_LINES else STRONGEST // layers
         parts = []
         for k in range(layers):
-            w = model.weights(k).T.ravel()
+            w = model.parameters[model.connections(k).weights.T.ravel()]
             picks = (
                 np.arange(len(w)) if len(w) <= most else np.argpartition(np.abs(w), -most)[-most:]
             )
-            parts.append(self.lines_of(model, k, *np.divmod(picks, self.sizes[k + 1])))
+            numbers, neurons = np.divmod(picks, self.sizes[k + 1])
+            parts.append(self.lines_of(model, k, neurons, numbers))
         return joined(parts)
+
+    def line(self, model: Model, k: int, neuron: int, source: int) -> Lines:
+        numbers = np.flatnonzero(model.connections(k).sources[neuron] == source)
+        return self.lines_of(model, k, np.full_like(numbers, neuron), numbers)
 
     def lines_at(self, model: Model, level: int, neuron: int) -> Lines:
         """The connections into and out of one neuron."""
         parts = []
         if level > 0:
-            sources = np.arange(self.sizes[level - 1])
-            parts.append(self.lines_of(model, level - 1, sources, np.full_like(sources, neuron)))
+            numbers = np.arange(model.connections(level - 1).sources.shape[1])
+            parts.append(self.lines_of(model, level - 1, np.full_like(numbers, neuron), numbers))
         if level < len(self.sizes) - 1:
-            neurons = np.arange(self.sizes[level + 1])
-            parts.append(self.lines_of(model, level, np.full_like(neurons, neuron), neurons))
+            leaving = np.nonzero(model.connections(level).sources == neuron)
+            parts.append(self.lines_of(model, level, *leaving))
         return joined(parts)
 
     def clearest_spots(self, ends: Array, margin: float) -> Array:
@@ -112,10 +118,9 @@ class Diagram:
         return (level, neuron) if is_near else None
 
 
-def audible(model: Model, lines: Lines) -> Array:
+def line_mask(model: Model, lines: Lines) -> Array:
     """For each line 1, or 0 if it leaves a silenced neuron."""
-    net = model.net
-    return net.audible[lines.sources] if len(net.audible) else np.ones(len(lines.sources))
+    return model.masks()[lines.sources]
 
 
 def joined(parts: list[Lines]) -> Lines:

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QToolTip, QWidget
 from nnviz.data.numbers import number, written
 from nnviz.experiment import edits
 from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
 from nnviz.gui.figures import figure
 from nnviz.gui.session import Selection, Session
 from nnviz.gui.theme import as_text
@@ -35,14 +36,14 @@ class WeightMap(Protocol):
 class Press(NamedTuple):
     chosen: Selection
     y: float
-    sizes: tuple[int, ...]  # Of the network that was pressed.
+    setup: Setup  # Of the network that was pressed.
 
 
 class Drag(NamedTuple):
     chosen: Selection
     y: float
     value: float
-    pace: float  # For each pixel.
+    per_pixel: float
     gesture: object
 
 
@@ -57,14 +58,18 @@ def is_settable(run: Run, chosen: Selection) -> bool:
 
 def beside(run: Run, chosen: Selection, way: int) -> Selection | None:
     """The next or the last one in the matrices' reading order: a bias, then its weights."""
-    sizes, first = run.setup.sizes, run.model.net.first_parameter
-    k, column = chosen.layer, 0 if chosen.source is None else chosen.source + 1
-    position = int(first[k]) + chosen.neuron * (sizes[k] + 1) + column + way
-    if not 0 <= position < first[-1]:
-        return None
-    k = run.model.locate(position)[0]
-    neuron, column = divmod(position - int(first[k]), sizes[k] + 1)
-    found = Selection(k, neuron, column - 1 if column else None)
+    k, neuron, sizes = chosen.layer, chosen.neuron, run.setup.sizes[1:]
+    columns = [None, *run.model.sources(k, neuron)]
+    column = columns.index(chosen.source) + way
+    if not 0 <= column < len(columns):
+        neuron += way
+        if not 0 <= neuron < sizes[k]:
+            k += way
+            if not 0 <= k < len(sizes):
+                return None
+            neuron = 0 if way > 0 else sizes[k] - 1
+        columns, column = [None, *run.model.sources(k, neuron)], 0 if way > 0 else -1
+    found = Selection(k, neuron, columns[column])
     return found if is_settable(run, found) else beside(run, found, way)
 
 
@@ -129,18 +134,18 @@ class Hands(QObject):
         if kind == Event.MouseButtonDblClick:
             self.type_in(chosen)
             return True
-        self._pressed = Press(chosen, y, run.setup.sizes)
+        self._pressed = Press(chosen, y, run.setup)
         return False
 
     def _move(self, event: QMouseEvent) -> bool:
         run, y = self.session.run, event.position().y()
         if self._pressed and abs(y - self._pressed.y) >= QApplication.startDragDistance():
             (chosen, start, _), self._pressed = self._pressed, None
-            pace = max(typical_limit(run.state.parameters), 1) / DRAG_PIXELS
-            self.drag = Drag(chosen, start, self._value(chosen), pace, object())
+            per_pixel = max(typical_limit(run.state.parameters), 1) / DRAG_PIXELS
+            self.drag = Drag(chosen, start, self._value(chosen), per_pixel, object())
             self.session.select(chosen)
         if (drag := self.drag) and drag.chosen == self.session.selection:
-            value = round(drag.value + (drag.y - y) * drag.pace, 2)
+            value = round(drag.value + (drag.y - y) * drag.per_pixel, 2)
             self.session.hold()
             self._set(drag.chosen, value, drag.gesture)
             text = as_text(f"{self._name(drag.chosen)}: {figure(value)}")
@@ -222,7 +227,7 @@ class Hands(QObject):
     def _follow(self) -> None:
         if self._typing and self._typing != self.session.selection:  # Say, another network.
             self._close()
-        if self._pressed and self._pressed.sizes != self.session.run.setup.sizes:
+        if self._pressed and not self._pressed.setup.has_shape_of(self.session.run.setup):
             self._pressed = None
 
     # The menu
@@ -252,7 +257,7 @@ class Hands(QObject):
         add_edit(
             "Silence Neuron" if chosen.neuron in silenced else "Wake Neuron",
             "A silenced hidden neuron gives 0, so the rest must do without it.",
-            k < len(run.setup.layers) - 1, silenced=silenced,
+            layer.has("silenced") and k < len(run.setup.layers) - 1, silenced=silenced,
         )  # fmt: skip
         add_edit(
             "Unfreeze Layer" if layer.frozen else "Freeze Layer",

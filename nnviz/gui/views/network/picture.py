@@ -10,6 +10,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from nnviz.engine.arrays import Array
+from nnviz.experiment.settings import Layer
 from nnviz.experiment.setup import Setup
 from nnviz.gui.session import Selection
 from nnviz.gui.theme import GAP, Look
@@ -110,10 +111,7 @@ class Picture:
         metrics = painter.fontMetrics()
         painter.setPen(QColor(look.theme.muted))
         titles = [f"{diagram.sizes[0]} inputs" if diagram.sizes[0] > 1 else "1 input"]
-        titles += [
-            f"{layer.neurons} {layer.activation}".replace("_", " ") + ", frozen" * layer.frozen
-            for layer in setup.layers
-        ]
+        titles += map(layer_title, setup.layers)
         every = int((max(map(metrics.horizontalAdvance, set(titles))) + GAP) / diagram.stride) + 1
         for x, title in list(zip(diagram.xs, titles, strict=True))[::every]:
             x = min(x, diagram.width - metrics.horizontalAdvance(title) / 2 - 1)
@@ -137,7 +135,9 @@ class Picture:
         for level, layer in enumerate(setup.layers, 1):
             if layer.frozen:
                 painter.setPen(look.pen(look.theme.muted, 1.5, dashed=True))
-                self._around(diagram.box(level, 0) | diagram.box(level, layer.neurons - 1), 4)
+                self._around(
+                    diagram.box(level, 0) | diagram.box(level, diagram.sizes[level] - 1), 4
+                )
             for neuron in layer.silenced:
                 centre, reach = diagram.centre(level, neuron), max(0.7 * diagram.radii[level], 3)
                 painter.setPen(look.pen(look.theme.alarm, 2.5))
@@ -168,6 +168,17 @@ class Picture:
                     painter.setPen(QColor(theme.ink))
                     painter.drawText(box, Align.AlignCenter | Qt.TextFlag.TextDontClip, text)
                     break
+
+
+def layer_title(layer: Layer) -> str:
+    """Such as "8 tanh", "norm" or "norm relu"."""
+    words = [] if layer.kind == "dense" else [layer.kind]
+    if layer.has("neurons"):
+        words.append(str(layer.neurons))
+    if layer.kind == "dense" or layer.activation != "linear":
+        words.append(layer.activation.replace("_", " "))
+    title = " ".join(words)
+    return f"{title}, frozen" if layer.frozen else title
 
 
 def image_of(colours: NDArray[np.uint8]) -> QImage:

@@ -12,7 +12,7 @@ from nnviz.gui.session import Selection, Session
 from nnviz.gui.theme import GAP
 from nnviz.gui.views.legend import Key, Legend, scale_keys
 from nnviz.gui.views.names import bias_word
-from nnviz.gui.views.network.diagram import audible
+from nnviz.gui.views.network.diagram import line_mask
 from nnviz.gui.views.network.picture import Picture
 from nnviz.gui.views.network.wiring import MOST_LABELS, Wiring
 from nnviz.gui.widgets import STRETCH, column
@@ -64,7 +64,7 @@ class NetworkView(Wiring):
             if lines:
                 carried = 1 if signals is None else np.concatenate(signals)[lines.sources]
                 strengths = weights[lines.places] * carried / self.limit
-                picture.connections(lines, strengths * audible(run.model, lines), fade)
+                picture.connections(lines, strengths * line_mask(run.model, lines), fade)
         if signals is None:
             self._paint_responses(picture, run)
         else:
@@ -83,7 +83,7 @@ class NetworkView(Wiring):
         responses = self._responses(run, 20) if self.plane else None
         limit = -self.limit if self.look.thresholds else self.limit
         for level, size in enumerate(run.setup.sizes):
-            biases = run.model.biases(level - 1) / limit if level else np.zeros(size)
+            biases = run.model.neuron_biases(level - 1) / limit if level else np.zeros(size)
             if responses is None or self.diagram.radii[level] < 5:
                 picture.discs(level, biases)
                 continue

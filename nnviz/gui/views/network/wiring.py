@@ -1,6 +1,5 @@
 """What every picture of the network shares: its layout, and choosing and changing its parts."""
 
-import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QMouseEvent, QResizeEvent
 
@@ -35,8 +34,7 @@ class Wiring(Drawing):
     def lines_of(self, run: Run, chosen: Selection) -> Lines:
         if chosen.source is None:
             return self.diagram.lines_at(run.model, chosen.layer + 1, chosen.neuron)
-        source, neuron = np.array([[chosen.source], [chosen.neuron]])
-        return self.diagram.lines_of(run.model, chosen.layer, source, neuron)
+        return self.diagram.line(run.model, chosen.layer, chosen.neuron, chosen.source)
 
     def under(self, point: QPointF) -> Selection | None:
         """An input counts as a neuron of layer −1."""

@@ -25,7 +25,7 @@ class MapPlot(PlanePlot):
 
     def arrange(self, run: Run) -> None:
         super().arrange(run)
-        cost = len(run.initial) + 20 * sum(run.setup.sizes)
+        cost = run.setup.cost + 20 * sum(run.setup.sizes)
         self.side = int(np.clip(np.sqrt(WORK_A_FRAME / cost), 12, 96))
         self.grid = self.plane.grid(self.side)
         self.image = self.add(pg.ImageItem(axisOrder="row-major"))

@@ -8,7 +8,7 @@ from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.gui.figures import cell, figure
 from nnviz.gui.session import Selection, Session
-from nnviz.gui.views.network.diagram import Lines, audible
+from nnviz.gui.views.network.diagram import Lines, line_mask
 from nnviz.gui.views.network.hands import place_of
 from nnviz.gui.views.network.picture import FEW_LINES, Picture
 from nnviz.gui.views.network.wiring import MOST_LABELS, Wiring
@@ -38,8 +38,8 @@ class LitDiagram(Wiring):
 
     def lit_lines(self, run: Run) -> Lines:
         """Those that the step's numbers pass along, or that the next "?" is worked out from."""
-        (kind, k), first = self.step, run.model.net.first_parameter
-        layers = np.searchsorted(first, self.lines.places, side="right") - 1
+        kind, k = self.step
+        layers = run.model.layers_at(self.lines.places)
         is_onward = kind in (Kind.INPUTS, Kind.ACTIVATIONS, Kind.DELTAS, Kind.ERROR)
         own = min(k + is_onward, len(run.setup.layers) - 1)
         is_lit = (layers == own) | (kind is Kind.NEW_ERROR)
@@ -51,7 +51,7 @@ class LitDiagram(Wiring):
         self._paint_glow(painter)
         for lines, fade in (self.lines, 0.2), (lit, 1.0):
             strengths = run.state.parameters[lines.places] / self.limit
-            picture.connections(lines, strengths * audible(run.model, lines), fade)
+            picture.connections(lines, strengths * line_mask(run.model, lines), fade)
         if self.flow.state() == QVariantAnimation.State.Running:
             self._paint_pulses(painter, self.lit_lines(run))
         if chosen or len(lit.places) <= MOST_LABELS:
