@@ -173,7 +173,10 @@ def predict(arguments: Sequence[str]) -> int:
     if options.output:
         write(options.output, lambda: sheets.answers(run, questions))
     outputs, notes = run.answers.predict(questions.rows), questions.notes
-    notes += ["The network has not been trained, so these are guesses."] * run.is_untouched
+    if run.is_rewound:
+        notes.append(_saved_early(run))
+    if run.is_untouched:
+        notes.append("The network has not been trained, so these are guesses.")
     results: dict[str, Any] = {"outputs": outputs.tolist()}
     if isinstance(task, ClassificationTask):
         results["labels"] = [task.classes[n] for n in run.answers.class_numbers(outputs)]
@@ -192,7 +195,10 @@ def export(arguments: Sequence[str]) -> int:
     parser.add_argument("out", type=Path, metavar="OUT", help=f"ends in {', '.join(SUFFIXES)}")
     parser.add_argument("--what", metavar="history|weights|predictions", help="what a .csv holds")
     options = parser.parse_args(arguments)
-    format_for(options.out, options.what).write(_network(options.file), options.out)
+    kind, run = format_for(options.out, options.what), _network(options.file)
+    kind.write(run, options.out)
+    if run.is_rewound:
+        print("Note:", _saved_early(run), file=sys.stderr)
     return DONE
 
 
@@ -245,6 +251,13 @@ def _network(source: str) -> Run:
     if files.is_table(source):
         raise InputError(f"{source} is not a .nnviz file. Make one with nnviz train -o.")
     return files.open_source(source)
+
+
+def _saved_early(run: Run) -> str:
+    return (
+        f"The file was saved at epoch {run.epoch:,}, and that is the network used here. "
+        f"Its training ended with epoch {run.final_epoch:,}."
+    )
 
 
 @contextmanager

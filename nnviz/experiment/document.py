@@ -7,18 +7,20 @@ import numpy as np
 from pydantic import Field
 
 from nnviz.data.dataset import prepare
-from nnviz.data.tasks import KINDS, Task
+from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array
 from nnviz.engine.model import Model
 from nnviz.experiment import edits
 from nnviz.experiment.defaults import default_layers, default_training, output_layer
 from nnviz.experiment.migration import upgraded
+from nnviz.experiment.pins import MOST_PINS, PIN_NAMES
 from nnviz.experiment.progress import Progress, progress_of, resumed
-from nnviz.experiment.run import Run
+from nnviz.experiment.run import Pin, Run
+from nnviz.experiment.saved_data import Tables, require, task_of
 from nnviz.experiment.settings import COUNTED_FIRST, About, Layer, LayerEntry, Training
 from nnviz.experiment.setup import Setup
 from nnviz.problems import InputError
-from nnviz.schema import Schema, Several, plain_errors
+from nnviz.schema import Schema, Several
 
 VERSION = 2
 
@@ -35,6 +37,12 @@ class Shelf(Schema):
     place: float = 1000
 
 
+class SavedPin(Schema):
+    name: str = Field(pattern=f"^[{PIN_NAMES}]$")
+    title: str = ""
+    run: Progress
+
+
 class Document(About):
     format: Literal["nnviz"]
     version: Literal[2]
@@ -43,16 +51,17 @@ class Document(About):
     network: NetworkEntry = NetworkEntry()
     training: Training = Training()
     run: Progress | None = None
+    pins: Several[SavedPin] = Field((), max_length=MOST_PINS)
 
 
 def document_of(run: Run, lists_weights: bool = True) -> dict[str, Any]:
     """The weights are packed with the run anyway. Listing them is for people, and is slow."""
-    setup, model = run.setup, run.model
+    setup, model, tables = run.setup, run.model, Tables(run.setup.task)
     layers = [
         LayerEntry.of(**layer.fields(), **model.arrays(k)) if lists_weights else layer
         for k, layer in enumerate(setup.layers)
     ]
-    return {
+    content = {
         "format": "nnviz",
         "version": VERSION,
         **run.about.model_dump(),
@@ -62,8 +71,23 @@ def document_of(run: Run, lists_weights: bool = True) -> dict[str, Any]:
             "layers": [layer.model_dump(exclude_none=True) for layer in layers],
         },
         "training": setup.training.model_dump(),
-        "run": progress_of(run).model_dump(),
+        "run": progress_of(run, tables).model_dump(),
     }
+    if run.pins:
+        content["pins"] = [_saved_pin(pin, tables).model_dump() for pin in run.pins]
+    return content
+
+
+def _saved_pin(pin: Pin, tables: Tables) -> SavedPin:
+    return SavedPin.of(name=pin.name, title=pin.run.about.title, run=progress_of(pin.run, tables))
+
+
+def _pin(saved: SavedPin, tables: Tables) -> Pin:
+    try:
+        run = resumed(saved.run, tables)
+    except InputError as error:
+        raise InputError(f'pins: {error} Delete "pins" to open the file without them.') from None
+    return Pin(saved.name, replace(run, about=About(title=saved.title)))
 
 
 def run_of(content: Any) -> Run:
@@ -80,28 +104,27 @@ def run_of(content: Any) -> Run:
             f"network.inputs is {document.network.inputs}, but the task has {setup.sizes[0]}."
         )
     about = About(title=document.title, notes=document.notes, speed=document.speed)
+    tables = Tables(task)
     if document.run is None:
-        return Run.begin(setup, _parameters(entries, setup, setup.drawn_parameters()), about)
+        run = Run.begin(setup, _parameters(entries, setup, setup.drawn_parameters()))
+    else:
+        run = _resumed(document.run, tables, entries, setup)
+    return replace(run, about=about, pins=tuple(_pin(pin, tables) for pin in document.pins))
 
+
+def _resumed(saved: Progress, tables: Tables, entries: tuple[LayerEntry, ...], setup: Setup) -> Run:
+    """`entries` and `setup` are what the rest of the file describes."""
     try:
-        run = replace(resumed(document.run, setup, task_of), about=about)
+        run = resumed(saved, tables)
+        require(run.setup.has_shape_of(setup), "layers")
     except InputError as error:
         raise InputError(f'run: {error} Delete "run" to start again from the weights.') from None
     # Settings and weights that were edited by hand after saving count as changes in mid-run.
-    if (run.setup.layers, run.setup.training) != (layers, training):
-        run = edits.with_setup(run, Setup(run.setup.data, layers, training))
+    run = edits.with_settings(run, setup.layers, setup.training)
     parameters = _parameters(entries, setup, run.state.parameters)
     if len(edited := np.flatnonzero(parameters != run.state.parameters)):
         run = edits.with_parameters(run, edited, parameters[edited])
     return run
-
-
-def task_of(entry: dict[str, Any]) -> Task:
-    kind = entry.get("kind")
-    if not isinstance(kind, str) or kind not in KINDS:
-        raise InputError(f"task.kind should be one of {', '.join(KINDS)}, not {kind!r:.40}.")
-    with plain_errors("task"):
-        return KINDS[kind].model_validate(entry)
 
 
 def _check_format(content: Any) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from nnviz.data import grid
 from nnviz.data.dataset import RowChange, check_versions, prepare
+from nnviz.data.difference import places_in
 from nnviz.data.tasks import ClassificationTask, Label, RegressionTask, SequenceTask, Task
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.losses import loss_number
@@ -44,35 +45,35 @@ def hand_calculation() -> Run:
 
 def reset(run: Run) -> Run:
     """Back to the same initial weights, with the current settings and no events."""
-    return Run.begin(_prepared(run.setup), run.setup.without_absent_biases(run.initial), run.about)
+    return run.restarted(_prepared(run.entered), run.setup.without_absent_biases(run.initial))
 
 
 def new_weights(run: Run, other_seed: int | None = None) -> Run:
     """Start again from another seed's weights, by default the next's, with the same test rows."""
-    setup, seed = run.setup, run.setup.training.seed
+    setup, seed = run.entered, run.setup.training.seed
     data = setup.data.afresh(seed)
     if data.task.split_seed is None:
         data = replace(data, task=data.task.but(split_seed=seed))
     training = setup.training.but(seed=(seed + 1) % 2**32 if other_seed is None else other_seed)
-    return Run.begin(Setup(data, setup.layers, training), about=run.about)
+    return run.restarted(Setup(data, setup.layers, training))
 
 
 def with_training(run: Run, /, **changes: Any) -> Run:
     """Training goes on, unless the change is to where it starts."""
     old = run.setup.training
-    setup = replace(run.setup, training=old.but(**changes))
+    setup = replace(run.entered, training=old.but(**changes))
     if setup.training == old:
         return run
     if setup.training.init != old.init:
-        return Run.begin(_prepared(setup), about=run.about)
+        return run.restarted(_prepared(setup))
     if setup.training.seed != old.seed:
         return _restarted(run, _prepared(setup))
-    return with_setup(run, setup)
+    return with_settings(run, setup.layers, setup.training)
 
 
 def with_layers(run: Run, layers: tuple[Layer, ...]) -> Run:
     """A different network starts again; freezing or silencing part of the same one does not."""
-    old, training = run.setup, run.setup.training
+    old, training = run.entered, run.setup.training
     if layers == old.layers:
         return run
     if loss_number(training.loss, layers[-1].activation) is None:
@@ -104,7 +105,7 @@ def with_depth(run: Run, depth: int) -> Run:
 
 def with_task(run: Run, task: Task) -> Run:
     """Start again on other data, with the same hidden layers. The last, and the loss, follow it."""
-    old = run.setup
+    old = run.entered
     if task == old.task:
         return run
     (*hidden, last), training = old.layers, old.training
@@ -121,7 +122,7 @@ def with_task(run: Run, task: Task) -> Run:
 
 def with_reading(run: Run, first: Task, fresh: Run) -> Run:
     """The `fresh` run of a table that was read anew, with what the user chose for the `first`."""
-    old, usual, task = run.setup, Setup.default(first), fresh.setup.task
+    old, usual, task = run.entered, Setup.default(first), fresh.setup.task
     changed = old.task.changes_from(first)
     for name in sorted(changed.keys() & grid.SETTINGS & task.fields().keys()):
         with suppress(InputError):  # A choice may not suit the new reading.
@@ -135,16 +136,16 @@ def with_reading(run: Run, first: Task, fresh: Run) -> Run:
     for name, value in old.training.changes_from(usual.training).items():
         with suppress(InputError):
             fresh = with_training(fresh, **{name: value})
-    return with_about(fresh, notes=run.about.notes)
+    return replace(with_about(fresh, notes=run.about.notes), pins=run.pins)
 
 
 def with_task_settings(run: Run, /, **changes: Any) -> Run:
-    return with_task(run, run.setup.task.but(**changes))
+    return with_task(run, run.entered.task.but(**changes))
 
 
 def with_generator(run: Run, /, **changes: Any) -> Run:
-    """Start again on rows that are generated afresh."""
-    task = run.setup.task
+    """Start again on rows that are generated afresh. The user's own stay while the shape does."""
+    task = run.entered.task
     if isinstance(task, SequenceTask) or task.generator is None:
         raise InputError("This data does not come from a generator.")
     generator = task.generator.but(**changes)
@@ -153,12 +154,17 @@ def with_generator(run: Run, /, **changes: Any) -> Run:
         fields["empty_classes"] = ()
     if fields["inputs"].shape[1] != len(task.columns):
         fields |= {"input_names": (), "extras": ()}
-    return with_task_settings(run, **fields)
+    fresh = task.but(**fields)
+    if generator.shape == task.generator.shape:
+        own = np.flatnonzero(places_in(task.but(**task.generator.data()), task) < 0).tolist()
+        inputs, answers = np.vstack([fresh.inputs, task.inputs[own]]), task.answers
+        fresh = fresh.with_rows(inputs, [*fresh.answers, *(answers[row] for row in own)])
+    return with_task(run, fresh)
 
 
 def with_point(run: Run, inputs: Sequence[float], answer: Label | Sequence[float]) -> Run:
     """Go on with one more training row: a label, or a regression's target or targets."""
-    task = run.setup.task
+    task = run.entered.task
     given = answer if isinstance(task, ClassificationTask) else np.ravel(answer).tolist()
     change = RowChange.of(inputs=[inputs], answers=[given])
     if isinstance(task, ClassificationTask) and answer not in task.classes:  # Another network.
@@ -171,11 +177,24 @@ def with_point(run: Run, inputs: Sequence[float], answer: Label | Sequence[float
 def without_points(run: Run, rows: Iterable[int]) -> Run:
     """Go on without these rows. A class keeps its output even if it has no rows left."""
     change = RowChange.of(erased=[int(row) for row in rows])
-    return _with_change(run, change) if change.erased else run
+    if not change.erased:
+        return run
+    if run.entered is not run.setup:  # The rows on screen have other places in the latest table.
+        places = places_in(run.entered.task, run.setup.task)[list(change.erased)]
+        change = RowChange.of(erased=places[places >= 0].tolist())
+    return _with_change(run, change)
 
 
 def with_about(run: Run, **changes: Any) -> Run:
     return replace(run, about=run.about.but(**changes))
+
+
+def with_settings(run: Run, layers: tuple[Layer, ...], training: Training) -> Run:
+    """Go on from these weights. When to stop is no change in mid-run, and leaves no mark."""
+    run = run.with_stopping_of(training)
+    if (layers, training) == (run.setup.layers, run.setup.training):
+        return run
+    return with_setup(run, Setup(run.entered.data, layers, training))
 
 
 def with_setup(run: Run, setup: Setup) -> Run:
@@ -189,14 +208,14 @@ def with_parameters(run: Run, places: Integers, values: Array) -> Run:
     """Set weights by hand. At epoch 0 they become the start, which Reset returns to."""
     if not (np.abs(values) < BLOWN_UP).all():
         raise InputError("A weight should be a number within ±1e100.")
-    event = Event(run.epoch, run.setup, places, values)
+    event = Event(run.epoch, run.entered, places, values)
     if run.epoch == 0:
-        return run.with_start(run.setup, event.applied(run.state, run.setup).parameters)
+        return run.with_start(run.entered, event.applied(run.state, run.setup).parameters)
     return run.with_event(event)
 
 
 def _with_change(run: Run, change: RowChange) -> Run:
-    run = with_setup(run, replace(run.setup, data=run.setup.data.changed(change)))
+    run = with_setup(run, replace(run.setup, data=run.entered.data.changed(change)))
     versions = run.datasets()
     try:
         check_versions(len(versions), max(versions, key=lambda data: data.cells))
@@ -219,4 +238,4 @@ def _restarted(run: Run, setup: Setup) -> Run:
     """Epoch 0 of a new setup. Start weights that the user typed are kept while they still fit."""
     typed = not np.array_equal(run.initial, run.start.drawn_parameters())
     fits = typed and setup.has_shape_of(run.start)
-    return Run.begin(setup, setup.without_absent_biases(run.initial) if fits else None, run.about)
+    return run.restarted(setup, setup.without_absent_biases(run.initial) if fits else None)

@@ -1,6 +1,6 @@
 """What was measured at each recorded epoch."""
 
-from bisect import bisect
+from bisect import bisect, bisect_left
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,6 +65,14 @@ class Curve:
         errors = self.validation_errors
         return None if np.isnan(errors).all() else int(self.epochs[np.nanargmin(errors)])
 
+    def first_stop(self, patience: int) -> int | None:
+        """The first best epoch that nothing bettered in `patience` epochs, if there is one."""
+        errors = np.nan_to_num(self.validation_errors, nan=np.inf)
+        lowest_before = np.minimum.accumulate(np.append(np.inf, errors))[:-1]
+        best = np.maximum.accumulate(np.where(errors < lowest_before, self.epochs, 0))
+        stops = best[(best > 0) & (self.epochs - best >= patience)]
+        return int(stops[0]) if len(stops) else None
+
     def train_error_at(self, epoch: float) -> float:
         """At the nearest recorded epoch; NaN beyond the end of the record."""
         if not len(self.epochs) or epoch > self.epochs[-1]:
@@ -104,8 +112,15 @@ class History(Curve):
         return History(self.records[np.searchsorted(self.epochs, epoch, "right") :], self.traced)
 
     def plus(self, records: Array) -> "History":
-        """With those of `records` that are new: a replay measures some epochs a second time."""
-        new = (
-            records[bisect(records[:, EPOCH], self.epochs[-1]) :] if len(self.records) else records
-        )
-        return History(joined(self.records, new), self.traced) if len(new) else self
+        """With `records` in place of any of the same epochs.
+
+        A replay measures some epochs a second time. Another processor rounds differently, and
+        there it is the new records that are true of the weights that the replay gives.
+        """
+        if not len(records):
+            return self
+        first = bisect_left(self.epochs, records[0, EPOCH])
+        end = bisect(self.epochs, records[-1, EPOCH])
+        if self.records[first:end].tobytes() == records.tobytes():
+            return self
+        return History(joined(self.records[:first], records, self.records[end:]), self.traced)

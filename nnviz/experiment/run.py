@@ -13,12 +13,14 @@ from nnviz.data.dataset import Dataset
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.model import Model
 from nnviz.engine.optimizers import blank_memory
-from nnviz.engine.training import next_recorded
 from nnviz.experiment.answers import Answers
 from nnviz.experiment.history import Curve, History
-from nnviz.experiment.settings import About
+from nnviz.experiment.settings import MOST_EPOCHS, About, Training
 from nnviz.experiment.setup import Setup
 from nnviz.problems import InputError
+
+# These say when to stop, and change nothing that is learned. They hold for the whole run.
+STOPPING = "epochs", "target_error", "patience"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,7 @@ class Event:
     values: Array = field(default_factory=lambda: np.empty(0))
 
     def applied(self, state: State, before: Setup) -> State:
+        """Applying an epoch's events twice must do no more than once: see `Run.keyframes`."""
         parameters, memory = state.parameters.copy(), state.memory
         parameters[self.places] = self.values
         if self.setup.training.optimizer != before.training.optimizer:
@@ -53,16 +56,26 @@ class Event:
 
 
 @dataclass(frozen=True, eq=False)
+class Pin:
+    """An earlier run, kept to be compared with."""
+
+    name: str
+    run: "Run"
+
+
+@dataclass(frozen=True, eq=False)
 class Run:
     about: About
     start: Setup
     events: tuple[Event, ...]
-    keyframes: tuple[State, ...]  # States as training reached them, before that epoch's events.
+    # States to replay from. Those that `kept` adds have had their epoch's events already.
+    keyframes: tuple[State, ...]
     history: History
     state: State  # After this epoch's events.
     furthest: int = 0  # More than `epoch` while the run is rewound.
     diverged: bool = False  # The next epoch blows up.
     abandoned: Curve | None = None  # The errors of the last future that an edit dropped.
+    pins: tuple[Pin, ...] = ()
 
     @staticmethod
     def begin(setup: Setup, parameters: Array | None = None, about: About | None = None) -> "Run":
@@ -70,6 +83,10 @@ class Run:
         parameters = setup.drawn_parameters() if parameters is None else parameters
         state = State(0, parameters, blank_memory(len(parameters)))
         return Run(about or About(), setup, (), (state,), History.empty(setup.net), state)
+
+    def restarted(self, setup: Setup, parameters: Array | None = None) -> "Run":
+        """A run at epoch 0, with this one's title, notes and pins."""
+        return replace(Run.begin(setup, parameters, self.about), pins=self.pins)
 
     @property
     def epoch(self) -> int:
@@ -85,6 +102,15 @@ class Run:
 
     def setup_at(self, epoch: int) -> Setup:
         return next((e.setup for e in reversed(self.events) if e.epoch <= epoch), self.start)
+
+    @cached_property
+    def entered(self) -> Setup:
+        """The setup with all the data that was entered, even at a later epoch than this.
+
+        Edits start from it, so that rewinding takes no points away.
+        """
+        data = self.setup_at(self.furthest).data
+        return self.setup if data is self.setup.data else replace(self.setup, data=data)
 
     @property
     def model(self) -> Model:
@@ -110,19 +136,32 @@ class Run:
         return self.history.until(self.epoch).after(self.last_change).best_epoch
 
     @cached_property
-    def out_of_patience(self) -> bool:
-        """Has the validation error gone too long without improving, here or in the known future?
+    def _since_last_change(self) -> History:
+        """Up to the next change, or else to the end of the known future."""
+        changes = (event.epoch for event in self.events if event.epoch > self.epoch)
+        return self.history.after(self.last_change).until(min(changes, default=MOST_EPOCHS) - 1)
 
-        A run that stopped early stands at its best epoch, and knows the epochs that followed.
-        """
-        patience, best = self.setup.training.patience, self.best_epoch
-        if patience is None or best is None:
-            return False
-        last = next_recorded(best + patience - 1)
-        if self.epoch == best and not any(best < event.epoch < last for event in self.events):
-            later = self.history.until(last).after(best - 1)
-            return last <= self.furthest and later.best_epoch == best
-        return self.epoch >= last
+    @cached_property
+    def early_stop(self) -> int | None:
+        """The epoch that patience went back to, if it has run out here or in the known future."""
+        patience = self.setup.training.patience
+        return None if patience is None else self._since_last_change.first_stop(patience)
+
+    @property
+    def out_of_patience(self) -> bool:
+        """A run that stopped early stands at its best epoch, and knows the epochs that followed."""
+        return self.early_stop is not None and self.epoch >= self.early_stop
+
+    @cached_property
+    def final_epoch(self) -> int:
+        """The epoch that is its result: the furthest, or the best if patience has run out."""
+        end = replace(self, state=replace(self.state, epoch=self.furthest))
+        return end.best_epoch if end.out_of_patience and end.best_epoch else self.furthest
+
+    @property
+    def is_rewound(self) -> bool:
+        """Is this a look back, and not a network that training ended with?"""
+        return self.epoch not in (self.furthest, self.final_epoch)
 
     @property
     def is_untouched(self) -> bool:
@@ -131,8 +170,32 @@ class Run:
 
     @property
     def on_target(self) -> bool:
+        """Has the training error been down to its target, since the last change that moved it?
+
+        Only recorded epochs count, as in training, so the answer does not depend on any pause.
+        """
         target = self.setup.training.target_error
-        return target is not None and self.answers.train_error <= target
+        if target is None:
+            return False
+        if not len(self.history.records):
+            return self.answers.train_error <= target
+        moves = (e.epoch for e in self.events if e.epoch <= self.epoch and self._moves_error(e))
+        errors = self.history.until(self.epoch).after(max(moves, default=-1)).train_errors
+        return bool((errors <= target).any())
+
+    def _moves_error(self, event: Event) -> bool:
+        """Unlike a new learning rate, does it change the error before any more is learned?"""
+        old, new = self.setup_at(event.epoch - 1), event.setup
+        is_same = (old.data, old.layers) == (new.data, new.layers)
+        return len(event.places) > 0 or not is_same or old.training.loss != new.training.loss
+
+    def includes(self, other: "Run") -> bool:
+        """Can it be rewound to all that the other has learned?"""
+        if other.furthest == 0:
+            return True
+        shared = self.history.until(other.furthest).records
+        is_same_course = np.array_equal(shared, other.history.records, equal_nan=True)
+        return self.furthest >= other.furthest and is_same_course
 
     def arrived_at(self, state: State) -> "Run":
         """The run at a state that training reached, with that epoch's events applied."""
@@ -161,7 +224,17 @@ class Run:
 
     def with_start(self, setup: Setup, parameters: Array) -> "Run":
         """The run with a change made at epoch 0, which becomes part of its start."""
-        return replace(Run.begin(setup, parameters, self.about), abandoned=self._left_behind())
+        return replace(self.restarted(setup, parameters), abandoned=self._left_behind())
+
+    def with_stopping_of(self, training: Training) -> "Run":
+        """The run with these `STOPPING` settings at every epoch. Its future stays."""
+        stopping = {name: getattr(training, name) for name in STOPPING}
+        if self.setup.training.but(**stopping) == self.setup.training:
+            return self
+        setups = {self.start, *(event.setup for event in self.events)}
+        new = {old: replace(old, training=old.training.but(**stopping)) for old in setups}
+        events = tuple(replace(event, setup=new[event.setup]) for event in self.events)
+        return replace(self, start=new[self.start], events=events)
 
     def _left_behind(self) -> Curve | None:
         return self.history.curve() if self.furthest > self.epoch else self.abandoned
@@ -171,7 +244,16 @@ class Run:
         if not 0 <= epoch <= self.furthest:
             raise InputError(f"There is no epoch {epoch:,}: this run reached {self.furthest:,}.")
         keyframe = next(k for k in reversed(self.keyframes) if k.epoch <= epoch)
-        return self if keyframe.epoch <= self.epoch <= epoch else self.arrived_at(keyframe)
+        if keyframe.epoch <= self.epoch <= epoch:
+            return self
+        return (self if self.is_rewound else self.kept()).arrived_at(keyframe)
+
+    def kept(self) -> "Run":
+        """With its state as a keyframe, so that these very weights can be come back to."""
+        if any(keyframe.epoch == self.epoch for keyframe in self.keyframes):
+            return self
+        keyframes = sorted((*self.keyframes, self.state), key=lambda state: state.epoch)
+        return replace(self, keyframes=tuple(keyframes))
 
     def datasets(self) -> list[Dataset]:
         """Each version of its table, from the first to the last."""
@@ -185,4 +267,5 @@ class Run:
             *(event.values for event in self.events),
             *(array for state in states for array in (state.parameters, state.memory)),
             *(array for data in self.datasets() for array in (data.task.inputs, data.x)),
+            *(array for pin in self.pins for array in pin.run.arrays()),
         ]

@@ -75,9 +75,10 @@ class Trainer:
 
     def advance(self, stop: Stop) -> Run:
         """Train for one slice of time. When patience runs out, go back to the best epoch."""
-        self._slice(min(stop.epoch, self._end_of(stop.patience)), stop.target_error)
+        if (until := min(stop.epoch, self._end_of(stop.patience))) > self.run.epoch:
+            self._slice(until, stop.target_error)
         run = self.run
-        if run.best_epoch is not None and run.epoch >= self._end_of(stop.patience):
+        if run.epoch >= self._end_of(stop.patience) and run.best_epoch is not None:
             self.run = rewound(run, run.best_epoch)
             self._load()
             self.stopped_early = True
@@ -96,8 +97,8 @@ class Trainer:
         batches, per_epoch = self._stopwatch.batches(), -(-rows // batch)
         epochs = 0 if self._row else batches // per_epoch
         part = (0, rows) if epochs else (self._row, min(self._row + batches * batch, rows))
-        events = (event.epoch for event in run.events if event.epoch > run.epoch)
-        until = min(until, run.epoch + max(epochs, 1), *events)
+        ahead = [event.epoch for event in run.events] + [state.epoch for state in run.keyframes]
+        until = min(until, run.epoch + max(epochs, 1), *(e for e in ahead if e > run.epoch))
 
         began = time.thread_time()
         records = self._train((run.epoch, until), part, target_error)
@@ -141,15 +142,19 @@ class Trainer:
         run, epoch = self.run, int(records[-1, EPOCH])
         # A slice can end anywhere. If that counted, the record would depend on the machine's speed.
         is_recorded = next_recorded(epoch - 1) == epoch
-        reached_target = is_recorded and bool(records[-1, TRAIN_ERROR] <= target_error)
-        memory = run.state.memory if self._rule.optimizer == SGD else joined(self._work.memory)
-        state = State(epoch, joined(self._work.parameters), memory)
-        history = run.history.plus(records if is_recorded else records[:-1])
+        # On another processor a replay drifts from the saved run. Each keyframe puts it back.
+        state = next((keyframe for keyframe in run.keyframes if keyframe.epoch == epoch), None)
+        history = run.history.plus(records if is_recorded and not state else records[:-1])
+        if state:
+            self._work.parameters[:], self._work.memory[:] = state.parameters, state.memory
+        else:
+            memory = run.state.memory if self._rule.optimizer == SGD else joined(self._work.memory)
+            state = State(epoch, joined(self._work.parameters), memory)
         run = replace(run, history=history, keyframes=_with_keyframe(run.keyframes, state))
         self.run = run.arrived_at(state)
         if self.run.state is not state:  # An event was replayed.
             self._load()
-        self.stopped_early = reached_target
+        self.stopped_early = is_recorded and bool(records[-1, TRAIN_ERROR] <= target_error)
 
     def _stop_short_of(self, bad_epoch: int) -> None:
         """Find the last finite epoch by halving, from the good state that we still hold."""
@@ -173,7 +178,8 @@ def _with_keyframe(keyframes: tuple[State, ...], state: State) -> tuple[State, .
     """Keyframes stay evenly spread over the run, and within their budget."""
     most = min(max(KEYFRAME_BYTES // (3 * state.parameters.nbytes), 1), KEYFRAMES)
     stride = 1 << (state.epoch // most).bit_length()
-    if state.epoch // stride <= keyframes[-1].epoch // stride:
+    is_due = state.epoch // stride > keyframes[-1].epoch // stride
+    if state.epoch <= keyframes[-1].epoch or not (is_due or len(keyframes) > most):
         return keyframes
     firsts = {keyframe.epoch // stride: keyframe for keyframe in reversed((*keyframes, state))}
     return tuple(reversed(firsts.values()))
@@ -195,6 +201,8 @@ def goal(run: Run, epochs: int | None) -> Stop:
     """So many epochs later, or by default the run's own stopping point."""
     if epochs is not None:
         return Stop(min(run.epoch + epochs, MOST_EPOCHS))
+    if run.out_of_patience and run.epoch == run.furthest:  # It has yet to go back to its best.
+        return Stop(run.epoch + 1, patience=0)
     return Stop(run.epoch) if run.finished else stopping_point(run)
 
 

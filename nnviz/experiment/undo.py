@@ -1,5 +1,6 @@
 """Undo and redo. A run is immutable, so a step back only has to hold the one from before."""
 
+import pickle
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -7,10 +8,13 @@ from typing import Any
 from numpy.typing import NDArray
 
 from nnviz.data.tables.reading import Reading
+from nnviz.experiment.progress import Progress, progress_of, resumed
 from nnviz.experiment.run import Run
+from nnviz.experiment.saved_data import Tables
 
 MOST_BYTES = 128_000_000
 MOST_STEPS = 500
+LARGE_TABLE = 100_000  # From this many cells, a step holds only how its table differs.
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,12 @@ class Work:
     edited: bool = False
     reading: Reading | None = None  # Of the table that it was made from.
     origin: object = field(default_factory=object)  # Shared by all the edits of one thing.
+    revision: object = field(default_factory=object)  # Each edit makes a new one.
+
+    @property
+    def version(self) -> object:
+        """It changes with every edit and with new training, but not with looking back."""
+        return self.revision, self.run.furthest, self.run.about.speed
 
     def filed_like(self, other: "Work") -> "Work":
         return replace(self, name=other.name, path=other.path, written_at=other.written_at)
@@ -39,56 +49,94 @@ class UndoStep:
     text: str
     work: Work
     precious: bool = False  # Unsaved work that was set aside for other work. No budget drops it.
+    is_only_copy: bool = False  # Of its trained weights. No budget drops that either.
     size: int = 0  # The bytes that it holds and the step after it does not.
+    # Its run in the form that a file has. `work.run` then only lends its table to that.
+    packed: Progress | None = None
 
-    def way_back(self, now: Work, is_unsaved: bool) -> "UndoStep":
-        """Training is no step, so `now` may have become precious since this one was made."""
-        return UndoStep(self.text, now, is_unsaved and now.origin is not self.work.origin)
+    @staticmethod
+    def between(text: str, left: Work, reached: Work, is_unsaved: bool = False) -> "UndoStep":
+        """The step back to the work that is being left."""
+        is_other_work = left.origin is not reached.origin
+        is_in_file = is_other_work and left.path is not None and not is_unsaved
+        is_only_copy = not (is_in_file or reached.run.includes(left.run))
+        return UndoStep(text, left, is_other_work and is_unsaved, is_only_copy)
+
+    @property
+    def must_stay(self) -> bool:
+        return self.precious or self.is_only_copy
+
+    def packed_beside(self, other: "UndoStep") -> "UndoStep":
+        """The same step, holding only how its table differs from the one that the other holds."""
+        run, lender = self.work.run, other.work.run
+        is_small = run.setup.data.cells < LARGE_TABLE
+        is_shared = set(run.datasets()) <= set(lender.datasets())
+        if self.precious or is_small or is_shared or self.work.origin is not other.work.origin:
+            return self
+        tables = Tables(lender.setup.task)
+        packed = progress_of(run, tables)
+        if len(tables.whole) > 1:  # It has too little in common with the lender.
+            return self
+        work = replace(self.work, run=replace(lender, about=run.about, pins=run.pins))
+        return replace(self, work=work, packed=packed)
+
+    def unpacked(self) -> Work:
+        if self.packed is None:
+            return self.work
+        lender = self.work.run
+        run = resumed(self.packed, Tables(lender.setup.task, lender.datasets()))
+        return replace(self.work, run=replace(run, about=lender.about, pins=lender.pins))
+
+    def bytes_beyond(self, other: "UndoStep") -> int:
+        shared = {id(array) for array in other.work.arrays()}
+        own = {id(array): array.nbytes for array in self.work.arrays() if id(array) not in shared}
+        return sum(own.values()) + (len(pickle.dumps(self.packed)) if self.packed else 0)
 
 
 class UndoStack:
     def __init__(self) -> None:
         self.past: list[UndoStep] = []
         self.future: list[UndoStep] = []
-        self._stranded: list[UndoStep] = []  # Precious ones that Redo can no longer reach.
 
     def push(self, step: UndoStep) -> None:
         """Remember a step, and forget older ones that no longer fit beside it."""
-        self._stranded += [undone for undone in self.future if undone.precious]
+        for undone in self.future:  # Redo can no longer reach it, so Undo must.
+            if undone.must_stay:
+                self._add(replace(undone, text=f"Going Back from {undone.text}"))
         self.future.clear()
-        self._add(step)
+        self._add(step.packed_beside(self.past[-1]) if self.past else step)
         kept: list[UndoStep] = []
-        size = 0
+        size = count = 0
         for older in reversed(self.past):
-            size += older.size
-            if older.precious or (size <= MOST_BYTES and len(kept) < MOST_STEPS):
+            if not older.must_stay:
+                size, count = size + older.size, count + 1
+            if older.must_stay or (size <= MOST_BYTES and count <= MOST_STEPS):
                 kept.append(older)
         self.past = kept[::-1]
 
     def _add(self, step: UndoStep) -> None:
         if self.past:
-            shared = {id(array) for array in step.work.arrays()}
-            own = {id(a): a.nbytes for a in self.past[-1].work.arrays() if id(a) not in shared}
-            self.past[-1] = replace(self.past[-1], size=sum(own.values()))
+            self.past[-1] = replace(self.past[-1], size=self.past[-1].bytes_beyond(step))
         self.past.append(step)
 
     def rename(self, saved: Work) -> None:
         """Once work has a file, its earlier and later states belong to that file too."""
-        for steps in self.past, self.future, self._stranded:
+        for steps in self.past, self.future:
             for k, step in enumerate(steps):
                 if step.work.origin is saved.origin:
                     steps[k] = replace(step, work=step.work.filed_like(saved))
 
     def set_aside(self) -> list[Work]:
-        steps = *self._stranded, *self.future, *self.past
-        return [step.work for step in steps if step.precious]
+        return [step.work for step in (*self.future, *self.past) if step.precious]
 
     def undo(self, now: Work, is_unsaved: bool) -> Work:
         step = self.past.pop()
-        self.future.append(step.way_back(now, is_unsaved))
-        return step.work
+        work = step.unpacked()
+        self.future.append(UndoStep.between(step.text, now, work, is_unsaved).packed_beside(step))
+        return work
 
     def redo(self, now: Work, is_unsaved: bool) -> Work:
         step = self.future.pop()
-        self._add(step.way_back(now, is_unsaved))
-        return step.work
+        work = step.unpacked()
+        self._add(UndoStep.between(step.text, now, work, is_unsaved).packed_beside(step))
+        return work

@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from string import ascii_uppercase
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal, Slot
 
-from nnviz.experiment.run import Run
+from nnviz.experiment import pins
+from nnviz.experiment.pins import PIN_NAMES
+from nnviz.experiment.run import Pin, Run
 from nnviz.experiment.undo import Work
 from nnviz.gui.background import Background
 from nnviz.gui.session import Session
-from nnviz.insight.whatif import MOST_VARIANTS, SEEDS, SETTINGS, Outcome, Variant, trial, variants
+from nnviz.insight.whatif import SEEDS, SETTINGS, Outcome, Variant, trial, variants
 from nnviz.problems import InputError
-
-PIN_NAMES = ascii_uppercase[: MOST_VARIANTS - 1]  # The open run takes the last place.
 
 
 class Entry(NamedTuple):
@@ -41,7 +41,8 @@ class Comparison(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.session = session
-        self.pins: tuple[Entry, ...] = ()
+        self._entries: dict[Pin, Entry] = {}  # Of the pins that are shown.
+        self._entries_for: object = None
         self.setting: str | None = None  # What the what-if varies, while there is one.
         self.seeds = 0
         self._variants: list[Variant] = []
@@ -49,36 +50,27 @@ class Comparison(QObject):
         self._background = Background(session, 100)
         self._background.progressed.connect(self.changed)
         session.switched.connect(self._drop_if_stale)
+        session.switched.connect(self._follow_pins)
 
     def still(self, session: Session) -> "Comparison":
         """A copy for another session, which stays as this one is now."""
         copy = Comparison(session)
-        copy.pins, copy.setting, copy.seeds = self.pins, self.setting, self.seeds
+        copy.setting, copy.seeds = self.setting, self.seeds
         copy._variants, copy._background.answers = self._variants, self._background.answers
         return copy
 
     def pin(self) -> bool:
         """Keep the run as it is on screen, to see it beside whatever comes next."""
-        work, taken = self.session.work, {pin.name for pin in self.pins}
-        if work.run.epoch == 0:
-            return self._refuse("There is nothing to pin yet. Train the network first.")
-        if len(taken) == len(PIN_NAMES):
-            return self._refuse(f"{len(taken)} runs are pinned already. Unpin one in Compare.")
-        if not any(pin.work.run.state is work.run.state for pin in self.pins):
-            name = min(set(PIN_NAMES) - taken)
-            pin = Entry(name, PIN_NAMES.index(name), work, (Outcome.of(work.run),))
-            self.pins = (*self.pins, pin)
-        self.changed.emit()
-        return True
+        return self.session.edit("Pin", pins.pinned)
 
-    def pins_like(self, run: Run) -> tuple[Entry, ...]:
-        """Beside a run of another task, their errors would mean nothing."""
-        return tuple(pin for pin in self.pins if _subject(pin.work.run) == _subject(run))
+    @property
+    def pins(self) -> tuple[Entry, ...]:
+        """Those of the open task."""
+        return tuple(self._entries.values())
 
     def unpin(self, name: str | None = None) -> None:
         """One pinned run, or all of them."""
-        self.pins = tuple(pin for pin in self.pins if name not in (None, pin.name))
-        self.changed.emit()
+        self.session.edit("Unpin", partial(pins.unpinned, name=name))
 
     def what_if(
         self, setting: str, values: Sequence[Any] | None = None, seeds: int = SEEDS
@@ -126,12 +118,9 @@ class Comparison(QObject):
         entry = variant or next((pin for pin in self.pins if pin.name == name), None)
         if entry is None:
             return self._refuse(f"There is no variant or pinned run {name!r:.40}.")
-        if entry.work.origin is not session.work.origin:  # It must not be saved over other work.
-            session.open(replace(entry.work, path=None, edited=True, origin=object()))
-            return True
 
         def adopted(run: Run) -> Run:
-            return replace(entry.work.run, about=run.about)
+            return replace(entry.work.run, about=run.about, pins=run.pins)
 
         what = SETTINGS[self.setting].title if variant and self.setting else "Pinned Run"
         session.pause()
@@ -146,7 +135,15 @@ class Comparison(QObject):
         if self.setting and self.session.work.origin is not self._work.origin:
             self.close_what_if()
 
+    @Slot()
+    def _follow_pins(self) -> None:
+        run, before = self.session.run, self._entries
+        if (run.pins, run.setup.data) != self._entries_for:
+            self._entries_for = run.pins, run.setup.data
+            self._entries = {pin: before.get(pin) or self._entry(pin) for pin in pins.shown(run)}
+            if list(self._entries) != list(before):
+                self.changed.emit()
 
-def _subject(run: Run) -> object:
-    task = run.setup.task
-    return task.kind, task.input_names, task.target_names
+    def _entry(self, pin: Pin) -> Entry:
+        work = Work(pin.run, pin.run.about.title)
+        return Entry(pin.name, PIN_NAMES.index(pin.name), work, (Outcome.of(pin.run),))

@@ -10,12 +10,11 @@ from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from weakref import WeakValueDictionary
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
 
 from nnviz.engine.arrays import Array
-from nnviz.experiment import edits, files
+from nnviz.experiment import edits, files, pins
 from nnviz.experiment.run import Run
 from nnviz.experiment.trainer import Stop, stopping_point
 from nnviz.experiment.undo import UndoStack, UndoStep, Work
@@ -51,7 +50,7 @@ class Session(QObject):
         self.playing = self.compiled = False
         self.selection: Selection | None = None
         self.probe: Array | None = None  # An input that the user is trying the network on.
-        self._on_disk: WeakValueDictionary[Path, Run] = WeakValueDictionary()
+        self._on_disk: dict[Path, object] = {}  # The version of the work that each file holds.
         self._job: Job | None = None
         self._stop_at = Stop(0)
         self._sought: int | None = None
@@ -153,29 +152,40 @@ class Session(QObject):
         if run is self.run:
             self.switched.emit()
             return True
+        # Reset only plays the same thing again, which does not make an example worth saving.
+        edited = self.work.edited or change is not edits.reset
+        work = replace(self.work, run=run, edited=edited, revision=object())
         if gesture is None or gesture != self._gesture:
-            self.steps.push(UndoStep(text, self.work))
+            self.steps.push(UndoStep.between(text, self.work, work))
         self._gesture = gesture
         if run.epoch < self.run.epoch or not run.finished:
             self._stop_at = stopping_point(run)
         elif not self.run.finished:  # The edit moved the stopping point behind us.
             self.playing = False
-        # Reset only plays the same thing again, which does not make an example worth saving.
-        self._become(
-            replace(self.work, run=run, edited=self.work.edited or change is not edits.reset)
-        )
+        has_new_patience = run.setup.training.patience != self.run.setup.training.patience
+        self._become(work)
+        if has_new_patience and run.out_of_patience:
+            self.seek(run.final_epoch)
         return True
 
     def open(self, work: Work, keep_unsaved: bool = True) -> None:
         """Switch to other work. Undo comes back to this."""
-        self.steps.push(UndoStep(f"Open {work.name}", self.work, keep_unsaved and self.unsaved))
+        if work.is_example:  # Two examples may be two networks for one task.
+            earlier = [self.run, *(aside.run for aside in reversed(self.steps.set_aside()))]
+            work = replace(work, run=pins.with_pins_from(work.run, earlier))
+        text = f"Open {work.name}"
+        if self.unsaved and not keep_unsaved:
+            self.steps.push(UndoStep(text, self.work))
+        else:
+            self.steps.push(UndoStep.between(text, self.work, work, self.unsaved))
         if work.path:
-            self._on_disk[work.path] = work.run
+            self._on_disk[work.path] = work.version
         self._go_to(work)
 
     def revise(self, text: str, work: Work) -> None:
         """Put another version of the open work in its place."""
-        self.steps.push(UndoStep(text, self.work))
+        work = replace(work, run=replace(work.run, pins=self.run.pins), revision=object())
+        self.steps.push(UndoStep.between(text, self.work, work))
         self._go_to(work)
 
     def undo(self) -> None:
@@ -194,7 +204,7 @@ class Session(QObject):
 
     def is_unsaved(self, work: Work) -> bool:
         if work.path:
-            return self._on_disk.get(work.path) is not work.run
+            return self._on_disk.get(work.path) != work.version
         return work.edited or (work.run.furthest > 0 and not work.is_example)
 
     def save(self, work: Work, path: Path) -> bool:
@@ -216,7 +226,7 @@ class Session(QObject):
         except InputError as error:
             self.problem.emit(str(error))
             return False
-        self._on_disk[path] = work.run
+        self._on_disk[path] = work.version
         work = replace(work, name=path.name, path=path, written_at=files.written_at(path))
         self.steps.rename(work)
         if work.origin is self.work.origin:

@@ -44,6 +44,14 @@ def stopped_at(epoch, script):
     return trained(run, epoch - run.epoch)
 
 
+def with_line(script, epoch, change):
+    """A change drops the future, but for its changes to the data, which are made now."""
+    brought = [what for when, what in script if when > epoch and what in ("add", "erase")]
+    is_done = change == "erase" and "erase" in brought  # The first row on screen has gone already.
+    now = brought if is_done else [*brought, change]
+    return [*(line for line in script if line[0] <= epoch), *((epoch, what) for what in now)]
+
+
 def bits(run):
     return run.epoch, run.state.parameters.tobytes(), run.state.memory.tobytes()
 
@@ -77,7 +85,7 @@ def test_any_epoch_is_bit_for_bit_a_run_stopped_there(
             run = rewound(run, int(share * run.furthest))
             run = reopened(run, folder) if saves else run
             if (changed := CHANGES[change](run)) is not run:
-                script = [*(line for line in script if line[0] <= run.epoch), (run.epoch, change)]
+                script = with_line(script, run.epoch, change)
             run = changed
         run = trained(run, 50)
         opened = reopened(run, folder)

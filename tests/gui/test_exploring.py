@@ -150,8 +150,8 @@ def test_a_run_pinned_in_one_file_is_never_saved_over_another(ui, tmp_path):
     ui.open("squares")  # Its error has nothing to do with the ring's.
     assert len(ui.find("error_plot").legend.keys) == 1
     ui.session.save(ui.session.work, tmp_path / "other.nnviz")
-    comparison.adopt("A")
-    assert (ui.run.about.title, ui.session.work.path) == ("Ring", None)
+    assert not comparison.adopt("A")
+    assert (ui.run.about.title, ui.run.pins, ui.session.unsaved) == ("Squares", (), False)
 
 
 def test_what_if_trains_variants_and_a_click_adopts_one(ui):

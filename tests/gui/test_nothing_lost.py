@@ -111,7 +111,7 @@ def test_recovery_after_a_kill_beside_a_living_window(ui, another):
 
 def test_work_left_behind_stays_until_it_is_discarded(ui, another):
     copy = autosave.Copy.for_work(ui.session.work)
-    copy.write(ui.run)
+    copy.write(ui.session.work)
     copy.lock.unlock()
     another().window.close()
     later = another()

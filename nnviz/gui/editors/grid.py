@@ -17,13 +17,13 @@ from nnviz.gui.widgets import Button, Index, Role, Table, column, row
 
 
 def edit_task(session: Session, text: str, change: Callable[[Task], Task]) -> bool:
-    return session.edit(text, lambda run: edits.with_task(run, change(run.setup.task)))
+    return session.edit(text, lambda run: edits.with_task(run, change(run.entered.task)))
 
 
 class GridModel(QAbstractTableModel):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self.task = session, session.run.setup.task
+        self.session, self.task = session, session.run.entered.task
         self.header = grid.header(self.task)
 
     def show_task(self, task: Task) -> None:
@@ -94,7 +94,7 @@ class DataGrid(View):
         self.tools.setLayout(row(self.add, self.remove, columns))
 
     def arrange(self, run: Run) -> None:
-        self.cells.show_task(run.setup.task)
+        self.cells.show_task(run.entered.task)
         self.table.size_cells(self.look.px(80), self.look.px(28))
         self.table.viewport().update()
 

@@ -14,7 +14,6 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
-from weakref import ref
 
 from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer, Slot
 from PySide6.QtWidgets import QMenu
@@ -44,7 +43,7 @@ def own_folder() -> Path:
 class Copy:
     def __init__(self, folder: Path, name: str) -> None:
         self.folder, self.name, self.path = folder, name, folder / f"{name}{files.SUFFIX}"
-        self.holds: ref[Run] | None = None
+        self.holds: object = None  # The version of its work that was last written.
         self.lock = QLockFile(f"{self.folder}.lock")
         self.lock.setStaleLockTime(0)  # Only the death of its process frees a lock, never its age.
 
@@ -53,14 +52,14 @@ class Copy:
         name = re.sub(r"[^\w ()-]", "_", Path(work.name).stem.removesuffix(RECOVERED))[:50]
         return Copy(own_folder() / "recovery" / uuid.uuid4().hex, name or "Untitled")
 
-    def write(self, run: Run) -> None:
+    def write(self, work: Work) -> None:
         with files.naming("save", self.path):
             self.folder.parent.mkdir(parents=True, exist_ok=True)
             if not (self.lock.isLocked() or self.lock.tryLock(0)):
                 raise OSError(errno.ENOLCK, "its lock cannot be written")
             self.folder.mkdir(exist_ok=True)
-        files.save(run, self.path, lists_weights=False)
-        self.holds = ref(run)
+        files.save(work.run, self.path, lists_weights=False)
+        self.holds = work.version
 
     def remove(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -105,7 +104,7 @@ class Autosave(QObject):
             for work in due:
                 self._copies.setdefault(work.origin, Copy.for_work(work))
             self._is_writing = True
-            writes = [partial(self._copies[work.origin].write, work.run) for work in due]
+            writes = [partial(self._copies[work.origin].write, work) for work in due]
             self._errands.start(partial(_timed, writes), self._on_written)
 
     def _unsaved(self) -> dict[object, Work]:
@@ -116,8 +115,8 @@ class Autosave(QObject):
         return {origin: work for origin, work in latest.items() if session.is_unsaved(work)}
 
     def _due(self) -> list[Work]:
-        held = {origin: copy.holds and copy.holds() for origin, copy in self._copies.items()}
-        return [work for work in self._unsaved().values() if held.get(work.origin) is not work.run]
+        held = {origin: copy.holds for origin, copy in self._copies.items()}
+        return [work for work in self._unsaved().values() if held.get(work.origin) != work.version]
 
     @Slot()
     def _review(self) -> None:
@@ -174,7 +173,7 @@ class Autosave(QObject):
         def take(run: Run) -> None:
             if self._claim(copy):
                 work = Work(run, copy.name + RECOVERED, edited=True)
-                self._copies[work.origin], copy.holds = copy, ref(run)
+                self._copies[work.origin], copy.holds = copy, work.version
                 self.session.open(work)
                 self.offer_recovery()
 

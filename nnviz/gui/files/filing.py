@@ -1,6 +1,7 @@
 """New, Open and Save, and the question before work is dropped."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from nnviz.data.tables.sheets import Watcher
 from nnviz.data.tasks import SequenceTask
 from nnviz.experiment import edits, files
 from nnviz.experiment.run import Run
+from nnviz.experiment.trainer import rewound
 from nnviz.experiment.undo import Work
 from nnviz.gui.files.dialogs import (
     file_to_open,
@@ -201,8 +203,14 @@ class Filing(QObject):
         box.setText(f"Save {what} “{work.name}”?")
         box.setStandardButtons(answer.Save | answer.Discard | answer.Cancel)
         box.setDefaultButton(answer.Save)
+        run, as_shown = work.run, None
+        if run.is_rewound:  # Someone who only looked back expects the trained network in the file.
+            box.setInformativeText(f"Save keeps the network of epoch {run.final_epoch:,}.")
+            as_shown = box.addButton(f"Save at Epoch {run.epoch:,}", box.ButtonRole.ActionRole)
         chosen = box.exec()
         box.deleteLater()
-        if chosen == answer.Save:
+        if chosen == answer.Save and run.is_rewound:
+            work = replace(work, run=rewound(run, run.final_epoch))
+        if chosen == answer.Save or (as_shown and box.clickedButton() is as_shown):
             return self.save(work) and self.session.finish_saving()
         return chosen == answer.Discard

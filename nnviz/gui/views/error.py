@@ -4,8 +4,9 @@ import numpy as np
 from PySide6.QtCore import QPointF, Slot
 
 from nnviz.engine.arrays import Array
+from nnviz.experiment.pins import PIN_NAMES
 from nnviz.experiment.run import Run
-from nnviz.gui.comparison import PIN_NAMES, Comparison, Entry
+from nnviz.gui.comparison import Comparison, Entry
 from nnviz.gui.figures import figure
 from nnviz.gui.session import Session
 from nnviz.gui.views.legend import Key, Legend
@@ -38,7 +39,7 @@ class ErrorPlot(Plot):
         theme = self.look.theme
         self.start_afresh()
         self.axes["left"].powers = self.log.isChecked()
-        self._pins = self.comparison.pins_like(run)
+        self._pins = self.comparison.pins
         self._colours = theme.series_colours(len(PIN_NAMES))
         self.pinned = [self.curve(self._colours[pin.number], 1.5) for pin in self._pins]
         self._pinned_for: tuple[float, int] | None = None
@@ -54,7 +55,7 @@ class ErrorPlot(Plot):
 
     @Slot()
     def _on_comparison(self) -> None:
-        if self.comparison.pins_like(self.session.run) != self._pins:
+        if self.comparison.pins != self._pins:
             self.rearrange()
 
     def draw(self, run: Run) -> None:
@@ -98,7 +99,7 @@ class ErrorPlot(Plot):
         if has_test:
             keys.append(Key(f"test {figure(answers.test_error)}", theme.test, "dash"))
         for pin in self._pins:
-            source = f" · {pin.work.name}" * (pin.work.name != self.session.work.name)
+            source = "" if pin.work.name == self.session.run.about.title else f" · {pin.work.name}"
             keys.append(Key(pin.name + source, self._colours[pin.number], "line"))
         if run.abandoned:
             keys.append(Key("abandoned", theme.faint, "dash"))

@@ -30,9 +30,9 @@ def network(text: str, rebuilt: Callable[[Layers], Layers] = tuple, **changes: A
     """Small random weights, in layers that may be rebuilt."""
 
     def apply(run: Run) -> Run:
-        old = run.setup
+        old = run.entered
         chosen = old.training.but(init="auto", **changes)
-        return Run.begin(replace(old, layers=rebuilt(old.layers), training=chosen), about=run.about)
+        return run.restarted(replace(old, layers=rebuilt(old.layers), training=chosen))
 
     return Fix(text, apply)
 

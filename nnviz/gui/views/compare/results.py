@@ -106,7 +106,9 @@ class Results(QWidget):
         """What tells the pins and the open run apart."""
         found = distinctions([entry.work.run.setup for entry in entries])
         return [
-            own if entry.work.name == self.session.work.name else [entry.work.name, *own]
+            own
+            if entry.work.run.about.title == self.session.run.about.title
+            else [entry.work.name, *own]
             for entry, own in zip(entries, found, strict=True)
         ]
 

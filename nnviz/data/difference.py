@@ -1,0 +1,127 @@
+"""One task as its difference from another, so that a table is held once, however often edited."""
+
+from typing import Any
+
+import numpy as np
+
+from nnviz.data.tasks import Task
+from nnviz.engine.arrays import Integers
+from nnviz.problems import InputError, check_limit
+from nnviz.schema import Bulk, Schema, Several
+
+ROW_FIELDS = "inputs", "targets", "labels", "values"  # Those with an item for each row.
+
+
+class Difference(Schema):
+    """The rows are picked from the other task's, followed by the new ones in `keys`."""
+
+    columns: Several[int] | None = None  # The inputs that stay, if not all.
+    stretches: Bulk | None = None  # Of picked rows: (first, count) for each. None picks all.
+    keys: dict[str, Any]  # The fields that differ, as a file has them.
+
+    @staticmethod
+    def between(base: Task, task: Task) -> "Difference | None":
+        """None if the task shares less than half of its rows with the base."""
+        if type(task) is not type(base):
+            return None
+        columns = _columns_of(base, task)
+        old, own = _rows(base, columns), _rows(task)
+        changed = task.changes_from(base).keys()
+        keys = task.model_dump(include=changed - own.keys())
+        if changed.isdisjoint(own):
+            return Difference(keys=keys)
+        places = _places(old, own)
+        new = np.flatnonzero(places < 0)
+        if 2 * len(new) > len(places):
+            return None
+        places[new] = _count(old) + np.arange(len(new))
+        firsts = np.flatnonzero(np.diff(places, prepend=-2) != 1)
+        stretches = np.column_stack([places[firsts], np.diff(firsts, append=len(places))])
+        if len(new):
+            added = {name: _picked(items, new) for name, items in own.items()}
+            keys |= task.model_copy(update=added).model_dump(include=set(added))
+        return Difference.of(columns=columns, stretches=stretches, keys=keys)
+
+    def applied(self, base: Task) -> Task:
+        if self.stretches is None:
+            return base.but(**self.keys)
+        try:
+            rows = {
+                name: _followed_by(items, self.keys.get(name))
+                for name, items in _rows(base, self.columns).items()
+            }
+            stretches = self.stretches.astype(np.int64)
+            check_limit(int(self.stretches[:, 1].clip(0).sum()) * _width(rows), "table cells")
+            places = np.concatenate([first + np.arange(count) for first, count in stretches])
+            picked = {name: _picked(items, places) for name, items in rows.items()}
+        except InputError:
+            raise
+        except (ValueError, IndexError, TypeError, OverflowError):
+            raise InputError("A saved change does not fit the table that it was made to.") from None
+        return base.but(**self.keys | picked)
+
+
+def places_in(base: Task, task: Task) -> Integers:
+    """For each row of the task, the place of the same row in the base, or -1 if it has none."""
+    return _places(_rows(base), _rows(task))
+
+
+def _places(old: dict[str, Any], own: dict[str, Any]) -> Integers:
+    old_keys = _row_keys(old)
+    place_of = {key: place for place, key in enumerate(old_keys)}
+    places, following = [], 0
+    for key in _row_keys(own):
+        # Of several copies of a row, the next in line is the one that keeps a stretch going.
+        is_next = following < len(old_keys) and old_keys[following] == key
+        place = following if is_next else place_of.get(key, -1)
+        places.append(place)
+        following = following + 1 if place < 0 else place + 1
+    return np.array(places)
+
+
+def _row_keys(rows: dict[str, Any]) -> list[tuple[Any, ...]]:
+    """For each row, something that can be looked up in a dict."""
+    parts = [
+        items if isinstance(items, tuple) else items.view(f"V{items[0].nbytes}").ravel().tolist()
+        for items in rows.values()
+    ]
+    return list(zip(*parts, strict=True))
+
+
+def _rows(task: Task, columns: tuple[int, ...] | None = None) -> dict[str, Any]:
+    rows = {name: items for name, items in task.fields().items() if name in ROW_FIELDS}
+    if columns is not None and "inputs" in rows:
+        rows["inputs"] = task.inputs.take(columns, axis=1)
+    return rows
+
+
+def _columns_of(base: Task, task: Task) -> tuple[int, ...] | None:
+    """Where the task's inputs are in the base, if the task only leaves some out."""
+    if "inputs" in task.fields() and set(task.columns) < set(base.columns):
+        place_of = {name: place for place, name in enumerate(base.columns)}
+        return tuple(place_of[name] for name in task.columns)
+    return None
+
+
+def _count(rows: dict[str, Any]) -> int:
+    return len(next(iter(rows.values())))
+
+
+def _width(rows: dict[str, Any]) -> int:
+    return int(np.size(next(iter(rows.values()))[0]))
+
+
+def _picked(items: Any, places: Integers) -> Any:
+    return tuple(items[k] for k in places.tolist()) if isinstance(items, tuple) else items[places]
+
+
+class _Numbers(Schema):
+    rows: Bulk
+
+
+def _followed_by(items: Any, more: Any) -> Any:
+    if more is None:
+        return items
+    if isinstance(items, tuple):
+        return (*items, *more)
+    return np.concatenate([items, _Numbers.of(rows=more).rows])
