@@ -40,10 +40,10 @@ def importance(run: Run) -> Array:
     return growths
 
 
-def measuring_importance(run: Run) -> Iterator[Array | None]:
+def measuring_importance(run: Run, most_rows: int = MOST_ROWS) -> Iterator[Array | None]:
     """Yields None after each column, and the `importance` at the end."""
     data, task = run.setup.data, run.setup.task
-    rows, donors = _shuffles(run.setup)
+    rows, donors = _shuffles(run.setup, most_rows)
     x, t = data.x[rows], run.setup.examples.t[rows]
     usual, growths = _error(run, x, t), np.zeros(len(task.columns))
     sources = np.array(task.features.sources)
@@ -60,9 +60,9 @@ def measuring_importance(run: Run) -> Iterator[Array | None]:
     yield growths
 
 
-def _shuffles(setup: Setup) -> tuple[Integers, Integers]:
+def _shuffles(setup: Setup, most_rows: int = MOST_ROWS) -> tuple[Integers, Integers]:
     """Rows, and for each the row whose value it takes. A few rows are shuffled many times."""
-    most = int(np.clip(USUAL_WORK / _work_for_a_row(setup), FEWEST_ROWS, MOST_ROWS))
+    most = int(np.clip(USUAL_WORK / _work_for_a_row(setup), FEWEST_ROWS, most_rows))
     rows = sampled(np.flatnonzero(setup.data.parts == judging_part(setup.data)), most)
     repeated = np.tile(rows, (most // len(rows), 1))
     return repeated.ravel(), np.random.default_rng(0).permuted(repeated, axis=1).ravel()

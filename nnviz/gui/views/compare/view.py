@@ -175,7 +175,7 @@ class CompareView(Plot):
         self.end.setAccessibleName(text)
         self.end.setToolTip(tip)
         self.end.setVisible(bool(comparison.setting or comparison.pins or is_folded))
-        self.pin.setVisible(not (comparison.setting or is_folded))
+        self.pin.setVisible(not comparison.setting)
         for part in self.cross_validate, self.curve_keys, self.canvas:
             part.setVisible(not is_folded)
         for part in self.verdict, self.chart:

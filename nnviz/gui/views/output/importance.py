@@ -15,6 +15,7 @@ from nnviz.gui.theme import GAP
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.widgets import write
 from nnviz.insight.importance import (
+    MOST_ROWS,
     has_importance,
     is_too_large,
     judging_part,
@@ -22,6 +23,7 @@ from nnviz.insight.importance import (
 )
 
 LINE = 20
+ROWS_WHILE_TRAINING = 250  # More would slow the window down.
 RIGHT = Qt.AlignmentFlag.AlignRight
 
 
@@ -31,10 +33,10 @@ class ImportanceView(Drawing):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.background = Background(session, 100)
+        self.background = Background(session, 250)
         self.background.progressed.connect(self._on_progress)
         self.growths: Array | None = None  # For each of the task's columns.
-        self._asked: State | None = None
+        self._asked: tuple[State, int] | None = None
 
     def suits(self, setup: Setup) -> bool:
         return has_importance(setup)
@@ -48,9 +50,10 @@ class ImportanceView(Drawing):
 
     def draw(self, run: Run) -> None:
         """While the run trains, each measurement is finished before the next one starts."""
-        if not (self.background.busy or run.state is self._asked or is_too_large(run.setup)):
-            self._asked = run.state
-            self.background.start([measuring_importance(run)])
+        question = run.state, ROWS_WHILE_TRAINING if self.session.busy else MOST_ROWS
+        if not (self.background.busy or question == self._asked or is_too_large(run.setup)):
+            self._asked = question
+            self.background.start([measuring_importance(run, question[1])])
         self.update()
 
     def hideEvent(self, event: QHideEvent) -> None:
