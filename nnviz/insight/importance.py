@@ -71,7 +71,7 @@ def _shuffles(setup: Setup, most_rows: int = MOST_ROWS) -> tuple[Integers, Integ
 def _work_for_a_row(setup: Setup) -> int:
     """An activation costs about as much as 100 products, and copying an input as 20."""
     inputs, *neurons = setup.sizes
-    one_pass = int(np.dot(setup.sizes[:-1], neurons)) + 100 * sum(neurons) + 20 * inputs
+    one_pass = setup.cost + 100 * sum(neurons) + 20 * inputs
     return len(setup.task.columns) * one_pass
 
 
