@@ -60,6 +60,7 @@ class Session(QObject):
 
         self._worker = Worker(self, work.run)
         self._worker.trained.connect(self._show, Qt.ConnectionType.QueuedConnection)
+        self._worker.compiling.connect(self._on_compiling)
         self._worker.ready.connect(self._on_compiled)
         self._worker.failed.connect(self._on_failure)
         self._frame = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
@@ -297,6 +298,11 @@ class Session(QObject):
     def _on_let_go(self) -> None:
         if self.playing:
             self._become(self.work)
+
+    @Slot()
+    def _on_compiling(self) -> None:
+        self.compiled = False
+        self.switched.emit()
 
     @Slot()
     def _on_compiled(self) -> None:

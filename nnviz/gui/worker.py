@@ -36,6 +36,7 @@ class Worker(QThread):
     """Sends one snapshot at a time: the next goes only when the window has drawn the last."""
 
     trained = Signal(object)
+    compiling = Signal()  # A network has kinds of layer that the engine has not met yet.
     ready = Signal()  # The engine is compiled.
     failed = Signal(object)
 
@@ -48,6 +49,7 @@ class Worker(QThread):
         self._closing = False
         self._trainer, self._answering = Trainer(first), ThreadPoolExecutor(1, "answers")
         self._is_sound = True  # A failure may have left the trainer's arrays half changed.
+        self._prepared = {first.setup.net.kind_names}
         self._paid_until = 0.0  # The time up to which the speed's epochs have been trained.
 
     def give(self, job: Job | None) -> None:
@@ -94,6 +96,13 @@ class Worker(QThread):
             self._trainer.run = job.run  # Only paused, so any part of an epoch is still good.
         else:
             self._trainer, self._is_sound = Trainer(job.run), True
+        if (kinds := job.run.setup.net.kind_names) not in self._prepared:
+            self._prepared.add(kinds)
+            self.compiling.emit()
+            try:
+                self._trainer.warm_up()
+            finally:
+                self.ready.emit()
         trainer, began, done = self._trainer, time.perf_counter(), False
         while not done and (allowed := self._wait_for_turn(job)):
             before = trainer.run

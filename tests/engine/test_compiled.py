@@ -1,5 +1,6 @@
 """The compiled loops against NumPy: on every length of row, and on awkward numbers."""
 
+import os
 import platform
 import shutil
 import subprocess
@@ -15,7 +16,7 @@ from numba import njit
 
 from nnviz.engine import routes
 from nnviz.engine.activations import NUMBER, activate, times_slope
-from nnviz.engine.compiled import calls, loops
+from nnviz.engine.compiled import calls, lanes, loops
 from nnviz.engine.layout import Buffers
 from nnviz.experiment.trainer import Trainer, trained
 
@@ -59,6 +60,11 @@ def test_exp_and_tanh_are_right_to_the_last_places(name, exact, reach, places):
         assert abs(Decimal(y) - exact(Decimal(x))) <= places * np.spacing(abs(y))
 
 
+@pytest.mark.skipif(os.getenv("NUMBA_CPU_FEATURES") != "-avx512f", reason="CI's second pass.")
+def test_switching_avx512_off_gives_four_lanes():
+    assert lanes.LANES == 4
+
+
 def fenced(array, offset):
     """The same numbers between NaNs, which spoil any result that reads past an end."""
     field = np.full(array.size + 80, np.nan)
@@ -92,6 +98,15 @@ def test_every_width_stays_in_bounds_and_agrees_with_numpy_at_any_alignment(widt
         result = train_fenced(routes.compiled(), run)
         np.testing.assert_allclose(result, train_fenced(routes.plain, run), atol=1e-12)
         np.testing.assert_array_equal(result, train_fenced(routes.compiled(), run, offset=3))
+
+
+@pytest.mark.parametrize("width", [2, 3, 4, 5, 7, 8, 9, 16, 17, 33])
+def test_a_norm_layer_stays_in_bounds_and_agrees_with_numpy(width):
+    task, norm = regression(11, inputs=2 * width, shape=[2, width]), {"kind": "norm"}
+    for batch in 1, 5, None:
+        run = typed(task, [norm, (width + 1, "tanh"), norm, {}], optimizer="sgd", batch_size=batch)
+        result = train_fenced(routes.compiled(), run, offset=3)
+        np.testing.assert_allclose(result, train_fenced(routes.plain, run), atol=1e-10)
 
 
 @pytest.mark.parametrize("loss", ["squared", "half_squared", "absolute", "cross_entropy"])

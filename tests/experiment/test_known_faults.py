@@ -1,6 +1,8 @@
 """Faults that users of similar tools have met, each from a table to the result."""
 
 import locale
+import shutil
+import subprocess
 
 import numpy as np
 import pytest
@@ -8,6 +10,8 @@ import pytest
 from nnviz.data.tables.reading import read_text
 from nnviz.experiment import edits, files
 from nnviz.experiment.trainer import trained
+from nnviz.export import sheets
+from nnviz.export.script import script
 from nnviz.insight.report import report
 from nnviz.problems import InputError
 
@@ -49,15 +53,38 @@ def test_a_reloaded_network_predicts_the_same(tmp_path):
     assert again.setup.task.classes == ("00", "01", "02")
 
 
-def test_files_ignore_a_decimal_comma_locale(tmp_path, monkeypatch):
-    files.save(trained(line(), 3), tmp_path / "a.nnviz")
-    # Few machines have a German locale installed, so its conventions are put in by hand.
-    german = locale.localeconv() | {"decimal_point": ",", "thousands_sep": ".", "grouping": [3, 0]}
-    monkeypatch.setattr(locale, "localeconv", lambda: german)
-    assert locale.str(0.5) == "0,5"
-    files.save(trained(line(), 3), tmp_path / "b.nnviz")
-    assert (tmp_path / "a.nnviz").read_bytes() == (tmp_path / "b.nnviz").read_bytes()
-    assert files.load(tmp_path / "b.nnviz").setup.task.inputs[1, 0] == 0.25
+@pytest.fixture
+def german(tmp_path, monkeypatch):
+    """Switches the whole process to a real decimal-comma locale, as Qt does when it starts."""
+    if shutil.which("localedef"):  # Linux seldom has it installed, but can build it.
+        source = "-i", "de_DE", "-f", "ISO-8859-1"
+        subprocess.run(["localedef", *source, tmp_path / "de_DE"], capture_output=True)
+        monkeypatch.setenv("LOCPATH", str(tmp_path))
+    before = locale.setlocale(locale.LC_NUMERIC)
+
+    def switch():
+        try:
+            locale.setlocale(locale.LC_NUMERIC, "de_DE")
+        except locale.Error:
+            pytest.skip("This machine has no German locale.")
+        assert f"{0.5:n}" == "0,5"
+
+    yield switch
+    monkeypatch.undo()  # The locale from before is not in that folder.
+    locale.setlocale(locale.LC_NUMERIC, before)
+
+
+def test_files_ignore_a_decimal_comma_locale(tmp_path, german):
+    def written():
+        files.save(trained(line(), 3), tmp_path / "a.nnviz")
+        run = files.load(tmp_path / "a.nnviz")
+        assert run.setup.task.inputs[1, 0] == 0.25
+        tables = sheets.weights(run), sheets.history(run), sheets.predictions(run)
+        return (tmp_path / "a.nnviz").read_bytes(), *tables, script(run)
+
+    usual = written()
+    german()
+    assert written() == usual
 
 
 def test_sorted_classes_are_all_tested_and_a_sequence_stays_in_order():

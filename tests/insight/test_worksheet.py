@@ -53,7 +53,8 @@ def calculated(latex):
     for pattern, python in (
         (r"\\times 10\^\{(-?\d+)\}", r"e\1"),
         (r"e\^\{([^{}]*)\}", r"exp(\1)"),
-        (r"\\tfrac\{1\}\{2\}", "0.5 *"),
+        (r"\\tfrac\{1\}\{(\d+)\}", r"1 / \1 *"),
+        (r"\\sqrt\{([^{}]*)\}", r"sqrt(\1)"),
         (r"\\frac\{([^{}]*)\}\{([^{}]*)\}", r"(\1) / (\2)"),
         (r"\|([^|]*)\|", r"abs(\1)"),
         (r"\\(?:text|mathrm)\{,?([^{}]*)\}", r"\1"),
@@ -62,7 +63,7 @@ def calculated(latex):
     words = {r"\cdot": "*", r"\gt": ">", r"\lt": "<", r"\ge": ">=", "^": "**", "{": "(", "}": ")"}
     for word, python in (words | {"\\": ""}).items():
         text = text.replace(word, python)
-    names = {name: getattr(np, name) for name in ("exp", "tanh", "sin", "cos", "sign")}
+    names = {name: getattr(np, name) for name in ("exp", "tanh", "sin", "cos", "sign", "sqrt")}
     return eval(text, names | {"ln": np.log})
 
 
@@ -70,7 +71,8 @@ def all_pages(maths):
     setup = maths.sheet.setup
     yield from (step_page(maths, step) for step in steps_of(setup))
     for k in range(len(setup.layers)):
-        yield from (neuron_page(maths, "", k, 1), weight_page(maths, "", k, 1, 0))
+        source = maths.sheet.model.sources(k, 1)[0]
+        yield from (neuron_page(maths, "", k, 1), weight_page(maths, "", k, 1, source))
 
 
 def assert_adds_up(maths):
@@ -92,6 +94,21 @@ def test_every_line_adds_up_and_apply_is_the_engines_own_step(name):
     assert np.abs(sheet.applied().state.parameters - stepped.state.parameters).max() < 1e-12
     assert sheet.error == pytest.approx(run.answers.train_error)
     assert sheet.new_error == pytest.approx(stepped.answers.train_error)
+
+
+@pytest.mark.parametrize("shape", [[6], [2, 3]])
+def test_norm_layers_add_up_forward_and_back(shape, monkeypatch):
+    monkeypatch.setattr("nnviz.insight.worksheet.notation.MOST_TERMS", 6)  # Sums are shown whole.
+    norm = {"kind": "norm", "activation": "tanh"}
+    layers = [norm, norm, {"neurons": 3, "silenced": [2]}, norm, (2, "linear")]
+    run = typed(regression(1, inputs=6, shape=shape), layers, optimizer="sgd", l2=0.1)
+    drawn = np.random.default_rng(1).normal(0, 0.7, len(run.initial))
+    sheet = Worksheet(run := edits.with_parameters(run, np.arange(len(drawn)), drawn), 0)
+    for thresholds in False, True:
+        assert_adds_up(Equations(sheet, thresholds=thresholds))
+    assert sheet.updated.parameters == pytest.approx(trained(run, 1).state.parameters, abs=1e-12)
+    assert Equations(sheet).numerical_gradient(0, 1, 1).remark == "numerical: it agrees"
+    assert "| neuron | gain | bias |" in exercise(run)
 
 
 @pytest.mark.parametrize("name", CASES)

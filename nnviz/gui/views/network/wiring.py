@@ -62,8 +62,12 @@ class Wiring(Drawing):
         place, layer = place_of(run, under), run.setup.layers[under.layer]
         value = shown_signs(run.model, place, thresholds) * run.state.parameters[place]
         said = [f"{parameter_name(run.setup, run.model, place, thresholds)}: {figure(value, 6)}"]
-        said += ["The neuron is silenced."] * (under.neuron in layer.silenced)
-        said += ["The layer is frozen."] * layer.frozen
+        if layer.kind != "dense":  # Its lines alone do not tell what it does.
+            said.append(run.model.kind(under.layer).help)
+        if under.neuron in layer.silenced:
+            said.append("The neuron is silenced.")
+        if layer.frozen:
+            said.append("The layer is frozen.")
         return "\n".join([*said, *self.details(under), HINT])
 
     def details(self, under: Selection) -> list[str]:
