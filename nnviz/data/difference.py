@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from nnviz.data.tasks import Task
-from nnviz.engine.arrays import Integers
+from nnviz.engine.arrays import Integers, Mask
 from nnviz.problems import InputError, check_limit
-from nnviz.schema import Bulk, Schema, Several
+from nnviz.schema import Bulk, Rows, Schema, Several
 
 ROW_FIELDS = "inputs", "targets", "labels", "values"  # Those with an item for each row.
 
@@ -16,7 +16,7 @@ class Difference(Schema):
     """The rows are picked from the other task's, followed by the new ones in `keys`."""
 
     columns: Several[int] | None = None  # The inputs that stay, if not all.
-    stretches: Bulk | None = None  # Of picked rows: (first, count) for each. None picks all.
+    stretches: Rows | None = None  # Of picked rows: (first, count) for each. None picks all.
     keys: dict[str, Any]  # The fields that differ, as a file has them.
 
     @staticmethod
@@ -30,7 +30,10 @@ class Difference(Schema):
         keys = task.model_dump(include=changed - own.keys())
         if changed.isdisjoint(own):
             return Difference(keys=keys)
-        places = _places(old, own)
+        same = _same_rows(old, own)  # After edits to cells alone, that saves a slow search.
+        places = (
+            np.where(same, np.arange(len(same)), -1) if same.mean() > 0.99 else _places(old, own)
+        )
         new = np.flatnonzero(places < 0)
         if 2 * len(new) > len(places):
             return None
@@ -50,9 +53,9 @@ class Difference(Schema):
                 name: _followed_by(items, self.keys.get(name))
                 for name, items in _rows(base, self.columns).items()
             }
-            stretches = self.stretches.astype(np.int64)
-            check_limit(int(self.stretches[:, 1].clip(0).sum()) * _width(rows), "table cells")
-            places = np.concatenate([first + np.arange(count) for first, count in stretches])
+            stretches = [range(int(first), int(first + count)) for first, count in self.stretches]
+            check_limit(sum(map(len, stretches)) * _width(rows), "table cells")
+            places = np.concatenate([np.arange(one.start, one.stop) for one in stretches])
             picked = {name: _picked(items, places) for name, items in rows.items()}
         except InputError:
             raise
@@ -77,6 +80,19 @@ def _places(old: dict[str, Any], own: dict[str, Any]) -> Integers:
         places.append(place)
         following = following + 1 if place < 0 else place + 1
     return np.array(places)
+
+
+def _same_rows(old: dict[str, Any], own: dict[str, Any]) -> Mask:
+    """For each row: is it as the row in the same place was?"""
+    same = np.full(_count(own), _count(old) == _count(own))
+    for name in own if same.any() else ():
+        if isinstance(own[name], tuple):
+            same &= np.array(own[name], object) == np.array(old[name], object)
+        elif own[name].shape == old[name].shape:  # Compared as bits, so that NaN equals NaN.
+            same &= (own[name].view(int) == old[name].view(int)).reshape(len(same), -1).all(axis=1)
+        else:
+            same[:] = False
+    return same
 
 
 def _row_keys(rows: dict[str, Any]) -> list[tuple[Any, ...]]:

@@ -193,9 +193,14 @@ class Run:
         """Can it be rewound to all that the other has learned?"""
         if other.furthest == 0:
             return True
+        if self._is_set_by_hand(other.furthest) and not other._is_set_by_hand(other.furthest):
+            return False
         shared = self.history.until(other.furthest).records
         is_same_course = np.array_equal(shared, other.history.records, equal_nan=True)
         return self.furthest >= other.furthest and is_same_course
+
+    def _is_set_by_hand(self, epoch: int) -> bool:
+        return any(event.epoch == epoch and len(event.places) for event in self.events)
 
     def arrived_at(self, state: State) -> "Run":
         """The run at a state that training reached, with that epoch's events applied."""

@@ -5,6 +5,7 @@ NNVIZ_MONKEY_STEPS and NNVIZ_MONKEY_SEED make a longer run, or another one.
 
 import os
 import random
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -14,8 +15,9 @@ from PySide6.QtCore import QEvent, QPoint, QThread, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu, QMessageBox
 
-from nnviz.experiment import files
-from nnviz.experiment.trainer import trained
+from nnviz.data import grid
+from nnviz.experiment import edits, files, undo
+from nnviz.experiment.trainer import rewound, trained
 from nnviz.gui import app
 from nnviz.gui.editors.fields import Choice, Number, Switch
 from nnviz.gui.views.plot import Plot
@@ -32,11 +34,38 @@ TABLES = (
 )
 
 
+def rows_of(run):
+    task = run.setup_at(run.furthest).task
+    columns = range(len(grid.header(task)))
+    return Counter(
+        tuple(grid.cell(task, row, column) for column in columns)
+        for row in range(min(grid.length(task), 400))
+    )
+
+
+def pins_of(run):
+    return {(pin.name, pin.run.state.parameters.tobytes()) for pin in run.pins}
+
+
+def is_quick_to_replay(run):
+    return run.furthest * run.setup.rows_per_epoch * len(run.initial) < 3e7
+
+
+def rewinds_to(run, trained_run):
+    epoch = trained_run.epoch
+    if run.furthest < epoch or not np.array_equal(run.initial, trained_run.initial):
+        return False
+    return np.array_equal(rewound(run, epoch).state.parameters, trained_run.state.parameters)
+
+
 class Monkey(Driver):
     def __init__(self, window, qtbot, folder):
         super().__init__(window, qtbot)
         self.folder, self.random = folder, random.Random(SEED)
         self.pick = self.random.choice
+        self.trained = []  # Work whose weights must still be within reach.
+        self.is_two_handed = False
+        self.has_let_go = False  # Has it, in this move, knowingly given something up?
         self.timer = QTimer(interval=1, timeout=self.reply)
         self.timer.start()
 
@@ -44,7 +73,8 @@ class Monkey(Driver):
         """To whatever dialog or menu is open."""
         dialog, menu = QApplication.activeModalWidget(), QApplication.activePopupWidget()
         if isinstance(dialog, QMessageBox):
-            self.pick(dialog.buttons()).click()
+            (button := self.pick(dialog.buttons())).click()
+            self.has_let_go |= button.text() == "Discard"
         elif isinstance(dialog, QFileDialog) and self.random.random() < 0.7:
             dialog.findChild(QLineEdit, "fileNameEdit").setText(str(self.some_file()))
             QTimer.singleShot(0, dialog, dialog.accept)  # It may ask a question of its own.
@@ -69,6 +99,7 @@ class Monkey(Driver):
         QTest.mousePress(widget, LEFT, NO_KEYS, points[0])
         if self.random.random() < 0.2:  # The other hand is on the keys.
             self.pick([self.undo, self.open_something])()
+            self.is_two_handed = True
         QTest.mouseMove(widget, end := self.pick(points))
         QTest.mouseRelease(widget, LEFT, NO_KEYS, end)
 
@@ -112,6 +143,25 @@ class Monkey(Driver):
         self.window.filing.open(str(source))
         self.qtbot.wait(self.pick([0, 20]))
 
+    def pin(self):
+        self.do("pin")
+
+    def add_a_point(self):
+        task = self.run.setup.task
+        if task.kind != "sequence":
+            row = self.random.randrange(len(task.inputs))
+            inputs = np.nan_to_num(task.inputs[row]) + (0 if task.categories else 0.01)
+            self.session.edit("Add", lambda run: edits.with_point(run, inputs, task.answers[row]))
+
+    def go_back_and_change(self):
+        rows, pins = rows_of(self.run), pins_of(self.run)
+        self.session.seek(self.random.randint(0, self.run.furthest))
+        self.settle()
+        rate = self.random.uniform(0.001, 0.1)
+        change = self.pick([edits.reset, lambda run: edits.with_training(run, learning_rate=rate)])
+        self.session.edit("Change", self.pick([change, change, edits.new_weights]))
+        assert (rows_of(self.run), pins_of(self.run)) == (rows, pins)
+
     def save(self):
         self.do("save")
 
@@ -121,15 +171,40 @@ class Monkey(Driver):
             self.window.deleteLater()
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
             self.window = app.open_window(self.pick(list(files.EXAMPLES)))
-            self.session = self.window.session
+            self.session, self.has_let_go = self.window.session, True
+
+    def within_reach(self):
+        """The open run, and those that Undo and Redo lead to."""
+        yield self.run
+        for step in *reversed(self.session.steps.past), *reversed(self.session.steps.future):
+            yield step.unpacked().run
+
+    def check_nothing_is_lost(self, before):
+        """`before` is the work that was open before this move."""
+        if self.has_let_go:
+            self.trained = []
+        elif not self.is_two_handed:  # An edit after Undo gives up what was undone.
+            rows, pins = rows_of(before.run), pins_of(before.run)
+            assert any(rows_of(run) == rows for run in self.within_reach())
+            assert any(pins_of(run) >= pins for run in self.within_reach())
+        self.has_let_go = self.is_two_handed = False
+        # What a file holds is the user's to replace.
+        works = [self.session.work, *(step.work for step in self.session.steps.past)]
+        filed = {work.origin for work in works if work.path}
+        self.trained = [work for work in self.trained if work.origin not in filed]
+        for work in self.trained[-1:] + self.random.sample(self.trained, len(self.trained) > 0):
+            assert any(rewinds_to(run, work.run) for run in self.within_reach())
+        run = self.run
+        is_set_by_hand = any(e.epoch == run.epoch and len(e.places) for e in run.events)
+        if run.epoch and is_quick_to_replay(run) and not is_set_by_hand:
+            self.trained.append(self.session.work)
 
     def check(self):
         run = self.run
         assert self.epoch == run.epoch <= run.furthest
         assert np.isfinite(run.state.parameters).all()
         assert self.window.isWindowModified() == self.session.unsaved
-        work = run.epoch * run.setup.rows_per_epoch * len(run.initial)
-        if work < 3e7 and self.random.random() < 0.2:  # What is on screen replays from its start.
+        if is_quick_to_replay(run) and self.random.random() < 0.2:  # It replays from its start.
             start = replace(run, keyframes=run.keyframes[:1]).arrived_at(run.keyframes[0])
             assert np.array_equal(trained(start, run.epoch).state.parameters, run.state.parameters)
 
@@ -143,20 +218,27 @@ HABITS = {
     Monkey.slide: 8,
     Monkey.command: 8,
     Monkey.open_something: 4,
+    Monkey.add_a_point: 4,
+    Monkey.go_back_and_change: 4,
+    Monkey.pin: 3,
     Monkey.save: 2,
     Monkey.close: 0.5,
 }
 
 
 @pytest.mark.timeout(120 + STEPS)
-def test_random_use(ui, tmp_path):
+def test_random_use(ui, tmp_path, monkeypatch):
     """pytest-qt fails this on any exception in the window, and `ui` on any thread left over."""
+    monkeypatch.setattr(undo, "MOST_STEPS", 6)  # So that Undo forgets, as on a large table.
+    monkeypatch.setattr(undo, "LARGE_TABLE", 0)
     monkey = Monkey(ui.window, ui.qtbot, tmp_path)
     try:
         for _ in range(STEPS):
+            before = monkey.session.work
             monkey.random.choices(list(HABITS), list(HABITS.values()))[0](monkey)
             QApplication.processEvents()
             monkey.check()
+            monkey.check_nothing_is_lost(before)
     finally:
         monkey.timer.stop()
         monkey.window.filing.loader.cancel()  # Nobody is left to answer what it would ask.
