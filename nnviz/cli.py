@@ -21,7 +21,7 @@ from nnviz.data.numbers import number
 from nnviz.data.tables.questions import table_questions, typed_questions
 from nnviz.data.tables.reading import Choices, file_sheets
 from nnviz.data.tables.sheets import Watcher
-from nnviz.data.tasks import KINDS, ClassificationTask
+from nnviz.data.tasks import KINDS, ClassificationTask, SequenceTask
 from nnviz.experiment import edits, files
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import About
@@ -96,6 +96,7 @@ def train(arguments: Sequence[str]) -> int:
         help="a column not to learn from; may be repeated",
     )
     parser.add_argument("--kind", choices=KINDS, help="what kind of task the table is")
+    parser.add_argument("--horizon", type=count, metavar="N", help="forecast N values")
     parser.add_argument(
         "--rewind", type=count, metavar="EPOCH", help="go back to this epoch, and train from there"
     )
@@ -116,6 +117,10 @@ def train(arguments: Sequence[str]) -> int:
         if run.epoch:
             notes.append("A new seed is a new start, so training began again at epoch 0.")
         run = edits.with_training(run, seed=options.seed)
+    if options.horizon is not None:
+        if not isinstance(run.setup.task, SequenceTask):
+            raise InputError("--horizon needs a sequence. For a table, add --kind sequence.")
+        run = edits.with_about(run, horizon=options.horizon)
     if options.rewind is not None:
         run = run.on_the_way_to(options.rewind)
     if options.folds is not None:  # Refused now, rather than after all the training.

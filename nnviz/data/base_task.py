@@ -11,7 +11,7 @@ from nnviz.schema import Schema, Several, setting
 
 class BaseTask(Schema):
     kind: str
-    scaling: Literal["standard", "minmax", "none"] = setting(
+    scaling: Literal["standard", "minmax", "size", "none"] = setting(
         "standard", "Scaling", "Brings the data to about unit size, where neurons learn best."
     )
     test_fraction: float | None = setting(

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
+from nnviz.data.windows import WindowView
 from nnviz.engine.arrays import Array
 
 
@@ -33,9 +34,12 @@ class Features(NamedTuple):
     columns: Sequence[str]
     categories: Sequence[Sequence[str]]  # For each column; none for a column of numbers.
     extras: Sequence[str]
+    view: WindowView | None = None  # Where the columns are a sequence's window.
 
     @property
     def names(self) -> tuple[str, ...]:
+        if self.view:
+            return self.view.names(tuple(self.columns))
         names = []
         for column, categories in zip(self.columns, self.categories, strict=True):
             names += [f"{column} = {category}" for category in categories] or [column]
@@ -53,6 +57,8 @@ class Features(NamedTuple):
 
     def of(self, rows: Array) -> Array:
         """Whatever depends on a missing input is missing too."""
+        if self.view:
+            return self.view.of(rows)
         if not (self.extras or any(self.categories)):
             return rows
         parts = [

@@ -14,7 +14,7 @@ from nnviz.data.tasks import ClassificationTask, Label, RegressionTask, Sequence
 from nnviz.problems import InputError
 
 SETTINGS = {"scaling", "test_fraction", "validation_fraction", "split_seed"}
-SETTINGS |= {"extras", "window", "predict"}
+SETTINGS |= {"extras", "window", "show", "predict"}
 
 
 def header(task: Task) -> tuple[str, ...]:
@@ -48,7 +48,8 @@ def with_cell(task: Task, row: int, column: int, text: str) -> Task:
     """An empty input is a missing one. A new name makes a new category or class."""
     text = text.strip()
     if isinstance(task, SequenceTask):
-        return task.but(values=_set(task.values, row, number(text)), truth=None)
+        known = np.nan if is_gap(text) else number(text)
+        return task.but(values=_set(task.values, row, known), truth=None)
     if column >= len(task.columns):
         if isinstance(task, RegressionTask):
             place = row, column - len(task.columns)

@@ -17,6 +17,8 @@ Meanings = dict[Mark, Literal["decimals", "thousands"]]  # What each mark in a c
 # Ways of writing "no value", in lower case.
 GAPS = {"", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "#n/a", "nan", "null"}
 
+UNKNOWN = "?"  # In a typed list, where a blank could not be seen.
+
 THIN_SPACES = "\u00a0\u2009\u202f"
 CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₽₩₺₴]|USD|EUR|GBP|CHF|JPY|kr\.?|zł|Kč)"
 
@@ -136,4 +138,4 @@ def numbers(text: str) -> Array:
             f"The comma in {unclear[0]!r} could mean two things. "
             "Use points for decimals, and a space between numbers."
         )
-    return np.array([number(item) for item in items])
+    return np.array([math.nan if item == UNKNOWN else number(item) for item in items])

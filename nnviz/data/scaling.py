@@ -36,9 +36,11 @@ def fit_scale(rows: Array, scaling: str, but_not: Sequence[int] = ()) -> Scale:
         return Scale(offset=np.zeros(rows.shape[1]), unit=np.ones(rows.shape[1]))
     if scaling == "minmax":
         offset, unit = rows.min(axis=0), np.ptp(rows, axis=0)
+    elif scaling == "size":  # Nothing is taken away, so 0 still means "no change".
+        offset, unit = np.zeros(rows.shape[1]), np.sqrt(np.mean(rows**2, axis=0))
     else:
         offset, unit = rows.mean(axis=0), rows.std(axis=0)
     # A constant column has no spread to divide by, so its size stands in.
-    unit = np.where(is_constant(rows), np.abs(offset), unit)
+    unit = np.where(is_constant(rows), np.abs(rows[0] if scaling == "size" else offset), unit)
     offset[list(but_not)], unit[list(but_not)] = 0.0, 1.0
     return Scale.of(offset=offset, unit=np.where(unit > 0, unit, 1.0))

@@ -1,5 +1,6 @@
 """The task of continuing a sequence."""
 
+import math
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -7,8 +8,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import model_validator
 
+from nnviz.data import autoregression
 from nnviz.data.base_task import BaseTask
 from nnviz.data.features import Features
+from nnviz.data.windows import LONGEST_WHITENED, Framing, Predict, Show
 from nnviz.engine.arrays import Array, Integers
 from nnviz.problems import InputError, check_limit
 from nnviz.schema import Vector, VectorWithGaps, setting
@@ -22,19 +25,27 @@ class SequenceTask(BaseTask):
     window: int = setting(
         0, "Window", "How many of the latest values the network sees at a time.", ge=1
     )
-    predict: Literal["change", "ratio", "value"] = setting(
+    show: Show = setting(
+        "values",
+        "Show",
+        "The window as it is, relative to its last value, or whitened: with each value reduced "
+        "to what the later ones do not tell.",
+    )
+    predict: Predict = setting(
         "change",
         "Predict",
-        "Learning the change or the ratio lets the network go beyond the values it has seen.",
+        "Learning the change or the ratio lets the network go beyond the values it has seen. "
+        "Season is the change since the window's first value.",
     )
     truth: Vector | None = None  # How it really goes on: shown, and never trained on.
 
     @model_validator(mode="before")
     @classmethod
-    def _choose_window(cls, given: Any) -> Any:
-        if isinstance(given, dict) and isinstance(given.get("values"), list | tuple | np.ndarray):
-            return {"window": default_window(len(given["values"])), **given}
-        return given
+    def _choose_framing(cls, given: Any) -> Any:
+        """Where no window is given, the framing is found by trial."""
+        if not isinstance(given, dict) or "window" in given:
+            return given
+        return cls.model_validate(given | {"window": 1}).best_framing._asdict() | given
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -52,21 +63,49 @@ class SequenceTask(BaseTask):
             raise InputError(
                 f"A ratio needs positive values, but value {first + 1} is {self.values[first]:g}."
             )
+        if self.show == "whitened" and self.window > LONGEST_WHITENED:
+            raise InputError(f"A whitened window can have at most {LONGEST_WHITENED} values.")
         check_limit(self.window, "weights")
         check_limit((len(self.values) - self.window) * self.window, "table cells")
         return self
 
+    @property
+    def framing(self) -> Framing:
+        return Framing(self.window, self.show, self.predict, self.scaling)
+
+    @property
+    def best_framing(self) -> Framing:
+        """What does best on the values before the test share. A ratio or a value stays one."""
+        return autoregression.best_framing(
+            self._started[: self._untested], len(self.values), self.predict
+        )
+
+    @cached_property
+    def _known(self) -> Integers:
+        return np.flatnonzero(~np.isnan(self.values))
+
+    @property
+    def _started(self) -> Array:
+        """The values from the first that is known."""
+        return self.values[self._known[0] :]
+
+    @property
+    def _untested(self) -> int:
+        """How many of `_started` come before the test share, whatever the window is."""
+        tested = min(math.ceil((self.test_fraction or 0) * len(self._known)), len(self._known) - 1)
+        return int(self._known[-tested] - self._known[0]) if tested else len(self._started)
+
     @cached_property
     def filled(self) -> Array:
         """The values, with an estimate in each hole."""
-        return filled(self.values)
+        later = autoregression.filled(self._started, self._untested)
+        return np.pad(later, (self._known[0], 0), "edge")
 
     @cached_property
     def places(self) -> Integers:
         """For each row, where in `values` its answer is. A hole is never an answer."""
-        known = np.flatnonzero(~np.isnan(self.values))
-        first = known[0] if len(known) else 0
-        return np.asarray(known[known >= first + self.window])
+        first = self._known[0] if len(self._known) else 0
+        return np.asarray(self._known[self._known >= first + self.window])
 
     @cached_property
     def inputs(self) -> Array:
@@ -78,11 +117,13 @@ class SequenceTask(BaseTask):
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
-        return tuple(f"t−{back}" for back in range(self.window, 0, -1))
+        return self.framing.columns
 
     @cached_property
     def features(self) -> Features:
-        return Features(self.columns, [()] * self.window, ())
+        untested = np.count_nonzero(self.places < self._known[0] + self._untested)
+        view = self.framing.view(self.inputs[: max(untested, 1)][-autoregression.MOST_TRIED :])
+        return Features(self.columns, [()] * self.window, (), view)
 
     @property
     def outputs(self) -> int:
@@ -94,26 +135,8 @@ class SequenceTask(BaseTask):
 
     @property
     def wanted(self) -> Array:
-        last = self.inputs[:, -1:]
-        if self.predict == "ratio":
-            return self.targets / last
-        return self.targets - last if self.predict == "change" else self.targets
+        return self.framing.wanted(self.inputs, self.targets)
 
     def next_values(self, windows: Array, learned: Array) -> Array:
         """The reverse of `wanted`."""
-        last = windows[:, -1:]
-        if self.predict == "ratio":
-            return last * learned
-        return last + learned if self.predict == "change" else learned
-
-
-def default_window(values: int) -> int:
-    """Long enough for a year of months, while leaving half of the values to learn from."""
-    return min(max(values // 2, 1), 12)
-
-
-def filled(values: Array) -> Array:
-    """Each hole takes the last value that is known before it."""
-    is_known = ~np.isnan(values)
-    latest = np.where(is_known, np.arange(len(values)), is_known.argmax())
-    return values[np.maximum.accumulate(latest)]
+        return self.framing.next_values(windows, learned)

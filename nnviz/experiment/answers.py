@@ -41,12 +41,15 @@ class Answers:
         """A sequence's next values. Each is fed back in to get the one after."""
         task = self.setup.task
         assert isinstance(task, SequenceTask)
-        values = np.concatenate([task.filled[-task.window :], np.empty(steps)])
+        return np.asarray(self.continued(task.filled[None, -task.window :], steps)[0])
+
+    def continued(self, windows: Array, steps: int) -> Array:
+        """The (windows × steps) values that it expects after each window of a sequence."""
+        width = windows.shape[1]
+        values = np.hstack([windows, np.empty((len(windows), steps))])
         for step in range(steps):
-            values[step + task.window] = self.predict(
-                values[None, step : step + task.window]
-            ).item()
-        return values[task.window :]
+            values[:, width + step] = self.predict(values[:, step : width + step])[:, 0]
+        return values[:, width:]
 
     @cached_property
     def _last_layer(self) -> tuple[Array, Array]:

@@ -7,9 +7,9 @@ from nnviz.data.dataset import Dataset
 from nnviz.data.split import FEWEST_ROWS_TO_SPLIT
 from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
 from nnviz.engine.losses import loss_number
+from nnviz.experiment.sequence_defaults import sequence_layers, sequence_training
 from nnviz.experiment.settings import Layer, Training
 
-LONG_SEQUENCE = 1000
 ENOUGH_TO_TRACE = 100  # With fewer rows, tracing a shape closely could mean learning their noise.
 UPDATES = 4000  # About as many as a default network needs.
 
@@ -23,7 +23,7 @@ def output_layer(task: Task) -> Layer:
 def default_layers(data: Dataset) -> tuple[Layer, ...]:
     task = data.task
     if isinstance(task, SequenceTask):
-        return Layer(neurons=8, activation="linear"), output_layer(task)
+        return sequence_layers(data)
     inputs, shape = len(task.features.names), data.curvature
     is_classifier, is_curved = isinstance(task, ClassificationTask), bool(shape and shape.is_curved)
     if len(task.inputs) >= ENOUGH_TO_TRACE:
@@ -54,17 +54,11 @@ def _noise_about_a_line(data: Dataset) -> float:
 def default_training(data: Dataset, layers: tuple[Layer, ...], **chosen: Any) -> Training:
     """The `chosen` settings, and for the rest ones that suit them and the task."""
     task, suited = data.task, dict[str, Any]()
-    is_short_sequence = isinstance(task, SequenceTask) and len(task.inputs) <= LONG_SEQUENCE
-    if is_short_sequence:
-        suited |= {"batch_size": None, "epochs": 5000}
+    if isinstance(task, SequenceTask):
+        suited |= sequence_training(data, layers, chosen.get("optimizer"))
     elif "optimizer" not in chosen and layers == default_layers(data):
         # Whoever chose a network or an optimiser expects plain arithmetic, with no added penalty.
         suited |= _for_table(data, layers)
-    is_linear = all(layer.activation == "linear" for layer in layers)
-    if is_short_sequence and is_linear and chosen.get("optimizer", "adam") == "adam":
-        # A window's values move together, which makes the error a long, narrow valley. With long
-        # memories Adam follows it to the end, and does not rattle about at the bottom.
-        suited |= {"learning_rate": 0.02, "beta1": 0.99, "beta2": 0.99999}
     can_give_odds = loss_number("cross_entropy", layers[-1].activation) is not None
     if isinstance(task, ClassificationTask) and can_give_odds:
         suited["loss"] = "cross_entropy"

@@ -103,7 +103,7 @@ def run_of(content: Any) -> Run:
         raise InputError(
             f"network.inputs is {document.network.inputs}, but the task has {setup.sizes[0]}."
         )
-    about = About(title=document.title, notes=document.notes, speed=document.speed)
+    about = About(**{name: getattr(document, name) for name in About.model_fields})
     tables = Tables(task)
     if document.run is None:
         run = Run.begin(setup, _parameters(entries, setup, setup.drawn_parameters()))

@@ -16,6 +16,7 @@ from nnviz.engine.losses import loss_number
 from nnviz.engine.training import BLOWN_UP
 from nnviz.experiment.defaults import default_training, output_layer
 from nnviz.experiment.run import Event, Run
+from nnviz.experiment.sequence_edits import suited_again, suited_to_values
 from nnviz.experiment.settings import About, Layer, Training
 from nnviz.experiment.setup import Setup
 from nnviz.problems import InputError, check_limit
@@ -108,6 +109,8 @@ def with_task(run: Run, task: Task) -> Run:
     old = run.entered
     if task == old.task:
         return run
+    if isinstance(task, SequenceTask) and isinstance(old.task, SequenceTask):
+        return _restarted(run, suited_again(old, task))
     (*hidden, last), training = old.layers, old.training
     is_new_kind = isinstance(task, ClassificationTask) != isinstance(old.task, ClassificationTask)
     if is_new_kind or task.outputs != old.task.outputs:
@@ -118,6 +121,14 @@ def with_task(run: Run, task: Task) -> Run:
     if is_new_kind:
         training = training.but(loss=default_training(data, (*hidden, last)).loss)
     return _restarted(run, Setup(data, (*hidden, last), training))
+
+
+def with_values(run: Run, values: Array, example: Setup | None = None) -> Run:
+    """Start again on another sequence. If it replaces an example, so do settings that suit it."""
+    old = run.setup.task
+    if not isinstance(old, SequenceTask) or np.array_equal(values, old.values, equal_nan=True):
+        return run
+    return _restarted(run, suited_to_values(run.setup, values, example))
 
 
 def with_reading(run: Run, first: Task, fresh: Run) -> Run:

@@ -19,12 +19,29 @@ def upgraded(content: Entry) -> Entry:
 
 
 def _from_version_1(content: Entry) -> Entry:
-    content = _changed(content, "task", _task)
+    content = _changed(_sequence(content), "task", _task)
     return _changed(content, "run", _run) | {"version": 2}
 
 
 def _task(task: Entry) -> Entry:
     return {"validation_fraction": 0} | task
+
+
+def _sequence(content: Entry) -> Entry:
+    """Whoever typed a window or a network meant it to go with version 1's default for the other.
+
+    A sequence that has neither gets today's choice of both.
+    """
+    task, network = content.get("task"), content.get("network", {})
+    if not (isinstance(task, dict) and isinstance(network, dict)) or task.get("kind") != "sequence":
+        return content
+    if "window" in task and network.get("layers") is None:
+        return content | {"network": network | {"layers": [{"activation": "linear"}, {}]}}
+    is_described = network.get("layers") is not None or network.get("inputs") is not None
+    if is_described and isinstance(task.get("values"), list) and "window" not in task:
+        window = min(max(len(task["values"]) // 2, 1), 12)
+        return _sequence(content | {"task": task | {"window": window}})
+    return content
 
 
 def _run(run: Entry) -> Entry:

@@ -45,6 +45,7 @@ else:  # The choices are whatever the tables hold.
     OrderName = Literal[*training.ORDERS]
 
 MOST_EPOCHS = 10**15  # Epoch numbers are recorded as floats, which count exactly this far.
+LONGEST_HORIZON = 500
 
 
 class Layer(Schema):
@@ -203,6 +204,9 @@ class About(Schema):
     notes: str = ""
     # In epochs a second.
     speed: float | Literal["max"] = Field(default=60.0, union_mode="left_to_right")
+    horizon: int = setting(
+        5, "Horizon", "How many values of a sequence to forecast.", ge=1, le=LONGEST_HORIZON
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:

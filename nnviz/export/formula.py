@@ -15,6 +15,7 @@ OPERATORS: dict[str, ast.AST] = {
     "subtract": ast.Sub(),
     "multiply": ast.Mult(),
     "divide": ast.Div(),
+    "matmul": ast.MatMult(),
     "negative": ast.USub(),
     "greater": ast.Gt(),
     "greater_equal": ast.GtE(),

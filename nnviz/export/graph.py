@@ -23,6 +23,7 @@ ARITHMETIC = {
     "add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div", "power": "Pow",
     "negative": "Neg", "absolute": "Abs", "maximum": "Max", "minimum": "Min", "sqrt": "Sqrt",
     "exp": "Exp", "log": "Log", "tanh": "Tanh", "sin": "Sin", "cos": "Cos",
+    "matmul": "MatMul",
     "bitwise_and": "Min", "bitwise_or": "Max",  # Of comparisons, which count as 0 or 1.
 }  # fmt: skip
 COMPARISONS = {
@@ -94,6 +95,8 @@ def onnx_model(run: Run) -> bytes:
 
 def _features(graph: Graph, rows: Any, features: Features) -> Any:
     """As `Features.of`. A category comes in as its number."""
+    if features.view:
+        return graph.add("Concat", *features.view.blocks(rows), axis=1)
     if features.extras:
         extras = (EXTRAS[name].of(rows[:, 0:1], rows[:, 1:2]) for name in features.extras)
         return graph.add("Concat", rows, *extras, axis=1)

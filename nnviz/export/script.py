@@ -98,7 +98,13 @@ def _features(features: Features) -> Iterator[str]:
         extras = (str(EXTRAS[name].of(variable("x1"), variable("x2"))) for name in features.extras)
         yield "x1, x2 = x.T"
         yield f"x = np.column_stack([x1, x2, {', '.join(extras)}])"
-    yield "a = np.where(np.isnan(x), FILL, x)"
+    if features.view and features.view.show != "values":
+        named = None if features.view.whitening is None else variable("np.array(WHITENING)")
+        blocks = features.view._replace(whitening=named).blocks(variable("x"))
+        yield f"a = np.hstack([{', '.join(map(str, blocks))}])"
+        yield "a = np.where(np.isnan(a), FILL, a)"
+    else:
+        yield "a = np.where(np.isnan(x), FILL, x)"
 
 
 def _definition(activation: Activation) -> str:
@@ -112,6 +118,8 @@ def _numbers(run: Run) -> Iterator[str]:
     coding = run.setup.data.coding
     yield "# Fitted on the training rows: what stands in for a missing input, and the scaling."
     yield f"FILL = {coding.fill.tolist()}"
+    if (view := run.setup.task.features.view) and view.whitening is not None:
+        yield f"WHITENING = {view.whitening.tolist()}"
     for side, scale in ("INPUT", coding.inputs), ("OUTPUT", coding.targets):
         yield f"{side}_OFFSET = {scale.offset.tolist()}"
         yield f"{side}_UNIT = {scale.unit.tolist()}"

@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt, Slot
 from PySide6.QtWidgets import QSplitter, QWidget
 
+from nnviz.gui.backtester import Backtester
 from nnviz.gui.comparison import Comparison
 from nnviz.gui.editors.grid import DataGrid
 from nnviz.gui.panel import Panel
@@ -32,7 +33,6 @@ class Stage(QSplitter):
         views = [NetworkView(s), self.worksheet, LandscapePlot(s), compare, DataGrid(s)]
         self.network = Panel(s, "", views)
         outputs = (
-            SequencePlot,
             RegionsPlot,
             CurvePlot,
             SurfacePlot,
@@ -41,7 +41,9 @@ class Stage(QSplitter):
             ImportanceView,
             RowsTable,
         )
-        self.output = Panel(s, "Output", [view(s) for view in outputs], Headline(s))
+        self.backtester = Backtester(s)
+        forecast, headline = SequencePlot(s, self.backtester), Headline(s, self.backtester)
+        self.output = Panel(s, "Output", [forecast, *(view(s) for view in outputs)], headline)
         self.error = Panel(s, "", [ErrorPlot(s, self.comparison), GradientPlot(s), SumsView(s)])
         self.weights = Panel(s, "Weights", [WeightTraces(s), WeightMatrix(s), WeightSpread(s)])
         self.output.setObjectName("output_plot")

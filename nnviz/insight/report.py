@@ -5,10 +5,9 @@ from typing import Any
 from nnviz.data.tasks import ClassificationTask, SequenceTask
 from nnviz.experiment.run import Run
 from nnviz.insight import scores
+from nnviz.insight.backtest import TOO_LONG_TO_BACKTEST, backtest, forecast_range
 from nnviz.insight.doctor import diagnose
 from nnviz.insight.importance import has_importance, importance, is_too_large
-
-FORECAST_STEPS = 5
 
 
 def report(run: Run) -> dict[str, Any]:
@@ -37,7 +36,13 @@ def report(run: Run) -> dict[str, Any]:
     elif has_importance(run.setup):
         results["importance"] = dict(zip(task.columns, importance(run).tolist(), strict=True))
     if isinstance(task, SequenceTask):
-        results["forecast"] = answers.forecast(FORECAST_STEPS).tolist()
+        results["forecast"] = answers.forecast(run.about.horizon).tolist()
+        if test := backtest(run):
+            low, high = forecast_range(run, test)
+            results |= {"forecast_low": low.tolist(), "forecast_high": high.tolist()}
+            results |= {"backtest_error": test.error, "baseline_error": test.baseline_error}
+        elif len(data.train_rows) > 1:
+            notes.append(TOO_LONG_TO_BACKTEST)
     findings = [{"code": f.code, "message": f.message, "fix": f.fix.text} for f in diagnose(run)]
     return results | {"notes": notes, "findings": findings}
 

@@ -8,7 +8,6 @@ from nnviz.data.tasks import ClassificationTask, SequenceTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
 from nnviz.insight.plane import Plane, is_drawable
-from nnviz.insight.report import FORECAST_STEPS
 
 WORK = 2_000_000  # Grid points × weights.
 MOST_DOTS = 80
@@ -38,10 +37,12 @@ Sketch = Map | Graph
 def sketch_of(run: Run) -> Sketch:
     task, answers = run.setup.task, run.answers
     if isinstance(task, SequenceTask):
-        known = task.filled[-MOST_DOTS:]
-        said = np.append(answers.outputs[-MOST_DOTS:, 0], answers.forecast(FORECAST_STEPS))
-        places = np.arange(len(known) + FORECAST_STEPS, dtype=float)
-        dots, line = (places[: len(known)], known), (places[-len(said) :], said)
+        count, horizon = len(task.values), run.about.horizon
+        places = np.arange(count + horizon, dtype=float)
+        said = np.append(answers.outputs[-MOST_DOTS:, 0], answers.forecast(horizon))
+        shown = np.flatnonzero(~np.isnan(task.values))[-MOST_DOTS:]
+        dots = places[shown], task.values[shown]
+        line = np.append(places[task.places[-MOST_DOTS:]], places[count:]), said
         return _graph("The known values, the fit and the forecast", dots, line)
     if not is_drawable(task):
         return _agreement(run)

@@ -6,7 +6,11 @@ from typing import Any
 
 MOST_INPUTS = 10
 # A score, and the key of what guessing would get in its place.
-BASELINES = {"test_accuracy": "baseline_accuracy", "test_r2": "baseline_r2"}
+BASELINES = {
+    "test_accuracy": "baseline_accuracy",
+    "test_r2": "baseline_r2",
+    "backtest_error": "baseline_error",
+}
 TOLD_APART = "per_class", "importance", "cross_validation", "notes", "findings"
 
 
@@ -41,7 +45,8 @@ def _scores(results: dict[str, Any]) -> Iterator[str]:
     for key, value in shown.items():
         line = f"{key.replace('_', ' '):<{width}}  {in_text(value)}"
         if BASELINES.get(key) in results:
-            line += f"  (guessing gets {in_text(results[BASELINES[key]])})"
+            guess = "repeating the last value" if key == "backtest_error" else "guessing"
+            line += f"  ({guess} gets {in_text(results[BASELINES[key]])})"
         yield line
 
 

@@ -90,7 +90,7 @@ def test_files_ignore_a_decimal_comma_locale(tmp_path, german):
 def test_sorted_classes_are_all_tested_and_a_sequence_stays_in_order():
     data = opened("x,kind", lambda i: f"{i / 4},{'abc'[i // 20]}", 60).setup.data
     assert list(np.bincount(data.task.class_numbers[data.test_rows])) == [5, 5, 5]
-    data = opened("y", str, 20, test_fraction=0.2).setup.data
+    data = opened("y", str, 20, window=10, test_fraction=0.2).setup.data
     assert list(data.task.targets[data.test_rows, 0]) == [18, 19]
 
 

@@ -27,7 +27,12 @@ TASKS = {
     "categories": survey(),
     **{
         how: sequence([n * n for n in range(1, 31)], window=4, predict=how)
-        for how in ("change", "ratio", "value")
+        for how in ("change", "ratio", "value", "season")
+    },
+    **{
+        f"{show} {window}": sequence(np.sin(np.arange(30.0) ** 2), window=window, show=show)
+        for show in ("relative", "whitened")
+        for window in (1, 4)
     },
 }
 

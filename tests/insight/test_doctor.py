@@ -84,12 +84,9 @@ def test_noise_is_no_illness(seed):
     x = random.normal(size=(400, 2))
     noisy = regression() | {"inputs": x, "targets": x[:, :1] + random.normal(size=(400, 1))}
     walk = sequence(random.normal(size=80).cumsum())
-    for run in (
-        typed(noisy, [(1, "linear")]),
-        typed(noisy, [(8, "relu"), (1, "linear")]),
-        typed(walk),
-    ):
+    for run in typed(noisy, [(1, "linear")]), typed(noisy, [(8, "relu"), (1, "linear")]):
         assert codes_on_the_way(run) == []
+    assert codes_on_the_way(typed(walk)) == ["no_better_than_guessing"]
 
 
 def test_dead_neurons_do_not_count_while_the_rest_do_the_work():

@@ -9,13 +9,14 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from nnviz.data.base_task import BaseTask
 from nnviz.data.features import EXTRAS
 from nnviz.data.generators import Curve, Points, Recipe
-from nnviz.data.numbers import numbers, written
-from nnviz.data.sequences import SequenceTask, default_window
+from nnviz.data.numbers import UNKNOWN, numbers, written
+from nnviz.data.sequences import SequenceTask
 from nnviz.data.tasks import TableTask
 from nnviz.experiment import edits, files
 from nnviz.experiment.run import Run
+from nnviz.experiment.settings import About
 from nnviz.gui.editors.form import Form
-from nnviz.gui.editors.gallery import GalleryButton
+from nnviz.gui.editors.gallery import GalleryButton, example
 from nnviz.gui.files.filing import Filing
 from nnviz.gui.session import Session
 from nnviz.gui.theme import GAP
@@ -33,7 +34,10 @@ class Values(QPlainTextEdit):
         self.setObjectName("values")
         self.setAccessibleName("Values")
         self.setAcceptDrops(False)
-        self.setToolTip("The sequence to learn: type or paste numbers, then press Enter.")
+        self.setToolTip(
+            "The sequence to learn: type or paste numbers, then press Enter. "
+            f"Type {UNKNOWN} for a value that is missing."
+        )
         self._shown: object = None
         session.switched.connect(self._show)
         session.look.changed.connect(self._show)
@@ -45,7 +49,8 @@ class Values(QPlainTextEdit):
         self.setVisible(isinstance(task, SequenceTask))
         if isinstance(task, SequenceTask) and task is not self._shown:
             self._shown = task
-            texts, most = [*map(written, task.values.tolist())], VALUES_A_PARAGRAPH
+            texts = [written(value) or UNKNOWN for value in task.values.tolist()]
+            most = VALUES_A_PARAGRAPH
             lines = (", ".join(texts[at : at + most]) for at in range(0, len(texts), most))
             self.setPlainText(",\n".join(lines))
 
@@ -55,17 +60,16 @@ class Values(QPlainTextEdit):
             self.session.edit("Sequence", self._with_values)
 
     def _with_values(self, run: Run) -> Run:
-        task, values = run.setup.task, numbers(self.toPlainText())
-        if not isinstance(task, SequenceTask) or list(values) == list(task.values):
-            return run
-        window = task.window if 2 * task.window <= len(values) else default_window(len(values))
-        run = edits.with_task_settings(run, values=values, window=window, truth=None)
-        if self.session.work.path:
-            return run
+        exhibits = [exhibit for group in files.gallery().values() for exhibit in group]
+        named = (example(e.name).setup for e in exhibits if e.title == run.about.title)
+        sequences = (setup for setup in named if isinstance(setup.task, SequenceTask))
+        typed = edits.with_values(run, numbers(self.toPlainText()), next(sequences, None))
+        if typed is run or self.session.work.path:
+            return typed
         # An example's notes no longer hold, but the user's own are theirs to change.
-        stock = {exhibit.notes for group in files.gallery().values() for exhibit in group}
+        stock = {exhibit.notes for exhibit in exhibits}
         notes = "" if run.about.notes in stock else run.about.notes
-        return edits.with_about(run, title="My sequence", notes=notes)
+        return edits.with_about(typed, title="My sequence", notes=notes)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in ENTER:
@@ -111,6 +115,10 @@ def generator_of(run: Run) -> Recipe | None:
     return None if isinstance(run.setup.task, SequenceTask) else run.setup.task.generator
 
 
+def about_forecast(run: Run) -> About | None:
+    return run.about if isinstance(run.setup.task, SequenceTask) else None
+
+
 class DataEditor(QWidget):
     def __init__(self, session: Session, filing: Filing) -> None:
         super().__init__()
@@ -131,7 +139,10 @@ class DataEditor(QWidget):
         rare = QWidget()
         rarer = recipe(Points, "shape", "classes"), recipe(Curve, "shape"), recipe(Recipe, "seed")
         shares = task(BaseTask, "scaling", "validation_fraction", "test_fraction")
-        rare.setLayout(column(*rarer, shares, self.extras, gap=GAP // 2))
+        horizon = Form(session, About, ["horizon"], about_forecast, edits.with_about)
+        rare.setLayout(
+            column(horizon, task(SequenceTask, "show"), *rarer, shares, self.extras, gap=GAP // 2)
+        )
         self.more = Disclosure(session.look, "More settings", rare)
         common = (
             self.values,

@@ -44,6 +44,7 @@ class Film(QObject):
         self._session.look.use(session.look.theme, session.look.scale)
         self._session.look.thresholds = session.look.thresholds
         self._stage = Stage(self._session, stage.comparison.still(self._session))
+        self._stage.backtester.is_on = False  # It would train copies again for every frame.
         self._caption = label(role="large")
         for widget in self._stage, self._caption:
             widget.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)

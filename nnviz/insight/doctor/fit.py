@@ -12,6 +12,8 @@ from nnviz.insight.doctor.patient import HIGH, Patient
 
 LARGE, TINY = 15.0, 0.02  # For the size of an input.
 
+FEW_WINDOWS = 40  # With fewer, a curved layer gains only by learning a sequence's noise.
+
 
 def unscaled(patient: Patient) -> Finding | None:
     """Some input is far larger than 1, or every input is far smaller."""
@@ -100,6 +102,8 @@ def too_simple(patient: Patient) -> Finding | None:
     """A network with no bend is stuck, and only one with a bend does better."""
     *hidden, last = patient.layers
     if not all(layer.is_linear for layer in hidden) or last.function.is_humped:
+        return None
+    if isinstance(patient.setup.task, SequenceTask) and len(patient.train) < FEW_WINDOWS:
         return None
     if not patient.is_stuck:
         return None

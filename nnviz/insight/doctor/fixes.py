@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from nnviz.data.dataset import Dataset
+from nnviz.data.sequences import SequenceTask
 from nnviz.engine.activations import Activation
 from nnviz.experiment import edits
 from nnviz.experiment.defaults import default_layers, default_training
@@ -59,6 +60,9 @@ def usual_network(data: Dataset) -> Fix:
     *hidden, _ = usual_layers = default_layers(data)
     usual = default_training(data, usual_layers)
     chosen = {name: getattr(usual, name) for name in (*ADAM, "l1", "l2")}
+    if isinstance(data.task, SequenceTask):  # Its penalty holds only for that very neuron.
+        chosen |= {name: getattr(usual, name) for name in ("beta1", "beta2", "batch_size")}
+        return network("Use the usual network", lambda layers: usual_layers, **chosen)
     return network(
         "Use the usual network", lambda layers: (*hidden, *unhindered(layers[-1:])), **chosen
     )

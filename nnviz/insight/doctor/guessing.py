@@ -4,9 +4,10 @@ import numpy as np
 
 from nnviz.data import grid
 from nnviz.data.split import FEWEST_ROWS_TO_SPLIT, TEST
-from nnviz.data.tasks import ClassificationTask, RegressionTask, TableTask
+from nnviz.data.tasks import ClassificationTask, RegressionTask, SequenceTask, TableTask
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.experiment import edits
+from nnviz.insight.backtest import without_test_rows
 from nnviz.insight.doctor import fixes
 from nnviz.insight.doctor.finding import Finding, Fix, Place, number
 from nnviz.insight.doctor.patient import MOST_ROWS, Answered, Patient
@@ -14,6 +15,8 @@ from nnviz.insight.samples import sampled
 from nnviz.insight.scores import commonest_class
 
 NEARLY_ALL = 0.95
+STEPS_AHEAD = 5
+FEWEST_FORECASTS = 20  # Fewer could miss a real gain by chance.
 
 
 def leak(patient: Patient) -> Finding | None:
@@ -73,7 +76,9 @@ def _follow_a_target(inputs: Array, targets: Array) -> Mask:
 def no_better_than_guessing(patient: Patient) -> Finding | None:
     """Training is over, or leads nowhere, and ignoring the inputs would do as well."""
     run, task = patient.run, patient.setup.task
-    if not isinstance(task, TableTask) or not run.epoch:
+    if isinstance(task, SequenceTask):
+        return _no_better_than_repeating(patient)
+    if not run.epoch:
         return None
     if patient.is_hopeless:
         where, rows = "its own training rows", patient.train.answered_by(patient.model)
@@ -103,7 +108,30 @@ def no_better_than_guessing(patient: Patient) -> Finding | None:
         "naming it already scores high, and a small gain may be chance. The inputs may say little "
         "about the answer, or there may be too few rows to show what they say.",
         Place("output"),
-        _way_out(patient),
+        _way_out(patient, "Find more rows, or inputs that say more"),
+    )
+
+
+def _no_better_than_repeating(patient: Patient) -> Finding | None:
+    """A trend under much noise shows only some steps ahead, so those count too."""
+    run = patient.run
+    test = without_test_rows(run, STEPS_AHEAD) if run.epoch and run.finished else None
+    if test is None or len(test.misses) < FEWEST_FORECASTS:
+        return None
+    own, guess = test.misses, test.baseline_misses
+    # Those forecasts overlap and share their luck, so only a large gain counts there.
+    is_better_later = np.nansum(own[:, -1]) < 0.8 * np.nansum(guess[:, -1])
+    if is_better_later or is_clearly_lower(own[:, 0], guess[:, 0]):
+        return None
+    return Finding(
+        "no_better_than_guessing",
+        f"It does no better than repeating the last value: its usual error is "
+        f"{number(test.error)}, and that of repeating is {number(test.baseline_error)}.",
+        "Neighbouring values are close, so the fit looks good and R² is high even if nothing was "
+        "learned. In a sequence that wanders by chance, as share prices do, the past says nothing "
+        "about the next step, and the last value is the best forecast that there is.",
+        Place("output"),
+        _way_out(patient, "Trust the range more than the forecast"),
     )
 
 
@@ -120,12 +148,12 @@ def _wrong_classes(
     """1 for each row that the network gets wrong, the same for a guess, and what the guess is."""
     said, actual = map(patient.run.answers.class_numbers, rows)
     commonest = commonest_class(patient.setup.data)
-    return 1.0 * (said != actual), 1.0 * (commonest != actual), repr(task.classes[commonest])
+    return 1.0 * (said != actual), 1.0 * (actual != commonest), repr(task.classes[commonest])
 
 
-def _way_out(patient: Patient) -> Fix:
+def _way_out(patient: Patient, advice: str) -> Fix:
     usual = fixes.usual_network(patient.setup.data)
     mended = usual.apply(patient.run).setup
     if (mended.layers, mended.training) == (patient.layers, patient.training):
-        return Fix("Find more rows, or inputs that say more")
+        return Fix(advice)
     return usual

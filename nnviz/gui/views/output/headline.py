@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QSizePolicy
 from nnviz.data.split import PARTS, TEST, TRAINING
 from nnviz.data.tasks import ClassificationTask, SequenceTask
 from nnviz.experiment.run import Run
+from nnviz.gui.backtester import Backtester
 from nnviz.gui.editors.probe import ProbeField
 from nnviz.gui.figures import brief, figure, percent
 from nnviz.gui.session import Session
@@ -17,6 +18,7 @@ from nnviz.gui.theme import GAP
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.names import answer_text
 from nnviz.gui.widgets import write
+from nnviz.insight.backtest import forecast_range
 from nnviz.insight.scores import baseline_accuracy, baseline_r2, class_probabilities
 
 PLACES = 3  # Two for results, and the last for the input that is tried and its answer.
@@ -39,8 +41,10 @@ class Bar(NamedTuple):
 class Headline(Drawing):
     title = "Result"
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, backtester: Backtester) -> None:
         super().__init__(session)
+        self.backtester = backtester
+        backtester.answered.connect(self.refresh)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.probe_field = ProbeField(session)
         self.probe_field.setParent(self)
@@ -71,12 +75,7 @@ class Headline(Drawing):
     def results(self, run: Run) -> list[Result]:
         theme, task, data, answers = self.look.theme, run.setup.task, run.setup.data, run.answers
         if isinstance(task, SequenceTask):
-            value = answers.forecast(1)[0]
-            text = figure(value, 4 if abs(value) < 1000 else 5)
-            results = [Result("Next value", text, theme.accent)]
-            if task.truth is not None and len(task.truth):
-                results.append(Result("True value", brief(task.truth[0]), theme.ink))
-            return results
+            return self._forecast_results(run, task)
         is_classifier = isinstance(task, ClassificationTask)
         if len(data.x) == 1 and not is_classifier:  # One row has no R².
             return [Result("Output", answer_text(run, answers.outputs[0]), theme.accent)]
@@ -89,6 +88,27 @@ class Headline(Drawing):
             )
             for part, rows in ((TRAINING, data.train_rows), (TEST, data.test_rows))
             if len(rows)
+        ]
+
+    def _forecast_results(self, run: Run, task: SequenceTask) -> list[Result]:
+        """The usual error comes second, unless the true value is there to compare with."""
+        theme, test = self.look.theme, self.backtester.answer(run)
+        value = Result("Next value", _value_text(run.answers.forecast(1)[0]), theme.accent)
+        if task.truth is not None and len(task.truth):
+            if test:
+                note = f"usual error {figure(test.error)}, repeating {figure(test.baseline_error)}"
+                value = value._replace(note=note)
+            return [value, Result("True value", brief(task.truth[0]), theme.ink)]
+        if test is None:
+            note = (
+                "needs held-out values" if self.backtester.has_no_answer(run) else "after training"
+            )
+            return [value, Result("Usual error", "–", theme.ink, note)]
+        low, high = (_value_text(ends[0]) for ends in forecast_range(run, test))
+        repeating = f"repeating the last: {figure(test.baseline_error)}"
+        return [
+            value._replace(note=f"80 %: {low} to {high}"),
+            Result("Usual error", figure(test.error), theme.ink, repeating),
         ]
 
     def answer(self, run: Run) -> str | None:
@@ -143,6 +163,10 @@ class Headline(Drawing):
         for bar in self.bars(run, MOST_TOLD):
             lines.append(f"Probability of {bar.name}: {percent(bar.probability)}")
         return "\n".join(lines)
+
+
+def _value_text(value: float) -> str:
+    return figure(value, 4 if abs(value) < 1000 else 5)
 
 
 def _r2_text(r2: float) -> str:

@@ -1,0 +1,59 @@
+"""When a sequence changes, the settings that the user did not choose are chosen again.
+
+The user chose whatever differs from the usual: an example's own settings, or else the defaults.
+"""
+
+from nnviz.data.dataset import prepare
+from nnviz.data.sequences import SequenceTask
+from nnviz.data.windows import Framing
+from nnviz.engine.arrays import Array
+from nnviz.experiment.defaults import default_layers, default_training
+from nnviz.experiment.setup import Setup
+
+
+def suited_again(old: Setup, task: SequenceTask) -> Setup:
+    """After an edit of a cell or a setting."""
+    before = _task(old)
+    changes = task.changes_from(before)
+    if changes.keys() & {"values", "test_fraction", "predict"} and _is_framed_by_trial(before):
+        chosen = {name: changes[name] for name in changes.keys() & Framing._fields}
+        task = task.but(**task.best_framing._asdict() | chosen)
+    return _with_network(old, task, None)
+
+
+def suited_to_values(old: Setup, values: Array, example: Setup | None) -> Setup:
+    """After all the values were typed anew. The user's window stays, if they leave room for it."""
+    before = _task(old)
+    fields = before.fields() | {"values": values, "truth": None}
+    usual = _task(example).framing if example else before.but(predict="change").best_framing
+    chosen = {
+        name: own
+        for (name, own), otherwise in zip(before.framing._asdict().items(), usual, strict=True)
+        if own != otherwise
+    }
+    if 2 * chosen.get("window", 0) > len(values):
+        del chosen["window"]
+    data = {name: fields[name] for name in fields.keys() - Framing._fields}
+    task = SequenceTask.of(**data, predict=chosen.get("predict", "change"))
+    if chosen.get("window", task.window) != task.window:  # The rest went with another window.
+        chosen = Framing(chosen["window"])._asdict() | chosen
+    return _with_network(old, task.but(**chosen), example)
+
+
+def _with_network(old: Setup, task: SequenceTask, example: Setup | None) -> Setup:
+    data = prepare(task, old.training.seed)
+    usual_layers = example.layers if example else default_layers(old.data)
+    if old.layers != usual_layers:  # The training was meant for that network, so it stays too.
+        return Setup(data, old.layers, old.training)
+    usual = example.training if example else default_training(old.data, usual_layers)
+    layers, chosen = default_layers(data), old.training.changes_from(usual)
+    return Setup(data, layers, default_training(data, layers).but(**chosen))
+
+
+def _is_framed_by_trial(task: SequenceTask) -> bool:
+    return task.framing == task.best_framing
+
+
+def _task(setup: Setup) -> SequenceTask:
+    assert isinstance(setup.task, SequenceTask)
+    return setup.task
