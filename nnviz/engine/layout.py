@@ -6,7 +6,7 @@ the same layout. The numbers that pass through the layers lie in `Buffers`, whic
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import prod
 from typing import Any, NamedTuple
 
@@ -59,13 +59,13 @@ class Network:
 
     @cached_property
     def connections(self) -> tuple[Connections, ...]:
-        places = np.arange(self.parameter_count)
+        places = _every_place(self.parameter_count)
         return tuple(
             kinds.KINDS[layer.kind].connections(layer, arrays_of(layer, places))
             for layer in self.layers
         )
 
-    @cached_property
+    @property
     def is_bias(self) -> Mask:
         """For each parameter."""
         found = np.zeros(self.parameter_count, bool)
@@ -83,6 +83,12 @@ class Network:
         """Would every parameter and neuron of the one have the same place in the other?"""
         ours, theirs = ([(at.kind, at.plan.arrays) for at in net.layers] for net in (self, other))
         return self.shapes == other.shapes and ours == theirs
+
+
+@lru_cache(maxsize=4)
+def _every_place(count: int) -> Integers:
+    """Each edit makes a new `Network`, and undo keeps them all, so they share this large array."""
+    return np.arange(count)
 
 
 def network_of(input_shape: Shape, settings: Sequence[Settings]) -> Network:

@@ -89,8 +89,11 @@ class Model:
         return self.parameters[self.connections(k).biases]
 
     def table(self, k: int) -> tuple[Array, Array]:
-        """A copy of each neuron's weights (neurons × its sources), and of each one's bias."""
-        return self.parameters[self.connections(k).weights.T].T, self.neuron_biases(k)
+        """Each neuron's weights (neurons × its sources), and each one's bias, for reading."""
+        places, weights = self.connections(k).weights, self.arrays(k).get("weights")
+        if weights is None or weights.shape != places.shape:  # A dense layer's need no gathering.
+            weights = self.parameters[places]
+        return weights, self.neuron_biases(k)
 
     def column_names(self, k: int, input_names: list[str]) -> list[str]:
         """For the weights in `table`: named by their inputs, if every neuron has the same ones."""

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from making import regression, sequence, typed
 
-from nnviz.engine import routes
 from nnviz.engine.activations import ACTIVATIONS, NUMBER, alone
 from nnviz.engine.model import Model
 from nnviz.experiment import edits, files
@@ -21,11 +20,6 @@ from nnviz.problems import InputError
 
 PYTORCH = json.loads(Path(__file__).with_name("pytorch.json").read_text())  # In float64.
 NORM = {"kind": "norm"}
-
-
-@pytest.fixture(params=["compiled", "plain"])
-def route(request, monkeypatch):
-    monkeypatch.setattr(routes, "always_plain", request.param == "plain")
 
 
 def normed(**training):
@@ -71,6 +65,12 @@ def test_every_parameter_has_one_address():
     places = range(model.net.parameter_count)
     assert [model.place(*model.locate(place)) for place in places] == list(places)
     assert model.place(0, 4, 4) == model.place(0, 1, 1)  # Both steps use the second gain.
+
+
+def test_edits_share_one_table_of_places():
+    run = normed()
+    models = run.model, edits.with_training(run, l2=0.1).model
+    assert np.shares_memory(*(model.connections(0).weights for model in models))
 
 
 def test_a_run_with_changes_saves_rewinds_and_goes_on_bit_for_bit(tmp_path):

@@ -19,11 +19,6 @@ from nnviz.experiment.trainer import trained
 PASCAL = json.loads(Path(__file__).with_name("pascal.json").read_text())
 
 
-@pytest.fixture(params=["compiled", "plain"])
-def route(request, monkeypatch):
-    monkeypatch.setattr(routes, "is_wide", lambda *_: request.param == "plain")
-
-
 @pytest.mark.usefixtures("route")
 @pytest.mark.parametrize("name", PASCAL)
 def test_pascal_program(name):

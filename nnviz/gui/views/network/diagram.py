@@ -75,7 +75,7 @@ class Diagram:
         most = self.weights if self.weights <= MOST_LINES else STRONGEST // layers
         parts = []
         for k in range(layers):
-            w = model.parameters[model.connections(k).weights.T.ravel()]
+            w = model.table(k)[0].T.ravel()
             picks = (
                 np.arange(len(w)) if len(w) <= most else np.argpartition(np.abs(w), -most)[-most:]
             )
