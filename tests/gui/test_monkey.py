@@ -154,6 +154,9 @@ class Monkey(Driver):
             self.session.edit("Add", lambda run: edits.with_point(run, inputs, task.answers[row]))
 
     def go_back_and_change(self):
+        self.do("step")
+        self.settle()
+        self.pick([self.add_a_point, self.pin])()
         rows, pins = rows_of(self.run), pins_of(self.run)
         self.session.seek(self.random.randint(0, self.run.furthest))
         self.settle()
@@ -164,6 +167,9 @@ class Monkey(Driver):
 
     def save(self):
         self.do("save")
+        if self.session.work.path and not self.session.unsaved:
+            saved = files.load(self.session.work.path)
+            assert (rows_of(saved), pins_of(saved)) == (rows_of(self.run), pins_of(self.run))
 
     def close(self):
         if self.window.close():
