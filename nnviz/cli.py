@@ -22,6 +22,7 @@ from nnviz.data.tables.questions import table_questions, typed_questions
 from nnviz.data.tables.reading import Choices, file_sheets
 from nnviz.data.tables.sheets import Watcher
 from nnviz.data.tasks import KINDS, ClassificationTask, SequenceTask
+from nnviz.engine import routes
 from nnviz.experiment import edits, files
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import About
@@ -36,6 +37,7 @@ from nnviz.problems import InputError
 
 DONE, BAD_INPUT, DIVERGED, INTERRUPTED = 0, 2, 3, 130
 SOURCE = "a .nnviz file, a table, or the name of an example"
+PLAIN = "run the engine's NumPy source uncompiled: slower, but your changes to it take effect"
 NEGATIVE = re.compile(r"\A-[\d.]")  # With no space before it, argparse takes -1,2 for an option.
 
 
@@ -69,7 +71,9 @@ def window(arguments: Sequence[str]) -> int:
     parser.add_argument(
         "--lesson", metavar="NAME", help=f"{', '.join(LESSONS)}, or a lesson's file"
     )
+    parser.add_argument("--plain", action="store_true", help=PLAIN)
     options = parser.parse_args(arguments)
+    routes.always_plain = options.plain
 
     from nnviz.gui.app import launch  # Here, so that the other commands never load Qt.
 
@@ -103,7 +107,9 @@ def train(arguments: Sequence[str]) -> int:
     parser.add_argument("--folds", type=count, metavar="N", help="also cross-validate on N folds")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="save the result")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--plain", action="store_true", help=PLAIN)
     options = parser.parse_args(arguments)
+    routes.always_plain = options.plain
 
     choices = Choices(tuple(options.target), tuple(options.ignore), options.kind)
     with _reading() as watcher:

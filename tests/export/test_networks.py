@@ -17,6 +17,7 @@ from nnviz import cli
 from nnviz.data.features import EXTRAS
 from nnviz.engine import activations
 from nnviz.experiment import edits, files
+from nnviz.export import sheets
 from nnviz.export.formula import variable
 
 TASKS = {
@@ -99,6 +100,21 @@ def test_every_activation_on_every_kind_of_task(exported, kind, activation):
         np.testing.assert_allclose(outputs, said["outputs"], rtol=0, atol=1e-9)
     if "labels" in said:
         assert script["classify"](given) == said["labels"]
+
+
+@pytest.mark.parametrize("shape", [[6], [2, 3]])
+def test_norm_layers_and_a_silenced_neuron_before_one(exported, shape):
+    norm = {"kind": "norm", "activation": "tanh"}
+    task = regression(inputs=6, shape=shape, scaling="standard")
+    run = typed(task, [norm, {"neurons": 5, "silenced": [1]}, {"kind": "norm"}, {}])
+    values = np.random.default_rng(1).normal(0, 0.6, len(run.initial))
+    run = edits.with_parameters(run, np.arange(len(values)), values)
+    numbers, given = questions(run.setup.task)
+    said, model, script = exported(run, given)
+    for outputs in model.run(None, {"inputs": numbers})[0], script["predict"](given):
+        np.testing.assert_allclose(outputs, said["outputs"], rtol=0, atol=1e-9)
+    rows = list(csv.reader(io.StringIO(sheets.weights(run).decode("utf-8-sig"))))
+    assert ["3", "2", "neuron 2", repr(float(run.model.weights(2)[1]))] in rows
 
 
 @pytest.mark.parametrize("activation", [name for name in activations.NUMBER if name != "softmax"])
