@@ -194,9 +194,10 @@ class Monkey(Driver):
             assert any(rows_of(run) == rows for run in self.within_reach())
             assert any(pins_of(run) >= pins for run in self.within_reach())
         self.has_let_go = self.is_two_handed = False
-        # What a file holds is the user's to replace.
-        works = [self.session.work, *(step.work for step in self.session.steps.past)]
-        filed = {work.origin for work in works if work.path}
+        # Work that was left in its file is the user's to replace, so Undo may forget it.
+        steps = *self.session.steps.past, *self.session.steps.future
+        filed = {work.origin for work in (before, *(step.work for step in steps)) if work.path}
+        filed.discard(self.session.work.origin)
         self.trained = [work for work in self.trained if work.origin not in filed]
         for work in self.trained[-1:] + self.random.sample(self.trained, len(self.trained) > 0):
             assert any(rewinds_to(run, work.run) for run in self.within_reach())

@@ -46,7 +46,7 @@ def leak(patient: Patient) -> Finding | None:
         Place("network", 0, inputs),
         Fix(
             f"Ignore {name!r}",
-            lambda run: edits.with_task(run, grid.without_column(run.setup.task, column)),
+            lambda run: edits.with_task(run, grid.without_column(run.entered.task, column)),
         ),
     )
 
