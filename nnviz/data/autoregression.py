@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from nnviz.data.ridge import best_fit, exact_fit
 from nnviz.data.scaling import Scale, fit_scale
-from nnviz.data.windows import Framing, Predict, WindowView
+from nnviz.data.windows import LONGEST_WHITENED, Framing, Predict, WindowView
 from nnviz.engine.arrays import Array
 from nnviz.problems import LIMITS
 
@@ -20,6 +20,8 @@ LONGEST_SEASON = 400
 SEASONS = 4, 7, 12, 24, 52, 168
 # How clear a season must be, in standard errors. With so many lags, some unusual one looks good.
 CLEAR_IF_USUAL, CLEAR_IF_UNUSUAL = 2.0, 3.5
+# A rule with rounded values wants next to no penalty. Training then needs whitened inputs.
+TOO_FAINT = 1e-5
 
 
 class Rows(NamedTuple):
@@ -116,12 +118,26 @@ def _rounding(values: Array) -> float:
 
 def _best_tried(values: Array, longest: int) -> Framing:
     """All are judged on the same values: those that the longest window leaves."""
+    if len(values) < 2:
+        return Framing(1)
     misses = {}
-    for framing in _candidates(values):
-        if framing.window <= longest and (rows := _rows(values, framing)):
-            misses[framing] = best_fit(rows.x, rows.t).misses * rows.targets.unit
+    for framing in (framing for framing in _candidates(values) if framing.window <= longest):
+        l2, own = _tried(values, framing)
+        if l2 > TOO_FAINT:
+            misses[framing] = own
+        elif framing.window <= LONGEST_WHITENED:
+            whitened = framing._replace(show="whitened")
+            misses[whitened] = _tried(values, whitened)[1]
     judged = min(map(len, misses.values()), default=0)
     return min(misses, key=lambda f: misses[f][-judged:].mean(), default=Framing(1))
+
+
+def _tried(values: Array, framing: Framing) -> tuple[float, Array]:
+    """Its best penalty, and each row's miss in the values' own units."""
+    rows = _rows(values, framing)
+    assert rows is not None
+    fit = best_fit(rows.x, rows.t)
+    return fit.l2, fit.misses * rows.targets.unit
 
 
 def _candidates(values: Array) -> Iterator[Framing]:
@@ -145,7 +161,8 @@ def _clear_seasons(values: Array) -> list[int]:
     lags = np.arange(2, min(2 * len(values) // 3, LONGEST_SEASON) + 1)
     products = np.correlate(changes, changes, "full")[len(changes) - 1 :]
     evidence = products[lags] / products[0] * len(changes) / np.sqrt(len(changes) - lags)
-    margins = evidence - np.where(np.isin(lags, SEASONS), CLEAR_IF_USUAL, CLEAR_IF_UNUSUAL)
+    needed = np.where(2 * lags <= len(values), CLEAR_IF_UNUSUAL, np.inf)
+    margins = evidence - np.where(np.isin(lags, SEASONS), CLEAR_IF_USUAL, needed)
     clear = lags[np.argsort(-margins)[: np.count_nonzero(margins > 0)]].tolist()
     # A season's multiples and neighbours look clear too, so of unusual lags only the best counts.
     return [lag for lag in clear if lag in SEASONS or lag == clear[0]]

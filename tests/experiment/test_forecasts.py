@@ -64,6 +64,12 @@ def test_a_rule_is_still_continued_with_a_longer_window_than_it_needs():
     np.testing.assert_allclose(run.answers.forecast(5), N[20:25] ** 2)
 
 
+@pytest.mark.parametrize("rule", [np.sin(np.arange(1005) / 7), 100 * 1.05 ** N[:17]])
+def test_a_rule_with_rounded_values_is_continued_to_a_hundredth_of_a_step(rule):
+    step = np.abs(np.diff(rule))[-20:].mean()
+    np.testing.assert_allclose(forecast(rule[:-5].round(4)), rule[-5:], atol=0.01 * step)
+
+
 def test_backpropagation_ends_where_ridge_regression_does():
     run = typed(sequence(noisy()))
     x, t, l2 = run.setup.data.x, run.setup.examples.t[:, 0], run.setup.training.l2

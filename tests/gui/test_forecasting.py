@@ -14,6 +14,7 @@ def test_sales_typed_over_the_squares_get_a_sober_forecast_with_a_range(ui):
     ui.wait_until(plot.band.isVisible)
     assert 280 < float(ui.headline["Next value"]) < 300
     assert 10 < float(ui.headline["Usual error"]) < 25
+    assert ui.headline["Usual error of repeating the last value"] == "13.8"
     assert "80 % range from" in plot.describe(QPointF(13, 0))
     ui.do("reset")
     assert not plot.band.isVisible()

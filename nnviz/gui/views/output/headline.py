@@ -95,17 +95,20 @@ class Headline(Drawing):
         theme, test = self.look.theme, self.backtester.answer(run)
         value = Result("Next value", _value_text(run.answers.forecast(1)[0]), theme.accent)
         if task.truth is not None and len(task.truth):
-            if test:
-                note = f"usual error {figure(test.error)}, repeating {figure(test.baseline_error)}"
-                value = value._replace(note=note)
-            return [value, Result("True value", brief(task.truth[0]), theme.ink)]
+            true = Result("True value", brief(task.truth[0]), theme.ink)
+            if test is None:
+                return [value, true]
+            return [
+                value._replace(note=f"usual error {figure(test.error)}"),
+                true._replace(note=f"repeating errs {figure(test.baseline_error)}"),
+            ]
         if test is None:
             note = (
                 "needs held-out values" if self.backtester.has_no_answer(run) else "after training"
             )
             return [value, Result("Usual error", "–", theme.ink, note)]
         low, high = (_value_text(ends[0]) for ends in forecast_range(run, test))
-        repeating = f"repeating the last: {figure(test.baseline_error)}"
+        repeating = f"repeating errs {figure(test.baseline_error)}"
         return [
             value._replace(note=f"80 %: {low} to {high}"),
             Result("Usual error", figure(test.error), theme.ink, repeating),
@@ -158,6 +161,8 @@ class Headline(Drawing):
             is_classifier = isinstance(run.setup.task, ClassificationTask)
             guess = "commonest class" if is_classifier else "mean"
             lines.append(f"Guessing: always answering the training rows' {guess}")
+        if test := self.backtester.answer(run):
+            lines.append(f"Usual error of repeating the last value: {figure(test.baseline_error)}")
         if answer := self.answer(run):
             lines.append(f"Answer to your input: {answer}")
         for bar in self.bars(run, MOST_TOLD):
