@@ -12,22 +12,23 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, get_args
 
 from tqdm import tqdm
 
 from nnviz import desktop
-from nnviz.data.numbers import number
-from nnviz.data.tables.questions import table_questions, typed_questions
+from nnviz.data.numbers import Mark, number
+from nnviz.data.tables.cells import Watcher
+from nnviz.data.tables.dates import Order
+from nnviz.data.tables.new_rows import table_rows, typed_rows
 from nnviz.data.tables.reading import Choices, file_sheets
-from nnviz.data.tables.sheets import Watcher
 from nnviz.data.tasks import KINDS, ClassificationTask, SequenceTask
 from nnviz.engine import routes
 from nnviz.experiment import edits, files
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import About
 from nnviz.experiment.trainer import goal, slices
-from nnviz.export import sheets
+from nnviz.export import csv_files
 from nnviz.export.formats import SUFFIXES, format_for, write
 from nnviz.insight.cross_validation import baseline, cross_validated, folds_for, score_name
 from nnviz.insight.lesson import LESSONS
@@ -38,6 +39,7 @@ from nnviz.problems import InputError
 DONE, BAD_INPUT, DIVERGED, INTERRUPTED = 0, 2, 3, 130
 SOURCE = "a .nnviz file, a table, or the name of an example"
 PLAIN = "run the engine's NumPy source uncompiled: slower, but your changes to it take effect"
+DECIMALS: dict[str, Mark] = {"point": ".", "comma": ","}
 NEGATIVE = re.compile(r"\A-[\d.]")  # With no space before it, argparse takes -1,2 for an option.
 
 
@@ -57,6 +59,17 @@ def speed(text: str) -> float | str:
         return About.of(speed=text if text == "max" else number(text)).speed
     except InputError as error:
         raise argparse.ArgumentTypeError(error) from None
+
+
+def _add_spelling(parser: Parser) -> None:
+    parser.add_argument("--encoding", metavar="NAME", help="the table's, such as windows-1252")
+    parser.add_argument("--decimal", choices=DECIMALS, help="the table's decimal mark")
+    parser.add_argument("--dates", choices=get_args(Order), help="the order of a date's parts")
+
+
+def _spelling(options: argparse.Namespace) -> Choices:
+    decimal = DECIMALS.get(options.decimal)
+    return Choices(encoding=options.encoding, decimal=decimal, dates=options.dates)
 
 
 def window(arguments: Sequence[str]) -> int:
@@ -100,6 +113,7 @@ def train(arguments: Sequence[str]) -> int:
         help="a column not to learn from; may be repeated",
     )
     parser.add_argument("--kind", choices=KINDS, help="what kind of task the table is")
+    _add_spelling(parser)
     parser.add_argument("--horizon", type=count, metavar="N", help="forecast N values")
     parser.add_argument(
         "--rewind", type=count, metavar="EPOCH", help="go back to this epoch, and train from there"
@@ -111,12 +125,14 @@ def train(arguments: Sequence[str]) -> int:
     options = parser.parse_args(arguments)
     routes.always_plain = options.plain
 
-    choices = Choices(tuple(options.target), tuple(options.ignore), options.kind)
+    choices = _spelling(options)._replace(
+        targets=tuple(options.target), ignored=tuple(options.ignore), kind=options.kind
+    )
     with _reading() as watcher:
         run = files.open_source(options.source, choices, watcher, options.seed or 0)
     notes = []
     if options.output:
-        files.check_can_save(options.output)
+        files.check_can_save(options.output, run)
     if options.seed not in (None, run.setup.training.seed):
         if options.rewind:
             raise InputError("A new seed is a new start, so --seed leaves nothing to --rewind.")
@@ -164,6 +180,7 @@ def predict(arguments: Sequence[str]) -> int:
     parser.add_argument("file", metavar="FILE", help="a .nnviz file")
     parser.add_argument("table", nargs="?", type=Path, metavar="TABLE", help="a table of inputs")
     parser.add_argument("--input", action="append", metavar="1,2,3", help="a row; may be repeated")
+    _add_spelling(parser)
     parser.add_argument("-o", "--output", type=Path, metavar="CSV", help="write the answers here")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     options = parser.parse_intermixed_args([NEGATIVE.sub(r" \g<0>", given) for given in arguments])
@@ -172,18 +189,18 @@ def predict(arguments: Sequence[str]) -> int:
 
     if options.output and options.output.suffix.lower() != ".csv":
         raise InputError(f"Cannot write {options.output}: it should end in .csv.")
-    if options.output and options.table and options.output.resolve() == options.table.resolve():
-        raise InputError(f"The answers would replace {options.table}. Give them another name.")
     run = _network(options.file)
     task = run.setup.task
     if options.table:
         with _reading() as watcher, files.naming("use", options.table):
-            questions = table_questions(task, file_sheets(options.table, watcher))
+            sheets = file_sheets(options.table, options.encoding, watcher)
+            new = table_rows(task, sheets, watcher, _spelling(options))
     else:
-        questions = typed_questions(task, options.input)
+        new = typed_rows(task, options.input)
     if options.output:
-        write(options.output, lambda: sheets.answers(run, questions))
-    outputs, notes = run.answers.predict(questions.rows), questions.notes
+        inputs = map(Path, filter(None, (options.file, options.table)))
+        write(options.output, lambda: csv_files.answers(run, new), run, *inputs)
+    outputs, notes = run.answers.predict(new.rows), new.notes
     if run.is_rewound:
         notes.append(_saved_early(run))
     if run.is_untouched:
@@ -207,7 +224,7 @@ def export(arguments: Sequence[str]) -> int:
     parser.add_argument("--what", metavar="history|weights|predictions", help="what a .csv holds")
     options = parser.parse_args(arguments)
     kind, run = format_for(options.out, options.what), _network(options.file)
-    kind.write(run, options.out)
+    kind.write(run, options.out, Path(options.file))
     if run.is_rewound:
         print("Note:", _saved_early(run), file=sys.stderr)
     return DONE

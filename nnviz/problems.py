@@ -29,6 +29,15 @@ def check_limit(count: int, what: str) -> None:
         raise InputError(f"That needs {count:,} {what}; the limit is {LIMITS[what]:,}.")
 
 
+def check_table(rows: int, columns: int, is_all: bool = True) -> None:
+    """`is_all` is false if there may be more rows, which were not counted."""
+    if rows * columns > LIMITS["table cells"]:
+        raise InputError(
+            f"It has {'' if is_all else 'at least '}{rows:,} rows of {columns:,} cells, or "
+            f"{rows * columns:,} table cells; the limit is {LIMITS['table cells']:,}."
+        )
+
+
 def check_file(path: Path) -> None:
     check_limit(path.stat().st_size, "bytes in a file")
     if not (path.is_file() or path.is_dir()):  # A device or a pipe has no size, and maybe no end.

@@ -231,8 +231,9 @@ def test_plain_numbers_far_outside_the_training_data_are_taken_as_written(nnviz,
 def test_answers_are_written_beside_their_questions_and_never_over_them(nnviz, cars, tmp_path):
     (tmp_path / "new.csv").write_text(text := "Nr;Alter;km\nA7;2,5;45.000\n")
     [[price]] = nnviz("predict cars.nnviz new.csv -o out.csv --json")["outputs"]
+    comma = str(price).replace(".", ",")
     written = (tmp_path / "out.csv").read_text("utf-8-sig").splitlines()
-    assert written == ["Nr,Alter,km,predicted Preis", f"A7,2.5,45000.0,{price}"]
+    assert written == ["Nr;Alter;km;predicted Preis", f"A7;2,5;45.000;{comma}"]
     assert "would replace" in nnviz("predict cars.nnviz new.csv -o new.csv", status=2)
     assert (tmp_path / "new.csv").read_text() == text
 

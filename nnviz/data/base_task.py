@@ -2,11 +2,15 @@
 
 from typing import Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
+from nnviz.data.notation import Notation, decimal_of
 from nnviz.data.numbers import Meanings
+from nnviz.data.source import NO_ROW, Dialect, Source
+from nnviz.engine.arrays import Array
 from nnviz.problems import InputError
-from nnviz.schema import Schema, Several, setting
+from nnviz.schema import Schema, Several, Vector, setting
 
 
 class BaseTask(Schema):
@@ -36,6 +40,37 @@ class BaseTask(Schema):
     notes: Several[str] = ()  # What was assumed when the data was read.
     # Of the columns that were not written plainly, so that new rows can be read in the same way.
     marks: dict[str, Meanings] = Field(default_factory=dict)
+    units: dict[str, str] = Field(default_factory=dict)
+    source: Source | None = None  # The table that it was read from.
+    source_rows: Vector | None = None  # For each row, its place in that table, or NO_ROW.
+    source_names: dict[str, str] = Field(default_factory=dict)  # What renamed columns were called.
+
+    @property
+    def dialect(self) -> Dialect:
+        return self.source.dialect if self.source else Dialect()
+
+    def notation(self, column: str) -> Notation:
+        mark = decimal_of(self.marks.get(column, {})) or self.dialect.decimal
+        return Notation(mark, self.units.get(column, ""))
+
+    def source_rows_for(self, kept: list[int], count: int) -> Array | None:
+        """For a task of `count` rows: these of its own, and then new ones."""
+        if self.source_rows is None:
+            return None
+        return np.pad(self.source_rows[kept], (0, count - len(kept)), constant_values=NO_ROW)
+
+    @model_validator(mode="after")
+    def _forget_stale_rows(self) -> Self:
+        """Once other rows are typed in, nothing says which of the table's they are."""
+        places, fields = self.source_rows, self.fields()
+        rows = fields.get("values", fields.get("inputs", ()))
+        if places is not None and not (
+            self.source
+            and len(places) == len(rows)
+            and ((places >= NO_ROW) & (places < self.source.height)).all()
+        ):
+            self.__dict__["source_rows"] = None
+        return self
 
     @model_validator(mode="after")
     def _check_shares(self) -> Self:

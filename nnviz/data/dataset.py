@@ -151,6 +151,7 @@ class Dataset:
         task = task.with_rows(
             np.vstack([task.inputs[kept], added]),
             [*(answers[i] for i in kept.tolist()), *change.answers],
+            kept.tolist(),
         )
         parts = np.pad(self.parts[kept], (0, len(added)), constant_values=TRAINING)
         return Dataset(task, parts, self.coding, (ref(self), change))

@@ -9,7 +9,8 @@ from nnviz.engine.arrays import Integers, Mask
 from nnviz.problems import InputError, check_limit
 from nnviz.schema import Bulk, Rows, Schema, Several
 
-ROW_FIELDS = "inputs", "targets", "labels", "values"  # Those with an item for each row.
+# Those with an item for each row.
+ROW_FIELDS = "inputs", "targets", "labels", "values", "source_rows"
 
 
 class Difference(Schema):
@@ -105,7 +106,8 @@ def _row_keys(rows: dict[str, Any]) -> list[tuple[Any, ...]]:
 
 
 def _rows(task: Task, columns: tuple[int, ...] | None = None) -> dict[str, Any]:
-    rows = {name: items for name, items in task.fields().items() if name in ROW_FIELDS}
+    fields = task.fields()
+    rows = {name: fields[name] for name in ROW_FIELDS if fields.get(name) is not None}
     if columns is not None and "inputs" in rows:
         rows["inputs"] = task.inputs.take(columns, axis=1)
     return rows

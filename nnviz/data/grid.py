@@ -4,13 +4,15 @@ Each edit returns a new task, or raises an InputError.
 """
 
 import itertools
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from nnviz.data.numbers import is_gap, number, written
+from nnviz.data.notation import Notation, typed_number
+from nnviz.data.numbers import Mark, is_gap
 from nnviz.data.tasks import ClassificationTask, Label, RegressionTask, SequenceTask, Task
+from nnviz.engine.arrays import Array
 from nnviz.problems import InputError
 
 SETTINGS = {"scaling", "test_fraction", "validation_fraction", "split_seed"}
@@ -29,15 +31,48 @@ def length(task: Task) -> int:
     return len(task.values if isinstance(task, SequenceTask) else task.inputs)
 
 
-def cell(task: Task, row: int, column: int) -> str:
+def name_of(task: Task, column: int) -> str:
+    """Every input of a sequence is a value of its one column."""
     if isinstance(task, SequenceTask):
-        return written(task.values[row])
+        return header(task)[0]
+    return task.columns[column] if column < len(task.columns) else header(task)[column]
+
+
+def holds_names(task: Task, column: int) -> bool:
+    if isinstance(task, SequenceTask):
+        return False
     if column < len(task.columns):
-        value, names = task.inputs[row, column], task.features.categories[column]
-        return names[int(value)] if names and not np.isnan(value) else written(value)
-    if isinstance(task, ClassificationTask):
+        return bool(task.features.categories[column])
+    return isinstance(task, ClassificationTask)
+
+
+def numbers_in(task: Task, column: int) -> Array:
+    if isinstance(task, SequenceTask):
+        return task.values
+    if isinstance(task, RegressionTask) and column >= len(task.columns):
+        return task.targets[:, column - len(task.columns)]
+    return task.inputs[:, column]
+
+
+def cell(task: Task, row: int, column: int, mark: Mark = ".") -> str:
+    if isinstance(task, ClassificationTask) and column == len(task.columns):
         return str(task.labels[row])
-    return written(task.targets[row, column - len(task.columns)])
+    return text_of(task, column, numbers_in(task, column)[row], mark)
+
+
+def text_of(task: Task, column: int, value: float, mark: Mark = ".") -> str:
+    """A value of that column as it would be typed."""
+    if holds_names(task, column) and not np.isnan(value):
+        return task.features.categories[column][int(value)]
+    return Notation(mark, task.units.get(name_of(task, column), "")).write(value)
+
+
+def typed(task: Task, column: int, text: str) -> float:
+    """A number that was typed for that column, in the column's own unit. A gap is NaN."""
+    name = name_of(task, column)
+    groups_by_points = task.marks.get(name, {}).get(".") == "thousands"
+    notation = Notation("," if groups_by_points else ".", task.units.get(name, ""))
+    return typed_number(text, name, notation, numbers_in(task, column))
 
 
 def has_same_cells(one: Task, other: Task) -> bool:
@@ -48,19 +83,18 @@ def with_cell(task: Task, row: int, column: int, text: str) -> Task:
     """An empty input is a missing one. A new name makes a new category or class."""
     text = text.strip()
     if isinstance(task, SequenceTask):
-        known = np.nan if is_gap(text) else number(text)
-        return task.but(values=_set(task.values, row, known), truth=None)
+        return task.but(values=_set(task.values, row, typed(task, column, text)), truth=None)
     if column >= len(task.columns):
         if isinstance(task, RegressionTask):
             place = row, column - len(task.columns)
-            return task.but(targets=_set(task.targets, place, number(text)))
+            return task.but(targets=_set(task.targets, place, typed(task, column, text)))
         return task.but(labels=(*task.labels[:row], _label(task, text), *task.labels[row + 1 :]))
     name, categories = task.columns[column], task.categories
     if name in categories and text and (text in categories[name] or not is_gap(text)):
         categories = categories | {name: tuple(dict.fromkeys((*categories[name], text)))}
         value: float = categories[name].index(text)
     else:
-        value = np.nan if is_gap(text) else number(text)
+        value = typed(task, column, text)
     return task.but(inputs=_set(task.inputs, (row, column), value), categories=categories)
 
 
@@ -114,16 +148,22 @@ def without_column(task: Task, column: int) -> Task:
 def renamed(task: Task, column: int, name: str) -> Task:
     names = list(header(task))
     old, names[column] = names[column], name.strip()
-    if not names[column] or names.count(names[column]) > 1:
+    if not names[column] or (names[column] != old and names[column] in _taken(task)):
         raise InputError("Each column needs a name of its own.")
-    marks = {names[column] if key == old else key: v for key, v in task.marks.items()}
+
+    def moved(by_name: Mapping[str, Any]) -> dict[str, Any]:
+        return {names[column] if key == old else key: value for key, value in by_name.items()}
+
+    changes = {"marks": moved(task.marks), "units": moved(task.units)}
+    if task.source:
+        changes["source_names"] = moved({old: old} | task.source_names)
     if isinstance(task, SequenceTask):
-        return task.but(target_names=names, marks=marks)
+        return task.but(target_names=names, **changes)
     return task.but(
-        marks=marks,
+        **changes,
         input_names=names[: len(task.columns)],
         target_names=names[len(task.columns) :],
-        categories={names[column] if key == old else key: v for key, v in task.categories.items()},
+        categories=moved(task.categories),
     )
 
 
@@ -138,9 +178,10 @@ def _label(task: ClassificationTask, text: str) -> Label:
 def _picked(task: Task, rows: list[int]) -> Task:
     if isinstance(task, SequenceTask):
         window = max(min(task.window, len(rows) - 1), 1)
-        return task.but(values=task.values[rows], window=window, truth=None)
+        places = task.source_rows_for(rows, len(rows))
+        return task.but(values=task.values[rows], window=window, truth=None, source_rows=places)
     answers = task.answers
-    return task.with_rows(task.inputs[rows], [answers[row] for row in rows])
+    return task.with_rows(task.inputs[rows], [answers[row] for row in rows], rows)
 
 
 def _set(array: Any, place: Any, value: float) -> Any:
@@ -153,7 +194,13 @@ def _without(names: Sequence[str], place: int) -> tuple[str, ...]:
     return *names[:place], *names[place + 1 :]
 
 
+def _taken(task: Task) -> set[str]:
+    """The names of its columns, and of those that its table has besides."""
+    in_table = {*task.source.columns} if task.source else set()
+    return (in_table - {*task.source_names.values()}) | {*task.source_names, *header(task)}
+
+
 def _unused(task: Task, letter: str, first: int) -> str:
     return next(
-        name for n in itertools.count(first) if (name := f"{letter}{n}") not in header(task)
+        name for n in itertools.count(first) if (name := f"{letter}{n}") not in _taken(task)
     )

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import Literal
 
 import numpy as np
@@ -20,11 +20,12 @@ GAPS = {"", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "#n/a", "nan
 UNKNOWN = "?"  # In a typed list, where a blank could not be seen.
 
 THIN_SPACES = "\u00a0\u2009\u202f"
-CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₽₩₺₴]|USD|EUR|GBP|CHF|JPY|kr\.?|zł|Kč)"
+GARBLED_SPACES = "áа†═"  # What a wrong encoding makes of the first of those.
+CURRENCY = r"(?:[A-Z]{0,2}[$€£¥￥₹₽₩₺₴]|USD|EUR|GBP|CHF|JPY|kr\.?|zł|Kč|руб\.?|元)"
 
 
 def _spelling(mark: str, other: str) -> re.Pattern[str]:
-    grouped = rf"[1-9]\d{{0,2}}(?:(?:,\d\d)*[{other}'’ {THIN_SPACES}]\d{{3}})+"
+    grouped = rf"[1-9]\d{{0,2}}(?:(?:,\d\d)*[{other}'’ {THIN_SPACES}{GARBLED_SPACES}]\d{{3}})+"
     return re.compile(
         rf"(?P<before>[-+(]?\s?{CURRENCY}?\s?[-+(]?)(?=[{mark}]?\d)(?P<whole>{grouped}|\d*)"
         rf"(?:[{mark}](?P<fraction>\d*))?(?P<power>[eE][-+]?\d+)?"
@@ -33,7 +34,6 @@ def _spelling(mark: str, other: str) -> re.Pattern[str]:
 
 
 SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
-UNIT = re.compile(r"(.*\d)\s?((?:°|[^\W\d_])[^\d\s]{0,9})")
 # Typographic minus signs, and the full-width forms that East Asian keyboards type.
 TO_ASCII = str.maketrans("−–－＋．，％", "---+.,%")
 SIGNS = {"": "", "+": "", "-": "-", "()": "-"}  # Accountants put a debt in brackets.
@@ -77,17 +77,11 @@ def either(text: str) -> float:
     return spelled(text, ",") if math.isnan(value) else value
 
 
-def without_unit(text: str) -> tuple[str, str]:
-    """Text such as 12.5 kg in its two parts. Anything else is left whole."""
-    found = UNIT.fullmatch(text)
-    return (found[1], found[2]) if found and not math.isnan(either(found[1])) else (text, "")
-
-
-def decimal_mark(texts: Iterable[str]) -> Mark | None:
-    """The mark that more of these need, or None if they do not tell."""
+def decimal_mark(counts: Mapping[str, int]) -> Mark | None:
+    """The mark that more of these texts need, or None if they do not tell."""
     lead = sum(
-        math.isnan(spelled(text, ",")) - math.isnan(spelled(text, "."))
-        for text in texts
+        count * (math.isnan(spelled(text, ",")) - math.isnan(spelled(text, ".")))
+        for text, count in counts.items()
         if "." in text or "," in text
     )
     return "." if lead > 0 else "," if lead < 0 else None

@@ -153,8 +153,10 @@ class RegressionTask(TableTask):
         """Each row's answer as the user gave it."""
         return list(self.targets)
 
-    def with_rows(self, inputs: Array, answers: Sequence[Any]) -> Self:
-        return self.but(inputs=inputs, targets=answers)
+    def with_rows(self, inputs: Array, answers: Sequence[Any], kept: Sequence[int] = ()) -> Self:
+        """The first of them are the `kept` ones of its own."""
+        places = self.source_rows_for([*kept], len(inputs))
+        return self.but(inputs=inputs, targets=answers, source_rows=places)
 
 
 class ClassificationTask(TableTask):
@@ -200,9 +202,10 @@ class ClassificationTask(TableTask):
     def answers(self) -> Sequence[Any]:
         return self.labels
 
-    def with_rows(self, inputs: Array, answers: Sequence[Any]) -> Self:
+    def with_rows(self, inputs: Array, answers: Sequence[Any], kept: Sequence[int] = ()) -> Self:
+        places = self.source_rows_for([*kept], len(inputs))
         empty = in_order(set(self.classes) - set(answers))
-        return self.but(inputs=inputs, labels=answers, empty_classes=empty)
+        return self.but(inputs=inputs, labels=answers, empty_classes=empty, source_rows=places)
 
 
 Task = RegressionTask | ClassificationTask | SequenceTask

@@ -179,9 +179,8 @@ def with_point(run: Run, inputs: Sequence[float], answer: Label | Sequence[float
     given = answer if isinstance(task, ClassificationTask) else np.ravel(answer).tolist()
     change = RowChange.of(inputs=[inputs], answers=[given])
     if isinstance(task, ClassificationTask) and answer not in task.classes:  # Another network.
-        return with_task(
-            run, task.with_rows(np.vstack([task.inputs, inputs]), [*task.labels, answer])
-        )
+        rows, labels = np.vstack([task.inputs, inputs]), [*task.labels, answer]
+        return with_task(run, task.with_rows(rows, labels, range(len(task.labels))))
     return _with_change(run, change)
 
 

@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from nnviz import RESOURCES
+from nnviz.data.tables.cells import Watcher, unwatched
+from nnviz.data.tables.reading import SUFFIXES as TABLE_SUFFIXES
 from nnviz.data.tables.reading import Choices, Reading, read_file
-from nnviz.data.tables.sheets import Watcher, unwatched
 from nnviz.experiment.document import Shelf, document_of, run_of
 from nnviz.experiment.edits import new_run
 from nnviz.experiment.run import Run
@@ -23,6 +24,7 @@ from nnviz.schema import PIECE
 
 SUFFIX = ".nnviz"
 SUFFIXES = SUFFIX, ".json"
+RENAME = "Choose another name."
 EXAMPLES = {path.stem: path for path in sorted((RESOURCES / "examples").glob("*.nnviz"))}
 
 
@@ -68,9 +70,9 @@ def is_table(source: str) -> bool:
     return not is_experiment and (bool(Path(source).suffix) or is_file(source))
 
 
-def read_table(path: Path, watcher: Watcher = unwatched) -> Reading:
+def read_table(path: Path, watcher: Watcher = unwatched, choices: Choices = Choices()) -> Reading:
     with naming("open", path):
-        return read_file(path, watcher)
+        return read_file(path, watcher, choices)
 
 
 def open_source(
@@ -81,12 +83,11 @@ def open_source(
     A table's settings are suited to its training rows, which depend on the `seed`.
     """
     if is_table(source):
-        reading = read_table(Path(source), watcher)
+        reading = read_table(Path(source), watcher, choices)
         with naming("open", Path(source)):
-            task = reading.with_choices(choices).task
-            return new_run(task, Path(source).stem, seed)
+            return new_run(reading.task, Path(source).stem, seed)
     if choices != Choices():
-        raise InputError(f"Only a table has columns to choose from, and {source!r} is not one.")
+        raise InputError(f"Only a table takes such options, and {source!r} is not one.")
     if is_example(source):
         return example(source)
     if source and not Path(source).suffix and not os.path.lexists(source):
@@ -109,6 +110,7 @@ def load(path: Path) -> Run:
 
 def save(run: Run, path: Path, lists_weights: bool = True) -> None:
     with naming("save", path):
+        check_replaces_nothing(path, run)
         content = io.BytesIO()
         for piece in _json(document_of(run, lists_weights)):
             # A lone surrogate in a name becomes the JSON escape that it was read from.
@@ -117,16 +119,34 @@ def save(run: Run, path: Path, lists_weights: bool = True) -> None:
         write_whole(path, _within_limits(content.getvalue()))
 
 
-def check_can_save(path: Path) -> None:
+def check_can_save(path: Path, run: Run) -> None:
     """For before long training. Under another suffix, the file would be opened as a table."""
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"Cannot save {path}: it should end in {SUFFIX}.")
     with naming("save", path):
+        check_replaces_nothing(path, run)
         if not path.resolve().parent.is_dir():
             raise InputError("There is no such folder.")
         tempfile.TemporaryFile(dir=path.resolve().parent).close()
         if path.exists():
             path.open("r+b").close()
+
+
+def check_replaces_nothing(path: Path, run: Run, *inputs: Path) -> None:
+    """An output must not replace the table that the run came from, or another of its `inputs`."""
+    if not path.is_file():
+        return
+    for given in inputs:
+        if is_file(str(given)) and path.samefile(given):
+            raise InputError(f"That would replace {given.name}, which is being read. {RENAME}")
+    task, target = run.setup.task, path.resolve()
+    if task.source:
+        is_its_table = target.suffix.lower() not in SUFFIXES and task.source.is_file(target)
+    else:  # A version 1 file has only its table's name, as its title, and notes on reading it.
+        is_named = bool(task.notes) and target.stem == run.about.title
+        is_its_table = is_named and target.suffix.lower() in TABLE_SUFFIXES
+    if is_its_table:
+        raise InputError(f"That would replace the table that the network came from. {RENAME}")
 
 
 def _within_limits(content: bytes) -> bytes:

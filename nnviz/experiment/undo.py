@@ -40,7 +40,7 @@ class Work:
         return replace(self, name=other.name, path=other.path, written_at=other.written_at)
 
     def arrays(self) -> list[NDArray[Any]]:
-        sheets = self.reading.sheets if self.reading else ()
+        sheets = self.reading.origin.sheets if self.reading else ()
         return [*self.run.arrays(), *(sheet.cells for sheet in sheets)]
 
 

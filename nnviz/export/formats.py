@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from nnviz.experiment import files
 from nnviz.experiment.run import Run
-from nnviz.export import sheets
+from nnviz.export import csv_files
 from nnviz.export.script import script
 from nnviz.export.worksheet import exercise
 from nnviz.problems import InputError
@@ -19,12 +19,14 @@ class Format(NamedTuple):
     tip: str
     content: Callable[[Run], str | bytes]
 
-    def write(self, run: Run, path: Path) -> None:
-        write(path, lambda: self.content(run))
+    def write(self, run: Run, path: Path, *inputs: Path) -> None:
+        write(path, lambda: self.content(run), run, *inputs)
 
 
-def write(path: Path, content: Callable[[], str | bytes]) -> None:
+def write(path: Path, content: Callable[[], str | bytes], run: Run, *inputs: Path) -> None:
+    """It replaces neither the table that the run came from nor the other `inputs`."""
     with files.naming("export", path):
+        files.check_replaces_nothing(path, run, *inputs)
         made = content()
         encoded = made.encode(errors="backslashreplace") if isinstance(made, str) else made
         files.write_whole(path, encoded)
@@ -47,15 +49,15 @@ FORMATS = (
     ),
     Format(
         "history", ".csv", "Error History",
-        "The training and test error at each recorded epoch.", sheets.history,
+        "The training and test error at each recorded epoch.", csv_files.history,
     ),
     Format(
         "weights", ".csv", "Weights",
-        "Every weight and bias, one to a row.", sheets.weights,
+        "Every weight and bias, one to a row.", csv_files.weights,
     ),
     Format(
         "predictions", ".csv", "Predictions",
-        "Each row of the data, with the network's answer to it.", sheets.predictions,
+        "Each row of the data, with the network's answer to it.", csv_files.predictions,
     ),
     Format(
         "worksheet", ".md", "Worksheet",

@@ -8,6 +8,7 @@ import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from nnviz.data.features import EXTRAS, Features
+from nnviz.data.grid import name_of
 from nnviz.data.tasks import ClassificationTask, SequenceTask
 from nnviz.experiment.run import Run
 from nnviz.export.formula import Formula, variable
@@ -66,6 +67,9 @@ class Graph:
 
 def onnx_model(run: Run) -> bytes:
     graph, rows, data, task = Graph(), variable("inputs"), run.setup.data, run.setup.task
+    units = [task.units.get(name_of(task, k), "") for k in range(len(task.columns))]
+    if "%" in units:  # As in `nnviz predict`, 50 is 50 %.
+        rows = graph.add("Div", rows, np.array([100.0 if unit == "%" else 1.0 for unit in units]))
     x = _features(graph, rows, task.features)
     a = data.coding.inputs.apply(graph.add("Where", graph.add("IsNaN", x), data.coding.fill, x))
     for layer, size in zip(plain_layers(run), run.setup.sizes[1:], strict=True):
@@ -87,6 +91,8 @@ def onnx_model(run: Run) -> bytes:
     names: dict[str, Any] = {"inputs": task.columns, "outputs": answer_names(task)}
     if not isinstance(task, SequenceTask):
         names["categories"] = task.categories
+    if task.units:
+        names["units"] = task.units
     if isinstance(task, ClassificationTask):
         names["classes"] = task.classes
     helper.set_model_props(model, {key: json.dumps(value) for key, value in names.items()})

@@ -10,6 +10,7 @@ from nnviz.experiment.run import Run
 from nnviz.export.formula import variable
 from nnviz.export.kinds import TRANSLATIONS
 from nnviz.export.layers import answer_names, plain_layers
+from nnviz.export.script_cells import cell_reading
 
 HEAD = '''\
 """A neural network, exported by nnviz at epoch {epoch:,}. It needs only NumPy."""
@@ -33,17 +34,6 @@ def predict(rows):
         a[:, silenced] = 0.0
     return {answer}'''
 
-COLUMNS = '''\
-def columns(name, cells):
-    """A column of numbers as it is, and one of names as a 1 or a 0 for each category."""
-    if name not in CATEGORIES:
-        return cells.astype(float)
-    flags = np.array([[str(cell) == known for known in CATEGORIES[name]] for cell in cells])
-    for cell in cells[~flags.any(axis=1)]:
-        if cell is not None and cell == cell:
-            warnings.warn(f"{cell!r} is not a known {name!r}, so it counts as missing.")
-    return np.where(flags.any(axis=1, keepdims=True), flags, np.nan)'''
-
 CLASSIFY = '''\
 def classify(rows):
     """The class of each row."""
@@ -52,29 +42,27 @@ def classify(rows):
 
 def script(run: Run) -> str:
     task = run.setup.task
-    has_categories = any(task.features.categories)
+    cells = cell_reading(task)
     head = HEAD.format(
         epoch=run.epoch,
-        imports=("import warnings\n\n" if has_categories else "") + "import numpy as np",
+        imports=cells.imports + "import numpy as np",
         inputs=list(task.columns),
         outputs=list(answer_names(task)),
     )
-    functions = [_predict(run)]
+    functions = [_predict(run, bool(cells.functions))]
     if isinstance(task, ClassificationTask):
         head += f"\nCLASSES = {list(task.classes)}"
         halfway = (run.setup.no + 1) / 2
         choice = f"int(outputs[0] > {halfway})" if task.outputs == 1 else "outputs.argmax()"
         functions.append(CLASSIFY.format(choice=choice))
-    if has_categories:
-        named = zip(task.columns, task.features.categories, strict=True)
-        head += f"\nCATEGORIES = { {column: list(names) for column, names in named if names} }"
-        functions.append(COLUMNS)
+    head += cells.constants
+    functions += cells.functions
     functions += dict.fromkeys(TRANSLATIONS[layer.kind].source for layer in run.setup.layers)
     functions += dict.fromkeys(_definition(layer.function) for layer in run.setup.layers)
     return "\n\n\n".join([head, *functions, "\n".join(_numbers(run))]) + "\n"
 
 
-def _predict(run: Run) -> str:
+def _predict(run: Run, has_text: bool) -> str:
     task, features = run.setup.task, run.setup.task.features
     inputs, targets = (
         Scale.model_construct(offset=variable(f"{side}_OFFSET"), unit=variable(f"{side}_UNIT"))
@@ -84,15 +72,15 @@ def _predict(run: Run) -> str:
     if isinstance(task, SequenceTask):
         answer = task.next_values(variable("x"), answer)
     return PREDICT.format(
-        cells="object" if any(features.categories) else "float",
-        features="\n".join(f"    {line}" for line in _features(features)),
+        cells="object" if has_text else "float",
+        features="\n".join(f"    {line}" for line in _features(features, has_text)),
         scaled=inputs.apply(variable("a")),
         answer=answer,
     )
 
 
-def _features(features: Features) -> Iterator[str]:
-    if any(features.categories):
+def _features(features: Features, has_text: bool) -> Iterator[str]:
+    if has_text:
         yield "x = np.column_stack([columns(name, cells) for name, cells in zip(INPUTS, x.T)])"
     if features.extras:
         extras = (str(EXTRAS[name].of(variable("x1"), variable("x2"))) for name in features.extras)

@@ -19,8 +19,8 @@ from workbooks import write_ods, write_xls, write_xlsx
 
 from nnviz import problems
 from nnviz.data.tables import workbooks
+from nnviz.data.tables.cells import Cancelled
 from nnviz.data.tables.reading import read_file, read_text
-from nnviz.data.tables.sheets import Cancelled
 from nnviz.problems import InputError
 
 ROWS = [["mass", "hue", "kind"], [1.5, "red", "a"], [-20, "green", "b"], [1300.25, "red", "a"]]
@@ -106,7 +106,7 @@ def test_a_workbook_has_sheets_dates_errors_and_its_own_row_numbers(tmp_path):
     days = [[datetime.date(2024, 1, 9 - i), value] for i, value in enumerate([4, 3, "#REF!", 1, 0])]
     write_xlsx(tmp_path / "a.xlsx", [["day", "sold"], *days])
     reading = read_file(tmp_path / "a.xlsx")
-    assert list(reading.task.values) == [0, 1, 3, 4]
+    assert np.array_equal(reading.task.values, [0, 1, np.nan, 3, 4], equal_nan=True)
     assert noted(reading, "'#REF!' in row 6")
     assert noted(reading, "Of 2 sheets, 'Fruit'")
     with pytest.raises(InputError, match="no rows"):
@@ -130,7 +130,7 @@ def test_a_far_off_cell_of_an_xls_never_gets_to_the_reader(tmp_path, monkeypatch
     sheet.write(65_535, 255, value)  # Two whole numbers side by side make one record.
     book.save(tmp_path / "a.xls")
     monkeypatch.delattr(workbooks, "CalamineWorkbook")
-    with pytest.raises(InputError, match=r"16,7(11,455|76,990) table cells"):
+    with pytest.raises(InputError, match=r"16,7(11,425|76,960) table cells"):
         read_file(tmp_path / "a.xls")
 
 
@@ -187,12 +187,27 @@ def test_repeated_cells_are_counted_before_room_is_made_for_them(tmp_path):
         read_file(tmp_path / "a.ods")
 
 
-def test_too_many_cells_are_refused_part_of_the_way_through(monkeypatch):
+@pytest.mark.parametrize("suffix", [".xls", ".xlsx"])
+def test_a_sheet_that_is_nearly_all_empty_is_refused_unread(tmp_path, monkeypatch, suffix):
+    if suffix == ".xls":
+        sheet = (book := xlwt.Workbook()).add_sheet("Far")
+        sheet.write(0, 0, 1)
+        sheet.write(39_000, 255, 2)
+    else:
+        book = openpyxl.Workbook()
+        book.active["A1"], book.active["IV39001"] = 1, 2
+    book.save(path := tmp_path / f"a{suffix}")
+    monkeypatch.delattr(workbooks, "CalamineWorkbook")
+    with pytest.raises(InputError, match="row 39,001 and column 256, but nearly all"):
+        read_file(path)
+
+
+def test_too_many_cells_are_refused_at_once_with_their_true_number(monkeypatch):
     monkeypatch.setitem(problems.LIMITS, "table cells", 30_000)
     shares = []
-    with pytest.raises(InputError, match="limit is 30,000"):
-        read_text("1,2,3.5\n" * 200_000, shares.append)
-    assert 0 < max(shares) < 0.05
+    with pytest.raises(InputError, match=r"200,000 rows of 3 cells, or 600,000 .* is 30,000"):
+        read_text("a,b,y\n" + "1,2,3.5\n" * 200_000, shares.append)
+    assert max(shares, default=0) < 0.05
 
 
 def test_reading_reports_progress_and_can_be_cancelled():
@@ -233,7 +248,7 @@ def test_reading_reports_progress_and_can_be_cancelled():
 def test_the_first_guess(header, row, kind, inputs, target):
     reading = read_text(lines(header, row))
     names = [
-        " ".join(reading.columns[k].name for k in reading.places(r)) for r in ("input", "target")
+        " ".join(reading.layout.names[k] for k in reading.places(r)) for r in ("input", "target")
     ]
     assert (reading.task.kind, *names) == (kind, inputs, target)
 
@@ -277,7 +292,8 @@ def test_what_could_be_read_in_two_ways_is_noted_and_can_be_changed():
 
 def test_only_well_written_numbers_say_what_a_mark_means():
     task = read_text("a;b;c;y\n1,5;1.000;1;1,5\n2.5;2.000,5;2;2,5\n3,5;n.a.;4;4,5").task
-    assert task.marks == {"a": {",": "decimals"}, "b": {".": "thousands", ",": "decimals"}}
+    commas = {",": "decimals"}
+    assert task.marks == {"a": commas, "b": {".": "thousands"} | commas, "y": commas}
 
 
 def test_gaps_and_a_stray_word():
@@ -323,7 +339,7 @@ def test_every_guess_can_be_changed():
     assert (both.columns, both.target_names) == (("b",), ("a", "c"))
     assert len(reading.with_kind("sequence").task.values) == 24
     assert reading.with_kind("sequence").with_kind("classification").task == reading.task
-    assert reading.with_header(False).layout.cell(0, 0) == "a"
+    assert reading.with_header(False).layout.cells[0, 0] == "a"
     assert read_text("7,3.5\n1,2.5\n4,0.5").with_header(True).task.columns == ("7",)
     assert "No column is the target" in reading.with_column(2, role="input").problem
 
@@ -357,14 +373,13 @@ def test_any_text_gives_a_task_or_a_message(rows, separator):
 @given(st.lists(st.tuples(*[st.floats(-1e9, 1e9)] * 3), min_size=2), st.sampled_from(",;\t"))
 def test_what_the_csv_module_writes_is_read_exactly(rows, separator):
     csv.writer(written := io.StringIO(), delimiter=separator).writerows([("a", "b", "c"), *rows])
-    contents = read_text(written.getvalue()).contents
-    assert np.array_equal(np.transpose([content.numbers for content in contents]), rows)
+    columns = read_text(written.getvalue()).columns
+    assert np.array_equal(np.transpose([column.numbers for column in columns]), rows)
 
 
 def test_the_readers_are_not_loaded_until_they_are_needed():
-    code = (
-        "import sys, nnviz.cli; print({'chardet', 'clevercsv', 'python_calamine'} & {*sys.modules})"
-    )
+    slow = {"chardet", "clevercsv", "python_calamine", "dateutil"}
+    code = f"import sys, nnviz.cli; print({slow} & {{*sys.modules}})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
@@ -380,6 +395,7 @@ def test_remarks_on_a_few_rows_are_not_the_target(name, remarks):
     assert noted(reading, f"{name!r} (remarks on a few rows)")
 
 
-def test_a_gap_in_a_sequence_is_said_to_close():
+def test_a_gap_in_a_sequence_stays_a_hole():
     reading = read_text(lines("year,sales", lambda i: f"{1990 + i},{'' if i == 5 else i * i}"))
-    assert noted(reading, "row 7. The values on either side become neighbours.")
+    assert np.flatnonzero(np.isnan(reading.task.values)).tolist() == [5]
+    assert noted(reading, "The first comes after row 6.")

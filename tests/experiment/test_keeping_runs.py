@@ -15,7 +15,7 @@ from nnviz.data.tasks import RegressionTask
 from nnviz.engine import routes
 from nnviz.experiment import edits, files, pins, progress
 from nnviz.experiment.trainer import Stop, rewound, slices, stopping_point, trained
-from nnviz.export import sheets
+from nnviz.export import csv_files
 from nnviz.problems import InputError
 
 LAYERS = [(8, "tanh"), (2, "linear")]
@@ -91,7 +91,7 @@ def test_on_another_processor_the_record_is_true_of_the_weights(tmp_path, monkey
     run, drifted = rewound(opened, 0), 0
     while run.epoch < 303:
         run = trained(run, 1)
-        last_row = sheets.history(run).decode().splitlines()[-1].split(",")
+        last_row = csv_files.history(run).decode().splitlines()[-1].split(",")
         assert float(last_row[1]) == pytest.approx(run.answers.train_error, rel=1e-9)
         drifted += run.history.train_errors[run.epoch] != saved.history.train_errors[run.epoch]
     assert drifted > 200

@@ -10,7 +10,7 @@ import pytest
 from nnviz.data.tables.reading import read_text
 from nnviz.experiment import edits, files
 from nnviz.experiment.trainer import trained
-from nnviz.export import sheets
+from nnviz.export import csv_files
 from nnviz.export.script import script
 from nnviz.insight.report import report
 from nnviz.problems import InputError
@@ -79,7 +79,7 @@ def test_files_ignore_a_decimal_comma_locale(tmp_path, german):
         files.save(trained(line(), 3), tmp_path / "a.nnviz")
         run = files.load(tmp_path / "a.nnviz")
         assert run.setup.task.inputs[1, 0] == 0.25
-        tables = sheets.weights(run), sheets.history(run), sheets.predictions(run)
+        tables = csv_files.weights(run), csv_files.history(run), csv_files.predictions(run)
         return (tmp_path / "a.nnviz").read_bytes(), *tables, script(run)
 
     usual = written()

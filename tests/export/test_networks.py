@@ -17,7 +17,7 @@ from nnviz import cli
 from nnviz.data.features import EXTRAS
 from nnviz.engine import activations
 from nnviz.experiment import edits, files
-from nnviz.export import sheets
+from nnviz.export import csv_files
 from nnviz.export.formula import variable
 
 TASKS = {
@@ -113,7 +113,7 @@ def test_norm_layers_and_a_silenced_neuron_before_one(exported, shape):
     said, model, script = exported(run, given)
     for outputs in model.run(None, {"inputs": numbers})[0], script["predict"](given):
         np.testing.assert_allclose(outputs, said["outputs"], rtol=0, atol=1e-9)
-    rows = list(csv.reader(io.StringIO(sheets.weights(run).decode("utf-8-sig"))))
+    rows = list(csv.reader(io.StringIO(csv_files.weights(run).decode("utf-8-sig"))))
     assert ["3", "2", "neuron 2", repr(float(run.model.weights(2)[1]))] in rows
 
 

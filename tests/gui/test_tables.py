@@ -6,6 +6,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QApplication
 
 from nnviz.experiment import edits, files
+from nnviz.export.formats import FORMATS
 
 PETS = "name;weight;coat;kind\n" + "".join(
     f"pet{n};{n % 7 + 20 * (n % 2)},5;{'<b>long' if n % 3 else 'short'};{['cat', 'dog'][n % 2]}\n"
@@ -126,13 +127,13 @@ def test_a_new_table_is_predicted_by_its_column_names(ui, pets, tmp_path):
     rows = [line.split(",")[:4] for line in answers.read_text("utf-8-sig").splitlines()]
     assert rows == [
         ["Name", "Coat", "Weight", "predicted"],
-        ["'=Tom", "SHORT.", "2.0", "cat"],
-        ["Rex", "curly", "25.0", "dog"],
+        ["'=Tom", "SHORT.", "2", "cat"],
+        ["Rex", "curly", "25", "dog"],
     ]
     assert "'coat': 'curly'." in ui.message
 
 
-def test_a_correction_keeps_the_users_network_and_notes_and_owns_up_to_lost_cells(ui, pets):
+def test_a_correction_keeps_the_users_network_and_notes_and_cells(ui, pets):
     ui.open(pets)
     ui.click("Add layer")
     ui.session.edit("Notes", lambda run: edits.with_about(run, notes="Mine"))
@@ -146,7 +147,48 @@ def test_a_correction_keeps_the_users_network_and_notes_and_owns_up_to_lost_cell
     cells.setData(cells.index(0, 0), "99")
     ui.do("columns")
     correct(ui, 0, 2, "input")
+    assert ui.run.setup.task.inputs[0].tolist() == [99, 1]
+    ui.click(ui.window.preview.header, QPointF(8, 10))
+    ui.settle()
     assert "without your edits" in ui.message
+
+
+def test_it_asks_first_what_to_learn_and_shows_that_column(ui, tmp_path):
+    rows = (",".join(f"{n * k % 17}.5" for k in range(40)) for n in range(30))
+    (tmp_path / "wide.csv").write_text("\n".join([",".join(f"c{k}" for k in range(40)), *rows]))
+    ui.open(tmp_path / "wide.csv")
+    preview = ui.window.preview
+    for k in 39, 3:
+        cell = preview.table.visualRect(preview.sample.index(0, k))
+        assert preview.table.viewport().rect().contains(cell)
+        assert preview.target.currentText() == f"c{k}"
+        assert ui.run.setup.task.target_names == (f"c{k}",)
+        preview.target.setCurrentIndex(3)
+        preview.target.activated.emit(3)
+        ui.settle()
+
+
+def test_it_asks_about_unclear_dates_and_takes_an_encoding(ui, tmp_path):
+    text = "on,£\n03/01/2024,1\n01/02/2024,2\n07/05/2024,3\n02/09/2024,4\n11/04/2024,5"
+    (tmp_path / "a.csv").write_text(text, "cp1252")
+    ui.open(tmp_path / "a.csv")
+    assert "more than one way" in ui.message
+    preview = ui.window.preview
+    for field, value in (preview.dates, "mdy"), (preview.encoding, "windows-1252"):
+        assert field.isVisible()
+        field.show_value(value)
+        field.activated.emit(field.currentIndex())
+        ui.settle()
+    task = ui.run.setup.task
+    assert (task.target_names, list(task.values)) == (("£",), [2, 4, 1, 3, 5])
+
+
+def test_an_export_never_replaces_the_table(ui, pets, monkeypatch):
+    ui.open(pets)
+    monkeypatch.setattr("nnviz.gui.exports.exporting.file_to_write", lambda *_: pets)
+    ui.window.exporting.export(next(kind for kind in FORMATS if kind.name == "history"))
+    ui.wait_until(lambda: "would replace the table" in ui.message)
+    assert pets.read_text() == PETS
 
 
 def test_one_input_can_be_tried_with_a_decimal_comma(ui):

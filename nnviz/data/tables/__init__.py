@@ -1,5 +1,10 @@
-"""The user's own tables, in three steps.
+"""The user's own tables, read in one direction.
 
-`sheets` reads the cells, once. `reading` says what they mean, from the `layout` of the table,
-each column's `contents` and some `guesses`, and the user can correct it. `making` gives the task.
+1. `cells`: the text in each cell, from `text` or from `workbooks`.
+2. `layout`: where among those cells the table is.
+3. `columns`: what each column holds, judged by all of its cells.
+4. `roles`: what each column is for.
+5. `table_task`: the task. A sequence's values are placed on a `timeline`.
+
+`reading` takes these steps, and lets the user correct each. `new_rows` reads rows to predict.
 """

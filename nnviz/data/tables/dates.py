@@ -1,50 +1,134 @@
-"""Dates are never learned from. They only show that a table is a sequence, and in what order."""
+"""Dates and times of day, as seconds since 1970. dateutil parses them, once they are in English."""
 
 import re
+from datetime import UTC, date, datetime
+from functools import cache
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from nnviz.engine.arrays import Integers
+from nnviz.data.tables.words import calendar, same_name
+from nnviz.engine.arrays import Array
 
-MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-MONTH = rf"(?:{'|'.join(MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
-TIME = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m|z|utc|[-+]\d\d:?\d\d)?"
-DAY = (
-    r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}|\d{1,4}[-/]\d\d|\d\d?[-/]\d{4}"
-    rf"|\d{{4}}[- ]?[qwm]\d\d?|q\d[- /]\d{{2,4}}"
-    rf"|(?:\d{{1,4}}\.?[- ])?{MONTH}(?:[-, ]+\d{{1,4}}){{1,2}}|\d{{1,4}}[- ]{MONTH}"
+if TYPE_CHECKING:
+    from dateutil.parser import parser
+
+Order = Literal["ymd", "dmy", "mdy"]
+
+DAY = 86_400
+# The ways to read a date: the order of its parts, and the three parts for a date that has two.
+WAYS: tuple[tuple[Order, str], ...] = (
+    ("ymd", "{0} {1} 1"),
+    ("dmy", "1 {0} {1}"),
+    ("mdy", "{0} {1} 2000"),
+    ("dmy", "{0} {1} 2000"),
+    ("ymd", "{0:0>4} 1 1"),  # A span of years, such as 2019/20.
 )
-DATE = re.compile(rf"(?:{DAY})(?:[ t]{TIME})?|{TIME}", re.I)
-NAMED_PERIOD = re.compile(
-    rf"{MONTH}|q[1-4]|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?", re.I
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+TIME = re.compile(
+    r"(?:(?<=\d)t)?(?P<before>上午|下午)?\s?(?P<clock>\d\d?:\d\d|\d\d?(?= ?[ap]\.?m))"
+    r"(?::(?P<seconds>\d\d(?:[.,]\d+)?))? ?(?P<half>[ap]\.?m\b\.?)?"
+    r" ?(?:z\b|[a-z]{1,3}t\b|utc|msk)? ?(?P<offset>[-+]\d\d?(?::?\d\d)?\b)?"
 )
 
-# The places of year, month and day, in the ways that dates are written.
-ORDERS: dict[int, list[tuple[int, ...]]] = {
-    2: [(0, 1), (1, 0)],
-    3: [(0, 1, 2), (2, 1, 0), (2, 0, 1)],
-}
+
+def seconds_of(texts: list[str], way: tuple[Order, str]) -> Array:
+    """NaN for what is no date when it is read in this way. A time alone falls on 1 January 1970."""
+
+    # Parsing is slow, and a long table has the same days and the same times again and again.
+    day_of, time_of = cache(_day), cache(_time)
+
+    def seconds(text: str) -> float:
+        if moment := _standard(text):
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        text = same_name(text)
+        if not (time := TIME.search(text)):
+            return day_of(text, *way)
+        rest = text.replace(time[0], " ").strip(" ,")
+        within = float((time["seconds"] or "0").replace(",", "."))
+        within += time_of(time["clock"], time["half"] or time["before"], time["offset"])
+        return within + day_of(rest, *way) if rest else within
+
+    return np.array([seconds(text) for text in texts])
 
 
-def in_time_order(texts: list[str]) -> Integers | None:
-    """The rows from earliest to latest, if the dates settle that."""
-    parts = [_parts(text) for text in texts]
-    if len(set(map(len, parts))) != 1 or len(parts[0]) < 2:
+def are_dates(texts: list[str]) -> bool:
+    """Are nearly all of them dates, in one way of reading?"""
+    return any(np.isfinite(seconds_of(texts, way)).mean() > 0.8 for way in WAYS)
+
+
+def is_date(text: str) -> bool:
+    return are_dates([text])
+
+
+def _standard(text: str) -> datetime | None:
+    """As ISO 8601 writes it, which leaves no doubt."""
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
         return None
-    table, rows = np.array(parts), np.arange(len(texts))
-    size = len(_parts(re.sub(TIME, "", texts[0], flags=re.I)))
-    orders = [
-        np.lexsort(table[:, [*order, *range(size, table.shape[1])]].T[::-1])
-        for order in ORDERS.get(size, [])
-        if table[:, order[1]].max() <= (12 if size == 3 else 53)
-        and (size == 2 or table[:, order[2]].max() <= 31)
-    ]
-    for likely in (rows, rows[::-1]):
-        if any(np.array_equal(order, likely) for order in orders):
-            return likely
-    return orders[0] if len(orders) == 1 and table.max() > 1000 else None
 
 
-def _parts(text: str) -> list[int]:
-    found = re.findall(rf"\d{{1,9}}|{'|'.join(MONTHS)}", text.lower())
-    return [MONTHS.index(part) + 1 if part in MONTHS else int(part) for part in found]
+def _day(text: str, order: Order, completed: str) -> float:
+    if week := re.fullmatch(r"(\d{4})[- ]?w(\d\d?)", text):
+        monday = _standard(f"{week[1]}-W{week[2]:0>2}")
+        return monday.replace(tzinfo=UTC).timestamp() if monday else np.nan
+    parts = _parts(text)
+    if len(parts) == 2:
+        parts = completed.format(*parts).split()
+    if len(parts) != 3:
+        return np.nan
+    try:
+        found = _parser().parse("/".join(parts), dayfirst=order == "dmy", yearfirst=order == "ymd")
+    except (ValueError, OverflowError):
+        return np.nan
+    # dateutil tries other orders if this one fails, but a column keeps to one.
+    month, day = parts[order.index("m")], parts[order.index("d")]
+    is_as_asked = month.lstrip("0") in (str(found.month), MONTHS[found.month - 1])
+    is_as_asked &= day.lstrip("0") == str(found.day)
+    if not is_as_asked or not 1500 < found.year < 2500:
+        return np.nan
+    year = found.year
+    if max(map(len, parts)) < 4 and year > date.today().year + 10:  # Jan-49 is in the past.
+        year -= 100
+    return found.replace(year=year, tzinfo=UTC).timestamp()
+
+
+def _parts(text: str) -> list[str]:
+    """Its numbers, and its month in English. There are none if it has a word that no date has."""
+    text = re.sub(r"^((?:19|20)\d\d)(\d\d)$", r"\1-\2", text)
+    text = _quarters().sub(lambda name: f" {MONTHS[3 * calendar('quarter')[name[0]] - 3]} ", text)
+    parts = []
+    for word in re.findall(r"\d+|[^\W\d]+|[^-\w\s/.,'’()]", text):
+        if word in calendar("month"):
+            parts.append(MONTHS[calendar("month")[word] - 1])
+        elif word.isdecimal():
+            parts.append(word)
+        elif word not in calendar("filler") and word not in calendar("weekday"):
+            return []
+    return parts
+
+
+def _time(clock: str, half: str | None, offset: str | None) -> float:
+    if clock == "24:00":
+        return DAY
+    half = ("", "am", "pm")[calendar("half").get((half or "").replace(".", ""), 0)]
+    try:
+        return _parser().parse(f"1970-01-01 {clock} {half} {offset or 'Z'}").timestamp()
+    except (ValueError, OverflowError):
+        return np.nan
+
+
+@cache
+def _quarters() -> re.Pattern[str]:
+    """A name may touch its year, as in 2020Q1, but shares no digit with it."""
+    names = sorted(calendar("quarter"), key=len, reverse=True)
+    starts = (rf"(?<!\d){name}" if name[0].isdecimal() else name for name in names)
+    return re.compile("|".join(starts))
+
+
+@cache
+def _parser() -> "parser":
+    from dateutil.parser import parser  # Here, since it would slow the window's launch.
+
+    return parser()

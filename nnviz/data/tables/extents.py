@@ -3,6 +3,7 @@
 Calamine makes room for a sheet's whole rectangle, so one far-off cell can take gigabytes.
 """
 
+import math
 import re
 import struct
 import zipfile
@@ -12,11 +13,13 @@ from typing import IO
 
 import olefile
 
-from nnviz.data.tables.sheets import Watcher
-from nnviz.problems import InputError, check_limit
+from nnviz.data.tables.cells import Watcher
+from nnviz.problems import InputError, check_limit, check_table
 
-Corner = tuple[object, int, int]  # A sheet, and a row and a column that it reaches, counted from 1.
+# A sheet, a row and a column that it reaches, counted from 1, and how many more cells are filled.
+Corner = tuple[object, int, int, int]
 
+SPARE_CELLS = 1_000_000  # So many empty cells do no harm.
 PIECE = 100_000  # Bytes of XML at a time.
 DAMAGED = "It cannot be read as a workbook: it is damaged."
 LOCKED = "It is protected by a password. Save a copy without one."
@@ -32,14 +35,23 @@ CELLS = {0x6, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E, RUN_OF_NUMBERS}
 def check_extent(path: Path, watcher: Watcher) -> None:
     """The limit is for all the sheets together, without their headers."""
     latest: object = None
-    earlier = rows = columns = 0
-    for sheet, row, column in _corners(path):
+    earlier = rows = columns = filled = 0
+    farthest = 0, 0
+    for sheet, row, column, count in _corners(path):
+        filled += count
         if sheet != latest:
             latest, earlier, rows, columns = sheet, earlier + (rows - 1) * columns, 0, 0
         if row > rows or column > columns:
             rows, columns = max(rows, row), max(columns, column)
+            farthest = max(farthest, (rows, columns), key=math.prod)
+            check_table(rows - 1, columns, is_all=False)
             check_limit(earlier + (rows - 1) * columns, "table cells")
             watcher(0)
+    if earlier + rows * columns > SPARE_CELLS + 20 * filled:
+        raise InputError(
+            f"A sheet reaches row {farthest[0]:,} and column {farthest[1]:,}, but nearly all of it "
+            "is empty. Delete the cells that lie far from the table."
+        )
 
 
 def _corners(path: Path) -> Iterator[Corner]:
@@ -87,7 +99,7 @@ def _xls(records: bytes) -> Iterator[Corner]:
         sheet += kind == NEW_SHEET
         if kind in CELLS:
             count = (length - 6) // 6 if kind == RUN_OF_NUMBERS else 1
-            yield sheet, row + 1, column + count
+            yield sheet, row + 1, column + count, count
         start += 4 + length
 
 
@@ -99,10 +111,12 @@ def _ods(xml: IO[bytes]) -> Iterator[Corner]:
         for line in lines:
             if (start := line.rfind(b"<table:table ")) >= 0:
                 line, sheet, row = line[start:], sheet + 1, 0
-            row += 1 + _repeats(b"rows", line)
+            row += (height := 1 + _repeats(b"rows", line))
             if (last := line.rfind(b"value-type=")) >= 0:
                 used = line[max(line.find(b"<table:table-row"), 0) : line.find(b">", last)]
-                yield sheet, row, used.count(b"<table:table-cell") + _repeats(b"columns", used)
+                width = used.count(b"<table:table-cell") + _repeats(b"columns", used)
+                cells = (cell for cell in used.split(b"<table:table-cell") if b"value-type" in cell)
+                yield sheet, row, width, height * sum(1 + _repeats(b"columns", c) for c in cells)
 
 
 def _repeats(what: bytes, xml: bytes) -> int:
@@ -116,7 +130,7 @@ def _xlsx(sheet: str, xml: IO[bytes]) -> Iterator[Corner]:
         piece = piece[-200:] + more  # A cell may lie across the join.
         if places := FILLED_CELL.findall(piece):
             columns, rows = map(set, zip(*places, strict=True))
-            yield sheet, max(map(int, rows)), max(map(_column_number, columns))
+            yield sheet, max(map(int, rows)), max(map(_column_number, columns)), len(places)
 
 
 def _column_number(letters: bytes) -> int:

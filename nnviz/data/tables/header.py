@@ -1,24 +1,19 @@
 """Where a table starts: which row is its header, and which its first row of data."""
 
 import math
-import unicodedata
 from collections.abc import Collection
 
 import numpy as np
 
-from nnviz.data.numbers import either, is_gap, without_unit
-from nnviz.data.tables.dates import DATE
-from nnviz.data.tables.sheets import Sheet
+from nnviz.data.notation import SOME_CURRENCY, without_unit
+from nnviz.data.numbers import either, is_gap
+from nnviz.data.tables.cells import Sheet
+from nnviz.data.tables.dates import is_date
+from nnviz.data.tables.words import same_name
 from nnviz.engine.arrays import Integers, Mask
 
 TOP = 60  # The table is looked for among this many rows,
 LEFT = 200  # and this many columns.
-
-
-def same_name(name: str) -> str:
-    """The form in which two spellings of a name are equal."""
-    plain = unicodedata.normalize("NFKC", name).casefold()
-    return " ".join(plain.replace("_", " ").split()).rstrip(".")
 
 
 def find_top(
@@ -54,13 +49,16 @@ def find_top(
         head = above[-1]
     wanted = set(map(same_name, known))
     if named := [i for i in range(first + 1) if wanted & set(map(same_name, table[i]))]:
-        head = named[0]
+        head = max(named, key=lambda i: len(wanted & set(map(same_name, table[i]))))
+        first = max(first, head) if numeric.any() else head
     elif head is None and (header or _looks_like_names(table[first], table[first + 1 :], numeric)):
         head = first
     if head is None or header is False:
         return None, int(rows[first if head is None else head])
-    # Between the two there may be units, or data: with gaps, or with a stray word beside a date.
-    while first - 1 > head and (not words[first - 1] or any(map(DATE.fullmatch, table[first - 1]))):
+    # Between the two there may be units, or data with gaps or a stray word.
+    while first - 1 > head and (
+        not words[first - 1] or _names_a_row(table[first - 1], table[first:], numeric, bool(known))
+    ):
         first -= 1
     return int(rows[head]), int(rows[first]) + (head == first)
 
@@ -71,7 +69,15 @@ def _parted(rows: Integers, one: int, other: int) -> bool:
 
 
 def is_number(text: str) -> bool:
-    return not math.isnan(either(without_unit(text)[0]))
+    digits, unit = without_unit(text)
+    is_name = unit == SOME_CURRENCY and len(digits) < 3  # Such as α1.
+    return not (is_name or math.isnan(either(digits)))
+
+
+def _names_a_row(row: list[str], below: list[list[str]], numeric: Mask, is_new: bool) -> bool:
+    """Has it a date, or a name like those below? Among new rows to predict, any name will do."""
+    texts = [(row[k], [other[k] for other in below]) for k in np.flatnonzero(~numeric) if row[k]]
+    return any(is_new or text in column or is_date(text) for text, column in texts)
 
 
 def _looks_like_names(row: list[str], below: list[list[str]], numeric: Mask) -> bool:

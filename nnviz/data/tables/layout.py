@@ -1,18 +1,22 @@
 """Where the table is on a sheet: its header and its rows, without titles, totals or blanks."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
+from nnviz.data.numbers import Mark, either
+from nnviz.data.tables.cells import Sheet, Texts
+from nnviz.data.tables.dates import is_date
 from nnviz.data.tables.header import TOP, find_top, is_number
-from nnviz.data.tables.sheets import CELLS_AT_ONCE, Sheet, Texts
+from nnviz.data.tables.words import means, words_in
 from nnviz.engine.arrays import Integers, Mask
 from nnviz.problems import InputError, check_limit, listed
 
-SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|average|mean|итого)\b.{0,12}", re.I)
+STARTS_A_WORD = re.compile(r"[^\W\d]+(\W|$)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,17 +24,11 @@ class Layout:
     sheet: Sheet
     has_header: bool
     names: tuple[str, ...]
-    rows: Integers  # The table's rows and columns, as places in the sheet.
-    columns: range
+    cells: Texts  # Rows × columns.
+    rows: Integers  # Where each row is on the sheet.
     uneven: Integers  # Rows with too few cells or too many. They are not among `rows`.
     notes: tuple[str, ...]
-
-    def cell(self, row: int, column: int) -> str:
-        return str(self.sheet.cells[self.rows[row], self.columns[column]])
-
-    def texts(self, column: int, rows: slice | Integers | Mask = slice(None)) -> Texts:
-        texts: Texts = self.sheet.cells[:, self.columns[column]][self.rows[rows]]
-        return texts
+    is_edited: bool = False  # Its cells are no longer all as the sheet has them.
 
     def check_even(self) -> None:
         if len(self.uneven):
@@ -44,21 +42,33 @@ class Layout:
 
 def rows_named(rows: Integers) -> str:
     """Places in a sheet, by the numbers that the user knows them by."""
-    return f"row{'s' * (len(rows) > 1)} {listed((rows + 1).tolist(), 5)}"
+    return f"{'rows' if len(rows) > 1 else 'row'} {listed((rows + 1).tolist(), 5)}"
+
+
+def likeliest_sheet(sheets: tuple[Sheet, ...], decimal: Mark | None = None) -> int:
+    """The first, unless it is only a cover for a larger one."""
+    if not sheets:
+        raise InputError("There is nothing in it.")
+    separators = [sheet.separator for sheet in sheets]
+    if decimal == "," and "" in separators:  # Then a line such as 1,5 is one number.
+        return separators.index("")
+    sizes = [sheet.cells.size for sheet in sheets]
+    return next(k for k, size in enumerate(sizes) if size >= min(max(sizes) / 3, 40))
 
 
 def layout_of(sheet: Sheet, header: bool | None = None, known: Collection[str] = ()) -> Layout:
-    """`header` is guessed if it is None. A row of `known` names is taken for one."""
-    pieces = np.array_split(sheet.cells, 1 + sheet.cells.size // CELLS_AT_ONCE)
-    filled = np.concatenate([piece != "" for piece in pieces])
+    """`header` is guessed if it is None. New rows to predict come with the `known` names."""
+    filled = sheet.cells.astype(bool)
     rows = np.flatnonzero(filled.any(axis=1))
     if not len(rows):
         raise InputError("There is nothing in it.")
     if len(rows) > 1:  # A single row may be a sequence. Any other column needs a weight.
         check_limit(int(filled.any(axis=0).sum()) - 1, "weights")
-    head, first = find_top(sheet, rows[:TOP], header, known)
-    body = _body(sheet, rows[rows >= first], head)
-    notes = [*sheet.notes, *["There is no header, so the first row is data."] * (head is None)]
+    head, first = find_top(sheet, rows[:TOP], header, known or sheet.declared)
+    body = _body(sheet, rows[rows >= first], head, bool(known))
+    notes = list(sheet.notes)
+    if head is None:
+        notes.append("There is no header, so the first row is data.")
     if len(skipped := np.setdiff1d(rows[rows != head], body, assume_unique=True)):
         notes.append(f"Skipped as a title, a total or a remark: {rows_named(skipped)}.")
 
@@ -76,18 +86,29 @@ def layout_of(sheet: Sheet, header: bool | None = None, known: Collection[str] =
     uneven = (lengths < columns.stop) | filled[:, width:].any(axis=1)
     if uneven.all():
         raise InputError(f"Row {body[0] + 1} has {lengths[0]} cells, but should have {width}.")
-    if len(columns) == 1 and len(blank := np.setdiff1d(np.arange(body[0], body[-1]), rows, True)):
-        notes.append(f"Skipped as blank: {rows_named(blank)}.")
-    names = _distinct(titles[columns.start : columns.stop])
-    return Layout(sheet, head is not None, names, body[~uneven], columns, body[uneven], (*notes,))
+    kept = body[~uneven]
+    if len(columns) == 1:  # An empty cell is a missing value, but a blank line is nothing.
+        blank = np.setdiff1d(np.arange(body[0], body[-1]), rows, assume_unique=True)
+        kept = np.sort(np.append(kept, blank[sheet.lengths[blank] > 0]))
+        if len(blank := blank[sheet.lengths[blank] == 0]):
+            notes.append(f"Skipped as blank: {rows_named(blank)}.")
+    is_one_block = kept[-1] - kept[0] < len(kept)  # Then no copy is needed.
+    cells = sheet.cells[:, columns.start : columns.stop]
+    cells = cells[kept[0] : kept[-1] + 1] if is_one_block else cells[kept]
+    names = distinct(" ".join(title.split()) for title in titles[columns.start : columns.stop])
+    return Layout(sheet, head is not None, names, cells, kept, body[uneven], tuple(notes))
 
 
-def _body(sheet: Sheet, rows: Integers, head: int | None) -> Integers:
-    """Without what is under the table, or the headers of tables that were joined end to end."""
-    end = len(rows)
-    while end > 1 and len(rows) - end < TOP and _is_footer(sheet, rows[end - 1], rows[: end - 1]):
-        end -= 1
-    rows = rows[:end]
+def _body(sheet: Sheet, rows: Integers, head: int | None, is_new: bool) -> Integers:
+    """Without totals, footers, or the headers of tables that were joined end to end."""
+    for _ in range(min(TOP, len(rows) - 1)):
+        if not _is_footer(sheet, rows[-1], rows[:-1], is_new):
+            break
+        rows = rows[:-1]
+    if len(rows) > 1 and not is_new:
+        rows = np.setdiff1d(rows, _totals(sheet, rows), assume_unique=True)
+    if len(rows) > 1 and not is_new and _adds_up(sheet, rows[-1], rows[:-1]):
+        rows = rows[:-1]
     if head is not None:
         titles = sheet.cells[head]
         k = int(np.argmax(titles != ""))
@@ -112,21 +133,54 @@ def _fitted(titles: list[str], width: int, filled: Mask, notes: list[str]) -> li
     return []
 
 
-def _is_footer(sheet: Sheet, row: int, above: Integers) -> bool:
+def _is_footer(sheet: Sheet, row: int, above: Integers, is_new: bool) -> bool:
+    """A total, or a remark in a row of its own."""
     cells = sheet.cells[row]
     places = np.flatnonzero(cells != "")
     text, column = str(cells[places[0]]), sheet.cells[:, places[0]][above[-TOP:]].tolist()
-    if SUMMARY.fullmatch(text):
-        return text not in column and places[0] < max(cells.size - 1, 1)
+    if is_number(text) or text in column:
+        return False
+    beginnings = (words_in(text), words_in(text).partition(" ")[0])
+    if any(means(words, meaning) for words in beginnings for meaning in ("total", "average")):
+        return bool(places[0] < max(cells.size - 1, 1))
     is_alone = len(places) == 1 and (sheet.cells[above[:TOP]] != "").sum(axis=1).max() > 1
-    return bool(is_alone and not is_number(text) and text not in column)
+    if is_new:  # A row to predict may have nothing but its name.
+        return bool(is_alone and (sheet.lengths[row] == 1 or row - above[-1] > 1))
+    return bool(is_alone and not is_date(text))
 
 
-def _distinct(titles: list[str]) -> tuple[str, ...]:
+def _totals(sheet: Sheet, rows: Integers) -> Integers:
+    """Those above the last row, such as subtotals. A category may be called Total too."""
+    labels = sheet.cells[:, int(np.argmax(sheet.cells[rows[0]] != ""))][rows]
+    found = [np.empty(0, np.int64)]
+    for label in filter(STARTS_A_WORD.match, set(labels[labels >= "A"].tolist())):
+        if means(label.split()[0], "total") or means(label.split()[-1], "total"):
+            same = rows[labels == label]
+            has_gaps = (sheet.cells[same] == "").sum(axis=1) > (sheet.cells[rows[-1]] == "").sum()
+            is_only = len(same) == 1 or len(set(labels.tolist())) > len(rows) / 2
+            found.append(same[has_gaps | (is_only and means(label, "total"))])
+    return np.concatenate(found)
+
+
+def _adds_up(sheet: Sheet, row: int, above: Integers) -> bool:
+    """Is it a total with no label, or with one in a language that is not known?"""
+    label, *cells = sheet.cells[row, :20].tolist()
+    if not 5 <= len(above) <= 2000 or is_number(label) or is_date(label):
+        return False
+    sums = []
+    for k, total in enumerate(map(either, cells), 1):
+        if not np.isnan(total):
+            numbers = np.nan_to_num([*map(either, sheet.cells[above, k].tolist())])
+            sums.append(math.isclose(total, numbers.sum(), rel_tol=1e-4) and total > numbers.max())
+    return 2 * sum(sums) > len(sums) and label not in sheet.cells[above, 0]
+
+
+def distinct(titles: Iterable[str]) -> tuple[str, ...]:
+    """With a number after each that comes up again."""
     names: dict[str, None] = {}
     repeats: Counter[str] = Counter()
     for number, title in enumerate(titles, 1):
-        name = base = " ".join(title.split()) or f"column {number}"
+        name = base = title or f"column {number}"
         while name in names:
             repeats[base] += 1
             name = f"{base} ({repeats[base] + 1})"

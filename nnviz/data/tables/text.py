@@ -12,64 +12,73 @@ from typing import IO, Any
 import chardet
 import clevercsv
 
-from nnviz.data.numbers import either
-from nnviz.data.tables.sheets import Sheet, Watcher, gathered
+from nnviz.data.numbers import either, is_gap
+from nnviz.data.tables.cells import Sheet, Watcher, gathered
+from nnviz.data.tables.declarations import is_weka, weka_sheet, without_orange_rows
+from nnviz.data.tables.header import is_number
 from nnviz.problems import InputError, check_limit
 
 SEPARATORS = [",", ";", "\t", "|", " "]
 SAMPLE_CHARACTERS = 20_000
 SAMPLE_LINES = 60
+QUOTED_ROW = re.compile(r'"((?:[^"]|"")*)";*')
 
 Splitter = Callable[[Iterable[str]], Iterable[list[str]]]
 
 
-def file_sheets(path: Path, watcher: Watcher) -> tuple[Sheet, ...]:
-    with path.open("rb") as file:
-        # Plain ASCII says nothing of the encoding, however much of it comes first.
-        pieces = iter(lambda: file.read(chardet.DEFAULT_MAX_BYTES), b"")
-        telling = next((piece for piece in pieces if not piece.isascii() or 0 in piece), b"")
-    found = chardet.detect(telling, prefer_superset=True)
-    if found["encoding"] is None:
+def text_sheets(path: Path, encoding: str | None, watcher: Watcher) -> tuple[Sheet, ...]:
+    size = path.stat().st_size
+    name = (
+        encoding
+        or chardet.detect(path.read_bytes(), max_bytes=size + 1, prefer_superset=True)["encoding"]
+    )
+    if name is None:
         raise InputError("It is not text, a workbook (xlsx, xls, ods) or a .nnviz file.")
-    is_sure = found["encoding"].lower().startswith("utf")
-    notes = () if is_sure else (f"Its letters were read as {found['encoding']}; UTF-8 is safer.",)
-    with path.open(encoding=found["encoding"]) as text:
-        try:
-            return _sheets(text, path.stat().st_size, watcher, *notes)
-        except UnicodeError:
-            raise InputError("Some of its letters cannot be read. Save it as UTF-8.") from None
+    try:
+        with path.open(encoding=name) as text:
+            is_sure = encoding or name.lower().startswith("utf")
+            return _sheets(text, watcher, None if is_sure else name)
+    except LookupError:
+        raise InputError(f"There is no encoding {name!r}. Try utf-8 or windows-1252.") from None
+    except UnicodeError:
+        raise InputError(
+            f"Some of its letters are not {name}. Name its encoding, or save it as UTF-8."
+        ) from None
 
 
 def pasted_sheets(text: str, watcher: Watcher) -> tuple[Sheet, ...]:
     check_limit(len(text), "bytes in a file")
-    return _sheets(io.StringIO(text.removeprefix("\ufeff"), newline=None), len(text), watcher)
+    return _sheets(io.StringIO(text, newline=None), watcher)
 
 
-def _sheets(text: IO[str], size: int, watcher: Watcher, *notes: str) -> tuple[Sheet, ...]:
+def _sheets(text: IO[str], watcher: Watcher, guess: str | None = None) -> tuple[Sheet, ...]:
     """One sheet, or where commas can be read in two ways a sheet for each, the likelier first."""
-    first_lines = map(_cleaned, text.readlines(SAMPLE_CHARACTERS))
-    sample = [line[:SAMPLE_CHARACTERS].rstrip("\n") for line in first_lines if line.strip()]
-    separator, split = _dialect(sample[:SAMPLE_LINES])
+    height, notes, end = 0, [], "\n"
+    while piece := text.read(1_000_000):
+        height, end = height + piece.count("\n"), piece[-1]
+        if guess and not piece.isascii():
+            notes = [f"Its letters were read as {guess}. If they look wrong, name its encoding."]
+    height += end != "\n"
+
+    def lines(separator: str = "") -> Iterator[str]:
+        text.seek(0)
+        for line in text:
+            if len(line) > SAMPLE_CHARACTERS and separator:
+                check_limit(line.count(separator), "table cells")
+            yield line if line.isascii() and "\0" not in line else _cleaned(line)
 
     def sheet(name: str, separator: str, split: Splitter, *doubts: str) -> Sheet:
-        done = 0
+        cells, lengths = gathered(split(lines(separator)), height, watcher)
+        return Sheet(name, cells, lengths, separator, (*notes, *doubts))
 
-        def lines() -> Iterator[str]:
-            nonlocal done
-            text.seek(0)
-            for line in text:
-                done += len(line)
-                if len(line) > SAMPLE_CHARACTERS:
-                    check_limit(line.count(separator or "\n"), "table cells")
-                yield _cleaned(line)
-
-        cells, lengths = gathered(split(lines()), lambda: watcher(min(done / max(size, 1), 1)))
-        return Sheet(name, cells, lengths, separator, notes + doubts)
-
-    is_number = [not math.isnan(either(line)) for line in sample]
-    if separator != "," or not all(is_number[1:]) or not any(is_number):
-        return (sheet("", separator, split),)
-    if not is_number[0] and "," in sample[0]:  # A header of several names.
+    if is_weka(lines()):
+        return (weka_sheet(lines(","), height, watcher),)
+    sample = _sample(lines())
+    separator, split = _dialect(sample)
+    are_numbers = [not math.isnan(either(line)) for line in sample]
+    if separator != "," or not all(are_numbers[1:]) or not any(are_numbers):
+        return (without_orange_rows(sheet("", separator, split)),)
+    if not are_numbers[0] and "," in sample[0]:  # A header of several names.
         return (sheet("", separator, split),)
     example = next((line for line in reversed(sample) if "," in line), sample[-1]).strip()
     doubt = f"A line such as {example!r:.40} could be one number or several; it was read as"
@@ -80,16 +89,45 @@ def _sheets(text: IO[str], size: int, watcher: Watcher, *notes: str) -> tuple[Sh
 
 
 def _cleaned(line: str) -> str:
-    return unicodedata.normalize("NFC", line.replace("\0", ""))
+    return unicodedata.normalize("NFC", line.replace("\0", "").removeprefix("\ufeff"))
+
+
+def _sample(lines: Iterable[str]) -> list[str]:
+    """The first lines that are not blank."""
+    sample, size = [], 0
+    for line in filter(str.strip, lines):
+        sample.append(line[:SAMPLE_CHARACTERS].rstrip("\n"))
+        if (size := size + len(line)) > SAMPLE_CHARACTERS:
+            break
+    return sample
+
+
+def _unquoted(line: str) -> str:
+    """A spreadsheet that took a whole row for one cell saves it in quotation marks."""
+    found = QUOTED_ROW.fullmatch(line.rstrip())
+    return found[1].replace('""', '"') + "\n" if found else line
 
 
 def _dialect(sample: list[str]) -> tuple[str, Splitter]:
+    sample = sample[:SAMPLE_LINES]
+    inner = [_unquoted(line).rstrip("\n") for line in sample]
+    opened = [line for line, whole in zip(inner, sample, strict=True) if line != whole]
+    if 3 * len(opened) > len(sample) and sum(map(is_number, opened)) < len(opened) / 2:
+        separator, split = _plain_dialect(inner)
+        if separator.strip(" "):
+            return separator, lambda lines: split(map(_unquoted, lines))
+    return _plain_dialect(sample)
+
+
+def _plain_dialect(sample: list[str]) -> tuple[str, Splitter]:
     found = clevercsv.Detector().detect("\n".join(sample), SEPARATORS) if sample else None
     separator = (found and found.delimiter) or ""
     rows = sample[len(sample) // 2 :]  # Clear of any title.
     words = [line.split() for line in rows]
     if separator == "," and all(len(row) > 1 and _are_numbers(row) for row in words):
         separator = " "  # The commas are decimal ones.
+    if separator == "\t" and all(map(_has_spaced_numbers, rows)):
+        separator = " "
     if not separator:
         return separator, _whole
     quote = "'" if found and found.quotechar == "'" else '"'
@@ -97,7 +135,11 @@ def _dialect(sample: list[str]) -> tuple[str, Splitter]:
         wide = [_at_wide_gaps(line) for line in sample]
         width = len(wide[-1])
         names = _spaced([row for row in wide if len(row) == width])
-        if _is_even(wide[-len(rows) :]) and width > 1 and not _are_numbers(names):
+        if (
+            _is_even(wide[-len(rows) :])
+            and width > 1
+            and not (_are_numbers(names) or quote in rows[-1])
+        ):
             return " ", lambda lines: (_aligned(line, width) for line in lines)
         return " ", lambda lines: _csv((" ".join(line.split()) for line in lines), " ", quote)
     return separator, lambda lines: _csv(lines, separator, quote)
@@ -127,7 +169,7 @@ def _holds_rows(row: list[str], separator: str) -> bool:
 
 
 def _whole(lines: Iterable[str]) -> Iterator[list[str]]:
-    return ([line.strip().strip('"')] for line in lines)
+    return ([line.strip().strip('"')] if line.strip() else [] for line in lines)
 
 
 def _aligned(line: str, width: int) -> list[str]:
@@ -143,6 +185,12 @@ def _at_wide_gaps(line: str) -> list[str]:
 def _spaced(rows: list[list[str]]) -> list[str]:
     """The last word of each cell that has several."""
     return [cell.split()[-1] for row in rows for cell in row if " " in cell]
+
+
+def _has_spaced_numbers(line: str) -> bool:
+    """Do spaces part some of its numbers, and tabs only the others?"""
+    cells = [cell for cell in line.split("\t") if " " in cell.strip() and not is_number(cell)]
+    return any(all(is_number(word) or is_gap(word) for word in cell.split()) for cell in cells)
 
 
 def _is_padded(lines: list[str]) -> bool:

@@ -1,6 +1,7 @@
 """Tables in a spreadsheet program's own files."""
 
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 
 from python_calamine import (
@@ -12,8 +13,8 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from nnviz.data.tables.cells import Sheet, Watcher, gathered, part
 from nnviz.data.tables.extents import DAMAGED, check_extent
-from nnviz.data.tables.sheets import Sheet, Watcher, gathered, part
 from nnviz.problems import InputError, check_limit
 
 
@@ -33,7 +34,10 @@ def workbook_sheets(path: Path, watcher: Watcher) -> tuple[Sheet, ...]:
                 size = sheet.total_height * (sheet.total_width + 1)
                 check_limit(size + sum(other.cells.size for other in sheets), "table cells")
                 sheets.append(_sheet(sheet, part(watcher, k / len(names), (k + 1) / len(names))))
-            return tuple(sheets)
+            if len(sheets) == 1:
+                return tuple(sheets)
+            note = "Of {} sheets, {!r} was read.".format
+            return tuple(replace(s, notes=(note(len(sheets), s.name),)) for s in sheets)
     except CalamineError as error:
         raise InputError(f"It cannot be read as a workbook: {error}.") from None
     except BaseException as error:
@@ -43,18 +47,15 @@ def workbook_sheets(path: Path, watcher: Watcher) -> tuple[Sheet, ...]:
 
 
 def _sheet(sheet: CalamineSheet, watcher: Watcher) -> Sheet:
-    done = 0
-
     def texts(row: list[object]) -> list[str]:
-        nonlocal done
-        done += 1
         return [repr(c).removesuffix(".0") if type(c) is float else _text(c) for c in row]
 
     rows = map(texts, sheet.iter_rows(preserve_errors=True) if sheet.height else ())  # type: ignore[arg-type]
-    return Sheet(sheet.name, *gathered(rows, lambda: watcher(done / (sheet.total_height + 1))))
+    return Sheet(sheet.name, *gathered(rows, sheet.total_height + 1, watcher))
 
 
 def _text(cell: object) -> str:
     if isinstance(cell, bool):
         return str(cell).upper()  # As the spreadsheet shows it.
-    return unicodedata.normalize("NFC", cell.value if isinstance(cell, CellError) else str(cell))
+    text = cell.value if isinstance(cell, CellError) else str(cell)
+    return unicodedata.normalize("NFC", text.replace("\r", ""))

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QLineEdit
 
-from nnviz.data.tables.questions import typed_line, typed_questions
+from nnviz.data.tables.new_rows import typed_line, typed_rows
 from nnviz.gui.session import Session
 from nnviz.problems import InputError
 
@@ -26,11 +26,11 @@ class ProbeField(QLineEdit):
     @Slot()
     def _enter(self) -> None:
         task = self.session.run.setup.task
-        line = self.text().removesuffix(";") + ";" * (
-            len(task.columns) == 1
-        )  # So 1,5 is one value.
+        line = self.text().removesuffix(";")
+        if len(task.columns) == 1:
+            line += ";"  # So 1,5 is one value.
         try:
-            [inputs], notes, _ = typed_questions(task, [line])
+            [inputs], notes, *_ = typed_rows(task, [line])
             self.session.try_input(inputs)
             if notes:
                 self.session.problem.emit(" ".join(notes))

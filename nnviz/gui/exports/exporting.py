@@ -1,6 +1,6 @@
 """File > Export. Whatever is slow happens on another thread, so that training can go on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
@@ -10,11 +10,11 @@ from PySide6.QtCore import QObject, Slot
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu
 
-from nnviz.data.tables.questions import Questions, table_questions
+from nnviz.data.tables.cells import Watcher
+from nnviz.data.tables.new_rows import NewRows, table_rows
 from nnviz.data.tables.reading import file_sheets
-from nnviz.data.tables.sheets import Watcher
 from nnviz.experiment import files
-from nnviz.export import sheets
+from nnviz.export import csv_files
 from nnviz.export.formats import FORMATS, Format, write
 from nnviz.export.worksheet import exercise
 from nnviz.gui.errands import Errands
@@ -75,13 +75,13 @@ class Exporting(QObject):
         if not (table := file_to_open(self.window, "Predict a Table")):
             return
 
-        def read(watcher: Watcher) -> Questions:
+        def read(watcher: Watcher) -> NewRows:
             with files.naming("use", table):
-                return table_questions(run.setup.task, file_sheets(table, watcher))
+                return table_rows(run.setup.task, file_sheets(table, None, watcher))
 
-        def answer(questions: Questions) -> None:
+        def answer(new: NewRows) -> None:
             if path := self._ask("Answers", ".csv"):
-                self._write(path, partial(sheets.answers, run, questions), *questions.notes)
+                self._write(path, partial(csv_files.answers, run, new), new.notes, [table])
 
         self.window.filing.loader.start(table.name, read, answer)
 
@@ -128,10 +128,18 @@ class Exporting(QObject):
             self._film.stop()
         self._film = None
 
-    def _write(self, path: Path, content: Callable[[], str | bytes], *notes: str) -> None:
+    def _write(
+        self,
+        path: Path,
+        content: Callable[[], str | bytes],
+        notes: Sequence[str] = (),
+        inputs: Sequence[Path] = (),
+    ) -> None:
+        work = self.session.work
+        inputs = [*inputs, work.path] if work.path else inputs
         self._say(f"Writing {path.name}…")
         report = partial(self._report, " ".join([f"Exported {path}.", *notes]))
-        self._errands.start(partial(write, path, content), report)
+        self._errands.start(partial(write, path, content, work.run, *inputs), report)
 
     def _report(self, success: str, writing: Future[None]) -> None:
         try:

@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QMessageBox, QWidget
 
+from nnviz.data.tables.cells import Watcher
 from nnviz.data.tables.reading import SUFFIXES, Reading, read_text
-from nnviz.data.tables.sheets import Watcher
 from nnviz.data.tasks import SequenceTask
 from nnviz.experiment import edits, files
 from nnviz.experiment.run import Run

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QTimer, Slot
 from PySide6.QtWidgets import QProgressBar
 
-from nnviz.data.tables.sheets import Cancelled, Watcher
+from nnviz.data.tables.cells import Cancelled, Watcher
 from nnviz.gui.errands import Errands
 from nnviz.gui.session import Session
 from nnviz.gui.theme import GAP

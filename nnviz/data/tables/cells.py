@@ -1,17 +1,17 @@
 """Cells of text, from a file or the clipboard."""
 
 import itertools
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.dtypes import StringDType
 
 from nnviz.engine.arrays import Integers
-from nnviz.problems import check_limit
+from nnviz.problems import check_table
 
-Texts = np.ndarray[Any, StringDType]
+Texts = np.ndarray[Any, Any]  # Of StringDType.
 
 # Told often what share of the work is done. To stop the work, it raises Cancelled.
 Watcher = Callable[[float], None]
@@ -39,24 +39,31 @@ class Sheet:
     lengths: Integers  # How many cells each row came with.
     separator: str | None = None  # None in a workbook.
     notes: tuple[str, ...] = ()
+    # What the file itself says that columns are: "category", "target" or "ignored".
+    declared: Mapping[str, set[str]] = field(default_factory=dict)
 
 
-def gathered(rows: Iterable[Sequence[str]], tick: Callable[[], None]) -> tuple[Texts, Integers]:
-    """Rows as one array, and their lengths. Python's own strings would take four times the room."""
+def gathered(
+    rows: Iterable[Sequence[str]], height: int, watcher: Watcher = unwatched
+) -> tuple[Texts, Integers]:
+    """About `height` rows as one array, and their lengths.
+
+    Python's own strings would take four times the room.
+    """
     rows, width = iter(rows), 1
     blocks: list[Texts] = []
     lengths: list[int] = []
     while block := list(itertools.islice(rows, 1 + CELLS_AT_ONCE // width if blocks else 1)):
         lengths += map(len, block)
         width = max(width, *map(len, block))
-        check_limit(len(lengths) * width - width, "table cells")  # A header does not count.
-        padded = [[*row, *[""] * (width - len(row))] if len(row) < width else row for row in block]
-        blocks.append(np.strings.strip(np.array(padded, StringDType())))
-        tick()
+        check_table(height - 1, width)  # A header does not count.
+        padded = ([*row, *[""] * (width - len(row))] if len(row) < width else row for row in block)
+        texts = [*map(str.strip, itertools.chain.from_iterable(padded))]
+        blocks.append(np.array(texts, StringDType()).reshape(-1, width))
+        watcher(min(len(lengths) / height, 1))
     cells, end = np.empty((len(lengths), width), StringDType()), len(lengths)
     while blocks:
         last = blocks.pop()
         cells[end - len(last) : end, : last.shape[1]] = last
         end -= len(last)
-        tick()
     return cells, np.array(lengths, np.int64)

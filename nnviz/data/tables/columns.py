@@ -1,0 +1,294 @@
+"""What each column holds: numbers, names or dates. That is decided from all of its cells.
+
+To make that quick, the cells are counted by their shape, in which 12.50 and 34.75 are both 11.11.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from nnviz.data.notation import (
+    PLAIN,
+    SIGN,
+    SOME_CURRENCY,
+    Notation,
+    are_fractions,
+    decimal_of,
+    size_of,
+    without_unit,
+)
+from nnviz.data.numbers import (
+    MARKS,
+    Mark,
+    Meanings,
+    all_plain,
+    decimal_mark,
+    either,
+    is_gap,
+    is_unclear,
+    spelled,
+    written,
+)
+from nnviz.data.source import Dialect, joined, parted
+from nnviz.data.tables.cells import CELLS_AT_ONCE, Sheet, Watcher, unwatched
+from nnviz.data.tables.dates import are_dates
+from nnviz.data.tables.layout import Layout
+from nnviz.data.tables.words import calendar, means, same_name
+from nnviz.engine.arrays import Array, Integers, Mask
+from nnviz.problems import listed
+
+Type = Literal["number", "category", "date"]
+
+FEW = 10  # Up to this many different values may be classes.
+MAY_BE_NAMES = {"na", "-"}  # North America, or the opposite of +.
+TO_SHAPE = str.maketrans("023456789\0", "1111111110")
+DATE_AS_NUMBER = re.compile(r"\d{6}|\d{8}|\d\d\.\d{4}|\d{4}\.\d\d")
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    rows: Integers  # Where its cells are on the sheet.
+    pieces: tuple[str, ...]  # Its cells, some thousands to a piece and one to a line.
+    shapes: Counter[str]
+    notation: Notation = PLAIN
+    is_guessed: bool = False  # No cell shows which is the decimal mark.
+    trained: Array | None = None  # For new rows: the column that the network learned from.
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [text for piece in self.pieces for text in parted(piece)]
+
+    @cached_property
+    def names(self) -> Counter[str]:
+        """How often each name comes up."""
+        counts = Counter(self.texts)
+        for text in filter(is_gap, self.shapes):
+            if text.lower() not in MAY_BE_NAMES or counts[text] < 0.15 * len(self.rows):
+                del counts[text]
+        return counts
+
+    @cached_property
+    def figures(self) -> dict[str, tuple[str, str]]:
+        """The shapes that are numbers, each as its digits and its unit."""
+        found = {shape: without_unit(shape) for shape in self.shapes if re.search(r"\d", shape)}
+        return {shape: parts for shape, parts in found.items() if not np.isnan(either(parts[0]))}
+
+    @cached_property
+    def numbers(self) -> Array:
+        """NaN for a cell that has none."""
+        if not self.figures:
+            return np.full(len(self.rows), np.nan)
+        numbers = np.concatenate([self._read(parted(piece)) for piece in self.pieces])
+        numbers[np.abs(numbers) >= 1e100] = np.nan
+        if "%" not in {self.notation.unit, *(unit for _, unit in self.figures.values())}:
+            return numbers
+        is_bare = np.array(["%" not in text and "％" not in text for text in self.texts])
+        percentages = numbers[~is_bare] if self.trained is None else self.trained
+        if self.notation.unit == "%" and not are_fractions(numbers[is_bare], percentages):
+            numbers[is_bare] /= 100
+        elif self.notation.unit != "%" and size_of(numbers[is_bare]) > 1:
+            numbers[~is_bare] = np.nan  # It is no fraction of anything, among 30 and 45.
+        return numbers
+
+    def _read(self, texts: list[str]) -> Array:
+        if (plain := all_plain(texts, self.notation.mark)) is not None:
+            return plain
+        values = {text: self.notation.read(text) for text in set(texts)}
+        return np.array([values[text] for text in texts])
+
+    @cached_property
+    def gaps(self) -> Mask:
+        if empty := set(filter(is_gap, self.shapes)):
+            return np.array([text in empty for piece in self.pieces for text in parted(piece)])
+        return np.zeros(len(self.rows), dtype=bool)
+
+    @property
+    def strays(self) -> Mask:
+        """Cells with something in them that is not a number."""
+        return np.isnan(self.numbers) & ~self.gaps
+
+    @property
+    def known(self) -> Array:
+        """Its numbers, without the gaps and strays."""
+        return self.numbers[~np.isnan(self.numbers)]
+
+    @property
+    def varies(self) -> bool:
+        if self.strays.any() or self.gaps.all():
+            return len(self.names) > 1
+        return bool(np.ptp(self.known) > 0)
+
+    @property
+    def marks(self) -> Meanings:
+        """What each mark in its numbers parts."""
+        decimal = self.notation.mark
+        fitting = "".join(
+            digits for digits, _ in self.figures.values() if not np.isnan(spelled(digits, decimal))
+        )
+        return {m: "decimals" if m == decimal else "thousands" for m in MARKS if m in fitting}
+
+    @cached_property
+    def type(self) -> Type:
+        known, strays = self.known, int(self.strays.sum())
+        if self.holds_dates:  # A few dates that keep coming up are a category.
+            return "date" if len(self.names) > min(FEW, self.names.total() / 2) else "category"
+        if self._holds_grades():
+            return "category"
+        if strays <= max(1, 0.05 * len(known)) and strays < max(len(known), 1):
+            return "date" if means(self.name, "date") else "number"
+        return "number" if strays < len(known) and len(np.unique(known)) > FEW else "category"
+
+    def _may_be_dates_as_numbers(self) -> bool:
+        """Such as 5 May, 3 pm, 20240131 or, under a name that says so, 202401 and 01.2024."""
+        if same_name(self.notation.unit) in calendar("month") | calendar("half"):
+            return True
+        is_named = any(means(self.name, unit) for unit in ("date", "month", "step"))
+        is_shaped = bool(self.shapes) and all(map(DATE_AS_NUMBER.fullmatch, self.shapes))
+        return is_shaped and (is_named or {*self.shapes} == {"1" * 8})
+
+    @cached_property
+    def holds_dates(self) -> bool:
+        """Ranges such as 10-14 and scores such as 2-1 look like dates, but keep coming up."""
+        if self.strays.sum() <= len(self.known) and not self._may_be_dates_as_numbers():
+            return False
+        different, count = len(self.names), self.names.total()
+        short = sum(n for shape, n in self.shapes.items() if re.fullmatch("11?[-/]11?", shape))
+        least = 0.9 * count if short > count / 2 else 0
+        return different > least and are_dates([*self.names][:: 1 + different // 40])
+
+    def _holds_grades(self) -> bool:
+        """A few names that only look like numbers, such as 4- and 5+, or 1a and 2a."""
+        unit = self.notation.unit
+        tail = re.escape(unit) if len(unit) == 1 and unit.isalpha() else "[-−+]"
+        shapes = [shape for shape in self.shapes if not is_gap(shape)]
+        if not all(re.fullmatch(rf"11?{tail}?", s) for s in shapes) or {*shapes} <= {"1", "11"}:
+            return False
+        return len(self.names) <= min(FEW if unit else 3 * FEW, len(self.rows) / 2) and (
+            np.nanmax(np.abs(self.numbers)) <= 12
+        )
+
+    def odd_cells(self, is_odd: Callable[[str], bool]) -> Iterable[str]:
+        """The numbers with a unit that is odd."""
+        odd = {shape for shape, (_, unit) in self.figures.items() if is_odd(unit)}
+        return (text for text in self.texts if _shape(text) in odd) if odd else ()
+
+    def number_notes(self) -> list[str]:
+        """What was assumed in reading it as numbers."""
+        notes, (mark, unit) = [], self.notation
+        if unit == SOME_CURRENCY:
+            notes.append(f"The sign in front was left off the numbers in {self.name!r}.")
+        elif unit and not SIGN.fullmatch(unit):
+            notes.append(f"The unit {unit!r} was left off the numbers in {self.name!r}.")
+        if self.is_guessed and (text := next(filter(is_unclear, self.texts), None)):
+            value, other = (written(spelled(text, m)) for m in (mark, "." if mark == "," else ","))
+            notes.append(f"In {self.name!r}, {text!r} was read as {value}, not as {other}.")
+        if len(strays := np.flatnonzero(self.strays)):
+            places = [f"{self.texts[i]!r:.30} in row {self.rows[i] + 1}" for i in strays[:3]]
+            found = listed([*places, *strays[3:]], 3)
+            notes.append(f"Not a number, so counted as missing in {self.name!r}: {found}.")
+        return notes
+
+
+def column_of(name: str, rows: Integers, pieces: Iterable[str]) -> Column:
+    """With its cells counted, but its notation not yet decided."""
+    kept, shapes = [], Counter[str]()
+    for piece in pieces:
+        kept.append(piece)
+        shapes.update(_shape(piece).split("\n"))
+    return Column(name, rows, tuple(kept), shapes)
+
+
+def _shape(text: str) -> str:
+    """A zero before a mark is kept, since 0,125 cannot be in thousands."""
+    return text.replace("0.", "\0.").replace("0,", "\0,").translate(TO_SHAPE)
+
+
+def columns_of(
+    layout: Layout,
+    decimal: Mark | None = None,
+    watcher: Watcher = unwatched,
+    known: Mapping[int, Meanings] = {},
+) -> tuple[Column, ...]:
+    """Unless a `decimal` mark is given, each column shows its own, or else follows the rest.
+
+    Failing that, it follows what its marks are `known` to have meant in training.
+    """
+    counted = []
+    for k, name in enumerate(layout.names):
+        starts = range(0, len(layout.rows), CELLS_AT_ONCE)
+        pieces = (joined(layout.cells[at : at + CELLS_AT_ONCE, k].tolist()) for at in starts)
+        counted.append(column_of(name, layout.rows, pieces))
+        watcher((k + 1) / len(layout.names))
+    shown = [decimal_mark(_all_digits(column)) for column in counted]
+    lead = shown.count(",") - shown.count(".")
+    separator, columns = layout.sheet.separator, []
+    for k, column in enumerate(counted):
+        given = decimal if separator is not None or "," in _marks_in(column) else "."
+        mark = given or shown[k] or _likely_mark(column, separator, lead, known.get(k, {}))
+        is_usual = mark == "." and "," not in _marks_in(column) and separator != ";"
+        is_guessed = not (given or shown[k] or is_usual) and bool(_marks_in(column))
+        notation = Notation(mark, _unit(column))
+        columns.append(replace(column, notation=notation, is_guessed=is_guessed))
+    return tuple(columns)
+
+
+def dialect_of(sheet: Sheet, columns: Sequence[Column]) -> Dialect:
+    """Where commas are decimal ones, a spreadsheet program expects semicolons between cells."""
+    marks = [decimal_of(column.marks) for column in columns if column.type == "number"]
+    has_commas = marks.count(",") > marks.count(".")
+    if sheet.separator == ";":
+        return Dialect(separator=";", decimal="," if has_commas or "." not in marks else ".")
+    if has_commas and sheet.separator != ",":
+        return Dialect(separator=";", decimal=",")
+    return Dialect()
+
+
+def _all_digits(column: Column) -> Counter[str]:
+    digits = Counter[str]()
+    for shape, (text, _) in column.figures.items():
+        digits[text] += column.shapes[shape]
+    return digits
+
+
+def _marks_in(column: Column) -> list[Mark]:
+    return [mark for mark in MARKS if any(mark in digits for digits in _all_digits(column))]
+
+
+def _likely_mark(column: Column, separator: str | None, lead: int, known: Meanings) -> Mark:
+    """For a column that does not show it. `lead` more of the others have commas than points."""
+    marks = _marks_in(column)
+    if separator is None:
+        return "."
+    if lead:
+        return "," if lead > 0 else "."
+    if meant := decimal_of({mark: known[mark] for mark in marks if mark in known}):
+        return meant
+    if separator == "," or len(marks) != 1:
+        return "."
+    # 950 beside 1.250 speaks for thousands, and 2 beside 1.250 for decimals.
+    [mark] = marks
+    numbers = replace(column, notation=Notation(mark, _unit(column))).numbers
+    is_marked = np.array([mark in text for text in column.texts])
+    if bare := size_of(numbers[~is_marked]):
+        is_decimal = not 30 * size_of(numbers[is_marked]) < bare < 1000
+    else:  # Semicolons are for where commas are decimal ones.
+        is_decimal = mark == "." or separator == ";"
+    return "." if is_decimal == (mark == ".") else ","
+
+
+def _unit(column: Column) -> str:
+    """What most of its numbers are marked with."""
+    units = Counter[str]()
+    for shape, (_, unit) in column.figures.items():
+        units[unit] += column.shapes[shape]
+    unit = next((unit for unit, count in units.items() if 2 * count > units.total()), "")
+    if unit != SOME_CURRENCY:
+        return unit
+    signs = {re.sub(r"[\x00-\x7f\s]", "", shape)[:1] for shape in column.figures} - {""}
+    return unit if len(signs) == 1 else ""  # Otherwise they are codes, such as А1 and Б2.

@@ -1,0 +1,130 @@
+"""From a table's columns to a task, with a note on each thing assumed."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from nnviz.data.numbers import either
+from nnviz.data.tables.columns import Column, Type
+from nnviz.data.tables.dates import Order
+from nnviz.data.tables.layout import rows_named
+from nnviz.data.tables.timeline import AS_THEY_STAND, timeline_of, when
+from nnviz.data.tables.words import same_name
+from nnviz.data.tasks import in_order
+from nnviz.engine.arrays import Array, Integers, Mask
+from nnviz.problems import InputError, listed
+
+Typed = tuple[Column, Type]
+Fields = dict[str, Any]  # Of a task.
+
+
+def answered(targets: list[Typed], kind: str) -> Mask:
+    """The rows that have a value for every target."""
+    has_all = np.ones(len(targets[0][0].rows), dtype=bool)
+    for column, type_ in targets:
+        if type_ == "number":
+            has_all &= ~np.isnan(column.numbers)
+        elif kind == "classification":
+            has_all &= [text in column.names for text in column.texts]
+        else:
+            raise InputError(f"A {kind} learns numbers, but {column.name!r} is a {type_}.")
+    if not has_all.any():
+        raise InputError(f"No row has a value for {targets[0][0].name!r}.")
+    return has_all
+
+
+def table_fields(
+    kind: str, inputs: list[Typed], targets: list[Typed], notes: list[str]
+) -> tuple[Fields, Integers]:
+    """For a classification or a regression, and which rows of the table it has."""
+    kept, target = answered(targets, kind), targets[0][0]
+    if len(skipped := target.rows[~kept]):
+        notes.append(
+            f"Skipped for having no target, {len(skipped):,} in all: {rows_named(skipped)}."
+        )
+    rows, categories = np.empty((kept.sum(), len(inputs))), {}
+    for k, (column, type_) in enumerate(inputs):
+        if type_ == "number":
+            rows[:, k] = column.numbers[kept]
+        else:
+            categories[column.name] = tuple(map(str, in_order({*column.names})))
+            rows[:, k] = places(column.texts, categories[column.name])[kept]
+            notes += _lookalikes(column, column.names)
+    if categories:
+        sizes = [f"{name!r} ({len(found)})" for name, found in categories.items()]
+        notes.append(f"Categories, with one input for each name: {listed(sizes)}.")
+    names = [column.name for column, _ in inputs]
+    fields: Fields = {"inputs": rows, "input_names": names, "categories": categories}
+    if kind == "regression":
+        fields["targets"] = np.column_stack([column.numbers[kept] for column, _ in targets])
+    else:
+        fields["labels"] = [target.texts[row] for row in np.flatnonzero(kept).tolist()]
+        notes += _lookalikes(target, dict.fromkeys(fields["labels"]))
+    return fields, np.flatnonzero(kept)
+
+
+def sequence_fields(
+    target: Typed, clocks: list[Column], order: Order | None, is_alone: bool, notes: list[str]
+) -> tuple[Fields, Integers]:
+    """For a sequence, and the table's row for each value. `is_alone`: no column was set aside."""
+    has_value = answered([target], "sequence")
+    rows = np.arange(len(has_value))
+    if clocks:
+        rows = _in_time_order(clocks, has_value, order, is_alone, notes)
+    values = np.where(rows >= 0, target[0].numbers[rows], np.nan)
+    known = np.flatnonzero(~np.isnan(values))
+    span = slice(known[0], known[-1] + 1)
+    if holes := len(values[span]) - len(known):
+        before = rows[known[np.argmax(np.diff(known) > 1)]]
+        notes.append(
+            f"Steps with no value, {holes:,} in all, stay as holes. "
+            f"The first comes after row {target[0].rows[before] + 1}."
+        )
+    return {"values": values[span]}, rows[span]
+
+
+def _in_time_order(
+    clocks: list[Column], needed: Mask, order: Order | None, is_alone: bool, notes: list[str]
+) -> Integers:
+    line, name = timeline_of(clocks, needed, order), listed([repr(c.name) for c in clocks])
+    if line.leap is not None:
+        before, after = line.rows[line.leap : line.leap + 2].tolist()
+        raise InputError(
+            f"{name} leaps from {when(clocks, before)} to {when(clocks, after)} in row "
+            f"{clocks[0].rows[after] + 1}, which would leave mostly holes. {AS_THEY_STAND}"
+        )
+    if len(line.repeats):
+        row = int(line.repeats[0])
+        repeat = f"Row {clocks[0].rows[row] + 1} repeats the time {when(clocks, row)} in {name}"
+        if len(line.repeats) > len(needed) / 10 and not (line.is_sorted and is_alone):
+            raise InputError(f"{repeat}, but a sequence has one row for each. {AS_THEY_STAND}")
+        notes.append(f"{repeat}. Such rows were taken one after another.")
+    elif not line.is_even and len(line.rows) > 2:
+        notes.append(f"The times in {name} are not evenly spaced, so each row is one step.")
+    if (np.diff(line.rows[line.rows >= 0]) < 0).any():
+        notes.append(f"The rows were put in order of {name}, earliest first.")
+    return line.rows
+
+
+def places(texts: Sequence[str], categories: Sequence[str]) -> Array:
+    """Each text's place among the categories, or NaN."""
+    place = {name: float(k) for k, name in enumerate(categories)}
+    return np.array([place.get(text, np.nan) for text in texts])
+
+
+def _lookalikes(column: Column, names: Collection[str]) -> list[str]:
+    """A note on names that may be one name, typed in two ways."""
+    first: dict[str | float, str] = {}
+    pairs = []
+    for name in names:
+        value = either(name)
+        form = same_name(name)
+        if (other := first.setdefault(form if np.isnan(value) else value, name)) != name:
+            pairs.append((other, name))
+    found = []
+    for one, other in pairs[:3]:
+        rarer = one if column.names[one] < column.names[other] else other
+        row = column.rows[column.texts.index(rarer)] + 1
+        found.append(f"{one!r} and {other!r} (row {row})")
+    return [f"Alike, but kept apart in {column.name!r}: {listed(found)}."] if found else []

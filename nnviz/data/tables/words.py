@@ -1,0 +1,50 @@
+"""The words that the reader knows. They are listed in resources/words.toml."""
+
+import fnmatch
+import re
+import tomllib
+import unicodedata
+from functools import cache
+from typing import Any
+
+from nnviz import RESOURCES
+
+
+def same_name(name: str) -> str:
+    """The form in which two spellings of a name are equal."""
+    plain = unicodedata.normalize("NFKC", name).casefold()
+    return " ".join(plain.replace("_", " ").split()).rstrip(".")
+
+
+def words_in(name: str) -> str:
+    """A name without its punctuation or a unit in brackets: "passenger id" for PassengerId."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"(?<=.)[(\[].*", "", name, count=1))
+    return " ".join(re.findall(r"[\w#°]+", same_name(spaced)))
+
+
+def rank(name: str, meaning: str) -> int | None:
+    """Which of the names with this meaning it is, if any."""
+    found = _pattern(meaning).match(words_in(name))
+    return found.lastindex if found else None
+
+
+def means(name: str, meaning: str) -> bool:
+    return rank(name, meaning) is not None
+
+
+@cache
+def calendar(unit: str) -> dict[str, int]:
+    """The number of each month, quarter or weekday, from 1, under each of its names."""
+    lists = _words()["calendar"][unit]
+    return {name: number for number, names in enumerate(lists, 1) for name in names}
+
+
+@cache
+def _pattern(meaning: str) -> re.Pattern[str]:
+    names = _words()["names"][meaning]
+    return re.compile("|".join(f"({fnmatch.translate(name)})" for name in names))
+
+
+@cache
+def _words() -> dict[str, Any]:
+    return tomllib.loads((RESOURCES / "words.toml").read_text("utf-8"))

@@ -1,0 +1,146 @@
+"""A run as CSV tables, for a spreadsheet. Layers and neurons are counted from 1, as on screen."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from nnviz.data.source import NO_ROW, Dialect
+from nnviz.data.split import PARTS
+from nnviz.data.tables.edited import EditedTable, edited_table, numbers_of
+from nnviz.data.tables.layout import distinct
+from nnviz.data.tables.new_rows import NewRows, category_places
+from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
+from nnviz.engine.arrays import Array, Integers
+from nnviz.experiment.run import Run
+
+# What a spreadsheet would take for a formula. One that expects another separator than ours
+# starts a cell after each of its own.
+FORMULA = re.compile(r"""(\A|[,;\t\r\n])((?:[^\S\t\r\n]|")*[=+\-@])""")
+SIGNED_NUMBER = re.compile(r"[+-][$€£¥]?[.,]?\d[\d.,\s]*(?:[eE][+-]?\d+)?\s?[%$€£¥]?")
+
+HISTORY = "epoch", "train_error", "test_error", "validation_error"
+
+Column = tuple[str, Sequence[Any]]
+
+
+def history(run: Run) -> bytes:
+    past, now = run.history.until(run.epoch), run.answers
+    epochs = past.epochs.astype(int).tolist()
+    rows = [*zip(epochs, past.train_errors, past.test_errors, past.validation_errors, strict=True)]
+    if run.epoch not in epochs[-1:]:  # A long run's record is thinned.
+        rows.append((run.epoch, now.train_error, now.test_error, now.validation_error))
+    return _table(run.setup.task.dialect, HISTORY, rows)
+
+
+def weights(run: Run) -> bytes:
+    def rows() -> Iterator[tuple[Any, ...]]:
+        sources: Sequence[str] = [f"input {name}" for name in run.setup.data.input_names]
+        for k in range(len(run.setup.layers)):
+            table, biases = run.model.table(k)
+            for j, bias in enumerate(biases.tolist()):
+                for i, weight in zip(run.model.sources(k, j), table[j].tolist(), strict=True):
+                    yield k + 1, j + 1, sources[i], weight
+                yield k + 1, j + 1, "bias", bias
+            sources = [f"neuron {j + 1}" for j in range(len(biases))]
+
+    return _table(run.setup.task.dialect, ("layer", "neuron", "from", "weight"), rows())
+
+
+def predictions(run: Run) -> bytes:
+    """Every row of the table as it was written, with its set and its answers."""
+    task, parts, outputs = run.setup.task, run.setup.data.parts, run.answers.outputs
+    if isinstance(task, ClassificationTask):
+        actual: list[Column] = [("actual", task.labels)]
+    else:
+        actual = [*zip(_titles(task, "actual"), task.targets.T.tolist(), strict=True)]
+    known: list[Column] = [("set", [PARTS[part] for part in parts]), *actual]
+    if (table := edited_table(task)) is None:
+        return _of_columns(task.dialect, *_inputs(task), *known, *_predicted(run, outputs))
+    rows = table.task_rows
+    if isinstance(task, SequenceTask):  # Its first values have no window before them.
+        rows = _at(task.places, len(task.values) + 1)[rows]
+        predicted = [(name, _picked(cells, rows)) for name, cells in _predicted(run, outputs)]
+    else:
+        outputs = outputs[rows]
+        if (rows == NO_ROW).any():
+            outputs[rows == NO_ROW] = run.answers.predict(_left_out(task, table))
+        predicted = [*_predicted(run, outputs)]
+    known = [(name, _picked(cells, rows)) for name, cells in known]
+    return _of_columns(task.dialect, *table.cells.items(), *known, *predicted)
+
+
+def answers(run: Run, new: NewRows) -> bytes:
+    """For new rows, beside all the columns that they came with."""
+    predicted = [*_predicted(run, run.answers.predict(new.rows))]
+    if new.lines is not None:
+        rows = _at(new.lines, len(next(iter(new.cells.values()))))
+        predicted = [("predicted next", _picked(cells, rows)) for _, cells in predicted]
+    return _of_columns(new.dialect, *new.cells.items(), *predicted)
+
+
+def _at(places: Integers, count: int) -> Integers:
+    """For each of `count` places, where it is among `places`, or NO_ROW."""
+    found = np.full(count + 1, NO_ROW)
+    found[places] = np.arange(len(places))
+    return found[:count]
+
+
+def _picked(cells: Sequence[Any], rows: Integers) -> Sequence[Any]:
+    return [cells[row] if row != NO_ROW else "" for row in rows.tolist()]
+
+
+def _left_out(task: Task, table: EditedTable) -> Array:
+    """The inputs of the rows that the task does not have, such as those with no target."""
+    lines, inputs = table.task_rows == NO_ROW, []
+    for k, name in enumerate(task.columns):
+        texts = table.cells[name]
+        if task.features.categories[k]:
+            inputs.append(category_places(task, k, texts, []))
+        else:
+            inputs.append(numbers_of(task, k, texts))
+    return np.asarray(np.column_stack(inputs)[lines])
+
+
+def _inputs(task: Task) -> Iterator[Column]:
+    for name, cells, names in zip(
+        task.columns, task.inputs.T.tolist(), task.features.categories, strict=True
+    ):
+        yield name, [names[int(cell)] if names and cell == cell else cell for cell in cells]
+
+
+def _predicted(run: Run, outputs: Array) -> Iterator[Column]:
+    task = run.setup.task
+    if isinstance(task, ClassificationTask):
+        yield "predicted", [task.classes[n] for n in run.answers.class_numbers(outputs)]
+    word = "output" if isinstance(task, ClassificationTask) else "predicted"
+    yield from zip(_titles(task, word), outputs.T.tolist(), strict=True)
+
+
+def _titles(task: Task, word: str) -> list[str]:
+    return [word] if isinstance(task, SequenceTask) else [f"{word} {n}" for n in task.output_names]
+
+
+def _of_columns(dialect: Dialect, *columns: Column) -> bytes:
+    header, cells = zip(*columns, strict=True)
+    return _table(dialect, distinct(header), zip(*cells, strict=True))
+
+
+def _table(dialect: Dialect, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=dialect.separator)
+    writer.writerows([_cell(value, dialect) for value in row] for row in chain([header], rows))
+    # Excel reads a file as UTF-8 only if it starts with this signature.
+    return text.getvalue().encode("utf-8-sig", errors="backslashreplace")
+
+
+def _cell(value: Any, dialect: Dialect) -> str:
+    if not isinstance(value, str):
+        return str(value).replace(".", dialect.decimal) if value == value else ""
+    if not FORMULA.search(value) or SIGNED_NUMBER.fullmatch(value):
+        return value
+    return FORMULA.sub(r"\1'\2", value)
