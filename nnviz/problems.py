@@ -6,7 +6,10 @@ from pathlib import Path
 LIMITS = {
     "layers": 100,
     "neurons in a layer": 1024,
+    "filters in a layer": 256,
     "weights": 2_000_000,
+    "numbers in the layers for one row": 2_000_000,
+    "products for one row": 100_000_000,
     "table cells": 10_000_000,
     "cells in all versions of a table": 30_000_000,  # Each edit of its rows in mid-run makes one.
     "values in a file": 20_000_000,  # Room for the largest table and network, typed out.

@@ -12,6 +12,10 @@ Shape = tuple[int, ...]
 Settings = Any  # What the user chose for a layer: `kind`, and an attribute for each of its keys.
 
 
+def shape_text(shape: Shape) -> str:
+    return " × ".join(f"{length:,}" for length in shape)
+
+
 class Plan(NamedTuple):
     """What a kind of layer needs, given its settings and the shape of its input."""
 
@@ -59,11 +63,15 @@ class Signals(NamedTuple):
 
 
 class Connections(NamedTuple):
-    """What each of a layer's neurons is joined to, and the places of the parameters that do it."""
+    """What each of a layer's neurons is joined to, and the places of the parameters that do it.
 
-    sources: Integers  # neurons × connections: which inputs, in rising order.
-    weights: Integers  # neurons × connections.
-    biases: Integers  # One for each neuron.
+    As a rule each has a row for each neuron. A conv layer's neurons share rows: neighbours share
+    a row of sources (one for each place), and take the rows of parameters in turn (the filters).
+    """
+
+    sources: Integers  # Which inputs. Where a weight lies on padding, a negative number of its own.
+    weights: Integers
+    biases: Integers
 
 
 class LayerKind(NamedTuple):
@@ -87,3 +95,8 @@ class LayerKind(NamedTuple):
     backward: Callable[[LayerLayout, Array, Signals, Array, bool], None]
     # (layout, the places of its arrays by name). For drawing it, and for naming a parameter.
     connections: Callable[[LayerLayout, Mapping[str, Integers]], Connections]
+    axes: int | None = None  # How many its input must have, if that matters: 3 for a picture.
+
+    def suits(self, shape: Shape) -> bool:
+        """Does it read this sort of input? Its settings may still not fit the size."""
+        return self.axes in (None, len(shape))

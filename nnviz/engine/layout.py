@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from nnviz.engine import activations, kinds
 from nnviz.engine.arrays import Array, Integers, Mask, matrix
 from nnviz.engine.layer import Connections, LayerLayout, Settings, Shape, Signals
-from nnviz.problems import InputError
+from nnviz.problems import InputError, check_limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +124,8 @@ def network_of(input_shape: Shape, settings: Sequence[Settings]) -> Network:
         first_input += layer.inputs
         first_scratch += layer.scratch
         first_in_table += plan.table.size
+        neurons = first_input + layer.outputs - layers[0].inputs
+        check_limit(neurons + first_scratch, "numbers in the layers for one row")
 
     silenced = [
         layer.first_input + layer.inputs + neuron

@@ -1,13 +1,14 @@
 """A network with its weights. Code outside the engine asks here where a number lies."""
 
 from dataclasses import dataclass
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.kinds import KINDS, layer_backward
-from nnviz.engine.layer import Connections, LayerKind, Signals
+from nnviz.engine.layer import Connections, LayerKind, Shape, Signals
 from nnviz.engine.layout import (
     Buffers,
     Network,
@@ -80,47 +81,62 @@ class Model:
     def connections(self, k: int) -> Connections:
         return self.net.connections[k]
 
+    def has_parameters(self, k: int) -> bool:
+        return self.net.layers[k].parameter_count > 0
+
     def is_fully_connected(self, k: int) -> bool:
         """Has each of layer k's neurons a weight from every input?"""
-        return bool(self.connections(k).sources.shape[1] == self.net.layers[k].inputs)
+        layer = self.net.layers[k]
+        return layer.plan.arrays.get("weights") == (layer.outputs, layer.inputs)
 
     def neuron_biases(self, k: int) -> Array:
-        """A copy of each neuron's bias, even where neurons share one."""
-        return self.parameters[self.connections(k).biases]
+        """A copy of each neuron's bias, even where neurons share one. With none, it is 0."""
+        return np.resize(self.parameters[self.connections(k).biases], self.net.layers[k].outputs)
 
     def table(self, k: int) -> tuple[Array, Array]:
-        """Each neuron's weights (neurons × its sources), and each one's bias, for reading."""
+        """Each neuron's weights (neurons × its sources), and each one's bias, for reading.
+
+        A conv layer has a row for each filter: these are the neurons of its first place.
+        """
         places, weights = self.connections(k).weights, self.arrays(k).get("weights")
         if weights is None or weights.shape != places.shape:  # A dense layer's need no gathering.
             weights = self.parameters[places]
-        return weights, self.neuron_biases(k)
+        return weights, self.parameters[self.connections(k).biases]
 
     def column_names(self, k: int, input_names: list[str]) -> list[str]:
         """For the weights in `table`: named by their inputs, if every neuron has the same ones."""
         if self.is_fully_connected(k):
             return input_names
+        if (kernel := self.kernel_shape(k)) is not None:
+            return [kernel_place_name(kernel, n) for n in range(prod(kernel))]
         word, count = self.kind(k).weight_word, self.connections(k).sources.shape[1]
         return [word] if count == 1 else [f"{word} {n + 1}" for n in range(count)]
 
+    def kernel_shape(self, k: int) -> Shape | None:
+        """size × size × channels, if it is a conv layer."""
+        shape = self.net.layers[k].plan.arrays.get("weights", ())
+        return shape[1:] if len(shape) == 4 else None
+
     def sources(self, k: int, neuron: int) -> list[int]:
-        """The inputs from which a neuron has a weight."""
-        return list(self.connections(k).sources[neuron].tolist())
+        """The inputs from which a neuron has a weight. A negative one is a zero of padding."""
+        sources = self.connections(k).sources
+        return list(sources[neuron * len(sources) // self.net.layers[k].outputs].tolist())
 
     def place(self, k: int, neuron: int, source: int | None) -> int:
         """Of the weight from an input to a neuron or, with no source, of the neuron's bias."""
-        sources, weights, biases = self.connections(k)
+        _, weights, biases = self.connections(k)
         if source is None:
-            return int(biases[neuron])
-        return int(weights[neuron][sources[neuron] == source][0])
+            return int(biases[neuron % len(biases)])
+        return int(weights[neuron % len(weights), self.sources(k, neuron).index(source)])
 
     def locate(self, place: int) -> tuple[int, int, int | None]:
         """The layer, neuron and source of a parameter. Of those that share it, the first."""
         k = int(self.layers_at(place))
-        sources, weights, biases = self.connections(k)
+        _, weights, biases = self.connections(k)
         if place in biases:
             return k, int(np.argmax(biases == place)), None
         neuron = int(np.argmax((weights == place).any(axis=1)))
-        return k, neuron, int(sources[neuron][weights[neuron] == place][0])
+        return k, neuron, self.sources(k, neuron)[np.argmax(weights[neuron] == place)]
 
     def layers_at(self, places: Integers | int) -> Integers:
         """The layer of each place."""
@@ -179,3 +195,10 @@ class Model:
     def _by_layer(self, buffers: Buffers) -> Trace:
         each = [signals_of(self.net, at, buffers, buffers.chunk_size) for at in self.net.layers]
         return Trace([s.z for s in each], [s.a for s in each], [s.delta for s in each], each)
+
+
+def kernel_place_name(kernel: Shape, n: int) -> str:
+    """For the nth weight of a kernel, counted from 1 as on screen."""
+    line, column, channel = np.unravel_index(n, kernel)
+    pixel = f"row {line + 1}, column {column + 1}"
+    return pixel if kernel[-1] == 1 else f"{pixel}, channel {channel + 1}"

@@ -30,6 +30,7 @@ MISTAKES = {
 if TYPE_CHECKING:
     Mistake = str
     KindName = str
+    PoolMode = str
     ActivationName = str
     LossName = str
     OptimizerName = str
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 else:  # The choices are whatever the tables hold.
     Mistake = Literal[*MISTAKES]
     KindName = Literal[*kinds.NUMBER]
+    PoolMode = Literal[*kinds.pool.MODES]
     ActivationName = Literal[*activations.NUMBER]
     LossName = Literal[*(loss.name for loss in losses.LOSSES)]
     OptimizerName = Literal[*optimizers.NUMBER]
@@ -46,6 +48,7 @@ else:  # The choices are whatever the tables hold.
 
 MOST_EPOCHS = 10**15  # Epoch numbers are recorded as floats, which count exactly this far.
 LONGEST_HORIZON = 500
+LARGEST_PATCH = 64
 
 
 class Layer(Schema):
@@ -53,6 +56,17 @@ class Layer(Schema):
 
     kind: KindName = setting("dense", "Kind", "What the layer does with its inputs.")
     neurons: int = setting(8, "Neurons", "More neurons can learn more intricate shapes.", ge=1)
+    filters: int = setting(8, "Filters", "Each filter learns to find one pattern.", ge=1)
+    size: int = setting(
+        3, "Size", "The height and width of each patch, in pixels.", ge=1, le=LARGEST_PATCH
+    )
+    stride: int = setting(
+        1, "Stride", "How many pixels the kernel moves at each step.", ge=1, le=LARGEST_PATCH
+    )
+    padding: int = setting(
+        0, "Padding", "How many zeros are put on each side of the picture.", ge=0, le=LARGEST_PATCH
+    )
+    mode: PoolMode = setting("max", "Mode", "Whether a patch gives its largest value or its mean.")
     activation: ActivationName = setting(
         "tanh", "Activation", "The function that turns each neuron's sum into its output."
     )
@@ -74,7 +88,8 @@ class Layer(Schema):
     @property
     def is_linear(self) -> bool:
         """Does it add no bend?"""
-        return kinds.layer_kind(self.kind).is_linear and self.activation == "linear"
+        is_mean = self.has("mode") and self.mode == "mean"
+        return (is_mean or kinds.layer_kind(self.kind).is_linear) and self.activation == "linear"
 
     def but_where_it_has(self, /, **changes: Any) -> Self:
         """For changing many layers at once: a setting that its kind lacks is passed over."""
@@ -104,6 +119,7 @@ class Layer(Schema):
     @model_validator(mode="after")
     def _check(self) -> Self:
         check_limit(self.neurons, "neurons in a layer")
+        check_limit(self.filters, "filters in a layer")
         for neuron in self.silenced:
             if not 0 <= neuron < self.neurons:
                 raise InputError(f"There is no neuron {neuron} to silence.")

@@ -38,7 +38,10 @@ class Setup:
     def __post_init__(self) -> None:
         check_limit(len(self.layers), "layers")
         check_limit(self.net.weight_count, "weights")
+        check_limit(self.cost, "products for one row")
         *hidden, last = self.layers
+        if not self.net.parameter_count:
+            raise InputError("These layers have no weights to learn. End with a dense layer.")
         if self.sizes[-1] != self.task.outputs:
             raise InputError(
                 f"The last layer has {self.sizes[-1]} neurons, "

@@ -42,11 +42,14 @@ def weights(run: Run) -> bytes:
         sources: Sequence[str] = [f"input {name}" for name in run.setup.data.input_names]
         for k in range(len(run.setup.layers)):
             table, biases = run.model.table(k)
+            kernel = run.model.column_names(k, []) if run.model.kernel_shape(k) else None
             for j, bias in enumerate(biases.tolist()):
-                for i, weight in zip(run.model.sources(k, j), table[j].tolist(), strict=True):
-                    yield k + 1, j + 1, sources[i], weight
+                # A filter's weights read other inputs at each place, so they go by their own names.
+                names = kernel or [sources[i] for i in run.model.sources(k, j)]
+                for name, weight in zip(names, table[j].tolist(), strict=True):
+                    yield k + 1, j + 1, name, weight
                 yield k + 1, j + 1, "bias", bias
-            sources = [f"neuron {j + 1}" for j in range(len(biases))]
+            sources = [f"neuron {j + 1}" for j in range(run.setup.sizes[k + 1])]
 
     return _table(run.setup.task.dialect, ("layer", "neuron", "from", "weight"), rows())
 

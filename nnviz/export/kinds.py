@@ -9,6 +9,7 @@ from nnviz.engine.kinds.norm import EPSILON
 from nnviz.export.layers import PlainLayer
 
 AddNode = Callable[..., Any]  # `Graph.add`: an ONNX operator's name, its operands and attributes.
+FLOAT, DOUBLE = 1, 11  # ONNX's numbers for its types. ONNX itself is slow to import.
 
 
 class Translation(NamedTuple):
@@ -46,7 +47,63 @@ def _norm_nodes(add: AddNode, x: Any, layer: PlainLayer) -> Any:
     return add("Reshape", z, np.array([-1, np.prod(layer.input_shape)]))
 
 
+CONV = '''\
+def conv(x, weights, biases, shape, stride, padding):
+    """Each row of x is a picture of this shape. The weights are [filter][row][column][channel]."""
+    border = (padding, padding)
+    pictures = np.pad(x.reshape(-1, *shape), [(0, 0), border, border, (0, 0)])
+    size = len(weights[0])
+    patches = np.lib.stride_tricks.sliding_window_view(pictures, (size, size), axis=(1, 2))
+    z = np.tensordot(patches[:, ::stride, ::stride], weights, axes=([4, 5, 3], [1, 2, 3]))
+    return (z + biases).reshape(len(x), -1)'''
+
+
+def _conv_nodes(add: AddNode, x: Any, layer: PlainLayer) -> Any:
+    chosen = layer.settings
+    kernels = layer.arrays["weights"].transpose(0, 3, 1, 2).astype(np.float32)
+    biases = layer.arrays["biases"].astype(np.float32)
+    strides, pads = [chosen.stride] * 2, [chosen.padding] * 4
+    z = add("Conv", _as_pictures(add, x, layer), kernels, biases, strides=strides, pads=pads)
+    return _as_rows(add, z)
+
+
+POOL = '''\
+def pool(x, shape, size, mode):
+    """Each row of x is a picture of this shape. Leftover rows and columns are dropped."""
+    down, across = shape[0] // size, shape[1] // size
+    pictures = x.reshape(-1, *shape)[:, : down * size, : across * size]
+    patches = pictures.reshape(len(x), down, size, across, size, -1)
+    z = patches.max(axis=(2, 4)) if mode == "max" else patches.mean(axis=(2, 4))
+    return z.reshape(len(x), -1)'''
+
+
+def _pool_nodes(add: AddNode, x: Any, layer: PlainLayer) -> Any:
+    operator = "MaxPool" if layer.settings.mode == "max" else "AveragePool"
+    size = [layer.settings.size] * 2
+    return _as_rows(
+        add, add(operator, _as_pictures(add, x, layer), kernel_shape=size, strides=size)
+    )
+
+
+def _as_pictures(add: AddNode, x: Any, layer: PlainLayer) -> Any:
+    """ONNX has the channels first, and onnxruntime convolves only in float32."""
+    pictures = add("Reshape", add("Cast", x, to=FLOAT), np.array([-1, *layer.input_shape]))
+    return add("Transpose", pictures, perm=[0, 3, 1, 2])
+
+
+def _as_rows(add: AddNode, pictures: Any) -> Any:
+    return add("Cast", add("Flatten", add("Transpose", pictures, perm=[0, 2, 3, 1])), to=DOUBLE)
+
+
+def _shape_and(*keys: str) -> Callable[[PlainLayer], dict[str, Any]]:
+    return lambda layer: (
+        {"shape": layer.input_shape} | {key: getattr(layer.settings, key) for key in keys}
+    )
+
+
 TRANSLATIONS = {
     "dense": Translation(DENSE, _dense_nodes),
     "norm": Translation(NORM, _norm_nodes, lambda _: {"epsilon": EPSILON}),
+    "conv": Translation(CONV, _conv_nodes, _shape_and("stride", "padding")),
+    "pool": Translation(POOL, _pool_nodes, _shape_and("size", "mode")),
 }

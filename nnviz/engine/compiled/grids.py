@@ -84,6 +84,10 @@ class Grid:
     def size(self) -> Any:
         return self.rows * self.columns
 
+    def part(self, start: Any, rows: Any, columns: Any) -> "Grid":
+        """As `arrays.matrix`."""
+        return Grid(self.address(0, start), rows, columns, row_step=columns)
+
     def address(self, row: Any, column: Any) -> Any:
         offset = row * self.row_step + column * self.column_step
         return BUILDER.get().gep(self.data, [code_of(offset)], inbounds=True)
@@ -96,6 +100,23 @@ class Grid:
 
     def __setitem__(self, place: tuple[Any, Span], value: Any) -> None:
         self[place][:] = value
+
+
+class Patches(NamedTuple):
+    """A matrix whose numbers are read from a picture, where they lie. Nothing is copied."""
+
+    picture: Grid
+    row_starts: Grid
+    column_starts: Grid
+
+    @property
+    def columns(self) -> Any:
+        return self.column_starts.columns
+
+    def __getitem__(self, place: Any) -> Any:
+        row, column = place
+        # In two steps, so that the first is taken once for a whole row.
+        return self.picture.part(self.row_starts[0, row], 1, 1)[0, self.column_starts[0, column]]
 
 
 def steps(place: Any, end: Any, step: int, least: int) -> Iterator[Any]:

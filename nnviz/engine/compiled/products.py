@@ -1,10 +1,12 @@
 """The three matrix products of a layer. Each keeps a small tile of its sums in registers."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from nnviz.engine.compiled.grids import (
     Grid,
+    Patches,
     Span,
     bands,
     cases,
@@ -21,10 +23,12 @@ from nnviz.engine.compiled.lanes import LANES, Variable, shuffle, where
 TILE_ROWS, TILE_COLUMNS = 4, LANES * LANES // 2
 
 
-def multiply(a: Grid, b: Grid, out: Grid, start: Callable[[Any, Span], Any]) -> None:
+def multiply(a: Grid | Patches, b: Grid, out: Grid, start: Callable[[Any, Span], Any]) -> None:
     """out = start + a·b"""
     for span in fitted_spans(out.columns, TILE_COLUMNS):
-        for rows in bands(out.rows, TILE_ROWS):
+        # A conv layer has few columns and many rows, and a taller tile keeps the processor busy.
+        is_tall = isinstance(a, Patches) and span.lanes < TILE_COLUMNS
+        for rows in bands(out.rows, 2 * TILE_ROWS if is_tall else TILE_ROWS):
             totals = [Variable(start(r, span)) for r in rows]
             for i in loop(a.columns):
                 for r, total in zip(rows, totals, strict=True):
@@ -47,6 +51,22 @@ def kept(sums: Grid, row: Any, span: Span, add: Any) -> Any:
 
 def transpose_times(x: Grid, delta: Grid, out: Grid, add: Any) -> None:
     multiply(x.transposed, delta, out, lambda row, span: kept(out, row, span, add))
+
+
+def patches_affine(x: Grid, corners: Grid, offsets: Grid, w: Grid, b: Grid, out: Grid) -> None:
+    for r in loop(x.rows):
+        patches = Patches(x.part(r * x.columns, 1, x.columns), corners, offsets)
+        sums = out.part(r * out.columns, corners.columns, w.columns)
+        multiply(patches, w, sums, lambda _, span: b[0, span])
+
+
+def patches_transpose_times(
+    x: Grid, corners: Grid, offsets: Grid, delta: Grid, out: Grid, add: Any
+) -> None:
+    for r in loop(x.rows):
+        transposed = Patches(x.part(r * x.columns, 1, x.columns), offsets, corners)
+        own = delta.part(r * corners.columns * delta.columns, corners.columns, delta.columns)
+        multiply(transposed, own, out, partial(kept, out, add=add | (r > 0)))
 
 
 def column_sums(x: Grid, out: Grid, add: Any) -> None:

@@ -1,11 +1,13 @@
 """The kinds of layer, one to a file. To add one, write its file and list it here."""
 
 from nnviz.engine.arrays import Array
+from nnviz.engine.kinds.conv import CONV
 from nnviz.engine.kinds.dense import DENSE
 from nnviz.engine.kinds.norm import NORM
+from nnviz.engine.kinds.pool import POOL
 from nnviz.engine.layer import LayerKind, LayerLayout, Signals
 
-KINDS = (DENSE, NORM)
+KINDS = (DENSE, NORM, CONV, POOL)
 
 # Compiled code knows a kind by its place in the table.
 NUMBER = {kind.name: number for number, kind in enumerate(KINDS)}
