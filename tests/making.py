@@ -29,6 +29,16 @@ def classification(rows=30, classes=3, **more):
     return {"kind": "classification", "inputs": x.tolist(), "labels": numbers.tolist()} | more
 
 
+def pictures(rows=24, shape=(8, 8, 1), **more):
+    """Noise, with a bright line across it or down it."""
+    x = np.random.default_rng(7).normal(0, 0.3, size=(rows, *shape))
+    for n, picture in enumerate(x):
+        lines = picture if n % 2 else picture.swapaxes(0, 1)
+        lines[n // 2 % len(lines)] += 2
+    task = {"kind": "classification", "shape": list(shape), "inputs": x.reshape(rows, -1).tolist()}
+    return task | {"labels": [("down", "across")[n % 2] for n in range(rows)]} | more
+
+
 def sequence(values, **more):
     return {"kind": "sequence", "values": list(values)} | more
 

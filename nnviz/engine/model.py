@@ -122,6 +122,19 @@ class Model:
         sources = self.connections(k).sources
         return list(sources[neuron * len(sources) // self.net.layers[k].outputs].tolist())
 
+    def joins(self, k: int, neurons: Integers, numbers: Integers) -> tuple[Integers, Integers]:
+        """The source and the place of some weights. Each has a number among its neuron's own."""
+        sources, weights, _ = self.connections(k)
+        rows = neurons * len(sources) // self.net.layers[k].outputs
+        return sources[rows, numbers], weights[neurons % max(len(weights), 1), numbers]
+
+    def readers(self, k: int, source: int) -> tuple[Integers, Integers]:
+        """The neurons that have a weight from an input, and its number among each one's own."""
+        sources = self.connections(k).sources
+        rows, numbers = np.nonzero(sources == source)
+        sharing = self.net.layers[k].outputs // len(sources)
+        return (rows[:, None] * sharing + np.arange(sharing)).ravel(), numbers.repeat(sharing)
+
     def place(self, k: int, neuron: int, source: int | None) -> int:
         """Of the weight from an input to a neuron or, with no source, of the neuron's bias."""
         _, weights, biases = self.connections(k)

@@ -117,6 +117,25 @@ def test_norm_layers_and_a_silenced_neuron_before_one(exported, shape):
     assert ["3", "2", "neuron 2", repr(float(run.model.weights(2)[1]))] in rows
 
 
+@pytest.mark.parametrize("mode", ["max", "mean"])
+def test_conv_and_pool_layers(exported, mode):
+    task = regression(inputs=9 * 11 * 2, shape=[9, 11, 2], scaling="standard")
+    first = {"kind": "conv", "filters": 3, "size": 3, "stride": 2, "padding": 2}
+    second = {"kind": "conv", "filters": 4, "size": 2, "activation": "tanh"}
+    run = typed(task, [first, {"kind": "pool", "mode": mode}, second, {"activation": "linear"}])
+    values = np.random.default_rng(1).normal(0, 0.3, len(run.initial))
+    run = edits.with_parameters(run, np.arange(len(values)), values)
+    numbers, given = questions(run.setup.task)
+    said, model, script = exported(run, given)
+    np.testing.assert_allclose(script["predict"](given), said["outputs"], rtol=0, atol=1e-9)
+    in_float32 = model.run(None, {"inputs": numbers})[0]
+    np.testing.assert_allclose(in_float32, said["outputs"], rtol=0, atol=1e-5)
+    rows = list(csv.reader(io.StringIO(csv_files.weights(run).decode("utf-8-sig"))))
+    assert len(rows) == 1 + len(values)
+    weight = repr(float(run.model.weights(0)[1, 0, 2, 1]))
+    assert ["1", "2", "row 1, column 3, channel 2", weight] in rows
+
+
 @pytest.mark.parametrize("activation", [name for name in activations.NUMBER if name != "softmax"])
 def test_corners_and_far_ends(exported, activation):
     z = [[value] for value in (-1e6, -800.0, -1.0, -1e-12, 0.0, 1e-12, 1.0, 800.0, 1e6)]

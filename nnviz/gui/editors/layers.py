@@ -103,6 +103,8 @@ class LayerRow(QWidget):
             change = partial(edits.with_layers, layers=arranged)
             self._add(text, partial(self.session.edit, text, change)).setEnabled(bool(possible))
         for kind in KINDS[1:]:  # The button below the list adds a dense layer.
+            if not kind.suits(self.session.run.setup.net.shapes[k + 1]):
+                continue
             text, added = f"Add {kind.name.title()} Layer After", Layer.of(kind=kind.name)
             change = partial(edits.with_layers, layers=(*before, *this, added, *after))
             action = self._add(text, partial(self.session.edit, text, change))

@@ -39,9 +39,12 @@ class LayerModel(QAbstractTableModel):
             bias,
             *run.model.column_names(k, level_names(run.setup, k)),
         ]
+        names = level_names(run.setup, k + 1)
+        if run.model.kernel_shape(k):
+            names = [f"filter {n + 1}" for n in range(run.setup.layers[k].filters)]
         self.names[Qt.Orientation.Vertical] = [
-            name + " (silenced)" * (neuron in silenced)
-            for neuron, name in enumerate(level_names(run.setup, k + 1))
+            f"{name} (silenced)" if neuron in silenced else name
+            for neuron, name in enumerate(names)
         ]
         self.show_run(run)
         self.endResetModel()
@@ -55,12 +58,12 @@ class LayerModel(QAbstractTableModel):
 
     def selection(self, index: Index) -> Selection:
         neuron, column = index.row(), index.column()
-        sources = self.run.model.connections(self.k).sources[neuron]
-        return Selection(self.k, neuron, int(sources[column - 1]) if column else None)
+        sources = self.run.model.sources(self.k, neuron)
+        return Selection(self.k, neuron, sources[column - 1] if column else None)
 
     def index_of(self, chosen: Selection) -> QModelIndex:
         columns = [None, *self.run.model.sources(self.k, chosen.neuron)]
-        return self.index(chosen.neuron, columns.index(chosen.source))
+        return self.index(chosen.neuron % max(len(self.numbers), 1), columns.index(chosen.source))
 
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.numbers)
@@ -146,9 +149,9 @@ class WeightMatrix(View):
         self._followed, self.limit = chosen, typical_limit(run.state.parameters)
         self.layer.show_run(run)
         frozen = Key("frozen" * run.setup.layers[self.layer.k].frozen)
-        self.legend.show_keys(
-            *scale_keys(f"layer {self.layer.k + 1}, from column to row", self.limit), frozen
-        )
+        keys = scale_keys(f"layer {self.layer.k + 1}, from column to row", self.limit)
+        has_weights = run.model.has_parameters(self.layer.k)
+        self.legend.show_keys(*(keys if has_weights else [Key("It has no weights.")]), frozen)
         self.table.viewport().update()
 
     def under(self, point: QPointF) -> Selection | None:

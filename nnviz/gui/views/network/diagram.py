@@ -62,12 +62,12 @@ class Diagram:
 
     def lines_of(self, model: Model, k: int, neurons: Integers, numbers: Integers) -> Lines:
         """Some of layer k's connections: each is of a neuron, and has a number among its own."""
-        connections = model.connections(k)
-        sources = connections.sources[neurons, numbers]
+        sources, places = model.joins(k, neurons, numbers)
+        neurons, places, sources = (x[sources >= 0] for x in (neurons, places, sources))  # Padding.
         ends = np.empty((len(sources), 4))
         ends[:, 0], ends[:, 2] = self.xs[k : k + 2]
         ends[:, 1], ends[:, 3] = self.ys[k][sources], self.ys[k + 1][neurons]
-        return Lines(connections.weights[neurons, numbers], sum(self.sizes[:k]) + sources, ends)
+        return Lines(places, sum(self.sizes[:k]) + sources, ends)
 
     def lines(self, model: Model) -> Lines:
         """Every connection or, in a large network, the strongest of each layer."""
@@ -75,16 +75,17 @@ class Diagram:
         most = self.weights if self.weights <= MOST_LINES else STRONGEST // layers
         parts = []
         for k in range(layers):
-            w = model.table(k)[0].T.ravel()
+            table = model.table(k)[0]  # Of a conv layer, the neurons of one place.
+            w = table.T.ravel()
             picks = (
                 np.arange(len(w)) if len(w) <= most else np.argpartition(np.abs(w), -most)[-most:]
             )
-            numbers, neurons = np.divmod(picks, self.sizes[k + 1])
+            numbers, neurons = np.divmod(picks, max(len(table), 1))
             parts.append(self.lines_of(model, k, neurons, numbers))
         return joined(parts)
 
     def line(self, model: Model, k: int, neuron: int, source: int) -> Lines:
-        numbers = np.flatnonzero(model.connections(k).sources[neuron] == source)
+        numbers = np.flatnonzero(np.equal(model.sources(k, neuron), source))
         return self.lines_of(model, k, np.full_like(numbers, neuron), numbers)
 
     def lines_at(self, model: Model, level: int, neuron: int) -> Lines:
@@ -94,8 +95,7 @@ class Diagram:
             numbers = np.arange(model.connections(level - 1).sources.shape[1])
             parts.append(self.lines_of(model, level - 1, np.full_like(numbers, neuron), numbers))
         if level < len(self.sizes) - 1:
-            leaving = np.nonzero(model.connections(level).sources == neuron)
-            parts.append(self.lines_of(model, level, *leaving))
+            parts.append(self.lines_of(model, level, *model.readers(level, neuron)))
         return joined(parts)
 
     def clearest_spots(self, ends: Array, margin: float) -> Array:
@@ -134,4 +134,4 @@ def line_at(lines: Lines, point: QPointF, reach: float = 5) -> int | None:
     distances = np.where(
         (x0 < point.x()) & (point.x() < x1), across / np.hypot(x1 - x0, y1 - y0), np.inf
     )
-    return int(lines.places[distances.argmin()]) if distances.min() <= reach else None
+    return int(lines.places[distances.argmin()]) if (distances <= reach).any() else None

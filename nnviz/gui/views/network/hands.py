@@ -53,12 +53,13 @@ def place_of(run: Run, chosen: Selection) -> int:
 
 def is_settable(run: Run, chosen: Selection) -> bool:
     is_absent = chosen.source is None and run.setup.layers[chosen.layer].bias == "off"
-    return chosen.layer >= 0 and not is_absent
+    return chosen.layer >= 0 and run.model.has_parameters(chosen.layer) and not is_absent
 
 
 def beside(run: Run, chosen: Selection, way: int) -> Selection | None:
     """The next or the last one in the matrices' reading order: a bias, then its weights."""
-    k, neuron, sizes = chosen.layer, chosen.neuron, run.setup.sizes[1:]
+    k, neuron = chosen.layer, chosen.neuron
+    sizes = [len(layer.biases) for layer in run.setup.net.connections]  # The rows of each matrix.
     columns = [None, *run.model.sources(k, neuron)]
     column = columns.index(chosen.source) + way
     if not 0 <= column < len(columns):

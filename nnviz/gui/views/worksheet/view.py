@@ -5,6 +5,7 @@ from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QSlider
 
 from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
 from nnviz.gui.editors.fields import Entry, Number
 from nnviz.gui.figures import figure
 from nnviz.gui.session import Session
@@ -19,6 +20,7 @@ from nnviz.gui.views.worksheet.page import PageView
 from nnviz.gui.views.worksheet.tangent import Tangent
 from nnviz.gui.widgets import Button, column, label, row
 from nnviz.insight.worksheet.equations import Equations
+from nnviz.insight.worksheet.kinds import FORMULAS
 from nnviz.insight.worksheet.pages import Page, neuron_page, step_page, weight_page
 from nnviz.insight.worksheet.sheet import Kind, Worksheet, steps_of
 from nnviz.problems import InputError
@@ -96,6 +98,9 @@ class WorksheetView(View):
         steps = row(self.previous, self.animate, self.next, gap=0)
         field = label("Row", "quiet"), self.row_field
         self.tools.setLayout(row(*field, steps, self.track, self.count, self.apply))
+
+    def suits(self, setup: Setup) -> bool:
+        return all(layer.kind in FORMULAS for layer in setup.layers)
 
     # Moving through the steps
 
