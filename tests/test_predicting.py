@@ -101,6 +101,10 @@ def test_every_row_is_answered_and_keeps_its_cells(nnviz):
     assert [row[:3] for row in written()] == written("hues_new.csv")
     assert all(row[3] for row in written())
     assert len(answers(nnviz, table="hue,n,id\nred,?,007\n,,008\nblue,lots,\n,,Total 9")) == 4
+    assert (
+        len(answers(nnviz, table="id,hue,n\n,,unknown\nTotal Recall,red,1\nMean Girls,red,2")) == 3
+    )
+    assert len(answers(nnviz, table="id,hue,n\n,,(kg)\na,red,1\nTotal,,1")) == 1
     script, _ = exported(nnviz)
     said = answers(nnviz, "Red,1", "GREEN.,1", "?,1")
     assert script([["Red", 1], [" GREEN.", 1], ["?", 1]])[:, 0] == pytest.approx(said)

@@ -122,7 +122,8 @@ def test_names_that_look_like_numbers_or_dates(names):
     [
         *((name, scattered) for name in ("№", "№ п/п", "Номер билета", "学号", "样本编号")),
         *((name, scattered) for name in ("PassengerId", "Sample code number", "Ticket No.")),
-        ("fare ref", lambda i: f"{'A/5 ' if i % 4 == 0 else ''}{10_000 + scattered(i)}"),
+        ("plate", lambda i: f"{scattered(i):06}"),
+        ("fare", lambda i: f"{'A/5 ' if i % 4 == 0 else ''}{10_000 + scattered(i)}"),
     ],
 )
 def test_identifiers_are_ignored(name, cell):
@@ -203,6 +204,16 @@ def test_what_weka_and_orange_declare_is_kept():
 def test_rows_in_quotation_marks_or_with_mixed_separators(text):
     task = read_text(text).task
     assert (task.inputs.tolist(), task.labels) == ([[1.5, 2], [3, 4], [5, 6]], ("p", "q", "p"))
+
+
+def test_of_two_full_rows_of_words_the_one_over_the_dates_is_the_header():
+    text = lines("Details,Values\ndate,sales", lambda i: f"2024-01-{i + 1:02},{i}.5", 20)
+    assert read_text(text).task.target_names == ("sales",)
+
+
+def test_a_column_of_remarks_is_no_input():
+    text = lines("x,y,Remarks", lambda i: f"{i % 7},{i / 3},{['checked', 'late'][i % 2]}")
+    assert read_text(text).task.columns == ("x",)
 
 
 def test_an_ignored_column_is_not_guessed_to_be_the_target():

@@ -35,6 +35,9 @@ FORMS = [
     ("when", HOURS, "%m/%d/%Y %I:%M %p"),
     ("when", HOURS, "%d.%m.%Y %H:%M:%S"),
     ("when", HOURS, "%a %d %b %Y %I%p"),
+    ("when", HOURS, "%a %b %d %H:%M:%S %Y"),
+    ("when", HOURS, "%a, %d %b %Y %H:%M:%S +0100"),
+    ("when", HOURS, "%d/%b/%Y:%H:%M:%S"),
     ("when", HOURS, "%Y-%m-%dT%H:%M:%SZ"),
     ("when", HOURS, "%Y/%m/%d %H:%M UTC"),
     ("when", HOURS, lambda t: in_some_zone(t).isoformat()),
@@ -79,6 +82,7 @@ FORMS = [
     ("when", QUARTERS, lambda t: f"{quarter(t)} кв. {t.year}"),
     ("year;quarter", QUARTERS, lambda t: f"{t.year};Q{quarter(t)}"),
     ("year", YEARS, "%Y"),
+    ("year", YEARS, "FY%Y"),
     ("season", YEARS, lambda t: f"{t.year}/{(t.year + 1) % 100:02}"),
 ]
 
@@ -172,6 +176,12 @@ def test_a_row_that_cannot_be_placed_is_named(old, new, cause):
     assert values(text, ignored=("when",)) == [n + 0.5 for n in range(60)]
 
 
+def test_dates_in_an_unknown_language_are_asked_about_but_plain_months_are_not():
+    with pytest.raises(InputError, match="'10 grudnia 1999' for 'kiedy', which cannot be read"):
+        values(table("kiedy", DAYS[:20], "%d grudnia %Y"))
+    assert values(table("vuosi;kuu", MONTHS, "%Y;%m", range(60)[::-1]))[:2] == [0.5, 1.5]
+
+
 def test_several_series_in_one_column_are_not_taken_for_one():
     rows = (f"{day:%Y-%m-%d},{shop},{day.day}.5" for day in DAYS for shop in "ab")
     with pytest.raises(InputError, match="Row 3 repeats the time '1999-12-10'"):
@@ -188,6 +198,7 @@ def test_any_numeric_column_of_a_dated_table_can_be_forecast():
     "text",
     [
         "Source: a bank\n\nName,Code,2023,2022,2021,2020,2019,\nUtopia,UTO,5,4,,2,1,",
+        "Name,2000 [YR2000],2001 [YR2001],2002 [YR2002],2003 [YR2003],2004 [YR2004]\nU,1,2,,4,5",
         "item;Jan;Feb;Mar;Apr;May\nsold;1;2;;4;5",
         "2024-01,2024-02,2024-03,2024-04,2024-05\n1,2,,4,5",
         "year,Q1,Q2,Q3,Q4\n2023,,1,2,\n2024,4,5,,",

@@ -45,8 +45,10 @@ from nnviz.problems import listed
 Type = Literal["number", "category", "date"]
 
 FEW = 10  # Up to this many different values may be classes.
+CLOCK_NAMES = "year", "quarter", "month", "week", "day", "hour", "minute", "step"
 MAY_BE_NAMES = {"na", "-"}  # North America, or the opposite of +.
 TO_SHAPE = str.maketrans("023456789\0", "1111111110")
+THOUSANDS_ZERO = re.compile(r"\.\d\d0\b")  # A program that wrote 218 would not write 1.150.
 DATE_AS_NUMBER = re.compile(r"\d{6}|\d{8}|\d\d\.\d{4}|\d{4}\.\d\d")
 
 
@@ -54,7 +56,7 @@ DATE_AS_NUMBER = re.compile(r"\d{6}|\d{8}|\d\d\.\d{4}|\d{4}\.\d\d")
 class Column:
     name: str
     rows: Integers  # Where its cells are on the sheet.
-    pieces: tuple[str, ...]  # Its cells, some thousands to a piece and one to a line.
+    pieces: tuple[str, ...]  # Its cells, some hundreds or thousands to a piece and one to a line.
     shapes: Counter[str]
     notation: Notation = PLAIN
     is_guessed: bool = False  # No cell shows which is the decimal mark.
@@ -138,6 +140,8 @@ class Column:
         known, strays = self.known, int(self.strays.sum())
         if self.holds_dates:  # A few dates that keep coming up are a category.
             return "date" if len(self.names) > min(FEW, self.names.total() / 2) else "category"
+        if strays > len(known) and self._may_be_odd_dates():
+            return "date"
         if self._holds_grades():
             return "category"
         if strays <= max(1, 0.05 * len(known)) and strays < max(len(known), 1):
@@ -161,6 +165,14 @@ class Column:
         short = sum(n for shape, n in self.shapes.items() if re.fullmatch("11?[-/]11?", shape))
         least = 0.9 * count if short > count / 2 else 0
         return different > least and are_dates([*self.names][:: 1 + different // 40])
+
+    def _may_be_odd_dates(self) -> bool:
+        """They cannot be parsed, but are no identifier either: a sequence must ask about them."""
+        if len(self.names) < 0.9 * self.names.total() or len(self.names) <= FEW / 2:
+            return False
+        is_named = any(means(self.name, unit) for unit in ("date", *CLOCK_NAMES))
+        sign = r"\d" if is_named else r"\b(19|20)\d\d\b"
+        return all(re.search(sign, text) for text in self.names)
 
     def _holds_grades(self) -> bool:
         """A few names that only look like numbers, such as 4- and 5+, or 1a and 2a."""
@@ -195,13 +207,12 @@ class Column:
         return notes
 
 
-def column_of(name: str, rows: Integers, pieces: Iterable[str]) -> Column:
+def column_of(name: str, rows: Integers, pieces: list[str]) -> Column:
     """With its cells counted, but its notation not yet decided."""
-    kept, shapes = [], Counter[str]()
+    shapes = Counter[str]()
     for piece in pieces:
-        kept.append(piece)
         shapes.update(_shape(piece).split("\n"))
-    return Column(name, rows, tuple(kept), shapes)
+    return Column(name, rows, tuple(pieces), shapes)
 
 
 def _shape(text: str) -> str:
@@ -219,12 +230,14 @@ def columns_of(
 
     Failing that, it follows what its marks are `known` to have meant in training.
     """
+    height, blocks = max(CELLS_AT_ONCE // len(layout.names), 500), []
+    for at in range(0, len(layout.rows), height):
+        blocks.append([joined(cells.tolist()) for cells in layout.cells[at : at + height].T])
+        watcher(at / len(layout.rows) / 2)
     counted = []
     for k, name in enumerate(layout.names):
-        starts = range(0, len(layout.rows), CELLS_AT_ONCE)
-        pieces = (joined(layout.cells[at : at + CELLS_AT_ONCE, k].tolist()) for at in starts)
-        counted.append(column_of(name, layout.rows, pieces))
-        watcher((k + 1) / len(layout.names))
+        counted.append(column_of(name, layout.rows, [block[k] for block in blocks]))
+        watcher((1 + k / len(layout.names)) / 2)
     shown = [decimal_mark(_all_digits(column)) for column in counted]
     lead = shown.count(",") - shown.count(".")
     separator, columns = layout.sheet.separator, []
@@ -269,7 +282,7 @@ def _likely_mark(column: Column, separator: str | None, lead: int, known: Meanin
         return "," if lead > 0 else "."
     if meant := decimal_of({mark: known[mark] for mark in marks if mark in known}):
         return meant
-    if separator == "," or len(marks) != 1:
+    if len(marks) != 1 or (separator == "," and not any(map(THOUSANDS_ZERO.search, column.pieces))):
         return "."
     # 950 beside 1.250 speaks for thousands, and 2 beside 1.250 for decimals.
     [mark] = marks

@@ -26,7 +26,8 @@ WAYS: tuple[tuple[Order, str], ...] = (
 )
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 TIME = re.compile(
-    r"(?:(?<=\d)t)?(?P<before>上午|下午)?\s?(?P<clock>\d\d?:\d\d|\d\d?(?= ?[ap]\.?m))"
+    r"(?:(?<=\d)t|(?<=\d{4}):)?(?P<before>上午|下午)?\s?"
+    r"(?<!\d)(?P<clock>\d\d?:\d\d|\d\d?(?= ?[ap]\.?m))"
     r"(?::(?P<seconds>\d\d(?:[.,]\d+)?))? ?(?P<half>[ap]\.?m\b\.?)?"
     r" ?(?:z\b|[a-z]{1,3}t\b|utc|msk)? ?(?P<offset>[-+]\d\d?(?::?\d\d)?\b)?"
 )

@@ -1,6 +1,7 @@
 """Where a table starts: which row is its header, and which its first row of data."""
 
 import math
+import re
 from collections.abc import Collection
 
 import numpy as np
@@ -14,6 +15,8 @@ from nnviz.engine.arrays import Integers, Mask
 
 TOP = 60  # The table is looked for among this many rows,
 LEFT = 200  # and this many columns.
+NAME = re.compile(r"[^\W\d][\w ]*")
+UNIT = re.compile(r"[(\[].*[)\]]|[^\d?]{1,5}")
 
 
 def find_top(
@@ -45,7 +48,10 @@ def find_top(
     above = [i for i in range(first) if 2 * counts[i] > usual or (counts[i] > 1 and words[i])]
     # Of a header, a row of groups above it and one of units below, the header is the fullest.
     head = max(above, key=lambda i: (counts[i], -_parted(rows, i, first), -i), default=None)
-    if head is not None and usual == 1:
+    # A row of units has no word above a column of names or dates, so one that has is the header.
+    if head is not None and (
+        usual == 1 or (not known and _is_all_names(table[above[-1]], table[first:], numeric))
+    ):
         head = above[-1]
     wanted = set(map(same_name, known))
     if named := [i for i in range(first + 1) if wanted & set(map(same_name, table[i]))]:
@@ -57,7 +63,9 @@ def find_top(
         return None, int(rows[first if head is None else head])
     # Between the two there may be units, or data with gaps or a stray word.
     while first - 1 > head and (
-        not words[first - 1] or _names_a_row(table[first - 1], table[first:], numeric, bool(known))
+        not words[first - 1]
+        or _names_a_row(table[first - 1], table[first:], numeric)
+        or (known and not _are_units(table[first - 1], numeric))
     ):
         first -= 1
     return int(rows[head]), int(rows[first]) + (head == first)
@@ -74,10 +82,21 @@ def is_number(text: str) -> bool:
     return not (is_name or math.isnan(either(digits)))
 
 
-def _names_a_row(row: list[str], below: list[list[str]], numeric: Mask, is_new: bool) -> bool:
-    """Has it a date, or a name like those below? Among new rows to predict, any name will do."""
+def _are_units(row: list[str], numeric: Mask) -> bool:
+    """Among rows to predict, only a row that is plainly one of units goes unanswered."""
+    cells = zip(row, numeric.tolist(), strict=True)
+    return all(is_numeric and UNIT.fullmatch(cell) for cell, is_numeric in cells if cell)
+
+
+def _is_all_names(row: list[str], below: list[list[str]], numeric: Mask) -> bool:
+    is_data = _names_a_row(row, below, numeric)
+    return not (is_data or numeric.all()) and all(NAME.fullmatch(cell) for cell in row)
+
+
+def _names_a_row(row: list[str], below: list[list[str]], numeric: Mask) -> bool:
+    """Has it a date, or a name like those below?"""
     texts = [(row[k], [other[k] for other in below]) for k in np.flatnonzero(~numeric) if row[k]]
-    return any(is_new or text in column or is_date(text) for text, column in texts)
+    return any(text in column or is_date(text) for text, column in texts)
 
 
 def _looks_like_names(row: list[str], below: list[list[str]], numeric: Mask) -> bool:

@@ -140,7 +140,8 @@ def _is_footer(sheet: Sheet, row: int, above: Integers, is_new: bool) -> bool:
     text, column = str(cells[places[0]]), sheet.cells[:, places[0]][above[-TOP:]].tolist()
     if is_number(text) or text in column:
         return False
-    beginnings = (words_in(text), words_in(text).partition(" ")[0])
+    label = words_in(text)
+    beginnings = [label] if is_new else [label, label.partition(" ")[0]]
     if any(means(words, meaning) for words in beginnings for meaning in ("total", "average")):
         return bool(places[0] < max(cells.size - 1, 1))
     is_alone = len(places) == 1 and (sheet.cells[above[:TOP]] != "").sum(axis=1).max() > 1

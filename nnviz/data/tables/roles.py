@@ -26,8 +26,11 @@ def why_useless(column: Column, type_: Type, place: int, others: int) -> str | N
     if type_ == "number":
         return "an identifier" if others and _numbers_rows(column, place, others) else None
     different, count = len(column.names), column.names.total()
-    if (different > count / 2 or means(column.name, "remark")) and count < len(column.rows) / 2:
+    is_remark = means(column.name, "remark")
+    if (different > count / 2 or is_remark) and count < len(column.rows) / 2:
         return "remarks on a few rows"
+    if is_remark and others > 1:
+        return "remarks"
     if different == count > 4 or different > max(count / 2, 2 * FEW):
         return "an identifier"
     return "too many different names" if different > MOST_CATEGORIES and others > 1 else None
@@ -45,7 +48,8 @@ def _numbers_rows(column: Column, place: int, others: int) -> bool:
     )
     is_coded = codes > 0.05 * len(column.rows)  # Such as PC 17599 among plain numbers.
     is_long = is_unnamed and place == 0 and others > 1 and _are_serial_numbers(column)
-    if means(column.name, "identifier") or is_coded or is_long:
+    is_padded = len(column.shapes) == 1 and bool(re.search(r"(?m)^0\d{3,}$", column.pieces[0]))
+    if means(column.name, "identifier") or is_coded or is_long or is_padded:
         return len(np.unique(numbers)) > 0.6 * len(numbers)
     # With just one other column, 1, 2, 3 … is what that is plotted against.
     is_index = is_unnamed and column.rows[0] > 0
@@ -67,16 +71,13 @@ def target_among(columns: Sequence[Column]) -> Column:
     for column in varying:
         if means(column.name, "label"):
             return column
-    likely = [column for column in varying if not _is_calendar(column)] or varying
+    likely = varying
+    if any(means(column.name, "year") and are_years(column.known) for column in varying):
+        likely = [c for c in varying if time_unit(c) in (None, "step")] or varying
     named = [column for column in likely if means(column.name, "target")]
     if not named or means(likely[-1].name, "result"):
         return likely[-1]
     return min(named, key=lambda column: rank(column.name, "target") or 0)
-
-
-def _is_calendar(column: Column) -> bool:
-    unit = time_unit(column)
-    return (unit == "year" and are_years(column.known)) or unit == "month"
 
 
 def kind_for(target: Column, type_: Type) -> Kind:
@@ -101,4 +102,4 @@ def only_say_when(inputs: Sequence[Column], dates: Sequence[Column]) -> bool:
 
 
 def _are_whole(numbers: Array) -> bool:
-    return not (numbers % 1 > 0).any()
+    return bool((np.floor(numbers) == numbers).all())

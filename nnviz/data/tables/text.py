@@ -124,6 +124,11 @@ def _plain_dialect(sample: list[str]) -> tuple[str, Splitter]:
     separator = (found and found.delimiter) or ""
     rows = sample[len(sample) // 2 :]  # Clear of any title.
     words = [line.split() for line in rows]
+    if separator in ("", " ") and not _is_even([line.split() for line in sample]):
+        # Dates and names have spaces in them, which can outnumber the true separator.
+        tried = {mark: [line.split(mark) for line in sample] for mark in ";,"}
+        even = (mark for mark, table in tried.items() if _is_even(table) and len(table[0]) > 1)
+        separator = next(even, separator)
     if separator == "," and all(len(row) > 1 and _are_numbers(row) for row in words):
         separator = " "  # The commas are decimal ones.
     if separator == "\t" and all(map(_has_spaced_numbers, rows)):

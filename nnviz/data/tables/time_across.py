@@ -20,7 +20,8 @@ def with_time_down(sheet: Sheet, is_sequence: bool = False) -> Sheet:
     if len(rows) == 1 and is_number(sheet.cells[rows[0], sheet.cells.shape[1] // 2]):
         return _with_cells(sheet, sheet.cells[rows].T)
     for place, row in enumerate(rows[: min(TOP, len(rows) - 1)]):
-        headings, below = sheet.cells[row].tolist(), rows[place + 1 :]
+        below = rows[place + 1 :]
+        headings = [cell.partition(" [")[0] for cell in sheet.cells[row].tolist()]  # 2020 [YR2020]
         if sum(map(bool, headings)) < LEAST:
             continue
         # The times are the last headings. Before them come those of the series' names.
@@ -39,7 +40,7 @@ def with_time_down(sheet: Sheet, is_sequence: bool = False) -> Sheet:
                 for month, value in zip(headings[start:end], cells, strict=True)
             ]
             return _with_cells(sheet, gathered([["year", "month", "value"], *lines], 1)[0])
-        if is_sequence or len(below) < end - start:
+        if is_sequence or len(below) < (end - start if start else 2):
             unit = "month" if _are_months(headings[start:end]) else "date"
             times = np.array([[unit, *headings[start:end]]], values.dtype)
             series = np.column_stack([np.array(names, values.dtype), values])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.data.source import NO_ROW
-from nnviz.data.tables.columns import Column
+from nnviz.data.tables.columns import CLOCK_NAMES, Column
 from nnviz.data.tables.dates import DAY, WAYS, Order, seconds_of
 from nnviz.data.tables.words import calendar, means, same_name
 from nnviz.engine.arrays import Array, Integers, Mask
@@ -19,7 +19,6 @@ from nnviz.problems import InputError, listed
 WEEK = 7 * DAY
 SECONDS = {"week": WEEK, "day": DAY, "weekday": DAY, "hour": 3600, "minute": 60}
 NAMED = "month", "quarter", "weekday"
-UNITS = "year", "quarter", "month", "week", "day", "hour", "minute", "step"
 AS_THEY_STAND = "To take the rows as they stand, ignore that column."
 
 
@@ -46,17 +45,24 @@ def time_unit(column: Column) -> str | None:
                 return unit
     if column.type == "category":
         return None
-    named = next((unit for unit in UNITS if means(column.name, unit)), None)
-    return named or ("year" if are_years(column.numbers) and _counts(column.numbers) else None)
+    named = next((unit for unit in CLOCK_NAMES if means(column.name, unit)), None)
+    return named or _unit_by_values(column.numbers)
 
 
 def are_years(numbers: Array) -> bool:
     return bool(((numbers >= 1700) & (numbers <= 2100)).all())
 
 
-def _counts(numbers: Array) -> bool:
+def _unit_by_values(numbers: Array) -> str | None:
+    """For a column with no name that is known."""
     steps = np.diff(numbers)
-    return len(steps) > 0 and _is_sorted(numbers) and bool(0 < np.median(np.abs(steps)) <= 1)
+    if not len(steps):
+        return None
+    if are_years(numbers) and _is_sorted(numbers) and np.quantile(np.abs(steps), 0.8) <= 1:
+        return "year"
+    if {numbers.min(), numbers.max()} == {1, 12} and len(numbers) > 12:
+        return "month" if np.isin(steps % 12, (1, 11)).mean() > 0.9 else None
+    return None
 
 
 def clocks_among(columns: Sequence[Column]) -> list[Column]:
@@ -95,7 +101,7 @@ def timeline_of(clocks: Sequence[Column], needed: Mask, order: Order | None) -> 
         row = min(lacking, key=len)[0]
         raise InputError(
             f"Row {clocks[0].rows[row] + 1} has {when(clocks, row)} for {_names(clocks)}, "
-            f"which is not a date like the others. {AS_THEY_STAND}"
+            f"which cannot be read as a date. {AS_THEY_STAND}"
         )
     readings = [times for times, rows in zip(readings, lacking, strict=True) if not len(rows)]
     has_years = any(map(_has_years, clocks))
@@ -165,7 +171,11 @@ def _values(clock: Column, way: tuple[Order, str], rows: Integers) -> Array:
         return clock.numbers[latest[rows]]
     if unit == "date" and clock.holds_dates:
         return seconds_of(texts, way)
-    if unit == "date" and 10_000 < np.median(clock.known) < 80_000:
+    if unit == "date" and clock.strays.sum() > len(clock.known):  # Such as Week 5 and FY2024.
+        is_alike = len({re.sub(r"\d+", "0", text) for text in clock.names}) == 1
+        found = [re.findall(r"\d{1,18}", text) if is_alike else [] for text in texts]
+        return np.array([float(digits[0]) if len(digits) == 1 else np.nan for digits in found])
+    if unit == "date" and len(clock.known) and 10_000 < np.median(clock.known) < 80_000:
         return (clock.numbers[rows] - 25_569) * DAY  # A spreadsheet's count of days.
     return clock.numbers[rows]
 
