@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnviz.engine.arrays import Array
+from nnviz.engine.arrays import Array, elementwise
+
+TIE = 1e-10  # Far above rounding errors, and far below any number in an exercise.
 
 
 class Activation(NamedTuple):
@@ -198,6 +200,17 @@ def activation(name: str) -> Activation:
 def alone(kind: int) -> Activation:
     """What one neuron does while its neighbours hold still. In a softmax, that is a sigmoid."""
     return activation("sigmoid") if kind == SOFTMAX else ACTIVATIONS[kind]
+
+
+def without_rounding_error(z: Array) -> Any:
+    """A computer finds that 0.3 − 0.1 − 0.2 is −3e−17, which is on the wrong side of a step."""
+    return z * (np.abs(z) > TIE)
+
+
+@elementwise
+def settle_ties(z: Array) -> None:
+    """Make the sums (rows × neurons) that are 0 by hand exactly 0."""
+    z[:] = without_rounding_error(z)
 
 
 def activate(kind: int, z: Array, a: Array) -> None:

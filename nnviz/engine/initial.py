@@ -5,7 +5,7 @@ import numpy as np
 from nnviz.engine.activations import ACTIVATIONS
 from nnviz.engine.arrays import Array
 
-INITS = ("auto", "positive", "constant", "zero")
+INITS = ("auto", "xavier", "he", "positive", "constant", "zero")
 
 
 def draw_weights(
@@ -13,9 +13,11 @@ def draw_weights(
 ) -> None:
     """Fill in w (inputs × neurons) and b (neurons), which are 0 so far."""
     if init == "auto":
+        init = "he" if ACTIVATIONS[activation].rectifier else "xavier"
+    if init in ("xavier", "he"):
         inputs, neurons = w.shape
-        he, xavier = 2.0 / inputs, 2.0 / (inputs + neurons)
-        limit = np.sqrt(3.0 * (he if ACTIVATIONS[activation].rectifier else xavier))
+        variance = 2.0 / inputs if init == "he" else 2.0 / (inputs + neurons)
+        limit = np.sqrt(3.0 * variance)
         w[:] = random.uniform(-limit, limit, w.shape)
     elif init == "positive":  # Thresholds are drawn like weights, and b = −θ.
         w[:], b[:] = random.uniform(0.0, 0.5, w.shape), -random.uniform(0.0, 0.5, b.shape)

@@ -34,6 +34,7 @@ class LayerLayout(NamedTuple):
 
     kind: int  # Its place in `kinds.KINDS`.
     activation: int  # Its place in `activations.ACTIVATIONS`.
+    settles_ties: int  # 1 for a step, whose sums are rid of rounding errors around 0.
     variant: int
     inputs: int  # How many numbers it reads from each row,
     outputs: int  # and how many it gives.

@@ -91,7 +91,7 @@ def _every_place(count: int) -> Integers:
     return np.arange(count)
 
 
-def network_of(input_shape: Shape, settings: Sequence[Settings]) -> Network:
+def network_of(input_shape: Shape, settings: Sequence[Settings], raw_sums: bool = False) -> Network:
     """Ask each layer's kind what it needs, and give it a place."""
     shapes, layers = [input_shape], list[LayerLayout]()
     first_parameter = first_input = first_scratch = first_in_table = 0
@@ -103,6 +103,7 @@ def network_of(input_shape: Shape, settings: Sequence[Settings]) -> Network:
         layer = LayerLayout(
             kind=kinds.NUMBER[chosen.kind],
             activation=activations.NUMBER[chosen.activation],
+            settles_ties=activations.activation(chosen.activation).is_step and not raw_sums,
             variant=plan.variant,
             inputs=prod(shapes[-1]),
             outputs=prod(plan.shape),

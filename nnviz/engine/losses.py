@@ -63,6 +63,8 @@ def penalty_slope(w: Array, l1: float, l2: float) -> Array:
     return l1 * np.sign(w) + l2 * w
 
 
-def add_penalties(l1: float, l2: float, is_weight: Array, w: Array, gradient: Array) -> None:
-    """Each array has a number for each parameter."""
-    gradient += is_weight * penalty_slope(w, l1, l2)
+def add_penalties(
+    l1: float, l2: float, is_weight: Array, w: Array, gradient: Array, out: Array
+) -> None:
+    """out = the gradient, plus the penalties' slope. Each array has a number for each parameter."""
+    out[:] = gradient + is_weight * penalty_slope(w, l1, l2)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.engine.arrays import Array, Integers, Mask
+from nnviz.engine.dropout import Dropout, drop
 from nnviz.engine.kinds import KINDS, layer_backward
 from nnviz.engine.layer import Connections, LayerKind, Shape, Signals
 from nnviz.engine.layout import (
@@ -43,13 +44,16 @@ class Model:
         return Model(net, np.zeros(net.parameter_count))
 
     @staticmethod
-    def drawn(net: Network, init: str, seed: int) -> "Model":
-        """With the weights that it starts from."""
+    def drawn(net: Network, init: str, seed: int, scale: float = 1.0) -> "Model":
+        """With the weights that it starts from, multiplied by `scale`."""
         model = Model.zeros(net)
         for k, layer in enumerate(net.layers):
             # Each layer has its own stream, so changing one leaves the others' weights alone.
             random = np.random.default_rng([seed, k])
             model.kind(k).initialise(layer, model.arrays(k), init, random)
+            for array in model.arrays(k).values():
+                if array.ndim > 1:  # Biases and gains are plain lists, and keep their start.
+                    array *= scale
         return model
 
     # What a layer is, and what it holds
@@ -75,6 +79,12 @@ class Model:
     def masks(self) -> Array:
         """For each input and then each neuron, layer after layer: 1, or 0 if it is silenced."""
         return self.net.mask if len(self.net.mask) else np.ones(self.net.signal_count)
+
+    def dropout_mask(self, k: int, dropout: Dropout) -> Array:
+        """What training multiplies layer k's outputs by (rows × neurons). 0 drops a neuron."""
+        mask = np.ones((len(dropout.rows), self.net.layers[k].outputs))
+        drop(dropout, k, mask)
+        return mask
 
     # Where a parameter lies
 
@@ -177,15 +187,17 @@ class Model:
         """rows × outputs, for x of rows × inputs."""
         return self.last_layer(x)[1]
 
-    def trace(self, x: Array) -> Trace:
-        return self._by_layer(self._forward(x))
+    def trace(self, x: Array, dropout: Dropout | None = None) -> Trace:
+        return self._by_layer(self._forward(x, dropout))
 
     @np.errstate(all="ignore")
-    def backpropagate(self, how: Backpropagation, x: Array, t: Array) -> tuple[Trace, "Model"]:
+    def backpropagate(
+        self, how: Backpropagation, x: Array, t: Array, dropout: Dropout | None = None
+    ) -> tuple[Trace, "Model"]:
         """The trace of one batch, and its gradient, laid out like a model."""
-        buffers, gradient = self._forward(x), Model.zeros(self.net)
+        buffers, gradient = self._forward(x, dropout), Model.zeros(self.net)
         batch = Chunk(t, share=1.0 / len(x), add=False)
-        backward(self.net, self.parameters, buffers, how, batch, gradient.parameters)
+        backward(self.net, self.parameters, buffers, how, batch, gradient.parameters, dropout)
         return self._by_layer(buffers), gradient
 
     @np.errstate(all="ignore")
@@ -199,10 +211,10 @@ class Model:
         return again.dx
 
     @np.errstate(all="ignore")  # A sigmoid's exp may overflow, and still gives the right 0.
-    def _forward(self, x: Array) -> Buffers:
+    def _forward(self, x: Array, dropout: Dropout | None = None) -> Buffers:
         buffers = buffers_for(self.net, len(x))
         inputs_in(buffers.a, self.net.layers[0], len(x))[:] = x
-        forward(self.net, self.parameters, buffers, len(x))
+        forward(self.net, self.parameters, buffers, len(x), dropout)
         return buffers
 
     def _by_layer(self, buffers: Buffers) -> Trace:

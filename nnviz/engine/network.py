@@ -13,7 +13,7 @@ and δ for ∂E/∂z, backpropagation is four equations. The line that computes 
 
 from typing import NamedTuple
 
-from nnviz.engine.activations import SOFTMAX, activate, times_slope
+from nnviz.engine.activations import SOFTMAX, activate, settle_ties, times_slope
 from nnviz.engine.arrays import (
     Array,
     Integers,
@@ -23,8 +23,9 @@ from nnviz.engine.arrays import (
     subtract_row_dots,
     subtract_row_maxima,
 )
+from nnviz.engine.dropout import Dropout, drop, unscale
 from nnviz.engine.kinds import layer_backward, layer_forward
-from nnviz.engine.layer import LayerLayout, Signals
+from nnviz.engine.layer import Signals
 from nnviz.engine.layout import Buffers, Network, outputs_in, signals_of
 from nnviz.engine.losses import loss_slope
 
@@ -45,14 +46,18 @@ class Chunk(NamedTuple):
     add: bool  # Is the gradient of earlier rows of the batch to be kept?
 
 
-def forward(net: Network, parameters: Array, buffers: Buffers, rows: int) -> None:
-    """Carry the inputs, which are in the buffers, through every layer."""
+def forward(
+    net: Network, parameters: Array, buffers: Buffers, rows: int, dropout: Dropout | None = None
+) -> None:
+    """Carry the inputs, which are in the buffers, through every layer. Only training drops any."""
     for k in range(len(net.layers)):
         layer = net.layers[k]
         signals = signals_of(net, layer, buffers, rows)
         layer_forward(layer.kind, layer, parameters, signals)  # If it is dense, z = x·w + b
+        if layer.settles_ties:
+            settle_ties(signals.z)
         apply_activation(layer.activation, signals.z, signals.a)  # a = f(z)
-        apply_mask(net, layer, signals.a)
+        apply_mask(net, k, dropout, signals.a)
 
 
 def backward(
@@ -62,6 +67,7 @@ def backward(
     how: Backpropagation,
     chunk: Chunk,
     gradient: Array,
+    dropout: Dropout | None = None,
 ) -> None:
     """After `forward`, carry the error back through every layer, and fill in the gradient."""
     rows = len(chunk.targets)
@@ -70,9 +76,9 @@ def backward(
     for k in range(len(net.layers) - 1, -1, -1):
         layer = net.layers[k]
         signals = signals_of(net, layer, buffers, rows)
-        z, a = prepare_slope(how, k, signals, outputs_in(buffers.spare, layer, rows))
+        z, a = prepare_slope(how, k, dropout, signals, outputs_in(buffers.spare, layer, rows))
         times_slope(how.slopes[k], z, a, signals.delta)  # (BP1 and BP2, second half) ⊙ f′(z)
-        apply_mask(net, layer, signals.delta)
+        apply_mask(net, k, dropout, signals.delta)
         layer_backward(layer.kind, layer, parameters, signals, gradient, chunk.add)  # BP2 to BP4
 
 
@@ -90,7 +96,7 @@ def apply_activation(activation: int, z: Array, a: Array) -> None:
 
 
 def prepare_slope(
-    how: Backpropagation, k: int, signals: Signals, spare: Array
+    how: Backpropagation, k: int, dropout: Dropout | None, signals: Signals, spare: Array
 ) -> tuple[Array, Array]:
     """The z and f(z) at which layer k's slope is taken (rows × neurons): as a rule, its own."""
     if how.slopes[k] == SOFTMAX:
@@ -98,10 +104,15 @@ def prepare_slope(
     elif how.slope_at_output:
         activate(how.slopes[k], signals.a, spare)
         return signals.a, spare
+    elif dropout is not None and dropout.chances[k]:
+        unscale(dropout.chances[k], signals.a, spare)
+        return signals.z, spare
     return signals.z, signals.a
 
 
-def apply_mask(net: Network, layer: LayerLayout, signal: Array) -> None:
-    """Set the columns of silenced neurons to 0, in a signal of rows × neurons."""
+def apply_mask(net: Network, k: int, dropout: Dropout | None, signal: Array) -> None:
+    """Set silenced and dropped neurons to 0, in a signal of layer k (rows × neurons)."""
     if len(net.mask):
-        scale_columns(outputs_in(net.mask, layer, 1), signal)
+        scale_columns(outputs_in(net.mask, net.layers[k], 1), signal)
+    if dropout is not None and dropout.chances[k]:
+        drop(dropout, k, signal)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnviz.engine.arrays import Array
+from nnviz.engine.arrays import Array, elementwise, sum_of_squares
 
 
 class Tuning(NamedTuple):
@@ -71,6 +71,28 @@ def adam_correction(memory: Array, tuning: Tuning) -> float:
     memory[0, -1] = tuning.beta1 * memory[0, -1] + (1.0 - tuning.beta1)
     memory[1, -1] = tuning.beta2 * memory[1, -1] + (1.0 - tuning.beta2)
     return float(np.sqrt(memory[1, -1]) / memory[0, -1])
+
+
+def clipped(greatest: float | None, scale: Array, gradient: Array, out: Array) -> Array:
+    """The gradient, shortened to the `greatest` length if it is longer. Its direction stays.
+
+    Each array has a number for each parameter. Those held still, by a `scale` of 0, do not count.
+    """
+    if greatest is None:
+        return gradient
+    if np.isinf(greatest):
+        return gradient
+    moving_part(1.0, scale, gradient, out)
+    length = np.sqrt(sum_of_squares(out))
+    if length <= greatest:
+        return gradient
+    moving_part(greatest / length, scale, gradient, out)
+    return out
+
+
+@elementwise
+def moving_part(factor: float, scale: Array, gradient: Array, out: Array) -> None:
+    out[:] = factor * gradient * (scale != 0.0)
 
 
 def descend(

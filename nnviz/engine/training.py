@@ -5,10 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.engine.arrays import Array, Integers, copy, matrix, sum_of_squares, take_rows
+from nnviz.engine.chance import scramble
+from nnviz.engine.dropout import dropout_of
 from nnviz.engine.layout import Buffers, Network, buffers_for, inputs_in, outputs_in
 from nnviz.engine.losses import add_penalties, total_loss
 from nnviz.engine.network import Backpropagation, Chunk, backward, forward
-from nnviz.engine.optimizers import ADAM, Tuning, adam_correction, blank_memory, descend
+from nnviz.engine.optimizers import ADAM, Tuning, adam_correction, blank_memory, clipped, descend
+from nnviz.engine.schedules import Schedule, share_at
 
 ORDERS = ("shuffled", "fixed", "one_at_a_time")
 SHUFFLED, FIXED, ONE_AT_A_TIME = range(len(ORDERS))
@@ -23,12 +26,15 @@ EPOCH, TRAIN_ERROR, VALIDATION_ERROR, TEST_ERROR, GRADIENT_SIZES = range(5)
 
 
 class Rule(NamedTuple):
-    """How the network learns."""
+    """How the network learns. Numba compiles no code for a part that is None."""
 
     backpropagation: Backpropagation
     optimizer: int
     tuning: Tuning
     learning_rate: float
+    schedule: Schedule | None
+    clip: float | None  # The gradient's greatest length.
+    dropout: Array | None  # For each layer, the chance that a neuron is dropped.
     step_scale: Array  # Multiplies each parameter's step: 1 as a rule, 0 to hold it still.
     l1: float
     l2: float
@@ -56,7 +62,8 @@ class Workspace(NamedTuple):
     parameters: Array
     memory: Array  # The optimiser's.
     initial: Array
-    gradient: Array
+    gradient: Array  # Of the error alone.
+    followed: Array  # The gradient after clipping and penalties, if there are any.
     buffers: Buffers
     targets: Array  # Of the rows now in the buffers.
     queue: Integers  # This epoch's rows, in order.
@@ -74,20 +81,13 @@ def workspace_for(
         memory=blank_memory(len(initial)),
         initial=initial,
         gradient=np.zeros_like(initial),
+        followed=np.zeros_like(initial),
         buffers=buffers_for(net, chunk_size),
         targets=np.zeros(chunk_size * net.layers[-1].outputs),
         queue=np.zeros(rows_per_epoch, np.int64),
         traced=traced,
         records=np.zeros((RECORDS_AT_ONCE, GRADIENT_SIZES + len(net.layers) + len(traced))),
     )
-
-
-def scramble(number: int) -> int:
-    """32 random-looking bits. An epoch's order then depends on its number and the seed alone."""
-    number &= 0xFFFFFFFF
-    for _ in range(2):
-        number = ((number >> 16) ^ number) * 0x45D9F3B & 0xFFFFFFFF
-    return (number >> 16) ^ number
 
 
 def shuffle(rule: Rule, rows: Integers, epoch: int, queue: Integers) -> None:
@@ -110,17 +110,23 @@ def load_batch(net: Network, examples: Examples, work: Workspace, rows: Integers
     return targets
 
 
-def update(net: Network, rule: Rule, examples: Examples, work: Workspace, batch: Integers) -> None:
+def update(
+    net: Network, rule: Rule, examples: Examples, work: Workspace, epoch: int, batch: Integers
+) -> None:
     """One step of learning, from one batch of rows."""
     w, gradient, buffers = work.parameters, work.gradient, work.buffers
     share = 1.0 / len(batch)
     for first in range(0, len(batch), buffers.chunk_size):
-        targets = load_batch(net, examples, work, batch[first : first + buffers.chunk_size])
-        forward(net, w, buffers, len(targets))
-        backward(net, w, buffers, rule.backpropagation, Chunk(targets, share, first > 0), gradient)
+        rows = batch[first : first + buffers.chunk_size]
+        chunk = Chunk(load_batch(net, examples, work, rows), share, first > 0)
+        dropout = dropout_of(rule.dropout, rule.seed, epoch, rows)
+        forward(net, w, buffers, len(rows), dropout)
+        backward(net, w, buffers, rule.backpropagation, chunk, gradient, dropout)
+    gradient = clipped(rule.clip, rule.step_scale, gradient, work.followed)
     if rule.l1 or rule.l2:
-        add_penalties(rule.l1, rule.l2, rule.is_weight, w, gradient)
-    rate = rule.learning_rate
+        add_penalties(rule.l1, rule.l2, rule.is_weight, w, gradient, work.followed)
+        gradient = work.followed
+    rate = rule.learning_rate * share_at(rule.schedule, epoch)
     if rule.optimizer == ADAM:
         rate *= adam_correction(work.memory, rule.tuning)
     m, v = work.memory[0][:-1], work.memory[1][:-1]
@@ -134,7 +140,7 @@ def mean_loss(
     total, last, buffers = 0.0, net.layers[-1], work.buffers
     for first in range(0, len(rows), buffers.chunk_size):
         t = load_batch(net, examples, work, rows[first : first + buffers.chunk_size])
-        forward(net, work.parameters, buffers, len(t))
+        forward(net, work.parameters, buffers, len(t), None)
         z, y = outputs_in(buffers.z, last, len(t)), outputs_in(buffers.a, last, len(t))
         total += total_loss(loss, z, y, t)
     return total / len(rows) if len(rows) else np.nan
@@ -160,7 +166,7 @@ def measure(
     if not sum_of_squares(work.parameters) < BLOWN_UP**2:
         record[TRAIN_ERROR] = np.inf  # A flat activation can hide it from the error.
     layers = len(net.layers)
-    for k in range(layers):  # The root mean square of the latest batch's gradient.
+    for k in range(layers):  # The root mean square of the error's gradient, in the latest batch.
         count = net.layers[k].parameter_count
         part = matrix(work.gradient, net.layers[k].first_parameter, 1, count)
         record[GRADIENT_SIZES + k] = np.sqrt(sum_of_squares(part) / count) if count else 0.0
@@ -190,7 +196,7 @@ def train(
             if rule.reset_each_epoch:
                 copy(work.initial, work.parameters)
         for first in range(part[0], part[1], rule.batch_size):
-            update(net, rule, examples, work, work.queue[first : first + rule.batch_size])
+            update(net, rule, examples, work, epoch, work.queue[first : first + rule.batch_size])
         if part[1] < len(work.queue):
             break
         if epoch + 1 == min(due, epochs[1]):

@@ -65,7 +65,7 @@ def with_training(run: Run, /, **changes: Any) -> Run:
     setup = replace(run.entered, training=old.but(**changes))
     if setup.training == old:
         return run
-    if setup.training.init != old.init:
+    if (setup.training.init, setup.training.init_scale) != (old.init, old.init_scale):
         return run.restarted(_prepared(setup))
     if setup.training.seed != old.seed:
         return _restarted(run, _prepared(setup))
@@ -201,7 +201,9 @@ def with_about(run: Run, **changes: Any) -> Run:
 
 def with_settings(run: Run, layers: tuple[Layer, ...], training: Training) -> Run:
     """Go on from these weights. When to stop is no change in mid-run, and leaves no mark."""
-    run = run.with_stopping_of(training)
+    old, run = run.setup.training, run.with_stopping_of(training)
+    if (training.schedule, training.schedule_length) == (old.schedule, old.schedule_length):
+        training = training.but(schedule_length=run.setup.training.schedule_length)
     if (layers, training) == (run.setup.layers, run.setup.training):
         return run
     return with_setup(run, Setup(run.entered.data, layers, training))

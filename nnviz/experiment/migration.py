@@ -20,7 +20,29 @@ def upgraded(content: Entry) -> Entry:
 
 def _from_version_1(content: Entry) -> Entry:
     content = _changed(_sequence(content), "task", _task)
-    return _changed(content, "run", _run) | {"version": 2}
+    return _changed(_raw_sums(content), "run", _run) | {"version": 2}
+
+
+def _raw_sums(content: Entry) -> Entry:
+    """In version 1, rounding errors decided a step's ties. A saved run must replay as it went."""
+    run = content.get("run")
+    if not (isinstance(run, dict) and isinstance(stages := run.get("stages"), list)):
+        return content
+    if not any(map(_has_step, stages)):
+        return content
+
+    def marked(entry: Entry) -> Entry:
+        return _changed(entry, "training", lambda training: training | {"raw_sums": True})
+
+    return marked(content) | {"run": run | {"stages": list(map(marked, stages))}}
+
+
+def _has_step(stage: Any) -> bool:
+    layers = stage.get("layers") if isinstance(stage, dict) else None
+    return isinstance(layers, list) and any(
+        isinstance(layer, dict) and layer.get("activation") in ("threshold", "signum")
+        for layer in layers
+    )
 
 
 def _task(task: Entry) -> Entry:

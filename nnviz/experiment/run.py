@@ -19,7 +19,7 @@ from nnviz.experiment.settings import MOST_EPOCHS, About, Training
 from nnviz.experiment.setup import Setup
 from nnviz.problems import InputError
 
-# These say when to stop, and change nothing that is learned. They hold for the whole run.
+# These say when to stop, and change nothing that was learned. They hold for the whole run.
 STOPPING = "epochs", "target_error", "patience"
 
 
@@ -86,6 +86,8 @@ class Run:
 
     def restarted(self, setup: Setup, parameters: Array | None = None) -> "Run":
         """A run at epoch 0, with this one's title, notes and pins."""
+        if setup.training.raw_sums:  # It has no past of version 1's to replay.
+            setup = replace(setup, training=setup.training.but(raw_sums=False))
         return replace(Run.begin(setup, parameters, self.about), pins=self.pins)
 
     @property
@@ -237,9 +239,18 @@ class Run:
         if self.setup.training.but(**stopping) == self.setup.training:
             return self
         setups = {self.start, *(event.setup for event in self.events)}
-        new = {old: replace(old, training=old.training.but(**stopping)) for old in setups}
+        new = {
+            old: replace(old, training=self._held(old.training, training).but(**stopping))
+            for old in setups
+        }
         events = tuple(replace(event, setup=new[event.setup]) for event in self.events)
+        if not self.furthest and self.start.training.rate_varies:  # It will learn differently.
+            return self.with_start(new[self.start], self.initial)
         return replace(self, start=new[self.start], events=events)
+
+    def _held(self, old: Training, new: Training) -> Training:
+        """The old settings, ready for the new end. A schedule that has begun keeps its length."""
+        return old.with_schedule_held() if self.furthest and new.epochs != old.epochs else old
 
     def _left_behind(self) -> Curve | None:
         return self.history.curve() if self.furthest > self.epoch else self.abandoned

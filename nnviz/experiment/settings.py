@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_serializer, model_validator
 
-from nnviz.engine import activations, initial, kinds, losses, optimizers, training
+from nnviz.engine import activations, initial, kinds, losses, optimizers, schedules, training
 from nnviz.engine.arrays import Array
 from nnviz.problems import LIMITS, InputError, check_limit
 from nnviz.schema import ListedArray, Schema, Several, setting
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     OptimizerName = str
     InitName = str
     OrderName = str
+    ScheduleName = str
 else:  # The choices are whatever the tables hold.
     Mistake = Literal[*MISTAKES]
     KindName = Literal[*kinds.NUMBER]
@@ -45,6 +46,7 @@ else:  # The choices are whatever the tables hold.
     OptimizerName = Literal[*optimizers.NUMBER]
     InitName = Literal[*initial.INITS]
     OrderName = Literal[*training.ORDERS]
+    ScheduleName = Literal[*schedules.SCHEDULES]
 
 MOST_EPOCHS = 10**15  # Epoch numbers are recorded as floats, which count exactly this far.
 LONGEST_HORIZON = 500
@@ -74,6 +76,13 @@ class Layer(Schema):
         "learned", "Biases", "A bias shifts a neuron's sum; it can be learned, held or left out."
     )
     frozen: bool = setting(False, "Frozen", "A frozen layer keeps its weights as they are.")
+    dropout: float = setting(
+        0.0,
+        "Dropout",
+        "The share of its neurons left out at random in training, so that none is relied on.",
+        ge=0,
+        lt=1,
+    )
     silenced: Several[int] = ()  # Neurons whose output is held at 0, counted from 0.
 
     def has(self, key: str) -> bool:
@@ -97,7 +106,7 @@ class Layer(Schema):
 
     def unhindered(self) -> Self:
         """With nothing frozen, silenced or left out."""
-        return self.but_where_it_has(bias="learned", frozen=False, silenced=())
+        return self.but_where_it_has(bias="learned", frozen=False, silenced=(), dropout=0.0)
 
     def fields(self) -> dict[str, Any]:
         return {key: value for key, value in super().fields().items() if self.has(key)}
@@ -139,7 +148,7 @@ class LayerEntry(Layer):
 
 @cache
 def _foreign_keys(kind: str) -> frozenset[str]:
-    return frozenset(Layer.model_fields) - {"kind", *kinds.layer_kind(kind).keys}
+    return frozenset(Layer.model_fields) - {"kind", "dropout", *kinds.layer_kind(kind).keys}
 
 
 def _counted(layers: Any) -> Any:
@@ -182,12 +191,35 @@ class Training(Schema):
         ge=1,
         le=MOST_EPOCHS,
     )
+    schedule: ScheduleName = setting(
+        "constant", "Schedule", "Lowers the rate to a hundredth, so that the weights can settle."
+    )
+    schedule_length: int | None = setting(
+        None,
+        "Schedule ends",
+        "The epoch by which the rate has fallen. If this is empty, it is where training stops.",
+        ge=0,
+        le=MOST_EPOCHS,
+    )
+    warmup: int = setting(
+        0, "Warm-up", "The rate rises to its full size over so many epochs.", ge=0, le=MOST_EPOCHS
+    )
+    clip: float | None = setting(
+        None, "Clip gradient", "A longer gradient is shortened to this length.", gt=0
+    )
     order: OrderName = setting("shuffled", "Row order", "The order in which rows are learned.")
     repeats: int = setting(
         1, "Repeats", "Epochs spent on one row before moving to the next.", ge=1, le=MOST_EPOCHS
     )
     init: InitName = setting(
         "auto", "Start weights", "Neurons that start alike stay alike, so random is best."
+    )
+    init_scale: float = setting(
+        1.0,
+        "Start scale",
+        "Multiplies the start weights: too small and signals fade, too large and they explode.",
+        ge=0,
+        le=1_000_000,
     )
     seed: int = setting(
         0, "Seed", "Fixes every random choice, so that a run can be repeated.", ge=0, lt=2**32
@@ -211,6 +243,28 @@ class Training(Schema):
     mistakes: Several[Mistake] = setting(
         (), "Mistakes", "Bugs that beginners write, to be shown on purpose."
     )
+    # A run saved by version 1 let rounding errors decide a step's ties, and must replay as it went.
+    raw_sums: bool = False
+
+    @property
+    def rate_schedule(self) -> schedules.Schedule:
+        """In the engine's terms."""
+        length = self.epochs if self.schedule_length is None else self.schedule_length
+        return schedules.Schedule(schedules.SCHEDULES.index(self.schedule), self.warmup, length)
+
+    @property
+    def rate_varies(self) -> bool:
+        return self.schedule != "constant" or self.warmup > 0
+
+    def rate_at(self, epoch: int) -> float:
+        """The rate in force for the epoch that follows this one."""
+        return self.learning_rate * schedules.share_at(self.rate_schedule, epoch)
+
+    def with_schedule_held(self) -> Self:
+        """With a schedule that stays as it is when `epochs` changes."""
+        if self.schedule == "constant" or self.schedule_length is not None:
+            return self
+        return self.but(schedule_length=self.epochs)
 
 
 class About(Schema):

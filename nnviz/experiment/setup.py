@@ -9,7 +9,8 @@ import numpy as np
 from nnviz.data.dataset import Dataset, prepare
 from nnviz.data.tasks import Task
 from nnviz.engine import activations, optimizers
-from nnviz.engine.arrays import Array
+from nnviz.engine.arrays import Array, Integers
+from nnviz.engine.dropout import Dropout
 from nnviz.engine.layout import Network, network_of
 from nnviz.engine.losses import LOSSES, loss_number
 from nnviz.engine.model import Model
@@ -54,6 +55,8 @@ class Setup:
             raise InputError("A softmax of one neuron always gives 1. Use sigmoid.")
         if last.silenced:
             raise InputError("An output neuron cannot be silenced.")
+        if last.dropout:
+            raise InputError("Only a hidden layer can have dropout, not the last layer.")
         if self.training.loss == "cross_entropy":
             self._check_probabilities(last.activation)
 
@@ -97,7 +100,7 @@ class Setup:
 
     @cached_property
     def net(self) -> Network:
-        return network_of(self.data.shape, self.layers)
+        return network_of(self.data.shape, self.layers, self.training.raw_sums)
 
     @cached_property
     def examples(self) -> Examples:
@@ -117,13 +120,33 @@ class Setup:
             slopes[-1] = activations.NUMBER["linear"]
         return Backpropagation(loss, slopes, "slope_at_output" in self.training.mistakes)
 
+    @cached_property
+    def _dropout_chances(self) -> Array:
+        return np.array([layer.dropout for layer in self.layers])
+
+    @property
+    def has_dropout(self) -> bool:
+        return bool(self._dropout_chances.any())
+
+    @property
+    def has_extras(self) -> bool:
+        """A schedule, clipping and dropout are compiled together, and only once one is used."""
+        return self.training.rate_varies or self.training.clip is not None or self.has_dropout
+
+    def dropout(self, epoch: int, rows: Integers) -> Dropout:
+        """What training drops for these rows, in the epoch that follows this one."""
+        return Dropout(self._dropout_chances, self.training.seed, epoch, rows)
+
     def rule(self) -> Rule:
         chosen = self.training
-        return Rule(
+        rule = Rule(
             backpropagation=self.backpropagation,
             optimizer=optimizers.NUMBER[chosen.optimizer],
             tuning=optimizers.Tuning(*(getattr(chosen, f) for f in optimizers.Tuning._fields)),
             learning_rate=chosen.learning_rate,
+            schedule=chosen.rate_schedule,
+            clip=chosen.clip or np.inf,
+            dropout=self._dropout_chances,
             step_scale=self._step_scales(),
             l1=chosen.l1,
             l2=chosen.l2,
@@ -134,6 +157,7 @@ class Setup:
             seed=chosen.seed,
             reset_each_epoch="reset_each_epoch" in chosen.mistakes,
         )
+        return rule if self.has_extras else rule._replace(schedule=None, clip=None, dropout=None)
 
     def _step_scales(self) -> Array:
         scales = Model.zeros(self.net)
@@ -147,7 +171,8 @@ class Setup:
 
     def drawn_parameters(self) -> Array:
         """The start that the seed gives."""
-        drawn = Model.drawn(self.net, self.training.init, self.training.seed)
+        chosen = self.training
+        drawn = Model.drawn(self.net, chosen.init, chosen.seed, chosen.init_scale)
         return self.without_absent_biases(drawn.parameters)
 
     def without_absent_biases(self, parameters: Array) -> Array:

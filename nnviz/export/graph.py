@@ -75,7 +75,7 @@ def onnx_model(run: Run) -> bytes:
     for layer, size in zip(plain_layers(run), run.setup.sizes[1:], strict=True):
         z = TRANSLATIONS[layer.settings.kind].nodes(graph.add, a, layer)
         activation = layer.settings.function
-        a = graph.add("Softmax", z, axis=1) if activation.name == "softmax" else activation.value(z)
+        a = graph.add("Softmax", z, axis=1) if activation.name == "softmax" else layer.activated(z)
         if layer.settings.silenced:
             a = a * np.isin(np.arange(size), layer.settings.silenced, invert=True).astype(float)
     graph.add("Identity", data.decode(rows, a), name="outputs")

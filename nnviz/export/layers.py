@@ -1,9 +1,10 @@
 """A network as other programs know it: plain layers, and a name for each answer."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nnviz.data.tasks import SequenceTask, Task
+from nnviz.engine.activations import without_rounding_error
 from nnviz.engine.arrays import Array
 from nnviz.engine.layer import Shape
 from nnviz.experiment.run import Run
@@ -14,11 +15,19 @@ class PlainLayer(NamedTuple):
     settings: Layer
     input_shape: Shape
     arrays: dict[str, Array]  # Named and shaped as in a file.
+    settles_ties: bool
+
+    def activated(self, z: Any) -> Any:
+        """f(z), as the engine finds it. A softmax must still share out its total."""
+        return self.settings.function.value(without_rounding_error(z) if self.settles_ties else z)
 
 
 def plain_layers(run: Run) -> Iterator[PlainLayer]:
     for k, layer in enumerate(run.setup.layers):
-        yield PlainLayer(layer, run.setup.net.shapes[k], run.model.arrays(k))
+        net = run.setup.net
+        yield PlainLayer(
+            layer, net.shapes[k], run.model.arrays(k), bool(net.layers[k].settles_ties)
+        )
 
 
 def answer_names(task: Task) -> tuple[str, ...]:

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from nnviz.data.features import EXTRAS, Features
 from nnviz.data.scaling import Scale
 from nnviz.data.tasks import ClassificationTask, SequenceTask
-from nnviz.engine.activations import Activation
 from nnviz.experiment.run import Run
 from nnviz.export.formula import variable
 from nnviz.export.kinds import TRANSLATIONS
-from nnviz.export.layers import answer_names, plain_layers
+from nnviz.export.layers import PlainLayer, answer_names, plain_layers
 from nnviz.export.script_cells import cell_reading
 
 HEAD = '''\
@@ -58,7 +57,7 @@ def script(run: Run) -> str:
     head += cells.constants
     functions += cells.functions
     functions += dict.fromkeys(TRANSLATIONS[layer.kind].source for layer in run.setup.layers)
-    functions += dict.fromkeys(_definition(layer.function) for layer in run.setup.layers)
+    functions += dict.fromkeys(map(_definition, plain_layers(run)))
     return "\n\n\n".join([head, *functions, "\n".join(_numbers(run))]) + "\n"
 
 
@@ -95,9 +94,10 @@ def _features(features: Features, has_text: bool) -> Iterator[str]:
         yield "a = np.where(np.isnan(x), FILL, x)"
 
 
-def _definition(activation: Activation) -> str:
+def _definition(layer: PlainLayer) -> str:
+    activation = layer.settings.function
     if activation.name != "softmax":
-        return f"def {activation.name}(z):\n    return {activation.value(variable('z'))}"
+        return f"def {activation.name}(z):\n    return {layer.activated(variable('z'))}"
     shares = activation.value(variable("z") - variable("z.max(axis=1, keepdims=True)"))
     return f"def softmax(z):\n    a = {shares}\n    return a / a.sum(axis=1, keepdims=True)"
 

@@ -36,7 +36,9 @@ class Worker(QThread):
     """Sends one snapshot at a time: the next goes only when the window has drawn the last."""
 
     trained = Signal(object)
-    compiling = Signal()  # A network has kinds of layer that the engine has not met yet.
+    compiling = (
+        Signal()
+    )  # A network has kinds of layer, or extras, that the engine has not met yet.
     ready = Signal()  # The engine is compiled.
     failed = Signal(object)
 
@@ -49,7 +51,7 @@ class Worker(QThread):
         self._closing = False
         self._trainer, self._answering = Trainer(first), ThreadPoolExecutor(1, "answers")
         self._is_sound = True  # A failure may have left the trainer's arrays half changed.
-        self._prepared = {first.setup.net.kind_names}
+        self._prepared = {(first.setup.net.kind_names, first.setup.has_extras)}
         self._paid_until = 0.0  # The time up to which the speed's epochs have been trained.
 
     def give(self, job: Job | None) -> None:
@@ -96,8 +98,10 @@ class Worker(QThread):
             self._trainer.run = job.run  # Only paused, so any part of an epoch is still good.
         else:
             self._trainer, self._is_sound = Trainer(job.run), True
-        if (kinds := job.run.setup.net.kind_names) not in self._prepared:
-            self._prepared.add(kinds)
+        if (
+            parts := (job.run.setup.net.kind_names, job.run.setup.has_extras)
+        ) not in self._prepared:
+            self._prepared.add(parts)
             self.compiling.emit()
             try:
                 self._trainer.warm_up()

@@ -86,7 +86,7 @@ def test_a_run_with_changes_saves_rewinds_and_goes_on_bit_for_bit(tmp_path):
 def test_a_file_lists_only_the_keys_of_each_kind():
     entry = document_of(normed())["network"]["layers"][1]
     settings = {"kind": "norm", "activation": "tanh", "bias": "learned", "frozen": False}
-    assert entry == settings | {"weights": [1.0] * 4, "biases": [0.0] * 4}
+    assert entry == settings | {"dropout": 0, "weights": [1.0] * 4, "biases": [0.0] * 4}
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from making import classification, regression, typed
 
 from nnviz.engine.activations import activation
 from nnviz.engine.training import shuffle
+from nnviz.experiment import edits
 from nnviz.experiment.trainer import trained
 
 LAYERS = [(4, "tanh"), (2, "linear")]
@@ -58,6 +59,15 @@ def test_auto_is_xavier_or_he(name, variance):
     model = typed(regression(inputs=100), [(200, name), (2, "linear")]).model
     assert model.weights(0).var() == pytest.approx(variance, rel=0.03)
     assert not model.biases(0).any()
+
+
+@pytest.mark.parametrize(("init", "variance"), [("xavier", 2 / 300), ("he", 2 / 100)])
+@pytest.mark.parametrize("name", ["tanh", "relu"])
+def test_xavier_and_he_by_name_and_scaled(name, init, variance):
+    run = typed(regression(inputs=100), [(200, name), {"kind": "norm"}, {}], init=init)
+    model = edits.with_training(run, init_scale=3).model
+    assert model.weights(0).var() == pytest.approx(9 * variance, rel=0.03)
+    assert (model.weights(1) == 1).all()
 
 
 def test_biases_can_be_held_or_left_out():

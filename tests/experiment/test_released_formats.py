@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from nnviz.experiment import files
+from nnviz.experiment import edits, files
 from nnviz.experiment.trainer import trained
 
 
@@ -26,3 +26,14 @@ def test_version_1_opens_whole():
     replayed = trained(run.arrived_at(run.keyframes[0]), 40)
     assert replayed.state.parameters == pytest.approx(run.state.parameters, abs=1e-9)
     assert trained(run, 10).answers.train_error == pytest.approx(0.1219531123)
+
+
+def test_version_1_keeps_its_ties_as_rounding_decided_them_until_it_starts_again(tmp_path):
+    """Its weights are 0.05, 0.05 and −0.05. By hand that is OR, but it answered AND."""
+    files.save(files.load(Path(__file__).with_name("version-1-step.nnviz")), tmp_path / "a.nnviz")
+    run = files.load(tmp_path / "a.nnviz")
+    assert (list(run.answers.outputs.ravel()), run.events) == ([0, 0, 0, 1], ())
+    replayed = trained(run.arrived_at(run.keyframes[0]), 40)
+    assert replayed.state.parameters == pytest.approx([0.05, 0.05, -0.05])
+    anew = edits.with_parameters(edits.reset(run), np.arange(3), run.state.parameters)
+    assert list(anew.answers.outputs.ravel()) == [0, 1, 1, 1]

@@ -21,6 +21,8 @@ CHANGES = {
     "weights": lambda run: edits.with_parameters(run, np.array([4, 1]), np.array([-1.0, 0.25])),
     "freeze": lambda run: edits.with_layer(run, 0, frozen=not run.setup.layers[0].frozen),
     "silence": lambda run: edits.with_layer(run, 0, silenced=(1,)),
+    "dropout": lambda run: edits.with_layer(run, 0, dropout=0.3),
+    "schedule": lambda run: edits.with_training(run, schedule="cosine", warmup=3, clip=0.5),
     "add": lambda run: edits.with_point(run, [0.1, 0.2, 0.3], [0.5, -0.5]),
     "erase": lambda run: edits.without_points(run, [0]),
 }

@@ -146,6 +146,18 @@ def test_corners_and_far_ends(exported, activation):
         np.testing.assert_allclose(outputs, said["outputs"], rtol=0, atol=1e-9)
 
 
+@pytest.mark.parametrize(("step", "answer"), [("threshold", 1), ("signum", -1)])
+def test_a_sum_that_is_zero_by_hand_is_a_tie(exported, step, answer):
+    rows, layer = [[1.0, 1.0], [-1.0, -1.0]], {"activation": step, "weights": [[0.1, 0.2]]}
+    for row, bias in zip(rows, (-0.3, 0.3), strict=True):
+        run = typed(regression(inputs=2, targets=1), [layer | {"biases": [bias]}])
+        said, model, script = exported(run, [row])
+        onnx_said = model.run(None, {"inputs": np.array([row])})[0]
+        assert (
+            said["outputs"] == onnx_said.tolist() == script["predict"]([row]).tolist() == [[answer]]
+        )
+
+
 def test_names_stay_text(exported):
     task = regression(inputs=len(NAMES), input_names=NAMES)
     task = task | {"kind": "classification", "labels": (NAMES * 25)[:25]}

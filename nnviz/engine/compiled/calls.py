@@ -70,6 +70,11 @@ def as_it_stands(function: Function, inline: bool = True) -> Function:
     return write
 
 
+def as_twin(operation: Function, twin: Function) -> None:
+    """Compile `twin` in place of an operation that returns nothing."""
+    declare(operation, lambda *_: types.none, as_it_stands(twin))
+
+
 def as_one_of(chooser: Function, choices: dict[str, Function]) -> None:
     """The first argument picks one of `choices`, by number, to be called with the others.
 

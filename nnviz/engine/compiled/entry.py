@@ -9,8 +9,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import config, njit
 
-from nnviz.engine import activations, arrays, kinds, layout, losses, network, optimizers, training
-from nnviz.engine.compiled import calls, exponential, lanes, loops, products, underflow
+from nnviz.engine import (
+    activations,
+    arrays,
+    chance,
+    dropout,
+    kinds,
+    layout,
+    losses,
+    network,
+    optimizers,
+    schedules,
+    training,
+)
+from nnviz.engine.compiled import calls, exponential, lanes, loops, masks, products, underflow
 from nnviz.engine.compiled.cache import keep_on_disk
 from nnviz.engine.compiled.calls import OPTIONS, Function
 from nnviz.engine.compiled.loops import elementwise, for_each_in, row_by_row
@@ -18,6 +30,10 @@ from nnviz.engine.layer import LayerLayout
 from nnviz.engine.training import Examples, Rule, Workspace
 
 AS_THEY_STAND = (
+    chance.scramble,
+    dropout.dropout_of,
+    dropout.mask,
+    dropout.row_key,
     layout.inputs_in,
     layout.outputs_in,
     layout.signals_of,
@@ -27,7 +43,8 @@ AS_THEY_STAND = (
     network.forward,
     network.backward,
     optimizers.adam_correction,
-    training.scramble,
+    optimizers.clipped,
+    schedules.share_at,
     training.shuffle,
     training.load_batch,
     training.update,
@@ -85,6 +102,7 @@ def teach_numba() -> None:
         calls.as_loops(operation, row_by_row(operation))
     for function in AS_THEY_STAND:
         calls.as_it_stands(function)
+    calls.as_twin(dropout.drop, masks.drop)
     calls.as_it_stands(training.measure, inline=False)  # It has two callers, and runs seldom.
 
     writers: dict[Function, Function] = {}

@@ -17,6 +17,8 @@ from nnviz.schema import Schema
 BLANKS = {
     "batch_size": "all rows",
     "target_error": "never",
+    "schedule_length": "at the stop",
+    "clip": "never",
     "patience": "endless",
     "test_fraction": "auto",
     "validation_fraction": "auto",

@@ -13,7 +13,11 @@ from nnviz.gui.theme import GAP
 from nnviz.gui.widgets import Disclosure, column
 
 COMMON = ("learning_rate", "optimizer", "batch_size", "perceptron")
-RARE = tuple(name for name in Training.model_fields if name not in (*COMMON, "mistakes"))
+RARE = tuple(
+    name
+    for name, declared in Training.model_fields.items()
+    if declared.title and name not in (*COMMON, "mistakes")
+)
 ONLY_WITH = {
     "momentum": {"momentum", "nesterov"},
     "decay": {"rmsprop"},
@@ -22,6 +26,7 @@ ONLY_WITH = {
     "epsilon": {"adagrad", "rmsprop", "adam"},
     "repeats": {"one_at_a_time"},
     "batch_size": {"shuffled", "fixed"},
+    "schedule_length": {"step", "exponential", "cosine"},
 }
 
 
@@ -31,7 +36,8 @@ def applies(run: Run, name: str) -> bool:
         return len(run.setup.data.validation_rows) > 0
     if name == "perceptron":
         return any(layer.function.is_step for layer in run.setup.layers)
-    return name not in ONLY_WITH or bool(ONLY_WITH[name] & {training.optimizer, training.order})
+    chosen = {training.optimizer, training.order, training.schedule}
+    return name not in ONLY_WITH or bool(ONLY_WITH[name] & chosen)
 
 
 class TrainingEditor(QWidget):

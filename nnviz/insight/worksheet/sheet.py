@@ -140,7 +140,7 @@ class Worksheet:
     @np.errstate(all="ignore")
     def updated(self) -> Model:
         rule, w, g = self.rule, self.model.parameters.copy(), self.gradient.parameters.copy()
-        add_penalties(rule.l1, rule.l2, rule.is_weight, w, g)
+        add_penalties(rule.l1, rule.l2, rule.is_weight, w, g, g)
         m, v = np.zeros((2, len(w)))
         optimizers.descend(
             optimizers.SGD, rule.tuning, rule.learning_rate, rule.step_scale, g, m, v, w
