@@ -37,6 +37,14 @@ def matrix(array: NDArray[Any], start: int, rows: int, columns: int) -> NDArray[
     return array.ravel()[start : start + rows * columns].reshape(rows, columns)
 
 
+def columns(x: Array, first: int, count: int) -> Array:
+    """Some neighbouring columns of a matrix (rows × count). Nothing is copied.
+
+    Its rows lie apart in memory. The products and `@elementwise` formulas can work on it.
+    """
+    return x[:, first : first + count]
+
+
 def copy(source: Array, out: Array) -> None:
     """Both have the same shape."""
     out[:] = source
@@ -72,6 +80,11 @@ def affine(x: Array, w: Array, b: Row, out: Array) -> None:
     """out (rows × neurons) = x (rows × inputs) · w (inputs × neurons) + b (1 × neurons)."""
     np.matmul(x, w, out=out)
     out += b
+
+
+def add_product(x: Array, w: Array, out: Array) -> None:
+    """Add x (rows × inputs) · w (inputs × neurons) to out (rows × neurons)."""
+    out += x @ w
 
 
 def times_transpose(delta: Array, w: Array, out: Array) -> None:

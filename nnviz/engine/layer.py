@@ -97,6 +97,8 @@ class LayerKind(NamedTuple):
     # (layout, the places of its arrays by name). For drawing it, and for naming a parameter.
     connections: Callable[[LayerLayout, Mapping[str, Integers]], Connections]
     axes: int | None = None  # How many its input must have, if that matters: 3 for a picture.
+    # Only for a recurrent layer: (layout, signals, t). What it holds at step t, by name.
+    at_step: Callable[[LayerLayout, Signals, int], dict[str, Array]] | None = None
 
     def suits(self, shape: Shape) -> bool:
         """Does it read this sort of input? Its settings may still not fit the size."""

@@ -8,7 +8,8 @@ import numpy as np
 
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.dropout import Dropout, drop
-from nnviz.engine.kinds import KINDS, layer_backward
+from nnviz.engine.kinds import KINDS, layer_backward, lstm
+from nnviz.engine.kinds.recurrent import step_count
 from nnviz.engine.layer import Connections, LayerKind, Shape, Signals
 from nnviz.engine.layout import (
     Buffers,
@@ -61,6 +62,9 @@ class Model:
     def kind(self, k: int) -> LayerKind:
         return KINDS[self.net.layers[k].kind]
 
+    def is_recurrent(self, k: int) -> bool:
+        return self.kind(k).at_step is not None
+
     def arrays(self, k: int) -> dict[str, Array]:
         """Layer k's parameters, named and shaped as in a file. Writing to them changes it."""
         return arrays_of(self.net.layers[k], self.parameters)
@@ -97,7 +101,8 @@ class Model:
     def is_fully_connected(self, k: int) -> bool:
         """Has each of layer k's neurons a weight from every input?"""
         layer = self.net.layers[k]
-        return layer.plan.arrays.get("weights") == (layer.outputs, layer.inputs)
+        has_as_many = layer.plan.arrays.get("weights") == (layer.outputs, layer.inputs)
+        return has_as_many and not self.is_recurrent(k)
 
     def neuron_biases(self, k: int) -> Array:
         """A copy of each neuron's bias, even where neurons share one. With none, it is 0."""
@@ -117,6 +122,8 @@ class Model:
         """For the weights in `table`: named by their inputs, if every neuron has the same ones."""
         if self.is_fully_connected(k):
             return input_names
+        if self.is_recurrent(k):
+            return self.loop_names(k)[1]
         if (kernel := self.kernel_shape(k)) is not None:
             return [kernel_place_name(kernel, n) for n in range(prod(kernel))]
         word, count = self.kind(k).weight_word, self.connections(k).sources.shape[1]
@@ -127,9 +134,21 @@ class Model:
         shape = self.net.layers[k].plan.arrays.get("weights", ())
         return shape[1:] if len(shape) == 4 else None
 
+    def loop_names(self, k: int) -> tuple[list[str], list[str]]:
+        """For a recurrent layer's `table`: a name for each of its sums, and for each source."""
+        layer = self.net.layers[k]
+        neurons = [str(j + 1) for j in range(layer.channels)]
+        inputs = [f"input {i + 1}" for i in range(layer.input_channels)]
+        sources = inputs + [f"state {j}" for j in neurons]
+        if self.kind(k) is lstm.LSTM:
+            return [f"{j} ({gate})" for gate in lstm.GATES for j in neurons], sources
+        return neurons, sources
+
     def sources(self, k: int, neuron: int) -> list[int]:
         """The inputs from which a neuron has a weight. A negative one is a zero of padding."""
         sources = self.connections(k).sources
+        if self.is_recurrent(k):  # Its `neuron` is one of the sums that `loop_names` lists.
+            return list(sources[neuron].tolist())
         return list(sources[neuron * len(sources) // self.net.layers[k].outputs].tolist())
 
     def joins(self, k: int, neurons: Integers, numbers: Integers) -> tuple[Integers, Integers]:
@@ -209,6 +228,23 @@ class Model:
             layer.kind, layer, self.parameters, again, np.zeros_like(self.parameters), False
         )
         return again.dx
+
+    def steps(self, k: int, trace: Trace) -> dict[str, Array]:
+        """What recurrent layer k held at each step, by name. Each is rows × steps × neurons.
+
+        Both kinds have "state" and "gradient". An rnn adds "sum", and an lstm "cell" and the names
+        in `lstm.GATES`. The gradient is the error's slope by an rnn's sums, or an lstm's cells.
+        It is 0 unless the trace is of `backpropagate`.
+        """
+        layer, at_step = self.net.layers[k], self.kind(k).at_step
+        assert at_step
+        each = [at_step(layer, trace.signals[k], t + 1) for t in range(step_count(layer))]
+        return {name: np.stack([step[name] for step in each], axis=1) for name in each[0]}
+
+    @np.errstate(all="ignore")
+    def gradient_by_step(self, k: int, trace: Trace) -> Array:
+        """How much gradient reaches each step of layer k: its length, over all rows and neurons."""
+        return np.asarray(np.sqrt(np.sum(self.steps(k, trace)["gradient"] ** 2, axis=(0, 2))))
 
     @np.errstate(all="ignore")  # A sigmoid's exp may overflow, and still gives the right 0.
     def _forward(self, x: Array, dropout: Dropout | None = None) -> Buffers:

@@ -144,8 +144,9 @@ def _layers(entries: tuple[LayerEntry, ...], task: Task) -> tuple[Layer, ...]:
     layers = []
     for entry in entries:
         given = entry.model_dump(exclude_unset=True, include=set(Layer.model_fields))
-        if entry.kind == "dense" and entry.weights is not None:
-            given = {"neurons": len(entry.weights)} | given
+        if entry.has("neurons") and entry.weights is not None:
+            rows_each = 4 if entry.kind == "lstm" else 1
+            given = {"neurons": -(-len(entry.weights) // rows_each)} | given
         if entry.kind == "dense" and entry is entries[-1]:
             given = output_layer(task).fields() | given
         layers.append(Layer.of(**given))

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, model_serializer, model_validator
 
 from nnviz.engine import activations, initial, kinds, losses, optimizers, schedules, training
 from nnviz.engine.arrays import Array
+from nnviz.engine.kinds import recurrent
 from nnviz.problems import LIMITS, InputError, check_limit
 from nnviz.schema import ListedArray, Schema, Several, setting
 
@@ -95,6 +96,10 @@ class Layer(Schema):
         return activations.activation(self.activation)
 
     @property
+    def is_recurrent(self) -> bool:
+        return self.kind in recurrent.NAMES
+
+    @property
     def is_linear(self) -> bool:
         """Does it add no bend?"""
         is_mean = self.has("mode") and self.mode == "mean"
@@ -122,7 +127,8 @@ class Layer(Schema):
         if not isinstance(name, str) or name not in kinds.NUMBER:
             return given  # The check of each field names the fault.
         if foreign := sorted(_foreign_keys(name) & given.keys()):
-            raise InputError(f"A {name} layer has no {foreign[0]!r}.")
+            article = "An" if name in recurrent.NAMES else "A"
+            raise InputError(f"{article} {name} layer has no {foreign[0]!r}.")
         return {**kinds.layer_kind(name).defaults, **given}
 
     @model_validator(mode="after")
@@ -139,6 +145,7 @@ class LayerEntry(Layer):
     """A layer in a file. Beside its settings it may list its arrays, as its kind shapes them."""
 
     weights: ListedArray | None = None
+    recurrent_weights: ListedArray | None = None
     biases: ListedArray | None = None
 
     def arrays(self) -> dict[str, Array]:

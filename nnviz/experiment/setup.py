@@ -85,6 +85,10 @@ class Setup:
         """The work of one row, in products. Every budget of work is counted in these."""
         return self.net.cost
 
+    @property
+    def is_recurrent(self) -> bool:
+        return any(layer.is_recurrent for layer in self.layers)
+
     def has_shape_of(self, other: "Setup") -> bool:
         """Do the other's parameters fit it?"""
         return self.net.has_shape_of(other.net)

@@ -43,12 +43,15 @@ def weights(run: Run) -> bytes:
         for k in range(len(run.setup.layers)):
             table, biases = run.model.table(k)
             kernel = run.model.column_names(k, []) if run.model.kernel_shape(k) else None
+            neurons: Sequence[object] = range(1, len(biases) + 1)
+            if run.model.is_recurrent(k):
+                neurons, sources = run.model.loop_names(k)
             for j, bias in enumerate(biases.tolist()):
                 # A filter's weights read other inputs at each place, so they go by their own names.
                 names = kernel or [sources[i] for i in run.model.sources(k, j)]
                 for name, weight in zip(names, table[j].tolist(), strict=True):
-                    yield k + 1, j + 1, name, weight
-                yield k + 1, j + 1, "bias", bias
+                    yield k + 1, neurons[j], name, weight
+                yield k + 1, neurons[j], "bias", bias
             sources = [f"neuron {j + 1}" for j in range(run.setup.sizes[k + 1])]
 
     return _table(run.setup.task.dialect, ("layer", "neuron", "from", "weight"), rows())

@@ -24,7 +24,7 @@ OPERATORS: dict[str, ast.AST] = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Formula(NDArrayOperatorsMixin):
     """A NumPy function's name and its operands, or with no operands a variable's name."""
 
@@ -38,7 +38,7 @@ class Formula(NDArrayOperatorsMixin):
         """All rows, and some of the columns."""
         return Formula("columns", (self, index[1]))
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         """As Python source."""
         return ast.unparse(_syntax(self))
 

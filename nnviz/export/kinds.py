@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnviz.engine.kinds.norm import EPSILON
-from nnviz.export.layers import PlainLayer
+from nnviz.export import recurrent
+from nnviz.export.layers import AddNode, PlainLayer
 
-AddNode = Callable[..., Any]  # `Graph.add`: an ONNX operator's name, its operands and attributes.
 FLOAT, DOUBLE = 1, 11  # ONNX's numbers for its types. ONNX itself is slow to import.
 
 
@@ -103,6 +103,8 @@ def _shape_and(*keys: str) -> Callable[[PlainLayer], dict[str, Any]]:
 
 TRANSLATIONS = {
     "dense": Translation(DENSE, _dense_nodes),
+    "rnn": Translation(recurrent.RNN, recurrent.rnn_nodes, recurrent.rnn_options),
+    "lstm": Translation(recurrent.LSTM, recurrent.lstm_nodes, recurrent.lstm_options),
     "norm": Translation(NORM, _norm_nodes, lambda _: {"epsilon": EPSILON}),
     "conv": Translation(CONV, _conv_nodes, _shape_and("stride", "padding")),
     "pool": Translation(POOL, _pool_nodes, _shape_and("size", "mode")),

@@ -1,6 +1,6 @@
 """A network as other programs know it: plain layers, and a name for each answer."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from nnviz.data.tasks import SequenceTask, Task
@@ -10,10 +10,13 @@ from nnviz.engine.layer import Shape
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer
 
+AddNode = Callable[..., Any]  # `Graph.add`: an ONNX operator's name, its operands and attributes.
+
 
 class PlainLayer(NamedTuple):
     settings: Layer
     input_shape: Shape
+    output_shape: Shape
     arrays: dict[str, Array]  # Named and shaped as in a file.
     settles_ties: bool
 
@@ -26,7 +29,11 @@ def plain_layers(run: Run) -> Iterator[PlainLayer]:
     for k, layer in enumerate(run.setup.layers):
         net = run.setup.net
         yield PlainLayer(
-            layer, net.shapes[k], run.model.arrays(k), bool(net.layers[k].settles_ties)
+            layer,
+            net.shapes[k],
+            net.shapes[k + 1],
+            run.model.arrays(k),
+            bool(net.layers[k].settles_ties),
         )
 
 

@@ -113,12 +113,28 @@ def as_view(matrix: Function) -> None:
         if context.enable_boundscheck:
             end = start + rows * columns
             cgutils.do_boundscheck(context, builder, end.code, (flat.size + 1).code)
-        view = context.make_array(signature.return_type)(context, builder)
-        shape, strides = [rows.code, columns.code], [(8 * columns).code, INTEGER(8)]
-        populate_array(view, flat.address(0, start), shape, strides, 8, meminfo=None)
-        return view._getvalue()
+        return view_of(context, signature, Grid(flat.address(0, start), rows, columns, columns))
 
     declare(matrix, lambda array, *_: array.dtype[:, ::1], write)
+
+
+def as_columns(columns: Function) -> None:
+    """The same for some columns of a matrix. Its type tells the loops that its rows lie apart."""
+
+    def write(context: Any, builder: Any, signature: Any, codes: Any) -> Any:
+        x, first, count = stand_ins(context, builder, signature, codes)
+        if context.enable_boundscheck:
+            cgutils.do_boundscheck(context, builder, (first + count).code, (x.columns + 1).code)
+        return view_of(context, signature, Grid(x.address(0, first), x.rows, count, x.row_step))
+
+    declare(columns, lambda array, *_: array.dtype[:, :], write)
+
+
+def view_of(context: Any, signature: Any, grid: Grid) -> Any:
+    view = context.make_array(signature.return_type)(context, BUILDER.get())
+    shape, strides = [grid.rows.code, grid.columns.code], [(8 * grid.row_step).code, INTEGER(8)]
+    populate_array(view, grid.data, shape, strides, 8, meminfo=None)
+    return view._getvalue()
 
 
 def stand_ins(context: Any, builder: Any, signature: Any, codes: Any) -> list[Any]:
@@ -126,10 +142,13 @@ def stand_ins(context: Any, builder: Any, signature: Any, codes: Any) -> list[An
 
     def stand_in(kind: Any, code: Any) -> Any:
         if isinstance(kind, types.Array):
-            assert kind.layout == "C", "The loops need each array in one piece, row by row."
+            assert kind.layout != "F", "The loops need each array row by row."
             array = context.make_array(kind)(context, builder, code)
             *_, rows, columns = 1, *map(Value, cgutils.unpack_tuple(builder, array.shape))
-            return Grid(array.data, rows, columns, row_step=columns)
+            if kind.layout == "C":
+                return Grid(array.data, rows, columns, row_step=columns)
+            row_step = builder.sdiv(builder.extract_value(array.strides, 0), INTEGER(8))
+            return Grid(array.data, rows, columns, Value(row_step))
         if isinstance(kind, types.BaseNamedTuple):
             return kind.instance_class(*map(Value, cgutils.unpack_tuple(builder, code)))
         return Value(code)

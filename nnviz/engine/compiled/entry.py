@@ -57,6 +57,7 @@ LOOPS: dict[Function, Function] = {
     activations.activate: for_each_in(activations.ACTIVATIONS, activations.activate),
     activations.times_slope: for_each_in(activations.ACTIVATIONS, activations.times_slope),
     arrays.add_stretches: loops.add_stretches,
+    arrays.add_product: products.add_product,
     arrays.affine: products.affine,
     arrays.clear: elementwise(arrays.clear),
     arrays.column_sums: products.column_sums,
@@ -96,6 +97,7 @@ def teach_numba() -> None:
     """Nothing is compiled yet: Numba only learns what to do when it meets each function."""
     lanes.COMPOSED.update(exponential.FUNCTIONS)
     calls.as_view(arrays.matrix)
+    calls.as_columns(arrays.columns)
     for operation, its_loops in LOOPS.items():
         calls.as_loops(operation, its_loops)
     for operation in arrays.ELEMENTWISE:
@@ -106,8 +108,7 @@ def teach_numba() -> None:
     calls.as_it_stands(training.measure, inline=False)  # It has two callers, and runs seldom.
 
     writers: dict[Function, Function] = {}
-    for kind in kinds.KINDS:  # Its passes may call any other function in its file.
-        module = inspect.getmodule(kind.forward)
+    for _, module in inspect.getmembers(kinds, inspect.ismodule):  # A pass may call any of these.
         for _, function in inspect.getmembers(module, inspect.isfunction):
             if inspect.getmodule(function) is module and function not in arrays.ELEMENTWISE:
                 writers[function] = calls.as_it_stands(function)

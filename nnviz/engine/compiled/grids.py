@@ -82,6 +82,7 @@ class Grid:
 
     @property
     def size(self) -> Any:
+        assert self.row_step is self.columns, "This loop needs its array in one piece."
         return self.rows * self.columns
 
     def part(self, start: Any, rows: Any, columns: Any) -> "Grid":

@@ -1,4 +1,4 @@
-"""The three matrix products of a layer. Each keeps a small tile of its sums in registers."""
+"""The matrix products of a layer. Each keeps a small tile of its sums in registers."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -39,6 +39,10 @@ def multiply(a: Grid | Patches, b: Grid, out: Grid, start: Callable[[Any, Span],
 
 def affine(x: Grid, w: Grid, b: Grid, out: Grid) -> None:
     multiply(x, w, out, lambda _, span: b[0, span])
+
+
+def add_product(x: Grid, w: Grid, out: Grid) -> None:
+    multiply(x, w, out, lambda row, span: out[row, span])
 
 
 def kept(sums: Grid, row: Any, span: Span, add: Any) -> Any:

@@ -3,11 +3,13 @@
 from nnviz.engine.arrays import Array
 from nnviz.engine.kinds.conv import CONV
 from nnviz.engine.kinds.dense import DENSE
+from nnviz.engine.kinds.lstm import LSTM
 from nnviz.engine.kinds.norm import NORM
 from nnviz.engine.kinds.pool import POOL
+from nnviz.engine.kinds.rnn import RNN
 from nnviz.engine.layer import LayerKind, LayerLayout, Signals
 
-KINDS = (DENSE, NORM, CONV, POOL)
+KINDS = (DENSE, NORM, CONV, POOL, RNN, LSTM)
 
 # Compiled code knows a kind by its place in the table.
 NUMBER = {kind.name: number for number, kind in enumerate(KINDS)}
