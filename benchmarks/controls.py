@@ -26,7 +26,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 
 from nnviz.experiment.trainer import trained
-from nnviz.gui.session import Selection
+from nnviz.gui.state.session import Selection
 
 MOST_MILLISECONDS = 100
 MOMENT = 0.1  # In seconds.
@@ -65,12 +65,12 @@ def controls(window, path):
 
 
 def weight_drag(view):
-    hands, left = view.hands, Qt.MouseButton.LeftButton
-    at = hands.where.spot(Selection(len(view.session.run.setup.layers) - 1, 0)).toPoint()
-    QTest.mousePress(hands.surface, left, pos=at)
-    yield "a weight drag", partial(QTest.mouseMove, hands.surface, at - QPoint(0, 30))
-    assert hands.drag, "The mouse missed the weight."
-    QTest.mouseRelease(hands.surface, left, pos=at)
+    weight_editor, left = view.weight_editor, Qt.MouseButton.LeftButton
+    at = weight_editor.where.spot(Selection(len(view.session.run.setup.layers) - 1, 0)).toPoint()
+    QTest.mousePress(weight_editor.surface, left, pos=at)
+    yield "a weight drag", partial(QTest.mouseMove, weight_editor.surface, at - QPoint(0, 30))
+    assert weight_editor.drag, "The mouse missed the weight."
+    QTest.mouseRelease(weight_editor.surface, left, pos=at)
     view.session.select(None)
 
 

@@ -15,7 +15,7 @@ from common import LARGE, flat_out, print_head, print_row, scratch_window, wait
 
 from nnviz.experiment import edits, files
 from nnviz.experiment.trainer import trained
-from nnviz.gui.teaching import doctor
+from nnviz.gui.state import doctor
 
 MOST_COST = 0.05
 

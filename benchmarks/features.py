@@ -40,10 +40,10 @@ def table(window, folder, rows):
     yield from exploring(window)
     with (
         patch.object(QFileDialog, "getOpenFileName", return_value=(str(source), "")),
-        patch.object(window.exporting, "_ask", return_value=answers),
+        patch.object(window.export_commands, "_ask", return_value=answers),
     ):
         command = "predict", folder / "table.nnviz", source
-        yield "predict a table", window.exporting.predict_table, answers.exists, command
+        yield "predict a table", window.export_commands.predict_table, answers.exists, command
 
 
 def long_run(window, folder, epochs):
@@ -76,7 +76,11 @@ def sequence(window, folder, length):
 
 def opening(window, path):
     command = "train", path, "--epochs=0"
-    return partial(window.filing.open, str(path)), lambda: not window.filing.loader.busy, command
+    return (
+        partial(window.file_commands.open, str(path)),
+        lambda: not window.file_commands.loader.busy,
+        command,
+    )
 
 
 def saving_and_opening(window, path):

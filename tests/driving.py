@@ -84,7 +84,7 @@ class Driver:
         QApplication.processEvents()
 
     def open(self, source):
-        self.window.filing.open(str(source))
+        self.window.file_commands.open(str(source))
         self.settle()
 
     def drop(self, path):
@@ -118,7 +118,7 @@ class Driver:
         self.qtbot.waitUntil(lambda: bool(holds()), timeout=60_000)
 
     def settle(self):
-        self.wait_until(lambda: not (self.session.busy or self.window.filing.loader.busy))
+        self.wait_until(lambda: not (self.session.busy or self.window.file_commands.loader.busy))
         QApplication.processEvents()
 
     def play_through(self, speed="max"):

@@ -19,7 +19,7 @@ def wait(window, milliseconds=400):
     loop = QEventLoop()
     QTimer.singleShot(milliseconds, loop.quit)
     loop.exec()
-    if window.session.busy or window.stage.comparison.busy or window.filing.loader.busy:
+    if window.session.busy or window.stage.comparison.busy or window.file_commands.loader.busy:
         wait(window, milliseconds)
 
 
@@ -29,7 +29,7 @@ def take(window, name, widget=None):
 
 
 def trained_to(window, name, epoch):
-    window.filing.open_example(name)
+    window.file_commands.open_example(name)
     speed = window.session.run.about.speed
     window.session.set_speed("max")
     window.session.play()
@@ -70,10 +70,10 @@ def main(folder):
     rows = [[grid.cell(iris, row, k) for k in range(5)] for row in range(grid.length(iris))]
     lines = [",".join(row) for row in (grid.header(iris), *rows)]
     (folder / "iris.csv").write_text("\n".join(lines))
-    window.filing.open(str(folder / "iris.csv"))
+    window.file_commands.open(str(folder / "iris.csv"))
     take(window, "table")
 
-    window.filing.open(str(RESOURCES / "lessons" / "by-hand.nnviz"))
+    window.file_commands.open(str(RESOURCES / "lessons" / "by-hand.nnviz"))
     wait(window)
     stage.reveal("Worksheet")
     stage.worksheet.go_to(7)

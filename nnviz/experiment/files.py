@@ -28,21 +28,21 @@ RENAME = "Choose another name."
 EXAMPLES = {path.stem: path for path in sorted((RESOURCES / "examples").glob("*.nnviz"))}
 
 
-class Exhibit(NamedTuple):
+class GalleryEntry(NamedTuple):
     name: str
     title: str
     notes: str
 
 
 @cache
-def gallery() -> dict[str, list[Exhibit]]:
+def gallery() -> dict[str, list[GalleryEntry]]:
     """The examples by group, in order. No data is made and no network built."""
     contents = {name: json.loads(path.read_bytes()) for name, path in EXAMPLES.items()}
-    shelves = {name: Shelf.of(**content.get("gallery", {})) for name, content in contents.items()}
-    groups: dict[str, list[Exhibit]] = {}
-    for name in sorted(shelves, key=lambda name: shelves[name].place):
-        exhibit = Exhibit(name, contents[name]["title"], contents[name]["notes"])
-        groups.setdefault(shelves[name].group, []).append(exhibit)
+    places = {name: Shelf.of(**content.get("gallery", {})) for name, content in contents.items()}
+    groups: dict[str, list[GalleryEntry]] = {}
+    for name in sorted(places, key=lambda name: places[name].place):
+        entry = GalleryEntry(name, contents[name]["title"], contents[name]["notes"])
+        groups.setdefault(places[name].group, []).append(entry)
     return groups
 
 

@@ -38,7 +38,7 @@ def traced_parameters(net: Network) -> Integers:
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class ErrorCurve:
     """The errors over time."""
 
     records: Array  # A row for each recorded epoch, as `engine.training.measure` writes it.
@@ -81,7 +81,7 @@ class Curve:
 
 
 @dataclass(frozen=True, eq=False)
-class History(Curve):
+class History(ErrorCurve):
     """The errors, and with them the gradients' sizes and some of the parameters."""
 
     traced: Integers
@@ -91,9 +91,9 @@ class History(Curve):
         traced = traced_parameters(net)
         return History(np.empty((0, GRADIENT_SIZES + len(net.layers) + len(traced))), traced)
 
-    def curve(self) -> Curve:
+    def curve(self) -> ErrorCurve:
         """A copy of the errors alone, which lets the rest be forgotten."""
-        return Curve(self.records[:, :GRADIENT_SIZES].copy())
+        return ErrorCurve(self.records[:, :GRADIENT_SIZES].copy())
 
     @property
     def gradient_sizes(self) -> Array:

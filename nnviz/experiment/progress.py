@@ -11,7 +11,7 @@ from nnviz.data.dataset import Dataset, RowChange, check_versions
 from nnviz.engine.arrays import Array
 from nnviz.engine.optimizers import blank_memory
 from nnviz.engine.training import BLOWN_UP, GRADIENT_SIZES
-from nnviz.experiment.history import Curve, History
+from nnviz.experiment.history import ErrorCurve, History
 from nnviz.experiment.run import Event, Run, State
 from nnviz.experiment.saved_data import SavedData, Tables, misfit, places_of, require
 from nnviz.experiment.settings import COUNTED_FIRST, MOST_EPOCHS, About, Layer, Training
@@ -25,7 +25,7 @@ class SavedState(Schema):
     memory: Bulk | None  # None while it is all zeros.
 
 
-class SavedStage(Schema):
+class SavedEvent(Schema):
     """The start, or an event."""
 
     epoch: int = Field(ge=0, le=MOST_EPOCHS)
@@ -42,7 +42,7 @@ class Progress(Schema):
     furthest: int = Field(ge=0, le=MOST_EPOCHS)
     diverged: bool
     data: Several[SavedData | RowChange]  # A change is to the one before it.
-    stages: Several[SavedStage] = Field(min_length=1)
+    stages: Several[SavedEvent] = Field(min_length=1)
     keyframes: Several[SavedState] = Field(min_length=1)  # The first has the initial weights.
     traced: Bulk
     history: Bulk
@@ -64,7 +64,7 @@ def progress_of(run: Run, tables: Tables) -> Progress:
             for before, data in zip([None, *datasets], datasets, strict=False)
         ],
         stages=[
-            SavedStage.of(
+            SavedEvent.of(
                 epoch=stage.epoch,
                 data=datasets[stage.setup.data],
                 layers=_if_new("layers", stage, before),
@@ -140,9 +140,9 @@ def resumed(saved: Progress, tables: Tables) -> Run:
     ).kept()
 
 
-def _curve(records: Array) -> Curve:
+def _curve(records: Array) -> ErrorCurve:
     require(records.shape[1:] == (GRADIENT_SIZES,) and len(records) > 0, "abandoned future")
-    curve = Curve(records)
+    curve = ErrorCurve(records)
     require(_in_order(curve.epochs, MOST_EPOCHS), "abandoned future")
     return curve
 
@@ -151,7 +151,7 @@ def _in_order(epochs: Iterable[float], last: int) -> bool:
     return all(a <= b for a, b in pairwise([0, *epochs, last]))
 
 
-def _event(saved: SavedStage, datasets: list[Dataset], before: Setup | None) -> Event:
+def _event(saved: SavedEvent, datasets: list[Dataset], before: Setup | None) -> Event:
     require(saved.data < len(datasets), "data")
     layers = saved.layers or (before.layers if before else None)
     training = saved.training or (before.training if before else None)

@@ -14,7 +14,7 @@ from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.model import Model
 from nnviz.engine.optimizers import blank_memory
 from nnviz.experiment.answers import Answers
-from nnviz.experiment.history import Curve, History
+from nnviz.experiment.history import ErrorCurve, History
 from nnviz.experiment.settings import MOST_EPOCHS, About, Training
 from nnviz.experiment.setup import Setup
 from nnviz.problems import InputError
@@ -74,7 +74,7 @@ class Run:
     state: State  # After this epoch's events.
     furthest: int = 0  # More than `epoch` while the run is rewound.
     diverged: bool = False  # The next epoch blows up.
-    abandoned: Curve | None = None  # The errors of the last future that an edit dropped.
+    abandoned: ErrorCurve | None = None  # The errors of the last future that an edit dropped.
     pins: tuple[Pin, ...] = ()
 
     @staticmethod
@@ -252,7 +252,7 @@ class Run:
         """The old settings, ready for the new end. A schedule that has begun keeps its length."""
         return old.with_schedule_held() if self.furthest and new.epochs != old.epochs else old
 
-    def _left_behind(self) -> Curve | None:
+    def _left_behind(self) -> ErrorCurve | None:
         return self.history.curve() if self.furthest > self.epoch else self.abandoned
 
     def on_the_way_to(self, epoch: int) -> "Run":

@@ -33,7 +33,7 @@ COMPARISONS = {
 }  # fmt: skip
 
 
-class Graph:
+class OnnxGraph:
     def __init__(self) -> None:
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
@@ -66,7 +66,7 @@ class Graph:
 
 
 def onnx_model(run: Run) -> bytes:
-    graph, rows, data, task = Graph(), variable("inputs"), run.setup.data, run.setup.task
+    graph, rows, data, task = OnnxGraph(), variable("inputs"), run.setup.data, run.setup.task
     units = [task.units.get(name_of(task, k), "") for k in range(len(task.columns))]
     if "%" in units:  # As in `nnviz predict`, 50 is 50 %.
         rows = graph.add("Div", rows, np.array([100.0 if unit == "%" else 1.0 for unit in units]))
@@ -99,7 +99,7 @@ def onnx_model(run: Run) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def _features(graph: Graph, rows: Any, features: Features) -> Any:
+def _features(graph: OnnxGraph, rows: Any, features: Features) -> Any:
     """As `Features.of`. A category comes in as its number."""
     if features.view:
         return graph.add("Concat", *features.view.blocks(rows), axis=1)

@@ -12,7 +12,7 @@ from nnviz.experiment.run import Run
 from nnviz.insight.worksheet.equations import Equations
 from nnviz.insight.worksheet.notation import DIGITS, KEY, Equation
 from nnviz.insight.worksheet.pages import Page, step_page
-from nnviz.insight.worksheet.sheet import Kind, Step, Worksheet, steps_of
+from nnviz.insight.worksheet.update import StepKind, Worksheet, WorksheetStep, steps_of
 
 MOST_WORKED = 24  # Of a step with more parts, so many are worked out. A table then has them all.
 
@@ -60,15 +60,15 @@ def _first(page: Page) -> list[Equation]:
     return [e for number in islice(range(page.parts), MOST_WORKED) for e in page.part(number)]
 
 
-def _answers(maths: Equations, step: Step) -> str:
+def _answers(maths: Equations, step: WorksheetStep) -> str:
     sheet, (kind, k) = maths.sheet, step
-    if kind in (Kind.GRADIENTS, Kind.NEW_WEIGHTS):
-        return _matrix(maths, sheet.gradient if kind is Kind.GRADIENTS else sheet.updated, k)
+    if kind in (StepKind.GRADIENTS, StepKind.NEW_WEIGHTS):
+        return _matrix(maths, sheet.gradient if kind is StepKind.GRADIENTS else sheet.updated, k)
     name, values = {
-        Kind.SUMS: ("sum", sheet.z(k)),
-        Kind.ACTIVATIONS: ("output", sheet.a(k)),
-        Kind.DELTAS: ("delta", sheet.delta(k)),
-        Kind.NEW_ERROR: ("new output", sheet.new_outputs),
+        StepKind.SUMS: ("sum", sheet.z(k)),
+        StepKind.ACTIVATIONS: ("output", sheet.a(k)),
+        StepKind.DELTAS: ("delta", sheet.delta(k)),
+        StepKind.NEW_ERROR: ("new output", sheet.new_outputs),
     }[kind]
     return _table([name], values[:, None])
 

@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QApplication
 
 from nnviz import RESOURCES
 from nnviz.experiment import files
-from nnviz.gui.files.filing import example_work
-from nnviz.gui.files.mishaps import Mishaps
-from nnviz.gui.guard import guard_overrides
-from nnviz.gui.window import Window
+from nnviz.gui.files.file_commands import example_work
+from nnviz.gui.toolkit.exception_guard import guard_overrides
+from nnviz.gui.window.exception_handler import ExceptionHandler
+from nnviz.gui.window.main_window import Window
 
 
 class Application(QApplication):
@@ -22,7 +22,7 @@ class Application(QApplication):
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent) and self.window:  # A double-click, on macOS.
-            self.window.filing.open(event.file())
+            self.window.file_commands.open(event.file())
         return super().event(event)
 
 
@@ -61,7 +61,7 @@ def open_window(
     if files.is_example(source):
         begin()
     else:
-        window.filing.open(source, begin)
+        window.file_commands.open(source, begin)
     window.show()
     return window
 
@@ -74,5 +74,5 @@ def launch(source: str, play: bool, speed: float | str | None, lesson: str | Non
     window.session.engine_ready.connect(gc.freeze)
     # Ctrl+C in the terminal closes the window, which still asks about unsaved work.
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
-    Mishaps(window)
+    ExceptionHandler(window)
     return app.exec()

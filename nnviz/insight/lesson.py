@@ -18,7 +18,7 @@ from nnviz.experiment.settings import Layer
 from nnviz.insight.doctor import CODES, diagnose
 from nnviz.insight.scores import baseline_accuracy
 from nnviz.insight.whatif import MOST_VARIANTS, SETTINGS
-from nnviz.insight.worksheet.sheet import Worksheet
+from nnviz.insight.worksheet.update import Worksheet
 from nnviz.problems import InputError, check_limit
 from nnviz.schema import Schema
 
@@ -55,7 +55,7 @@ class WhatIf(Schema):
     values: tuple[Any, ...] | None = None
 
 
-class Step(Schema):
+class LessonStep(Schema):
     text: str
     # What it sets, in this order.
     open: str | None = None
@@ -107,7 +107,7 @@ class Step(Schema):
 
 class Lesson(Schema):
     title: str
-    steps: tuple[Step, ...] = Field(min_length=1)
+    steps: tuple[LessonStep, ...] = Field(min_length=1)
 
 
 def lesson_titles() -> dict[str, str]:

@@ -13,7 +13,7 @@ WORK = 2_000_000  # Grid points × weights.
 MOST_DOTS = 80
 
 
-class Map(NamedTuple):
+class MapSketch(NamedTuple):
     """Squares of colour, from the bottom left."""
 
     caption: str
@@ -22,7 +22,7 @@ class Map(NamedTuple):
     is_smooth: bool = True  # Or else its squares are those of a table.
 
 
-class Graph(NamedTuple):
+class LineSketch(NamedTuple):
     """Rows of x and y, in a square from 0 to 1 that the line may leave."""
 
     caption: str
@@ -30,7 +30,7 @@ class Graph(NamedTuple):
     line: Array
 
 
-Sketch = Map | Graph
+Sketch = MapSketch | LineSketch
 
 
 @np.errstate(all="ignore")
@@ -54,11 +54,11 @@ def sketch_of(run: Run) -> Sketch:
         sure = answers.sureness(outputs).max(axis=1)
         lead = np.abs(2 * sure - 1) if task.outputs == 1 else sure
         classes = answers.class_numbers(outputs).reshape(-1, side)
-        return Map("The class given to each point", lead.reshape(-1, side), classes)
+        return MapSketch("The class given to each point", lead.reshape(-1, side), classes)
     targets = task.wanted[:, 0]
     if len(task.columns) == 2:
         shares = (outputs[:, 0] - targets.min()) / (np.ptp(targets) or 1.0)
-        return Map("The answer at each point", shares.clip(0, 1).reshape(-1, side))
+        return MapSketch("The answer at each point", shares.clip(0, 1).reshape(-1, side))
     dots = task.inputs[:, 0], targets
     return _graph("The rows and the fitted curve", dots, (grid[:, 0], outputs[:, 0]))
 
@@ -70,14 +70,14 @@ def _agreement(run: Run) -> Sketch:
         np.add.at(counts, (task.class_numbers, answers.class_numbers(answers.outputs)), 1)
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         caption = "Actual class down, predicted across: a diagonal is perfect"
-        return Map(caption, shares[::-1], is_smooth=False)
+        return MapSketch(caption, shares[::-1], is_smooth=False)
     actual = task.wanted[:, 0]
     ends = np.array([actual.min(), actual.max()])
     dots = actual, answers.outputs[:, 0]
     return _graph("Predicted against actual: the line is perfect", dots, (ends, ends))
 
 
-def _graph(caption: str, dots: tuple[Array, Array], line: tuple[Array, Array]) -> Graph:
+def _graph(caption: str, dots: tuple[Array, Array], line: tuple[Array, Array]) -> LineSketch:
     points, along = np.column_stack(dots), np.column_stack(line)
     points = points[:: 1 + (len(points) - 1) // MOST_DOTS]
     points = points[np.isfinite(points).all(axis=1)]
@@ -87,4 +87,6 @@ def _graph(caption: str, dots: tuple[Array, Array], line: tuple[Array, Array]) -
         low[1] = max(low[1], points[:, 1].min() - span / 2)
         high[1] = min(high[1], points[:, 1].max() + span / 2)
     unit = np.where(high > low, high - low, 1.0)
-    return Graph(caption, *(np.nan_to_num((p - low) / unit).clip(-9, 9) for p in (points, along)))
+    return LineSketch(
+        caption, *(np.nan_to_num((p - low) / unit).clip(-9, 9) for p in (points, along))
+    )

@@ -12,7 +12,7 @@ from nnviz.data.tasks import ClassificationTask
 from nnviz.engine import activations, initial, optimizers
 from nnviz.engine.arrays import Integers
 from nnviz.experiment import edits
-from nnviz.experiment.history import Curve
+from nnviz.experiment.history import ErrorCurve
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.experiment.trainer import Trainer, goal, slices
@@ -142,7 +142,7 @@ class Outcome:
 
     seed: int
     epoch: int
-    curve: Curve
+    curve: ErrorCurve
     train_error: float  # Infinite if it blew up.
     validation_error: float  # NaN with no validation rows.
     test_error: float  # NaN with no test rows.

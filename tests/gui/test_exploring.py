@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QApplication, QToolTip
 from nnviz.experiment import edits
 from nnviz.experiment.files import example
 from nnviz.experiment.trainer import trained
-from nnviz.gui.background import Background
-from nnviz.gui.session import Selection
+from nnviz.gui.state.background import Background
+from nnviz.gui.state.session import Selection
 
 
 def train(ui, name, epochs):

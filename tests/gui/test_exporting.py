@@ -14,7 +14,7 @@ from nnviz.experiment import edits, files
 from nnviz.experiment.trainer import trained
 from nnviz.export.formats import FORMATS
 from nnviz.gui.exports.pictures import picture, scene_of
-from nnviz.gui.theme import GAP
+from nnviz.gui.toolkit.theme import GAP
 
 
 def pixels(image):

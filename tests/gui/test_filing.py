@@ -5,7 +5,8 @@ import pytest
 from PySide6.QtWidgets import QMenu
 
 from nnviz.experiment import edits, files
-from nnviz.gui import app, session
+from nnviz.gui import app
+from nnviz.gui.state import session
 
 
 @pytest.fixture

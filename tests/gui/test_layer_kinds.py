@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from nnviz.gui.session import Selection
+from nnviz.gui.state.session import Selection
 
 
 def with_norm(ui):
@@ -42,10 +42,10 @@ def test_its_gains_are_typed_in_order_and_worked_by_hand(ui):
     gain = Selection(1, 2, 2)
     assert network.describe(network.spot(gain)).startswith("Gain from layer 1, neuron 3 to")
     QTest.mouseClick(network, Qt.MouseButton.LeftButton, pos=network.spot(gain).toPoint())
-    network.hands.type_in(ui.session.selection)
+    network.weight_editor.type_in(ui.session.selection)
     for text in "2", "3", "4":
-        QTest.keyClicks(network.hands.field, text)
-        QTest.keyClick(network.hands.field, Qt.Key.Key_Tab)
+        QTest.keyClicks(network.weight_editor.field, text)
+        QTest.keyClick(network.weight_editor.field, Qt.Key.Key_Tab)
     model = ui.run.model
     assert (model.weights(1)[2], model.biases(1)[3], model.weights(1)[3]) == (2, 3, 4)
     ui.session.select(gain)

@@ -3,11 +3,11 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from nnviz.gui import layout_memory
-from nnviz.gui.manual import Manual
-from nnviz.gui.teaching.lessons import ASIDE
+from nnviz.gui.teaching.lesson_panel import ASIDE
 from nnviz.gui.teaching.teacher import UNEXPECTED
-from nnviz.gui.theme import DARK
+from nnviz.gui.toolkit.theme import DARK
+from nnviz.gui.window import layout_memory
+from nnviz.gui.window.manual import Manual
 from nnviz.insight.lesson import BLANK, LESSONS, load_lesson
 
 

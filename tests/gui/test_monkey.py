@@ -19,9 +19,9 @@ from nnviz.data import grid
 from nnviz.experiment import edits, files, undo
 from nnviz.experiment.trainer import rewound, trained
 from nnviz.gui import app
-from nnviz.gui.editors.fields import Choice, Number, Switch
+from nnviz.gui.toolkit.fields import Choice, Number, Switch
+from nnviz.gui.toolkit.widgets import Button
 from nnviz.gui.views.plot import Plot
-from nnviz.gui.widgets import Button
 
 STEPS = int(os.environ.get("NNVIZ_MONKEY_STEPS", "300"))
 SEED = int(os.environ.get("NNVIZ_MONKEY_SEED", "0"))
@@ -140,7 +140,7 @@ class Monkey(Driver):
         table = self.folder / "table.csv"
         table.write_text(self.pick(TABLES))
         source = self.pick([table, self.some_file(), self.pick(list(files.EXAMPLES))])
-        self.window.filing.open(str(source))
+        self.window.file_commands.open(str(source))
         self.qtbot.wait(self.pick([0, 20]))
 
     def pin(self):
@@ -248,5 +248,5 @@ def test_random_use(ui, tmp_path, monkeypatch):
             monkey.check_nothing_is_lost(before)
     finally:
         monkey.timer.stop()
-        monkey.window.filing.loader.cancel()  # Nobody is left to answer what it would ask.
+        monkey.window.file_commands.loader.cancel()  # Nobody is left to answer what it would ask.
         ui.window, ui.session = monkey.window, monkey.session

@@ -11,11 +11,11 @@ from nnviz.experiment import edits, files
 from nnviz.experiment.trainer import Trainer, trained
 from nnviz.gui import app
 from nnviz.gui.files import autosave
-from nnviz.gui.files.mishaps import Mishaps
-from nnviz.gui.views.flow import GradientPlot
+from nnviz.gui.views.gradients import GradientPlot
 from nnviz.gui.views.matrix import WeightMatrix
 from nnviz.gui.views.output.rows import RowsModel
 from nnviz.gui.views.plot import Axis
+from nnviz.gui.window.exception_handler import ExceptionHandler
 
 # A window with one piece of work set aside and one open, which waits to be killed.
 DOOMED = """
@@ -28,7 +28,7 @@ application = app.Application([])
 collector = app.prepare(application)
 window = app.open_window("xor")
 window.session.edit("", lambda run: edits.with_training(run, learning_rate=0.123))
-window.filing.open("iris")
+window.file_commands.open("iris")
 window.session.edit("", lambda run: edits.with_training(run, learning_rate=0.456))
 application.exec()
 """
@@ -110,7 +110,7 @@ def test_recovery_after_a_kill_beside_a_living_window(ui, another):
 
 
 def test_work_left_behind_stays_until_it_is_discarded(ui, another):
-    copy = autosave.Copy.for_work(ui.session.work)
+    copy = autosave.RecoveryCopy.for_work(ui.session.work)
     copy.write(ui.session.work)
     copy.lock.unlock()
     another().window.close()
@@ -147,7 +147,7 @@ def fail(*_):
 @pytest.mark.qt_no_exception_capture
 @pytest.mark.parametrize("where", ["slot", "painting", "worker", "thread"])
 def test_an_unexpected_exception_is_shown_and_logged(ui, monkeypatch, tmp_path, where):
-    log = Mishaps(ui.window).path
+    log = ExceptionHandler(ui.window).path
     set_rate(ui, 0.5)
     if where == "slot":
         QTimer.singleShot(0, fail)
@@ -180,7 +180,7 @@ def test_an_unexpected_exception_is_shown_and_logged(ui, monkeypatch, tmp_path, 
 )
 def test_an_exception_under_a_call_to_qt_is_no_crash(ui, monkeypatch, kind, method, title):
     """On Python 3.11, PySide is worst with one that comes from C, as this IndexError does."""
-    log = Mishaps(ui.window).path
+    log = ExceptionHandler(ui.window).path
     monkeypatch.setattr(kind, method, lambda *_: [][0])
     view = ui.view(title)
     view.grab()
@@ -192,8 +192,8 @@ def test_an_exception_under_a_call_to_qt_is_no_crash(ui, monkeypatch, kind, meth
 
 @pytest.mark.qt_no_exception_capture
 def test_a_fault_in_closing_leaves_the_work_open(ui, monkeypatch):
-    Mishaps(ui.window)
-    monkeypatch.setattr(ui.window.filing, "may_close", fail)
+    ExceptionHandler(ui.window)
+    monkeypatch.setattr(ui.window.file_commands, "may_close", fail)
     assert not ui.window.close()
     ui.wait_until(lambda: ui.message.endswith("boom"))
     assert ui.window.isVisible()
@@ -202,7 +202,7 @@ def test_a_fault_in_closing_leaves_the_work_open(ui, monkeypatch):
 INTERRUPTED = """
 import signal
 from nnviz.gui import app
-app.Mishaps = lambda window: signal.raise_signal(signal.SIGINT)
+app.ExceptionHandler = lambda window: signal.raise_signal(signal.SIGINT)
 raise SystemExit(app.launch("xor", False, None, None))
 """
 

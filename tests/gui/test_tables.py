@@ -92,8 +92,8 @@ def test_a_slow_table_shows_progress_and_can_be_cancelled(ui, pets, monkeypatch)
             stopped.set()
 
     monkeypatch.setattr(files, "read_table", endless)
-    before, loader = ui.run, ui.window.filing.loader
-    ui.window.filing.open(str(pets))
+    before, loader = ui.run, ui.window.file_commands.loader
+    ui.window.file_commands.open(str(pets))
     ui.wait_until(lambda: loader.isVisible() and loader.bar.value() == 40)
     ui.click("Cancel")
     assert stopped.wait(30)
@@ -185,8 +185,8 @@ def test_it_asks_about_unclear_dates_and_takes_an_encoding(ui, tmp_path):
 
 def test_an_export_never_replaces_the_table(ui, pets, monkeypatch):
     ui.open(pets)
-    monkeypatch.setattr("nnviz.gui.exports.exporting.file_to_write", lambda *_: pets)
-    ui.window.exporting.export(next(kind for kind in FORMATS if kind.name == "history"))
+    monkeypatch.setattr("nnviz.gui.exports.export_commands.file_to_write", lambda *_: pets)
+    ui.window.export_commands.export(next(kind for kind in FORMATS if kind.name == "history"))
     ui.wait_until(lambda: "would replace the table" in ui.message)
     assert pets.read_text() == PETS
 

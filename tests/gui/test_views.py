@@ -10,9 +10,9 @@ from sklearn.metrics import confusion_matrix, r2_score
 
 from nnviz.experiment.trainer import trained
 from nnviz.experiment.undo import Work
-from nnviz.gui import figures, theme
-from nnviz.gui.figures import brief, figure
-from nnviz.gui.files.filing import example_work
+from nnviz.gui.files.file_commands import example_work
+from nnviz.gui.toolkit import formatting, theme
+from nnviz.gui.toolkit.formatting import brief, figure
 
 ODD = {
     "one row": typed(regression(1, 1, 1)),
@@ -192,7 +192,7 @@ def test_figures():
 
 
 def test_a_weight_that_rounds_to_zero_has_no_sign():
-    assert [figures.cell(value) for value in (-0.004, -0.006)] == ["0.00", "−0.01"]
+    assert [formatting.cell(value) for value in (-0.004, -0.006)] == ["0.00", "−0.01"]
 
 
 def test_the_keyboard_points_and_clicks_on_a_plot(ui):
@@ -208,4 +208,4 @@ def test_the_keyboard_points_and_clicks_on_a_plot(ui):
 
 def test_a_huge_weight_still_fits_its_cell():
     values = 12.3, -876.5, 1587.0, -1_587_412.0, 3.4e18
-    assert [*map(figures.cell, values)] == ["12", "−876", "1,600", "−1.6M", "3e18"]
+    assert [*map(formatting.cell, values)] == ["12", "−876", "1,600", "−1.6M", "3e18"]

@@ -11,8 +11,8 @@ from nnviz.experiment import edits
 from nnviz.experiment.trainer import trained
 from nnviz.experiment.undo import Work
 from nnviz.export.formats import FORMATS
-from nnviz.gui.session import Selection
-from nnviz.gui.views.worksheet.typeset import Flow
+from nnviz.gui.state.session import Selection
+from nnviz.gui.views.worksheet.typeset import FormulaLayout
 from nnviz.insight.worksheet.notation import LOSS_TERMS, constant, put
 
 LEFT = Qt.MouseButton.LeftButton
@@ -27,11 +27,11 @@ def type_on(text):
 
 
 def click(view, chosen):
-    QTest.mouseClick(view.hands.surface, LEFT, pos=view.spot(chosen).toPoint())
+    QTest.mouseClick(view.weight_editor.surface, LEFT, pos=view.spot(chosen).toPoint())
 
 
 def drag(view, chosen, rises, between=lambda: None):
-    surface, start = view.hands.surface, view.spot(chosen).toPoint()
+    surface, start = view.weight_editor.surface, view.spot(chosen).toPoint()
     QTest.mousePress(surface, LEFT, pos=start)
     for rise in rises:
         QTest.mouseMove(surface, start - QPoint(0, rise))
@@ -40,11 +40,11 @@ def drag(view, chosen, rises, between=lambda: None):
 
 
 def from_menu(view, chosen, text):
-    surface, point = view.hands.surface, view.spot(chosen).toPoint()
+    surface, point = view.weight_editor.surface, view.spot(chosen).toPoint()
     event = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, point, surface.mapToGlobal(point))
     QApplication.sendEvent(surface, event)
-    next(action for action in view.hands.menu.actions() if action.text() == text).trigger()
-    view.hands.menu.close()
+    next(action for action in view.weight_editor.menu.actions() if action.text() == text).trigger()
+    view.weight_editor.menu.close()
 
 
 def equations(view):
@@ -141,7 +141,7 @@ def test_the_window_exports_the_chosen_row(ui, tmp_path):
     assert view.heading.text() == "The inputs of row 7"
     assert "plain SGD" in view.legend.keys[-1].text
     ui.answer(tmp_path / "seven.md")
-    ui.window.exporting.export(next(kind for kind in FORMATS if kind.suffix == ".md"))
+    ui.window.export_commands.export(next(kind for kind in FORMATS if kind.suffix == ".md"))
     ui.wait_until(lambda: ui.message.startswith("Exported"))
     assert "on row 7," in (tmp_path / "seven.md").read_text("utf-8")
     view.go_to(20)
@@ -154,7 +154,7 @@ def test_every_formula_is_set_on_one_line(application):
     assert set(written) | {"softmax"} == set(NUMBER)
     terms = {name: constant(name, -1.5e-7) for name in "zayt"}
     for pair in (*written.values(), *LOSS_TERMS.values()):
-        flow = Flow(0, 0, 2000)
+        flow = FormulaLayout(0, 0, 2000)
         flow.add(put(" = ".join(pair), **terms).numbers, 20, ("black", "black"))
         assert all(placed.outline.isValid() for placed in flow.placed)
         assert 20 < flow.bottom < 70
@@ -180,14 +180,14 @@ def test_a_weight_is_dragged_or_typed_and_undone(book, title):
 @pytest.mark.parametrize("title", ["Network", "Matrix"])
 @pytest.mark.parametrize("other", ["xor", "digits"])
 def test_a_press_on_a_weight_does_not_carry_over_to_another_network(ui, title, other):
-    hands = ui.view(title).hands
-    spot = hands.where.spot(Selection(0, 3)).toPoint()
-    QTest.mousePress(hands.surface, LEFT, pos=spot)
-    assert hands.where.under(QPointF(spot)) == Selection(0, 3)
+    weight_editor = ui.view(title).weight_editor
+    spot = weight_editor.where.spot(Selection(0, 3)).toPoint()
+    QTest.mousePress(weight_editor.surface, LEFT, pos=spot)
+    assert weight_editor.where.under(QPointF(spot)) == Selection(0, 3)
     ui.open(other)
     opened = ui.run
-    QTest.mouseMove(hands.surface, spot + QPoint(0, 40))
-    QTest.mouseRelease(hands.surface, LEFT, pos=spot)
+    QTest.mouseMove(weight_editor.surface, spot + QPoint(0, 40))
+    QTest.mouseRelease(weight_editor.surface, LEFT, pos=spot)
     assert ui.run is opened
 
 

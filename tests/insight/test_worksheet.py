@@ -12,7 +12,7 @@ from nnviz.experiment.trainer import trained
 from nnviz.export.worksheet import exercise
 from nnviz.insight.worksheet.equations import Equations
 from nnviz.insight.worksheet.pages import neuron_page, step_page, weight_page
-from nnviz.insight.worksheet.sheet import Worksheet, steps_of
+from nnviz.insight.worksheet.update import Worksheet, steps_of
 
 HIDDEN = [name for name in NUMBER if name != "softmax"]
 

@@ -17,10 +17,10 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.settings import About
 from nnviz.gui.editors.form import Form
 from nnviz.gui.editors.gallery import GalleryButton, example
-from nnviz.gui.files.filing import Filing
-from nnviz.gui.session import Session
-from nnviz.gui.theme import GAP
-from nnviz.gui.widgets import ENTER, Button, Disclosure, column, label, row
+from nnviz.gui.files.file_commands import FileCommands
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.toolkit.widgets import ENTER, Button, Disclosure, column, label, row
 
 VALUES_A_PARAGRAPH = 500  # Qt lays out only the paragraphs in sight, but each of those whole.
 
@@ -60,14 +60,14 @@ class Values(QPlainTextEdit):
             self.session.edit("Sequence", self._with_values)
 
     def _with_values(self, run: Run) -> Run:
-        exhibits = [exhibit for group in files.gallery().values() for exhibit in group]
-        named = (example(e.name).setup for e in exhibits if e.title == run.about.title)
+        entries = [entry for group in files.gallery().values() for entry in group]
+        named = (example(e.name).setup for e in entries if e.title == run.about.title)
         sequences = (setup for setup in named if isinstance(setup.task, SequenceTask))
         typed = edits.with_values(run, numbers(self.toPlainText()), next(sequences, None))
         if typed is run or self.session.work.path:
             return typed
         # An example's notes no longer hold, but the user's own are theirs to change.
-        stock = {exhibit.notes for exhibit in exhibits}
+        stock = {entry.notes for entry in entries}
         notes = "" if run.about.notes in stock else run.about.notes
         return edits.with_about(typed, title="My sequence", notes=notes)
 
@@ -120,10 +120,10 @@ def about_forecast(run: Run) -> About | None:
 
 
 class DataEditor(QWidget):
-    def __init__(self, session: Session, filing: Filing) -> None:
+    def __init__(self, session: Session, file_commands: FileCommands) -> None:
         super().__init__()
         self.session = session
-        self.gallery = GalleryButton(session, filing)
+        self.gallery = GalleryButton(session, file_commands)
         self.values = Values(session)
         self.extras = Extras(session)
         self.summary = label(role="quiet")

@@ -7,10 +7,10 @@ from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from nnviz.experiment.run import Run
-from nnviz.gui.editors.fields import Entry, field_for
-from nnviz.gui.session import Session
-from nnviz.gui.theme import GAP
-from nnviz.gui.widgets import label
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.fields import Entry, field_for
+from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.toolkit.widgets import label
 from nnviz.problems import InputError
 from nnviz.schema import Schema
 

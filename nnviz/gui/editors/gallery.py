@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QButtonGroup, QGridLayout, QMenu, QSizePolicy, QWi
 from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
 from nnviz.engine.arrays import Array
 from nnviz.experiment import files
-from nnviz.gui.files.filing import Filing
-from nnviz.gui.session import Session
-from nnviz.gui.theme import GAP, MARKERS, Look, as_text, rgb
-from nnviz.gui.widgets import Button, label, unmarked
+from nnviz.gui.files.file_commands import FileCommands
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.theme import GAP, MARKERS, Look, as_text, rgb
+from nnviz.gui.toolkit.widgets import Button, label, unmarked
 from nnviz.insight.samples import sampled
 
 SIDE = 160  # Of a thumbnail, in pixels: enough for a dense screen.
@@ -65,7 +65,7 @@ def thumbnail(name: str, look: Look) -> QIcon:
     return QIcon(picture)
 
 
-class Shelves(QWidget):
+class GalleryPage(QWidget):
     def focusNextPrevChild(self, next: bool) -> bool:
         """Tab goes round the examples. The menu would take the focus away from them."""
         buttons = list(self.findChildren(Button))
@@ -77,10 +77,10 @@ class Shelves(QWidget):
 class GalleryButton(Button):
     """Names what is open, and drops the gallery down."""
 
-    def __init__(self, session: Session, filing: Filing) -> None:
+    def __init__(self, session: Session, file_commands: FileCommands) -> None:
         tip = "Choose an example. To learn a table of your own, drop it on the window."
         super().__init__(session.look, "Examples", tip, icon="view-grid-outline")
-        self.session, self.filing = session, filing
+        self.session, self.file_commands = session, file_commands
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.popup = QMenu(self)
         self.popup.aboutToShow.connect(self._fill)
@@ -97,20 +97,20 @@ class GalleryButton(Button):
 
     @Slot()
     def _fill(self) -> None:
-        look, sheet = self.look, Shelves()
+        look, sheet = self.look, GalleryPage()
         grid = QGridLayout(sheet)
         buttons = QButtonGroup(sheet, exclusive=False)  # The arrow keys move within a group.
         grid.setSpacing(GAP // 2)
-        for line, (group, exhibits) in enumerate(files.gallery().items()):
+        for line, (group, entries) in enumerate(files.gallery().items()):
             heading = label(group, "heading")
             heading.setWordWrap(True)
             heading.setFixedWidth(look.px(104))
             grid.addWidget(heading, line, 0)
-            for place, exhibit in enumerate(exhibits, 1):
-                choose = partial(self._choose, exhibit.name)
-                button = Button(look, exhibit.title, as_text(exhibit.notes), choose, role="flat")
-                button.setObjectName(exhibit.name)
-                button.setIcon(thumbnail(exhibit.name, look))
+            for place, entry in enumerate(entries, 1):
+                choose = partial(self._choose, entry.name)
+                button = Button(look, entry.title, as_text(entry.notes), choose, role="flat")
+                button.setObjectName(entry.name)
+                button.setIcon(thumbnail(entry.name, look))
                 button.setStyleSheet(f"icon-size: {look.px(48)}px")
                 button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
                 button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
@@ -126,4 +126,4 @@ class GalleryButton(Button):
     def _choose(self, name: str) -> None:
         self.popup.close()
         self.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False)  # Qt missed its leaving.
-        self.filing.open_example(name)
+        self.file_commands.open_example(name)

@@ -15,11 +15,11 @@ from nnviz.engine.kinds import KINDS, layer_kind
 from nnviz.experiment import edits
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer
-from nnviz.gui.editors.fields import Choice, Entry, field_for
-from nnviz.gui.session import Session
-from nnviz.gui.theme import GAP, Theme
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.fields import Choice, Entry, field_for
+from nnviz.gui.toolkit.theme import GAP, Theme
+from nnviz.gui.toolkit.widgets import Button, column, row
 from nnviz.gui.views.names import bias_word
-from nnviz.gui.widgets import Button, column, row
 
 ROWS_AT_ONCE = 12  # More are slow to make and to restyle, and push Training far down.
 

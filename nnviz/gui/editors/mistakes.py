@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from nnviz.experiment import edits
 from nnviz.experiment.settings import MISTAKES, Training
-from nnviz.gui.editors.fields import Entry, Switch
-from nnviz.gui.session import Session
-from nnviz.gui.theme import GAP
-from nnviz.gui.widgets import Button, column, label
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.fields import Entry, Switch
+from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.toolkit.widgets import Button, column, label
 
 
 class Mistakes(QWidget):

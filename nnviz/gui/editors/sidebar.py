@@ -8,17 +8,17 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 from nnviz.gui.editors.data import DataEditor
 from nnviz.gui.editors.layers import LayersEditor
 from nnviz.gui.editors.training import TrainingEditor
-from nnviz.gui.files.filing import Filing
-from nnviz.gui.session import Session
-from nnviz.gui.theme import GAP
-from nnviz.gui.widgets import STRETCH, Card, Disclosure, column, label
+from nnviz.gui.files.file_commands import FileCommands
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.toolkit.widgets import STRETCH, Card, Disclosure, column, label
 
 
 class Sidebar(Card):
-    def __init__(self, session: Session, filing: Filing) -> None:
+    def __init__(self, session: Session, file_commands: FileCommands) -> None:
         super().__init__()
         self.look = session.look
-        self.data = DataEditor(session, filing)
+        self.data = DataEditor(session, file_commands)
         self.layers = LayersEditor(session)
         self.training = TrainingEditor(session)
         sections = (

@@ -8,9 +8,9 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Training
 from nnviz.gui.editors.form import Form
 from nnviz.gui.editors.mistakes import Mistakes
-from nnviz.gui.session import Session
-from nnviz.gui.theme import GAP
-from nnviz.gui.widgets import Disclosure, column
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.toolkit.widgets import Disclosure, column
 
 COMMON = ("learning_rate", "optimizer", "batch_size", "perceptron")
 RARE = tuple(

@@ -30,11 +30,11 @@ from PySide6.QtGui import (
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QAbstractSlider, QAbstractSpinBox, QComboBox, QLineEdit, QWidget
 
-from nnviz.gui.exports.relay import Relay
-from nnviz.gui.panel import Panel
-from nnviz.gui.stage import Stage
-from nnviz.gui.theme import GAP, Look
-from nnviz.gui.widgets import Button, painting
+from nnviz.gui.exports.forwarding_device import ForwardingDevice
+from nnviz.gui.panels.panel import Panel
+from nnviz.gui.panels.stage import Stage
+from nnviz.gui.toolkit.theme import GAP, Look
+from nnviz.gui.toolkit.widgets import Button, painting
 
 SHARPNESS = 3  # An image has this many pixels across for each one on screen.
 
@@ -59,8 +59,8 @@ class Scene:
 
     def paint_on(self, device: QPaintDevice) -> None:
         with QPainter(device) as out, self._uncached(), self._without_controls():
-            relay = Relay(out, self.size)
-            with QPainter(relay) as painter:
+            forwarder = ForwardingDevice(out, self.size)
+            with QPainter(forwarder) as painter:
                 painter.fillRect(QRect(QPoint(), self.size), QColor(self.background))
                 corner = QPoint(GAP, GAP)
                 for part in self.parts:

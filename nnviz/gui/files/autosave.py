@@ -21,13 +21,13 @@ from PySide6.QtWidgets import QMenu
 from nnviz.experiment import files
 from nnviz.experiment.run import Run
 from nnviz.experiment.undo import Work
-from nnviz.gui.errands import Errands
-from nnviz.gui.strip import Message, Offer
-from nnviz.gui.widgets import unmarked
+from nnviz.gui.panels.strip import Message, Offer
+from nnviz.gui.state.file_thread import FileThread
+from nnviz.gui.toolkit.widgets import unmarked
 from nnviz.problems import InputError
 
 if TYPE_CHECKING:
-    from nnviz.gui.window import Window
+    from nnviz.gui.window.main_window import Window
 
 SECONDS = 5.0  # From a change to its copy.
 PATIENCE = 30  # After a slow copy, the next one waits this many times as long as that took.
@@ -40,7 +40,7 @@ def own_folder() -> Path:
     return Path(QStandardPaths.writableLocation(place))
 
 
-class Copy:
+class RecoveryCopy:
     def __init__(self, folder: Path, name: str) -> None:
         self.folder, self.name, self.path = folder, name, folder / f"{name}{files.SUFFIX}"
         self.holds: object = None  # The version of its work that was last written.
@@ -48,9 +48,9 @@ class Copy:
         self.lock.setStaleLockTime(0)  # Only the death of its process frees a lock, never its age.
 
     @staticmethod
-    def for_work(work: Work) -> "Copy":
+    def for_work(work: Work) -> "RecoveryCopy":
         name = re.sub(r"[^\w ()-]", "_", Path(work.name).stem.removesuffix(RECOVERED))[:50]
-        return Copy(own_folder() / "recovery" / uuid.uuid4().hex, name or "Untitled")
+        return RecoveryCopy(own_folder() / "recovery" / uuid.uuid4().hex, name or "Untitled")
 
     def write(self, work: Work) -> None:
         with files.naming("save", self.path):
@@ -66,14 +66,14 @@ class Copy:
         self.lock.unlock()
 
 
-def orphans() -> list[tuple[Copy, str]]:
+def orphans() -> list[tuple[RecoveryCopy, str]]:
     """The copies that no window holds, newest first, each with a description."""
     found = []
     for folder in (own_folder() / "recovery").glob("*/"):
-        if (copy := Copy(folder, "")).lock.tryLock(0):
+        if (copy := RecoveryCopy(folder, "")).lock.tryLock(0):
             if path := next(folder.glob(f"*{files.SUFFIX}"), None):
                 found.append(
-                    (datetime.fromtimestamp(path.stat().st_mtime), Copy(folder, path.stem))
+                    (datetime.fromtimestamp(path.stat().st_mtime), RecoveryCopy(folder, path.stem))
                 )
                 copy.lock.unlock()
             else:  # The crash came during its very first writing.
@@ -88,9 +88,9 @@ class Autosave(QObject):
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
         self.window, self.session = window, window.session
-        self._copies: dict[object, Copy] = {}  # By their work's origin.
-        self._discarded: list[Copy] = []  # They are deleted only when the window closes.
-        self._errands = Errands(self, "autosave")
+        self._copies: dict[object, RecoveryCopy] = {}  # By their work's origin.
+        self._discarded: list[RecoveryCopy] = []  # They are deleted only when the window closes.
+        self._file_thread = FileThread(self, "autosave")
         self._is_writing = self._has_failed = self._is_closed = False
         self._rest = 0.0
         self.timer = QTimer(self, singleShot=True)
@@ -102,10 +102,10 @@ class Autosave(QObject):
     def save_now(self) -> None:
         if not (self._is_writing or self._is_closed) and (due := self._due()):
             for work in due:
-                self._copies.setdefault(work.origin, Copy.for_work(work))
+                self._copies.setdefault(work.origin, RecoveryCopy.for_work(work))
             self._is_writing = True
             writes = [partial(self._copies[work.origin].write, work) for work in due]
-            self._errands.start(partial(_timed, writes), self._on_written)
+            self._file_thread.start(partial(_timed, writes), self._on_written)
 
     def _unsaved(self) -> dict[object, Work]:
         """The open work, and any that was set aside for other work."""
@@ -121,7 +121,7 @@ class Autosave(QObject):
     @Slot()
     def _review(self) -> None:
         for origin in self._copies.keys() - self._unsaved().keys():
-            self._errands.pool.submit(self._copies.pop(origin).remove)
+            self._file_thread.pool.submit(self._copies.pop(origin).remove)
         if not (self._is_writing or self.timer.isActive()) and self._due():
             self.timer.start(round(1000 * max(SECONDS, self._rest)))
 
@@ -140,7 +140,7 @@ class Autosave(QObject):
     def _close(self) -> None:
         """The user has been asked about all that is unsaved."""
         self._is_closed = True
-        self._errands.finish()
+        self._file_thread.finish()
         for copy in *self._copies.values(), *self._discarded:
             copy.remove()
         self._copies, self._discarded = {}, []
@@ -167,7 +167,7 @@ class Autosave(QObject):
         if menu.isEmpty():
             menu.addAction("No work was left behind").setEnabled(False)
 
-    def recover(self, copy: Copy) -> None:
+    def recover(self, copy: RecoveryCopy) -> None:
         """It comes back with no file of its own, so that Save cannot overwrite a newer one."""
 
         def take(run: Run) -> None:
@@ -177,9 +177,9 @@ class Autosave(QObject):
                 self.session.open(work)
                 self.offer_recovery()
 
-        self.window.filing.loader.start(copy.name, lambda _: files.load(copy.path), take)
+        self.window.file_commands.loader.start(copy.name, lambda _: files.load(copy.path), take)
 
-    def discard(self, copy: Copy) -> None:
+    def discard(self, copy: RecoveryCopy) -> None:
         if self._claim(copy):
             self._discarded.append(copy)
             more = " More was left behind: see File > Recover." * bool(orphans())
@@ -187,12 +187,12 @@ class Autosave(QObject):
             text = f"“{copy.name}” will be deleted when this window closes.{more}"
             self.window.strip.say(Message(text, offers=(keep,)))
 
-    def _keep(self, copy: Copy) -> None:
+    def _keep(self, copy: RecoveryCopy) -> None:
         self._discarded.remove(copy)
         copy.lock.unlock()
         self.offer_recovery()
 
-    def _claim(self, copy: Copy) -> bool:
+    def _claim(self, copy: RecoveryCopy) -> bool:
         if not (claimed := copy.lock.tryLock(0)):
             self.session.problem.emit("Another window has recovered that work.")
         return claimed

@@ -10,10 +10,10 @@ from PySide6.QtCore import QTimer, Slot
 from PySide6.QtWidgets import QProgressBar
 
 from nnviz.data.tables.cells import Cancelled, Watcher
-from nnviz.gui.errands import Errands
-from nnviz.gui.session import Session
-from nnviz.gui.theme import GAP
-from nnviz.gui.widgets import Button, Card, label, row
+from nnviz.gui.state.file_thread import FileThread
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.toolkit.widgets import Button, Card, label, row
 from nnviz.problems import InputError
 
 Result = TypeVar("Result")
@@ -29,7 +29,7 @@ class Loader(Card):
         cancel = Button(session.look, "Cancel", "Stop reading, and keep what is open.", self.cancel)
         self.setLayout(row(self.text, self.bar, cancel, margin=GAP))
         self.hide()
-        self._errands = Errands(self, "loader")
+        self._file_thread = FileThread(self, "loader")
         self._waiting: Future[Any] | None = None
         self._cancelled, self._share = threading.Event(), 0.0
         self._timer = QTimer(self, interval=150)
@@ -53,7 +53,9 @@ class Loader(Card):
             self._share = share
 
         self.text.setText(f"Reading {name[:60]}")
-        self._waiting = self._errands.start(partial(read, watcher), partial(self._deliver, then))
+        self._waiting = self._file_thread.start(
+            partial(read, watcher), partial(self._deliver, then)
+        )
         self._timer.start()
 
     def cancel(self) -> None:
@@ -65,7 +67,7 @@ class Loader(Card):
     @Slot()
     def _close(self) -> None:
         self.cancel()
-        self._errands.finish()
+        self._file_thread.finish()
 
     @Slot()
     def _show_progress(self) -> None:

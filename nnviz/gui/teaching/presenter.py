@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 
 if TYPE_CHECKING:
-    from nnviz.gui.window import Window
+    from nnviz.gui.window.main_window import Window
 
 
 class Presenter(QObject):

@@ -4,10 +4,10 @@ from PySide6.QtCore import QEvent, QObject, QRectF, Qt, Slot
 from PySide6.QtGui import QColor, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from nnviz.gui.stage import Stage
-from nnviz.gui.teaching.doctor import Doctor
+from nnviz.gui.panels.stage import Stage
+from nnviz.gui.state.doctor import Doctor
+from nnviz.gui.toolkit.widgets import mark, painting
 from nnviz.gui.views.network.view import NetworkView
-from nnviz.gui.widgets import mark, painting
 from nnviz.insight.doctor.finding import Place
 
 

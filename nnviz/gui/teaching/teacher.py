@@ -7,11 +7,11 @@ from PySide6.QtCore import QObject, Signal, Slot
 
 from nnviz.experiment import edits, files
 from nnviz.experiment.undo import Work
-from nnviz.gui.figures import figure, percent
-from nnviz.gui.session import Session
-from nnviz.gui.stage import Stage
-from nnviz.gui.teaching.doctor import Doctor
-from nnviz.insight.lesson import BLANK, Lesson, Step, facts_of, lesson_path, load_lesson
+from nnviz.gui.panels.stage import Stage
+from nnviz.gui.state.doctor import Doctor
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.formatting import figure, percent
+from nnviz.insight.lesson import BLANK, Lesson, LessonStep, facts_of, lesson_path, load_lesson
 from nnviz.problems import InputError
 
 RUN_SECONDS = 7
@@ -47,7 +47,7 @@ class Teacher(QObject):
         return len(self._starts)
 
     @property
-    def step(self) -> Step | None:
+    def step(self) -> LessonStep | None:
         return self.lesson.steps[self.number - 1] if self.lesson else None
 
     def begin(self, source: str) -> None:
@@ -122,7 +122,7 @@ class Teacher(QObject):
         self._conclude()
         self.changed.emit()
 
-    def _carry_out(self, step: Step) -> None:
+    def _carry_out(self, step: LessonStep) -> None:
         if self._must_turn_pages(step):
             self.is_waiting = self.worksheet.next_step() and self.is_waiting
         elif self._must_train(step):
@@ -134,10 +134,10 @@ class Teacher(QObject):
             self.is_waiting = self.comparison.what_if(step.what_if.setting, step.what_if.values)
         self.changed.emit()
 
-    def _must_turn_pages(self, step: Step) -> bool:
+    def _must_turn_pages(self, step: LessonStep) -> bool:
         return step.worksheet is not None and self.worksheet.position < step.worksheet - 1
 
-    def _must_train(self, step: Step) -> bool:
+    def _must_train(self, step: LessonStep) -> bool:
         return step.run and not (self.session.run.finished or self.session.run.diverged)
 
     @Slot()

@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.gui.session import Session
-from nnviz.gui.theme import as_text
-from nnviz.gui.widgets import painting
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.theme import as_text
+from nnviz.gui.toolkit.widgets import painting
 
 
 class View(QWidget):

@@ -6,12 +6,12 @@ from PySide6.QtCore import QPointF, Slot
 from nnviz.engine.arrays import Array
 from nnviz.experiment.pins import PIN_NAMES
 from nnviz.experiment.run import Run
-from nnviz.gui.comparison import Comparison, Entry
-from nnviz.gui.figures import figure
-from nnviz.gui.session import Session
+from nnviz.gui.state.comparison import ComparedRun, Comparison
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.widgets import Button, row
 from nnviz.gui.views.legend import Key, Legend
 from nnviz.gui.views.plot import LARGEST, Plot, thinned
-from nnviz.gui.widgets import Button, row
 from nnviz.insight.scores import stopped_early
 
 SMALLEST = 1e-16  # A log axis has no place for an error of exactly 0.
@@ -24,7 +24,7 @@ class ErrorPlot(Plot):
     def __init__(self, session: Session, comparison: Comparison) -> None:
         super().__init__(session)
         self.comparison = comparison
-        self._pins: tuple[Entry, ...] = ()
+        self._pins: tuple[ComparedRun, ...] = ()
         comparison.changed.connect(self._on_comparison)
         self.setObjectName("error_plot")
         tip = "On a log scale each line is a power of ten, so that small errors still show."

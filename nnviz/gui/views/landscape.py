@@ -11,14 +11,14 @@ from PySide6.QtGui import QColor, QHideEvent
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.gui.background import Background
-from nnviz.gui.editors.fields import Choice
-from nnviz.gui.figures import figure, percent
-from nnviz.gui.session import Selection, Session
-from nnviz.gui.theme import rgb
+from nnviz.gui.state.background import Background
+from nnviz.gui.state.session import Selection, Session
+from nnviz.gui.toolkit.fields import Choice
+from nnviz.gui.toolkit.formatting import figure, percent
+from nnviz.gui.toolkit.theme import rgb
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import bias_word, level_names, shown_signs
-from nnviz.gui.views.output.plane import axis_row
+from nnviz.gui.views.output.plane_plot import axis_row
 from nnviz.gui.views.plot import Plot
 from nnviz.insight.landscape import Landscape, free_places, started_from, survey
 

@@ -8,9 +8,9 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent, QTransform
 from PySide6.QtWidgets import QWidget
 
-from nnviz.gui.figures import brief
-from nnviz.gui.theme import GAP, Look
-from nnviz.gui.widgets import painting
+from nnviz.gui.toolkit.formatting import brief
+from nnviz.gui.toolkit.theme import GAP, Look
+from nnviz.gui.toolkit.widgets import painting
 
 
 class Key(NamedTuple):

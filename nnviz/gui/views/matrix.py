@@ -8,16 +8,16 @@ from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
 from nnviz.experiment.run import Run
-from nnviz.gui.editors.fields import Choice
-from nnviz.gui.figures import cell, figure
-from nnviz.gui.session import Selection, Session
-from nnviz.gui.theme import as_text
+from nnviz.gui.state.session import Selection, Session
+from nnviz.gui.toolkit.fields import Choice
+from nnviz.gui.toolkit.formatting import cell, figure
+from nnviz.gui.toolkit.theme import as_text
+from nnviz.gui.toolkit.widgets import Index, Role, Table, column, row
 from nnviz.gui.views.base import View
 from nnviz.gui.views.legend import Key, Legend, scale_keys
 from nnviz.gui.views.names import bias_word, level_names, parameter_name
-from nnviz.gui.views.network.hands import HINT, Hands, is_settable, place_of
+from nnviz.gui.views.network.weight_editor import HINT, WeightEditor, is_settable, place_of
 from nnviz.gui.views.weights import typical_limit
-from nnviz.gui.widgets import Index, Role, Table, column, row
 
 SHADES = 32  # On each side of zero.
 
@@ -123,7 +123,7 @@ class WeightMatrix(View):
         self.tools.setLayout(row(self.choice))
         self.setLayout(column(self.legend, self.table, gap=0))
         self._followed: Selection | None = None
-        self.hands = Hands(session, self, self.table.viewport(), self.table)
+        self.weight_editor = WeightEditor(session, self, self.table.viewport(), self.table)
 
     def arrange(self, run: Run) -> None:
         look, count = self.look, len(run.setup.layers)

@@ -8,7 +8,7 @@ from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.model import Model
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.gui.figures import figure
+from nnviz.gui.toolkit.formatting import figure
 
 
 def level_names(setup: Setup, level: int) -> list[str]:

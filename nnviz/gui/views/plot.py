@@ -10,13 +10,13 @@ from PySide6.QtWidgets import QGraphicsScene, QLabel
 
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
-from nnviz.gui.figures import brief, ladder
-from nnviz.gui.session import Session
-from nnviz.gui.theme import as_text
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.formatting import brief, ladder
+from nnviz.gui.toolkit.theme import as_text
+from nnviz.gui.toolkit.widgets import ENTER, column, row
 from nnviz.gui.views.base import View
-from nnviz.gui.views.curve import QuickCurve
 from nnviz.gui.views.legend import Legend
-from nnviz.gui.widgets import ENTER, column, row
+from nnviz.gui.views.quick_curve import QuickCurve
 
 LARGEST = 1e150  # Qt's geometry overflows on what a diverging run can reach.
 ARROWS: dict[int, tuple[int, int]] = {

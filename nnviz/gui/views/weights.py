@@ -7,8 +7,8 @@ from PySide6.QtCore import QPointF
 from nnviz.engine.arrays import Array
 from nnviz.engine.model import Model
 from nnviz.experiment.run import Run
-from nnviz.gui.figures import brief, figure, ladder
-from nnviz.gui.session import Selection
+from nnviz.gui.state.session import Selection
+from nnviz.gui.toolkit.formatting import brief, figure, ladder
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import parameter_name, shown_signs
 from nnviz.gui.views.plot import Plot, thinned

@@ -21,7 +21,7 @@ from nnviz.insight.worksheet.notation import (
     total,
 )
 from nnviz.insight.worksheet.quantities import Quantities
-from nnviz.insight.worksheet.sheet import NUDGE, Kind
+from nnviz.insight.worksheet.update import NUDGE, StepKind
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +104,7 @@ class Equations(Quantities):
     def for_slope(self, k: int, j: int) -> Equation:
         how, z, a = self.sheet.setup.backpropagation, self.z(k, j), self.a(k, j)
         if how.slope_at_output:
-            twice = self.shown(Kind.ACTIVATIONS, k, self.sheet.slope_point(k)[1][j])
+            twice = self.shown(StepKind.ACTIVATIONS, k, self.sheet.slope_point(k)[1][j])
             z, a = a, renamed("f(#)", a, twice)
         slope = function(ACTIVATIONS[how.slopes[k]])[1]
         return Equation(self.slope(k, j), put(slope, z=z, a=a))
@@ -204,8 +204,8 @@ class Equations(Quantities):
         sheet, place = self.sheet, self.sheet.model.place(k, j, i)
         up, down = (sheet.nudged_error(place, nudge) for nudge in (NUDGE, -NUDGE))
         found, name = (up - down) / (2 * NUDGE), "(E(w + h) - E(w - h)) / 2h"
-        left = Term(name, self.shown(Kind.GRADIENTS, k, found), name)
-        if not self.knows(Kind.GRADIENTS, k):
+        left = Term(name, self.shown(StepKind.GRADIENTS, k, found), name)
+        if not self.knows(StepKind.GRADIENTS, k):
             return Equation(left, remark="numerical")
         rounding = 1e-10 * (1 + abs(sheet.error))
         agrees = np.isclose(sheet.gradient.parameters[place], found, rtol=1e-4, atol=rounding)

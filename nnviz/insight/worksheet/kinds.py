@@ -8,7 +8,7 @@ from nnviz.engine.arrays import Array
 from nnviz.engine.kinds import norm
 from nnviz.insight.worksheet.notation import Equation, Term, constant, put, total
 from nnviz.insight.worksheet.quantities import Quantities, named
-from nnviz.insight.worksheet.sheet import Kind
+from nnviz.insight.worksheet.update import StepKind
 
 
 class Dense:
@@ -89,13 +89,13 @@ class Norm(Dense):
         first = j - j % self.layer.channels
         return range(first, first + self.layer.channels)
 
-    def _of_group(self, letter: str, values: Array, j: int, known: tuple[Kind, int]) -> Term:
+    def _of_group(self, letter: str, values: Array, j: int, known: tuple[StepKind, int]) -> Term:
         group, symbol = j // self.layer.channels, f"{letter}^{{({self.k + 1})}}"
         name = symbol if len(values) == 1 else f"{letter}_{{{group + 1}}}^{{({self.k + 1})}}"
         return Term(symbol, self.maths.shown(*known, values[group, 0]), name)
 
     def _forward(self, j: int) -> dict[str, Term]:
-        kept, known = self._kept, (Kind.SUMS, self.k)
+        kept, known = self._kept, (StepKind.SUMS, self.k)
         return {
             "mean": self._of_group(r"\mu", kept.mean, j, known),
             "variance": self._of_group("v", kept.variance, j, known),
@@ -103,7 +103,7 @@ class Norm(Dense):
         }
 
     def _backward(self, j: int) -> dict[str, Term]:
-        kept, known = self._kept, (Kind.DELTAS, self.k - 1)
+        kept, known = self._kept, (StepKind.DELTAS, self.k - 1)
         return {
             "p": self._of_group("p", kept.mean_slope, j, known),
             "q": self._of_group("q", kept.mean_product, j, known),
@@ -135,7 +135,7 @@ class Norm(Dense):
         return [Equation(self.factor(j, j), normal)]
 
     def factor(self, j: int, i: int, index: str = "j") -> Term:
-        value = self.maths.shown(Kind.SUMS, self.k, self._kept.normal.flat[j])
+        value = self.maths.shown(StepKind.SUMS, self.k, self._kept.normal.flat[j])
         return named(r"\hat{x}", self.k, index, [j], value)
 
     def weighted(self, j: int) -> Term:

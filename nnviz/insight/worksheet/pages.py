@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from nnviz.insight.worksheet.equations import Equations
 from nnviz.insight.worksheet.notation import MOST_TERMS, Equation
-from nnviz.insight.worksheet.sheet import Kind, Step
+from nnviz.insight.worksheet.update import StepKind, WorksheetStep
 
 
 class Page(NamedTuple):
@@ -22,11 +22,11 @@ class Page(NamedTuple):
             yield from self.part(number)
 
 
-def step_page(maths: Equations, step: Step) -> Page:
+def step_page(maths: Equations, step: WorksheetStep) -> Page:
     (kind, k), setup = step, maths.sheet.setup
     inputs, neurons = setup.sizes[max(k, 0)], setup.sizes[k + 1]
     model, owned = maths.sheet.model, 1  # How many parameters each neuron has.
-    if kind in (Kind.GRADIENTS, Kind.NEW_WEIGHTS):
+    if kind in (StepKind.GRADIENTS, StepKind.NEW_WEIGHTS):
         owned = len(model.sources(k, 0)) + (setup.layers[k].bias != "off")
         neurons //= len(maths.formulas(k).sharing(0))  # Shared parameters are shown once.
 
@@ -38,21 +38,21 @@ def step_page(maths: Equations, step: Step) -> Page:
 
     def part(n: int) -> list[Equation]:
         match kind:
-            case Kind.INPUTS:
+            case StepKind.INPUTS:
                 return [maths.for_input(n) if n < inputs else maths.for_target(n - inputs)]
-            case Kind.SUMS:
+            case StepKind.SUMS:
                 return maths.for_sums(k, n)
-            case Kind.ACTIVATIONS:
+            case StepKind.ACTIVATIONS:
                 return [maths.for_activation(k, n)]
-            case Kind.ERROR:
+            case StepKind.ERROR:
                 return [maths.for_error()]
-            case Kind.DELTAS:
+            case StepKind.DELTAS:
                 return [*maths.before_blame(k, n), *maths.for_delta(k, n)]
-            case Kind.GRADIENTS:
+            case StepKind.GRADIENTS:
                 return [maths.for_gradient(k, *parameter(n))]
-            case Kind.NEW_WEIGHTS:
+            case StepKind.NEW_WEIGHTS:
                 return [maths.for_new_parameter(k, *parameter(n))]
-            case Kind.NEW_ERROR:
+            case StepKind.NEW_ERROR:
                 return [
                     maths.for_error(is_new=True) if n == 0 else Equation(maths.new_output(n - 1))
                 ]
@@ -60,11 +60,11 @@ def step_page(maths: Equations, step: Step) -> Page:
     # How many parts there are, and which of them show all the formulas.
     active = [j for j in range(neurons) if j not in setup.layers[k].silenced]
     parts, typical = {
-        Kind.INPUTS: (inputs + setup.sizes[-1], [0]),
-        Kind.ERROR: (1, [0]),
-        Kind.GRADIENTS: (neurons * owned, [0, owned - 1]),
-        Kind.NEW_WEIGHTS: (neurons * owned, [0, owned - 1]),
-        Kind.NEW_ERROR: (neurons + 1, [0]),
+        StepKind.INPUTS: (inputs + setup.sizes[-1], [0]),
+        StepKind.ERROR: (1, [0]),
+        StepKind.GRADIENTS: (neurons * owned, [0, owned - 1]),
+        StepKind.NEW_WEIGHTS: (neurons * owned, [0, owned - 1]),
+        StepKind.NEW_ERROR: (neurons + 1, [0]),
     }.get(kind, (neurons, sorted({0, *active[:1]})))
     formulas = _formulas([equation for n in typical for equation in reversed(part(n))])
     return Page(_title(maths, step), _text(maths, step), formulas, parts, part)
@@ -94,44 +94,44 @@ def _formulas(equations: list[Equation]) -> list[str]:
     return list(dict.fromkeys(equation.formula for equation in equations if equation.right))
 
 
-def _title(maths: Equations, step: Step) -> str:
+def _title(maths: Equations, step: WorksheetStep) -> str:
     return {
-        Kind.INPUTS: f"The inputs of row {maths.sheet.row + 1:,}",
-        Kind.ERROR: "The error",
-        Kind.NEW_ERROR: "The error afterwards",
+        StepKind.INPUTS: f"The inputs of row {maths.sheet.row + 1:,}",
+        StepKind.ERROR: "The error",
+        StepKind.NEW_ERROR: "The error afterwards",
     }.get(step.kind, f"{step.kind.name.replace('_', ' ').capitalize()} of layer {step.k + 1}")
 
 
-def _text(maths: Equations, step: Step) -> str:
+def _text(maths: Equations, step: WorksheetStep) -> str:
     (kind, k), setup, rule = step, maths.sheet.setup, maths.sheet.rule
     layer, bias = setup.layers[k], "threshold" if maths.thresholds else "bias"
     said, terms, neurons = [], 0, setup.sizes[k + 1]
     match kind:
-        case Kind.INPUTS:
+        case StepKind.INPUTS:
             said = ["The row as the network sees it, and what it should answer."]
-        case Kind.SUMS:
+        case StepKind.SUMS:
             said, terms = [maths.formulas(k).about_sums], maths.formulas(k).terms[0]
-        case Kind.ACTIVATIONS:
+        case StepKind.ACTIVATIONS:
             said = [f"Each sum goes through {layer.activation.replace('_', ' ')}."]
             terms = neurons if layer.activation == "softmax" else 0
-        case Kind.ERROR:
+        case StepKind.ERROR:
             said, terms = ["How far the outputs are from their targets."], neurons
-        case Kind.DELTAS:
+        case StepKind.DELTAS:
             said = ["A delta is the error's slope by a neuron's sum.", *_about_slopes(maths, k)]
             if k < maths.sheet.last:
                 said += maths.formulas(k + 1).about_handing_back
                 terms = maths.formulas(k + 1).terms[1]
-        case Kind.GRADIENTS:
+        case StepKind.GRADIENTS:
             said = [maths.formulas(k).about_gradients]
-        case Kind.NEW_WEIGHTS if layer.frozen:
+        case StepKind.NEW_WEIGHTS if layer.frozen:
             said = ["This layer is frozen, so nothing in it moves."]
-        case Kind.NEW_WEIGHTS:
+        case StepKind.NEW_WEIGHTS:
             said = [f"Each moves against its gradient, at the rate η = {rule.learning_rate:g}."]
             if rule.l1 or rule.l2:
                 said.append("The penalties λ pull weights towards zero.")
             if rule.step_scale[maths.sheet.model.place(k, 0, None)] > 1:
                 said.append(f"Mistake: a {bias} takes its step once for each of its n weights.")
-        case Kind.NEW_ERROR:
+        case StepKind.NEW_ERROR:
             said, terms = ["The same row goes through again, with the new weights."], neurons
     if terms > MOST_TERMS:
         said.append(f"Shown: the largest of {terms:,} terms.")

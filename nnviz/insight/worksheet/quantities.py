@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from nnviz.insight.worksheet.notation import UNKNOWN, Term, derivative, number, renamed
-from nnviz.insight.worksheet.sheet import Kind, Step, Worksheet, steps_of
+from nnviz.insight.worksheet.update import StepKind, Worksheet, WorksheetStep, steps_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,22 +19,22 @@ class Quantities:
     thresholds: bool = False
 
     @cached_property
-    def _known(self) -> set[Step]:
+    def _known(self) -> set[WorksheetStep]:
         return set(steps_of(self.sheet.setup)[: None if self.reached is None else self.reached + 1])
 
-    def knows(self, kind: Kind, k: int) -> bool:
-        return Step(kind, k) in self._known
+    def knows(self, kind: StepKind, k: int) -> bool:
+        return WorksheetStep(kind, k) in self._known
 
-    def shown(self, kind: Kind, k: int, value: float) -> str:
+    def shown(self, kind: StepKind, k: int, value: float) -> str:
         return number(value) if self.knows(kind, k) else UNKNOWN
 
     def z(self, k: int, j: int, index: str = "j") -> Term:
-        return named("z", k, index, [j], self.shown(Kind.SUMS, k, self.sheet.z(k)[j]))
+        return named("z", k, index, [j], self.shown(StepKind.SUMS, k, self.sheet.z(k)[j]))
 
     def a(self, k: int, j: int, index: str = "j") -> Term:
         if k < 0:
             return named("x", None, index, [j], number(self.sheet.a(k)[j]))
-        value = self.shown(Kind.ACTIVATIONS, k, self.sheet.a(k)[j])
+        value = self.shown(StepKind.ACTIVATIONS, k, self.sheet.a(k)[j])
         if k == self.sheet.last:
             return named("y", None, index, [j], value)
         return named("a", k, index, [j], value)
@@ -43,18 +43,18 @@ class Quantities:
         return named("t", None, "j", [j], number(self.sheet.t[0, j]))
 
     def error(self) -> Term:
-        return Term("E", self.shown(Kind.ERROR, self.sheet.last, self.sheet.error), "E")
+        return Term("E", self.shown(StepKind.ERROR, self.sheet.last, self.sheet.error), "E")
 
     def blame(self, k: int, j: int, index: str = "j") -> Term:
-        value = self.shown(Kind.DELTAS, k, self.sheet.blame(k)[j])
+        value = self.shown(StepKind.DELTAS, k, self.sheet.blame(k)[j])
         return derivative(self.error(), self.a(k, j, index), value)
 
     def slope(self, k: int, j: int) -> Term:
         at = self.a(k, j) if self.sheet.setup.backpropagation.slope_at_output else self.z(k, j)
-        return renamed("f'(#)", at, self.shown(Kind.DELTAS, k, self.sheet.slopes(k)[j]))
+        return renamed("f'(#)", at, self.shown(StepKind.DELTAS, k, self.sheet.slopes(k)[j]))
 
     def delta(self, k: int, j: int, index: str = "j") -> Term:
-        value = self.shown(Kind.DELTAS, k, self.sheet.delta(k)[j])
+        value = self.shown(StepKind.DELTAS, k, self.sheet.delta(k)[j])
         return named(r"\delta", k, index, [j], value)
 
     def sign(self, i: int | None) -> int:
@@ -72,19 +72,23 @@ class Quantities:
 
     def gradient(self, k: int, j: int, i: int | None) -> Term:
         value = self.sign(i) * self.sheet.gradient.parameters[self.sheet.model.place(k, j, i)]
-        shown = self.shown(Kind.GRADIENTS, k, value)
+        shown = self.shown(StepKind.GRADIENTS, k, value)
         return derivative(self.error(), self.parameter(k, j, i), shown)
 
     def new_parameter(self, k: int, j: int, i: int | None) -> Term:
         value = self.sign(i) * self.sheet.updated.parameters[self.sheet.model.place(k, j, i)]
-        return _new(self.parameter(k, j, i), self.shown(Kind.NEW_WEIGHTS, k, value))
+        return _new(self.parameter(k, j, i), self.shown(StepKind.NEW_WEIGHTS, k, value))
 
     def new_output(self, j: int) -> Term:
         last = self.sheet.last
-        return _new(self.a(last, j), self.shown(Kind.NEW_ERROR, last, self.sheet.new_outputs[j]))
+        return _new(
+            self.a(last, j), self.shown(StepKind.NEW_ERROR, last, self.sheet.new_outputs[j])
+        )
 
     def new_error(self) -> Term:
-        return _new(self.error(), self.shown(Kind.NEW_ERROR, self.sheet.last, self.sheet.new_error))
+        return _new(
+            self.error(), self.shown(StepKind.NEW_ERROR, self.sheet.last, self.sheet.new_error)
+        )
 
 
 def named(letter: str, k: int | None, indices: str, neurons: list[int], numbers: str) -> Term:

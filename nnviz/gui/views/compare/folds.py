@@ -10,13 +10,13 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment.setup import Setup
-from nnviz.gui.background import Background
-from nnviz.gui.comparison import Entry
-from nnviz.gui.figures import figure, percent
-from nnviz.gui.session import Session
-from nnviz.gui.theme import GAP, as_text
-from nnviz.gui.views.compare.results import HEADINGS_WIDTH, Results, RunColumn, entry_colour
-from nnviz.gui.widgets import painting, write
+from nnviz.gui.state.background import Background
+from nnviz.gui.state.comparison import ComparedRun
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.formatting import figure, percent
+from nnviz.gui.toolkit.theme import GAP, as_text
+from nnviz.gui.toolkit.widgets import painting, write
+from nnviz.gui.views.compare.results import HEADINGS_WIDTH, ResultsTable, RunColumn, entry_colour
 from nnviz.insight.cross_validation import FOLDS, baseline, fold_trial, folds_for, verdict
 from nnviz.problems import InputError, listed
 
@@ -37,7 +37,7 @@ class CrossValidation(QObject):
         self._origin = session.work.origin
         session.switched.connect(self._close_with_the_work)
 
-    def start(self, entries: Sequence[Entry]) -> None:
+    def start(self, entries: Sequence[ComparedRun]) -> None:
         runs = [entry.work.run for entry in entries]
         try:
             folds = folds_for([run.setup for run in runs], FOLDS)
@@ -49,7 +49,7 @@ class CrossValidation(QObject):
         self._background.start([fold_trial(r, folds, fold) for fold in range(FOLDS) for r in runs])
         self.changed.emit()
 
-    def follow(self, entries: Sequence[Entry]) -> None:
+    def follow(self, entries: Sequence[ComparedRun]) -> None:
         if self.names and [entry.work.run.setup for entry in entries] != self._setups:
             self.close()
 
@@ -123,7 +123,7 @@ class CrossValidation(QObject):
 class FoldsChart(QWidget):
     """A dot for each fold and a bar at their mean, in line with the run's column of results."""
 
-    def __init__(self, validation: CrossValidation, results: Results) -> None:
+    def __init__(self, validation: CrossValidation, results: ResultsTable) -> None:
         super().__init__(mouseTracking=True)
         self.validation, self.results, self.look = validation, results, results.look
         self.setAccessibleName("Each fold's score")

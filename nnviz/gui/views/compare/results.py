@@ -8,12 +8,12 @@ from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
 from nnviz.data.tasks import ClassificationTask
-from nnviz.gui.comparison import Comparison, Entry
-from nnviz.gui.figures import figure, percent
-from nnviz.gui.session import Session
-from nnviz.gui.theme import GAP, Look, as_text
+from nnviz.gui.state.comparison import ComparedRun, Comparison
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.formatting import figure, percent
+from nnviz.gui.toolkit.theme import GAP, Look, as_text
+from nnviz.gui.toolkit.widgets import ENTER, STRETCH, painting, row, write
 from nnviz.gui.views.compare.thumbnail import paint_sketch
-from nnviz.gui.widgets import ENTER, STRETCH, painting, row, write
 from nnviz.insight.changes import changes, distinctions
 from nnviz.insight.whatif import MOST_VARIANTS, share_validation
 
@@ -41,7 +41,7 @@ SCORES: dict[str, tuple[str, Callable[[float], str]]] = {
 }
 
 
-def entry_colour(look: Look, entry: Entry) -> str:
+def entry_colour(look: Look, entry: ComparedRun) -> str:
     return [*look.theme.series_colours(NOW), look.theme.accent][entry.number]
 
 
@@ -49,7 +49,7 @@ def _cell(score: str, value: float) -> str:
     return "–" if np.isnan(value) else SCORES[score][1](value)
 
 
-class Results(QWidget):
+class ResultsTable(QWidget):
     pointed = Signal()
 
     def __init__(self, session: Session, comparison: Comparison) -> None:
@@ -57,7 +57,7 @@ class Results(QWidget):
         self.session, self.comparison, self.look = session, comparison, session.look
         self.scores: list[str] = []
         self.headings: list[str] = []  # Of the lines of numbers.
-        self.best: Entry | None = None  # The one with the lowest validation error.
+        self.best: ComparedRun | None = None  # The one with the lowest validation error.
         self.name_lines = 1
         self.side = 0  # Of a picture.
         self.pointed_at: int | None = None  # The number of the entry under the mouse.
@@ -71,7 +71,7 @@ class Results(QWidget):
             "of the line above it. Time is that of one processor core."
         )
 
-    def show_entries(self, entries: list[Entry], in_place: list[dict[str, str]]) -> None:
+    def show_entries(self, entries: list[ComparedRun], in_place: list[dict[str, str]]) -> None:
         """`in_place` is empty, or has for each entry the cells to show in place of its scores."""
         setups = [entry.work.run.setup for entry in entries]
         is_what_if = self.comparison.setting is not None
@@ -102,7 +102,7 @@ class Results(QWidget):
             self.columns[place].show_entry(entry, traits[place], cells)
         self.fit()
 
-    def _traits(self, entries: list[Entry]) -> list[list[str]]:
+    def _traits(self, entries: list[ComparedRun]) -> list[list[str]]:
         """What tells the pins and the open run apart."""
         found = distinctions([entry.work.run.setup for entry in entries])
         return [
@@ -149,10 +149,10 @@ class Results(QWidget):
 
 
 class RunColumn(QAbstractButton):
-    def __init__(self, table: Results) -> None:
+    def __init__(self, table: ResultsTable) -> None:
         super().__init__()
         self.table, self.look = table, table.look
-        self.entry: Entry | None = None
+        self.entry: ComparedRun | None = None
         self.heading = self.subheading = ""
         self._cells: list[str] = []
         self.is_open = False  # It is the variant that has the open run's settings.
@@ -165,7 +165,7 @@ class RunColumn(QAbstractButton):
         self.unpin.triggered.connect(lambda: table.comparison.unpin(self.text()))
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
-    def show_entry(self, entry: Entry, traits: list[str], cells: list[str]) -> None:
+    def show_entry(self, entry: ComparedRun, traits: list[str], cells: list[str]) -> None:
         self.entry, self._cells = entry, cells
         is_variant = self.table.comparison.setting is not None
         self.unpin.setVisible(entry.number != NOW and not is_variant)
@@ -187,7 +187,7 @@ class RunColumn(QAbstractButton):
     def cells(self) -> list[str]:
         return self._cells
 
-    def _details(self, entry: Entry) -> list[str]:
+    def _details(self, entry: ComparedRun) -> list[str]:
         lines = ["as it is set now"] if self.is_open else []
         if entry is self.table.best:
             lines.append("It has the lowest validation error.")

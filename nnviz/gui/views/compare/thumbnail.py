@@ -5,13 +5,13 @@ from pyqtgraph.functions import arrayToQPath, ndarray_to_qimage
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage, QPainter
 
-from nnviz.gui.theme import Look, rgb
-from nnviz.insight.sketch import Map, Sketch
+from nnviz.gui.toolkit.theme import Look, rgb
+from nnviz.insight.sketch import MapSketch, Sketch
 
 
 def paint_sketch(painter: QPainter, look: Look, box: QRectF, sketch: Sketch) -> None:
     theme = look.theme
-    if isinstance(sketch, Map):
+    if isinstance(sketch, MapSketch):
         colours = rgb(theme.accent)
         if sketch.classes is not None:
             palette = theme.class_colours(int(sketch.classes.max()) + 1)

@@ -9,17 +9,17 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy
 
 from nnviz.engine.arrays import Array
-from nnviz.experiment.history import Curve
+from nnviz.experiment.history import ErrorCurve
 from nnviz.experiment.run import Run
-from nnviz.gui.comparison import Comparison, Entry
-from nnviz.gui.figures import figure
-from nnviz.gui.session import Session
+from nnviz.gui.state.comparison import ComparedRun, Comparison
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.widgets import Button, label
 from nnviz.gui.views.compare.folds import CrossValidation, FoldsChart
-from nnviz.gui.views.compare.results import NOW, Results
+from nnviz.gui.views.compare.results import NOW, ResultsTable
 from nnviz.gui.views.error import envelope, log_heights
 from nnviz.gui.views.legend import Key, Legend
 from nnviz.gui.views.plot import Plot
-from nnviz.gui.widgets import Button, label
 from nnviz.insight.whatif import MOST_VARIANTS, SETTINGS, Outcome, share_validation
 
 
@@ -30,8 +30,8 @@ class CompareView(Plot):
     def __init__(self, session: Session, comparison: Comparison) -> None:
         super().__init__(session)
         self.comparison, look = comparison, self.look
-        self.entries: list[Entry] = []
-        self.results = Results(session, comparison)
+        self.entries: list[ComparedRun] = []
+        self.results = ResultsTable(session, comparison)
         self.results.pointed.connect(self._draw_curves)
         ask = Button(
             look, "What if…", "Train this network again with other values of one setting.",
@@ -64,7 +64,7 @@ class CompareView(Plot):
         # A run that is playing is summed up a few times a second: every frame would be too slow.
         self._rest = QTimer(self, singleShot=True, interval=100)
         self._rest.timeout.connect(self.refresh)
-        self._now: Entry | None = None
+        self._now: ComparedRun | None = None
         comparison.changed.connect(self._on_change)
 
     def arrange(self, run: Run) -> None:
@@ -93,10 +93,10 @@ class CompareView(Plot):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.results.fit()
 
-    def _open_run(self, run: Run) -> Entry:
+    def _open_run(self, run: Run) -> ComparedRun:
         is_resting = self.session.busy and self._rest.isActive()
         if not self._now or (self._now.work.run is not run and not is_resting):
-            self._now = Entry("now", NOW, self.session.work, (Outcome.of(run),))
+            self._now = ComparedRun("now", NOW, self.session.work, (Outcome.of(run),))
             self._rest.start()
         return self._now
 
@@ -142,7 +142,7 @@ class CompareView(Plot):
             (p for p in ("validation", "test") if f"{p}_error" in self.results.scores), None
         )
 
-    def _held_out_errors(self, curve: Curve) -> Array:
+    def _held_out_errors(self, curve: ErrorCurve) -> Array:
         return curve.validation_errors if self._held_out == "validation" else curve.test_errors
 
     def _set_curves(

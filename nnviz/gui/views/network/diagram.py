@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.model import Model
 from nnviz.experiment.setup import Setup
-from nnviz.gui.theme import Look
+from nnviz.gui.toolkit.theme import Look
 from nnviz.gui.views.names import level_names
 
 MOST_LINES = 700  # More would be a solid block, and slow.

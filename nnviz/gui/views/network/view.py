@@ -7,21 +7,21 @@ from PySide6.QtGui import QMouseEvent, QPainter
 from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
-from nnviz.gui.figures import cell, figure
-from nnviz.gui.session import Selection, Session
-from nnviz.gui.theme import GAP
+from nnviz.gui.state.session import Selection, Session
+from nnviz.gui.toolkit.formatting import cell, figure
+from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.toolkit.widgets import STRETCH, column
 from nnviz.gui.views.legend import Key, Legend, scale_keys
 from nnviz.gui.views.names import bias_word
 from nnviz.gui.views.network.diagram import line_mask
-from nnviz.gui.views.network.picture import Picture
-from nnviz.gui.views.network.wiring import MOST_LABELS, Wiring
-from nnviz.gui.widgets import STRETCH, column
+from nnviz.gui.views.network.diagram_view import MOST_LABELS, DiagramView
+from nnviz.gui.views.network.painter import NetworkPainter
 from nnviz.insight.plane import Plane, is_drawable
 
 MOST_THUMBNAILS = 150
 
 
-class NetworkView(Wiring):
+class NetworkView(DiagramView):
     title = "Network"
     tip = "Each line is a weight: blue is positive, orange negative, and thick is strong."
 
@@ -58,7 +58,7 @@ class NetworkView(Wiring):
             self.flow.start()
 
     def paint(self, painter: QPainter, run: Run) -> None:
-        picture, chosen = Picture(painter, self.look, self.diagram), self.chosen_lines(run)
+        picture, chosen = NetworkPainter(painter, self.look, self.diagram), self.chosen_lines(run)
         weights, signals = run.state.parameters, self._signals(run)
         for lines, fade in (self.lines, 0.25 if chosen else 1.0), (chosen, 1.0):
             if lines:
@@ -75,11 +75,11 @@ class NetworkView(Wiring):
         picture.marks(run.setup, self.session.selection)
         if labelled := chosen or (self.lines if self.diagram.weights <= MOST_LABELS else None):
             picture.labels(labelled, [figure(w) for w in weights[labelled.places[:64]]])
-        if self.plane and self.hovered and not self.hands.are_busy:
+        if self.plane and self.hovered and not self.weight_editor.is_busy:
             level, neuron = self.hovered
             picture.thumbnail(self._enlarged_box(), self._responses(run, 64)[level][neuron])
 
-    def _paint_responses(self, picture: Picture, run: Run) -> None:
+    def _paint_responses(self, picture: NetworkPainter, run: Run) -> None:
         responses = self._responses(run, 20) if self.plane else None
         limit = -self.limit if self.look.thresholds else self.limit
         for level, size in enumerate(run.setup.sizes):

@@ -7,11 +7,11 @@ from nnviz.data.tasks import ClassificationTask, SequenceTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.gui.editors.fields import Choice
-from nnviz.gui.session import Session
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import row_text
-from nnviz.gui.views.output.plane import held_out_keys
+from nnviz.gui.views.output.plane_plot import held_out_keys
 from nnviz.gui.views.plot import Plot
 from nnviz.insight.samples import sampled
 

@@ -7,11 +7,11 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter
 from nnviz.data.tasks import ClassificationTask, Label
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.gui.figures import percent
-from nnviz.gui.theme import GAP, rgb
+from nnviz.gui.toolkit.formatting import percent
+from nnviz.gui.toolkit.theme import GAP, rgb
+from nnviz.gui.toolkit.widgets import write
 from nnviz.gui.views.base import Drawing
-from nnviz.gui.views.network.picture import image_of
-from nnviz.gui.widgets import write
+from nnviz.gui.views.network.painter import image_of
 from nnviz.insight.scores import class_scores, confusion_matrix
 
 CENTRE, RIGHT = Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight

@@ -11,10 +11,10 @@ from nnviz.data.tasks import ClassificationTask, RegressionTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.gui.figures import figure
-from nnviz.gui.theme import MARKERS, rgb
+from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.theme import MARKERS, rgb
 from nnviz.gui.views.legend import Key
-from nnviz.gui.views.output.plane import PlanePlot, held_out_keys
+from nnviz.gui.views.output.plane_plot import PlanePlot, held_out_keys
 from nnviz.insight.plane import number_columns
 
 WORK_A_FRAME = 4_000_000  # Grid points × weights: a large network gets a coarser map.

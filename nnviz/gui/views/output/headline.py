@@ -10,14 +10,14 @@ from PySide6.QtWidgets import QSizePolicy
 from nnviz.data.split import PARTS, TEST, TRAINING
 from nnviz.data.tasks import ClassificationTask, SequenceTask
 from nnviz.experiment.run import Run
-from nnviz.gui.backtester import Backtester
-from nnviz.gui.editors.probe import ProbeField
-from nnviz.gui.figures import brief, figure, percent
-from nnviz.gui.session import Session
-from nnviz.gui.theme import GAP
+from nnviz.gui.state.backtester import Backtester
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.formatting import brief, figure, percent
+from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.toolkit.widgets import write
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.names import answer_text
-from nnviz.gui.widgets import write
+from nnviz.gui.views.output.probe import ProbeField
 from nnviz.insight.backtest import forecast_range
 from nnviz.insight.scores import baseline_accuracy, baseline_r2, class_probabilities
 

@@ -8,12 +8,12 @@ from nnviz.data.split import PARTS
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run, State
 from nnviz.experiment.setup import Setup
-from nnviz.gui.background import Background
-from nnviz.gui.figures import figure
-from nnviz.gui.session import Session
-from nnviz.gui.theme import GAP
+from nnviz.gui.state.background import Background
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.toolkit.widgets import write
 from nnviz.gui.views.base import Drawing
-from nnviz.gui.widgets import write
 from nnviz.insight.importance import (
     MOST_ROWS,
     has_importance,

@@ -10,13 +10,13 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Slot
 from nnviz.data.split import PARTS
 from nnviz.data.tasks import ClassificationTask
 from nnviz.experiment.run import Run
-from nnviz.gui.figures import brief, figure
-from nnviz.gui.session import Session
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.formatting import brief, figure
+from nnviz.gui.toolkit.widgets import Index, Role, Table, column
 from nnviz.gui.views.base import View
-from nnviz.gui.widgets import Index, Role, Table, column
 
 
-class Column(NamedTuple):
+class RowsColumn(NamedTuple):
     title: str
     values: NDArray[Any]  # What it is sorted by.
     text: Callable[[Any], str]
@@ -26,26 +26,26 @@ def _named(names: Sequence[object]) -> Callable[[Any], str]:
     return lambda number: "" if np.isnan(number) else str(names[int(number)])
 
 
-def columns_of(run: Run) -> list[Column]:
+def columns_of(run: Run) -> list[RowsColumn]:
     task, outputs = run.setup.task, run.answers.outputs
     columns = [
-        Column("Row", np.arange(len(outputs)), lambda row: f"{row + 1:,}"),
-        Column("Set", run.setup.data.parts, _named(PARTS)),
+        RowsColumn("Row", np.arange(len(outputs)), lambda row: f"{row + 1:,}"),
+        RowsColumn("Set", run.setup.data.parts, _named(PARTS)),
     ]
     if isinstance(task, ClassificationTask):
         said = run.answers.classes
         return [
             *columns,
-            Column("Actual", task.class_numbers, _named(task.classes)),
-            Column("Predicted", said, _named(task.classes)),
-            Column("Right", said == task.class_numbers, _named(["✗", "✓"])),
+            RowsColumn("Actual", task.class_numbers, _named(task.classes)),
+            RowsColumn("Predicted", said, _named(task.classes)),
+            RowsColumn("Right", said == task.class_numbers, _named(["✗", "✓"])),
         ]
     for name, actual, predicted in zip(task.output_names, task.targets.T, outputs.T, strict=True):
         of = f" {name}" if task.outputs > 1 else ""
         columns += [
-            Column(f"Actual{of}", actual, brief),
-            Column(f"Predicted{of}", predicted, lambda value: figure(value, 5)),
-            Column("Off by", np.abs(predicted - actual), figure),
+            RowsColumn(f"Actual{of}", actual, brief),
+            RowsColumn(f"Predicted{of}", predicted, lambda value: figure(value, 5)),
+            RowsColumn("Off by", np.abs(predicted - actual), figure),
         ]
     return columns
 
@@ -53,7 +53,7 @@ def columns_of(run: Run) -> list[Column]:
 class RowsModel(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
-        self.columns: list[Column] = []
+        self.columns: list[RowsColumn] = []
         self.order = np.empty(0, np.int64)
 
     def rowCount(self, parent: Index | None = None) -> int:

@@ -11,9 +11,9 @@ from nnviz.data.tasks import SequenceTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.gui.backtester import Backtester
-from nnviz.gui.figures import figure
-from nnviz.gui.session import Session
+from nnviz.gui.state.backtester import Backtester
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.plot import LARGEST, Plot
 from nnviz.insight.backtest import forecast_range

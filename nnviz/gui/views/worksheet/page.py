@@ -6,9 +6,9 @@ from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Slot
 from PySide6.QtGui import QColor, QFontMetrics, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
-from nnviz.gui.theme import GAP, Look
-from nnviz.gui.views.worksheet.typeset import Flow
-from nnviz.gui.widgets import painting
+from nnviz.gui.toolkit.theme import GAP, Look
+from nnviz.gui.toolkit.widgets import painting
+from nnviz.gui.views.worksheet.typeset import FormulaLayout
 from nnviz.insight.worksheet.notation import KEY, Equation
 from nnviz.insight.worksheet.pages import Page
 
@@ -32,7 +32,7 @@ class PageView(QAbstractScrollArea):
         self._go_on.timeout.connect(self._set)
         self.page: Page | None = None
         self.shown: list[Equation] = []
-        self._flow, self._banner = Flow(0, 0, 0), QRectF()
+        self._flow, self._banner = FormulaLayout(0, 0, 0), QRectF()
         self._remarks: list[tuple[QPointF, str]] = []
 
     def show_page(self, page: Page) -> None:
@@ -63,7 +63,7 @@ class PageView(QAbstractScrollArea):
         self.viewport().update()
         width = self.width() - self.look.px(12)  # Whether or not the scroll bar shows.
         size = min(max(min(width / 30, self.height() / 18), self.look.px(18)), 34)
-        flow = self._flow = Flow(1.5 * GAP, GAP, width - GAP)
+        flow = self._flow = FormulaLayout(1.5 * GAP, GAP, width - GAP)
         if page.formulas:
             flow.add("\n".join(page.formulas), size, (theme.ink, theme.ink), gap=2 * size)
         self._banner = QRectF(0, 0, width, flow.bottom + GAP / 2 if page.formulas else 0)

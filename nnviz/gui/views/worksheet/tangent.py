@@ -7,11 +7,11 @@ from PySide6.QtGui import QColor, QPainter
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
-from nnviz.gui.figures import figure
-from nnviz.gui.session import Session
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.views.base import Drawing
 from nnviz.insight.worksheet.quantities import Quantities
-from nnviz.insight.worksheet.sheet import Kind
+from nnviz.insight.worksheet.update import StepKind
 
 Align = Qt.AlignmentFlag
 
@@ -25,7 +25,10 @@ class Tangent(Drawing):
 
     def show_neuron(self, maths: Quantities, k: int, j: int) -> None:
         sheet = maths.sheet
-        has_sum, self.has_output = maths.knows(Kind.SUMS, k), maths.knows(Kind.ACTIVATIONS, k)
+        has_sum, self.has_output = (
+            maths.knows(StepKind.SUMS, k),
+            maths.knows(StepKind.ACTIVATIONS, k),
+        )
         self.z = float(np.nan_to_num(sheet.z(k)[j]).clip(-1e100, 1e100)) if has_sum else None
         self.reach = max(4, 1.3 * abs(self.z or 0))
         self.sums = np.linspace(-self.reach, self.reach, 241)

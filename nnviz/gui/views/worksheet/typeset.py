@@ -27,7 +27,7 @@ def _piece(latex: str, colour: str) -> QSvgRenderer:
     return QSvgRenderer(ziamath.Latex(tight, SET_AT, color=colour).svg().encode())
 
 
-class Flow:
+class FormulaLayout:
     """Sets formulas one under another. `end` is on the baseline, just after the latest piece."""
 
     def __init__(self, left: float, top: float, right: float) -> None:

@@ -6,23 +6,23 @@ from PySide6.QtWidgets import QSizePolicy, QSlider
 
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.gui.editors.fields import Entry, Number
-from nnviz.gui.figures import figure
-from nnviz.gui.session import Session
-from nnviz.gui.theme import GAP
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.fields import Entry, Number
+from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.toolkit.widgets import Button, column, label, row
 from nnviz.gui.views.base import View
 from nnviz.gui.views.legend import Key, Legend, scale_keys
 from nnviz.gui.views.names import neuron_name, parameter_name
-from nnviz.gui.views.network.hands import place_of
+from nnviz.gui.views.network.weight_editor import place_of
 from nnviz.gui.views.weights import typical_limit
-from nnviz.gui.views.worksheet.lit import LitDiagram
 from nnviz.gui.views.worksheet.page import PageView
+from nnviz.gui.views.worksheet.step_diagram import StepDiagram
 from nnviz.gui.views.worksheet.tangent import Tangent
-from nnviz.gui.widgets import Button, column, label, row
 from nnviz.insight.worksheet.equations import Equations
 from nnviz.insight.worksheet.kinds import FORMULAS
 from nnviz.insight.worksheet.pages import Page, neuron_page, step_page, weight_page
-from nnviz.insight.worksheet.sheet import Kind, Worksheet, steps_of
+from nnviz.insight.worksheet.update import StepKind, Worksheet, steps_of
 from nnviz.problems import InputError
 
 STEP_MILLISECONDS = 2500
@@ -53,7 +53,7 @@ class WorksheetView(View):
 
     def _add_parts(self) -> None:
         session, look = self.session, self.look
-        self.diagram, self.tangent = LitDiagram(session), Tangent(session)
+        self.diagram, self.tangent = StepDiagram(session), Tangent(session)
         self.page, self.legend = PageView(look), Legend(look)
         self.heading, self.text = label(role="large"), label(role="quiet")
         for words in self.heading, self.text:
@@ -221,8 +221,8 @@ class WorksheetView(View):
 
     def _keys(self, maths: Equations) -> list[Key]:
         sheet = maths.sheet
-        before = figure(sheet.error, 4) if maths.knows(Kind.ERROR, sheet.last) else "?"
-        after = figure(sheet.new_error, 4) if maths.knows(Kind.NEW_ERROR, sheet.last) else "?"
+        before = figure(sheet.error, 4) if maths.knows(StepKind.ERROR, sheet.last) else "?"
+        after = figure(sheet.new_error, 4) if maths.knows(StepKind.NEW_ERROR, sheet.last) else "?"
         return [
             *scale_keys("weight", typical_limit(sheet.model.parameters)),
             Key(f"error {before}, afterwards {after}"),

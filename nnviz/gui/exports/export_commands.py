@@ -1,0 +1,177 @@
+"""File > Export. Whatever is slow happens on another thread, so that training can go on."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, Slot
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QMenu
+
+from nnviz.data.tables.cells import Watcher
+from nnviz.data.tables.new_rows import NewRows, table_rows
+from nnviz.data.tables.reading import file_sheets
+from nnviz.experiment import files
+from nnviz.export import csv_files
+from nnviz.export.formats import FORMATS, Format, write
+from nnviz.export.worksheet import exercise
+from nnviz.gui.exports.animation import Animation, gif
+from nnviz.gui.exports.pictures import KINDS, Scene, picture, scene_of
+from nnviz.gui.files.dialogs import file_to_open, file_to_write, recent_folder
+from nnviz.gui.panels.panel import Panel
+from nnviz.gui.panels.strip import Message, Offer
+from nnviz.gui.state.file_thread import FileThread
+from nnviz.problems import InputError
+
+if TYPE_CHECKING:
+    from nnviz.gui.window.main_window import Window
+
+
+class ExportCommands(QObject):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self.window, self.session = window, window.session
+        self._file_thread = FileThread(self, "export")
+        self._animation: Animation | None = None
+        self._folder = recent_folder()
+        self.session.closing.connect(self._close)
+
+    def fill(self, menu: QMenu) -> None:
+        for submenu in menu.findChildren(QMenu):
+            submenu.deleteLater()
+        menu.clear()
+        menu.setToolTipsVisible(True)
+        for text, act in (
+            ("&Picture", self.export_picture),
+            ("Picture to &Clipboard", self.copy_picture),
+            ("&Animated GIF", self.export_animation),
+        ):
+            submenu = menu.addMenu(text)
+            submenu.setEnabled(self.window.stage.isVisible())
+            for panel in (*(p for p in self.window.stage.panels if p.isVisible()), None):
+                submenu.addAction(_title(panel), partial(act, panel))
+        menu.addSeparator()
+        for kind in FORMATS:
+            action = menu.addAction(f"{kind.title} ({kind.suffix})…", partial(self.export, kind))
+            action.setObjectName(f"export_{kind.name}")
+            action.setToolTip(kind.tip)
+
+    def export(self, kind: Format) -> None:
+        run = self.session.run
+        if kind.content is exercise:
+            row, look = self.window.stage.worksheet.row, self.session.look
+            kind = kind._replace(content=partial(exercise, row=row, thresholds=look.thresholds))
+        if path := self._ask(kind.title, kind.suffix):
+            self._write(path, partial(kind.content, run))
+
+    def predict_table(self) -> None:
+        """Answer the rows of another table, and write the answers as CSV."""
+        run = self.session.run
+        if run.is_untouched:
+            self.session.problem.emit("The network has learned nothing yet, so play first.")
+            return
+        if not (table := file_to_open(self.window, "Predict a Table")):
+            return
+
+        def read(watcher: Watcher) -> NewRows:
+            with files.naming("use", table):
+                return table_rows(run.setup.task, file_sheets(table, None, watcher))
+
+        def answer(new: NewRows) -> None:
+            if path := self._ask("Answers", ".csv"):
+                self._write(path, partial(csv_files.answers, run, new), new.notes, [table])
+
+        self.window.file_commands.loader.start(table.name, read, answer)
+
+    def export_picture(self, panel: Panel | None) -> None:
+        self.session.pause()  # So that the picture is of the moment at which it was asked for.
+        if path := self._ask(_title(panel), *KINDS):
+            content = picture(self._scene(panel), path.suffix.lower())
+            self._write(path, lambda: content)
+
+    def copy_picture(self, panel: Panel | None) -> None:
+        QGuiApplication.clipboard().setImage(self._scene(panel).image())
+        self._say(f"{_title(panel)}: the picture is on the clipboard, ready to paste.")
+
+    def export_animation(self, panel: Panel | None) -> None:
+        if not self.session.run.epoch:
+            self.session.problem.emit("An animation runs up to the epoch on screen, so play first.")
+        elif self._animation:
+            self.session.problem.emit("An animation is being made. Wait for it, or cancel it.")
+        elif path := self._ask(_title(panel), ".gif"):
+            self._animation = Animation(
+                self.session, self.window.stage, panel, self._file_thread.pool
+            )
+            self._animation.progressed.connect(self._show_progress)
+            self._animation.shot.connect(partial(self._finish_animation, path))
+            self._show_progress(0)
+
+    def _scene(self, panel: Panel | None) -> Scene:
+        return scene_of(self.window.stage, panel, self.session.look)
+
+    @Slot(int)
+    def _show_progress(self, percent: int) -> None:
+        cancel = Offer("Cancel", "Stop, and write nothing.", self._cancel_animation)
+        # In tens, since each new message has a new button, which a click could miss.
+        self._say(f"Replaying the run for the animation: {percent // 10 * 10} %", cancel)
+
+    def _finish_animation(self, path: Path, frames: list[Future[Any]]) -> None:
+        self._stop_animation()
+        self._write(path, partial(gif, frames))
+
+    def _cancel_animation(self) -> None:
+        self._stop_animation()
+        self.window.strip.dismiss()
+
+    def _stop_animation(self) -> None:
+        if self._animation:
+            self._animation.stop()
+        self._animation = None
+
+    def _write(
+        self,
+        path: Path,
+        content: Callable[[], str | bytes],
+        notes: Sequence[str] = (),
+        inputs: Sequence[Path] = (),
+    ) -> None:
+        work = self.session.work
+        inputs = [*inputs, work.path] if work.path else inputs
+        self._say(f"Writing {path.name}…")
+        report = partial(self._report, " ".join([f"Exported {path}.", *notes]))
+        self._file_thread.start(partial(write, path, content, work.run, *inputs), report)
+
+    def _report(self, success: str, writing: Future[None]) -> None:
+        try:
+            writing.result()
+        except InputError as error:
+            self.session.problem.emit(str(error))
+        else:
+            self._say(success)
+
+    def _say(self, text: str, *offers: Offer) -> None:
+        self.window.strip.say(Message(text, offers=offers))
+
+    def _ask(self, title: str, *suffixes: str) -> Path | None:
+        # With the title in it, the name is never that of the table which the data came from.
+        suggested = self._folder / f"{Path(self.session.work.name).stem} {title.lower()}"
+        try:
+            path = file_to_write(self.window, f"Export {title}", suggested, *suffixes)
+        except InputError as error:
+            self.session.problem.emit(str(error))
+            return None
+        self._folder = path.parent if path else self._folder
+        return path
+
+    @Slot()
+    def _close(self) -> None:
+        self._stop_animation()
+        self._file_thread.finish()
+
+
+def _title(panel: Panel | None) -> str:
+    if panel is None:
+        return "All Views"
+    return f"{panel.title}, {panel.view.title}" if panel.title else panel.view.title

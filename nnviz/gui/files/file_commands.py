@@ -1,0 +1,216 @@
+"""New, Open and Save, and the question before work is dropped."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QMenu, QMessageBox, QWidget
+
+from nnviz.data.tables.cells import Watcher
+from nnviz.data.tables.reading import SUFFIXES, Reading, read_text
+from nnviz.data.tasks import SequenceTask
+from nnviz.experiment import edits, files
+from nnviz.experiment.run import Run
+from nnviz.experiment.trainer import rewound
+from nnviz.experiment.undo import Work
+from nnviz.gui.files.dialogs import (
+    file_to_open,
+    file_to_write,
+    recent_files,
+    recent_folder,
+    remember,
+)
+from nnviz.gui.files.loader import Loader
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.widgets import unmarked
+from nnviz.insight import lesson
+from nnviz.problems import InputError
+
+
+def example_work(name: str) -> Work:
+    run = files.example(name)
+    return Work(run, run.about.title, is_example=True)
+
+
+class Imported(NamedTuple):
+    name: str
+    reading: Reading
+    run: Run | None
+    problem: str = ""  # Why there is no run.
+
+
+def imported(name: str, reading: Reading) -> Imported:
+    try:
+        return Imported(name, reading, edits.new_run(reading.task, Path(name).stem))
+    except InputError as error:
+        return Imported(name, reading, None, str(error))
+
+
+class FileCommands(QObject):
+    table_read = Signal(object)
+    lesson_chosen = Signal(str)
+
+    def __init__(self, window: QWidget, session: Session) -> None:
+        super().__init__(window)
+        self.window, self.session, self.loader = window, session, Loader(session)
+        session.saved.connect(remember)
+
+    def new(self) -> None:
+        task = SequenceTask.of(values=[1, 3, 6, 10, 15, 21, 28, 36, 45, 55])
+        self.replace_with(Work(edits.new_run(task), "Untitled"))
+
+    def new_hand_calculation(self) -> None:
+        run = edits.hand_calculation()
+        self.replace_with(Work(run, run.about.title))
+
+    def choose_file(self) -> None:
+        tables = " ".join(f"*{suffix}" for suffix in SUFFIXES)
+        kinds = f"Networks and tables (*{files.SUFFIX} {tables});;All files (*)"
+        if path := file_to_open(self.window, "Open", kinds):
+            self.open(str(path))
+
+    def open(self, source: str, then: Callable[[], object] = lambda: None) -> None:
+        """A file, a table, a lesson or an example. If that fails, what is open stays open."""
+        path = Path(source).absolute()
+        self.session.finish_saving()  # It may be this very file.
+
+        def read(watcher: Watcher) -> Work | Imported:
+            if files.is_table(source):
+                return imported(path.name, files.read_table(path, watcher))
+            written_at = files.written_at(path)  # First, so that no later change is missed.
+            return Work(files.open_source(source), path.name, path, written_at)
+
+        def take(found: Work | Imported) -> None:
+            if self.take_table(found) if isinstance(found, Imported) else self._take(found):
+                remember(path)
+                then()
+
+        if files.is_example(source):
+            self.open_example(source)
+            then()
+        elif path.suffix.lower() == lesson.SUFFIX:
+            self.lesson_chosen.emit(source)
+        else:
+            self.loader.start(path.name, read, take)
+
+    def paste(self) -> None:
+        text, name = QGuiApplication.clipboard().text(), "Pasted table"
+        if text.strip():
+            self.loader.start(name, lambda w: imported(name, read_text(text, w)), self.take_table)
+        else:
+            self.session.problem.emit("The clipboard holds no text. Copy a table's cells first.")
+
+    def take_table(self, table: Imported) -> bool:
+        """One that makes no task yet is only shown, to be put right."""
+        if table.run and not self.replace_with(Work(table.run, table.name, reading=table.reading)):
+            return False
+        self.session.pause()
+        self.table_read.emit(table)
+        if table.problem:
+            self.session.problem.emit(f"Cannot use {table.name} yet. {table.problem}")
+        return table.run is not None
+
+    def _take(self, work: Work) -> bool:
+        was_unsaved = self.session.unsaved
+        if not self._may_drop_open_work():
+            return False
+        # The answer may have been to save over this very file, and then it is open already.
+        if not (was_unsaved and not self.session.unsaved and self.session.work.path == work.path):
+            self.session.open(work, keep_unsaved=False)
+        return True
+
+    def open_example(self, name: str) -> None:
+        """Asks nothing, so as not to interrupt a class: Undo comes back, and closing asks."""
+        self.loader.cancel()
+        self.session.open(example_work(name))
+
+    def replace_with(self, work: Work) -> bool:
+        if agreed := self._may_drop_open_work():
+            self.session.open(work, keep_unsaved=False)
+        return agreed
+
+    def save(self, work: Work | None = None) -> bool:
+        work = work or self._settled_work()
+        if work.path is None:
+            return self.save_as(work)
+        if files.written_at(work.path) not in (None, work.written_at):
+            self.session.problem.emit(
+                f"Another window or program has changed {work.path.name} since it was opened here. "
+                "Save this under a new name to keep both."
+            )
+            return self.save_as(work, " (this version)")
+        return self.session.save(work, work.path)
+
+    def save_as(self, work: Work | None = None, remark: str = "") -> bool:
+        if work is None or work is self.session.work:
+            self._settled_work()
+            self.session.pause()
+            work = self.session.work
+        folder = work.path.parent if work.path else recent_folder()
+        suggested = folder / (Path(work.name).stem + remark)
+        try:
+            path = file_to_write(self.window, "Save As", suggested, files.SUFFIX)
+        except InputError as error:
+            self.session.problem.emit(str(error))
+            return False
+        return path is not None and self.session.save(work, path)
+
+    def may_close(self) -> bool:
+        """Ask about the open work, and about any that was set aside."""
+        self.session.finish_saving()
+        aside = self.session.steps.set_aside()
+        return self._may_drop_open_work() and all(map(self._may_drop, reversed(aside)))
+
+    def fill_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for name in recent_files():
+            action = menu.addAction(unmarked(f"{Path(name).name}  ·  {Path(name).parent}"))
+            action.triggered.connect(lambda _=False, name=name: self.open(name))
+        if menu.isEmpty():
+            menu.addAction("No recent files").setEnabled(False)
+
+    def fill_examples(self, menu: QMenu) -> None:
+        if not menu.isEmpty():
+            return
+        for group, entries in files.gallery().items():
+            submenu = menu.addMenu(unmarked(group))
+            for entry in entries:
+                submenu.addAction(unmarked(entry.title), partial(self.open_example, entry.name))
+
+    def _settled_work(self) -> Work:
+        """The open work, with anything that is typed but not yet entered."""
+        self.session.finish_saving()
+        if typing := self.window.focusWidget():
+            typing.clearFocus()
+        return self.session.work
+
+    def _may_drop_open_work(self) -> bool:
+        self._settled_work()
+        self.session.pause()
+        return self._may_drop(self.session.work)
+
+    def _may_drop(self, work: Work) -> bool:
+        if not self.session.is_unsaved(work):
+            return True
+        answer = QMessageBox.StandardButton
+        box = QMessageBox(self.window, textFormat=Qt.TextFormat.PlainText)
+        box.setWindowTitle("Unsaved work")
+        what = "the network for" if work.reading and not work.path else "the changes to"
+        box.setText(f"Save {what} “{work.name}”?")
+        box.setStandardButtons(answer.Save | answer.Discard | answer.Cancel)
+        box.setDefaultButton(answer.Save)
+        run, as_shown = work.run, None
+        if run.is_rewound:  # Someone who only looked back expects the trained network in the file.
+            box.setInformativeText(f"Save keeps the network of epoch {run.final_epoch:,}.")
+            as_shown = box.addButton(f"Save at Epoch {run.epoch:,}", box.ButtonRole.ActionRole)
+        chosen = box.exec()
+        box.deleteLater()
+        if chosen == answer.Save and run.is_rewound:
+            work = replace(work, run=rewound(run, run.final_epoch))
+        if chosen == answer.Save or (as_shown and box.clickedButton() is as_shown):
+            return self.save(work) and self.session.finish_saving()
+        return chosen == answer.Discard

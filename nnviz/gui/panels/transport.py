@@ -1,0 +1,223 @@
+"""Play, Step, Reset, the speed and the timeline."""
+
+import math
+
+from PySide6.QtCore import QEvent, QPointF, QSignalBlocker, Qt, Slot
+from PySide6.QtGui import QAction, QColor, QHelpEvent, QMouseEvent, QPaintEvent
+from PySide6.QtWidgets import QSlider, QToolTip, QWidget
+
+from nnviz.experiment.run import Run
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.formatting import brief, figure, ladder
+from nnviz.gui.toolkit.theme import GAP, as_text
+from nnviz.gui.toolkit.widgets import Button, label, painting, row
+from nnviz.gui.views.names import parameter_name, shown_signs
+from nnviz.insight.changes import changes
+
+SPEEDS: tuple[float | str, ...] = (*(ladder(1, rung) for rung in range(16)), "max")
+MOST_MARKS_TOLD = 4
+
+
+class Slider(QSlider):
+    """Jumps to where it is clicked, and leaves the keyboard's focus where it was."""
+
+    def __init__(self, name: str, tip: str) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setObjectName(name)
+        self.setAccessibleName(name)
+        self.setToolTip(tip)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.setSliderDown(True)
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.isSliderDown():
+            self.setValue(self.value_at(event.position().x()))
+
+    def value_at(self, x: float) -> int:
+        share = (x - self.height() / 2) / (self.width() - self.height())
+        return round(min(max(share, 0), 1) * self.maximum())
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.setSliderDown(False)
+
+
+class Timeline(Slider):
+    """From the start to the stopping point, with a mark at each change made in mid-run."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(
+            "timeline", "Drag to see the network exactly as it was at an earlier epoch."
+        )
+        self.session = session
+        self.setMouseTracking(True)
+        self._epochs_a_step = 1  # More only when a run outgrows a slider's 32 bits.
+        self.valueChanged.connect(self._seek)
+        self.sliderReleased.connect(self._follow)
+        session.changed.connect(self._follow)
+        self._follow()
+
+    @Slot(int)
+    def _seek(self, value: int) -> None:
+        self.session.seek(value * self._epochs_a_step)
+
+    @Slot()
+    def _follow(self) -> None:
+        run = self.session.run
+        if not self.isSliderDown():
+            end = max(run.furthest, run.setup.training.epochs, 1)
+            self._epochs_a_step = 1 + end // 2**30
+            with QSignalBlocker(self):
+                self.setMaximum(math.ceil(end / self._epochs_a_step))
+                self.setPageStep(max(self.maximum() // 10, 1))
+                self.setValue(self.session.wanted_epoch // self._epochs_a_step)
+        self.update()
+
+    def x_of(self, epoch: int) -> float:
+        share = min(epoch / (self.maximum() * self._epochs_a_step), 1)
+        return self.height() / 2 + (self.width() - self.height()) * share
+
+    def marks_near(self, x: float) -> list[int]:
+        """The epochs of the marks under the mouse, the nearest first."""
+        distances = {e.epoch: abs(self.x_of(e.epoch) - x) for e in self.session.run.events}
+        near = (epoch for epoch in distances if distances[epoch] <= self.session.look.px(5))
+        return sorted(near, key=lambda epoch: distances[epoch])
+
+    def describe(self, x: float) -> str:
+        run, marks = self.session.run, self.marks_near(x)
+        if marks:
+            thresholds = self.session.look.thresholds
+            told = [
+                what_changed(run, epoch, thresholds) for epoch in sorted(marks[:MOST_MARKS_TOLD])
+            ]
+            rest = len(marks) - len(told)
+            return "\n".join(told + [f"and changes at {rest:,} more epochs"] * (rest > 0))
+        epoch = self.value_at(x) * self._epochs_a_step
+        unreached = ", not reached yet" if epoch > run.furthest else ""
+        return f"Epoch {epoch:,}{unreached}\n{self.toolTip()}"
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            QToolTip.showText(event.globalPos(), as_text(self.describe(event.x())), self)
+            return True
+        return super().event(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """A pixel is many epochs, so a click on a mark goes to the mark's own."""
+        if marks := self.marks_near(event.position().x()):
+            self.setSliderDown(True)
+            self.setValue(marks[0] // self._epochs_a_step)
+        else:
+            super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        x = event.position().x()
+        if not self.isSliderDown() and (QToolTip.isVisible() or self.marks_near(x)):
+            QToolTip.showText(event.globalPosition().toPoint(), as_text(self.describe(x)), self)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        run, look = self.session.run, self.session.look
+        end, middle = self.maximum() * self._epochs_a_step, self.height() / 2
+
+        def at(epoch: int) -> QPointF:
+            return QPointF(self.x_of(epoch), middle)
+
+        now = min(self.value() * self._epochs_a_step, run.furthest)
+        with painting(self) as painter:
+            theme = look.theme
+            for epoch, colour in (
+                (end, theme.line),
+                (run.furthest, theme.faint),
+                (now, theme.accent),
+            ):
+                painter.setPen(look.pen(colour, 4))
+                painter.drawLine(at(0), at(epoch))
+            painter.setPen(look.pen(theme.ink, 2))
+            for x in {round(self.x_of(event.epoch)) for event in run.events}:
+                painter.drawLine(QPointF(x, middle - look.px(6)), QPointF(x, middle + look.px(6)))
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(theme.ink if self.hasFocus() else theme.accent))
+            painter.drawEllipse(at(now), look.px(8), look.px(8))
+
+
+def what_changed(run: Run, epoch: int, thresholds: bool) -> str:
+    lines = [str(change) for change in changes(run.setup_at(epoch - 1), run.setup_at(epoch))]
+    for event in run.events:
+        if event.epoch == epoch and len(event.places) == 1:
+            name = parameter_name(event.setup, run.model, event.places[0], thresholds)
+            [value] = event.values * shown_signs(run.model, event.places, thresholds)
+            lines.append(f"{name} set to {figure(value)}")
+        elif event.epoch == epoch and len(event.places):
+            lines.append(f"{len(event.places):,} weights and biases set")
+    return "\n  ".join([f"At epoch {epoch:,}", *(lines or ["A change that was changed back"])])
+
+
+class Transport(QWidget):
+    def __init__(self, session: Session, actions: dict[str, QAction]) -> None:
+        super().__init__()
+        self.session, look = session, session.look
+
+        def button(name: str, icon: str, role: str = "") -> Button:
+            action = actions[name]
+            return Button(look, action.iconText(), action.toolTip(), action.trigger, icon, role)
+
+        self.play = button("play", "play", "primary")
+        self.step, self.reset = button("step", "skip-next"), button("reset", "restart")
+        self.speed = Slider(
+            "speed", "Epochs a second; it changes what you see, never what is learned."
+        )
+        self.speed.setMaximum(len(SPEEDS) - 1)
+        self.speed.setPageStep(3)
+        self.speed.valueChanged.connect(self._set_speed)
+        self.speed_label, self.epoch_label = label(role="quiet"), label(role="large")
+        self.epoch_label.setObjectName("epoch_label")
+        self.timeline = Timeline(session)
+        buttons = row(self.play, self.step, self.reset)
+        speed = row(label("Speed", "quiet"), self.speed, self.speed_label)
+        layout = row(buttons, speed, self.epoch_label, self.timeline, gap=2 * GAP)
+        layout.setStretch(3, 1)
+        self.setLayout(layout)
+        session.switched.connect(self._show_settings)
+        session.changed.connect(self._show_epoch)
+        look.changed.connect(self._restyle)
+        self._restyle()
+        self._show_settings()
+        self._show_epoch()
+
+    @Slot(int)
+    def _set_speed(self, position: int) -> None:
+        self.session.set_speed(SPEEDS[position])
+
+    @Slot()
+    def _show_settings(self) -> None:
+        playing, speed = self.session.playing, self.session.run.about.speed
+        self.play.setText("Pause" if playing else "Play")
+        self.play.setAccessibleName(self.play.text())
+        self.play.show_icon("pause" if playing else "play")
+        self.speed_label.setText("full" if speed == "max" else f"{brief(speed)}/s")
+        rung = (
+            len(SPEEDS) - 1
+            if speed == "max"
+            else min(round(3 * math.log10(speed)), len(SPEEDS) - 2)
+        )
+        with QSignalBlocker(self.speed):
+            self.speed.setValue(rung)
+
+    @Slot()
+    def _show_epoch(self) -> None:
+        self.epoch_label.setText(f"Epoch {self.session.run.epoch:,}")
+
+    @Slot()
+    def _restyle(self) -> None:
+        # Fixed sizes, so that changing text never makes the window lay itself out again.
+        px = self.session.look.px
+        for button in self.play, self.step, self.reset:
+            button.setFixedSize(px(96), px(34))
+        self.speed.setFixedWidth(px(120))
+        self.speed_label.setFixedSize(px(56), px(34))
+        self.epoch_label.setFont(self.session.look.font())
+        self.epoch_label.setFixedSize(px(184), px(34))
+        self.timeline.setFixedHeight(px(20))

@@ -1,0 +1,151 @@
+"""The runs that are set beside the open one: those that were pinned, and a what-if's variants."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal, Slot
+
+from nnviz.experiment import pins
+from nnviz.experiment.pins import PIN_NAMES
+from nnviz.experiment.run import Pin, Run
+from nnviz.experiment.undo import Work
+from nnviz.gui.state.background import Background
+from nnviz.gui.state.session import Session
+from nnviz.insight.whatif import SEEDS, SETTINGS, Outcome, Variant, trial, variants
+from nnviz.problems import InputError
+
+
+class ComparedRun(NamedTuple):
+    """A pinned run, or a variant."""
+
+    name: str
+    number: int  # Which colour it has.
+    work: Work  # What adopting it gives.
+    outcomes: tuple[Outcome, ...]  # One for each seed that has been started.
+
+    def median(self, score: str) -> float:
+        """Over the seeds, of one of an `Outcome`'s numbers."""
+        scores = [getattr(outcome, score) for outcome in self.outcomes]
+        return float(np.median(scores)) if scores else np.nan
+
+
+class Comparison(QObject):
+    """Whatever cannot be done is said in the strip, and the method returns False."""
+
+    changed = Signal()
+    asked = Signal()  # A what-if has begun, and should be seen.
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.session = session
+        self._entries: dict[Pin, ComparedRun] = {}  # Of the pins that are shown.
+        self._entries_for: object = None
+        self.setting: str | None = None  # What the what-if varies, while there is one.
+        self.seeds = 0
+        self._variants: list[Variant] = []
+        self._work = session.work
+        self._background = Background(session, 100)
+        self._background.progressed.connect(self.changed)
+        session.switched.connect(self._drop_if_stale)
+        session.switched.connect(self._follow_pins)
+
+    def still(self, session: Session) -> "Comparison":
+        """A copy for another session, which stays as this one is now."""
+        copy = Comparison(session)
+        copy.setting, copy.seeds = self.setting, self.seeds
+        copy._variants, copy._background.answers = self._variants, self._background.answers
+        return copy
+
+    def pin(self) -> bool:
+        """Keep the run as it is on screen, to see it beside whatever comes next."""
+        return self.session.edit("Pin", pins.pinned)
+
+    @property
+    def pins(self) -> tuple[ComparedRun, ...]:
+        """Those of the open task."""
+        return tuple(self._entries.values())
+
+    def unpin(self, name: str | None = None) -> None:
+        """One pinned run, or all of them."""
+        self.session.edit("Unpin", partial(pins.unpinned, name=name))
+
+    def what_if(
+        self, setting: str, values: Sequence[Any] | None = None, seeds: int = SEEDS
+    ) -> bool:
+        """Train a variant for each of these values, or the usual ones, of one of `SETTINGS`."""
+        try:
+            self._variants = variants(self.session.run, setting, values)
+        except InputError as error:
+            return self._refuse(str(error))
+        self.setting, self._work = setting, self.session.work
+        self.seeds = 1 if setting == "seed" else max(seeds, 1)
+        self._background.start(
+            [trial(v.start, repeat) for repeat in range(self.seeds) for v in self._variants]
+        )
+        self.asked.emit()
+        self.changed.emit()
+        return True
+
+    @property
+    def busy(self) -> bool:
+        return self._background.busy
+
+    @property
+    def variants(self) -> list[ComparedRun]:
+        entries = []
+        for number, variant in enumerate(self._variants):
+            outcomes = tuple(filter(None, self._background.answers[number :: len(self._variants)]))
+            run = next((outcome.run for outcome in outcomes if outcome.run), variant.start)
+            entries.append(
+                ComparedRun(variant.name, number, replace(self._work, run=run), outcomes)
+            )
+        return entries
+
+    def stop(self) -> None:
+        """The variants stay as far as they have got."""
+        self._background.cancel()
+        self.changed.emit()
+
+    def close_what_if(self) -> None:
+        self.setting, self._variants = None, []
+        self._background.start([])
+        self.stop()
+
+    def adopt(self, name: str) -> bool:
+        """Make a variant, or else a pinned run, the open one. Undo goes back."""
+        session, variant = self.session, next((v for v in self.variants if v.name == name), None)
+        entry = variant or next((pin for pin in self.pins if pin.name == name), None)
+        if entry is None:
+            return self._refuse(f"There is no variant or pinned run {name!r:.40}.")
+
+        def adopted(run: Run) -> Run:
+            return replace(entry.work.run, about=run.about, pins=run.pins)
+
+        what = SETTINGS[self.setting].title if variant and self.setting else "Pinned Run"
+        session.pause()
+        return session.edit(f"Adopt {what} {name}", adopted)
+
+    def _refuse(self, reason: str) -> bool:
+        self.session.problem.emit(reason)
+        return False
+
+    @Slot()
+    def _drop_if_stale(self) -> None:
+        if self.setting and self.session.work.origin is not self._work.origin:
+            self.close_what_if()
+
+    @Slot()
+    def _follow_pins(self) -> None:
+        run, before = self.session.run, self._entries
+        if (run.pins, run.setup.data) != self._entries_for:
+            self._entries_for = run.pins, run.setup.data
+            self._entries = {pin: before.get(pin) or self._entry(pin) for pin in pins.shown(run)}
+            if list(self._entries) != list(before):
+                self.changed.emit()
+
+    def _entry(self, pin: Pin) -> ComparedRun:
+        work = Work(pin.run, pin.run.about.title)
+        return ComparedRun(pin.name, PIN_NAMES.index(pin.name), work, (Outcome.of(pin.run),))

@@ -1,0 +1,316 @@
+"""What is open in a window, and the one way to change it.
+
+The run on screen is the truth. An edit applies to it at once, and the worker goes on from the
+result; whatever the worker had trained beyond the screen is dropped, and trained again.
+"""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
+
+from nnviz.engine.arrays import Array
+from nnviz.experiment import edits, files, pins
+from nnviz.experiment.run import Run
+from nnviz.experiment.trainer import Stop, stopping_point
+from nnviz.experiment.undo import UndoStack, UndoStep, Work
+from nnviz.gui.state.file_thread import FileThread
+from nnviz.gui.state.worker import FRAME_SECONDS, Job, Snapshot, Worker
+from nnviz.gui.toolkit.theme import Look
+from nnviz.problems import InputError
+
+SLOW_TO_SAVE = 2_000_000  # From this many bytes of arrays, saving would hold the window up.
+EVENT_COST = 5000  # An event takes about as long to save as this many bytes.
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A neuron, or with a `source` one of its weights."""
+
+    layer: int
+    neuron: int
+    source: int | None = None
+
+
+class Session(QObject):
+    changed = Signal()  # The run is another one: a frame of training, or an edit.
+    switched = Signal()  # Anything but the training itself: settings, playing, undo, saving.
+    problem = Signal(str)
+    saved = Signal(object)  # To this path.
+    engine_ready = Signal()
+    closing = Signal()  # Any other threads must stop now.
+
+    def __init__(self, parent: QObject, work: Work) -> None:
+        super().__init__(parent)
+        self.work, self.steps, self.look = work, UndoStack(), Look()
+        self.playing = self.compiled = False
+        self.selection: Selection | None = None
+        self.probe: Array | None = None  # An input that the user is trying the network on.
+        self._on_disk: dict[Path, object] = {}  # The version of the work that each file holds.
+        self._job: Job | None = None
+        self._stop_at = Stop(0)
+        self._sought: int | None = None
+        self._gesture: object = None
+        self._writer = FileThread(self, "save")
+        self._saving: tuple[Work, Path, Future[None]] | None = None
+
+        self._worker = Worker(self, work.run)
+        self._worker.trained.connect(self._show, Qt.ConnectionType.QueuedConnection)
+        self._worker.compiling.connect(self._on_compiling)
+        self._worker.ready.connect(self._on_compiled)
+        self._worker.failed.connect(self._on_failure)
+        self._frame = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._frame.timeout.connect(self._on_drawn)
+        self._hold = QTimer(self, singleShot=True, interval=250)
+        self._hold.timeout.connect(self._on_let_go)
+
+    def start(self) -> None:
+        """Call once everything that shows the session is connected to it."""
+        self._become(self.work)
+        self._worker.start()
+
+    def close(self) -> None:
+        self.pause()
+        self.closing.emit()
+        self._worker.close()
+        self._writer.finish()
+
+    @property
+    def run(self) -> Run:
+        return self.work.run
+
+    @property
+    def busy(self) -> bool:
+        """Is the worker playing, stepping or rewinding?"""
+        return self._job is not None
+
+    @property
+    def wanted_epoch(self) -> int:
+        """The epoch on screen, or the one that a rewind is on its way to."""
+        return self.run.epoch if self._sought is None else self._sought
+
+    # Training
+
+    def play(self) -> None:
+        self.playing, self._stop_at = True, stopping_point(self.run)
+        self._become(self.work)
+
+    def pause(self) -> None:
+        self.playing = False
+        self._become(self.work)
+
+    def step(self) -> None:
+        stepping = self._job is not None and not self.playing and self._sought is None
+        until = (self._job.stop.epoch if self._job and stepping else self.run.epoch) + 1
+        self.pause()
+        self._give(Job(self.run, Stop(until)))
+
+    def hold(self) -> None:
+        """For a hand that is moving: its edits then share an epoch, and so merge into one event."""
+        if self.playing:
+            self._hold.start()
+
+    def seek(self, epoch: int) -> None:
+        """Show the run as it was at an epoch, by replaying it from the keyframe before."""
+        if self.playing:
+            self.pause()
+        is_seeking = self._sought is not None
+        self._sought = epoch = min(max(epoch, 0), self.run.furthest)
+        # In a long run a keyframe is within a pixel or two, and can be shown without any wait.
+        short = epoch - self.run.on_the_way_to(epoch).epoch
+        is_near = short < min(abs(epoch - self.run.epoch), self.run.furthest / 200)
+        if is_near or not is_seeking:  # Or a moving mouse would never let a replay show anything.
+            self._replay(epoch, 6 * FRAME_SECONDS if is_near else FRAME_SECONDS)
+        if is_near and self._job:
+            self._take(Snapshot(self._job, self._job.run, done=False))
+
+    def set_speed(self, speed: float | str) -> None:
+        """Part of watching: not a step to undo, and no reason to save an example."""
+        self._become(replace(self.work, run=edits.with_about(self.run, speed=speed)))
+
+    def select(self, selection: Selection | None) -> None:
+        self.selection = selection
+        self.changed.emit()
+
+    def try_input(self, inputs: Array | None) -> None:
+        self.probe = inputs
+        self.changed.emit()
+
+    # Editing
+
+    def edit(self, text: str, change: Callable[[Run], Run], gesture: object = None) -> bool:
+        """Make a change that can be undone, or say why not. A gesture's edits undo together."""
+        try:
+            run = change(self.run)
+        except InputError as error:
+            self.switched.emit()  # The editors go back to what is true.
+            self.problem.emit(str(error))
+            return False
+        if run is self.run:
+            self.switched.emit()
+            return True
+        # Reset only plays the same thing again, which does not make an example worth saving.
+        edited = self.work.edited or change is not edits.reset
+        work = replace(self.work, run=run, edited=edited, revision=object())
+        if gesture is None or gesture != self._gesture:
+            self.steps.push(UndoStep.between(text, self.work, work))
+        self._gesture = gesture
+        if run.epoch < self.run.epoch or not run.finished:
+            self._stop_at = stopping_point(run)
+        elif not self.run.finished:  # The edit moved the stopping point behind us.
+            self.playing = False
+        has_new_patience = run.setup.training.patience != self.run.setup.training.patience
+        self._become(work)
+        if has_new_patience and run.out_of_patience:
+            self.seek(run.final_epoch)
+        return True
+
+    def open(self, work: Work, keep_unsaved: bool = True) -> None:
+        """Switch to other work. Undo comes back to this."""
+        if work.is_example:  # Two examples may be two networks for one task.
+            earlier = [self.run, *(aside.run for aside in reversed(self.steps.set_aside()))]
+            work = replace(work, run=pins.with_pins_from(work.run, earlier))
+        text = f"Open {work.name}"
+        if self.unsaved and not keep_unsaved:
+            self.steps.push(UndoStep(text, self.work))
+        else:
+            self.steps.push(UndoStep.between(text, self.work, work, self.unsaved))
+        if work.path:
+            self._on_disk[work.path] = work.version
+        self._go_to(work)
+
+    def revise(self, text: str, work: Work) -> None:
+        """Put another version of the open work in its place."""
+        work = replace(work, run=replace(work.run, pins=self.run.pins), revision=object())
+        self.steps.push(UndoStep.between(text, self.work, work))
+        self._go_to(work)
+
+    def undo(self) -> None:
+        if self.steps.past:
+            self._go_to(self.steps.undo(self.work, self.unsaved))
+
+    def redo(self) -> None:
+        if self.steps.future:
+            self._go_to(self.steps.redo(self.work, self.unsaved))
+
+    # Saving
+
+    @property
+    def unsaved(self) -> bool:
+        return self.is_unsaved(self.work)
+
+    def is_unsaved(self, work: Work) -> bool:
+        if work.path:
+            return self._on_disk.get(work.path) != work.version
+        return work.edited or (work.run.furthest > 0 and not work.is_example)
+
+    def save(self, work: Work, path: Path) -> bool:
+        """Save the open work, or work that was set aside. Large work is still being written when
+        this returns: `finish_saving` waits for it."""
+        self.finish_saving()
+        writing = self._writer.start(partial(files.save, work.run, path), self._on_written)
+        self._saving = work, path, writing
+        size = sum(array.nbytes for array in work.run.arrays()) + EVENT_COST * len(work.run.events)
+        return size >= SLOW_TO_SAVE or self.finish_saving()
+
+    def finish_saving(self) -> bool:
+        """False if the file that was being written could not be."""
+        if self._saving is None:
+            return True
+        (work, path, writing), self._saving = self._saving, None
+        try:
+            writing.result()
+        except InputError as error:
+            self.problem.emit(str(error))
+            return False
+        self._on_disk[path] = work.version
+        work = replace(work, name=path.name, path=path, written_at=files.written_at(path))
+        self.steps.rename(work)
+        if work.origin is self.work.origin:
+            self.work = self.work.filed_like(work)
+        self.saved.emit(path)
+        self.switched.emit()
+        self.changed.emit()
+        return True
+
+    def _on_written(self, writing: Future[None]) -> None:
+        if self._saving and self._saving[2] is writing:
+            self.finish_saving()
+
+    # The worker
+
+    def _go_to(self, work: Work) -> None:
+        self.playing, self._gesture = False, None
+        self._become(work)
+
+    def _become(self, work: Work) -> None:
+        if not work.run.setup.has_shape_of(self.run.setup):
+            self.selection = None
+        if work.run.setup.task.features[:2] != self.run.setup.task.features[:2]:
+            self.probe = None
+        self.work, self._sought = work, None
+        speed = math.inf if work.run.about.speed == "max" else work.run.about.speed
+        trains = self.playing and not self._hold.isActive()
+        self._give(Job(work.run, self._stop_at, speed) if trains else None)
+        self.switched.emit()
+        self.changed.emit()
+
+    def _give(self, job: Job | None) -> None:
+        self._job = job
+        self._worker.give(job)
+
+    def _replay(self, epoch: int, quiet_seconds: float = FRAME_SECONDS) -> None:
+        job = Job(self.run.on_the_way_to(epoch), Stop(epoch), quiet_seconds=quiet_seconds)
+        if job.run.epoch < epoch:
+            self._give(job)
+        else:
+            self._become(replace(self.work, run=job.run))
+
+    @Slot(object)
+    def _show(self, snapshot: Snapshot) -> None:
+        # It fires after the painting that this frame is about to ask for, when the next is due.
+        self._frame.start(int(1000 * FRAME_SECONDS) - 1)
+        if snapshot.job is self._job:
+            self._take(snapshot)
+
+    def _take(self, snapshot: Snapshot) -> None:
+        before, was_unsaved, sought = self.run, self.unsaved, self._sought
+        self.work = replace(self.work, run=snapshot.run)
+        is_overtaken = sought not in (None, snapshot.job.stop.epoch)
+        if snapshot.done and not is_overtaken:
+            self.pause()
+            return
+        if self.run.setup is not before.setup or was_unsaved != self.unsaved:
+            self.switched.emit()
+        self.changed.emit()
+        if sought is not None and is_overtaken:
+            self._replay(sought)
+
+    @Slot()
+    def _on_drawn(self) -> None:
+        self._worker.drawn()
+
+    @Slot()
+    def _on_let_go(self) -> None:
+        if self.playing:
+            self._become(self.work)
+
+    @Slot()
+    def _on_compiling(self) -> None:
+        self.compiled = False
+        self.switched.emit()
+
+    @Slot()
+    def _on_compiled(self) -> None:
+        self.compiled = True
+        self.engine_ready.emit()
+        self.switched.emit()
+
+    @Slot(object)
+    def _on_failure(self, error: Exception) -> None:
+        self.pause()
+        raise error

@@ -1,0 +1,199 @@
+"""Small pieces that the window is put together from."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRectF,
+    QSize,
+    Qt,
+    Slot,
+)
+from PySide6.QtGui import QKeyEvent, QPainter
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QTableView,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from nnviz.gui.toolkit.theme import GAP, Look
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+ENTER = Qt.Key.Key_Return, Qt.Key.Key_Enter
+STRETCH = None
+
+
+def row(*parts: QWidget | QBoxLayout | None, gap: int = GAP, margin: int = 0) -> QBoxLayout:
+    return _filled(QHBoxLayout(), parts, gap, margin)
+
+
+def column(*parts: QWidget | QBoxLayout | None, gap: int = GAP, margin: int = 0) -> QBoxLayout:
+    return _filled(QVBoxLayout(), parts, gap, margin)
+
+
+def _filled(
+    layout: QBoxLayout, parts: tuple[QWidget | QBoxLayout | None, ...], gap: int, margin: int
+) -> QBoxLayout:
+    layout.setSpacing(gap)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for part in parts:
+        if part is STRETCH:
+            layout.addStretch()
+        elif isinstance(part, QWidget):
+            layout.addWidget(part)
+        else:
+            layout.addLayout(part)
+    return layout
+
+
+def label(text: str = "", role: str = "") -> QLabel:
+    """A label that never reads its text as HTML. The style sheet knows the roles."""
+    made = QLabel(text.upper() if role == "heading" else text, textFormat=Qt.TextFormat.PlainText)
+    made.setProperty("role", role)
+    return made
+
+
+def unmarked(text: str) -> str:
+    """For buttons and menus, which would take a name's & as marking a shortcut."""
+    return " ".join(text.replace("&", "&&").split())
+
+
+def mark(widget: QWidget, name: str, is_on: bool) -> None:
+    """Switch a property that the style sheet draws."""
+    if bool(widget.property(name)) != is_on:
+        widget.setProperty(name, is_on)
+        widget.style().polish(widget)
+        widget.update()
+
+
+@contextmanager
+def painting(widget: QWidget) -> Iterator[QPainter]:
+    """A smooth painter for a paint event."""
+    with QPainter(widget) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        yield painter
+
+
+def write(
+    painter: QPainter,
+    look: Look,
+    box: QRectF,
+    text: str,
+    align: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft,
+    size: int = 13,
+    bold: bool = False,
+) -> None:
+    """One line of text in a box: smaller if it must be, and only then cut short."""
+    painter.setFont(look.font(size, bold))
+    width = painter.fontMetrics().horizontalAdvance(text)
+    if width > box.width():
+        fitting = int(size * (box.width() - 2) / max(width, 1))
+        painter.setFont(look.font(max(fitting, size // 2, 10), bold))
+        text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
+    flags = Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip
+    painter.drawText(box, int(align | Qt.AlignmentFlag.AlignVCenter) | int(flags), text)
+
+
+class Card(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+
+
+class Button(QToolButton):
+    """A button whose icon follows the theme."""
+
+    def __init__(
+        self,
+        look: Look,
+        text: str,
+        tip: str,
+        pressed: Callable[[], object] | None = None,
+        icon: str = "",
+        role: str = "",
+    ) -> None:
+        super().__init__()
+        self.look, self.icon_name = look, icon
+        self.setText(unmarked(text))
+        self.setToolTip(tip)
+        self.setAccessibleName(text or tip)
+        self.setProperty("role", role)
+        self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        if text and icon:
+            self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        if pressed:
+            self.clicked.connect(lambda: pressed())
+        look.changed.connect(self._restyle)
+        self._restyle()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter presses it, since Space belongs to Play."""
+        if event.key() in ENTER:
+            self.showMenu() if self.menu() else self.click()
+        else:
+            super().keyPressEvent(event)
+
+    def show_icon(self, name: str) -> None:
+        self.icon_name = name
+        self._restyle()
+
+    @Slot()
+    def _restyle(self) -> None:
+        if self.icon_name:
+            colour = "on_accent" if self.property("role") == "primary" else "muted"
+            self.setIcon(self.look.icon(self.icon_name, colour))
+            self.setIconSize(QSize(self.look.px(18), self.look.px(18)))
+
+
+class Disclosure(QWidget):
+    """Keeps rare settings out of sight until they are asked for."""
+
+    def __init__(self, look: Look, text: str, content: QWidget) -> None:
+        super().__init__()
+        self.content = QWidget()
+        self.content.setLayout(column(content))
+        self.button = Button(
+            look, text, "Show or hide the rarer settings.", icon="chevron-right", role="flat"
+        )
+        self.button.setCheckable(True)
+        self.button.toggled.connect(self._open)
+        self.setLayout(column(self.button, self.content, gap=GAP // 2))
+        self.content.hide()
+
+    @Slot(bool)
+    def _open(self, is_open: bool) -> None:
+        self.content.setVisible(is_open)
+        self.button.show_icon("chevron-down" if is_open else "chevron-right")
+
+
+class Table(QTableView):
+    """Its cells have set sizes: measuring them would mean reading every row."""
+
+    def __init__(self, model: QAbstractTableModel) -> None:
+        super().__init__(cornerButtonEnabled=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
+        for header in self.horizontalHeader(), self.verticalHeader():
+            header.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        model.setParent(self)
+        self.setModel(model)
+
+    def size_cells(self, least_width: int, height: int) -> None:
+        """The columns share the table's width, and scroll if they cannot."""
+        header = self.horizontalHeader()
+        header.setMinimumSectionSize(least_width)
+        header.setDefaultSectionSize(least_width)
+        header.setSectionResizeMode(
+            header.ResizeMode.Stretch if header.count() < 40 else header.ResizeMode.Fixed
+        )
+        self.verticalHeader().setMinimumSectionSize(height)
+        self.verticalHeader().setDefaultSectionSize(height)
+        self.verticalHeader().setSectionResizeMode(header.ResizeMode.Fixed)

@@ -1,0 +1,125 @@
+"""The data as a grid, to read and to type in."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, Qt, Slot
+from PySide6.QtWidgets import QInputDialog, QMenu
+
+from nnviz.data import grid
+from nnviz.data.tasks import SequenceTask, Task
+from nnviz.experiment import edits
+from nnviz.experiment.run import Run
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.widgets import Button, Index, Role, Table, column, row
+from nnviz.gui.views.base import View
+
+
+def edit_task(session: Session, text: str, change: Callable[[Task], Task]) -> bool:
+    return session.edit(text, lambda run: edits.with_task(run, change(run.entered.task)))
+
+
+class GridModel(QAbstractTableModel):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session, self.task = session, session.run.entered.task
+        self.header = grid.header(self.task)
+
+    def show_task(self, task: Task) -> None:
+        """If the shape is the same, the cursor stays where it is, for typing on."""
+        is_reshaped = (grid.length(task), grid.header(task)) != (self.rowCount(), self.header)
+        if is_reshaped:
+            self.beginResetModel()
+        self.task, self.header = task, grid.header(task)
+        if is_reshaped:
+            self.endResetModel()
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return grid.length(self.task)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self.header)
+
+    def headerData(self, section: int, side: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if role != Role.DisplayRole:
+            return None
+        return self.header[section] if side == Qt.Orientation.Horizontal else section + 1
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return super().flags(index) | Qt.ItemFlag.ItemIsEditable
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role in (Role.DisplayRole, Role.EditRole):
+            return grid.cell(self.task, index.row(), index.column())
+        is_answer = isinstance(self.task, SequenceTask) or index.column() >= len(self.task.columns)
+        if role == Role.FontRole and is_answer:
+            return self.session.look.font(14, bold=True)
+        return Qt.AlignmentFlag.AlignCenter if role == Role.TextAlignmentRole else None
+
+    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
+        change = partial(grid.with_cell, row=index.row(), column=index.column(), text=value)
+        return value == self.data(index) or edit_task(self.session, "Cell", change)
+
+
+class DataGrid(View):
+    title = "Data"
+    tip = "The rows that the network learns from, with their answers in bold. Type to change them."
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.cells = GridModel(session)
+        self.table = Table(self.cells)
+        self.table.setTabKeyNavigation(True)
+        self.table.horizontalHeader().sectionDoubleClicked.connect(self._rename)
+        self.setLayout(column(self.table))
+
+        look, self.menu = self.look, QMenu(self)
+        self.add = Button(
+            look, "Row", "Add a copy of this row, to type over.", self._add_row, "plus", "flat"
+        )
+        self.remove = Button(
+            look, "Row", "Remove the selected rows.", self._remove_rows, "minus", "flat"
+        )
+        columns = Button(
+            look, "Columns", "Add, remove or rename a column.", None, "chevron-down", "flat"
+        )
+        columns.setMenu(self.menu)
+        self.menu.addAction("Add Input", partial(edit_task, session, "Add Input", grid.with_input))
+        self.menu.addAction(
+            "Add Target", partial(edit_task, session, "Add Target", grid.with_target)
+        )
+        self.menu.addAction("Remove This Column", self._remove_column)
+        self.menu.addAction("Rename This Column…", lambda: self._rename(self._column()))
+        self.tools.setLayout(row(self.add, self.remove, columns))
+
+    def arrange(self, run: Run) -> None:
+        self.cells.show_task(run.entered.task)
+        self.table.size_cells(self.look.px(80), self.look.px(28))
+        self.table.viewport().update()
+
+    def _column(self) -> int:
+        return max(self.table.currentIndex().column(), 0)
+
+    def _add_row(self) -> None:
+        current = self.table.currentIndex()
+        above = current.row() if current.isValid() else self.cells.rowCount() - 1
+        if edit_task(self.session, "Add Row", partial(grid.with_row, row=above)):
+            self.table.setCurrentIndex(self.cells.index(above + 1, 0))
+            self.table.setFocus()
+
+    def _remove_rows(self) -> None:
+        spans = self.table.selectionModel().selection().toList()
+        rows = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
+        edit_task(self.session, "Remove Rows", partial(grid.without_rows, rows=rows))
+
+    def _remove_column(self) -> None:
+        edit_task(
+            self.session, "Remove Column", partial(grid.without_column, column=self._column())
+        )
+
+    @Slot(int)
+    def _rename(self, number: int) -> None:
+        name, agreed = QInputDialog.getText(self, "Rename", "Name:", text=self.cells.header[number])
+        if agreed:
+            edit_task(self.session, "Rename", partial(grid.renamed, column=number, name=name))

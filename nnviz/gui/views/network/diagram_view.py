@@ -1,0 +1,83 @@
+"""What every picture of the network shares: its layout, and choosing and changing its parts."""
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QMouseEvent, QResizeEvent
+
+from nnviz.experiment.run import Run
+from nnviz.gui.state.session import Selection, Session
+from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.views.base import Drawing
+from nnviz.gui.views.names import neuron_name, parameter_name, shown_signs
+from nnviz.gui.views.network.diagram import Diagram, Lines, line_at
+from nnviz.gui.views.network.weight_editor import HINT, WeightEditor, is_settable, place_of
+from nnviz.gui.views.weights import typical_limit
+
+MOST_LABELS = 12  # A network with no more weights than this shows all their numbers.
+
+
+class DiagramView(Drawing):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.weight_editor = WeightEditor(session, self, self, self)
+
+    def arrange(self, run: Run) -> None:
+        self.diagram = Diagram(run.setup, self, self.look)
+
+    def draw(self, run: Run) -> None:
+        self.lines, self.limit = self.diagram.lines(run.model), typical_limit(run.state.parameters)
+        self.update()
+
+    def chosen_lines(self, run: Run) -> Lines | None:
+        return self.lines_of(run, self.session.selection) if self.session.selection else None
+
+    def lines_of(self, run: Run, chosen: Selection) -> Lines:
+        if chosen.source is None:
+            return self.diagram.lines_at(run.model, chosen.layer + 1, chosen.neuron)
+        return self.diagram.line(run.model, chosen.layer, chosen.neuron, chosen.source)
+
+    def under(self, point: QPointF) -> Selection | None:
+        """An input counts as a neuron of layer −1."""
+        run = self.session.run
+        if found := self.diagram.neuron_at(point):
+            return Selection(found[0] - 1, found[1])
+        for lines in filter(None, (self.chosen_lines(run), self.lines)):
+            if (place := line_at(lines, point)) is not None:
+                return Selection(*run.model.locate(place))
+        return None
+
+    def spot(self, chosen: Selection) -> QPointF:
+        end = self.diagram.centre(chosen.layer + 1, chosen.neuron)
+        if chosen.source is None:
+            return end
+        return end * 0.35 + self.diagram.centre(chosen.layer, chosen.source) * 0.65
+
+    def describe(self, point: QPointF) -> str:
+        run, under, thresholds = self.session.run, self.under(point), self.look.thresholds
+        if under is None:
+            return ""
+        if not is_settable(run, under):
+            name = neuron_name(run.setup, under.layer + 1, under.neuron)
+            return "\n".join([name, *self.details(under)])
+        place, layer = place_of(run, under), run.setup.layers[under.layer]
+        value = shown_signs(run.model, place, thresholds) * run.state.parameters[place]
+        said = [f"{parameter_name(run.setup, run.model, place, thresholds)}: {figure(value, 6)}"]
+        if layer.kind != "dense":  # Its lines alone do not tell what it does.
+            said.append(run.model.kind(under.layer).help)
+        if under.neuron in layer.silenced:
+            said.append("The neuron is silenced.")
+        if layer.frozen:
+            said.append("The layer is frozen.")
+        return "\n".join([*said, *self.details(under), HINT])
+
+    def details(self, under: Selection) -> list[str]:
+        """More lines for a hover."""
+        return []
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.rearrange()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.is_current and event.button() == Qt.MouseButton.LeftButton:
+            under = self.under(event.position())
+            self.session.select(under if under and under.layer >= 0 else None)

@@ -1,0 +1,196 @@
+"""The strokes that a picture of a network is made of. A strength runs from −1 to 1."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyqtgraph as pg
+from numpy.typing import NDArray
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
+
+from nnviz.engine.arrays import Array
+from nnviz.experiment.settings import Layer
+from nnviz.experiment.setup import Setup
+from nnviz.gui.state.session import Selection
+from nnviz.gui.toolkit.theme import GAP, Look
+from nnviz.gui.views.names import level_names
+from nnviz.gui.views.network.diagram import Diagram, Lines
+
+Align = Qt.AlignmentFlag
+GRADES = 8  # Connections of one sign and about one strength share a pen.
+FEW_LINES = 60
+SMALLEST_DISC = 3  # A layer with less room than this radius for each neuron is drawn as one bar.
+
+
+@dataclass(frozen=True)
+class NetworkPainter:
+    painter: QPainter
+    look: Look
+    diagram: Diagram
+
+    def connections(self, lines: Lines, strengths: Array, fade: float = 1.0) -> None:
+        """Strong lines are wider and brighter, and lie on top."""
+        look, are_few = self.look, len(strengths) <= FEW_LINES
+        grades = np.copysign(np.ceil(np.minimum(np.abs(strengths), 1) * GRADES), strengths)
+        for grade in sorted(set(grades.tolist()), key=abs):
+            size, ends = abs(grade) / GRADES, lines.ends[grades == grade]
+            shade = (0.4 + 0.6 * size**0.7) if are_few else (0.1 + 0.9 * size**1.2)
+            colour = QColor(*look.theme.signed(np.array(np.sign(grade) * shade * fade)).tolist())
+            width = look.scale * (1.6 + 5 * size if are_few else 1 + 1.6 * size**2)
+            ends = _hairlines(ends, width, self.painter.device().devicePixelRatioF())
+            pen = QPen(colour if grade else QColor(look.theme.line), 0)
+            self.painter.strokePath(pg.arrayToQPath(*ends.reshape(-1, 2).T, "pairs", False), pen)
+
+    def discs(self, level: int, strengths: Array, texts: Sequence[str] = ()) -> None:
+        """A level's neurons. Texts go inside them, if they are large enough."""
+        painter, look, diagram = self.painter, self.look, self.diagram
+        radius, colours = diagram.radii[level], look.theme.signed(strengths)
+        if radius < SMALLEST_DISC:
+            self._bar(level, colours)
+            return
+        if has_texts := bool(texts) and radius >= look.px(15):
+            colours = look.theme.signed(0.6 * strengths.clip(-1, 1))
+            painter.setFont(look.font(round(radius / look.scale / 2)))
+        outline = (
+            look.pen(look.theme.muted, 1.5) if radius > 12 else QPen(QColor(look.theme.muted), 0)
+        )
+        for neuron, colour in enumerate(colours.tolist()):
+            painter.setPen(outline)
+            painter.setBrush(QColor(*colour))
+            box = diagram.box(level, neuron)
+            if level:
+                painter.drawEllipse(box)
+            else:  # An input is no neuron, so it has another shape.
+                painter.drawRoundedRect(box, radius / 3, radius / 3)
+            if has_texts:
+                painter.setPen(QColor(look.theme.ink))
+                painter.drawText(box, Align.AlignCenter | Qt.TextFlag.TextDontClip, texts[neuron])
+
+    def _bar(self, level: int, colours: NDArray[np.uint8]) -> None:
+        diagram = self.diagram
+        width = min(self.look.px(12), diagram.stride / 2)
+        bar = QRectF(0, 0, width, diagram.pitches[level] * len(colours))
+        bar.moveCenter(QPointF(diagram.xs[level], diagram.area.center().y()))
+        self.painter.drawImage(bar, image_of(colours[:, None]))
+        if width > 4:
+            self._frame(bar)
+
+    def thumbnail(self, box: QRectF, strengths: Array) -> None:
+        """A neuron's response over a plane as a map, or along a line as a curve."""
+        painter, theme = self.painter, self.look.theme
+        if strengths.ndim == 2:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(box, image_of(theme.signed(0.85 * strengths[::-1])))
+        else:
+            painter.fillRect(box, QColor(theme.field))
+            x = np.linspace(box.left(), box.right(), len(strengths))
+            y = box.center().y() - 0.42 * box.height() * strengths
+            painter.strokePath(
+                pg.arrayToQPath(x, y, "all", False), self.look.pen(theme.accent, 1.5)
+            )
+        self._frame(box)
+
+    def bias_dots(self, level: int, strengths: Array) -> None:
+        """For thumbnails, whose own colour is taken."""
+        radius = max(self.diagram.radii[level] / 4, 2.5)
+        self.painter.setPen(QPen(QColor(self.look.theme.muted), 0))
+        for neuron, colour in enumerate(self.look.theme.signed(strengths).tolist()):
+            self.painter.setBrush(QColor(*colour))
+            self.painter.drawEllipse(self.diagram.box(level, neuron).bottomLeft(), radius, radius)
+
+    def _frame(self, box: QRectF) -> None:
+        self.painter.setPen(QPen(QColor(self.look.theme.muted), 0))
+        self.painter.setBrush(Qt.BrushStyle.NoBrush)
+        self.painter.drawRect(box)
+
+    def names(self, setup: Setup) -> None:
+        """Each layer's title, and the inputs' and outputs' names: as many as there is room for."""
+        painter, look, diagram = self.painter, self.look, self.diagram
+        painter.setFont(look.font(12))
+        metrics = painter.fontMetrics()
+        painter.setPen(QColor(look.theme.muted))
+        titles = [f"{diagram.sizes[0]} inputs" if diagram.sizes[0] > 1 else "1 input"]
+        titles += map(layer_title, setup.layers)
+        every = int((max(map(metrics.horizontalAdvance, set(titles))) + GAP) / diagram.stride) + 1
+        for x, title in list(zip(diagram.xs, titles, strict=True))[::every]:
+            x = min(x, diagram.width - metrics.horizontalAdvance(title) / 2 - 1)
+            painter.drawText(QRectF(x - 200, 0, 400, look.px(20)), Align.AlignCenter, title)
+
+        painter.setPen(QColor(look.theme.ink))
+        for level in 0, len(setup.layers):
+            names = level_names(setup, level)
+            reach = max(diagram.radii[level], look.px(6)) + 0.75 * GAP
+            start = diagram.xs[level] + reach if level else 0
+            width = diagram.width - start if level else diagram.xs[0] - reach
+            flags = Align.AlignVCenter | (Align.AlignLeft if level else Align.AlignRight)
+            for neuron in range(0, len(names), int(look.px(13) / diagram.pitches[level]) + 1):
+                text = metrics.elidedText(names[neuron], Qt.TextElideMode.ElideRight, int(width))
+                box = QRectF(start, diagram.ys[level][neuron] - 20, width, 40)
+                painter.drawText(box, flags | Qt.TextFlag.TextSingleLine, text)
+
+    def marks(self, setup: Setup, chosen: Selection | None) -> None:
+        """A cross on each silenced neuron, a fence round a frozen layer, a ring on the chosen."""
+        painter, look, diagram = self.painter, self.look, self.diagram
+        for level, layer in enumerate(setup.layers, 1):
+            if layer.frozen:
+                painter.setPen(look.pen(look.theme.muted, 1.5, dashed=True))
+                self._around(
+                    diagram.box(level, 0) | diagram.box(level, diagram.sizes[level] - 1), 4
+                )
+            for neuron in layer.silenced:
+                centre, reach = diagram.centre(level, neuron), max(0.7 * diagram.radii[level], 3)
+                painter.setPen(look.pen(look.theme.alarm, 2.5))
+                for corner in QPointF(reach, reach), QPointF(reach, -reach):
+                    painter.drawLine(centre - corner, centre + corner)
+        if chosen and chosen.source is None:
+            painter.setPen(look.pen(look.theme.accent, 2))
+            self._around(diagram.box(chosen.layer + 1, chosen.neuron), 3)
+
+    def _around(self, box: QRectF, gap: int) -> None:
+        self.painter.setBrush(Qt.BrushStyle.NoBrush)
+        self.painter.drawRoundedRect(box.adjusted(-gap, -gap, gap, gap), GAP, GAP)
+
+    def labels(self, lines: Lines, texts: Sequence[str]) -> None:
+        """A text on each line that has room for it, where the other lines are furthest away."""
+        painter, theme, taken = self.painter, self.look.theme, list[QRectF]()
+        painter.setFont(self.look.font(12))
+        choices = self.diagram.clearest_spots(lines.ends[: len(texts)], self.look.px(20))
+        for text, spots in zip(texts, choices, strict=True):
+            box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 6, self.look.px(15))
+            for spot in spots:
+                box.moveCenter(QPointF(*spot))
+                if not any(map(box.intersects, taken)):
+                    taken.append(box)
+                    painter.setPen(Qt.PenStyle.NoPen)
+                    painter.setBrush(QColor(theme.card))
+                    painter.drawRoundedRect(box, 4, 4)
+                    painter.setPen(QColor(theme.ink))
+                    painter.drawText(box, Align.AlignCenter | Qt.TextFlag.TextDontClip, text)
+                    break
+
+
+def layer_title(layer: Layer) -> str:
+    """Such as "8 tanh", "norm" or "norm relu"."""
+    words = [] if layer.kind == "dense" else [layer.kind]
+    if layer.has("neurons"):
+        words.append(str(layer.neurons))
+    if layer.kind == "dense" or layer.activation != "linear":
+        words.append(layer.activation.replace("_", " "))
+    title = " ".join(words)
+    return f"{title}, frozen" if layer.frozen else title
+
+
+def image_of(colours: NDArray[np.uint8]) -> QImage:
+    rows, columns, _ = colours.shape
+    return QImage(colours.tobytes(), columns, rows, 3 * columns, QImage.Format.Format_RGB888).copy()
+
+
+def _hairlines(ends: Array, width: float, pixel_ratio: float) -> Array:
+    """Wide lines as hairlines side by side, which Qt draws ten times faster."""
+    count = round(width * pixel_ratio)
+    along = ends[:, 2:] - ends[:, :2]
+    across = np.tile(along[:, ::-1] * (1, -1) / np.hypot(*along.T)[:, None], 2)
+    offsets = (np.arange(count) - (count - 1) / 2) * 0.65 / pixel_ratio
+    lines: Array = ends + offsets[:, None, None] * across
+    return lines

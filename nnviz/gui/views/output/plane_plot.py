@@ -1,0 +1,188 @@
+"""The base of the views that draw a network's answers over one or two of its inputs."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QWidget
+
+from nnviz.data.dataset import Dataset
+from nnviz.data.split import PARTS, TEST, VALIDATION
+from nnviz.data.tasks import ClassificationTask
+from nnviz.engine.arrays import Array, Integers
+from nnviz.experiment import edits
+from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.fields import Choice
+from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.theme import Theme
+from nnviz.gui.toolkit.widgets import label, row
+from nnviz.gui.views.legend import Key
+from nnviz.gui.views.names import answer_text, row_text
+from nnviz.gui.views.plot import Plot
+from nnviz.insight.plane import Plane, is_drawable, number_columns, telling_columns
+from nnviz.insight.samples import sampled
+from nnviz.problems import listed
+
+TRY, ERASE = "try", "erase"
+MOST_DOTS = 1500  # No more can be told apart.
+SPACING = 18  # Pixels between the points that a drag adds.
+
+
+def axis_row(across: Choice, up: Choice) -> QWidget:
+    picking = QWidget()
+    picking.setLayout(row(label("across", "quiet"), across, label("up", "quiet"), up))
+    return picking
+
+
+def held_out_keys(data: Dataset, theme: Theme, symbol: str = "o") -> list[Key]:
+    """For the validation and the test rows, where there are any."""
+    return [
+        Key(PARTS[part], theme.part_colour(part), symbol, hollow=True)
+        for part in (VALIDATION, TEST)
+        if part in data.parts
+    ]
+
+
+class PlanePlot(Plot):
+    """Lets the user choose the axes, try an input, and add and erase points."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.pen = Choice()
+        self.pen.setProperty("role", "pen")
+        self.pen.setAccessibleName("What a click does")
+        self.pen.setToolTip(
+            "What a click on the plot does. Points can change while training goes on."
+        )
+        self.pickers = Choice(), Choice()
+        self.picking = axis_row(*self.pickers)
+        for picker in self.pickers:
+            picker.setToolTip("The input on this axis. The others stay at their middle values.")
+            picker.activated.connect(self.rearrange)
+        self.top.addWidget(self.pen)
+        self.column.addWidget(self.picking)
+        # Queued, since pyqtgraph can resize in the middle of painting.
+        self.box.sigResized.connect(self.rearrange, Qt.ConnectionType.QueuedConnection)
+        self._offered: object = None
+        self._last_added: tuple[object, QPointF] = None, QPointF()
+
+    def rank(self, setup: Setup) -> int:
+        return 0 if is_drawable(setup.task) else 2
+
+    def arrange(self, run: Run) -> None:
+        task = run.setup.task
+        self._offer_choices(run)
+        columns = tuple(picker.currentData() for picker in self.pickers)[
+            : len(number_columns(task))
+        ]
+        self.plane = Plane.through(run.start.task, columns)  # Added points do not move the axes.
+        if len(columns) == 2 and is_drawable(task):
+            self.plane = self._undistorted(self.plane)
+        titles = [*(task.columns[k] for k in columns), *task.output_names]
+        self.start_afresh(*(titles[:2] if self.picking.isHidden() else ()))
+        for axis, bounds in zip("xy", self.plane.bounds, strict=False):
+            self.set_range(axis, *bounds)
+        self.points = self.coordinates(run)
+        self.shown_rows = sampled(np.flatnonzero(~np.isnan(self.points).any(axis=1)), MOST_DOTS)
+        self.dot_size = np.interp(len(self.points), (4, 40, 150, 1500), (18, 10, 9, 5))
+        self.cross = self.dots(self.look.theme.ink, "+", 18)
+        self.cross.setZValue(10)
+
+    def coordinates(self, run: Run) -> Array:
+        """Where each of the task's rows is drawn."""
+        return run.setup.task.inputs[:, self.plane.columns]
+
+    def place_cross(self, *point: float) -> None:
+        point = point if np.isfinite(point).all() else ()
+        if point or len(self.cross.data):
+            self.cross.setData(*np.reshape(point, (2, -1)))
+
+    def add_points(self, run: Run, rows: Integers, colour: str, symbol: str = "o") -> None:
+        """Held-out rows are hollow."""
+        held_out = run.setup.data.held_out[rows]
+        for hollow in False, True:
+            dots = self.dots(colour, symbol, self.dot_size, hollow)
+            dots.setData(*self.points[rows[held_out == hollow]].T)
+
+    def _undistorted(self, plane: Plane) -> Plane:
+        """Two inputs of about the same spread get the same scale, so that a ring is round."""
+        spans, pixels = np.ptp(plane.bounds, axis=1), np.maximum(self.box.size().toTuple(), 1)
+        if spans.max() > 2 * spans.min():
+            return plane
+        halves = (spans / pixels).max() * pixels / 2
+        return replace(plane, bounds=plane.bounds.mean(axis=1)[:, None] + np.outer(halves, (-1, 1)))
+
+    def _offer_choices(self, run: Run) -> None:
+        task = run.setup.task
+        classes = task.classes if isinstance(task, ClassificationTask) else ()
+        self.pen.setFixedWidth(self.look.px(128))
+        offer = task.columns, number_columns(task), classes, task.outputs
+        if offer == self._offered:
+            return
+        self._offered = offer
+        self.pen.clear()
+        self.pen.addItem("Try an input", TRY)
+        for number, name in enumerate(classes):
+            self.pen.addItem(f"Add {name}", number)
+        if not classes and len(task.columns) == task.outputs == 1:
+            self.pen.addItem("Add points", 0)
+        self.pen.addItem("Erase points", ERASE)
+        self.pen.setVisible(is_drawable(task))
+        self.picking.setVisible(len(number_columns(task)) > 2)
+        for picker, chosen in zip(self.pickers, telling_columns(task) * 2, strict=False):
+            picker.clear()
+            for k in number_columns(task):
+                picker.addItem(task.columns[k], k)
+            picker.show_value(chosen)
+
+    def _row_under(self, point: QPointF) -> int | None:
+        x, y = self.points[self.shown_rows].T
+        found = self.nearest(point, x, y, reach=8)
+        return None if found is None else int(self.shown_rows[found])
+
+    def _input_at(self, point: QPointF) -> Array:
+        """Rounded to what a pixel can tell."""
+        pixel = min(self.box.viewPixelSize())
+        exact = np.round(point.toTuple(), 1 - int(np.floor(np.log10(pixel))))
+        return np.asarray(self.plane.rows_at(*exact)[0])
+
+    def clicked(self, point: QPointF) -> None:
+        session, task, pen = self.session, self.session.run.setup.task, self.pen.currentData()
+        under = self._row_under(point)
+        if pen == TRY:
+            session.try_input(self._input_at(point) if under is None else task.inputs[under])
+        elif pen == ERASE:
+            if under is not None:
+                session.edit(
+                    "Erase Points", partial(edits.without_points, rows=[under]), self.gesture
+                )
+        elif self._last_added[0] is not self.gesture or self._is_far(point, self._last_added[1]):
+            self._last_added = self.gesture, point
+            answer = (
+                task.classes[pen]
+                if isinstance(task, ClassificationTask)
+                else [float(f"{point.y():.4g}")]
+            )
+            add = partial(edits.with_point, inputs=self._input_at(point).tolist(), answer=answer)
+            session.edit("Add Points", add, self.gesture)
+
+    def _is_far(self, point: QPointF, other: QPointF) -> bool:
+        return self.nearest(point, np.array([other.x()]), np.array([other.y()]), SPACING) is None
+
+    def describe(self, point: QPointF) -> str:
+        run, under = self.session.run, self._row_under(point)
+        if under is not None:
+            return row_text(run, under)
+        inputs = self._input_at(point)
+        task, answer = run.setup.task, answer_text(run, run.answers.predict(inputs[None])[0])
+        where = ", ".join(f"{task.columns[k]} {figure(inputs[k])}" for k in self.plane.columns)
+        held = [
+            f"{task.columns[k]} {names[int(inputs[k])] if names else figure(inputs[k])}"
+            for k, names in enumerate(task.features.categories)
+            if k not in self.plane.columns and not np.isnan(inputs[k])
+        ]
+        others = f"\nwith {listed(held, 5)}" if held else ""
+        return f"At {where}{others}\nthe network says {answer}"

@@ -1,0 +1,166 @@
+"""The worksheet's diagram, which lights up the part that is being worked out."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt, QVariantAnimation
+from PySide6.QtGui import QColor, QPainter
+
+from nnviz.engine.arrays import Array
+from nnviz.experiment.run import Run
+from nnviz.gui.state.session import Selection, Session
+from nnviz.gui.toolkit.formatting import cell, figure
+from nnviz.gui.views.network.diagram import Lines, line_mask
+from nnviz.gui.views.network.diagram_view import MOST_LABELS, DiagramView
+from nnviz.gui.views.network.painter import FEW_LINES, NetworkPainter
+from nnviz.gui.views.network.weight_editor import place_of
+from nnviz.insight.worksheet.quantities import Quantities
+from nnviz.insight.worksheet.update import StepKind, WorksheetStep
+
+Align = Qt.AlignmentFlag
+NEURON_VALUES = {StepKind.SUMS: "z", StepKind.ACTIVATIONS: "a", StepKind.DELTAS: "δ"}
+
+
+class StepDiagram(DiagramView):
+    title = "Worksheet diagram"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.maths: Quantities | None = None  # None while training is too fast to follow.
+        self.step = WorksheetStep(StepKind.INPUTS, -1)
+        self.flow = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=900)
+        self.flow.valueChanged.connect(self.update)
+
+    def values(self, kind: StepKind, k: int) -> Array | None:
+        """A layer's sums, outputs or deltas, if they have been reached."""
+        if self.maths is None or not (k < 0 or self.maths.knows(kind, k)):
+            return None
+        sheet = self.maths.sheet
+        return {
+            StepKind.SUMS: sheet.z,
+            StepKind.ACTIVATIONS: sheet.a,
+            StepKind.DELTAS: sheet.delta,
+        }[kind](k)
+
+    def lit_lines(self, run: Run) -> Lines:
+        """Those that the step's numbers pass along, or that the next "?" is worked out from."""
+        kind, k = self.step
+        layers = run.model.layers_at(self.lines.places)
+        is_onward = kind in (StepKind.INPUTS, StepKind.ACTIVATIONS, StepKind.DELTAS, StepKind.ERROR)
+        own = min(k + is_onward, len(run.setup.layers) - 1)
+        is_lit = (layers == own) | (kind is StepKind.NEW_ERROR)
+        return Lines(*(part[is_lit] for part in self.lines))
+
+    def paint(self, painter: QPainter, run: Run) -> None:
+        picture, chosen = NetworkPainter(painter, self.look, self.diagram), self.chosen_lines(run)
+        lit = chosen or self.lit_lines(run)
+        self._paint_glow(painter)
+        for lines, fade in (self.lines, 0.2), (lit, 1.0):
+            strengths = run.state.parameters[lines.places] / self.limit
+            picture.connections(lines, strengths * line_mask(run.model, lines), fade)
+        if self.flow.state() == QVariantAnimation.State.Running:
+            self._paint_pulses(painter, self.lit_lines(run))
+        if chosen or len(lit.places) <= MOST_LABELS:
+            numbers = run.state.parameters if chosen else self._line_numbers(run)
+            picture.labels(lit, [figure(number) for number in numbers[lit.places[:64]]])
+        for level, size in enumerate(run.setup.sizes):
+            self._paint_level(picture, level, size)
+        picture.names(run.setup)
+        picture.marks(run.setup, self.session.selection)
+        for level, size in enumerate(run.setup.sizes):
+            self._paint_tags(painter, level, size)
+
+    def _paint_glow(self, painter: QPainter) -> None:
+        diagram, (kind, k) = self.diagram, self.step
+        column = diagram.box(k + 1, 0) | diagram.box(k + 1, diagram.sizes[k + 1] - 1)
+        if kind in (StepKind.GRADIENTS, StepKind.NEW_WEIGHTS):
+            column |= diagram.box(k, 0) | diagram.box(k, diagram.sizes[k] - 1)
+        side, end = self.look.px(10), self.look.px(22 if self._is_roomy(k + 1) else 3)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(self.look.theme.wash))
+        painter.drawRoundedRect(column.adjusted(-side, -end, side, end), side, side)
+
+    def _paint_pulses(self, painter: QPainter, lines: Lines) -> None:
+        """Signals travel forwards, and blame backwards."""
+        if self.step.kind in (StepKind.SUMS, StepKind.DELTAS):
+            gone, ends = self.flow.currentValue(), lines.ends[:: 1 + len(lines.ends) // FEW_LINES]
+            share = gone if self.step.kind is StepKind.SUMS else 1 - gone
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(self.look.theme.accent))
+            for x, y in (ends[:, :2] + share * (ends[:, 2:] - ends[:, :2])).tolist():
+                painter.drawEllipse(QPointF(x, y), self.look.px(4), self.look.px(4))
+
+    def _line_numbers(self, run: Run) -> Array:
+        if self.maths and self.step.kind is StepKind.GRADIENTS:
+            return self.maths.sheet.gradient.parameters
+        if self.maths and self.step.kind in (StepKind.NEW_WEIGHTS, StepKind.NEW_ERROR):
+            return self.maths.sheet.updated.parameters
+        return run.state.parameters
+
+    def _is_roomy(self, level: int) -> bool:
+        """Is there room for a line of text above and below each neuron?"""
+        diagram, px = self.diagram, self.look.px
+        spare = diagram.pitches[level] - 2 * diagram.radii[level]
+        return bool(
+            level
+            and spare >= px(34)
+            and diagram.stride >= px(80)
+            and diagram.radii[level] >= px(15)
+        )
+
+    def _paint_level(self, picture: NetworkPainter, level: int, size: int) -> None:
+        painter, look, diagram, k = picture.painter, self.look, self.diagram, level - 1
+        outputs, radius = self.values(StepKind.ACTIVATIONS, k), diagram.radii[level]
+        if outputs is None:
+            picture.discs(level, np.zeros(size))
+            painter.setFont(look.font(round(min(1.3 * radius / look.scale, 18)) + 1, bold=True))
+            painter.setPen(QColor(look.theme.muted))
+            for neuron in range(size if radius >= 6 else 0):
+                painter.drawText(diagram.box(level, neuron), Align.AlignCenter, "?")
+        else:
+            strengths = np.nan_to_num(outputs / max(np.abs(outputs).max(), 1))
+            picture.discs(level, strengths, [cell(output) for output in outputs[:64]])
+
+    def _paint_tags(self, painter: QPainter, level: int, size: int) -> None:
+        """Sums above and deltas below or, in a crowd, just this step's numbers, to one side."""
+        px, diagram, k = self.look.px, self.diagram, level - 1
+        radius = diagram.radii[level]
+        painter.setFont(self.look.font(12))
+        for kind, letter in NEURON_VALUES.items():
+            is_now, values = self.step == WorksheetStep(kind, k), self.values(kind, k)
+            if kind is StepKind.ACTIVATIONS and radius >= px(15):  # They are in the discs.
+                continue
+            if self._is_roomy(level):
+                offset = QPointF(0, (radius + px(11)) * (-1 if kind is StepKind.SUMS else 1))
+            elif is_now and diagram.pitches[level] >= px(14):
+                is_left = kind is StepKind.DELTAS or level == len(diagram.sizes) - 1
+                offset = QPointF((radius + px(40)) * (-1 if is_left else 1), 0)
+            else:
+                continue
+            for neuron in range(size):
+                text = f"{letter} {'?' if values is None else figure(values[neuron])}"
+                self._tag(painter, diagram.centre(level, neuron) + offset, text, is_now)
+
+    def _tag(self, painter: QPainter, centre: QPointF, text: str, is_now: bool) -> None:
+        theme = self.look.theme
+        box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 8, self.look.px(15))
+        box.moveCenter(centre)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(theme.accent if is_now else theme.card))
+        painter.drawRoundedRect(box, 4, 4)
+        painter.setPen(QColor(theme.on_accent if is_now else theme.muted))
+        painter.drawText(box, Align.AlignCenter | Qt.TextFlag.TextDontClip, text)
+
+    def details(self, under: Selection) -> list[str]:
+        maths, k = self.maths, under.layer
+        if maths and under.source is not None:
+            gradient = maths.sheet.gradient.parameters[place_of(self.session.run, under)]
+            return [
+                f"gradient {figure(gradient, 6) if maths.knows(StepKind.GRADIENTS, k) else '?'}"
+            ]
+        words = {StepKind.SUMS: "sum", StepKind.ACTIVATIONS: "gives", StepKind.DELTAS: "delta"}
+        found = {
+            word: self.values(kind, k) for kind, word in words.items() if k >= 0 or word == "gives"
+        }
+        return [
+            f"{word} {'?' if values is None else figure(values[under.neuron], 6)}"
+            for word, values in found.items()
+        ]

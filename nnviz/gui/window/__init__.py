@@ -1,0 +1,1 @@
+"""The main window, which puts the other rooms together, and its menus."""

@@ -1,0 +1,28 @@
+"""The window opens as it was left: its place, its size and the shares of its panels."""
+
+from PySide6.QtCore import QByteArray, QSettings, Qt
+from PySide6.QtWidgets import QWidget
+
+from nnviz.gui.panels.stage import Stage
+
+FRAME = 40  # Room for a title bar, whose height is not known until the window is shown.
+
+
+def save(window: QWidget, stage: Stage) -> None:
+    QSettings().setValue("layout/window", window.saveGeometry())
+    for number, splitter in enumerate((stage, *stage.rows)):
+        if all(splitter.sizes()):  # A panel that is hidden just now would come back with no room.
+            QSettings().setValue(f"layout/{number}", splitter.saveState())
+
+
+def restore(window: QWidget, stage: Stage) -> None:
+    room = window.screen().availableSize()
+    if not window.restoreGeometry(_saved("window")) and room.height() < window.height() + FRAME:
+        window.setWindowState(Qt.WindowState.WindowMaximized)
+    for number, splitter in enumerate((stage, *stage.rows)):
+        splitter.restoreState(_saved(str(number)))
+
+
+def _saved(name: str) -> QByteArray:
+    state = QSettings().value(f"layout/{name}")
+    return state if isinstance(state, QByteArray) else QByteArray()

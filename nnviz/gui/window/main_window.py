@@ -1,0 +1,123 @@
+"""The main window, which only puts its parts together."""
+
+from functools import partial
+from importlib.metadata import version
+
+from PySide6.QtCore import Qt, Slot
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QInputDialog, QMainWindow, QPlainTextEdit, QWidget
+
+from nnviz.experiment import edits
+from nnviz.experiment.undo import Work
+from nnviz.gui.editors.sidebar import Sidebar
+from nnviz.gui.editors.table_preview import TablePreview
+from nnviz.gui.exports.export_commands import ExportCommands
+from nnviz.gui.files.autosave import Autosave
+from nnviz.gui.files.file_commands import FileCommands
+from nnviz.gui.panels.stage import Stage
+from nnviz.gui.panels.strip import Message, Strip
+from nnviz.gui.panels.transport import Transport
+from nnviz.gui.state.comparison import Comparison
+from nnviz.gui.state.doctor import Doctor
+from nnviz.gui.state.session import Session
+from nnviz.gui.teaching.lesson_panel import LessonPanel
+from nnviz.gui.teaching.presenter import Presenter
+from nnviz.gui.teaching.spotlight import Spotlight
+from nnviz.gui.teaching.teacher import Teacher
+from nnviz.gui.toolkit.appearance import Appearance
+from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.toolkit.widgets import column, row, unmarked
+from nnviz.gui.window import layout_memory, menus
+
+
+class Window(QMainWindow):
+    def __init__(self, work: Work) -> None:
+        super().__init__()
+        self.resize(1280, 720)
+        self.setAcceptDrops(True)
+        self.session = session = Session(self, work)
+        self.appearance = Appearance(self, session.look)
+        self.file_commands = FileCommands(self, session)
+        self.export_commands = ExportCommands(self)
+        self.autosave = Autosave(self)
+        self.sidebar = Sidebar(session, self.file_commands)
+        self.stage = Stage(session, Comparison(session))
+        self.stage.comparison.asked.connect(partial(self.stage.reveal, "Compare"))
+        self.preview = TablePreview(session, self.file_commands)
+        self.preview.toggled.connect(self.stage.setHidden)
+        self.doctor = Doctor(session)
+        self.spotlight = Spotlight(self.doctor, self.stage)
+        self.strip = Strip(session, self.doctor)
+        self.teacher = Teacher(session, self.stage, self.doctor)
+        self.lesson = LessonPanel(self.teacher, self.stage, self.sidebar)
+        self.file_commands.lesson_chosen.connect(self.teacher.begin)
+        self.presenter = Presenter(self)
+        self.commands = menus.install(self)
+        self.transport = Transport(session, self.commands)
+
+        side = column(self.lesson, self.sidebar)
+        side.setStretch(0, 3)
+        side.setStretch(1, 2)
+        middle = row(side, self.stage, self.preview)
+        layout = column(self.transport, middle, self.file_commands.loader, self.strip)
+        layout.setContentsMargins(GAP, GAP // 2, GAP, GAP)
+        layout.setStretch(1, 1)
+        centre = QWidget(focusPolicy=Qt.FocusPolicy.ClickFocus)
+        centre.setLayout(layout)
+        self.setCentralWidget(centre)
+        centre.setFocus()
+        layout_memory.restore(self, self.stage)
+
+        session.switched.connect(self._show_state)
+        session.start()
+
+    def edit_notes(self) -> None:
+        dialog, before = QInputDialog(self), self.session.run.about.notes
+        dialog.setWindowTitle("Notes")
+        dialog.setLabelText("Shown in the strip, and saved with the network:")
+        dialog.setOption(dialog.InputDialogOption.UsePlainTextEditForTextInput)
+        dialog.setTextValue(before)
+        for page in dialog.findChildren(QPlainTextEdit):
+            page.setTabChangesFocus(True)
+            page.setLineWrapMode(page.LineWrapMode.WidgetWidth)
+        dialog.resize(self.session.look.px(560), self.session.look.px(240))
+        if dialog.exec() and dialog.textValue() != before:
+            self.session.edit("Notes", partial(edits.with_about, notes=dialog.textValue()))
+        dialog.deleteLater()
+
+    def show_about(self) -> None:
+        text = (
+            f"nnviz {version('nnviz')}: watch a neural network learn. Free under the MIT licence."
+        )
+        self.strip.say(Message(text))
+
+    @Slot()
+    def _show_state(self) -> None:
+        session = self.session
+        self.setWindowTitle(session.work.name.replace("[*]", "[*][*]") + "[*]")
+        self.setWindowModified(session.unsaved)
+        self.commands["play"].setText("&Pause" if session.playing else "&Play")
+        self.commands["columns"].setEnabled(session.work.reading is not None)
+        for name, steps in ("undo", session.steps.past), ("redo", session.steps.future):
+            what = unmarked(steps[-1].text) if steps else ""
+            self.commands[name].setText(f"&{name.title()} {what}".strip())
+            self.commands[name].setEnabled(bool(steps))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.acceptProposedAction()
+        self.file_commands.open(
+            next(u for u in event.mimeData().urls() if u.isLocalFile()).toLocalFile()
+        )
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        event.ignore()  # A fault in asking or saving must leave the work open.
+        event.setAccepted(self.file_commands.may_close())
+        if event.isAccepted():
+            if not self.presenter.is_on:
+                layout_memory.save(self, self.stage)
+            self.hide()
+            self.session.close()

@@ -1,0 +1,203 @@
+"""One update on one row, with every number that the engine works out on the way."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cache, cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from nnviz.data.split import PARTS
+from nnviz.engine import optimizers
+from nnviz.engine.activations import ACTIVATIONS, alone
+from nnviz.engine.arrays import Array
+from nnviz.engine.losses import LOSSES, add_penalties, total_loss
+from nnviz.engine.model import Model, Trace
+from nnviz.engine.network import apply_activation
+from nnviz.engine.training import Rule
+from nnviz.experiment import edits
+from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
+
+NUDGE = 1e-5  # How far a weight is moved each way for its numerical gradient.
+
+
+class StepKind(Enum):
+    INPUTS = auto()
+    SUMS = auto()
+    ACTIVATIONS = auto()
+    ERROR = auto()
+    DELTAS = auto()
+    GRADIENTS = auto()
+    NEW_WEIGHTS = auto()
+    NEW_ERROR = auto()
+
+
+class WorksheetStep(NamedTuple):
+    kind: StepKind
+    k: int  # The layer. The inputs count as layer −1, and the error belongs to the last.
+
+
+def steps_of(setup: Setup) -> list[WorksheetStep]:
+    layers = range(len(setup.layers))
+    return [
+        WorksheetStep(StepKind.INPUTS, -1),
+        *(WorksheetStep(kind, k) for k in layers for kind in (StepKind.SUMS, StepKind.ACTIVATIONS)),
+        WorksheetStep(StepKind.ERROR, layers[-1]),
+        *(
+            WorksheetStep(kind, k)
+            for kind in (StepKind.DELTAS, StepKind.GRADIENTS, StepKind.NEW_WEIGHTS)
+            for k in reversed(layers)
+        ),
+        WorksheetStep(StepKind.NEW_ERROR, layers[-1]),
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class Worksheet:
+    """The update is plain SGD, whatever the run's own optimiser and batch size are."""
+
+    run: Run
+    row: int
+
+    @cached_property
+    def setup(self) -> Setup:
+        return self.run.setup
+
+    @cached_property
+    def model(self) -> Model:
+        return self.run.model
+
+    @cached_property
+    def rule(self) -> Rule:
+        return self.setup.rule()
+
+    @property
+    def last(self) -> int:
+        return len(self.setup.layers) - 1
+
+    @property
+    def x(self) -> Array:
+        return self.setup.examples.x[self.row : self.row + 1]
+
+    @property
+    def t(self) -> Array:
+        return self.setup.examples.t[self.row : self.row + 1]
+
+    @cached_property
+    def _passes(self) -> tuple[Trace, Model]:
+        return self.model.backpropagate(self.setup.backpropagation, self.x, self.t)
+
+    @property
+    def trace(self) -> Trace:
+        return self._passes[0]
+
+    @cached_property
+    def _handed_back(self) -> Callable[[int], Array]:
+        return cache(partial(self.model.handed_back, trace=self.trace))
+
+    def z(self, k: int) -> Array:
+        return self.trace.z[k].ravel()
+
+    def a(self, k: int) -> Array:
+        """Layer k's outputs, or for −1 the inputs."""
+        return (self.x if k < 0 else self.trace.a[k]).ravel()
+
+    def delta(self, k: int) -> Array:
+        return self.trace.delta[k].ravel()
+
+    @property
+    def gradient(self) -> Model:
+        """Of the error alone: any penalties join in at the update."""
+        return self._passes[1]
+
+    def is_fused(self, k: int) -> bool:
+        """Does the loss give this layer's deltas itself, with no slope of the activation?"""
+        return k == self.last and bool(LOSSES[self.setup.backpropagation.loss].made_for)
+
+    @np.errstate(all="ignore")
+    def blame(self, k: int) -> Array:
+        """The error's slope by each of layer k's outputs."""
+        if k == self.last:
+            return LOSSES[self.setup.backpropagation.loss].slope(self.a(k), self.t[0])
+        return self._handed_back(k + 1).ravel()
+
+    @np.errstate(all="ignore")
+    def slope_point(self, k: int) -> tuple[Array, Array]:
+        """The z and f(z) at which backpropagation takes layer k's slopes, rightly or not."""
+        how = self.setup.backpropagation
+        if how.slope_at_output:
+            return self.a(k), ACTIVATIONS[how.slopes[k]].value(self.a(k))
+        return self.z(k), self.a(k)
+
+    @np.errstate(all="ignore")
+    def slopes(self, k: int) -> Array:
+        used = ACTIVATIONS[self.setup.backpropagation.slopes[k]]
+        return np.asarray(used.slope(*self.slope_point(k)))
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def updated(self) -> Model:
+        rule, w, g = self.rule, self.model.parameters.copy(), self.gradient.parameters.copy()
+        add_penalties(rule.l1, rule.l2, rule.is_weight, w, g, g)
+        m, v = np.zeros((2, len(w)))
+        optimizers.descend(
+            optimizers.SGD, rule.tuning, rule.learning_rate, rule.step_scale, g, m, v, w
+        )
+        return replace(self.model, parameters=w)
+
+    @cached_property
+    def new_outputs(self) -> Array:
+        return self.updated.outputs(self.x).ravel()
+
+    @cached_property
+    def error(self) -> float:
+        return self._error_of(self.model)
+
+    @cached_property
+    def new_error(self) -> float:
+        return self._error_of(self.updated)
+
+    @np.errstate(all="ignore")
+    def _error_of(self, model: Model) -> float:
+        return total_loss(self.setup.backpropagation.loss, *model.last_layer(self.x), self.t)
+
+    def nudged_error(self, place: int, nudge: float) -> float:
+        parameters = self.model.parameters.copy()
+        parameters[place] += nudge
+        return self._error_of(replace(self.model, parameters=parameters))
+
+    @np.errstate(all="ignore")
+    def curve(self, k: int, j: int, sums: Array) -> Array:
+        """What one neuron would give for other sums, while its neighbours keep theirs."""
+        z = np.tile(self.z(k), (len(sums), 1))
+        z[:, j] = sums
+        a = np.empty_like(z)
+        apply_activation(self.model.net.layers[k].activation, z, a)
+        return a[:, j]
+
+    @np.errstate(all="ignore")
+    def tangent(self, k: int, j: int) -> float:
+        """The true slope of that curve."""
+        return float(alone(self.model.net.layers[k].activation).slope(self.z(k), self.a(k))[j])
+
+    def applied(self) -> Run:
+        """The run with the new weights. Its epoch and its optimiser's memory stay."""
+        new = self.updated.parameters
+        places = np.flatnonzero(new != self.model.parameters)
+        return edits.with_parameters(self.run, places, new[places]) if len(places) else self.run
+
+    def caveats(self) -> list[str]:
+        """How the run's own training differs from this update."""
+        chosen, notes = self.setup.training, []
+        others = [chosen.optimizer] * (chosen.optimizer != "sgd")
+        others += [f"batches of {self.rule.batch_size:,} rows"] * (self.rule.batch_size > 1)
+        if others:
+            notes.append(f"This is plain SGD on one row; the run uses {' on '.join(others)}.")
+        if self.setup.data.held_out[self.row]:
+            part = PARTS[self.setup.data.parts[self.row]]
+            notes.append(f"This is a {part} row, which training never learns from.")
+        if self.rule.reset_each_epoch:
+            notes.append("Mistake: the next epoch starts again from the initial weights.")
+        return notes
