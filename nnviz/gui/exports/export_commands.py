@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QObject, Slot
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QWidget
 
 from nnviz.data.tables.cells import Watcher
 from nnviz.data.tables.new_rows import NewRows, table_rows
@@ -20,19 +20,22 @@ from nnviz.export.worksheet import exercise
 from nnviz.gui.exports.animation import Animation, gif
 from nnviz.gui.exports.pictures import KINDS, Scene, picture, scene_of
 from nnviz.gui.files.dialogs import file_to_open, file_to_write, recent_folder
+from nnviz.gui.files.loader import Loader
 from nnviz.gui.panels.panel import Panel
-from nnviz.gui.panels.strip import Message, Offer
+from nnviz.gui.panels.stage import Stage
+from nnviz.gui.panels.strip import Message, Offer, Strip
 from nnviz.gui.state.file_thread import FileThread
+from nnviz.gui.state.session import Session
 from nnviz.problems import InputError
-
-if TYPE_CHECKING:
-    from nnviz.gui.window.main_window import Window
 
 
 class ExportCommands(QObject):
-    def __init__(self, window: "Window") -> None:
+    def __init__(
+        self, window: QWidget, session: Session, stage: Stage, strip: Strip, loader: Loader
+    ) -> None:
         super().__init__(window)
-        self.window, self.session = window, window.session
+        self.window, self.session = window, session
+        self.stage, self.strip, self.loader = stage, strip, loader
         self._file_thread = FileThread(self, "export")
         self._animation: Animation | None = None
         self._folder = recent_folder()
@@ -49,8 +52,8 @@ class ExportCommands(QObject):
             ("&Animated GIF", self.export_animation),
         ):
             submenu = menu.addMenu(text)
-            submenu.setEnabled(self.window.stage.isVisible())
-            for panel in (*(p for p in self.window.stage.panels if p.isVisible()), None):
+            submenu.setEnabled(self.stage.isVisible())
+            for panel in (*(p for p in self.stage.panels if p.isVisible()), None):
                 submenu.addAction(_title(panel), partial(act, panel))
         menu.addSeparator()
         for kind in FORMATS:
@@ -61,7 +64,7 @@ class ExportCommands(QObject):
     def export(self, kind: Format) -> None:
         run = self.session.run
         if kind.content is exercise:
-            row, look = self.window.stage.worksheet.row, self.session.look
+            row, look = self.stage.worksheet.row, self.session.look
             kind = kind._replace(content=partial(exercise, row=row, thresholds=look.thresholds))
         if path := self._ask(kind.title, kind.suffix):
             self._write(path, partial(kind.content, run))
@@ -83,7 +86,7 @@ class ExportCommands(QObject):
             if path := self._ask("Answers", ".csv"):
                 self._write(path, partial(csv_files.answers, run, new), new.notes, [table])
 
-        self.window.file_commands.loader.start(table.name, read, answer)
+        self.loader.start(table.name, read, answer)
 
     def export_picture(self, panel: Panel | None) -> None:
         self.session.pause()  # So that the picture is of the moment at which it was asked for.
@@ -101,15 +104,13 @@ class ExportCommands(QObject):
         elif self._animation:
             self.session.problem.emit("An animation is being made. Wait for it, or cancel it.")
         elif path := self._ask(_title(panel), ".gif"):
-            self._animation = Animation(
-                self.session, self.window.stage, panel, self._file_thread.pool
-            )
+            self._animation = Animation(self.session, self.stage, panel, self._file_thread.pool)
             self._animation.progressed.connect(self._show_progress)
             self._animation.shot.connect(partial(self._finish_animation, path))
             self._show_progress(0)
 
     def _scene(self, panel: Panel | None) -> Scene:
-        return scene_of(self.window.stage, panel, self.session.look)
+        return scene_of(self.stage, panel, self.session.look)
 
     @Slot(int)
     def _show_progress(self, percent: int) -> None:
@@ -123,7 +124,7 @@ class ExportCommands(QObject):
 
     def _cancel_animation(self) -> None:
         self._stop_animation()
-        self.window.strip.dismiss()
+        self.strip.dismiss()
 
     def _stop_animation(self) -> None:
         if self._animation:
@@ -152,7 +153,7 @@ class ExportCommands(QObject):
             self._say(success)
 
     def _say(self, text: str, *offers: Offer) -> None:
-        self.window.strip.say(Message(text, offers=offers))
+        self.strip.say(Message(text, offers=offers))
 
     def _ask(self, title: str, *suffixes: str) -> Path | None:
         # With the title in it, the name is never that of the table which the data came from.

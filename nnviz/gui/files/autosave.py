@@ -13,7 +13,6 @@ from concurrent.futures import Future
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer, Slot
 from PySide6.QtWidgets import QMenu
@@ -21,13 +20,12 @@ from PySide6.QtWidgets import QMenu
 from nnviz.experiment import files
 from nnviz.experiment.run import Run
 from nnviz.experiment.undo import Work
-from nnviz.gui.panels.strip import Message, Offer
+from nnviz.gui.files.loader import Loader
+from nnviz.gui.panels.strip import Message, Offer, Strip
 from nnviz.gui.state.file_thread import FileThread
+from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.widgets import unmarked
 from nnviz.problems import InputError
-
-if TYPE_CHECKING:
-    from nnviz.gui.window.main_window import Window
 
 SECONDS = 5.0  # From a change to its copy.
 PATIENCE = 30  # After a slow copy, the next one waits this many times as long as that took.
@@ -85,9 +83,9 @@ def orphans() -> list[tuple[RecoveryCopy, str]]:
 
 
 class Autosave(QObject):
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
-        self.window, self.session = window, window.session
+    def __init__(self, session: Session, strip: Strip, loader: Loader) -> None:
+        super().__init__(session)
+        self.session, self.strip, self.loader = session, strip, loader
         self._copies: dict[object, RecoveryCopy] = {}  # By their work's origin.
         self._discarded: list[RecoveryCopy] = []  # They are deleted only when the window closes.
         self._file_thread = FileThread(self, "autosave")
@@ -156,7 +154,7 @@ class Autosave(QObject):
                 Offer("Discard", "Delete it when this window closes.", partial(self.discard, copy)),
             )
             text = f"Unsaved work was left behind: {description}.{more}"
-            self.window.strip.say(Message(text, offers=offers))
+            self.strip.say(Message(text, offers=offers))
 
     def fill(self, menu: QMenu) -> None:
         menu.clear()
@@ -177,7 +175,7 @@ class Autosave(QObject):
                 self.session.open(work)
                 self.offer_recovery()
 
-        self.window.file_commands.loader.start(copy.name, lambda _: files.load(copy.path), take)
+        self.loader.start(copy.name, lambda _: files.load(copy.path), take)
 
     def discard(self, copy: RecoveryCopy) -> None:
         if self._claim(copy):
@@ -185,7 +183,7 @@ class Autosave(QObject):
             more = " More was left behind: see File > Recover." * bool(orphans())
             keep = Offer("Keep It", "Take that back.", partial(self._keep, copy))
             text = f"“{copy.name}” will be deleted when this window closes.{more}"
-            self.window.strip.say(Message(text, offers=(keep,)))
+            self.strip.say(Message(text, offers=(keep,)))
 
     def _keep(self, copy: RecoveryCopy) -> None:
         self._discarded.remove(copy)

@@ -20,7 +20,7 @@ CORES = os.cpu_count() or 1
 
 
 class JobGroup:
-    """Jobs that were started together. Cancelled ones can only write to a batch nobody reads."""
+    """Jobs that were started together. Cancelled ones can only write to a group nobody reads."""
 
     def __init__(self, jobs: Sequence[Iterator[Any]]) -> None:
         self.waiting = deque(enumerate(jobs))
@@ -30,7 +30,7 @@ class JobGroup:
 
 
 class Background(QObject):
-    """Works on one batch at a time. The window fetches answers, so none can queue up."""
+    """Works on one group of jobs at a time. The window fetches answers, so none can queue up."""
 
     progressed = Signal()  # There are new `answers`, or the work has ended.
 
@@ -38,7 +38,7 @@ class Background(QObject):
         super().__init__(session)
         self.session = session
         self.answers: list[Any] = []  # The latest of each job.
-        self._batch = JobGroup(())
+        self._group = JobGroup(())
         self._pool = ThreadPoolExecutor(CORES, "background")
         self._timer = QTimer(self, interval=milliseconds)
         self._timer.timeout.connect(self._fetch)
@@ -52,39 +52,39 @@ class Background(QObject):
     def start(self, jobs: Sequence[Iterator[Any]]) -> None:
         """Drop any earlier work for these jobs, which are taken up in order."""
         self.cancel()
-        self._batch, self.answers = JobGroup(jobs), [None] * len(jobs)
+        self._group, self.answers = JobGroup(jobs), [None] * len(jobs)
         if not self._is_closed:
             threads = range(min(CORES, len(jobs)))
-            self._batch.threads = [self._pool.submit(self._work, self._batch) for _ in threads]
+            self._group.threads = [self._pool.submit(self._work, self._group) for _ in threads]
             self._timer.start()
 
     def cancel(self) -> None:
         """The `answers` stay as they are."""
-        self._batch.cancelled.set()
-        self._batch = JobGroup(())
+        self._group.cancelled.set()
+        self._group = JobGroup(())
         self._timer.stop()
 
-    def _work(self, batch: JobGroup) -> None:
-        while not batch.cancelled.is_set():
+    def _work(self, group: JobGroup) -> None:
+        while not group.cancelled.is_set():
             try:
-                number, job = batch.waiting.popleft()
+                number, job = group.waiting.popleft()
             except IndexError:
                 return
             began = time.perf_counter()
             for answer in job:
                 if answer is not None:
-                    batch.answers[number] = answer
+                    group.answers[number] = answer
                 # While the run itself trains, it and the window are left half of the machine.
                 rest = min(time.perf_counter() - began, 0.1) if self.session.busy else 0
-                if batch.cancelled.wait(rest):
+                if group.cancelled.wait(rest):
                     return
                 began = time.perf_counter()
 
     @Slot()
     def _fetch(self) -> None:
-        threads = self._batch.threads
+        threads = self._group.threads
         has_ended = all(thread.done() for thread in threads)  # Asked first, to miss no answer.
-        before, self.answers = self.answers, list(self._batch.answers)
+        before, self.answers = self.answers, list(self._group.answers)
         if has_ended:
             self.cancel()
         if has_ended or any(a is not b for a, b in zip(before, self.answers, strict=True)):

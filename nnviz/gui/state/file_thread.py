@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 
 
 class FileThread(QObject):
-    """Runs them one at a time, in order."""
+    """Runs its jobs one at a time, in order."""
 
     _done = Signal(object, object)
 

@@ -11,16 +11,13 @@ from functools import partial
 from importlib.metadata import version
 from logging.handlers import RotatingFileHandler
 from types import TracebackType
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, QUrl, Signal, Slot
 from PySide6.QtGui import QDesktopServices
 
 from nnviz.gui.files.autosave import own_folder
 from nnviz.gui.panels.strip import Message, Offer
-
-if TYPE_CHECKING:
-    from nnviz.gui.window.main_window import Window
+from nnviz.gui.window.main_window import Window
 
 QUIET_SECONDS = 10  # A fault in drawing comes again with every frame, and is told only this often.
 
@@ -32,7 +29,7 @@ class ExceptionHandler(QObject):
 
     _caught = Signal(str)
 
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Window) -> None:
         super().__init__(window)
         self.window, self.path = window, own_folder() / "nnviz.log"
         self._told: dict[object, float] = {}

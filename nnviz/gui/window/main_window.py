@@ -1,13 +1,11 @@
 """The main window, which only puts its parts together."""
 
 from functools import partial
-from importlib.metadata import version
 
 from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QInputDialog, QMainWindow, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QMainWindow, QWidget
 
-from nnviz.experiment import edits
 from nnviz.experiment.undo import Work
 from nnviz.gui.editors.sidebar import Sidebar
 from nnviz.gui.editors.table_preview import TablePreview
@@ -15,7 +13,7 @@ from nnviz.gui.exports.export_commands import ExportCommands
 from nnviz.gui.files.autosave import Autosave
 from nnviz.gui.files.file_commands import FileCommands
 from nnviz.gui.panels.stage import Stage
-from nnviz.gui.panels.strip import Message, Strip
+from nnviz.gui.panels.strip import Strip
 from nnviz.gui.panels.transport import Transport
 from nnviz.gui.state.comparison import Comparison
 from nnviz.gui.state.doctor import Doctor
@@ -28,6 +26,7 @@ from nnviz.gui.toolkit.appearance import Appearance
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import column, row, unmarked
 from nnviz.gui.window import layout_memory, menus
+from nnviz.gui.window.commands import command_table
 
 
 class Window(QMainWindow):
@@ -38,8 +37,6 @@ class Window(QMainWindow):
         self.session = session = Session(self, work)
         self.appearance = Appearance(self, session.look)
         self.file_commands = FileCommands(self, session)
-        self.export_commands = ExportCommands(self)
-        self.autosave = Autosave(self)
         self.sidebar = Sidebar(session, self.file_commands)
         self.stage = Stage(session, Comparison(session))
         self.stage.comparison.asked.connect(partial(self.stage.reveal, "Compare"))
@@ -48,18 +45,34 @@ class Window(QMainWindow):
         self.doctor = Doctor(session)
         self.spotlight = Spotlight(self.doctor, self.stage)
         self.strip = Strip(session, self.doctor)
+        loader = self.file_commands.loader
+        self.export_commands = ExportCommands(self, session, self.stage, self.strip, loader)
+        self.autosave = Autosave(session, self.strip, loader)
         self.teacher = Teacher(session, self.stage, self.doctor)
         self.lesson = LessonPanel(self.teacher, self.stage, self.sidebar)
         self.file_commands.lesson_chosen.connect(self.teacher.begin)
-        self.presenter = Presenter(self)
-        self.commands = menus.install(self)
+        self.presenter = Presenter(self, self.stage, self.sidebar, self.teacher, self.appearance)
+        table = command_table(
+            self,
+            session,
+            appearance=self.appearance,
+            autosave=self.autosave,
+            export_commands=self.export_commands,
+            file_commands=self.file_commands,
+            lesson=self.lesson,
+            presenter=self.presenter,
+            preview=self.preview,
+            stage=self.stage,
+            strip=self.strip,
+        )
+        self.commands = menus.install(self, table)
         self.transport = Transport(session, self.commands)
 
         side = column(self.lesson, self.sidebar)
         side.setStretch(0, 3)
         side.setStretch(1, 2)
         middle = row(side, self.stage, self.preview)
-        layout = column(self.transport, middle, self.file_commands.loader, self.strip)
+        layout = column(self.transport, middle, loader, self.strip)
         layout.setContentsMargins(GAP, GAP // 2, GAP, GAP)
         layout.setStretch(1, 1)
         centre = QWidget(focusPolicy=Qt.FocusPolicy.ClickFocus)
@@ -70,26 +83,6 @@ class Window(QMainWindow):
 
         session.switched.connect(self._show_state)
         session.start()
-
-    def edit_notes(self) -> None:
-        dialog, before = QInputDialog(self), self.session.run.about.notes
-        dialog.setWindowTitle("Notes")
-        dialog.setLabelText("Shown in the strip, and saved with the network:")
-        dialog.setOption(dialog.InputDialogOption.UsePlainTextEditForTextInput)
-        dialog.setTextValue(before)
-        for page in dialog.findChildren(QPlainTextEdit):
-            page.setTabChangesFocus(True)
-            page.setLineWrapMode(page.LineWrapMode.WidgetWidth)
-        dialog.resize(self.session.look.px(560), self.session.look.px(240))
-        if dialog.exec() and dialog.textValue() != before:
-            self.session.edit("Notes", partial(edits.with_about, notes=dialog.textValue()))
-        dialog.deleteLater()
-
-    def show_about(self) -> None:
-        text = (
-            f"nnviz {version('nnviz')}: watch a neural network learn. Free under the MIT licence."
-        )
-        self.strip.say(Message(text))
 
     @Slot()
     def _show_state(self) -> None:

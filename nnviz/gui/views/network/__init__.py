@@ -1,5 +1,5 @@
 """The Network tab, which is `view`.
 
-`diagram` says where things lie, `picture` draws them, and `hands` lets the user change them.
-`wiring` joins the three, for this tab and for the worksheet's diagram.
+`diagram` says where things lie, `painter` draws them, and `weight_editor` lets the user change
+them. `diagram_view` joins the three, for this tab and for the worksheet's diagram.
 """

@@ -1,0 +1,147 @@
+"""Every command in the menus, as one table."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+
+from PySide6.QtWidgets import QWidget
+
+from nnviz.experiment import edits
+from nnviz.gui.editors.notes import edit_notes
+from nnviz.gui.editors.table_preview import TablePreview
+from nnviz.gui.exports.export_commands import ExportCommands
+from nnviz.gui.files.autosave import Autosave
+from nnviz.gui.files.file_commands import FileCommands
+from nnviz.gui.panels.panel import Panel
+from nnviz.gui.panels.stage import Stage
+from nnviz.gui.panels.strip import Message, Strip
+from nnviz.gui.state.session import Session
+from nnviz.gui.teaching.lesson_panel import LessonPanel
+from nnviz.gui.teaching.presenter import Presenter
+from nnviz.gui.toolkit.appearance import Appearance
+from nnviz.gui.toolkit.widgets import unmarked
+from nnviz.gui.views.compare.view import fill_what_if
+from nnviz.gui.window.manual import Manual
+from nnviz.gui.window.menus import SEPARATOR, Command, Key, Menus, Submenu
+from nnviz.insight.lesson import lesson_titles
+
+
+def command_table(
+    window: QWidget,
+    session: Session,
+    *,
+    appearance: Appearance,
+    autosave: Autosave,
+    export_commands: ExportCommands,
+    file_commands: FileCommands,
+    lesson: LessonPanel,
+    presenter: Presenter,
+    preview: TablePreview,
+    stage: Stage,
+    strip: Strip,
+) -> Menus:
+    def show_about() -> None:
+        text = (
+            f"nnviz {version('nnviz')}: watch a neural network learn. Free under the MIT licence."
+        )
+        strip.say(Message(text))
+
+    def for_each_panel(
+        verb: str, text: str, act: Callable[[Panel], None], key: str
+    ) -> list[Command]:
+        panels = zip(("network", "output", "error", "weights"), stage.panels, strict=True)
+        return [
+            Command(f"{verb}_{name}", text.format(name.title()), partial(act, panel), f"{key}+{n}")
+            for n, (name, panel) in enumerate(panels, 1)
+        ]
+
+    def theme(name: str, text: str) -> Command:
+        choose = partial(appearance.choose, name)
+        return Command(name, text, choose, checked=lambda: appearance.choice == name, group="theme")
+
+    return {
+        "&File": [
+            Command("new", "&New", file_commands.new, Key.New),
+            Command(
+                "hand_calculation", "New &Hand Calculation", file_commands.new_hand_calculation
+            ),
+            Command("open", "&Open…", file_commands.choose_file, Key.Open),
+            Submenu("Open E&xample", file_commands.fill_examples),
+            Submenu("Open &Recent", file_commands.fill_recent),
+            Submenu("Re&cover", autosave.fill),
+            SEPARATOR,
+            Command("save", "&Save", file_commands.save, Key.Save),
+            Command("save_as", "Save &As…", file_commands.save_as, "Ctrl+Shift+S"),
+            Command("predict", "&Predict a Table…", export_commands.predict_table),
+            Submenu("&Export", export_commands.fill),
+            SEPARATOR,
+            Command("quit", "&Quit", window.close, "Ctrl+Q"),
+        ],
+        "&Edit": [
+            Command("undo", "&Undo", session.undo, Key.Undo),
+            Command("redo", "&Redo", session.redo, Key.Redo),
+            SEPARATOR,
+            Command("paste", "&Paste Table", file_commands.paste, Key.Paste),
+            Command("columns", "Table &Columns…", preview.show_open_table),
+            Command("notes", "&Notes…", partial(edit_notes, window, session)),
+        ],
+        "&Train": [
+            Command(
+                "play", "&Play", lambda: session.pause() if session.playing else session.play(),
+                "Space", "Train, epoch after epoch, or pause.",
+            ),
+            Command("step", "&Step", session.step, "Ctrl+Right", "Train for one epoch."),
+            SEPARATOR,
+            Command(
+                "reset", "&Reset", partial(session.edit, "Reset", edits.reset),
+                "Ctrl+R", "Go back to the same starting weights, with the current settings.",
+            ),
+            Command(
+                "new_weights", "New &Weights",
+                partial(session.edit, "New Weights", edits.new_weights),
+                "Ctrl+Shift+R", "Start again from other random weights.",
+            ),
+            SEPARATOR,
+            Command(
+                "pin", "P&in This Run", lambda: stage.comparison.pin(),
+                "Ctrl+K", "Keep this run, to see it beside the next.",
+            ),
+            Submenu("What I&f", lambda menu: fill_what_if(stage.comparison, menu)),
+            Command(
+                "doctor", "Ask the &Doctor", strip.consult,
+                "Ctrl+D", "Say what, if anything, keeps this network from learning.",
+            ),
+        ],
+        "&View": [
+            Command("present", "&Present", presenter.toggle, "F5", "Fill the screen, and enlarge."),
+            Command("escape", "&Back Out", presenter.escape, "Esc"),
+            SEPARATOR,
+            *for_each_panel("expand", "Fill with {}", stage.toggle_expanded, "Ctrl"),
+            SEPARATOR,
+            *for_each_panel("next", "Next {} View", Panel.show_next_view, "Alt"),
+            SEPARATOR,
+            theme("system", "&System Theme"),
+            theme("light", "&Light Theme"),
+            theme("dark", "&Dark Theme"),
+            SEPARATOR,
+            Command(
+                "thresholds", "Biases as &Thresholds", appearance.toggle_thresholds,
+                tip="Show each bias b as the threshold θ = −b, as many textbooks do.",
+                checked=lambda: session.look.thresholds,
+            ),
+        ],
+        "&Lessons": [
+            *(
+                Command(f"lesson_{name}", unmarked(title), partial(lesson.teacher.begin, name))
+                for name, title in lesson_titles().items()
+            ),
+            SEPARATOR,
+            Command("open_lesson", "&Open Lesson…", lesson.choose_file),
+            Command("page_down", "&Next Step", partial(presenter.page, True), "PgDown"),
+            Command("page_up", "&Previous Step", partial(presenter.page, False), "PgUp"),
+        ],
+        "&Help": [
+            Command("manual", "&Manual", partial(Manual, window, session.look), Key.HelpContents),
+            Command("about", "&About nnviz", show_about),
+        ],
+    }  # fmt: skip
