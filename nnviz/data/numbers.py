@@ -57,15 +57,12 @@ def spelled(text: str, mark: Mark) -> float:
     return math.nan if math.isinf(value) else value / 100 if "%" in text else value
 
 
-def all_plain(texts: list[str], mark: Mark) -> Array | None:
-    """Many numbers at once, as `spelled` would read them, if every one of them is plain."""
-    joined = "\0".join(texts)
-    if "_" in joined or ("," if mark == "." else ".") in joined:
+def all_plain(lines: str, mark: Mark) -> Array | None:
+    """A number from each line, as `spelled` would read them, if every one of them is plain."""
+    if "_" in lines or ("," if mark == "." else ".") in lines:
         return None
     try:
-        values = np.array(
-            joined.replace(",", ".").split("\0") if mark == "," else texts, np.float64
-        )
+        values = np.array(lines.replace(",", ".").split("\n"), np.float64)
     except ValueError:
         return None
     return values if np.isfinite(values).all() else None

@@ -50,15 +50,18 @@ def gathered(
 
     Python's own strings would take four times the room.
     """
-    rows, width = iter(rows), 1
+    rows, width, header = iter(rows), 1, 0
     blocks: list[Texts] = []
     lengths: list[int] = []
     while block := list(itertools.islice(rows, 1 + CELLS_AT_ONCE // width if blocks else 1)):
         lengths += map(len, block)
         width = max(width, *map(len, block))
-        check_table(height - 1, width)  # A header does not count.
-        padded = ([*row, *[""] * (width - len(row))] if len(row) < width else row for row in block)
-        texts = [*map(str.strip, itertools.chain.from_iterable(padded))]
+        if not blocks and not any(cell[:1].isdecimal() for cell in block[0]):
+            header = 1  # It does not count towards the limit.
+        check_table(height - header, width)
+        if min(lengths[-len(block) :]) < width:
+            block = [[*row, *[""] * (width - len(row))] for row in block]
+        texts = [*map(str.strip, itertools.chain.from_iterable(block))]
         blocks.append(np.array(texts, StringDType()).reshape(-1, width))
         watcher(min(len(lengths) / height, 1))
     cells, end = np.empty((len(lengths), width), StringDType()), len(lengths)

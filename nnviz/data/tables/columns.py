@@ -86,7 +86,7 @@ class Column:
         """NaN for a cell that has none."""
         if not self.figures:
             return np.full(len(self.rows), np.nan)
-        numbers = np.concatenate([self._read(parted(piece)) for piece in self.pieces])
+        numbers = np.concatenate([self._read(piece) for piece in self.pieces])
         numbers[np.abs(numbers) >= 1e100] = np.nan
         if "%" not in {self.notation.unit, *(unit for _, unit in self.figures.values())}:
             return numbers
@@ -98,9 +98,10 @@ class Column:
             numbers[~is_bare] = np.nan  # It is no fraction of anything, among 30 and 45.
         return numbers
 
-    def _read(self, texts: list[str]) -> Array:
-        if (plain := all_plain(texts, self.notation.mark)) is not None:
+    def _read(self, piece: str) -> Array:
+        if (plain := all_plain(piece, self.notation.mark)) is not None:
             return plain
+        texts = parted(piece)
         values = {text: self.notation.read(text) for text in set(texts)}
         return np.array([values[text] for text in texts])
 
@@ -217,7 +218,10 @@ def column_of(name: str, rows: Integers, pieces: list[str]) -> Column:
 
 def _shape(text: str) -> str:
     """A zero before a mark is kept, since 0,125 cannot be in thousands."""
-    return text.replace("0.", "\0.").replace("0,", "\0,").translate(TO_SHAPE)
+    for mark in MARKS:
+        if mark in text:
+            text = text.replace(f"0{mark}", f"\0{mark}")
+    return text.translate(TO_SHAPE)
 
 
 def columns_of(

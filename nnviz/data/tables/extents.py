@@ -25,7 +25,7 @@ DAMAGED = "It cannot be read as a workbook: it is damaged."
 LOCKED = "It is protected by a password. Save a copy without one."
 MANIFEST = "META-INF/manifest.xml"  # Of an .ods file.
 SHEETS = re.compile(r"xl/worksheets/[^/]+\.xml|content\.xml")
-FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,9})(\d{1,18})"[^>]*(?<!/)>')
+FILLED_CELL = re.compile(rb'r="([A-Z]{1,9})(\d{1,18})"[^>]*(?<!/)>')
 
 # Kinds of record in an .xls file.
 NEW_SHEET, PASSWORD, RUN_OF_NUMBERS = 0x809, 0x2F, 0xBD

@@ -53,19 +53,17 @@ def pasted_sheets(text: str, watcher: Watcher) -> tuple[Sheet, ...]:
 
 def _sheets(text: IO[str], watcher: Watcher, guess: str | None = None) -> tuple[Sheet, ...]:
     """One sheet, or where commas can be read in two ways a sheet for each, the likelier first."""
-    height, notes, end = 0, [], "\n"
+    height, notes, end, is_plain = 0, [], "\n", True
     while piece := text.read(1_000_000):
         height, end = height + piece.count("\n"), piece[-1]
+        is_plain &= piece.isascii() and "\n" in piece and "\0" not in piece
         if guess and not piece.isascii():
             notes = [f"Its letters were read as {guess}. If they look wrong, name its encoding."]
     height += end != "\n"
 
     def lines(separator: str = "") -> Iterator[str]:
         text.seek(0)
-        for line in text:
-            if len(line) > SAMPLE_CHARACTERS and separator:
-                check_limit(line.count(separator), "table cells")
-            yield line if line.isascii() and "\0" not in line else _cleaned(line)
+        return text if is_plain else (_cleaned(line, separator) for line in text)
 
     def sheet(name: str, separator: str, split: Splitter, *doubts: str) -> Sheet:
         cells, lengths = gathered(split(lines(separator)), height, watcher)
@@ -88,7 +86,9 @@ def _sheets(text: IO[str], watcher: Watcher, guess: str | None = None) -> tuple[
     return (one, several) if is_one else (several, one)
 
 
-def _cleaned(line: str) -> str:
+def _cleaned(line: str, separator: str) -> str:
+    if separator and len(line) > SAMPLE_CHARACTERS:  # Before it is split into that many strings.
+        check_limit(line.count(separator), "table cells")
     return unicodedata.normalize("NFC", line.replace("\0", "").removeprefix("\ufeff"))
 
 
