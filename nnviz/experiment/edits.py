@@ -16,7 +16,7 @@ from nnviz.engine.losses import loss_number
 from nnviz.engine.training import BLOWN_UP
 from nnviz.experiment.defaults import default_training, output_layer
 from nnviz.experiment.run import Event, Run
-from nnviz.experiment.sequence_edits import suited_again, suited_to_values
+from nnviz.experiment.sequence_edits import suited_again, suited_to_values, suited_training
 from nnviz.experiment.settings import About, Layer, Training
 from nnviz.experiment.setup import Setup
 from nnviz.problems import InputError, check_limit
@@ -80,6 +80,8 @@ def with_layers(run: Run, layers: tuple[Layer, ...]) -> Run:
     if loss_number(training.loss, layers[-1].activation) is None:
         training = training.but(loss="squared")
     setup = Setup(old.data, layers, training)
+    if isinstance(old.task, SequenceTask) and setup.is_recurrent != old.is_recurrent:
+        setup = replace(setup, training=suited_training(old, old.data, layers))
     if list(map(_form, layers)) == list(map(_form, old.layers)):
         return with_setup(run, setup)
     return _restarted(run, _prepared(setup))

@@ -30,14 +30,26 @@ def sequence_training(
 ) -> dict[str, Any]:
     """Whoever chose a network or an optimiser expects plain arithmetic, with no added penalty."""
     if optimizer is None and layers == sequence_layers(data):
-        rows = data.train_rows
         return SETTLING_ADAM | {
-            "l2": best_fit(data.x[rows], data.targets(0)[rows, 0]).l2,
+            "l2": _best_penalty(data),
             "batch_size": None,
-            "epochs": 2000 if len(rows) <= VERY_LONG_SEQUENCE else 500,
+            "epochs": 2000 if len(data.train_rows) <= VERY_LONG_SEQUENCE else 500,
         }
+    if optimizer is None and any(layer.is_recurrent for layer in layers):
+        return _recurrent_training(data)
     if len(data.x) > LONG_SEQUENCE:
         return {}
     suited: dict[str, Any] = {"batch_size": None, "epochs": 5000}
     is_linear = all(layer.is_linear for layer in layers)
     return suited | STEADY_ADAM if is_linear and optimizer in (None, "adam") else suited
+
+
+def _recurrent_training(data: Dataset) -> dict[str, Any]:
+    """With no penalty it learns a short sequence's noise by heart. A neuron's own stifles it."""
+    penalty = {"l2": float(f"{_best_penalty(data) / 3:.1g}")}
+    return penalty | ({"epochs": 50} if len(data.x) > LONG_SEQUENCE else {"batch_size": None})
+
+
+def _best_penalty(data: Dataset) -> float:
+    """For one linear neuron."""
+    return best_fit(data.x[data.train_rows], data.targets(0)[data.train_rows, 0]).l2

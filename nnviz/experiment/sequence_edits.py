@@ -3,11 +3,12 @@
 The user chose whatever differs from the usual: an example's own settings, or else the defaults.
 """
 
-from nnviz.data.dataset import prepare
+from nnviz.data.dataset import Dataset, prepare
 from nnviz.data.sequences import SequenceTask
 from nnviz.data.windows import Framing
 from nnviz.engine.arrays import Array
 from nnviz.experiment.defaults import default_layers, default_training
+from nnviz.experiment.settings import Layer, Training
 from nnviz.experiment.setup import Setup
 
 
@@ -40,8 +41,16 @@ def suited_to_values(old: Setup, values: Array, example: Setup | None) -> Setup:
     return _with_network(old, task.but(**chosen), example)
 
 
+def suited_training(old: Setup, data: Dataset, layers: tuple[Layer, ...]) -> Training:
+    """For other data or other layers."""
+    chosen = old.training.changes_from(default_training(old.data, old.layers))
+    return default_training(data, layers).but(**chosen)
+
+
 def _with_network(old: Setup, task: SequenceTask, example: Setup | None) -> Setup:
     data = prepare(task, old.training.seed)
+    if old.is_recurrent:
+        return Setup(data, old.layers, suited_training(old, data, old.layers))
     usual_layers = example.layers if example else default_layers(old.data)
     if old.layers != usual_layers:  # The training was meant for that network, so it stays too.
         return Setup(data, old.layers, old.training)

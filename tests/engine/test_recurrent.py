@@ -7,6 +7,7 @@ from making import regression, sequence, typed
 from nnviz.engine.model import Model
 from nnviz.experiment import edits, files
 from nnviz.experiment.answers import Answers
+from nnviz.experiment.settings import Layer
 from nnviz.experiment.trainer import rewound, trained
 from nnviz.problems import InputError
 
@@ -94,3 +95,14 @@ def test_typed_weights_tell_how_many_neurons_there_are():
 def test_what_does_not_fit_is_refused(task, layers, message):
     with pytest.raises(InputError, match=message):
         typed(task, layers)
+
+
+@pytest.mark.parametrize("kind", ["rnn", "lstm"])
+def test_a_sequence_that_is_given_one_forecasts_well(kind):
+    t = np.arange(65.0)
+    values = t + 5 * np.sin(t * np.pi / 6) + np.random.default_rng(0).normal(size=len(t))
+    run = typed(sequence(values[:-5]))
+    recurrent = edits.with_layers(run, (Layer.of(kind=kind), *run.setup.layers))
+    misses = trained(recurrent).answers.forecast(5) - values[-5:]
+    assert np.abs(misses).mean() < 0.3 * np.abs(values[-6] - values[-5:]).mean()
+    assert edits.with_layers(recurrent, run.setup.layers).setup.training == run.setup.training

@@ -41,6 +41,12 @@ def shown_signs(model: Model, places: Integers | int, thresholds: bool) -> Array
 
 def parameter_name(setup: Setup, model: Model, place: int, thresholds: bool = False) -> str:
     k, neuron, source = model.locate(place)
+    if model.is_recurrent(k):
+        sums, sources = model.loop_names(k)
+        name = f"layer {k + 1}, neuron {sums[neuron]}"
+        if source is None:
+            return f"{bias_word(thresholds).title()} of {name}"
+        return f"Weight from {sources[source]} to {name}"
     if source is None:
         return f"{bias_word(thresholds).title()} of {neuron_name(setup, k + 1, neuron)}"
     word = model.kind(k).weight_word.title()
