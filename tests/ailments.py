@@ -99,6 +99,11 @@ BROKEN = {
         lambda: example("curve", [(8, "sigmoid")] * 6, **SGD),
         lambda: example("iris", [(4, "sigmoid")] * 20, **SGD),
     ],
+    "exploding": [
+        lambda: example("curve", [(8, "relu")] * 6, **SGD, init_scale=4),
+        lambda: example("ring", [(16, "tanh")] * 12, **SGD, init_scale=6),
+        lambda: example("moons", [(12, "sine")] * 8, init="he", init_scale=3),
+    ],
     "no_slope": [
         lambda: typed(AND, [(1, "threshold")]),
         lambda: example("ring", [(4, "signum")]),

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnviz.data.tasks import ClassificationTask
-from nnviz.engine import activations, initial, optimizers
+from nnviz.engine import activations, initial, optimizers, schedules
 from nnviz.engine.arrays import Integers
 from nnviz.experiment import edits
 from nnviz.experiment.history import ErrorCurve
@@ -74,6 +74,22 @@ def _width(setup: Setup) -> int:
     return next((layer.neurons for layer in setup.layers if layer.has("neurons")), setup.sizes[-1])
 
 
+def _with_dropout(run: Run, dropout: float) -> Run:
+    *hidden, last = run.setup.layers
+    if not hidden:
+        raise InputError("This network has no hidden layer to drop neurons from. Try its depth.")
+    return edits.with_layers(run, (*(layer.but(dropout=dropout) for layer in hidden), last))
+
+
+def _with_batch_size(run: Run, size: int | None) -> Run:
+    if run.setup.training.order == "one_at_a_time":
+        raise InputError("This run learns one row at a time, so it has no batches to vary.")
+    changed = edits.with_training(run, batch_size=size)
+    if changed is not run and (changed.setup.training.batch_size or 0) >= run.setup.rows_per_epoch:
+        raise InputError(f"A batch of {size} would hold all the training rows.")
+    return changed
+
+
 def _with_seed(run: Run, seed: int) -> Run:
     return run if seed == run.setup.training.seed else edits.new_weights(run, seed)
 
@@ -100,6 +116,22 @@ SETTINGS = {
         edits.with_depth,
     ),
     "init": _training("init", "Start weights", lambda _: initial.INITS),
+    "batch_size": Setting(
+        "Batch size",
+        lambda setup: setup.training.batch_size,
+        lambda now: [*sorted({now or 1, 1, 4, 16, 32, 64, 256}), None],
+        _with_batch_size,
+    ),
+    "l2": _training(
+        "l2", "L2 penalty", lambda now: sorted({now, 0.0, 1e-5, 1e-4, 1e-3, 0.01, 0.1})
+    ),
+    "dropout": Setting(
+        "Dropout",
+        lambda setup: max(layer.dropout for layer in setup.layers),
+        lambda now: sorted({now, 0.0, 0.1, 0.2, 0.3, 0.5, 0.7}),
+        _with_dropout,
+    ),
+    "schedule": _training("schedule", "Schedule", lambda _: schedules.SCHEDULES),
     "seed": Setting(
         "Seed",
         lambda setup: setup.training.seed,
@@ -115,7 +147,7 @@ class Variant(NamedTuple):
 
     @property
     def name(self) -> str:
-        return in_words(self.value)
+        return "all rows" if self.value is None else in_words(self.value)
 
 
 def variants(run: Run, setting: str, values: Sequence[Any] | None = None) -> list[Variant]:

@@ -58,11 +58,20 @@ def test_the_gradient_matches_central_differences(activation, rows):
     check_gradient(dropping(activation, rows, width=5))
 
 
-@pytest.mark.parametrize(("shape", "layer"), [([3], {"kind": "norm", "activation": "tanh"})])
+@pytest.mark.parametrize(
+    ("shape", "layer"),
+    [
+        ([3], {"kind": "norm", "activation": "tanh"}),
+        ([3, 3, 2], {"kind": "conv", "filters": 2, "size": 2, "activation": "tanh"}),
+        ([4, 4, 1], {"kind": "pool", "size": 2}),
+        ([3, 2], {"kind": "rnn", "neurons": 3}),
+        ([3, 2], {"kind": "lstm", "neurons": 2}),
+    ],
+)
 def test_other_kinds_of_layer_drop_too(monkeypatch, shape, layer):
     monkeypatch.setattr(routes, "always_plain", True)
     task = regression(6, inputs=int(np.prod(shape)), shape=shape)
-    run = typed(task, [layer | {"dropout": 0.4}, {}])
+    run = typed(task, [layer | {"dropout": 0.4}] * 2 + [{}])
     assert (mask(run) == 0).any()
     check_gradient(run)
 

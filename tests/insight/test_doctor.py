@@ -89,6 +89,28 @@ def test_noise_is_no_illness(seed):
     assert codes_on_the_way(typed(walk)) == ["no_better_than_guessing"]
 
 
+def test_the_doctor_and_the_gradients_tab_agree_on_how_much_vanishes():
+    run = trained(example("moons", [(6, "sigmoid")] * 8, **SGD, l2=1e-4))
+    first, *_, last = np.sqrt(np.mean(run.history.gradient_sizes[-50:] ** 2, axis=0))
+    said = diagnose(run)[0].message.split("gets ")[1].split()[0].replace("−", "-")
+    assert float(said) == pytest.approx(first / last, rel=0.4)
+
+
+def test_the_doctor_goes_by_the_rate_in_force():
+    spent = trained(example("ring", **SGD, schedule="step", schedule_length=1))
+    assert diagnose(spent)[0].fix.text == "Keep the rate constant"
+    rising = trained(
+        typed(regression(), [(2, "linear")], optimizer="sgd", learning_rate=50, warmup=99)
+    )
+    assert f"The learning rate, {(rising.epoch + 1) / 2:g}, is" in diagnose(rising)[0].message
+
+
+@pytest.mark.parametrize("name", ["ring", "moons", "iris", "curve"])
+def test_dropout_a_schedule_and_clipping_are_no_illness(name):
+    run = example(name, [(32, "relu")], schedule="cosine", warmup=20, clip=1)
+    assert codes_on_the_way(edits.with_layer(run, 0, dropout=0.2)) == []
+
+
 def test_dead_neurons_do_not_count_while_the_rest_do_the_work():
     run = trained(started(example("moons", [(32, "relu")]), biases=[0, -20] * 16))
     assert np.mean(~run.model.trace(run.setup.data.x).a[0].any(axis=0)) >= 0.5

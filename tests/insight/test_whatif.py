@@ -27,6 +27,10 @@ def outcome(variant, repeat=0):
         ("depth", 0, LAYERS[1:], {}),
         ("depth", 3, LAYERS[:1] * 2 + LAYERS, {}),
         ("seed", 4, LAYERS, {"seed": 4}),
+        ("batch_size", None, LAYERS, {"batch_size": None}),
+        ("l2", 0.1, LAYERS, {"l2": 0.1}),
+        ("dropout", 0.3, [{"neurons": 5, "dropout": 0.3}, LAYERS[1]], {}),
+        ("schedule", "cosine", LAYERS, {"schedule": "cosine"}),
     ],
 )
 def test_a_variant_is_the_run_that_one_would_have_typed(setting, value, layers, training):

@@ -3,12 +3,13 @@
 import numpy as np
 
 from nnviz.experiment.run import Run
-from nnviz.insight.doctor import errors, fit, guessing, neurons, overfitting, updates
+from nnviz.insight.doctor import errors, fit, gradients, guessing, neurons, overfitting, updates
 from nnviz.insight.doctor.finding import Finding
 from nnviz.insight.doctor.patient import Patient
 
 # The likeliest cause first. Each check is named after its code.
 CHECKS = (
+    gradients.exploding,
     errors.diverged,
     guessing.leak,
     updates.restarting,
@@ -20,7 +21,7 @@ CHECKS = (
     updates.forgetting,
     neurons.dead,
     neurons.saturated,
-    neurons.vanishing,
+    gradients.vanishing,
     fit.too_simple,
     errors.stalled,
     overfitting.overfitting,
@@ -29,15 +30,18 @@ CHECKS = (
 )
 CODES = tuple(check.__name__ for check in CHECKS)
 
+BLOWN_UP = {"exploding", "diverged"}
+
 # A symptom goes unsaid when it only follows from something that was found before it.
 FOLLOWS_FROM = {
-    "forgetting": {"diverged", "restarting"},
-    "dead": {"diverged", "restarting", "no_slope", "output_range"},
-    "saturated": {"diverged", "no_slope", "output_range", "dead"},
-    "vanishing": {"diverged", "restarting", "no_slope", "symmetric", "dead", "saturated"},
-    "too_simple": {"diverged", "restarting", "unscaled", "output_range", "forgetting"},
+    "diverged": {"exploding"},
+    "forgetting": {*BLOWN_UP, "restarting"},
+    "dead": {*BLOWN_UP, "restarting", "no_slope", "output_range"},
+    "saturated": {*BLOWN_UP, "no_slope", "output_range", "dead"},
+    "vanishing": {*BLOWN_UP, "restarting", "no_slope", "symmetric", "dead", "saturated"},
+    "too_simple": {*BLOWN_UP, "restarting", "unscaled", "output_range", "forgetting"},
     "stalled": set(CODES) - {"leak"},
-    "overfitting": {"diverged"},
+    "overfitting": BLOWN_UP,
     "no_better_than_guessing": set(CODES) - {"overfitting"},
 }
 

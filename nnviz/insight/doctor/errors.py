@@ -10,25 +10,18 @@ from nnviz.insight.doctor.finding import Finding, Fix, Place, number
 from nnviz.insight.doctor.fit import unscaled
 from nnviz.insight.doctor.patient import Patient
 
-RUNAWAY = 1000  # Times the error that it began with.
-
 
 def diverged(patient: Patient) -> Finding | None:
     """The error has left the range of numbers, or is well on its way."""
     run, chosen = patient.run, patient.training
     errors = run.history.until(run.epoch).train_errors
+    if not patient.has_blown_up:
+        return None
     if run.diverged:
         course = f"after epoch {run.epoch:,}, so training stopped with the last finite weights"
-    elif (
-        len(errors)
-        and errors[-1] > RUNAWAY * errors[0]
-        and patient.unexplained > RUNAWAY
-        and not any(len(event.places) for event in run.events)  # Then the user did it by hand.
-    ):
-        course = f"from {number(errors[0])} to {number(errors[-1])}"
     else:
-        return None
-    rate, penalty = chosen.learning_rate, max(chosen.l1, chosen.l2)
+        course = f"from {number(errors[0])} to {number(errors[-1])}"
+    rate, penalty = chosen.rate_at(run.epoch), max(chosen.l1, chosen.l2)
     if penalty > rate and penalty * rate > 2:  # The penalty's step alone overshoots zero.
         cause, fix = f"The penalty, {number(penalty)}, is too strong", fixes.NO_PENALTY
     else:
@@ -90,6 +83,10 @@ def _remedies(patient: Patient) -> Iterator[Fix]:
     data = patient.setup.data
     if chosen.l1 or chosen.l2 not in (0, default_training(data, default_layers(data)).l2):
         yield fixes.NO_PENALTY
+    if chosen.rate_varies:
+        yield fixes.training("Keep the rate constant", schedule="constant", warmup=0)
+    if chosen.clip is not None:
+        yield fixes.training("Stop clipping", clip=None)
     usual = fixes.USUAL.learning_rate * (10 if chosen.optimizer in ("sgd", "adagrad") else 1)
     if chosen.learning_rate != usual:
         yield fixes.rate(usual)

@@ -32,7 +32,7 @@ def network(text: str, rebuilt: Callable[[Layers], Layers] = tuple, **changes: A
 
     def apply(run: Run) -> Run:
         old = run.entered
-        chosen = old.training.but(init="auto", **changes)
+        chosen = old.training.but(init="auto", init_scale=1, **changes)
         return run.restarted(replace(old, layers=rebuilt(old.layers), training=chosen))
 
     return Fix(text, apply)

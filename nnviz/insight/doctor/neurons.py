@@ -141,38 +141,6 @@ def saturated(patient: Patient) -> Finding | None:
     )
 
 
-def vanishing(patient: Patient) -> Finding | None:
-    """The error signal shrinks a hundredfold or more on its way back through a deep network."""
-    if len(patient.layers) < 4 or patient.layers[0].frozen:
-        return None
-    first, last = (np.sqrt(np.mean(patient.trace.delta[k] ** 2)) for k in (0, -1))
-    if not (first < last / 100 and patient.is_stuck):
-        return None
-    steeper = fixes.swapping(lambda old: old.steeper)
-    fix = patient.remedy(
-        fixes.network("Use tanh", steeper),
-        fixes.network("Use tanh and Adam", steeper, **fixes.ADAM),
-        fixes.network(
-            "Keep two tanh layers",
-            lambda layers: (
-                *(old.but_where_it_has(activation="tanh") for old in layers[:2]),
-                layers[-1],
-            ),
-            **fixes.ADAM,
-        ),
-    )
-    return fix and Finding(
-        "vanishing",
-        f"The gradient vanishes on its way back: layer 1 gets {number(first / last)} times what "
-        f"layer {len(patient.layers)} gets.",
-        "Each layer multiplies the gradient by its weights and its slope, and a sigmoid's slope "
-        "is at most ¼. After many layers almost nothing is left for the first ones to learn "
-        "from. Tanh has slopes of up to 1, and fewer layers lose less.",
-        Place("network", 1),
-        fix,
-    )
-
-
 def _slopes(patient: Patient, k: int) -> Array:
     """The size of the slope that backpropagation uses, for each row and neuron."""
     kind, z, a = patient.setup.backpropagation.slopes[k], patient.trace.z[k], patient.trace.a[k]

@@ -28,6 +28,8 @@ from nnviz.problems import InputError
 HIGH = 0.15
 MUCH_LOWER = 0.6  # Times another error.
 
+RUNAWAY = 1000  # Times the error that it began with.
+
 FEWEST_ROWS, MOST_ROWS = 32, 1000  # In a sample.
 SAMPLE_WORK, TRIAL_WORK = 10_000_000, 30_000_000  # In rows × `Setup.cost`.
 ROW_WORK = 100  # What a row costs besides.
@@ -150,6 +152,15 @@ class Patient:
         changed = max((e.epoch for e in self.run.events if e.epoch <= self.run.epoch), default=-1)
         return replace(history, records=history.records[len(history.until(changed).records) :])
 
+    @property
+    def has_blown_up(self) -> bool:
+        """Has the error left the range of numbers, or is it well on its way?"""
+        run = self.run
+        errors = run.history.until(run.epoch).train_errors
+        is_by_hand = any(len(event.places) for event in run.events)
+        has_grown = len(errors) > 0 and errors[-1] > RUNAWAY * errors[0]
+        return run.diverged or (has_grown and self.unexplained > RUNAWAY and not is_by_hand)
+
     @cached_property
     def plateau(self) -> tuple[float, int] | None:
         """The error, and for how many epochs it has hardly fallen below its best."""
@@ -242,7 +253,11 @@ class Patient:
 
     @cached_property
     def _copy(self) -> Run:
-        return Run.begin(self.setup_for(self.train), self.model.parameters)
+        """It counts its epochs from 0, so it keeps the rate in force, once any warm-up is over."""
+        rate = self.training.rate_at(max(self.run.epoch, self.training.warmup))
+        steady = self.training.but(learning_rate=rate, schedule="constant", warmup=0)
+        setup = replace(self.setup_for(self.train), training=steady)
+        return Run.begin(setup, self.model.parameters)
 
     @property
     def _wanted_steps(self) -> int:
