@@ -12,6 +12,9 @@ LIMITS = {
     "products for one row": 100_000_000,
     "table cells": 10_000_000,
     "cells in all versions of a table": 30_000_000,  # Each edit of its rows in mid-run makes one.
+    "pictures": 100_000,
+    "pixel values": 100_000_000,  # A colour pixel has three.
+    "pixel values in all versions of the pictures": 200_000_000,
     "values in a file": 20_000_000,  # Room for the largest table and network, typed out.
     "bytes in a file": 1_000_000_000,
 }
@@ -30,6 +33,11 @@ def listed(items: Sequence[object], most: int = 8) -> str:
 def check_limit(count: int, what: str) -> None:
     if count > LIMITS[what]:
         raise InputError(f"That needs {count:,} {what}; the limit is {LIMITS[what]:,}.")
+
+
+def check_pictures(count: int, values_in_each: int) -> None:
+    check_limit(count, "pictures")
+    check_limit(count * values_in_each, "pixel values")
 
 
 def check_table(rows: int, columns: int, is_all: bool = True) -> None:

@@ -2,6 +2,8 @@
 
 import base64
 import difflib
+import math
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, Self, TypeVar
@@ -18,7 +20,7 @@ from pydantic import (
     model_validator,
 )
 
-from nnviz.problems import InputError
+from nnviz.problems import InputError, check_limit
 
 Numbers = NDArray[np.float64]
 Item = TypeVar("Item")
@@ -48,8 +50,8 @@ class Schema(BaseModel):
 
     def changes_from(self, other: "Schema") -> dict[str, Any]:
         """Its fields that are not as the other has them."""
-        fields = self.fields().items()
-        return {name: own for name, own in fields if not _same(own, getattr(other, name, None))}
+        fields, others = self.fields().items(), dict(other) | other.fields()
+        return {name: own for name, own in fields if not _same(own, others.get(name))}
 
     def __eq__(self, other: object) -> bool:
         if self is other or type(self) is not type(other):
@@ -69,6 +71,8 @@ class Schema(BaseModel):
 
 
 def _same(one: Any, other: Any) -> bool:
+    if one is other:
+        return True
     if isinstance(one, np.ndarray) or isinstance(other, np.ndarray):
         return np.shape(one) == np.shape(other) and np.array_equal(one, other, equal_nan=True)
     return bool(one == other)
@@ -101,16 +105,57 @@ class Packed(Schema):
     base64: str
 
 
+class PackedPixels(Schema):
+    """An array as text, with one byte for each number: compressed by zlib, then in base64."""
+
+    shape: Several[Annotated[int, Field(ge=0)]]
+    zlib: str
+    levels: Several[float] = Field((), max_length=256)  # What each byte stands for, if not itself.
+
+    def unpacked(self) -> Numbers:
+        count = math.prod(self.shape)
+        check_limit(count, "pixel values")  # Before unpacking, since a small text can hold a lot.
+        stream = zlib.decompressobj()
+        try:
+            raw = stream.decompress(base64.b64decode(self.zlib, validate=True), count + 1)
+            if len(raw) == count and stream.eof:
+                pixels = np.frombuffer(raw, np.uint8).reshape(self.shape)
+                return np.array(self.levels)[pixels] if self.levels else pixels.astype(np.float64)
+        except (zlib.error, IndexError):
+            pass
+        raise InputError("The packed pixels are damaged, or do not fit their shape.")
+
+
 def pack(array: Numbers) -> dict[str, Any]:
     raw = np.ascontiguousarray(array, "<f8").ravel().view(np.uint8).data
-    text = "".join(
-        base64.b64encode(raw[at : at + PIECE]).decode() for at in range(0, len(raw), PIECE)
-    )
-    return {"shape": array.shape, "base64": text}
+    return {"shape": array.shape, "base64": _base64(raw)}
+
+
+def _pack_pixels(array: Numbers) -> dict[str, Any] | None:
+    """None if it has more different numbers than a byte can tell apart."""
+    flat, packed = array.ravel(), dict[str, Any](shape=array.shape)
+    pieces = [flat[at : at + PIECE] for at in range(0, len(flat), PIECE)]
+    if all(np.array_equal(piece, piece.clip(0, 255).round()) for piece in pieces):
+        pixels = flat.astype(np.uint8)
+    else:
+        levels = np.empty(0)
+        for piece in pieces:
+            if len(levels := np.union1d(levels, piece)) > 256:
+                return None
+        pixels = np.concatenate([levels.searchsorted(piece).astype(np.uint8) for piece in pieces])
+        packed["levels"] = levels.tolist()
+    return packed | {"zlib": _base64(zlib.compress(pixels.data, level=1))}
+
+
+def _base64(raw: bytes | memoryview) -> str:
+    pieces = (raw[at : at + PIECE] for at in range(0, len(raw), PIECE))
+    return "".join(base64.b64encode(piece).decode() for piece in pieces)
 
 
 def _array(given: Any) -> Numbers:
     """An array from an array, a packed one, a list of numbers or a list of rows. Null is NaN."""
+    if isinstance(given, dict) and "zlib" in given:
+        return PackedPixels.of(**given).unpacked()
     if isinstance(given, dict):
         packed = Packed.of(**given)
         given = np.frombuffer(base64.b64decode(packed.base64, validate=True), "<f8")
@@ -139,6 +184,8 @@ def _checked(array: Numbers, dimensions: int, gaps: bool) -> Numbers:
         array = array[:, None]  # A single column may be typed as a plain list.
     if array.ndim != dimensions:
         raise InputError(f"This should be a list of {'rows' if dimensions == 2 else 'numbers'}.")
+    if array.min(initial=0) > -1e100 and array.max(initial=0) < 1e100:  # That takes no copy.
+        return array
     bad = np.abs(array) >= 1e100 if gaps else ~(np.abs(array) < 1e100)
     if bad.any():
         first = np.argwhere(bad)[0]
@@ -152,8 +199,13 @@ def _listed(array: Numbers) -> Any:
     return np.where(np.isnan(array), gaps, array).tolist()
 
 
-def _listed_or_packed(array: Numbers) -> Any:
+def listed_or_packed(array: Numbers) -> Any:
     return _listed(array) if array.size <= LONGEST_LISTED else pack(array)
+
+
+def listed_or_packed_pixels(array: Numbers) -> Any:
+    packed = _pack_pixels(array) if array.size > LONGEST_LISTED else None
+    return packed or listed_or_packed(array)
 
 
 def _numbers(dimensions: int, gaps: bool = False) -> PlainValidator:
@@ -165,9 +217,9 @@ def _of_any_shape(given: Any) -> Numbers:
     return _checked(array, max(array.ndim, 1), gaps=False)
 
 
-Vector = Annotated[Numbers, _numbers(1), PlainSerializer(_listed_or_packed)]
-VectorWithGaps = Annotated[Numbers, _numbers(1, gaps=True), PlainSerializer(_listed_or_packed)]
-Rows = Annotated[Numbers, _numbers(2), PlainSerializer(_listed_or_packed)]
-RowsWithGaps = Annotated[Numbers, _numbers(2, gaps=True), PlainSerializer(_listed_or_packed)]
+Vector = Annotated[Numbers, _numbers(1), PlainSerializer(listed_or_packed)]
+VectorWithGaps = Annotated[Numbers, _numbers(1, gaps=True), PlainSerializer(listed_or_packed)]
+Rows = Annotated[Numbers, _numbers(2), PlainSerializer(listed_or_packed)]
+RowsWithGaps = Annotated[Numbers, _numbers(2, gaps=True), PlainSerializer(listed_or_packed)]
 ListedArray = Annotated[Numbers, PlainValidator(_of_any_shape), PlainSerializer(_listed)]
 Bulk = Annotated[Numbers, PlainValidator(_array), PlainSerializer(pack)]

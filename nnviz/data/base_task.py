@@ -46,6 +46,22 @@ class BaseTask(Schema):
     source_names: dict[str, str] = Field(default_factory=dict)  # What renamed columns were called.
 
     @property
+    def is_pictures(self) -> bool:
+        """Is each row a picture?"""
+        return False
+
+    @property
+    def is_autoencoder(self) -> bool:
+        """Are its targets its own inputs?"""
+        return False
+
+    def variances(self, targets: Array) -> Array:
+        """What R² compares each target's error with. Pixels share one, since some never vary."""
+        variances: Array = targets.var(axis=0)
+        is_shared = self.is_pictures and self.is_autoencoder
+        return np.full_like(variances, variances.mean()) if is_shared else variances
+
+    @property
     def dialect(self) -> Dialect:
         return self.source.dialect if self.source else Dialect()
 

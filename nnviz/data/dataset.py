@@ -8,7 +8,7 @@ from weakref import ref
 import numpy as np
 
 from nnviz.data.curvature import Curvature, curvature
-from nnviz.data.scaling import Scale, fit_scale, is_constant
+from nnviz.data.scaling import Scale, fit_channel_scale, fit_scale, is_constant
 from nnviz.data.split import TEST, TRAINING, VALIDATION, first_copies, split
 from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
 from nnviz.engine.arrays import Array, Integers, Mask
@@ -106,6 +106,8 @@ class Dataset:
     def curvature(self) -> Curvature | None:
         """Of a small table's rows, but for its test rows and its copies."""
         rows = np.flatnonzero(self.parts != TEST)
+        if self.task.is_pictures or self.task.is_autoencoder:
+            return None
         if isinstance(self.task, SequenceTask) or len(rows) >= SMALL_TABLES.stop:
             return None
         rows = rows[first_copies(self.task)[rows] == rows]
@@ -135,6 +137,8 @@ class Dataset:
 
     @cached_property
     def _scaled_targets(self) -> Array:
+        if self.task.is_autoencoder and self.coding.targets == self.coding.inputs:
+            return self.x
         return np.ascontiguousarray(self.coding.targets.apply(self.task.wanted))
 
     def changed(self, change: RowChange) -> "Dataset":
@@ -174,7 +178,7 @@ class Dataset:
             if len(self.train_rows) == 1:
                 notes.append("One window shows no pattern, so the forecast is only a guess.")
             return notes
-        if len(self.train_rows) > 1:
+        if len(self.train_rows) > 1 and not task.is_pictures:  # Blank corners are no news.
             constant = is_constant(self.x[self.train_rows])
             useful = {k for i, k in enumerate(task.features.sources) if not constant[i]}
             if names := [repr(name) for k, name in enumerate(task.columns) if k not in useful]:
@@ -186,7 +190,11 @@ class Dataset:
 
 def check_versions(count: int, largest: Dataset) -> None:
     """A run keeps every version of its table whole, to replay from."""
-    check_limit(count * largest.cells, "cells in all versions of a table")
+    if largest.task.is_pictures:
+        values = count * largest.task.inputs.size
+        check_limit(values, "pixel values in all versions of the pictures")
+    else:
+        check_limit(count * largest.cells, "cells in all versions of a table")
 
 
 def filled(rows: Array, fill: Array) -> Array:
@@ -195,23 +203,32 @@ def filled(rows: Array, fill: Array) -> Array:
 
 
 def _input_scale(task: Task, rows: Array) -> Scale:
-    """Where the rows have a shape, all the pixels or steps of a channel are scaled alike."""
+    """Where the rows have a shape, all the steps of a channel are scaled alike."""
     if isinstance(task, SequenceTask) or task.shape is None:
         return fit_scale(rows, task.scaling, but_not=task.features.flags)
-    scale = fit_scale(rows.reshape(-1, task.shape[-1]), task.scaling)
-    return Scale.of(**{name: np.resize(part, rows.shape[1]) for name, part in scale})
+    return fit_scale(rows.reshape(-1, task.shape[-1]), task.scaling).repeated(rows.shape[1])
+
+
+def _input_coding(task: Task, train_rows: Integers) -> tuple[Array, Scale]:
+    """What fills in for each missing feature, and the features' scale."""
+    if not isinstance(task, SequenceTask) and task.shape and task.is_pictures:
+        scale = fit_channel_scale(task.inputs, train_rows, task.shape[-1], task.scaling)
+        return scale.offset, scale
+    rows = task.features.of(task.inputs[train_rows])
+    fill = np.nansum(rows, axis=0) / np.maximum((~np.isnan(rows)).sum(axis=0), 1)
+    return fill, _input_scale(task, filled(rows, fill))
 
 
 @np.errstate(over="ignore", invalid="ignore")  # Scale refuses what overflows.
 def prepare(task: Task, seed: int) -> Dataset:
     """Split a task, and fit its coding on the training rows alone."""
     parts = split(task, seed)
-    rows = task.features.of(task.inputs[parts == TRAINING])
-    fill = np.nansum(rows, axis=0) / np.maximum((~np.isnan(rows)).sum(axis=0), 1)
-    target_scaling = "none" if isinstance(task, ClassificationTask) else task.scaling
-    coding = Coding(
-        fill=fill,
-        inputs=_input_scale(task, filled(rows, fill)),
-        targets=fit_scale(task.wanted[parts == TRAINING], target_scaling),
-    )
+    train_rows = np.flatnonzero(parts == TRAINING)
+    fill, inputs = _input_coding(task, train_rows)
+    if task.is_autoencoder and not task.features.extras:
+        targets = inputs
+    else:
+        scaling = "none" if isinstance(task, ClassificationTask) else task.scaling
+        targets = fit_scale(task.wanted[train_rows], scaling)
+    coding = Coding(fill=fill, inputs=inputs, targets=targets)
     return Dataset(task, parts, coding, seed=seed)

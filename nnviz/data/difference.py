@@ -1,11 +1,12 @@
 """One task as its difference from another, so that a table is held once, however often edited."""
 
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
 
 from nnviz.data.tasks import Task
-from nnviz.engine.arrays import Integers, Mask
+from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.problems import InputError, check_limit
 from nnviz.schema import Bulk, Rows, Schema, Several
 
@@ -23,7 +24,7 @@ class Difference(Schema):
     @staticmethod
     def between(base: Task, task: Task) -> "Difference | None":
         """None if the task shares less than half of its rows with the base."""
-        if type(task) is not type(base):
+        if type(task) is not type(base) or task.is_autoencoder != base.is_autoencoder:
             return None
         columns = _columns_of(base, task)
         old, own = _rows(base, columns), _rows(task)
@@ -55,7 +56,8 @@ class Difference(Schema):
                 for name, items in _rows(base, self.columns).items()
             }
             stretches = [range(int(first), int(first + count)) for first, count in self.stretches]
-            check_limit(sum(map(len, stretches)) * _width(rows), "table cells")
+            limit = "pixel values" if base.is_pictures else "table cells"
+            check_limit(sum(map(len, stretches)) * _width(rows), limit)
             places = np.concatenate([np.arange(one.start, one.stop) for one in stretches])
             picked = {name: _picked(items, places) for name, items in rows.items()}
         except InputError:
@@ -98,16 +100,22 @@ def _same_rows(old: dict[str, Any], own: dict[str, Any]) -> Mask:
 
 def _row_keys(rows: dict[str, Any]) -> list[tuple[Any, ...]]:
     """For each row, something that can be looked up in a dict."""
-    parts = [
-        items if isinstance(items, tuple) else items.view(f"V{items[0].nbytes}").ravel().tolist()
-        for items in rows.values()
-    ]
+    parts = [items if isinstance(items, tuple) else as_keys(items) for items in rows.values()]
     return list(zip(*parts, strict=True))
+
+
+def as_keys(rows: Array) -> list[bytes]:
+    """Equal rows give equal bytes. A long row gives a digest, so that pictures are not copied."""
+    if rows[0].size > 100:
+        return [sha256(row + 0.0).digest() for row in rows]  # Adding 0 turns −0 into 0.
+    keys: list[bytes] = (rows + 0.0).view(f"V{rows[0].nbytes}").ravel().tolist()
+    return keys
 
 
 def _rows(task: Task, columns: tuple[int, ...] | None = None) -> dict[str, Any]:
     fields = task.fields()
-    rows = {name: fields[name] for name in ROW_FIELDS if fields.get(name) is not None}
+    # An autoencoder's targets are a word, and not rows.
+    rows = {n: fields[n] for n in ROW_FIELDS if isinstance(fields.get(n), np.ndarray | tuple)}
     if columns is not None and "inputs" in rows:
         rows["inputs"] = task.inputs.take(columns, axis=1)
     return rows

@@ -92,6 +92,26 @@ class Points(Recipe):
         return {"inputs": points.round(DECIMALS), "labels": labels.tolist()}
 
 
+class Bars(Recipe):
+    """Tiny pictures of a bar that lies across, one that stands upright, or a cross of both."""
+
+    shape: Literal["bars"] = "bars"
+
+    def data(self) -> dict[str, Any]:
+        random, side, reach = np.random.default_rng(self.seed), 10, 2
+        labels = np.resize(["across", "upright", "cross"], self.rows)
+        pictures = np.zeros((self.rows, side, side))
+        for picture, label in zip(pictures, labels, strict=True):
+            row, column = random.integers(reach, side - reach, 2)
+            if label != "upright":
+                picture[row, column - reach : column + reach + 1] = 1
+            if label != "across":
+                picture[row - reach : row + reach + 1, column] = 1
+        pictures = (pictures + random.normal(0, self.noise, pictures.shape)).clip(0, 1).round(2)
+        inputs = pictures.reshape(self.rows, -1)
+        return {"inputs": inputs, "shape": (side, side, 1), "labels": labels.tolist()}
+
+
 class Curve(Recipe):
     """Points on a curve or a surface."""
 

@@ -17,6 +17,7 @@ from nnviz.problems import InputError
 
 SETTINGS = {"scaling", "test_fraction", "validation_fraction", "split_seed"}
 SETTINGS |= {"extras", "window", "show", "predict"}
+WHOLE_PICTURES = "These inputs are the pixels of a picture, so none can be added or removed."
 
 
 def header(task: Task) -> tuple[str, ...]:
@@ -24,7 +25,7 @@ def header(task: Task) -> tuple[str, ...]:
         return task.target_names[:1] or ("value",)
     if isinstance(task, ClassificationTask):
         return *task.columns, *(task.target_names or ("class",))
-    return *task.columns, *task.output_names
+    return task.columns if task.is_autoencoder else (*task.columns, *task.output_names)
 
 
 def length(task: Task) -> int:
@@ -114,6 +115,8 @@ def with_input(task: Task) -> Task:
     """With one more input, of zeros."""
     if isinstance(task, SequenceTask):
         raise InputError("A sequence has just one column.")
+    if task.is_pictures:
+        raise InputError(WHOLE_PICTURES)
     names = (*task.columns, _unused(task, "x", len(task.columns) + 1))
     inputs = np.pad(task.inputs, [(0, 0), (0, 1)])
     return task.but(inputs=inputs, input_names=names, extras=(), generator=None)
@@ -121,6 +124,8 @@ def with_input(task: Task) -> Task:
 
 def with_target(task: Task) -> Task:
     """With one more target, of zeros."""
+    if task.is_autoencoder:
+        raise InputError("An autoencoder's targets are its inputs.")
     if not isinstance(task, RegressionTask):
         raise InputError("Only a regression can have several targets.")
     names = task.target_names and (*task.target_names, _unused(task, "y", task.outputs + 1))
@@ -130,6 +135,8 @@ def with_target(task: Task) -> Task:
 
 def without_column(task: Task, column: int) -> Task:
     if not isinstance(task, SequenceTask) and column < len(task.columns):
+        if task.is_pictures:
+            raise InputError(WHOLE_PICTURES)
         names = _without(task.columns, column)
         return task.but(
             inputs=np.delete(task.inputs, column, axis=1),

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from nnviz.data.difference import as_keys
 from nnviz.data.tasks import ClassificationTask, SequenceTask, TableTask, Task
 from nnviz.engine.arrays import Integers
 
@@ -63,9 +64,8 @@ def first_copies(task: TableTask) -> Integers:
 
     A network that has learned a row by heart would pass a test on a copy of it.
     """
-    inputs, first = task.inputs + 0.0, dict[bytes, int]()  # Adding 0 turns −0 into 0.
-    as_bytes = inputs.view(f"V{inputs[0].nbytes}").ravel().tolist()
-    originals = np.array([first.setdefault(row, number) for number, row in enumerate(as_bytes)])
+    inputs, first = task.inputs, dict[bytes, int]()
+    originals = np.array([first.setdefault(key, row) for row, key in enumerate(as_keys(inputs))])
     if len(first) < len(inputs) and _must_repeat(task):
         return np.arange(len(inputs))
     return originals

@@ -1,21 +1,37 @@
 """The tasks that learn from a table, and the list of all kinds. Each keeps the user's own units."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from math import prod
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, PlainValidator, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    PlainValidator,
+    PositiveInt,
+    ValidationInfo,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from nnviz.data.base_task import BaseTask
 from nnviz.data.features import ExtraName, Features
-from nnviz.data.generators import Curve, Points, Recipe
+from nnviz.data.generators import Bars, Curve, Points, Recipe
 from nnviz.data.sequences import SequenceTask as SequenceTask
 from nnviz.engine.arrays import Array, Integers
-from nnviz.problems import InputError, check_limit
-from nnviz.schema import Rows, RowsWithGaps, Several, plain_errors, setting
+from nnviz.problems import InputError, check_limit, check_pictures
+from nnviz.schema import (
+    Rows,
+    RowsWithGaps,
+    Several,
+    listed_or_packed,
+    listed_or_packed_pixels,
+    plain_errors,
+    setting,
+)
 
 Label = str | int | float
 
@@ -41,10 +57,16 @@ def in_order(labels: set[Label]) -> tuple[Label, ...]:
         return tuple(as_text)
 
 
+def _pixel_names(height: int, width: int, channels: int) -> tuple[str, ...]:
+    """Such as r2c5, for row 2 and column 5."""
+    usual = {1: [""], 3: [" red", " green", " blue"]}
+    endings = usual.get(channels) or [f" channel {k + 1}" for k in range(channels)]
+    pixels = (f"r{row + 1}c{column + 1}" for row in range(height) for column in range(width))
+    return tuple(pixel + ending for pixel in pixels for ending in endings)
+
+
 class TableTask(BaseTask):
     """Rows of inputs, each with its answer. NaN is a missing input."""
-
-    recipe: ClassVar[type[Recipe]]
 
     inputs: RowsWithGaps
     # How a row's inputs are arranged: (height, width, channels) or (steps, channels).
@@ -62,7 +84,20 @@ class TableTask(BaseTask):
         if not isinstance(given, dict) or "inputs" in given or given.get("generator") is None:
             return given
         with plain_errors("generator"):
-            return cls.recipe.model_validate(given["generator"]).data() | given
+            return cls._recipe(given["generator"]).data() | given
+
+    @classmethod
+    def _recipe(cls, given: Any) -> Recipe:
+        return Curve.model_validate(given)
+
+    @field_validator("generator", mode="before", check_fields=False)
+    @classmethod
+    def _choose_recipe(cls, given: Any) -> Recipe | None:
+        return None if given is None else cls._recipe(given)
+
+    @field_serializer("inputs")
+    def _pack_pixels(self, inputs: Array) -> Any:
+        return listed_or_packed_pixels(inputs) if self.is_pictures else listed_or_packed(inputs)
 
     def _check_rows(self, answers: int, name: str, targets: int) -> None:
         if not self.inputs.size:
@@ -81,7 +116,17 @@ class TableTask(BaseTask):
             raise InputError("Extra inputs need a task with two inputs, both numbers.")
         self._check_shape()
         self._check_categories()
-        check_limit(answers * (len(self.features.names) + targets), "table cells")
+        if self.is_pictures:
+            self._check_pictures(targets)
+        else:
+            check_limit(answers * (len(self.features.names) + targets), "table cells")
+
+    def _check_pictures(self, targets: int) -> None:
+        check_pictures(*self.inputs.shape)
+        if not self.is_autoencoder:
+            check_limit(len(self.inputs) * targets, "table cells")
+        if (gaps := np.isnan(self.inputs.sum(axis=1))).any():
+            raise InputError(f"Row {gaps.argmax() + 1:,} is a picture, and one pixel is missing.")
 
     def _check_shape(self) -> None:
         if self.shape and prod(self.shape) != self.inputs.shape[1]:
@@ -105,6 +150,10 @@ class TableTask(BaseTask):
                 )
 
     @property
+    def is_pictures(self) -> bool:
+        return self.shape is not None and len(self.shape) == 3
+
+    @property
     def is_plane(self) -> bool:
         """Are its inputs two numbers?"""
         return self.inputs.shape[1] == 2 and not self.categories
@@ -117,22 +166,41 @@ class TableTask(BaseTask):
     @cached_property
     def columns(self) -> tuple[str, ...]:
         """The inputs' names."""
+        if self.shape and self.is_pictures and not self.input_names:
+            return _pixel_names(*self.shape)
         return self.input_names or tuple(f"x{i + 1}" for i in range(self.inputs.shape[1]))
 
 
 class RegressionTask(TableTask):
-    recipe = Curve
-
     kind: Literal["regression"] = "regression"
-    targets: Rows
+    targets: Rows  # Given as "inputs", they are the very same array as the inputs.
     generator: Curve | None = None  # What first made the rows.
+
+    @field_validator("targets", mode="wrap")
+    @classmethod
+    def _follow_inputs(cls, given: Any, usual: Callable[[Any], Any], info: ValidationInfo) -> Any:
+        is_inputs = isinstance(given, str) and given == "inputs"
+        return usual(info.data.get("inputs", ()) if is_inputs else given)
+
+    @field_serializer("targets")
+    def _name_inputs(self, targets: Array) -> Any:
+        return "inputs" if self.is_autoencoder else listed_or_packed(targets)
+
+    def fields(self) -> dict[str, Any]:
+        return super().fields() | ({"targets": "inputs"} if self.is_autoencoder else {})
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         self._check_rows(len(self.targets), "rows of targets", self.outputs)
         if not self.outputs:
             raise InputError("There are no targets to learn.")
+        if self.is_autoencoder and self.categories:
+            raise InputError("An autoencoder gives numbers back, so it cannot have categories.")
         return self
+
+    @property
+    def is_autoencoder(self) -> bool:
+        return self.targets is self.inputs
 
     @property
     def outputs(self) -> int:
@@ -140,6 +208,8 @@ class RegressionTask(TableTask):
 
     @property
     def output_names(self) -> tuple[str, ...]:
+        if self.is_autoencoder:
+            return self.target_names or self.columns
         numbered = tuple(f"y{i + 1}" for i in range(self.outputs))
         return self.target_names or (numbered if self.outputs > 1 else ("y",))
 
@@ -156,16 +226,20 @@ class RegressionTask(TableTask):
     def with_rows(self, inputs: Array, answers: Sequence[Any], kept: Sequence[int] = ()) -> Self:
         """The first of them are the `kept` ones of its own."""
         places = self.source_rows_for([*kept], len(inputs))
-        return self.but(inputs=inputs, targets=answers, source_rows=places)
+        targets = "inputs" if self.is_autoencoder else answers
+        return self.but(inputs=inputs, targets=targets, source_rows=places)
 
 
 class ClassificationTask(TableTask):
-    recipe = Points
-
     kind: Literal["classification"] = "classification"
     labels: Labels
     empty_classes: Labels = ()  # Those whose rows were all erased. They keep their outputs.
-    generator: Points | None = None  # What first made the rows.
+    generator: Points | Bars | None = None  # What first made the rows.
+
+    @classmethod
+    def _recipe(cls, given: Any) -> Recipe:
+        shape = given.get("shape") if isinstance(given, dict) else getattr(given, "shape", None)
+        return (Bars if shape == "bars" else Points).model_validate(given)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

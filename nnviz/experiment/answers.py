@@ -98,4 +98,5 @@ class Answers:
         if len(rows) < 2:
             return np.nan
         actual = task.targets[rows]
-        return float(1 - np.mean(((self.outputs[rows] - actual) ** 2).mean(0) / actual.var(0)))
+        errors = ((self.outputs[rows] - actual) ** 2).mean(axis=0)
+        return float(1 - np.mean(errors / task.variances(actual)))

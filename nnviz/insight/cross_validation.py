@@ -99,7 +99,7 @@ def _score(run: Run, task: Task, folds: Integers, fold: int) -> float:
     if isinstance(task, ClassificationTask):
         return float(np.mean(run.answers.class_numbers(outputs) == task.class_numbers[rows]))
     # One small fold's own variance could be anything, so R² takes that of all the folds.
-    variance = task.targets[folds != NO_FOLD].var(axis=0)
+    variance = task.variances(task.targets[folds != NO_FOLD])
     return float(1 - np.mean((outputs - task.targets[rows]) ** 2 / variance))
 
 

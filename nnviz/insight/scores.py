@@ -30,7 +30,7 @@ def baseline_r2(data: Dataset, rows: Integers) -> float:
     if len(rows) < 2:
         return np.nan
     actual, guess = data.task.targets[rows], data.task.targets[data.train_rows].mean(axis=0)
-    return float(-np.mean((actual.mean(axis=0) - guess) ** 2 / actual.var(axis=0)))
+    return float(-np.mean((actual.mean(axis=0) - guess) ** 2 / data.task.variances(actual)))
 
 
 def confusion_matrix(run: Run, rows: Integers) -> Integers:

@@ -13,6 +13,7 @@ from nnviz.experiment.trainer import trained
 from nnviz.insight.doctor import CODES, diagnose
 
 EXAMPLES = sorted(path.name.removesuffix(".nnviz") for path in (RESOURCES / "examples").iterdir())
+SLOW = "mnist", "autoencoder"  # benchmarks/pictures.py trains these, and shows any findings.
 
 
 def codes(run):
@@ -62,7 +63,7 @@ def test_the_cause_comes_first_and_its_fix_removes_it(code, case):
     assert codes(trained(mended)) == []
 
 
-@pytest.mark.parametrize("name", [name for name in EXAMPLES if not name.endswith("naive")])
+@pytest.mark.parametrize("name", [n for n in EXAMPLES if not n.endswith(("naive", *SLOW))])
 def test_no_healthy_example_gets_a_finding(name):
     for seed in range(10):
         assert codes_on_the_way(example(name, seed=seed)) == [], seed

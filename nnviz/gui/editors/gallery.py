@@ -6,10 +6,10 @@ import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import Qt, Slot
-from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap, QTransform
+from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPen, QPixmap, QTransform
 from PySide6.QtWidgets import QButtonGroup, QGridLayout, QMenu, QSizePolicy, QWidget, QWidgetAction
 
-from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
+from nnviz.data.tasks import ClassificationTask, SequenceTask, TableTask, Task
 from nnviz.engine.arrays import Array
 from nnviz.experiment import files
 from nnviz.gui.files.file_commands import FileCommands
@@ -34,8 +34,22 @@ def _flattened(task: Task) -> Array:
 example = cache(files.example)
 
 
+def _mosaic(task: TableTask, look: Look) -> QIcon:
+    """The first four pictures."""
+    assert task.shape
+    grey = task.inputs[:4].reshape(2, 2, *task.shape).mean(axis=-1)
+    grey = np.pad(grey - grey.min(), [(0, 0), (0, 0), (1, 1), (1, 1)])
+    grey = np.vstack([np.hstack(pair) for pair in grey])
+    pixels = np.empty((*grey.shape, 4), np.uint8)
+    pixels[..., :3], pixels[..., 3] = rgb(look.theme.ink), 255 * grey / grey.max()
+    image = QImage(pixels.data, grey.shape[1], len(grey), QImage.Format.Format_RGBA8888)
+    return QIcon(QPixmap.fromImage(image.scaled(SIDE, SIDE)))
+
+
 def thumbnail(name: str, look: Look) -> QIcon:
     run, theme = example(name), look.theme
+    if isinstance(run.setup.task, TableTask) and run.setup.task.is_pictures:
+        return _mosaic(run.setup.task, look)
     task, points = run.setup.task, _flattened(run.setup.task)
     size, markers = (9 if len(points) > 8 else 36), ["o"] * len(points)
     colours = [QColor(theme.ink)] * len(points)

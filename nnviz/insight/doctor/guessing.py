@@ -22,6 +22,8 @@ FEWEST_FORECASTS = 20  # Fewer could miss a real gain by chance.
 def leak(patient: Patient) -> Finding | None:
     """One input, of several, is the answer under another name."""
     task = patient.setup.task
+    if task.is_pictures or task.is_autoencoder:  # There is no one column to ignore.
+        return None
     rows = sampled(np.flatnonzero(patient.setup.data.parts != TEST), MOST_ROWS)
     if not isinstance(task, TableTask) or len(task.columns) < 2 or len(rows) < FEWEST_ROWS_TO_SPLIT:
         return None
