@@ -71,20 +71,20 @@ def test_bad_input_gets_one_line(nnviz, line, cause):
 
 
 def test_ctrl_c_stops_and_still_saves(nnviz, tmp_path, monkeypatch):
-    def interrupted(*arguments, slices=cli.slices):
+    def interrupted(*arguments, slices=cli.train.slices):
         for run in slices(*arguments):
             if run.epoch > 10:
                 signal.raise_signal(signal.SIGINT)
             yield run
 
-    monkeypatch.setattr(cli, "slices", interrupted)
+    monkeypatch.setattr(cli.train, "slices", interrupted)
     results = nnviz("train ring --epochs 1000000000 --json -o r.nnviz")
     assert 10 < files.load(tmp_path / "r.nnviz").epoch == results["epoch"] < 10**6
 
 
 def test_a_file_that_cannot_be_saved_is_refused_before_training(nnviz, tmp_path, monkeypatch):
     (tmp_path / "r.nnviz").mkdir()
-    monkeypatch.setattr(cli, "slices", lambda *_: pytest.fail("It trained."))
+    monkeypatch.setattr(cli.train, "slices", lambda *_: pytest.fail("It trained."))
     assert "Cannot save" in nnviz("train ring -o r.nnviz", status=2)
 
 

@@ -1,0 +1,51 @@
+"""What the commands share: exit statuses, opening a network, and ways to print."""
+
+import json
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from tqdm import tqdm
+
+from nnviz.data.tables.cells import Watcher
+from nnviz.experiment import files
+from nnviz.experiment.run import Run
+from nnviz.problems import InputError
+
+DONE, BAD_INPUT, DIVERGED, INTERRUPTED = 0, 2, 3, 130
+
+
+def saved_network(source: str) -> Run:
+    if files.is_table(source):
+        raise InputError(f"{source} is not a .nnviz file. Make one with nnviz train -o.")
+    return files.open_source(source)
+
+
+def saved_early(run: Run) -> str:
+    return (
+        f"The file was saved at epoch {run.epoch:,}, and that is the network used here. "
+        f"Its training ended with epoch {run.final_epoch:,}."
+    )
+
+
+@contextmanager
+def reading_bar() -> Iterator[Watcher]:
+    with tqdm(total=1, bar_format="Reading {l_bar}{bar}|", delay=1, disable=None) as bar:
+
+        def watcher(share: float) -> None:
+            bar.update(share - bar.n)
+
+        yield watcher
+
+
+def as_json(results: dict[str, Any]) -> str:
+    def finite(value: Any) -> Any:
+        """JSON has no NaN or infinity."""
+        if isinstance(value, dict):
+            return {key: finite(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [finite(item) for item in value]
+        return None if isinstance(value, float) and not math.isfinite(value) else value
+
+    return json.dumps(finite(results))

@@ -1,0 +1,22 @@
+"""`nnviz export`: write a saved network out."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from nnviz.cli.common import DONE, saved_early, saved_network
+from nnviz.cli.options import Parser
+from nnviz.export.formats import SUFFIXES, format_for
+
+
+def export(arguments: Sequence[str]) -> int:
+    parser = Parser("nnviz export", description="Write a saved network out for other programs.")
+    parser.add_argument("file", metavar="FILE", help="a .nnviz file")
+    parser.add_argument("out", type=Path, metavar="OUT", help=f"ends in {', '.join(SUFFIXES)}")
+    parser.add_argument("--what", metavar="history|weights|predictions", help="what a .csv holds")
+    options = parser.parse_args(arguments)
+    kind, run = format_for(options.out, options.what), saved_network(options.file)
+    kind.write(run, options.out, Path(options.file))
+    if run.is_rewound:
+        print("Note:", saved_early(run), file=sys.stderr)
+    return DONE

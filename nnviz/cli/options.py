@@ -1,0 +1,35 @@
+"""The parser, and the options that several commands have."""
+
+import argparse
+from typing import NoReturn, get_args
+
+from nnviz.data.numbers import Mark
+from nnviz.data.tables.dates import Order
+from nnviz.data.tables.reading import Choices
+from nnviz.problems import InputError
+
+SOURCE = "a .nnviz file, a table, or the name of an example"
+PLAIN = "run the engine's NumPy source uncompiled: slower, but your changes to it take effect"
+DECIMALS: dict[str, Mark] = {"point": ".", "comma": ","}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(message)
+
+
+def count(text: str) -> int:
+    if int(text) < 0:
+        raise argparse.ArgumentTypeError(f"{text} is negative")
+    return int(text)
+
+
+def add_spelling(parser: Parser) -> None:
+    parser.add_argument("--encoding", metavar="NAME", help="the table's, such as windows-1252")
+    parser.add_argument("--decimal", choices=DECIMALS, help="the table's decimal mark")
+    parser.add_argument("--dates", choices=get_args(Order), help="the order of a date's parts")
+
+
+def spelling(options: argparse.Namespace) -> Choices:
+    decimal = DECIMALS.get(options.decimal)
+    return Choices(encoding=options.encoding, decimal=decimal, dates=options.dates)

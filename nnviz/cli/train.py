@@ -1,0 +1,127 @@
+"""`nnviz train`: the same experiment without a window."""
+
+import signal
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from nnviz.cli.common import DIVERGED, DONE, as_json, reading_bar
+from nnviz.cli.options import PLAIN, SOURCE, Parser, add_spelling, count, spelling
+from nnviz.data.tasks import KINDS, SequenceTask
+from nnviz.engine import routes
+from nnviz.experiment import edits, files
+from nnviz.experiment.run import Run
+from nnviz.experiment.trainer import goal, slices
+from nnviz.insight.cross_validation import baseline, cross_validated, folds_for, score_name
+from nnviz.insight.report import report
+from nnviz.insight.summary import summary
+from nnviz.problems import InputError
+
+
+def train(arguments: Sequence[str]) -> int:
+    parser = Parser("nnviz train", description="Train a network and report how well it does.")
+    parser.add_argument("source", metavar="SOURCE", help=SOURCE)
+    parser.add_argument("--epochs", type=count, metavar="N", help="train N more epochs")
+    parser.add_argument("--seed", type=count, metavar="N", help="start from this seed")
+    parser.add_argument(
+        "--target",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="the table's column to learn, by name or number; may be repeated",
+    )
+    parser.add_argument(
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="a column not to learn from; may be repeated",
+    )
+    parser.add_argument("--kind", choices=KINDS, help="what kind of task the table is")
+    add_spelling(parser)
+    parser.add_argument("--horizon", type=count, metavar="N", help="forecast N values")
+    parser.add_argument(
+        "--rewind", type=count, metavar="EPOCH", help="go back to this epoch, and train from there"
+    )
+    parser.add_argument("--folds", type=count, metavar="N", help="also cross-validate on N folds")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="save the result")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--plain", action="store_true", help=PLAIN)
+    options = parser.parse_args(arguments)
+    routes.always_plain = options.plain
+
+    choices = spelling(options)._replace(
+        targets=tuple(options.target), ignored=tuple(options.ignore), kind=options.kind
+    )
+    with reading_bar() as watcher:
+        run = files.open_source(options.source, choices, watcher, options.seed or 0)
+    notes = []
+    if options.output:
+        files.check_can_save(options.output, run)
+    if options.seed not in (None, run.setup.training.seed):
+        if options.rewind:
+            raise InputError("A new seed is a new start, so --seed leaves nothing to --rewind.")
+        if run.epoch:
+            notes.append("A new seed is a new start, so training began again at epoch 0.")
+        run = edits.with_training(run, seed=options.seed)
+    if options.horizon is not None:
+        if not isinstance(run.setup.task, SequenceTask):
+            raise InputError("--horizon needs a sequence. For a table, add --kind sequence.")
+        run = edits.with_about(run, horizon=options.horizon)
+    if options.rewind is not None:
+        run = run.on_the_way_to(options.rewind)
+    if options.folds is not None:  # Refused now, rather than after all the training.
+        folds_for([run.setup], options.folds)
+
+    interrupted = threading.Event()
+    previous = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
+    try:
+        if options.rewind is not None:
+            run = _with_progress(run, options.rewind - run.epoch, interrupted)
+        if options.epochs is None and run.finished:
+            notes.append("The run was at its stopping point already; --epochs N trains N more.")
+        elif options.epochs is None and options.rewind is not None:
+            notes.append(f"Training went on from epoch {run.epoch:,}; --epochs 0 stays there.")
+        if not interrupted.is_set():
+            run = _with_progress(run, options.epochs, interrupted)
+        if options.output:
+            files.save(run, options.output)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if interrupted.is_set():
+        notes.append(f"Training was interrupted at epoch {run.epoch:,}.")
+
+    results = report(run)
+    results["notes"] += notes
+    if options.folds and not interrupted.is_set():
+        epochs = None if options.epochs is None else run.epoch
+        results["cross_validation"] = _cross_validation(run, options.folds, epochs)
+    print(as_json(results) if options.json else summary(results))
+    return DIVERGED if run.diverged else DONE
+
+
+def _with_progress(run: Run, epochs: int | None, interrupted: threading.Event) -> Run:
+    stop = goal(run, epochs)
+    with tqdm(initial=run.epoch, total=stop.epoch, unit=" epochs", delay=1, disable=None) as bar:
+        for later in slices(run, stop):
+            bar.update(later.epoch - run.epoch)
+            run = later
+            if interrupted.is_set():
+                break
+    return run
+
+
+def _cross_validation(run: Run, count: int, epochs: int | None) -> dict[str, Any]:
+    folds = folds_for([run.setup], count)
+    with tqdm(total=count, unit=" folds", delay=1, disable=None) as bar:
+        scores = cross_validated(run, folds, epochs, bar.update)
+    return {
+        "score": score_name(run.setup.task),
+        "scores": scores.tolist(),
+        "mean": float(scores.mean()),
+        "spread": float(scores.std(ddof=1)),
+        "baseline": baseline(run.setup, folds),
+    }
