@@ -13,7 +13,7 @@ from nnviz.data.base_task import BaseTask
 from nnviz.data.features import Features
 from nnviz.data.windows import LONGEST_WHITENED, Framing, Predict, Show
 from nnviz.engine.arrays import Array, Integers
-from nnviz.problems import InputError, check_limit
+from nnviz.problems import LIMITS, InputError, check_limit
 from nnviz.schema import Vector, VectorWithGaps, setting
 
 
@@ -66,7 +66,12 @@ class SequenceTask(BaseTask):
         if self.show == "whitened" and self.window > LONGEST_WHITENED:
             raise InputError(f"A whitened window can have at most {LONGEST_WHITENED} values.")
         check_limit(self.window, "weights")
-        check_limit((len(self.values) - self.window) * self.window, "table cells")
+        cells, most = (len(self.values) - self.window) * self.window, LIMITS["table cells"]
+        if cells > most:
+            raise InputError(
+                f"A window of {self.window:,} is too long for {len(self.values):,} values: all the "
+                f"windows together hold {cells:,} numbers, and the limit is {most:,}."
+            )
         return self
 
     @property

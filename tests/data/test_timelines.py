@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from nnviz.data.tables.reading import Choices, read_file, read_text
-from nnviz.problems import InputError
+from nnviz.problems import LIMITS, InputError
 
 FAULTS = Path(__file__).parents[1] / "faults"
 RUSSIAN = "января февраля марта апреля мая июня июля августа сентября октября ноября декабря"
@@ -217,3 +217,10 @@ def test_one_of_many_series_across_the_sheet_can_be_chosen():
     text = "\n".join(["name,2020,2021,2022,2023", *rows])
     assert read_text(text).kind == "regression"
     assert values(text, targets=("land 2",), kind="sequence") == [2, 3, 5, 9]
+
+
+def test_a_long_sequence_is_refused_only_for_a_long_window_and_says_so(monkeypatch):
+    monkeypatch.setitem(LIMITS, "table cells", 1000)
+    task = read_text("\n".join(str(n % 12) for n in range(400))).task
+    with pytest.raises(InputError, match="A window of 12 is too long for 400 values"):
+        task.but(window=12)
