@@ -55,7 +55,7 @@ def controls(window, path):
     window.resize(1600, 900)
     yield "starting a what-if", partial(stage.comparison.what_if, "learning_rate")
     stage.comparison.close_what_if()
-    stage.reveal("Network")
+    stage.reveal("network")
     yield "Reset", commands["reset"].trigger
     yield "New Weights", commands["new_weights"].trigger
     yield "a layer's size", window.sidebar.layers.rows[0].neurons.stepDown

@@ -84,7 +84,7 @@ def rewinding(window, frames, when):
 
 def landscape(window, when):
     panel = window.stage.network
-    view = next(view for view in panel.views if view.title == "Landscape")
+    view = next(view for view in panel.views if view.id == "landscape")
     began = time.perf_counter()
     panel.show_view(view)
     wait_until(lambda: view.landscape)

@@ -99,9 +99,9 @@ def rewinding(window, path):
 def landscape(window):
     view = next(view for view in window.stage.network.views if view.title == "Landscape")
     before = view.landscape
-    reveal = partial(window.stage.reveal, "Landscape")
+    reveal = partial(window.stage.reveal, "landscape")
     yield "first landscape", reveal, lambda: view.landscape not in (None, before), None
-    window.stage.reveal("Network")
+    window.stage.reveal("network")
 
 
 def exploring(window):
@@ -110,7 +110,7 @@ def exploring(window):
     ask = partial(comparison.what_if, "learning_rate")
     yield "what-if, 24 runs of 5 epochs", ask, lambda: not comparison.busy, None
     comparison.close_what_if()
-    window.stage.reveal("Network")
+    window.stage.reveal("network")
 
 
 WORK = (

@@ -155,6 +155,19 @@ def test_an_animation_keeps_its_variants_while_the_user_goes_on(ui, tmp_path):
     assert last_frame_difference(ui, tmp_path / "run.gif", ui.window.stage.network) < 0.004
 
 
+def test_an_animation_shows_the_cross_validation(ui, tmp_path):
+    ui.open("moons")
+    ui.session.edit("Train", lambda run: trained(edits.with_training(run, epochs=3), 2))
+    ui.type("learning_rate", "0.1")  # The first frames are then of other settings.
+    ui.session.edit("Train", lambda run: trained(run, 3))
+    view = ui.view("Compare")
+    ui.click("Cross-validate")
+    ui.wait_until(lambda: not view.folds.busy)
+    export(ui, tmp_path / "run.gif", "Animated GIF", "Compare")
+    assert view.chart.isVisible()
+    assert last_frame_difference(ui, tmp_path / "run.gif", ui.window.stage.network) < 0.001
+
+
 def test_pictures_have_no_controls_but_say_what_was_chosen(ui):
     def words():
         drawn = picture(scene_of(ui.window.stage, None, ui.session.look), ".svg")

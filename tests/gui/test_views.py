@@ -46,7 +46,7 @@ def test_a_view_that_leaves_in_mid_drag_ignores_the_rest_of_it(ui, before, after
     for view in (view for panel in ui.window.stage.panels for view in panel.views):
         ui.session.open(Work(trained(example_work(before).run, 3), before))
         if view.suits(ui.run.setup):
-            ui.window.stage.reveal(view.title)
+            ui.window.stage.reveal(view.id)
             QApplication.processEvents()
             middle = view.mapTo(ui.window, view.rect().center())
             QTest.mousePress(screen, LEFT, NO_KEYS, middle)

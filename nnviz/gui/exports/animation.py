@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QWidget
 
 from nnviz.gui.exports.pictures import Scene, scene_of
 from nnviz.gui.panels.panel import Panel
@@ -43,6 +42,7 @@ class Animation(QObject):
         self._session = Session(self, session.work)
         self._session.look.use(session.look.theme, session.look.scale)
         self._session.look.thresholds = session.look.thresholds
+        self._session.set_views(session.views)
         self._stage = Stage(self._session, stage.comparison.still(self._session))
         self._stage.backtester.is_on = False  # It would train copies again for every frame.
         self._caption = label(role="large")
@@ -50,8 +50,12 @@ class Animation(QObject):
             widget.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
             widget.setStyleSheet(session.look.style_sheet())
             widget.show()
-        _imitate(stage, self._stage)
-        self._session.selection, self._session.probe = session.selection, session.probe
+        self._stage.resize(stage.size())
+        for splitter, twin in zip(stage.splitters, self._stage.splitters, strict=True):
+            twin.setSizes(splitter.sizes())
+        self._session.select(session.selection)
+        self._session.try_input(session.probe)
+        self._session.set_views(session.views)  # Some views have just turned to the selection.
         self._panel = panel and self._stage.panels[stage.panels.index(panel)]
         self._caption.setIndent(GAP // 2)
         self._caption.resize(session.look.px(300), session.look.px(28))
@@ -82,32 +86,6 @@ class Animation(QObject):
         else:
             self.progressed.emit(100 * len(self._frames) // len(self._epochs))
             session.seek(self._epochs[len(self._frames)])
-
-
-def _imitate(model: Stage, twin: Stage) -> None:
-    """Give a new stage the same views, choices and sizes."""
-    twin.resize(model.size())
-    twin.worksheet.row = model.worksheet.row
-    twin.worksheet.go_to(model.worksheet.position)
-    for panel, other in zip(model.panels, twin.panels, strict=True):
-        other.show_view(other.views[panel.views.index(panel.view)])
-        if panel is model.expanded:
-            twin.toggle_expanded(other)
-        _imitate_controls(panel.view, other.view)
-        _imitate_controls(panel.view.tools, other.view.tools)
-    for splitter, copy in zip((model, *model.rows), (twin, *twin.rows), strict=True):
-        copy.setSizes(splitter.sizes())
-
-
-def _imitate_controls(model: QWidget, twin: QWidget) -> None:
-    buttons = model.findChildren(QAbstractButton), twin.findChildren(QAbstractButton)
-    for button, other in zip(*buttons, strict=False):
-        if button.isChecked() != other.isChecked():
-            other.click()
-    for box, copy in zip(model.findChildren(QComboBox), twin.findChildren(QComboBox), strict=False):
-        if box.currentIndex() != copy.currentIndex():
-            copy.setCurrentIndex(box.currentIndex())
-            copy.activated.emit(box.currentIndex())
 
 
 def _in_few_colours(image: QImage) -> "Image":

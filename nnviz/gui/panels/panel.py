@@ -1,6 +1,6 @@
 """A titled card that shows one of several views."""
 
-from PySide6.QtCore import QSize, Qt, Signal, Slot
+from PySide6.QtCore import QSize, Qt, Slot
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QStackedWidget, QWidget
 
@@ -26,22 +26,21 @@ class Tab(Button):
 class Panel(Card):
     """Offers those of its views that suit the run. With no title, they are its title."""
 
-    expand_asked = Signal(object)
-
     def __init__(
-        self, session: Session, title: str, views: list[View], above: QWidget | None = None
+        self, session: Session, id: str, title: str, views: list[View], above: QWidget | None = None
     ) -> None:
         super().__init__()
-        self.session, self.title, self.views, self.above = session, title, views, above
+        self.session, self.id, self.title = session, id, title
+        self.views, self.above = views, above
         self.stack, self.tabs = QStackedWidget(), QButtonGroup(self)
-        self._suited: list[View] = []
+        self._suited = self._suiting()
         for number, view in enumerate(views):
             self.tabs.addButton(Tab(session.look, view), number)
             self.stack.addWidget(view)
         self.tabs.idClicked.connect(self._on_tab)
         self.expand = Button(
             session.look, "", "Fill the window with this view, or put it back.",
-            lambda: self.expand_asked.emit(self), "arrow-expand", "flat",
+            self.toggle_filling, "arrow-expand", "flat",
         )  # fmt: skip
 
         tabs = row(*self.tabs.buttons(), gap=0)
@@ -54,19 +53,23 @@ class Panel(Card):
             header = row(tabs, STRETCH, tools, self.expand, gap=GAP // 2)
         header.setContentsMargins(GAP // 2, 0, 0, 0)
         self.setLayout(column(header, *filter(None, [above]), self.stack, gap=GAP // 2, margin=GAP))
-        session.switched.connect(self._offer)
+        session.switched.connect(self._follow_setup)
+        session.views_changed.connect(self._show)
         self._offer()
 
     @property
     def view(self) -> View:
-        return self.views[self.stack.currentIndex()]
+        chosen = self.session.views.shown.get(self.id)
+        return next((view for view in self._suited if view.id == chosen), self._suited[0])
 
     def show_view(self, view: View) -> None:
-        self.stack.setCurrentWidget(view)
-        self.tabs.button(self.views.index(view)).setChecked(True)
-        for other, tab in zip(self.views, self.tabs.buttons(), strict=True):
-            other.tools.setVisible(other is view)
-            tab.setFocusPolicy(Qt.FocusPolicy.TabFocus if other is view else Qt.FocusPolicy.NoFocus)
+        self.session.set_views(self.session.views.showing(self.id, view.id))
+
+    def toggle_filling(self) -> None:
+        views = self.session.views
+        self.session.set_views(
+            views.filled_by() if self.id in views.filling else views.filled_by(self.id)
+        )
 
     def show_next_view(self) -> None:
         offered = [view for view in self.views if view in self._suited]
@@ -87,13 +90,29 @@ class Panel(Card):
     def _on_tab(self, number: int) -> None:
         self.show_view(self.views[number])
 
-    @Slot()
-    def _offer(self) -> None:
+    def _suiting(self) -> list[View]:
+        """The best comes first."""
         setup = self.session.run.setup
-        suited = sorted((v for v in self.views if v.suits(setup)), key=lambda v: v.rank(setup))
-        if suited != self._suited:
+        return sorted((v for v in self.views if v.suits(setup)), key=lambda v: v.rank(setup))
+
+    @Slot()
+    def _follow_setup(self) -> None:
+        if (suited := self._suiting()) != self._suited:
             self._suited = suited
-            for view, tab in zip(self.views, self.tabs.buttons(), strict=True):
-                tab.setVisible(view in suited and (len(suited) > 1 or not self.title))
-            self.show_view(suited[0])
-            self._fit_heading()
+            self.session.set_views(self.session.views.showing(self.id, None))
+            self._offer()
+
+    def _offer(self) -> None:
+        for view, tab in zip(self.views, self.tabs.buttons(), strict=True):
+            tab.setVisible(view in self._suited and (len(self._suited) > 1 or not self.title))
+        self._show()
+        self._fit_heading()
+
+    @Slot()
+    def _show(self) -> None:
+        shown = self.view
+        self.stack.setCurrentWidget(shown)
+        self.tabs.button(self.views.index(shown)).setChecked(True)
+        for view, tab in zip(self.views, self.tabs.buttons(), strict=True):
+            view.tools.setVisible(view is shown)
+            tab.setFocusPolicy(Qt.FocusPolicy.TabFocus if view is shown else Qt.FocusPolicy.NoFocus)

@@ -7,6 +7,7 @@ from nnviz.gui.panels.panel import Panel
 from nnviz.gui.state.backtester import Backtester
 from nnviz.gui.state.comparison import Comparison
 from nnviz.gui.state.session import Session
+from nnviz.gui.views.base import View
 from nnviz.gui.views.compare.view import CompareView
 from nnviz.gui.views.data_grid import DataGrid
 from nnviz.gui.views.error import ErrorPlot
@@ -28,10 +29,11 @@ from nnviz.gui.views.worksheet.view import WorksheetView
 class Stage(QSplitter):
     def __init__(self, session: Session, comparison: Comparison) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
-        s, self.comparison = session, comparison
+        self.session = s = session
+        self.comparison = comparison
         self.worksheet, compare = WorksheetView(s), CompareView(s, comparison)
         views = [NetworkView(s), self.worksheet, LandscapePlot(s), compare, DataGrid(s)]
-        self.network = Panel(s, "", views)
+        self.network = Panel(s, "network", "", views)
         outputs = (
             RegionsPlot,
             CurvePlot,
@@ -43,47 +45,59 @@ class Stage(QSplitter):
         )
         self.backtester = Backtester(s)
         forecast, headline = SequencePlot(s, self.backtester), Headline(s, self.backtester)
-        self.output = Panel(s, "Output", [forecast, *(view(s) for view in outputs)], headline)
-        self.error = Panel(s, "", [ErrorPlot(s, self.comparison), GradientPlot(s), SumsView(s)])
-        self.weights = Panel(s, "Weights", [WeightTraces(s), WeightMatrix(s), WeightSpread(s)])
+        self.output = Panel(
+            s, "output", "Output", [forecast, *(view(s) for view in outputs)], headline
+        )
+        self.error = Panel(
+            s, "error", "", [ErrorPlot(s, self.comparison), GradientPlot(s), SumsView(s)]
+        )
+        self.weights = Panel(
+            s, "weights", "Weights", [WeightTraces(s), WeightMatrix(s), WeightSpread(s)]
+        )
         self.output.setObjectName("output_plot")
         self.weights.setObjectName("weights_plot")
         self.panels = self.network, self.output, self.error, self.weights
         self.rows = QSplitter(childrenCollapsible=False), QSplitter(childrenCollapsible=False)
+        self.splitters = self, *self.rows
         _share(self.rows[0], {self.network: 57, self.output: 43})
         _share(self.rows[1], {self.error: 48, self.weights: 52})
         _share(self, {self.rows[0]: 65, self.rows[1]: 35})
-        self.expanded: Panel | None = None
-        for panel in self.panels:
-            panel.expand_asked.connect(self.toggle_expanded)
         self.network.stack.currentChanged.connect(self._show_panels)
-
-    def reveal(self, title: str) -> Panel | None:
-        """Bring a view into sight, if there is one of that title for this run."""
-        for panel in self.panels:
-            for view in panel.views:
-                if view.title == title and view.suits(view.session.run.setup):
-                    if panel is self.output and self.network.view.is_wide:
-                        self.network.show_view(self.network.views[0])
-                    if self.expanded not in (None, panel):
-                        self.toggle_expanded(None)
-                    panel.show_view(view)
-                    return panel
-        return None
-
-    @Slot(object)
-    def toggle_expanded(self, chosen: Panel | None) -> None:
-        self.expanded = None if chosen is self.expanded else chosen
+        session.views_changed.connect(self._show_panels)
         self._show_panels()
+
+    @property
+    def views(self) -> list[View]:
+        return [view for panel in self.panels for view in panel.views]
+
+    @property
+    def filling(self) -> list[Panel]:
+        """The panels that fill the window. With none, all share it."""
+        return [panel for panel in self.panels if panel.id in self.session.views.filling]
+
+    def reveal(self, view_id: str) -> Panel | None:
+        """Bring a view into sight, if it suits this run."""
+        state, setup = self.session.views, self.session.run.setup
+        for panel in self.panels:
+            if any(view.id == view_id and view.suits(setup) for view in panel.views):
+                if panel is self.output and self.network.view.is_wide:
+                    state = state.showing(self.network.id, None)
+                if panel not in self.filling:
+                    state = state.filled_by()
+                self.session.set_views(state.showing(panel.id, view_id))
+                return panel
+        return None
 
     @Slot()
     def _show_panels(self) -> None:
-        covered = self.output if self.network.view.is_wide and not self.expanded else None
+        filling = self.filling
+        covered = self.output if self.network.view.is_wide else None
+        shown = filling or [panel for panel in self.panels if panel is not covered]
         for panel in self.panels:
-            panel.setVisible(self.expanded in (None, panel) and panel is not covered)
-            panel.expand.show_icon("arrow-collapse" if self.expanded else "arrow-expand")
+            panel.setVisible(panel in shown)
+            panel.expand.show_icon("arrow-collapse" if filling else "arrow-expand")
         for row in self.rows:
-            row.setVisible(self.expanded is None or row.isAncestorOf(self.expanded))
+            row.setVisible(any(row.isAncestorOf(panel) for panel in shown))
 
 
 def _share(splitter: QSplitter, percentages: dict[QWidget, int]) -> None:

@@ -13,6 +13,7 @@ from nnviz.experiment.pins import PIN_NAMES
 from nnviz.experiment.run import Pin, Run
 from nnviz.experiment.undo import Work
 from nnviz.gui.state.background import Background
+from nnviz.gui.state.cross_validator import CrossValidator
 from nnviz.gui.state.session import Session
 from nnviz.insight.whatif import SEEDS, SETTINGS, Outcome, Variant, trial, variants
 from nnviz.problems import InputError
@@ -46,6 +47,7 @@ class Comparison(QObject):
         self.setting: str | None = None  # What the what-if varies, while there is one.
         self.seeds = 0
         self._variants: list[Variant] = []
+        self.folds = CrossValidator(session)
         self._work = session.work
         self._background = Background(session, 100)
         self._background.progressed.connect(self.changed)
@@ -57,6 +59,7 @@ class Comparison(QObject):
         copy = Comparison(session)
         copy.setting, copy.seeds = self.setting, self.seeds
         copy._variants, copy._background.answers = self._variants, self._background.answers
+        copy.folds.hold(self.folds)
         return copy
 
     def pin(self) -> bool:

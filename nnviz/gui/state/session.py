@@ -21,6 +21,7 @@ from nnviz.experiment.undo import UndoStack, UndoStep, Work
 from nnviz.gui.state.file_thread import FileThread
 from nnviz.gui.state.worker import FRAME_SECONDS, Job, Snapshot, Worker
 from nnviz.gui.toolkit.theme import Look
+from nnviz.insight.view_state import ViewState
 from nnviz.problems import InputError
 
 SLOW_TO_SAVE = 2_000_000  # From this many bytes of arrays, saving would hold the window up.
@@ -39,6 +40,7 @@ class Selection:
 class Session(QObject):
     changed = Signal()  # The run is another one: a frame of training, or an edit.
     switched = Signal()  # Anything but the training itself: settings, playing, undo, saving.
+    views_changed = Signal()
     problem = Signal(str)
     saved = Signal(object)  # To this path.
     engine_ready = Signal()
@@ -48,6 +50,7 @@ class Session(QObject):
         super().__init__(parent)
         self.work, self.steps, self.look = work, UndoStack(), Look()
         self.playing = self.compiled = False
+        self.views = ViewState()
         self.selection: Selection | None = None
         self.probe: Array | None = None  # An input that the user is trying the network on.
         self._on_disk: dict[Path, object] = {}  # The version of the work that each file holds.
@@ -131,6 +134,11 @@ class Session(QObject):
     def set_speed(self, speed: float | str) -> None:
         """Part of watching: not a step to undo, and no reason to save an example."""
         self._become(replace(self.work, run=edits.with_about(self.run, speed=speed)))
+
+    def set_views(self, views: ViewState) -> None:
+        if views != self.views:
+            self.views = views
+            self.views_changed.emit()
 
     def select(self, selection: Selection | None) -> None:
         self.selection = selection

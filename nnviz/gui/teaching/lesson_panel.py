@@ -89,10 +89,11 @@ class LessonPanel(Card):
             mark(widget, "pointed", False)
         step = None if self.teacher.is_aside else self.teacher.step
         if step and step.open:  # A fresh start, whatever views the last lesson left.
-            self.stage.reveal("Network")
-            self.stage.reveal("Error")
+            self.stage.reveal("network")
+            self.stage.reveal("error")
+        ids = {view.title: view.id for view in self.stage.views}  # A lesson may give either.
         found = {
-            name: self.stage.reveal(name) or self.sidebar.reveal(name)
+            name: self.stage.reveal(ids.get(name, name)) or self.sidebar.reveal(name)
             for name in (step.look if step else ())
         }
         self._pointed = [widget for widget in found.values() if widget]

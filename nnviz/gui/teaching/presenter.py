@@ -44,8 +44,8 @@ class Presenter(QObject):
         if session.selection or session.probe is not None:
             session.select(None)
             session.try_input(None)
-        elif stage.expanded:
-            stage.toggle_expanded(None)
+        elif stage.filling:
+            session.set_views(session.views.filled_by())
         elif self.is_on:
             self.toggle()
 
@@ -56,7 +56,7 @@ class Presenter(QObject):
             teacher.next() if forwards else teacher.back()
         elif not stage.worksheet.isVisible():
             if forwards:
-                stage.reveal("Worksheet")
+                stage.reveal("worksheet")
         elif not forwards:
             stage.worksheet.previous_step()
         elif not stage.worksheet.page.scroll_on():

@@ -39,7 +39,7 @@ class Teacher(QObject):
         session.switched.connect(self._follow)
         session.switched.connect(self._conclude)
         self.comparison.changed.connect(self._conclude)
-        self.worksheet.track.valueChanged.connect(self._conclude)
+        session.views_changed.connect(self._conclude)
 
     @property
     def number(self) -> int:

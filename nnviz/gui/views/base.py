@@ -1,5 +1,7 @@
 """What all views share: when they draw, and how they answer a hover."""
 
+from typing import Any
+
 from PySide6.QtCore import QPoint, QPointF, Qt, Slot
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
@@ -9,11 +11,13 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.theme import as_text
 from nnviz.gui.toolkit.widgets import painting
+from nnviz.gui.views.options import Option, Subject, Value
 
 
 class View(QWidget):
     """Draws only while it can be seen. `arrange` does the slow part, `draw` each frame's."""
 
+    id = ""  # Its name in a `ViewState`, and so in lessons. Unlike its title, this never changes.
     title = ""
     tip = ""
     is_wide = False  # Does it need the room of the panel beside it, too?
@@ -26,8 +30,22 @@ class View(QWidget):
         self.setMinimumHeight(64)
         self.tools = QWidget()  # Controls for the panel to show in its header.
         self._arranged_for: Setup | None = None
+        self.options: list[Option[Any]] = []
+        self._chosen = session.views.options.get(self.id)
         session.changed.connect(self.refresh)
+        session.switched.connect(self._follow_work)
+        session.views_changed.connect(self._follow_options)
         session.look.changed.connect(self.rearrange)
+
+    def option(self, name: str, default: Value, about: Subject | None = None) -> Option[Value]:
+        """Declare an option. When `about(work)` changes, the option goes back to its default."""
+        option = Option(self.session, self.id, name, default, about)
+        self.options.append(option)
+        return option
+
+    def show_options(self) -> None:
+        """An option is new. A view that need not be arranged again can do less."""
+        self.rearrange()
 
     def suits(self, setup: Setup) -> bool:
         return True
@@ -37,7 +55,7 @@ class View(QWidget):
         return 1
 
     def arrange(self, run: Run) -> None:
-        """The setup or the look is new."""
+        """The setup, the look or an option is new."""
 
     def draw(self, run: Run) -> None:
         """The run is new."""
@@ -64,6 +82,18 @@ class View(QWidget):
     def rearrange(self) -> None:
         self._arranged_for = None
         self.refresh()
+
+    @Slot()
+    def _follow_work(self) -> None:
+        for option in self.options:
+            option.follow(self.session.work)
+
+    @Slot()
+    def _follow_options(self) -> None:
+        chosen = self.session.views.options.get(self.id)
+        if chosen != self._chosen:
+            self._chosen = chosen
+            self.show_options()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()

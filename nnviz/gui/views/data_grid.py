@@ -63,6 +63,7 @@ class GridModel(QAbstractTableModel):
 
 
 class DataGrid(View):
+    id = "data"
     title = "Data"
     tip = "The rows that the network learns from, with their answers in bold. Type to change them."
 

@@ -18,6 +18,7 @@ SMALLEST = 1e-16  # A log axis has no place for an error of exactly 0.
 
 
 class ErrorPlot(Plot):
+    id = "error"
     title = "Error"
     tip = "How wrong the network is after each epoch."
 
@@ -27,10 +28,11 @@ class ErrorPlot(Plot):
         self._pins: tuple[ComparedRun, ...] = ()
         comparison.changed.connect(self._on_comparison)
         self.setObjectName("error_plot")
+        self.log_scale = self.option("log_scale", True)
         tip = "On a log scale each line is a power of ten, so that small errors still show."
-        self.log = Button(self.look, "Log scale", tip, self.rearrange, role="tab")
+        self.log = Button(self.look, "Log scale", tip, role="tab")
         self.log.setCheckable(True)
-        self.log.setChecked(True)
+        self.log.clicked.connect(lambda: self.log_scale.set(not self.log_scale.value))
         self.tools.setLayout(row(self.log))
         self.validation_legend = Legend(self.look)
         self.column.insertWidget(1, self.validation_legend)
@@ -38,7 +40,8 @@ class ErrorPlot(Plot):
     def arrange(self, run: Run) -> None:
         theme = self.look.theme
         self.start_afresh()
-        self.axes["left"].powers = self.log.isChecked()
+        self.log.setChecked(self.log_scale.value)
+        self.axes["left"].powers = self.log_scale.value
         self._pins = self.comparison.pins
         self._colours = theme.series_colours(len(PIN_NAMES))
         self.pinned = [self.curve(self._colours[pin.number], 1.5) for pin in self._pins]
@@ -87,7 +90,7 @@ class ErrorPlot(Plot):
         self.now.setData([run.epoch], heights[0][-1:])
 
         shown = np.concatenate([*heights, *self._draw_pins(end)])
-        if self.log.isChecked():
+        if self.log_scale.value:
             self.set_range(
                 "y", np.floor(shown.min() - 0.1) - 0.1, np.ceil(2 * shown.max() + 0.1) / 2
             )
@@ -128,7 +131,7 @@ class ErrorPlot(Plot):
         return [line.yData for line in self.pinned]
 
     def _heights(self, errors: Array) -> Array:
-        return log_heights(errors) if self.log.isChecked() else _finite(errors)
+        return log_heights(errors) if self.log_scale.value else _finite(errors)
 
     def clicked(self, point: QPointF) -> None:
         self.session.seek(round(point.x()))

@@ -22,6 +22,7 @@ MOST_ROWS = 500
 
 
 class GradientPlot(Plot):
+    id = "gradients"
     title = "Gradients"
     tip = "The size of each layer's gradient. A layer far below the others hardly learns."
 
@@ -74,6 +75,7 @@ class GradientPlot(Plot):
 
 
 class SumsView(Drawing):
+    id = "sums"
     title = "Sums"
     tip = "Where each layer's sums fall on its activation. On a flat part, a neuron hardly learns."
 

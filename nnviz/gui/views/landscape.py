@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor, QHideEvent
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
+from nnviz.experiment.undo import Work
 from nnviz.gui.state.background import Background
 from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.fields import Choice
@@ -28,11 +29,14 @@ SECONDS_APART = 0.25  # Between the maps of a run that is on the move.
 
 
 class LandscapePlot(Plot):
+    id = "landscape"
     title = "Landscape"
     tip = "The error for other weights, as a map, with the path that training took."
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
+        self.two_weights = self.option("two_weights", False)
+        self.weights = self.option("across", -1, _weights), self.option("up", -1, _weights)
         self.over = Choice(["Main directions", "Two weights"])
         self.over.setAccessibleName("Axes")
         self.over.setToolTip(
@@ -46,7 +50,7 @@ class LandscapePlot(Plot):
                 "another view chooses it too."
             )
             picker.activated.connect(partial(self._on_pick, picker))
-        self.over.activated.connect(self.rearrange)
+        self.over.activated.connect(lambda index: self.two_weights.set(index == 1))
         self.legend.setToolTip(
             "The training error, on a log scale, with the weights moved from where they are now.\n"
             "The percentage is how much of the path lies in this plane; the rest is out of sight."
@@ -73,11 +77,12 @@ class LandscapePlot(Plot):
     @property
     def places(self) -> tuple[int, int] | None:
         across, up = (picker.currentData() for picker in self.pickers)
-        return (across, up) if self.over.currentIndex() else None
+        return (across, up) if self.two_weights.value else None
 
     def arrange(self, run: Run) -> None:
         theme = self.look.theme
         self._list_weights(run)
+        self.over.setCurrentIndex(1 if self.two_weights.value else 0)
         self.over.setFixedWidth(self.look.px(144))
         self.picking.setVisible(self.places is not None)
         self.start_afresh(*() if self.places else ("first direction", "second direction"))
@@ -103,9 +108,10 @@ class LandscapePlot(Plot):
         self.box.invertY(bool(self.signs[1] < 0))
 
     def draw(self, run: Run) -> None:
-        if self.session.selection not in (None, self._selection):
-            self.rearrange()
-            return
+        selection = self.session.selection
+        if selection and selection != self._selection:
+            self._selection = selection
+            self._take_up(run, selection)
         self._ask(run)
         if not self.landscape:
             return
@@ -193,45 +199,47 @@ class LandscapePlot(Plot):
 
     def _list_weights(self, run: Run) -> None:
         free = free_places(run.setup)
-        listed = (
-            self.session.work.origin,
-            run.setup.net.shapes,
-            [(layer.kind, layer.bias) for layer in run.setup.layers],
-        )
+        listed = _weights(self.session.work)
         if listed != self._listed:
             self._listed = listed
             places = free if len(free) <= MOST_LISTED else free[np.isin(free, run.history.traced)]
-            for chosen, picker in enumerate(self.pickers):
+            for picker in self.pickers:
                 picker.clear()
                 for place in places.tolist():
                     picker.addItem("", place)
-                picker.setCurrentIndex(chosen)
-        selection = self.session.selection
-        if selection and selection != self._selection:
-            place = run.model.place(selection.layer, selection.neuron, selection.source)
-            if place in free:
-                self._take_up(run, place)
-        self._selection = selection
+        for number, (picker, option) in enumerate(zip(self.pickers, self.weights, strict=True)):
+            if option.value in free and picker.findData(option.value) < 0:
+                for each in self.pickers:
+                    each.addItem("", option.value)
+            picker.setCurrentIndex(
+                picker.findData(option.value) if option.value in free else number
+            )
+        across, up = self.pickers
+        if across.currentIndex() == up.currentIndex():
+            up.setCurrentIndex((across.currentIndex() + 1) % up.count())
+        if self.session.selection is None:
+            self._selection = None
         for index in range(self.pickers[0].count()):
             name = _short_name(run, self.pickers[0].itemData(index), self.look.thresholds)
             for picker in self.pickers:
                 picker.setItemText(index, name)
 
-    def _take_up(self, run: Run, place: int) -> None:
+    def _take_up(self, run: Run, selection: Selection) -> None:
         """The last two weights that were clicked are the axes."""
-        across, up = self.pickers
-        if across.findData(place) < 0:
-            for picker in self.pickers:
-                picker.addItem("", place)
-        if place != across.currentData():
-            up.setCurrentIndex(across.currentIndex())
-            across.show_value(place)
+        place = run.model.place(selection.layer, selection.neuron, selection.source)
+        across = self.pickers[0].currentData()
+        if place != across and place in free_places(run.setup):
+            self._choose(place, across)
 
     def _on_pick(self, picker: Choice, chosen: int) -> None:
         other = self.pickers[picker is self.pickers[0]]
         if other.currentIndex() == chosen:
             other.setCurrentIndex((chosen + 1) % other.count())
-        self.rearrange()
+        self._choose(*(each.currentData() for each in self.pickers))
+
+    def _choose(self, across: int, up: int) -> None:
+        places = {"across": int(across), "up": int(up)}
+        self.session.set_views(self.session.views.with_options(self.id, places))
 
     def clicked(self, point: QPointF) -> None:
         if self.landscape:
@@ -251,6 +259,12 @@ class LandscapePlot(Plot):
         if (near := self.nearest(point, trail[:, 0], trail[:, 1], reach=6)) is not None:
             lines.append(f"The path, seen from above, at epoch {epochs[near]:,.0f}")
         return "\n".join([*lines, "Click to start from here."])
+
+
+def _weights(work: Work) -> object:
+    """While this stays the same, a place means the same weight."""
+    setup = work.run.setup
+    return work.origin, setup.net.shapes, [(layer.kind, layer.bias) for layer in setup.layers]
 
 
 def _short_name(run: Run, place: int, thresholds: bool) -> str:

@@ -106,6 +106,7 @@ class CellPainter(QStyledItemDelegate):
 
 
 class WeightMatrix(View):
+    id = "matrix"
     title = "Matrix"
     tip = "One layer's weights as numbers: a row for each neuron, a column for each of its inputs."
 
@@ -117,9 +118,10 @@ class WeightMatrix(View):
         self.table.setItemDelegate(CellPainter(self))
         self.table.setSelectionMode(Table.SelectionMode.NoSelection)
         self.table.selectionModel().currentChanged.connect(self._select)
+        self.shown_layer = self.option("layer", 0)
         self.choice, self.legend = Choice(), Legend(self.look)
         self.choice.setToolTip("The layer whose weights are shown.")
-        self.choice.activated.connect(self.rearrange)
+        self.choice.activated.connect(self.shown_layer.set)
         self.tools.setLayout(row(self.choice))
         self.setLayout(column(self.legend, self.table, gap=0))
         self._followed: Selection | None = None
@@ -127,7 +129,7 @@ class WeightMatrix(View):
 
     def arrange(self, run: Run) -> None:
         look, count = self.look, len(run.setup.layers)
-        k = min(max(self.choice.currentIndex(), 0), count - 1)
+        k = self.shown_layer.index(count)
         self.choice.clear()
         self.choice.addItems([f"Layer {number + 1}" for number in range(count)])
         self.choice.setCurrentIndex(k)
@@ -140,13 +142,12 @@ class WeightMatrix(View):
 
     def draw(self, run: Run) -> None:
         chosen = self.session.selection
-        if chosen and chosen != self._followed:
-            if chosen.layer != self.layer.k:
-                self.choice.setCurrentIndex(chosen.layer)
-                self.arrange(run)
+        followed, self._followed = self._followed, chosen
+        if chosen and chosen != followed:
+            self.shown_layer.set(chosen.layer)
             self.table.setCurrentIndex(self.layer.index_of(chosen))
             self.table.scrollTo(self.layer.index_of(chosen))
-        self._followed, self.limit = chosen, typical_limit(run.state.parameters)
+        self.limit = typical_limit(run.state.parameters)
         self.layer.show_run(run)
         frozen = Key("frozen" * run.setup.layers[self.layer.k].frozen)
         keys = scale_keys(f"layer {self.layer.k + 1}, from column to row", self.limit)

@@ -24,6 +24,7 @@ def typical_limit(parameters: Array) -> float:
 
 
 class WeightTraces(Plot):
+    id = "over_time"
     title = "Over time"
     tip = "Each line is one weight or bias, as training moves it."
 
@@ -80,6 +81,7 @@ class WeightTraces(Plot):
 
 
 class WeightSpread(Plot):
+    id = "spread"
     title = "Spread"
     tip = "How many weights there are of each size."
 

@@ -49,10 +49,9 @@ def command_table(
     def for_each_panel(
         verb: str, text: str, act: Callable[[Panel], None], key: str
     ) -> list[Command]:
-        panels = zip(("network", "output", "error", "weights"), stage.panels, strict=True)
         return [
-            Command(f"{verb}_{name}", text.format(name.title()), partial(act, panel), f"{key}+{n}")
-            for n, (name, panel) in enumerate(panels, 1)
+            Command(f"{verb}_{p.id}", text.format(p.id.title()), partial(act, p), f"{key}+{n}")
+            for n, p in enumerate(stage.panels, 1)
         ]
 
     def theme(name: str, text: str) -> Command:
@@ -116,7 +115,7 @@ def command_table(
             Command("present", "&Present", presenter.toggle, "F5", "Fill the screen, and enlarge."),
             Command("escape", "&Back Out", presenter.escape, "Esc"),
             SEPARATOR,
-            *for_each_panel("expand", "Fill with {}", stage.toggle_expanded, "Ctrl"),
+            *for_each_panel("expand", "Fill with {}", Panel.toggle_filling, "Ctrl"),
             SEPARATOR,
             *for_each_panel("next", "Next {} View", Panel.show_next_view, "Alt"),
             SEPARATOR,

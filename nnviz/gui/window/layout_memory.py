@@ -10,7 +10,7 @@ FRAME = 40  # Room for a title bar, whose height is not known until the window i
 
 def save(window: QWidget, stage: Stage) -> None:
     QSettings().setValue("layout/window", window.saveGeometry())
-    for number, splitter in enumerate((stage, *stage.rows)):
+    for number, splitter in enumerate(stage.splitters):
         if all(splitter.sizes()):  # A panel that is hidden just now would come back with no room.
             QSettings().setValue(f"layout/{number}", splitter.saveState())
 
@@ -19,7 +19,7 @@ def restore(window: QWidget, stage: Stage) -> None:
     room = window.screen().availableSize()
     if not window.restoreGeometry(_saved("window")) and room.height() < window.height() + FRAME:
         window.setWindowState(Qt.WindowState.WindowMaximized)
-    for number, splitter in enumerate((stage, *stage.rows)):
+    for number, splitter in enumerate(stage.splitters):
         splitter.restoreState(_saved(str(number)))
 
 

@@ -39,7 +39,7 @@ class Window(QMainWindow):
         self.file_commands = FileCommands(self, session)
         self.sidebar = Sidebar(session, self.file_commands)
         self.stage = Stage(session, Comparison(session))
-        self.stage.comparison.asked.connect(partial(self.stage.reveal, "Compare"))
+        self.stage.comparison.asked.connect(partial(self.stage.reveal, "compare"))
         self.preview = TablePreview(session, self.file_commands)
         self.preview.toggled.connect(self.stage.setHidden)
         self.doctor = Doctor(session)

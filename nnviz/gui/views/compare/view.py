@@ -15,7 +15,7 @@ from nnviz.gui.state.comparison import ComparedRun, Comparison
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.widgets import Button, label
-from nnviz.gui.views.compare.folds import CrossValidation, FoldsChart
+from nnviz.gui.views.compare.folds import FoldsChart
 from nnviz.gui.views.compare.results import NOW, ResultsTable
 from nnviz.gui.views.error import envelope, log_heights
 from nnviz.gui.views.legend import Key, Legend
@@ -24,6 +24,7 @@ from nnviz.insight.whatif import MOST_VARIANTS, SETTINGS, Outcome, share_validat
 
 
 class CompareView(Plot):
+    id = "compare"
     title = "Compare"
     tip = "Pinned runs beside this one, and what would happen if one setting were different."
 
@@ -47,7 +48,7 @@ class CompareView(Plot):
         self.cross_validate = Button(
             look, "Cross-validate",
             "Train each network on ten folds of the rows, to tell a real difference from chance.",
-            lambda: self.folds.start(self.entries), role="tab",
+            self._cross_validate, role="tab",
         )  # fmt: skip
         self.legend.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         for button in self.end, self.cross_validate, self.pin, ask:
@@ -55,7 +56,7 @@ class CompareView(Plot):
         self.curve_keys, self.verdict = Legend(look), label()
         self.verdict.setWordWrap(True)
         self.verdict.setIndent(4)
-        self.folds = CrossValidation(session)
+        self.folds = comparison.folds
         self.folds.changed.connect(self._on_change)
         self.chart = FoldsChart(self.folds, self.results)
         self.column.insertWidget(1, self.curve_keys)
@@ -84,7 +85,7 @@ class CompareView(Plot):
         else:
             entries = [*comparison.pins, self._open_run(run)]
         if [id(entry) for entry in entries] != [id(entry) for entry in self.entries]:
-            self.folds.follow(entries)
+            self.folds.follow([entry.work.run for entry in entries])
             self.entries = entries
             self.results.show_entries(entries, self.folds.cells())
             self._draw_curves()
@@ -205,6 +206,10 @@ class CompareView(Plot):
         if not share_validation(setups):
             return [*keys, Key("not ranked: rows or loss differ")]
         return [*keys, Key("★ lowest")]
+
+    def _cross_validate(self) -> None:
+        names = [entry.name for entry in self.entries]
+        self.folds.start(names, [entry.work.run for entry in self.entries])
 
     def _end(self) -> None:
         if self.folds.busy:

@@ -22,6 +22,7 @@ MOST_THUMBNAILS = 150
 
 
 class NetworkView(DiagramView):
+    id = "network"
     title = "Network"
     tip = "Each line is a weight: blue is positive, orange negative, and thick is strong."
 

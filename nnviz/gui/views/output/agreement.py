@@ -17,14 +17,16 @@ from nnviz.insight.samples import sampled
 
 
 class AgreementPlot(Plot):
+    id = "fit"
     title = "Fit"
     tip = "Predicted against actual: a perfect network puts every row on the diagonal."
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
+        self.shown_target = self.option("target", 0)
         self.target = Choice()
         self.target.setToolTip("The target that is shown.")
-        self.target.activated.connect(self.rearrange)
+        self.target.activated.connect(self.shown_target.set)
         self.top.addWidget(self.target)
 
     def suits(self, setup: Setup) -> bool:
@@ -32,7 +34,7 @@ class AgreementPlot(Plot):
 
     def arrange(self, run: Run) -> None:
         task, data, theme = run.setup.task, run.setup.data, self.look.theme
-        self.k = min(max(self.target.currentIndex(), 0), task.outputs - 1)
+        self.k = self.shown_target.index(task.outputs)
         self.target.clear()
         self.target.addItems(task.output_names)
         self.target.setCurrentIndex(self.k)

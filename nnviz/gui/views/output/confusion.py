@@ -21,6 +21,7 @@ SCORE_WIDTHS = {"precision": 54, "recall": 38, "F1": 32}
 class Confusion(Drawing):
     """Of the test rows, or of the training rows where there are none."""
 
+    id = "confusion"
     title = "Confusion"
     tip = "Which classes are taken for which, and each class's precision, recall and F1."
 

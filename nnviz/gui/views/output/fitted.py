@@ -45,6 +45,7 @@ class MapPlot(PlanePlot):
 
 
 class RegionsPlot(MapPlot):
+    id = "regions"
     title = "Regions"
     tip = "The class that the network gives to each point; paler where it is less sure."
 
@@ -94,6 +95,7 @@ class RegionsPlot(MapPlot):
 
 
 class SurfacePlot(MapPlot):
+    id = "surface"
     title = "Surface"
     tip = "The network's answer at each point. A row that it fits has the colour of its ground."
 
@@ -133,6 +135,7 @@ class SurfacePlot(MapPlot):
 
 
 class CurvePlot(PlanePlot):
+    id = "curve"
     title = "Curve"
     tip = "The network's answer for each input, through the rows that it learns from."
 

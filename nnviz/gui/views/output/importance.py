@@ -28,6 +28,7 @@ RIGHT = Qt.AlignmentFlag.AlignRight
 
 
 class ImportanceView(Drawing):
+    id = "inputs"
     title = "Inputs"
     tip = "Which inputs matter: how much the error grows when one of them is shuffled."
 

@@ -14,6 +14,7 @@ from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment import edits
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
+from nnviz.experiment.undo import Work
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure
@@ -46,12 +47,22 @@ def held_out_keys(data: Dataset, theme: Theme, symbol: str = "o") -> list[Key]:
     ]
 
 
+def _choices(work: Work) -> object:
+    """All that the axes and the pen are chosen from."""
+    task = work.run.setup.task
+    classes = task.classes if isinstance(task, ClassificationTask) else ()
+    return task.columns, number_columns(task), classes, task.outputs
+
+
 class PlanePlot(Plot):
     """Lets the user choose the axes, try an input, and add and erase points."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
+        self.click_does = self.option("click", TRY, _choices)  # Or the number of the class to add.
+        self.inputs = self.option("across", -1, _choices), self.option("up", -1, _choices)
         self.pen = Choice()
+        self.pen.activated.connect(lambda: self.click_does.set(self.pen.currentData()))
         self.pen.setProperty("role", "pen")
         self.pen.setAccessibleName("What a click does")
         self.pen.setToolTip(
@@ -59,9 +70,9 @@ class PlanePlot(Plot):
         )
         self.pickers = Choice(), Choice()
         self.picking = axis_row(*self.pickers)
-        for picker in self.pickers:
+        for picker, option in zip(self.pickers, self.inputs, strict=True):
             picker.setToolTip("The input on this axis. The others stay at their middle values.")
-            picker.activated.connect(self.rearrange)
+            picker.entered.connect(lambda entry, option=option: option.set(entry()))
         self.top.addWidget(self.pen)
         self.column.addWidget(self.picking)
         # Queued, since pyqtgraph can resize in the middle of painting.
@@ -75,6 +86,7 @@ class PlanePlot(Plot):
     def arrange(self, run: Run) -> None:
         task = run.setup.task
         self._offer_choices(run)
+        self._show_choices()
         columns = tuple(picker.currentData() for picker in self.pickers)[
             : len(number_columns(task))
         ]
@@ -119,24 +131,30 @@ class PlanePlot(Plot):
         task = run.setup.task
         classes = task.classes if isinstance(task, ClassificationTask) else ()
         self.pen.setFixedWidth(self.look.px(128))
-        offer = task.columns, number_columns(task), classes, task.outputs
+        offer = _choices(self.session.work)
         if offer == self._offered:
             return
         self._offered = offer
         self.pen.clear()
         self.pen.addItem("Try an input", TRY)
         for number, name in enumerate(classes):
-            self.pen.addItem(f"Add {name}", number)
+            self.pen.addItem(f"Add {name}", str(number))
         if not classes and len(task.columns) == task.outputs == 1:
-            self.pen.addItem("Add points", 0)
+            self.pen.addItem("Add points", "0")
         self.pen.addItem("Erase points", ERASE)
         self.pen.setVisible(is_drawable(task))
         self.picking.setVisible(len(number_columns(task)) > 2)
-        for picker, chosen in zip(self.pickers, telling_columns(task) * 2, strict=False):
+        self._telling = telling_columns(task)
+        for picker in self.pickers:
             picker.clear()
             for k in number_columns(task):
                 picker.addItem(task.columns[k], k)
-            picker.show_value(chosen)
+
+    def _show_choices(self) -> None:
+        """Until the user chooses, the axes are the inputs that tell most."""
+        self.pen.setCurrentIndex(max(self.pen.findData(self.click_does.value), 0))
+        for picker, option, k in zip(self.pickers, self.inputs, self._telling * 2, strict=False):
+            picker.show_value(option.value if picker.findData(option.value) >= 0 else k)
 
     def _row_under(self, point: QPointF) -> int | None:
         x, y = self.points[self.shown_rows].T
@@ -162,7 +180,7 @@ class PlanePlot(Plot):
         elif self._last_added[0] is not self.gesture or self._is_far(point, self._last_added[1]):
             self._last_added = self.gesture, point
             answer = (
-                task.classes[pen]
+                task.classes[int(pen)]
                 if isinstance(task, ClassificationTask)
                 else [float(f"{point.y():.4g}")]
             )

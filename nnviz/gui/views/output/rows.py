@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Slot
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSignalBlocker, Qt, Slot
 
 from nnviz.data.split import PARTS
 from nnviz.data.tasks import ClassificationTask
@@ -14,6 +14,8 @@ from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, figure
 from nnviz.gui.toolkit.widgets import Index, Role, Table, column
 from nnviz.gui.views.base import View
+
+ASCENDING, DESCENDING = Qt.SortOrder.AscendingOrder, Qt.SortOrder.DescendingOrder
 
 
 class RowsColumn(NamedTuple):
@@ -72,40 +74,51 @@ class RowsModel(QAbstractTableModel):
             return shown.text(shown.values[self.order[index.row()]])
         return Qt.AlignmentFlag.AlignCenter if role == Role.TextAlignmentRole else None
 
-    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+    def sort(self, column: int, order: Qt.SortOrder = ASCENDING) -> None:
         if 0 <= column < len(self.columns):
             self.beginResetModel()
             rows = np.argsort(self.columns[column].values, kind="stable")
-            self.order = rows if order == Qt.SortOrder.AscendingOrder else rows[::-1]
+            self.order = rows if order == ASCENDING else rows[::-1]
             self.endResetModel()
 
 
 class RowsTable(View):
     """Rows keep their places while training runs, or they could not be read."""
 
+    id = "predictions"
     title = "Rows"
     tip = "Every row's prediction beside its actual value. Click a heading to sort."
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
+        self.sort_by = self.option("sort_by", 0)
+        self.descending = self.option("descending", False)
         self.results = RowsModel()
         self.table = Table(self.results)
         self.table.verticalHeader().hide()
         self.table.setSelectionBehavior(Table.SelectionBehavior.SelectRows)
-        self.table.horizontalHeader().setSortIndicator(0, Qt.SortOrder.AscendingOrder)
-        self.table.setSortingEnabled(True)
+        header = self.table.horizontalHeader()
+        header.setSortIndicatorShown(True)
+        header.sortIndicatorChanged.connect(self._sort)
         self.table.clicked.connect(self._try)
         self.setLayout(column(self.table))
 
     def arrange(self, run: Run) -> None:
         self.results.columns, header = columns_of(run), self.table.horizontalHeader()
-        section = min(header.sortIndicatorSection(), len(self.results.columns) - 1)
-        self.results.sort(section, header.sortIndicatorOrder())
+        section = self.sort_by.index(len(self.results.columns))
+        order = DESCENDING if self.descending.value else ASCENDING
+        self.results.sort(section, order)
+        with QSignalBlocker(header):
+            header.setSortIndicator(section, order)
         self.table.size_cells(self.look.px(72), self.look.px(24))
 
     def draw(self, run: Run) -> None:
         self.results.columns = columns_of(run)
         self.table.viewport().update()
+
+    def _sort(self, section: int, order: Qt.SortOrder) -> None:
+        self.sort_by.set(section)
+        self.descending.set(order == DESCENDING)
 
     @Slot(QModelIndex)
     def _try(self, index: QModelIndex) -> None:

@@ -23,6 +23,7 @@ NO_RANGE = np.empty(0), np.empty(0)
 
 
 class SequencePlot(Plot):
+    id = "forecast"
     title = "Forecast"
     tip = "The known values, the network's fit to them, and how it thinks they go on."
 

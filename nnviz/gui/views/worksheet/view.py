@@ -1,6 +1,6 @@
 """The Worksheet tab: one update on one row, a step at a time."""
 
-from PySide6.QtCore import Qt, QTimer, Slot
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Slot
 from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QSlider
 
@@ -22,7 +22,7 @@ from nnviz.gui.views.worksheet.tangent import Tangent
 from nnviz.insight.worksheet.equations import Equations
 from nnviz.insight.worksheet.kinds import FORMULAS
 from nnviz.insight.worksheet.pages import Page, neuron_page, step_page, weight_page
-from nnviz.insight.worksheet.update import StepKind, Worksheet, steps_of
+from nnviz.insight.worksheet.update import StepKind, Worksheet, WorksheetStep, steps_of
 from nnviz.problems import InputError
 
 STEP_MILLISECONDS = 2500
@@ -30,6 +30,7 @@ READABLE_SPEED = 2  # Epochs a second. Any faster, and the numbers wait for a pa
 
 
 class WorksheetView(View):
+    id = "worksheet"
     title = "Worksheet"
     tip = "Work through one update on one row, step by step, with the real numbers."
     is_wide = True
@@ -37,14 +38,16 @@ class WorksheetView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.setObjectName("worksheet")
-        self.row, self.sheet = 0, Worksheet(session.run, 0)
-        self.steps, self._origin = steps_of(session.run.setup), session.work.origin
+        self.chosen_row = self.option("row", 0, lambda work: work.origin)
+        self.chosen_step = self.option("step", 0, lambda work: work.origin)
+        self.sheet, self._shown_step = Worksheet(session.run, 0), self.position
         self._drawn: object = None
+        self._origin = session.work.origin
         self.timer = QTimer(self, interval=STEP_MILLISECONDS)
         self.timer.timeout.connect(self._tick)
         self._add_parts()
         self._add_tools()
-        session.switched.connect(self._follow)
+        session.switched.connect(self._stop_for_other_work)
         for keys, act in ("Right", self.next_step), ("Left", self.previous_step):
             shortcut = QShortcut(self)
             shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
@@ -83,7 +86,7 @@ class WorksheetView(View):
         self.track.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.track.setAccessibleName("Step")
         self.track.setToolTip("How far the update has been worked out.")
-        self.track.valueChanged.connect(self._on_step)
+        self.track.valueChanged.connect(self.chosen_step.set)
         self.count = label(role="quiet")
         self.previous, self.animate, self.next = (
             Button(look, "", tip, act, icon, "flat")
@@ -105,8 +108,18 @@ class WorksheetView(View):
     # Moving through the steps
 
     @property
+    def row(self) -> int:
+        """An edit keeps the row, while it exists."""
+        row = self.chosen_row.value
+        return row if 0 <= row < len(self.session.run.setup.data.x) else 0
+
+    @property
+    def steps(self) -> list[WorksheetStep]:
+        return steps_of(self.session.run.setup)
+
+    @property
     def position(self) -> int:
-        return self.track.value()
+        return self.chosen_step.index(len(self.steps))
 
     def next_step(self) -> bool:
         """False if this was the last step already."""
@@ -117,7 +130,7 @@ class WorksheetView(View):
 
     def go_to(self, position: int) -> bool:
         self._animate(False)
-        self.track.setValue(position)
+        self.chosen_step.set(min(max(position, 0), len(self.steps) - 1))
         return self.position == position
 
     def toggle_animation(self) -> None:
@@ -135,39 +148,33 @@ class WorksheetView(View):
     @Slot()
     def _tick(self) -> None:
         self.next_step()
-        self._animate(self.position < self.track.maximum())
+        self._animate(self.position < len(self.steps) - 1)
 
-    @Slot()
-    def _on_step(self) -> None:
-        self.diagram.flow.stop()
-        self.diagram.flow.start()
+    def show_options(self) -> None:
+        if self.position != self._shown_step:
+            self._shown_step = self.position
+            self.diagram.flow.stop()
+            self.diagram.flow.start()
         self.refresh()
 
     @Slot(object)
     def _choose_row(self, entry: Entry) -> None:
         try:
-            self.row = min(max(entry(), 1), len(self.session.run.setup.data.x)) - 1
+            self.chosen_row.set(min(max(entry(), 1), len(self.session.run.setup.data.x)) - 1)
         except InputError as error:
             self.session.problem.emit(str(error))
         self.row_field.show_value(self.row + 1)
         self.setFocus()
-        self.refresh()
 
     def _apply(self) -> None:
         if self.session.edit("Apply Update", lambda run: self.sheet_for(run).applied()):
             self.go_to(0)
 
     @Slot()
-    def _follow(self) -> None:
-        """Other work starts at its first row and step. An edit keeps them, while they exist."""
-        work = self.session.work
-        is_other, self._origin = self._origin is not work.origin, work.origin
-        if is_other or self.row >= len(work.run.setup.data.x):
-            self.row = 0
-        self.steps = steps_of(work.run.setup)
-        self.track.setMaximum(len(self.steps) - 1)
-        if is_other:
-            self.go_to(0)
+    def _stop_for_other_work(self) -> None:
+        if self._origin is not self.session.work.origin:
+            self._origin = self.session.work.origin
+            self._animate(False)
 
     def sheet_for(self, run: Run) -> Worksheet:
         if self.sheet.run is not run or self.sheet.row != self.row:
@@ -205,6 +212,9 @@ class WorksheetView(View):
             self.tangent.show_neuron(maths, chosen.layer, chosen.neuron)
         self.tangent.setVisible(has_curve)
         self.row_field.show_value(self.row + 1)
+        with QSignalBlocker(self.track):
+            self.track.setMaximum(len(self.steps) - 1)
+            self.track.setValue(self.position)
         self.count.setText(f"{self.position + 1} of {len(self.steps)}")
         self.legend.show_keys(*([] if is_blur else self._keys(maths)))
 

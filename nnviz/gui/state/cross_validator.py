@@ -1,0 +1,119 @@
+"""Cross-validating the runs in Compare, on other threads."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal, Slot
+
+from nnviz.data.tasks import ClassificationTask
+from nnviz.engine.arrays import Array
+from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
+from nnviz.gui.state.background import Background
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.formatting import figure, percent
+from nnviz.insight.cross_validation import FOLDS, baseline, fold_trial, folds_for, verdict
+from nnviz.problems import InputError, listed
+
+
+class CrossValidator(QObject):
+    """It belongs to the runs that it was started on, and ends when one of them changes."""
+
+    changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.session = session
+        self.names: list[str] = []  # Of the runs, while it is on.
+        self._setups: list[Setup] = []
+        self.baseline = np.nan  # What guessing scores.
+        self._background = Background(session, 100)
+        self._background.progressed.connect(self.changed)
+        self._origin, self._is_held = session.work.origin, False
+        session.switched.connect(self._close_with_the_work)
+
+    def hold(self, other: "CrossValidator") -> None:
+        """Take on another's scores as they are now, and keep them whatever the runs do."""
+        self.names, self._setups, self.baseline = other.names, other._setups, other.baseline
+        self._background.answers, self._is_held = other._background.answers, True
+
+    def start(self, names: Sequence[str], runs: Sequence[Run]) -> None:
+        try:
+            folds = folds_for([run.setup for run in runs], FOLDS)
+        except InputError as error:
+            self.session.problem.emit(str(error))
+            return
+        self.names, self._setups = list(names), [run.setup for run in runs]
+        self.baseline = round(baseline(runs[-1].setup, folds), 3)
+        self._background.start([fold_trial(r, folds, fold) for fold in range(FOLDS) for r in runs])
+        self.changed.emit()
+
+    def follow(self, runs: Sequence[Run]) -> None:
+        if self.names and not self._is_held and [run.setup for run in runs] != self._setups:
+            self.close()
+
+    @Slot()
+    def _close_with_the_work(self) -> None:
+        """Compare may be out of sight, and then it does not call `follow`."""
+        if self.session.work.origin is not self._origin:
+            self._origin = self.session.work.origin
+            self.close()
+
+    def stop(self) -> None:
+        self._background.cancel()
+        self.changed.emit()
+
+    def close(self) -> None:
+        self.names, self._setups = [], []
+        self.stop()
+
+    @property
+    def busy(self) -> bool:
+        return self._background.busy
+
+    @property
+    def scores(self) -> Array:
+        """Runs × folds, for the folds that every run has finished."""
+        answers, runs = self._background.answers, len(self.names)
+        folds = [answers[fold * runs : (fold + 1) * runs] for fold in range(FOLDS)]
+        done = [fold for fold in folds if None not in fold]
+        return np.array(done, dtype=float).reshape(len(done), runs).T
+
+    @property
+    def is_of_classes(self) -> bool:
+        return isinstance(self._setups[0].task, ClassificationTask)
+
+    def written(self, score: float) -> str:
+        return percent(score) if self.is_of_classes else figure(score)
+
+    def cells(self) -> list[dict[str, str]]:
+        """For each run, its mean and its spread."""
+        return [
+            {"mean": "–", "spread": "–"}
+            if len(scores) < 2
+            else {
+                "mean": self.written(scores.mean()) if np.isfinite(scores).all() else "blew up",
+                "spread": f"± {self.written(scores.std(ddof=1))}",
+            }
+            for scores in self.scores
+        ]
+
+    def conclusion(self) -> str:
+        scores, names = self.scores, self.names
+        if (done := scores.shape[1]) < FOLDS:
+            if self.busy:
+                return f"Cross-validating: {done} of {FOLDS} folds are done."
+            return f"It was stopped after {done} of {FOLDS} folds, so there is no verdict."
+        if (found := verdict(scores)) is None:
+            return "No network has a score on every fold, so there is no verdict."
+        if len(names) == 1:
+            return "Pin this run and change something, to see if the difference is real."
+        best, worse, level = (
+            listed([f"“{names[k]}”" for k in group], len(names))
+            for group in ([found.best], found.worse, found.level)
+        )
+        if not worse:
+            return f"{best} scores highest, but its lead could be chance."
+        if not level:
+            return f"{best} is better than {worse} by more than chance explains."
+        return f"{best} is better than {worse}. Its lead over {level} could be chance."
