@@ -91,7 +91,7 @@ def refusal_and_peak(path):
         (regression(), [{}] * 50_000, "50,000 layers; the limit is 100"),
         (regression(), [{"neurons": 10**9}, {}], "neurons in a layer; the limit is 1,024"),
         (regression(), [{"neurons": 1024}] * 99 + [{}], "weights; the limit is 2,000,000"),
-        (sequence([1] * 20_000, window=10_000), None, "table cells; the limit is 10,000,000"),
+        (sequence([1] * 20_000, window=10_000), None, "too long for 20,000 values"),
         (regression(input_names=[0] * 50_000), None, "input_names[0]"),
         (
             regression(rows=2000, inputs=1, categories={"x1": [*map(str, range(9000))]})

@@ -8,7 +8,7 @@ import numpy as np
 from nnviz.data.tasks import ClassificationTask, SequenceTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.losses import total_loss
-from nnviz.engine.model import Model
+from nnviz.engine.model import SIGNALS_AT_ONCE, Model
 from nnviz.experiment.setup import Setup
 from nnviz.problems import InputError
 
@@ -80,8 +80,11 @@ class Answers:
 
     @np.errstate(all="ignore")
     def error(self, rows: Integers) -> float:
-        z, y, t = (part.take(rows, axis=0) for part in (*self._last_layer, self.setup.examples.t))
-        total = total_loss(self.setup.backpropagation.loss, z, y, t)
+        parts, total = (*self._last_layer, self.setup.examples.t), 0.0
+        # With a thousand classes, copies of all the rows would take hundreds of megabytes.
+        for chunk in np.array_split(rows, 1 + len(rows) * parts[0].shape[1] // SIGNALS_AT_ONCE):
+            z, y, t = (part.take(chunk, axis=0) for part in parts)
+            total += total_loss(self.setup.backpropagation.loss, z, y, t)
         return total / len(rows) if len(rows) else np.nan
 
     def accuracy(self, rows: Integers) -> float:

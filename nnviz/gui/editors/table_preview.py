@@ -30,20 +30,20 @@ Correction = Callable[[Reading, Any, Watcher], Reading]
 QUESTION = "What should it learn?"
 ROWS_SHOWN = 200
 CHOICES = {"role": get_args(ColumnRole), "type": get_args(Type)}  # The first two rows.
-DECIMALS = {None: "decimals: as they look", ".": "decimal point", ",": "decimal comma"}
-DATES = {None: "dates: as they look", "dmy": "day first", "mdy": "month first", "ymd": "year first"}
+DECIMALS = {None: "guess decimals", ".": "decimal point", ",": "decimal comma"}
+DATES = {None: "guess date order", "dmy": "day first", "mdy": "month first", "ymd": "year first"}
 ENCODINGS = {
-    None: "letters: as they look",
+    None: "guess encoding",
     "utf-8": "UTF-8",
-    "windows-1252": "Western European",
-    "windows-1250": "Central European",
+    "windows-1252": "Western",
+    "windows-1250": "Central Europe",
     "windows-1251": "Cyrillic",
     "windows-1253": "Greek",
     "windows-1254": "Turkish",
     "windows-1255": "Hebrew",
     "windows-1256": "Arabic",
-    "gb18030": "Chinese, simplified",
-    "big5": "Chinese, traditional",
+    "gb18030": "Chinese (GB)",
+    "big5": "Chinese (Big5)",
     "cp932": "Japanese",
     "cp949": "Korean",
 }
