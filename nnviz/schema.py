@@ -65,8 +65,9 @@ class Schema(BaseModel):
         for key in given if isinstance(given, dict) else ():
             if key not in cls.model_fields:
                 near = difflib.get_close_matches(key.lower(), cls.model_fields, 1)
-                advice = f" Did you mean {near[0]!r}?" if near else ""
-                raise InputError(f"Unknown key {key!r}.{advice}")
+                if near:
+                    raise InputError(f"Unknown key {key!r}. Did you mean {near[0]!r}?")
+                raise InputError(f"Unknown key {key!r}.")
         return given
 
 
@@ -189,8 +190,9 @@ def _checked(array: Numbers, dimensions: int, gaps: bool) -> Numbers:
     bad = np.abs(array) >= 1e100 if gaps else ~(np.abs(array) < 1e100)
     if bad.any():
         first = np.argwhere(bad)[0]
-        fault = "is missing a number" if np.isnan(array[*first]) else "has a number beyond ±1e100"
-        raise InputError(f"Row {first[0] + 1} {fault}.")
+        if np.isnan(array[*first]):
+            raise InputError(f"Row {first[0] + 1} is missing a number.")
+        raise InputError(f"Row {first[0] + 1} has a number beyond ±1e100.")
     return array
 
 

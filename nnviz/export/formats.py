@@ -73,7 +73,8 @@ def format_for(path: Path, what: str | None = None) -> Format:
         raise InputError(f"Cannot export {path.name}: it should end in {', '.join(SUFFIXES)}.")
     if len(kinds) == 1 and what is None:
         return kinds.popitem()[1]
+    if len(kinds) == 1 and what not in kinds:
+        raise InputError(f"A {path.suffix} file takes no --what.")
     if what not in kinds:
-        advice = f"needs --what {'|'.join(kinds)}" if len(kinds) > 1 else "takes no --what"
-        raise InputError(f"A {path.suffix} file {advice}.")
+        raise InputError(f"A {path.suffix} file needs --what {'|'.join(kinds)}.")
     return kinds[what]

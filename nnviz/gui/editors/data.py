@@ -158,4 +158,5 @@ class DataEditor(QWidget):
         self.summary.setVisible(isinstance(task, TableTask) and generator_of(run) is None)
         rows, tests = len(task.inputs), int(run.setup.data.held_out.sum())
         held_out = f"{tests:,}" if tests else "none"
-        self.summary.setText(f"{rows:,} row{'s' * (rows > 1)}, {held_out} held out")
+        size = "1 row" if rows == 1 else f"{rows:,} rows"
+        self.summary.setText(f"{size}, {held_out} held out")

@@ -44,6 +44,6 @@ class Mistakes(QWidget):
         for name, switch in self.switches.items():
             switch.show_value(name in on)
         self.warning.setVisible(bool(on))
-        self.warning.setText(f"{len(on)} mistake{'s are' if len(on) > 1 else ' is'} on")
+        self.warning.setText("1 mistake is on" if len(on) == 1 else f"{len(on)} mistakes are on")
         self.warning.setAccessibleName(self.warning.text())
         self.warning.setToolTip("\n".join(MISTAKES[name][1] for name in on))

@@ -148,12 +148,13 @@ class Autosave(QObject):
     def offer_recovery(self) -> None:
         if found := orphans():
             copy, description = found[0]
-            more = f" There are {len(found)} in all, under File > Recover." if found[1:] else ""
             offers = (
                 Offer("Recover", "Open it as it was.", partial(self.recover, copy)),
                 Offer("Discard", "Delete it when this window closes.", partial(self.discard, copy)),
             )
-            text = f"Unsaved work was left behind: {description}.{more}"
+            text = f"Unsaved work was left behind: {description}."
+            if len(found) > 1:
+                text += f" There are {len(found)} in all, under File > Recover."
             self.strip.say(Message(text, offers=offers))
 
     def fill(self, menu: QMenu) -> None:
@@ -180,9 +181,10 @@ class Autosave(QObject):
     def discard(self, copy: RecoveryCopy) -> None:
         if self._claim(copy):
             self._discarded.append(copy)
-            more = " More was left behind: see File > Recover." * bool(orphans())
             keep = Offer("Keep It", "Take that back.", partial(self._keep, copy))
-            text = f"“{copy.name}” will be deleted when this window closes.{more}"
+            text = f"“{copy.name}” will be deleted when this window closes."
+            if orphans():
+                text += " More was left behind: see File > Recover."
             self.strip.say(Message(text, offers=(keep,)))
 
     def _keep(self, copy: RecoveryCopy) -> None:

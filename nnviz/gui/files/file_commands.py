@@ -199,8 +199,10 @@ class FileCommands(QObject):
         answer = QMessageBox.StandardButton
         box = QMessageBox(self.window, textFormat=Qt.TextFormat.PlainText)
         box.setWindowTitle("Unsaved work")
-        what = "the network for" if work.reading and not work.path else "the changes to"
-        box.setText(f"Save {what} “{work.name}”?")
+        if work.reading and not work.path:
+            box.setText(f"Save the network for “{work.name}”?")
+        else:
+            box.setText(f"Save the changes to “{work.name}”?")
         box.setStandardButtons(answer.Save | answer.Discard | answer.Cancel)
         box.setDefaultButton(answer.Save)
         run, as_shown = work.run, None

@@ -92,11 +92,13 @@ class Timeline(Slider):
             told = [
                 what_changed(run, epoch, thresholds) for epoch in sorted(marks[:MOST_MARKS_TOLD])
             ]
-            rest = len(marks) - len(told)
-            return "\n".join(told + [f"and changes at {rest:,} more epochs"] * (rest > 0))
+            if rest := len(marks) - len(told):
+                told.append(f"and changes at {rest:,} more epochs")
+            return "\n".join(told)
         epoch = self.value_at(x) * self._epochs_a_step
-        unreached = ", not reached yet" if epoch > run.furthest else ""
-        return f"Epoch {epoch:,}{unreached}\n{self.toolTip()}"
+        if epoch > run.furthest:
+            return f"Epoch {epoch:,}, not reached yet\n{self.toolTip()}"
+        return f"Epoch {epoch:,}\n{self.toolTip()}"
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):

@@ -110,7 +110,7 @@ class Number(QAbstractSpinBox):
         elif now > 0:
             stepped = ladder(now, steps - (steps > 0 and ladder(now) > now))
         else:
-            stepped = 0.001 * (steps > 0)
+            stepped = 0.001 if steps > 0 else 0.0
         self.entered.emit(lambda: stepped)
 
     def stepEnabled(self) -> QAbstractSpinBox.StepEnabledFlag:

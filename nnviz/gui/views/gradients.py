@@ -55,7 +55,7 @@ class GradientPlot(Plot):
             self.legend.show_keys(Key("There are no gradients until training starts."))
             return
         keys = (
-            Key(f"{k + 1}{' (zero)' * int(size == 0)}", colour, "line")
+            Key(f"{k + 1} (zero)" if size == 0 else f"{k + 1}", colour, "line")
             for k, colour, size in zip(self.layers, self.colours, sizes[-1], strict=True)
         )
         self.legend.show_keys(Key("layer"), *keys)

@@ -149,7 +149,7 @@ class WeightMatrix(View):
             self.table.scrollTo(self.layer.index_of(chosen))
         self.limit = typical_limit(run.state.parameters)
         self.layer.show_run(run)
-        frozen = Key("frozen" * run.setup.layers[self.layer.k].frozen)
+        frozen = Key("frozen" if run.setup.layers[self.layer.k].frozen else "")
         keys = scale_keys(f"layer {self.layer.k + 1}, from column to row", self.limit)
         has_weights = run.model.has_parameters(self.layer.k)
         self.legend.show_keys(*(keys if has_weights else [Key("It has no weights.")]), frozen)

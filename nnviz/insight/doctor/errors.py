@@ -18,21 +18,23 @@ def diverged(patient: Patient) -> Finding | None:
     if not patient.has_blown_up:
         return None
     if run.diverged:
-        course = f"after epoch {run.epoch:,}, so training stopped with the last finite weights"
+        course = (
+            f"The error blew up after epoch {run.epoch:,}, so training stopped with the last "
+            "finite weights."
+        )
     else:
-        course = f"from {number(errors[0])} to {number(errors[-1])}"
+        course = f"The error blew up from {number(errors[0])} to {number(errors[-1])}."
     rate, penalty = chosen.rate_at(run.epoch), max(chosen.l1, chosen.l2)
     if penalty > rate and penalty * rate > 2:  # The penalty's step alone overshoots zero.
-        cause, fix = f"The penalty, {number(penalty)}, is too strong", fixes.NO_PENALTY
+        cause, fix = f"The penalty, {number(penalty)}, is too strong.", fixes.NO_PENALTY
+    elif unscaled(patient) and rate <= 0.1:
+        cause = f"The learning rate, {number(rate)}, is too large for unscaled inputs."
+        fix = fixes.SCALE
     else:
-        cause = f"The learning rate, {number(rate)}, is too large"
-        if unscaled(patient) and rate <= 0.1:
-            cause, fix = f"{cause} for unscaled inputs", fixes.SCALE
-        else:
-            fix = _safe_rate(patient)
+        cause, fix = f"The learning rate, {number(rate)}, is too large.", _safe_rate(patient)
     return Finding(
         "diverged",
-        f"The error blew up {course}. {cause}.",
+        f"{course} {cause}",
         "A step that is too long jumps across the valley and lands higher up the other side, "
         "where the slope is steeper. The next step is then longer still.",
         Place("error"),
@@ -60,13 +62,13 @@ def stalled(patient: Patient) -> Finding | None:
     if not cure:
         return None
     verdict = (
-        "no better than guessing the average"
+        "That is no better than guessing the average."
         if patient.is_hopeless
-        else "though other settings do better"
+        else "Other settings do better."
     )
     return Finding(
         "stalled",
-        f"The error has stayed near {number(error)} for {epochs:,} epochs, {verdict}.",
+        f"The error has stayed near {number(error)} for {epochs:,} epochs. {verdict}",
         "Steps that are too short go nowhere, and steps that are too long bounce about. A "
         "strong penalty, frozen layers, too few neurons or an unlucky start hold the error up "
         "too. The fix was tried on a copy, and lowered the error.",

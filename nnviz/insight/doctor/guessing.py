@@ -83,29 +83,31 @@ def no_better_than_guessing(patient: Patient) -> Finding | None:
     if not run.epoch:
         return None
     if patient.is_hopeless:
-        where, rows = "its own training rows", patient.train.answered_by(patient.model)
+        verdict = "It does no better than guessing on its own training rows."
+        rows = patient.train.answered_by(patient.model)
     elif run.finished and patient.unseen:
-        where, rows = "rows that it did not train on", patient.unseen
+        verdict = "It does no better than guessing on rows that it did not train on."
+        rows = patient.unseen
     else:
         return None
     if isinstance(task, ClassificationTask):
         own, guess, name = _wrong_classes(patient, task, rows)
         evidence = (
-            f"it gets {1 - own.mean():.0%} right, and always answering {name:.40} gets "
-            f"{1 - guess.mean():.0%}"
+            f"It gets {1 - own.mean():.0%} right, and always answering {name:.40} gets "
+            f"{1 - guess.mean():.0%}."
         )
     else:
         own = rows.squared_errors
         guess = rows._replace(y=patient.train.t.mean(axis=0)).squared_errors
         evidence = (
-            f"its squared error is {number(own.mean())}, and that of always answering the "
-            f"average is {number(guess.mean())}"
+            f"Its squared error is {number(own.mean())}, and that of always answering the "
+            f"average is {number(guess.mean())}."
         )
     if is_clearly_lower(own, guess) and not patient.is_hopeless:
         return None
     return Finding(
         "no_better_than_guessing",
-        f"It does no better than guessing: on {where} {evidence}.",
+        f"{verdict} {evidence}",
         "A score means something only beside what guessing gets: where one class is rare, never "
         "naming it already scores high, and a small gain may be chance. The inputs may say little "
         "about the answer, or there may be too few rows to show what they say.",

@@ -115,10 +115,14 @@ def forgetting(patient: Patient) -> Finding | None:
     is_by_heart = is_lingering and own < overall / 10
     if not (is_by_heart or (own < overall / 3 and patient.is_stuck and patient.cure([fix]))):
         return None
+    verdict = (
+        "The latest row is learned at the others' cost."
+        if len(latest) == 1
+        else "The latest rows are learned at the others' cost."
+    )
     return Finding(
         "forgetting",
-        f"The latest {'row is' if len(latest) == 1 else 'rows are'} learned at the others' cost: "
-        f"the error is {number(own)} there, but {number(overall)} over all rows.",
+        f"{verdict} The error is {number(own)} there, but {number(overall)} over all rows.",
         "All rows share the same weights. Many steps on one row, or on rows of one kind, "
         "overwrite what the others taught, and the network ends by repeating the last answer "
         "it saw. Shuffled rows pull on the weights in turn, so it must suit them all.",

@@ -45,8 +45,10 @@ class Equation(NamedTuple):
 
 
 def number(value: float, digits: int = DIGITS) -> str:
-    if not math.isfinite(value):
-        return r"\text{undefined}" if math.isnan(value) else "-" * bool(value < 0) + r"\infty"
+    if math.isnan(value):
+        return r"\text{undefined}"
+    if math.isinf(value):
+        return r"-\infty" if value < 0 else r"\infty"
     mantissa, _, exponent = f"{value + 0.0:.{digits}g}".partition("e")
     return rf"{mantissa}\times 10^{{{int(exponent)}}}" if exponent else mantissa
 
@@ -84,7 +86,9 @@ def total(index: str, term: Callable[[int], Term], sizes: Array, joint: str = "\
     if len(sizes) > MOST_TERMS:
         shown = np.sort(np.argsort(-np.abs(sizes), kind="stable")[: MOST_TERMS - 2])
     terms = [term(int(i)) for i in shown]
-    numbers = [term.numbers for term in terms] + [r"\cdots"] * (len(shown) < len(sizes))
+    numbers = [term.numbers for term in terms]
+    if len(shown) < len(sizes):
+        numbers.append(r"\cdots")
     joined = f"{joint}+ ".join(numbers).replace(f"{joint}+ -", f"{joint}- ")
     return Term(rf"\sum_{index} {terms[0].symbols}", joined)
 

@@ -158,9 +158,10 @@ class Headline(Drawing):
         for result in self.results(run):
             lines.append(f"{result.caption}: {result.text}")
         if lines and not isinstance(run.setup.task, SequenceTask) and len(run.setup.data.x) > 1:
-            is_classifier = isinstance(run.setup.task, ClassificationTask)
-            guess = "commonest class" if is_classifier else "mean"
-            lines.append(f"Guessing: always answering the training rows' {guess}")
+            if isinstance(run.setup.task, ClassificationTask):
+                lines.append("Guessing: always answering the training rows' commonest class")
+            else:
+                lines.append("Guessing: always answering the training rows' mean")
         if test := self.backtester.answer(run):
             lines.append(f"Usual error of repeating the last value: {figure(test.baseline_error)}")
         if answer := self.answer(run):

@@ -112,8 +112,7 @@ class ImportanceView(Drawing):
         if self.growths is None or not 0 <= line < len(columns):
             return ""
         setup, growth = self.session.run.setup, self.growths[columns[line]]
-        return (
-            f"When {setup.task.columns[columns[line]]} is shuffled, the "
-            f"{PARTS[judging_part(setup.data)]} error {'falls' if growth < 0 else 'grows'} "
-            f"by {figure(abs(growth))}."
-        )
+        name, part = setup.task.columns[columns[line]], PARTS[judging_part(setup.data)]
+        if growth < 0:
+            return f"When {name} is shuffled, the {part} error falls by {figure(-growth)}."
+        return f"When {name} is shuffled, the {part} error grows by {figure(growth)}."
