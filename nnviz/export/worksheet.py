@@ -11,8 +11,9 @@ from nnviz.engine.model import Model
 from nnviz.experiment.run import Run
 from nnviz.insight.worksheet.equations import Equations
 from nnviz.insight.worksheet.notation import DIGITS, KEY, Equation
-from nnviz.insight.worksheet.pages import Page, step_page
-from nnviz.insight.worksheet.update import StepKind, Worksheet, WorksheetStep, steps_of
+from nnviz.insight.worksheet.pages import IN_TIME, Page, step_page
+from nnviz.insight.worksheet.recurrent import Lstm, Recurrent
+from nnviz.insight.worksheet.update import StepKind, Worksheet, WorksheetStep, steps_of, time_steps
 
 MOST_WORKED = 24  # Of a step with more parts, so many are worked out. A table then has them all.
 
@@ -54,6 +55,10 @@ def _given(maths: Equations, inputs: Page) -> Iterator[str]:
         facts += [f"{'thresholds' if maths.thresholds else 'biases'} {layer.bias}"]
         facts += [f"neuron {neuron + 1} silenced" for neuron in layer.silenced]
         yield from (f"Layer {k + 1}: {', '.join(facts)}.", _matrix(maths, sheet.model, k))
+        if isinstance(formulas := maths.formulas(k), Recurrent):
+            first = formulas.steps - time_steps(sheet.setup, k)[-1]
+            yield f"At step {first:,} it starts from these numbers:"
+            yield _listed(formulas.given(first))
 
 
 def _first(page: Page) -> list[Equation]:
@@ -61,9 +66,11 @@ def _first(page: Page) -> list[Equation]:
 
 
 def _answers(maths: Equations, step: WorksheetStep) -> str:
-    sheet, (kind, k) = maths.sheet, step
+    sheet, (kind, k, back) = maths.sheet, step
     if kind in (StepKind.GRADIENTS, StepKind.NEW_WEIGHTS):
         return _matrix(maths, sheet.gradient if kind is StepKind.GRADIENTS else sheet.updated, k)
+    if kind in IN_TIME and isinstance(layer := maths.formulas(k), Recurrent):
+        return _answers_in_time(layer, kind, layer.steps - back)
     name, values = {
         StepKind.SUMS: ("sum", sheet.z(k)),
         StepKind.ACTIVATIONS: ("output", sheet.a(k)),
@@ -71,6 +78,17 @@ def _answers(maths: Equations, step: WorksheetStep) -> str:
         StepKind.NEW_ERROR: ("new output", sheet.new_outputs),
     }[kind]
     return _table([name], values[:, None])
+
+
+def _answers_in_time(layer: Recurrent, kind: StepKind, t: int) -> str:
+    if kind is StepKind.SUMS:
+        return _table(["sum"], layer.sums(t)[:, None])
+    if kind is StepKind.ACTIVATIONS:
+        names = [name for name in layer.sheet.steps(layer.k) if name not in ("sum", "gradient")]
+        return _table(names, np.column_stack([layer.values(name, t) for name in names]))
+    if isinstance(layer, Lstm):
+        return _table(["slope"], layer.sheet.blame(layer.k)[-layer.layer.channels :, None])
+    return _table(["delta"], layer.values("gradient", t)[:, None])
 
 
 def _matrix(maths: Equations, model: Model, k: int) -> str:

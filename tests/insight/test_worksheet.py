@@ -2,6 +2,7 @@ import re
 
 import numpy as np
 import pytest
+from calculator import all_pages, calculated
 from making import classification, regression, typed
 from textbook import PRINTED, textbook_run
 
@@ -11,7 +12,7 @@ from nnviz.experiment import edits, files
 from nnviz.experiment.trainer import trained
 from nnviz.export.worksheet import exercise
 from nnviz.insight.worksheet.equations import Equations
-from nnviz.insight.worksheet.pages import neuron_page, step_page, weight_page
+from nnviz.insight.worksheet.pages import step_page
 from nnviz.insight.worksheet.update import Worksheet, steps_of
 
 HIDDEN = [name for name in NUMBER if name != "softmax"]
@@ -45,34 +46,6 @@ WRONG = {
     "slope at softmax": {"last": "softmax", "mistakes": ["slope_at_output"], "loss": "squared"},
 }
 CASES = RIGHT | WRONG
-
-
-def calculated(latex):
-    """What a reader with a calculator would make of a line."""
-    text = " ".join(latex.split())
-    for pattern, python in (
-        (r"\\times 10\^\{(-?\d+)\}", r"e\1"),
-        (r"e\^\{([^{}]*)\}", r"exp(\1)"),
-        (r"\\tfrac\{1\}\{(\d+)\}", r"1 / \1 *"),
-        (r"\\sqrt\{([^{}]*)\}", r"sqrt(\1)"),
-        (r"\\frac\{([^{}]*)\}\{([^{}]*)\}", r"(\1) / (\2)"),
-        (r"\|([^|]*)\|", r"abs(\1)"),
-        (r"\\(?:text|mathrm)\{,?([^{}]*)\}", r"\1"),
-    ):
-        text = re.sub(pattern, python, text)
-    words = {r"\cdot": "*", r"\gt": ">", r"\lt": "<", r"\ge": ">=", "^": "**", "{": "(", "}": ")"}
-    for word, python in (words | {"\\": ""}).items():
-        text = text.replace(word, python)
-    names = {name: getattr(np, name) for name in ("exp", "tanh", "sin", "cos", "sign", "sqrt")}
-    return eval(text, names | {"ln": np.log})
-
-
-def all_pages(maths):
-    setup = maths.sheet.setup
-    yield from (step_page(maths, step) for step in steps_of(setup))
-    for k in range(len(setup.layers)):
-        source = maths.sheet.model.sources(k, 1)[0]
-        yield from (neuron_page(maths, "", k, 1), weight_page(maths, "", k, 1, source))
 
 
 def assert_adds_up(maths):

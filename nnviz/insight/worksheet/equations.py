@@ -8,7 +8,8 @@ from nnviz.data.dataset import filled
 from nnviz.data.scaling import Scale
 from nnviz.engine.activations import ACTIVATIONS, SOFTMAX
 from nnviz.engine.losses import LOSSES
-from nnviz.insight.worksheet.kinds import FORMULAS, Dense
+from nnviz.insight.worksheet.dense import Dense
+from nnviz.insight.worksheet.kinds import FORMULAS
 from nnviz.insight.worksheet.notation import (
     LOSS_TERMS,
     Equation,
@@ -21,6 +22,7 @@ from nnviz.insight.worksheet.notation import (
     total,
 )
 from nnviz.insight.worksheet.quantities import Quantities
+from nnviz.insight.worksheet.recurrent import Recurrent
 from nnviz.insight.worksheet.update import NUDGE, StepKind
 
 
@@ -51,11 +53,7 @@ class Equations(Quantities):
 
     @np.errstate(all="ignore")
     def for_sum(self, k: int, j: int) -> Equation:
-        terms = self.formulas(k).weighted(j)
-        if self.sheet.setup.layers[k].bias != "off":
-            template = "<terms>\n- <b>" if self.thresholds else "<terms>\n+ <b>"
-            terms = put(template, terms=terms, b=self.parameter(k, j, None))
-        return Equation(self.z(k, j), terms)
+        return Equation(self.z(k, j), self.with_bias(self.formulas(k).weighted(j), k, j))
 
     def for_activation(self, k: int, j: int) -> Equation:
         settings, z = self.sheet.setup.layers[k], self.z(k, j)
@@ -138,6 +136,8 @@ class Equations(Quantities):
 
     def for_gradient(self, k: int, j: int, i: int | None) -> Equation:
         formulas, model = self.formulas(k), self.sheet.model
+        if isinstance(formulas, Recurrent):
+            return formulas.for_gradient(j, i)
         users = formulas.sharing(j)
         index = "j" if len(users) == 1 else "m"
 
@@ -181,8 +181,8 @@ class Equations(Quantities):
 
     def chain_rule(self, k: int, j: int, i: int) -> list[Equation]:
         """The product, then each of its factors."""
-        if len(self.formulas(k).sharing(j)) > 1:  # There is a product for each neuron that uses it.
-            return [self.for_gradient(k, j, i)]
+        if self.sheet.model.is_recurrent(k) or len(self.formulas(k).sharing(j)) > 1:
+            return [self.for_gradient(k, j, i)]  # There is a product for each use of the weight.
         z, a, w = self.z(k, j), self.a(k, j), self.parameter(k, j, i)
         if self.has_own_slope(k, j):
             slope = self.for_slope(k, j)

@@ -1,11 +1,15 @@
 """A worksheet's pages: one for each step, and a close-up of any neuron or weight."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from nnviz.insight.worksheet.equations import Equations
 from nnviz.insight.worksheet.notation import MOST_TERMS, Equation
-from nnviz.insight.worksheet.update import StepKind, WorksheetStep
+from nnviz.insight.worksheet.recurrent import Recurrent
+from nnviz.insight.worksheet.update import StepKind, WorksheetStep, time_steps
+
+IN_TIME = StepKind.SUMS, StepKind.ACTIVATIONS, StepKind.DELTAS
 
 
 class Page(NamedTuple):
@@ -23,12 +27,14 @@ class Page(NamedTuple):
 
 
 def step_page(maths: Equations, step: WorksheetStep) -> Page:
-    (kind, k), setup = step, maths.sheet.setup
+    kind, k, setup = step.kind, step.k, maths.sheet.setup
+    if kind in IN_TIME and isinstance(layer := maths.formulas(k), Recurrent):
+        return _time_page(maths, layer, step)
     inputs, neurons = setup.sizes[max(k, 0)], setup.sizes[k + 1]
     model, owned = maths.sheet.model, 1  # How many parameters each neuron has.
     if kind in (StepKind.GRADIENTS, StepKind.NEW_WEIGHTS):
         owned = len(model.sources(k, 0)) + (setup.layers[k].bias != "off")
-        neurons //= len(maths.formulas(k).sharing(0))  # Shared parameters are shown once.
+        neurons = model.biases(k).size  # Shared parameters are shown once.
 
     def parameter(n: int) -> tuple[int, int | None]:
         """The neuron and source of the layer's nth parameter. Each bias follows its weights."""
@@ -66,11 +72,43 @@ def step_page(maths: Equations, step: WorksheetStep) -> Page:
         StepKind.NEW_WEIGHTS: (neurons * owned, [0, owned - 1]),
         StepKind.NEW_ERROR: (neurons + 1, [0]),
     }.get(kind, (neurons, sorted({0, *active[:1]})))
+    if kind is StepKind.GRADIENTS and model.is_recurrent(k):
+        typical.insert(1, model.net.layers[k].input_channels)  # The first of its weights u.
     formulas = _formulas([equation for n in typical for equation in reversed(part(n))])
     return Page(_title(maths, step), _text(maths, step), formulas, parts, part)
 
 
+def _time_page(maths: Equations, layer: Recurrent, step: WorksheetStep) -> Page:
+    """A recurrent layer's sums, states or deltas, at one step in time."""
+    k, t = step.k, layer.steps - step.back
+
+    def deltas(j: int) -> list[Equation]:
+        if (place := layer.output_at(t, j)) is None:
+            return layer.for_delta(t, j, [])
+        shared = maths.before_blame(k, place)
+        if not maths.sheet.setup.layers[k].has("activation"):
+            return [*shared, maths.for_blame(k, place)]
+        return [*shared, *layer.for_delta(t, j, maths.for_delta(k, place))]
+
+    parts = layer.layer.channels
+    part: Callable[[int], list[Equation]]
+    if step.kind is StepKind.SUMS:
+        name, text, part = "Sums", layer.about_sums, lambda j: [layer.for_sum(t, j)]
+        parts = maths.sheet.model.biases(k).size
+        if t > 1 and step.back == time_steps(maths.sheet.setup, k)[-1]:
+            text += " The steps before this one went the same way."
+    elif step.kind is StepKind.ACTIVATIONS:
+        name, text, part = "States", layer.about_states, partial(layer.for_state, t)
+    else:
+        name, text, part = "Deltas", layer.about_deltas, deltas
+    title = f"{name} of layer {k + 1} at step {t:,} of {layer.steps:,}"
+    return Page(title, text, _formulas(part(0)), parts, part)
+
+
 def neuron_page(maths: Equations, title: str, k: int, j: int) -> Page:
+    if maths.sheet.model.is_recurrent(k):  # Its sums and deltas are on the pages of the steps.
+        equations = [maths.for_gradient(k, j, None), maths.for_new_parameter(k, j, None)]
+        return _close_up(title, maths.formulas(k).about_gradients, _formulas(equations), equations)
     sums = maths.for_sums(k, j, alone=True)
     deltas = [*maths.before_blame(k, j, alone=True), *maths.for_delta(k, j)]
     equations = [*sums, maths.for_activation(k, j), *deltas]
@@ -83,7 +121,7 @@ def weight_page(maths: Equations, title: str, k: int, j: int, i: int) -> Page:
     product, *factors = maths.chain_rule(k, j, i)
     check, update = maths.numerical_gradient(k, j, i), maths.for_new_parameter(k, j, i)
     text = " ".join(_about_slopes(maths, k))
-    return _close_up(title, text, [product.formula], [product, check, *factors, update])
+    return _close_up(title, text, _formulas([product]), [product, check, *factors, update])
 
 
 def _close_up(title: str, text: str, formulas: list[str], equations: list[Equation]) -> Page:
@@ -103,7 +141,7 @@ def _title(maths: Equations, step: WorksheetStep) -> str:
 
 
 def _text(maths: Equations, step: WorksheetStep) -> str:
-    (kind, k), setup, rule = step, maths.sheet.setup, maths.sheet.rule
+    kind, k, setup, rule = step.kind, step.k, maths.sheet.setup, maths.sheet.rule
     layer, bias = setup.layers[k], "threshold" if maths.thresholds else "bias"
     said, terms, neurons = [], 0, setup.sizes[k + 1]
     match kind:

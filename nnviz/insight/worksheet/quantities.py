@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from nnviz.insight.worksheet.notation import UNKNOWN, Term, derivative, number, renamed
+from nnviz.engine.kinds.recurrent import step_count
+from nnviz.insight.worksheet.notation import UNKNOWN, Term, derivative, number, put, renamed
 from nnviz.insight.worksheet.update import StepKind, Worksheet, WorksheetStep, steps_of
 
 
@@ -28,8 +29,17 @@ class Quantities:
     def shown(self, kind: StepKind, k: int, value: float) -> str:
         return number(value) if self.knows(kind, k) else UNKNOWN
 
+    def _of_neuron(self, letter: str, k: int, index: str, j: int, numbers: str) -> Term:
+        """Each of a recurrent layer's outputs is a neuron's state at some step."""
+        if not self.sheet.model.is_recurrent(k):
+            return named(letter, k, index, [j], numbers)
+        layer = self.sheet.model.net.layers[k]
+        t = step_count(layer) - (layer.outputs - 1 - j) // layer.channels
+        letter = "h" if letter == "a" else letter
+        return at_time(named(letter, k, index, [j % layer.channels], numbers), t)
+
     def z(self, k: int, j: int, index: str = "j") -> Term:
-        return named("z", k, index, [j], self.shown(StepKind.SUMS, k, self.sheet.z(k)[j]))
+        return self._of_neuron("z", k, index, j, self.shown(StepKind.SUMS, k, self.sheet.z(k)[j]))
 
     def a(self, k: int, j: int, index: str = "j") -> Term:
         if k < 0:
@@ -37,7 +47,7 @@ class Quantities:
         value = self.shown(StepKind.ACTIVATIONS, k, self.sheet.a(k)[j])
         if k == self.sheet.last:
             return named("y", None, index, [j], value)
-        return named("a", k, index, [j], value)
+        return self._of_neuron("a", k, index, j, value)
 
     def t(self, j: int) -> Term:
         return named("t", None, "j", [j], number(self.sheet.t[0, j]))
@@ -55,7 +65,7 @@ class Quantities:
 
     def delta(self, k: int, j: int, index: str = "j") -> Term:
         value = self.shown(StepKind.DELTAS, k, self.sheet.delta(k)[j])
-        return named(r"\delta", k, index, [j], value)
+        return self._of_neuron(r"\delta", k, index, j, value)
 
     def sign(self, i: int | None) -> int:
         """A threshold is a bias with the other sign."""
@@ -66,9 +76,20 @@ class Quantities:
         value = number(self.sign(i) * model.parameters[model.place(k, j, i)])
         if i is None:
             return named(r"\theta" if self.thresholds else "b", k, "j", [j], value)
+        if model.is_recurrent(k):
+            own = i - model.net.layers[k].input_channels
+            if own < 0:
+                return named("w", k, indices, [j, i], value)
+            return named("u", k, indices, [j, own], value)
         if not model.is_fully_connected(k):  # The neuron's number is enough to name its weight.
             return named("w", k, indices[0], [j], value)
         return named("w", k, indices, [j, i], value)
+
+    def with_bias(self, terms: Term, k: int, j: int) -> Term:
+        if self.sheet.setup.layers[k].bias == "off":
+            return terms
+        template = "<terms>\n- <b>" if self.thresholds else "<terms>\n+ <b>"
+        return put(template, terms=terms, b=self.parameter(k, j, None))
 
     def gradient(self, k: int, j: int, i: int | None) -> Term:
         value = self.sign(i) * self.sheet.gradient.parameters[self.sheet.model.place(k, j, i)]
@@ -96,6 +117,12 @@ def named(letter: str, k: int | None, indices: str, neurons: list[int], numbers:
     layer = "" if k is None else f"^{{({k + 1})}}"
     counted = ("," if max(neurons) >= 9 else "").join(str(neuron + 1) for neuron in neurons)
     return Term(f"{letter}_{{{indices}}}{layer}", numbers, f"{letter}_{{{counted}}}{layer}")
+
+
+def at_time(term: Term, t: int, lag: int = 0) -> Term:
+    """The same quantity at step t + lag."""
+    general = f"t{lag:+}" if lag else "t"
+    return Term(f"{term.symbols}({general})", term.numbers, f"{term.name}({t + lag})")
 
 
 def _new(old: Term, numbers: str) -> Term:

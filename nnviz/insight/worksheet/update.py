@@ -21,6 +21,7 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 
 NUDGE = 1e-5  # How far a weight is moved each way for its numerical gradient.
+TIME_STEPS = {"rnn": 3, "lstm": 1}  # How many of a recurrent layer's last steps are worked out.
 
 
 class StepKind(Enum):
@@ -37,17 +38,33 @@ class StepKind(Enum):
 class WorksheetStep(NamedTuple):
     kind: StepKind
     k: int  # The layer. The inputs count as layer −1, and the error belongs to the last.
+    back: int = 0  # In a recurrent layer: how many time steps before the last.
+
+
+def time_steps(setup: Setup, k: int) -> range:
+    """Those of layer k that are worked out, counted back from its last. Most layers have one."""
+    return range(min(TIME_STEPS.get(setup.layers[k].kind, 1), setup.net.shapes[k][0]))
 
 
 def steps_of(setup: Setup) -> list[WorksheetStep]:
     layers = range(len(setup.layers))
     return [
         WorksheetStep(StepKind.INPUTS, -1),
-        *(WorksheetStep(kind, k) for k in layers for kind in (StepKind.SUMS, StepKind.ACTIVATIONS)),
+        *(
+            WorksheetStep(kind, k, back)
+            for k in layers
+            for back in reversed(time_steps(setup, k))
+            for kind in (StepKind.SUMS, StepKind.ACTIVATIONS)
+        ),
         WorksheetStep(StepKind.ERROR, layers[-1]),
         *(
+            WorksheetStep(StepKind.DELTAS, k, back)
+            for k in reversed(layers)
+            for back in time_steps(setup, k)
+        ),
+        *(
             WorksheetStep(kind, k)
-            for kind in (StepKind.DELTAS, StepKind.GRADIENTS, StepKind.NEW_WEIGHTS)
+            for kind in (StepKind.GRADIENTS, StepKind.NEW_WEIGHTS)
             for k in reversed(layers)
         ),
         WorksheetStep(StepKind.NEW_ERROR, layers[-1]),
@@ -96,6 +113,11 @@ class Worksheet:
     @cached_property
     def _handed_back(self) -> Callable[[int], Array]:
         return cache(partial(self.model.handed_back, trace=self.trace))
+
+    @cached_property
+    def steps(self) -> Callable[[int], dict[str, Array]]:
+        """For a recurrent layer, what it held at each step in time."""
+        return cache(partial(self.model.steps, trace=self.trace))
 
     def z(self, k: int) -> Array:
         return self.trace.z[k].ravel()

@@ -7,6 +7,7 @@ from PySide6.QtGui import QMouseEvent, QPainter
 from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import cell, figure
 from nnviz.gui.toolkit.theme import GAP
@@ -35,6 +36,9 @@ class NetworkView(DiagramView):
         self.flow.valueChanged.connect(self.refresh)
         self.hovered: tuple[int, int] | None = None
         self._probed = False
+
+    def suits(self, setup: Setup) -> bool:
+        return not setup.is_recurrent
 
     def arrange(self, run: Run) -> None:
         super().arrange(run)

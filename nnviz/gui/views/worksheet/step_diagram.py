@@ -6,6 +6,7 @@ from PySide6.QtGui import QColor, QPainter
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import cell, figure
 from nnviz.gui.views.network.diagram import Lines, line_mask
@@ -29,6 +30,9 @@ class StepDiagram(DiagramView):
         self.flow = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=900)
         self.flow.valueChanged.connect(self.update)
 
+    def suits(self, setup: Setup) -> bool:
+        return not setup.is_recurrent
+
     def values(self, kind: StepKind, k: int) -> Array | None:
         """A layer's sums, outputs or deltas, if they have been reached."""
         if self.maths is None or not (k < 0 or self.maths.knows(kind, k)):
@@ -42,7 +46,7 @@ class StepDiagram(DiagramView):
 
     def lit_lines(self, run: Run) -> Lines:
         """Those that the step's numbers pass along, or that the next "?" is worked out from."""
-        kind, k = self.step
+        kind, k, _ = self.step
         layers = run.model.layers_at(self.lines.places)
         is_onward = kind in (StepKind.INPUTS, StepKind.ACTIVATIONS, StepKind.DELTAS, StepKind.ERROR)
         own = min(k + is_onward, len(run.setup.layers) - 1)
@@ -69,7 +73,7 @@ class StepDiagram(DiagramView):
             self._paint_tags(painter, level, size)
 
     def _paint_glow(self, painter: QPainter) -> None:
-        diagram, (kind, k) = self.diagram, self.step
+        diagram, (kind, k, _) = self.diagram, self.step
         column = diagram.box(k + 1, 0) | diagram.box(k + 1, diagram.sizes[k + 1] - 1)
         if kind in (StepKind.GRADIENTS, StepKind.NEW_WEIGHTS):
             column |= diagram.box(k, 0) | diagram.box(k, diagram.sizes[k] - 1)

@@ -185,6 +185,9 @@ class WorksheetView(View):
 
     def arrange(self, run: Run) -> None:
         self._drawn = None
+        has_diagram = self.diagram.suits(run.setup)
+        self.diagram.setVisible(has_diagram)
+        self.setFocusProxy(self.diagram if has_diagram else self.page)
         self.row_field.setFixedWidth(self.look.px(80))
         self.track.setFixedWidth(self.look.px(150))
         self.count.setMinimumWidth(self.look.px(64))
@@ -208,6 +211,7 @@ class WorksheetView(View):
         self.page.show_page(page)
         self.back.setVisible(chosen is not None)
         has_curve = chosen is not None and chosen.source is None and not is_blur
+        has_curve = has_curve and self.diagram.suits(run.setup)
         if chosen and has_curve:
             self.tangent.show_neuron(maths, chosen.layer, chosen.neuron)
         self.tangent.setVisible(has_curve)
@@ -224,7 +228,10 @@ class WorksheetView(View):
             return step_page(maths, self.steps[self.position])
         k, j, i = chosen.layer, chosen.neuron, chosen.source
         if i is None:
-            name = neuron_name(run.setup, k + 1, j)
+            if run.model.is_recurrent(k):
+                name = parameter_name(run.setup, run.model, place_of(run, chosen), maths.thresholds)
+            else:
+                name = neuron_name(run.setup, k + 1, j)
             return neuron_page(maths, name[0].upper() + name[1:], k, j)
         name = parameter_name(run.setup, run.model, place_of(run, chosen))
         return weight_page(maths, name, k, j, i)
@@ -233,8 +240,9 @@ class WorksheetView(View):
         sheet = maths.sheet
         before = figure(sheet.error, 4) if maths.knows(StepKind.ERROR, sheet.last) else "?"
         after = figure(sheet.new_error, 4) if maths.knows(StepKind.NEW_ERROR, sheet.last) else "?"
+        scale = scale_keys("weight", typical_limit(sheet.model.parameters))
         return [
-            *scale_keys("weight", typical_limit(sheet.model.parameters)),
+            *(scale if self.diagram.suits(sheet.setup) else []),
             Key(f"error {before}, afterwards {after}"),
             Key(" ".join(sheet.caveats())),
         ]

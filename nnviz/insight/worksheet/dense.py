@@ -1,0 +1,62 @@
+"""A dense layer worked by hand."""
+
+from collections.abc import Sequence
+
+from nnviz.insight.worksheet.notation import Equation, Term, put, total
+from nnviz.insight.worksheet.quantities import Quantities
+
+
+class Dense:
+    """Layer k's own formulas. Another kind of layer overrides those in which it differs."""
+
+    about_sums = "Each neuron weighs its inputs and adds them up."
+    about_gradients = "A weight's gradient is its neuron's delta times its input."
+    about_handing_back: tuple[str, ...] = ()
+
+    def __init__(self, maths: Quantities, k: int) -> None:
+        self.maths, self.sheet, self.k = maths, maths.sheet, k
+        self.layer = self.sheet.model.net.layers[k]
+
+    @property
+    def terms(self) -> tuple[int, int]:
+        """How many terms its longest sum has: on the way forward, and on the way back."""
+        return self.layer.inputs, self.layer.outputs
+
+    def group(self, j: int) -> range:
+        """The neurons, or inputs, that share what `before_sums` and `before_handing_back` find."""
+        return range(j, j + 1)
+
+    def before_sums(self, j: int) -> list[Equation]:
+        return []
+
+    def for_factors(self, j: int) -> list[Equation]:
+        """How neuron j's factors are found, unless they are just its inputs."""
+        return []
+
+    def factor(self, j: int, i: int, index: str = "j") -> Term:
+        """What neuron j multiplies by its weight from input i."""
+        return self.maths.a(self.k - 1, i, "i")
+
+    def weighted(self, j: int) -> Term:
+        """Neuron j's sum, but for its bias."""
+
+        def product(i: int) -> Term:
+            return put("<w> * <a>", w=self.maths.parameter(self.k, j, i), a=self.factor(j, i))
+
+        return total("i", product, self.sheet.model.weights(self.k)[j] * self.sheet.a(self.k - 1))
+
+    def before_handing_back(self, i: int) -> list[Equation]:
+        return []
+
+    def handed_back(self, i: int) -> Term:
+        """The error's slope by input i."""
+        maths, k = self.maths, self.k
+
+        def product(m: int) -> Term:
+            return put("<w> * <d>", w=maths.parameter(k, m, i, "mj"), d=maths.delta(k, m, "m"))
+
+        return total("m", product, self.sheet.model.weights(k)[:, i] * self.sheet.delta(k))
+
+    def sharing(self, j: int) -> Sequence[int]:
+        """The neurons that use the same parameters as neuron j."""
+        return [j]
