@@ -1,12 +1,14 @@
 """Made-up data. The same settings always give the same rows, within about ±5 on each axis."""
 
 from collections.abc import Callable
+from string import ascii_uppercase
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.random import Generator
 
 from nnviz.engine.arrays import Array, Integers
+from nnviz.problems import check_limit
 from nnviz.schema import Schema, setting
 
 # Each shape places a point for every class number in `c`, out of `k` classes.
@@ -62,16 +64,14 @@ else:
     CurveName = Literal[*CURVES]
 
 DECIMALS = 3  # Short enough to read in the grid, and to work with by hand.
+ROWS_HELP = "With more rows, learning them by heart is harder."
+NOISE_HELP = "Random scatter, which a network should not try to follow."
 
 
 class Recipe(Schema):
     shape: str
-    rows: int = setting(
-        200, "Rows", "With more rows, learning them by heart is harder.", ge=10, le=100_000
-    )
-    noise: float = setting(
-        0.1, "Noise", "Random scatter, which a network should not try to follow.", ge=0, le=5
-    )
+    rows: int = setting(200, "Rows", ROWS_HELP, ge=10, le=100_000)
+    noise: float = setting(0.1, "Noise", NOISE_HELP, ge=0, le=5)
     seed: int = setting(0, "Data seed", "Another seed draws other points.", ge=0, lt=2**32)
 
     def data(self) -> dict[str, Any]:
@@ -122,3 +122,30 @@ class Curve(Recipe):
         inputs = random.uniform(-5, 5, (self.rows, curve.__code__.co_argcount)).round(DECIMALS)
         targets = curve(*inputs.T) + random.normal(0, self.noise, self.rows)
         return {"inputs": inputs, "targets": targets.round(DECIMALS)}
+
+
+class Remember(Recipe):
+    """Random symbols, one at each step. The answer is the first of them."""
+
+    shape: Literal["remember"] = "remember"
+    gap: int = setting(
+        20, "Gap", "How many other symbols come after the one to remember.", ge=1, le=500
+    )
+    symbols: int = setting(4, "Symbols", "How many different symbols there are.", ge=2, le=26)
+    rows: int = setting(1000, "Rows", ROWS_HELP, ge=10, le=100_000)
+    noise: float = setting(0.0, "Noise", NOISE_HELP, ge=0, le=5)
+
+    def data(self) -> dict[str, Any]:
+        """Each step has a channel for each symbol: 1 for the one that it shows, and else 0."""
+        random, steps = np.random.default_rng(self.seed), self.gap + 1
+        check_limit(self.rows * steps * self.symbols, "table cells")
+        shown = random.integers(self.symbols, size=(self.rows, steps))
+        shown[:, 0] = np.arange(self.rows) % self.symbols
+        inputs = np.eye(self.symbols)[shown].reshape(self.rows, -1)
+        letters = ascii_uppercase[: self.symbols]
+        return {
+            "inputs": (inputs + random.normal(0, self.noise, inputs.shape)).round(DECIMALS) + 0.0,
+            "input_names": [f"{letter} at {t + 1}" for t in range(steps) for letter in letters],
+            "shape": (steps, self.symbols),
+            "labels": [letters[symbol] for symbol in shown[:, 0]],
+        }

@@ -19,7 +19,7 @@ from pydantic import (
 
 from nnviz.data.base_task import BaseTask
 from nnviz.data.features import ExtraName, Features
-from nnviz.data.generators import Bars, Curve, Points, Recipe
+from nnviz.data.generators import Bars, Curve, Points, Recipe, Remember
 from nnviz.data.sequences import SequenceTask as SequenceTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.problems import InputError, check_limit, check_pictures
@@ -234,11 +234,13 @@ class ClassificationTask(TableTask):
     kind: Literal["classification"] = "classification"
     labels: Labels
     empty_classes: Labels = ()  # Those whose rows were all erased. They keep their outputs.
-    generator: Points | Bars | None = None  # What first made the rows.
+    generator: Points | Bars | Remember | None = None  # What first made the rows.
 
     @classmethod
     def _recipe(cls, given: Any) -> Recipe:
         shape = given.get("shape") if isinstance(given, dict) else getattr(given, "shape", None)
+        if shape == "remember":
+            return Remember.model_validate(given)
         return (Bars if shape == "bars" else Points).model_validate(given)
 
     @model_validator(mode="after")

@@ -165,10 +165,11 @@ def with_generator(run: Run, /, **changes: Any) -> Run:
     fields = {"generator": generator, **generator.data()}
     if isinstance(task, ClassificationTask):
         fields["empty_classes"] = ()
-    if fields["inputs"].shape[1] != len(task.columns):
-        fields |= {"input_names": (), "extras": ()}
+    is_as_wide = fields["inputs"].shape[1] == len(task.columns)
+    if not is_as_wide:
+        fields = {"input_names": (), "extras": ()} | fields
     fresh = task.but(**fields)
-    if generator.shape == task.generator.shape:
+    if is_as_wide and generator.shape == task.generator.shape:
         own = np.flatnonzero(places_in(task.but(**task.generator.data()), task) < 0).tolist()
         inputs, answers = np.vstack([fresh.inputs, task.inputs[own]]), task.answers
         fresh = fresh.with_rows(inputs, [*fresh.answers, *(answers[row] for row in own)])

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnviz.engine.model import Model
-from nnviz.insight.doctor import fixes
+from nnviz.insight.doctor import fixes, through_time
 from nnviz.insight.doctor.finding import Finding, Place, number
 from nnviz.insight.doctor.patient import Patient
 
@@ -16,10 +16,9 @@ def exploding(patient: Patient) -> Finding | None:
     """Signals grow a hundredfold or more through the layers, and taming that helps a copy."""
     if not (patient.run.diverged or (patient.run.epoch and patient.is_high)):
         return None
-    moments = {"at the start": Model(patient.setup.net, patient.run.initial)}
-    if not patient.has_blown_up:  # After that, every gradient is huge, whatever the cause was.
-        moments = {"now": patient.model} | moments
-    growths = ((when, _growth(patient, model)) for when, model in moments.items())
+    if in_time := through_time.exploding(patient):
+        return in_time
+    growths = ((when, _growth(patient, model)) for when, model in patient.moments.items())
     found = next(((when, growth) for when, growth in growths if growth > FAR_APART), None)
     if found is None:
         return None
@@ -59,6 +58,8 @@ def _growth(patient: Patient, model: Model) -> float:
 
 def vanishing(patient: Patient) -> Finding | None:
     """The gradient shrinks a hundredfold or more on its way back through a deep network."""
+    if in_time := through_time.fading(patient):
+        return in_time
     depth, first = len(patient.layers), _first_with_weights(patient)
     if depth < 4 or patient.layers[first].frozen:
         return None

@@ -146,6 +146,12 @@ class Patient:
     # How it has been
 
     @cached_property
+    def moments(self) -> dict[str, Model]:
+        """Where to measure gradients. After a blow-up they are all huge, whatever the cause was."""
+        start = {"at the start": Model(self.setup.net, self.run.initial)}
+        return start if self.has_blown_up else {"now": self.model} | start
+
+    @cached_property
     def record(self) -> History:
         """The history since the last change, which the present settings answer for."""
         history = self.run.history.until(self.run.epoch)
