@@ -1,0 +1,49 @@
+"""PyTorch's side of `convolution.py`, which runs it with a Python that has PyTorch.
+
+It reads a case as JSON from its argument, and prints the least milliseconds that a batch took.
+"""
+
+import json
+import sys
+import time
+
+import torch
+from torch import nn
+
+ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
+
+
+def modules(layer):
+    if layer["kind"] == "conv":
+        yield nn.LazyConv2d(layer["filters"], layer["size"], layer["stride"], layer["padding"])
+    elif layer["kind"] == "pool":
+        yield (nn.MaxPool2d if layer["mode"] == "max" else nn.AvgPool2d)(layer["size"])
+    else:
+        yield from (nn.Flatten(), nn.LazyLinear(layer["neurons"]))
+    if layer.get("activation") in ACTIVATIONS:  # The loss does the softmax.
+        yield ACTIVATIONS[layer["activation"]]()
+
+
+def batch_time(case, layout):
+    height, width, channels = case["shape"]
+    x = torch.randn(case["rows"], channels, height, width).to(memory_format=layout)
+    t = torch.randint(10, (case["rows"],))
+    net = nn.Sequential(*(module for layer in case["layers"] for module in modules(layer)))
+    net(x[:1])
+    net.to(memory_format=layout)
+    optimizer, times = torch.optim.Adam(net.parameters(), 0.001, fused=True), []
+    clock = time.process_time if case["threads"] == 1 else time.perf_counter
+    for _ in range(case["epochs"]):
+        began, batches = clock(), torch.randperm(case["rows"]).split(case["batch"])
+        for rows in batches:
+            optimizer.zero_grad()
+            nn.functional.cross_entropy(net(x[rows]), t[rows]).backward()
+            optimizer.step()
+        times.append((clock() - began) / len(batches))
+    return 1000 * min(times)
+
+
+if __name__ == "__main__":
+    case = json.loads(sys.argv[1])
+    torch.set_num_threads(case["threads"])
+    print(min(batch_time(case, way) for way in (torch.contiguous_format, torch.channels_last)))
