@@ -50,6 +50,11 @@ def copy(source: Array, out: Array) -> None:
     out[:] = source
 
 
+def transpose(x: Array, out: Array) -> None:
+    """out (columns × rows) = xᵀ."""
+    out[:] = x.T
+
+
 def clear(out: Array) -> None:
     out[:] = 0.0
 
@@ -57,23 +62,6 @@ def clear(out: Array) -> None:
 def take_rows(table: Array, rows: Integers, out: Array) -> None:
     """out (n × columns) = the n chosen `rows` of the table (any number × columns)."""
     out[:] = table[rows]
-
-
-def take_stretches(x: Array, starts: Integers, shift: int, length: int, out: Array) -> None:
-    """From each row of x, copy n stretches of `length` numbers into out (rows × n·length).
-
-    They begin at `starts` (1 × n) + `shift`.
-    """
-    out[:] = x.take(_stretches(starts + shift, length), axis=1)
-
-
-def add_stretches(parts: Array, starts: Integers, shift: int, length: int, out: Array) -> None:
-    """The reverse: add the `parts` to those stretches of each row of out. They must not overlap."""
-    out[:, _stretches(starts + shift, length)] += parts.reshape(len(out), -1)
-
-
-def _stretches(starts: Integers, length: int) -> Integers:
-    return (starts.T + np.arange(length)).ravel()
 
 
 def affine(x: Array, w: Array, b: Row, out: Array) -> None:
@@ -101,25 +89,6 @@ def transpose_times(x: Array, delta: Array, out: Array, add: bool) -> None:
         out += x.T @ delta
     else:
         np.matmul(x.T, delta, out=out)
-
-
-def patches_of(x: Array, corners: Integers, offsets: Integers) -> Array:
-    """A row for each patch of each picture in x: the numbers at its corner + the offsets."""
-    return x.take(corners.T + offsets, axis=1).reshape(-1, offsets.size)
-
-
-def patches_affine(
-    x: Array, corners: Integers, offsets: Integers, w: Array, b: Row, out: Array
-) -> None:
-    """`affine` on every patch. out is rows × (places · neurons)."""
-    affine(patches_of(x, corners, offsets), w, b, out.reshape(-1, b.size))
-
-
-def patches_transpose_times(
-    x: Array, corners: Integers, offsets: Integers, delta: Array, out: Array, add: bool
-) -> None:
-    """`transpose_times` on every patch. delta is (rows · places) × neurons."""
-    transpose_times(patches_of(x, corners, offsets), delta, out, add)
 
 
 def column_sums(x: Array, out: Row, add: bool) -> None:

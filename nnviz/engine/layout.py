@@ -33,6 +33,11 @@ class Network:
         """The kinds of layer that it has, each once."""
         return tuple(sorted({kinds.KINDS[layer.kind].name for layer in self.layers}))
 
+    @property
+    def has_patches(self) -> bool:
+        """Has it a layer that looks at a picture patch by patch?"""
+        return any(kinds.KINDS[layer.kind].axes == 3 for layer in self.layers)
+
     @cached_property
     def parameter_count(self) -> int:
         return sum(layer.parameter_count for layer in self.layers)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nnviz.engine import routes
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.dropout import Dropout, drop
 from nnviz.engine.kinds import KINDS, layer_backward, lstm
@@ -192,14 +193,11 @@ class Model:
 
     def last_layer(self, x: Array) -> tuple[Array, Array]:
         """The last layer's sums and outputs (rows × outputs), for any number of rows of x."""
-        net, last = self.net, self.net.layers[-1]
-        z, y = np.empty((2, len(x), last.outputs))
+        net = self.net
+        z, y = np.empty((2, len(x), net.layers[-1].outputs))
         chunk_size = 1 + SIGNALS_AT_ONCE // (net.signal_count + net.scratch_count)
-        for first in range(0, len(x), chunk_size):
-            rows = slice(first, first + chunk_size)
-            buffers = self._forward(x[rows])
-            signals = signals_of(net, last, buffers, buffers.chunk_size)
-            z[rows], y[rows] = signals.z, signals.a
+        buffers = buffers_for(net, max(min(chunk_size, len(x)), 1))
+        routes.answering_for(net, len(x))(net, self.parameters, buffers, x, z, y)
         return z, y
 
     def outputs(self, x: Array) -> Array:

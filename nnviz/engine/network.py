@@ -17,6 +17,7 @@ from nnviz.engine.activations import SOFTMAX, activate, settle_ties, times_slope
 from nnviz.engine.arrays import (
     Array,
     Integers,
+    copy,
     divide_by_row_sums,
     exponentiate,
     scale_columns,
@@ -26,7 +27,7 @@ from nnviz.engine.arrays import (
 from nnviz.engine.dropout import Dropout, drop, unscale
 from nnviz.engine.kinds import layer_backward, layer_forward
 from nnviz.engine.layer import Signals
-from nnviz.engine.layout import Buffers, Network, outputs_in, signals_of
+from nnviz.engine.layout import Buffers, Network, inputs_in, outputs_in, signals_of
 from nnviz.engine.losses import loss_slope
 
 
@@ -80,6 +81,16 @@ def backward(
         times_slope(how.slopes[k], z, a, signals.delta)  # (BP1 and BP2, second half) ⊙ f′(z)
         apply_mask(net, k, dropout, signals.delta)
         layer_backward(layer.kind, layer, parameters, signals, gradient, chunk.add)  # BP2 to BP4
+
+
+def answer(net: Network, parameters: Array, buffers: Buffers, x: Array, z: Array, y: Array) -> None:
+    """For any number of rows of x, fill in the last layer's sums z and outputs y."""
+    for first in range(0, len(x), buffers.chunk_size):
+        last, rows = net.layers[-1], min(buffers.chunk_size, len(x) - first)
+        copy(x[first : first + rows], inputs_in(buffers.a, net.layers[0], rows))
+        forward(net, parameters, buffers, rows, None)
+        copy(outputs_in(buffers.z, last, rows), z[first : first + rows])
+        copy(outputs_in(buffers.a, last, rows), y[first : first + rows])
 
 
 # The special cases. An ordinary layer is not changed by any of them.

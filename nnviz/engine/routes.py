@@ -7,30 +7,40 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from nnviz.engine import training
-from nnviz.engine.layout import Network
+from nnviz.engine import network, training
+from nnviz.engine.arrays import Array
+from nnviz.engine.layout import Buffers, Network, buffers_for
 from nnviz.engine.training import Examples, Rule, Workspace
 
 Span = tuple[int, int]
+Answering = Callable[[Network, Array, Buffers, Array, Array, Array], None]
 
 
 class Route(NamedTuple):
-    """`training.train` and `training.measure`, or their compiled forms."""
+    """`training.train`, `training.measure` and `network.answer`, or their compiled forms."""
 
     train: Callable[[Network, Rule, Examples, Workspace, Span, Span, float], int]
     measure: Callable[[Network, Rule, Examples, Workspace, int, int], None]
+    answer: Answering
 
 
 # From about this many products per layer and batch, NumPy's BLAS beats the compiled loops.
 WIDE = 30_000_000
+
+# From about this many products, compiling takes less time than answering pictures in NumPy.
+MANY_PICTURES = 10_000_000_000
 
 # With more threads BLAS would add in another order, and a run would not repeat bit for bit.
 threadpool_limits(1, user_api="blas")
 
 always_plain = False  # `--plain` sets this.
 
+_answers_compiled: set[tuple[str, ...]] = set()  # The sets of kinds that need no more compiling.
+
 plain = Route(
-    np.errstate(all="ignore")(training.train), np.errstate(all="ignore")(training.measure)
+    np.errstate(all="ignore")(training.train),
+    np.errstate(all="ignore")(training.measure),
+    np.errstate(all="ignore")(network.answer),
 )
 
 
@@ -38,12 +48,12 @@ plain = Route(
 def compiled() -> Route:
     from nnviz.engine.compiled import entry  # Slow to import, so only when it is needed.
 
-    return Route(entry.train, entry.measure)
+    return Route(entry.train, entry.measure, entry.answer)
 
 
 def is_wide(net: Network, rule: Rule) -> bool:
     """Decided by shape and never by timing, so that a run always takes the same route."""
-    return net.cost * rule.batch_size > WIDE * len(net.layers)
+    return not net.has_patches and net.cost * rule.batch_size > WIDE * len(net.layers)
 
 
 def is_plain(net: Network, rule: Rule) -> bool:
@@ -52,3 +62,19 @@ def is_plain(net: Network, rule: Rule) -> bool:
 
 def route_for(net: Network, rule: Rule) -> Route:
     return plain if is_plain(net, rule) else compiled()
+
+
+def compile_answers(net: Network) -> None:
+    """NumPy has to copy every patch of a picture, so compiled code answers many times sooner."""
+    if net.has_patches and not always_plain and net.kind_names not in _answers_compiled:
+        no_rows = np.zeros((0, 0))
+        compiled().answer(net, np.zeros(0), buffers_for(net, 1), no_rows, no_rows, no_rows)
+        _answers_compiled.add(net.kind_names)
+
+
+def answering_for(net: Network, rows: int) -> Answering:
+    """Nothing waits for a compile that would not pay. The two routes differ only in rounding."""
+    if rows * net.cost > MANY_PICTURES:
+        compile_answers(net)
+    is_ready = net.kind_names in _answers_compiled and not always_plain
+    return compiled().answer if is_ready else plain.answer

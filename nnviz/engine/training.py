@@ -17,6 +17,7 @@ ORDERS = ("shuffled", "fixed", "one_at_a_time")
 SHUFFLED, FIXED, ONE_AT_A_TIME = range(len(ORDERS))
 
 CHUNK_SIZES = 32, 256  # The least and most rows at a time. A larger batch goes through in chunks.
+PICTURES_AT_ONCE = 4  # Their feature maps then stay in the processor's cache.
 RECORDS_AT_ONCE = 256
 BLOWN_UP = 1e100  # An error or a weight this large counts as infinite.
 DENSE_EPOCHS = 1024  # Every epoch is recorded up to here; then half as many each time it doubles.
@@ -76,6 +77,9 @@ def workspace_for(
 ) -> Workspace:
     """For training from the `initial` parameters."""
     chunk_size = int(np.clip(rule.batch_size, *CHUNK_SIZES))
+    if net.has_patches:
+        has_many_weights = net.parameter_count > 16 * net.signal_count
+        chunk_size = CHUNK_SIZES[0] if has_many_weights else PICTURES_AT_ONCE
     return Workspace(
         parameters=initial.copy(),
         memory=blank_memory(len(initial)),

@@ -19,10 +19,21 @@ from nnviz.engine import (
     losses,
     network,
     optimizers,
+    patches,
     schedules,
     training,
 )
-from nnviz.engine.compiled import calls, exponential, lanes, loops, masks, products, underflow
+from nnviz.engine.arrays import Array
+from nnviz.engine.compiled import (
+    calls,
+    exponential,
+    lanes,
+    loops,
+    masks,
+    patch_loops,
+    products,
+    underflow,
+)
 from nnviz.engine.compiled.cache import keep_on_disk
 from nnviz.engine.compiled.calls import OPTIONS, Function
 from nnviz.engine.compiled.loops import elementwise, for_each_in, row_by_row
@@ -42,6 +53,7 @@ AS_THEY_STAND = (
     network.prepare_slope,
     network.forward,
     network.backward,
+    network.answer,
     optimizers.adam_correction,
     optimizers.clipped,
     schedules.share_at,
@@ -56,7 +68,6 @@ AS_THEY_STAND = (
 LOOPS: dict[Function, Function] = {
     activations.activate: for_each_in(activations.ACTIVATIONS, activations.activate),
     activations.times_slope: for_each_in(activations.ACTIVATIONS, activations.times_slope),
-    arrays.add_stretches: loops.add_stretches,
     arrays.add_product: products.add_product,
     arrays.affine: products.affine,
     arrays.clear: elementwise(arrays.clear),
@@ -64,21 +75,26 @@ LOOPS: dict[Function, Function] = {
     arrays.copy: elementwise(arrays.copy),
     arrays.divide_by_row_sums: loops.divide_by_row_sums,
     arrays.exponentiate: elementwise(arrays.exponentiate),
-    arrays.patches_affine: products.patches_affine,
-    arrays.patches_transpose_times: products.patches_transpose_times,
     arrays.row_means: loops.row_means,
     arrays.scale_columns: row_by_row(arrays.scale_columns),
     arrays.subtract_row_dots: loops.subtract_row_dots,
     arrays.subtract_row_maxima: loops.subtract_row_maxima,
     arrays.sum_of_squares: loops.sum_of_squares,
     arrays.take_rows: loops.take_rows,
-    arrays.take_stretches: loops.take_stretches,
     arrays.times_transpose: products.times_transpose,
+    arrays.transpose: loops.transpose,
     arrays.transpose_times: products.transpose_times,
     losses.add_penalties: elementwise(losses.add_penalties),
     losses.loss_slope: for_each_in(losses.LOSSES, losses.loss_slope),
     losses.total_loss: loops.total_loss,
     optimizers.descend: for_each_in(optimizers.OPTIMIZERS, optimizers.descend),
+    patches.add_stretches: patch_loops.add_stretches,
+    patches.add_to_patches: patch_loops.add_to_patches,
+    patches.give_to_maxima: patch_loops.give_to_maxima,
+    patches.patch_maxima: patch_loops.patch_maxima,
+    patches.patches_affine: patch_loops.patches_affine,
+    patches.patches_transpose_times: patch_loops.patches_transpose_times,
+    patches.take_stretches: patch_loops.take_stretches,
 }
 
 
@@ -117,11 +133,8 @@ def teach_numba() -> None:
 
 
 @cache
-def entry_point(used: tuple[str, ...]) -> tuple[Any, np.dtype[Any]]:
-    """The compiled loop for networks of these kinds of layer, and the type of their records.
-
-    The type has an unused field named after each kind, which tells `calls.as_one_of` to compile it.
-    """
+def training_loop(used: tuple[str, ...]) -> Any:
+    """For networks of these kinds of layer."""
 
     def train(net, rule, examples, work, epochs, part, target_error, only_measure):  # type: ignore[no-untyped-def]
         before, written = underflow.switch(underflow.FLUSH_TO_ZERO), 0
@@ -132,22 +145,53 @@ def entry_point(used: tuple[str, ...]) -> tuple[Any, np.dtype[Any]]:
         underflow.switch(before)
         return written
 
+    return compiled_and_kept(train, used)
+
+
+@cache
+def answering_loop(used: tuple[str, ...]) -> Any:
+    def answer(net, parameters, buffers, x, z, y):  # type: ignore[no-untyped-def]
+        network.answer(net, parameters, buffers, x, z, y)
+
+    return compiled_and_kept(answer, used)
+
+
+def compiled_and_kept(function: Function, used: tuple[str, ...]) -> Any:
     # Numba's cache notices edits to this file alone, and fails on what another version left in it.
     # Its files are named after the function, so each version of the engine gets its own.
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     version = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
     checked = "_checked" if config.BOUNDSCHECK else ""
-    train.__qualname__ = f"train_{version}_{'_'.join(used)}{checked}"
-    compiled = njit(nogil=True, **OPTIONS)(train)
+    function.__qualname__ = f"{function.__name__}_{version}_{'_'.join(used)}{checked}"
+    compiled = njit(nogil=True, **OPTIONS)(function)
     keep_on_disk(compiled)
-    return compiled, np.dtype([(name, np.int64) for name in (*LAYER_FIELDS, *used)], align=True)
+    return compiled
+
+
+@cache
+def record_type(used: tuple[str, ...]) -> np.dtype[Any]:
+    """It has an unused field named after each kind, which tells `calls.as_one_of` to compile it."""
+    return np.dtype([(name, np.int64) for name in (*LAYER_FIELDS, *used)], align=True)
+
+
+def packed(net: layout.Network) -> PackedNetwork:
+    unused = [0] * len(net.kind_names)
+    rows = [(*(getattr(layer, name) for name in LAYER_FIELDS), *unused) for layer in net.layers]
+    return PackedNetwork(np.array(rows, record_type(net.kind_names)), net.mask, net.tables)
 
 
 def call(net: layout.Network, *arguments: Any) -> int:
-    compiled, record = entry_point(net.kind_names)
-    unused = [0] * len(net.kind_names)
-    rows = [(*(getattr(layer, name) for name in LAYER_FIELDS), *unused) for layer in net.layers]
-    return int(compiled(PackedNetwork(np.array(rows, record), net.mask, net.tables), *arguments))
+    return int(training_loop(net.kind_names)(packed(net), *arguments))
+
+
+def answer(
+    net: layout.Network, parameters: Array, buffers: layout.Buffers, x: Array, z: Array, y: Array
+) -> None:
+    """As `network.answer`. Another type of array would be compiled anew, so all are made alike."""
+    assert x.shape[1] == net.layers[0].inputs or not len(x), "Compiled loops check no bounds."
+    parameters, x = (np.require(array, np.float64, "C").view() for array in (parameters, x))
+    parameters.flags.writeable = x.flags.writeable = False
+    answering_loop(net.kind_names)(packed(net), parameters, buffers, x, z, y)
 
 
 def train(net: layout.Network, *arguments: Any) -> int:

@@ -103,23 +103,6 @@ class Grid:
         self[place][:] = value
 
 
-class Patches(NamedTuple):
-    """A matrix whose numbers are read from a picture, where they lie. Nothing is copied."""
-
-    picture: Grid
-    row_starts: Grid
-    column_starts: Grid
-
-    @property
-    def columns(self) -> Any:
-        return self.column_starts.columns
-
-    def __getitem__(self, place: Any) -> Any:
-        row, column = place
-        # In two steps, so that the first is taken once for a whole row.
-        return self.picture.part(self.row_starts[0, row], 1, 1)[0, self.column_starts[0, column]]
-
-
 def steps(place: Any, end: Any, step: int, least: int) -> Iterator[Any]:
     """Move a variable on in steps, while it is at least `least` short of the end."""
     builder = BUILDER.get()
@@ -175,6 +158,12 @@ def bands(rows: Any, height: int) -> Iterator[Sequence[Any]]:
             yield [first + i for i in range(step)]
 
 
+def even_bands(rows: Any, height: int) -> Iterator[Sequence[Any]]:
+    """The rows, always `height` at a time. The last band is filled up by repeating its first."""
+    for first in steps(Variable(0), rows, height, 1):
+        yield [first, *(where(first + i < rows, first + i, first) for i in range(1, height))]
+
+
 def partial_span(first: Any, lanes: int, columns: Any) -> Span:
     numbers: Any = Value(ir.VectorType(INTEGER, lanes)(list(range(lanes))))
     return Span(first, lanes, numbers < columns - first)
@@ -185,7 +174,13 @@ def spans(columns: Any, widest: int = LANES) -> Iterator[Span]:
     place = Variable(0)
     for first in steps(place, columns, widest, widest):
         yield Span(first, widest)
-    if widest > LANES:
+    yield from narrow_spans(columns, place, in_pairs=widest > LANES)
+
+
+def narrow_spans(columns: Any, place: Any = None, in_pairs: bool = True) -> Iterator[Span]:
+    """The columns from a place on, in spans that may have unused lanes: two vectors, then one."""
+    place = Variable(0) if place is None else place
+    if in_pairs:
         for first in steps(place, columns, 2 * LANES, LANES + 1):
             yield partial_span(first, 2 * LANES, columns)
     with when(place < columns):

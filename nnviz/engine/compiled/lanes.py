@@ -24,7 +24,13 @@ FLOAT, INTEGER, TRUTH = ir.DoubleType(), ir.IntType(64), ir.IntType(1)
 BUILDER: ContextVar[Any] = ContextVar("Where instructions are being written")
 
 ON_FLOATS = {np.add: "fadd", np.subtract: "fsub", np.multiply: "fmul", np.divide: "fdiv"}
-ON_INTEGERS = {np.add: "add", np.subtract: "sub", np.multiply: "mul", np.left_shift: "shl"}
+ON_INTEGERS = {
+    np.add: "add",
+    np.subtract: "sub",
+    np.multiply: "mul",
+    np.left_shift: "shl",
+    np.floor_divide: "udiv",
+}
 ON_TRUTHS = {np.bitwise_and: "and_", np.bitwise_or: "or_", np.invert: "not_"}
 BUILT_IN = {np.absolute: "fabs", np.sqrt: "sqrt", np.copysign: "copysign"}
 COMPARISONS = {

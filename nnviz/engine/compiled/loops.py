@@ -1,6 +1,6 @@
 """A loop for each array operation other than the products."""
 
-from collections.abc import Callable, Iterator, Sized
+from collections.abc import Callable, Sized
 from inspect import signature
 from typing import Any
 
@@ -67,26 +67,10 @@ def take_rows(table: Grid, rows: Grid, out: Grid) -> None:
             out[r, span] = table[row, span]
 
 
-def stretches(
-    whole: Grid, starts: Grid, shift: Any, length: Any, parts: Grid
-) -> Iterator[tuple[Any, Any]]:
-    """Each span of each stretch: as it lies in the whole, and among the parts."""
-    for span in fitted_spans(length):
-        for r in loop(whole.rows):
-            in_parts = parts.part(r * starts.columns * length, starts.columns, length)
-            for n in loop(starts.columns):
-                stretch = whole.part(r * whole.columns + shift + starts[0, n], 1, length)
-                yield stretch[0, span], in_parts[n, span]
-
-
-def take_stretches(x: Grid, starts: Grid, shift: Any, length: Any, out: Grid) -> None:
-    for stretch, part in stretches(x, starts, shift, length, out):
-        part[:] = stretch
-
-
-def add_stretches(parts: Grid, starts: Grid, shift: Any, length: Any, out: Grid) -> None:
-    for stretch, part in stretches(out, starts, shift, length, parts):
-        stretch += part
+def transpose(x: Grid, out: Grid) -> None:
+    for r in loop(x.rows):
+        for c in loop(x.columns):
+            out[c, Span(r, 1)] = x[r, c]
 
 
 def row_means(x: Grid, out: Grid) -> None:

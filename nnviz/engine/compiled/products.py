@@ -1,39 +1,43 @@
 """The matrix products of a layer. Each keeps a small tile of its sums in registers."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 from nnviz.engine.compiled.grids import (
     Grid,
-    Patches,
     Span,
     bands,
     cases,
+    even_bands,
     fitted_spans,
     loop,
     partial_span,
     spans,
-    steps,
     when,
 )
-from nnviz.engine.compiled.lanes import LANES, Variable, shuffle, where
+from nnviz.engine.compiled.lanes import LANES, Variable, shuffle
 
 # A tile is as large as the registers allow: 32 of them come with eight lanes, and 16 with four.
 TILE_ROWS, TILE_COLUMNS = 4, LANES * LANES // 2
 
 
-def multiply(a: Grid | Patches, b: Grid, out: Grid, start: Callable[[Any, Span], Any]) -> None:
+Start = Callable[[Any, Span], Any]
+
+
+def tile(a: Any, b: Grid, rows: Sequence[Any], span: Span, start: Start) -> list[tuple[Any, Any]]:
+    """Some rows of start + a·b, in one span of its columns: each row's number, and its sums."""
+    totals = [(r, Variable(start(r, span))) for r in rows]
+    for i in loop(a.columns):
+        for r, total in totals:
+            total += a[r, i] * b[i, span]
+    return totals
+
+
+def multiply(a: Grid, b: Grid, out: Grid, start: Start) -> None:
     """out = start + a·b"""
     for span in fitted_spans(out.columns, TILE_COLUMNS):
-        # A conv layer has few columns and many rows, and a taller tile keeps the processor busy.
-        is_tall = isinstance(a, Patches) and span.lanes < TILE_COLUMNS
-        for rows in bands(out.rows, 2 * TILE_ROWS if is_tall else TILE_ROWS):
-            totals = [Variable(start(r, span)) for r in rows]
-            for i in loop(a.columns):
-                for r, total in zip(rows, totals, strict=True):
-                    total += a[r, i] * b[i, span]
-            for r, total in zip(rows, totals, strict=True):
+        for rows in bands(out.rows, TILE_ROWS):
+            for r, total in tile(a, b, rows, span, start):
                 out[r, span] = total
 
 
@@ -55,22 +59,6 @@ def kept(sums: Grid, row: Any, span: Span, add: Any) -> Any:
 
 def transpose_times(x: Grid, delta: Grid, out: Grid, add: Any) -> None:
     multiply(x.transposed, delta, out, lambda row, span: kept(out, row, span, add))
-
-
-def patches_affine(x: Grid, corners: Grid, offsets: Grid, w: Grid, b: Grid, out: Grid) -> None:
-    for r in loop(x.rows):
-        patches = Patches(x.part(r * x.columns, 1, x.columns), corners, offsets)
-        sums = out.part(r * out.columns, corners.columns, w.columns)
-        multiply(patches, w, sums, lambda _, span: b[0, span])
-
-
-def patches_transpose_times(
-    x: Grid, corners: Grid, offsets: Grid, delta: Grid, out: Grid, add: Any
-) -> None:
-    for r in loop(x.rows):
-        transposed = Patches(x.part(r * x.columns, 1, x.columns), offsets, corners)
-        own = delta.part(r * corners.columns * delta.columns, corners.columns, delta.columns)
-        multiply(transposed, own, out, partial(kept, out, add=add | (r > 0)))
 
 
 def column_sums(x: Grid, out: Grid, add: Any) -> None:
@@ -95,16 +83,15 @@ def from_one_neuron(delta: Grid, w: Grid, out: Grid) -> None:
 
 def from_several_neurons(delta: Grid, w: Grid, out: Grid) -> None:
     """Here each sum runs along a row of `w`, so it is spread over the lanes until the end."""
-    for first in steps(Variable(0), w.rows, LANES, 1):
-        sources = [where(first + i < w.rows, first + i, first) for i in range(LANES)]
+    for sources in even_bands(w.rows, LANES):
         for rows in bands(delta.rows, 2):
-            tile = [[Variable(0.0, LANES) for _ in sources] for _ in rows]
+            sums = [[Variable(0.0, LANES) for _ in sources] for _ in rows]
             for span in spans(w.columns):
-                for r, totals in zip(rows, tile, strict=True):
+                for r, totals in zip(rows, sums, strict=True):
                     for i, total in zip(sources, totals, strict=True):
                         total += delta[r, span] * w[i, span]
-            for r, totals in zip(rows, tile, strict=True):
-                out[r, partial_span(first, LANES, w.rows)] = lane_sums(totals)
+            for r, totals in zip(rows, sums, strict=True):
+                out[r, partial_span(sources[0], LANES, w.rows)] = lane_sums(totals)
 
 
 def lane_sums(values: Sequence[Any]) -> Any:

@@ -13,35 +13,31 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.engine import patches
-from nnviz.engine.arrays import (
-    Array,
-    Integers,
+from nnviz.engine.arrays import Array, Integers, clear, column_sums, matrix, transpose
+from nnviz.engine.initial import draw_weights
+from nnviz.engine.layer import Connections, LayerKind, LayerLayout, Plan, Settings, Shape, Signals
+from nnviz.engine.patches import (
     add_stretches,
-    clear,
-    column_sums,
-    matrix,
+    add_to_patches,
     patches_affine,
     patches_transpose_times,
     take_stretches,
-    times_transpose,
 )
-from nnviz.engine.initial import draw_weights
-from nnviz.engine.layer import Connections, LayerKind, LayerLayout, Plan, Settings, Shape, Signals
 from nnviz.problems import InputError
 
 
 class Table(NamedTuple):
-    """Where things lie in the padded picture. Each is one row of whole numbers."""
+    """Where things lie in the padded picture."""
 
-    corners: Integers  # Of each patch.
-    offsets: Integers  # Of each number in a patch, from its corner.
-    lines: Integers  # The start of each line of the picture itself.
+    corners: Integers  # 1 × places: of each patch.
+    offsets: Integers  # size × (size · channels): of each number in a patch, from its corner.
+    lines: Integers  # 1 × height: the start of each line of the picture itself.
 
 
 class Scratch(NamedTuple):
     padded: Array  # rows × padded size: the picture in its border of zeros.
     d_padded: Array  # The error's slope by each of those numbers.
-    d_pixels: Array  # (rows · places) × channels: its slope by one pixel of every patch.
+    w_t: Array  # filters × patch: wᵀ.
 
 
 def plan(settings: Settings, shape: Shape, following: Settings | None) -> Plan:
@@ -65,8 +61,9 @@ def plan(settings: Settings, shape: Shape, following: Settings | None) -> Plan:
         shape=(*corners.shape, filters),
         arrays={"weights": (filters, size, size, channels), "biases": (filters,)},
         cost=corners.size * (offsets.size + 1) * filters,
-        scratch=2 * prod(padded) + corners.size * channels,
+        scratch=2 * prod(padded) + offsets.size * filters,
         table=np.concatenate([corners, offsets, lines], axis=None)[None],
+        variant=size,
     )
 
 
@@ -86,18 +83,18 @@ def table_of(layer: LayerLayout, table: Integers) -> Table:
     places, patch = counts(layer)
     return Table(
         matrix(table, 0, 1, places),
-        matrix(table, places, 1, patch),
+        matrix(table, places, layer.variant, patch // layer.variant),
         matrix(table, places + patch, 1, table.size - places - patch),
     )
 
 
 def scratch_of(layer: LayerLayout, signals: Signals) -> Scratch:
-    space, rows, places = signals.scratch, len(signals.x), counts(layer)[0]
-    padded = (layer.scratch - places * layer.input_channels) // 2
+    space, rows, patch = signals.scratch, len(signals.x), counts(layer)[1]
+    padded = (layer.scratch - patch * layer.channels) // 2
     return Scratch(
         matrix(space, 0, rows, padded),
         matrix(space, rows * padded, rows, padded),
-        matrix(space, 2 * rows * padded, rows * places, layer.input_channels),
+        matrix(space, 2 * rows * padded, layer.channels, patch),
     )
 
 
@@ -117,17 +114,15 @@ def backward(
     w, _ = kernels_and_biases(layer, parameters)
     dw, db = kernels_and_biases(layer, gradient)
     at, kept = table_of(layer, signals.table), scratch_of(layer, signals)
-    channels, filters = layer.input_channels, layer.channels
+    filters = layer.channels
     delta = matrix(signals.delta, 0, signals.delta.size // filters, filters)
     column_sums(delta, db, add)  # ∂E/∂b = δ, summed over the places
     patches_transpose_times(kept.padded, at.corners, at.offsets, delta, dw, add)  # patchesᵀ·δ
     if layer.first_input == 0:  # The first layer has no layer before it.
         return
-    # ∂E/∂patches = δ·wᵀ, one pixel of the kernel at a time. Where patches overlap, it adds up.
     clear(kept.d_padded)
-    for i in range(0, len(w), channels):
-        times_transpose(delta, matrix(w, i * filters, channels, filters), kept.d_pixels)
-        add_stretches(kept.d_pixels, at.corners, at.offsets[0, i], channels, kept.d_padded)
+    transpose(w, kept.w_t)
+    add_to_patches(delta, kept.w_t, at.corners, at.offsets, kept.d_padded)  # ∂E/∂patches = δ·wᵀ
     take_stretches(kept.d_padded, at.lines, 0, layer.inputs // at.lines.size, signals.dx)
 
 
@@ -142,7 +137,7 @@ def initialise(
 def connections(layer: LayerLayout, places: Mapping[str, Integers]) -> Connections:
     """A row of sources for each place, and a row of weights for each filter."""
     at = table_of(layer, layer.plan.table)
-    in_padded = at.corners.T + at.offsets
+    in_padded = at.corners.T + at.offsets.ravel()
     inside = (at.lines.T + np.arange(layer.inputs // at.lines.size)).ravel()
     source_at = np.full(layer.scratch, -1)
     source_at[inside] = np.arange(layer.inputs)

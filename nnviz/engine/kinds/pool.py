@@ -10,16 +10,9 @@ from math import prod
 import numpy as np
 
 from nnviz.engine import patches
-from nnviz.engine.arrays import (
-    Array,
-    Integers,
-    add_stretches,
-    clear,
-    elementwise,
-    matrix,
-    take_stretches,
-)
+from nnviz.engine.arrays import Array, Integers, clear, elementwise, matrix
 from nnviz.engine.layer import Connections, LayerKind, LayerLayout, Plan, Settings, Shape, Signals
+from nnviz.engine.patches import add_stretches, give_to_maxima, patch_maxima, take_stretches
 from nnviz.problems import InputError
 
 MODES = ("max", "mean")
@@ -34,55 +27,34 @@ def plan(settings: Settings, shape: Shape, following: Settings | None) -> Plan:
             f"It pools patches of {size} × {size}, but the picture that reaches it is only "
             f"{height} × {width}. Use a smaller size, or shrink the picture less."
         )
-    corners, pixels = patches.corners(shape, size, size), patches.offsets(shape, size)[:, :, 0]
+    corners, offsets = patches.corners(shape, size, size), patches.offsets(shape, size)
     return Plan(
         shape=(*corners.shape, channels),
         arrays={},
         cost=4 * prod(shape),
-        scratch=2 * corners.size * channels,
-        table=np.concatenate([corners, pixels], axis=None)[None],
+        scratch=corners.size * channels,
+        table=np.concatenate([corners, offsets], axis=None)[None],
         variant=MODES.index(settings.mode),
     )
 
 
 def table_of(layer: LayerLayout, table: Integers) -> tuple[Integers, Integers]:
-    """The corner of each patch (1 × places), and each pixel's offset from it (1 × size²)."""
-    places = layer.outputs // layer.channels
-    return matrix(table, 0, 1, places), matrix(table, places, 1, table.size - places)
-
-
-def scratch_of(signals: Signals) -> tuple[Array, Array]:
-    """Room for one pixel of every patch, and each patch's winner. Both are rows × outputs."""
-    rows, outputs = signals.z.shape
-    pixel = matrix(signals.scratch, 0, rows, outputs)
-    return pixel, matrix(signals.scratch, rows * outputs, rows, outputs)
+    """The corner of each patch (1 × places), and the offsets from it (pixels × channels)."""
+    places, channels = layer.outputs // layer.channels, layer.channels
+    pixels = (table.size - places) // channels
+    return matrix(table, 0, 1, places), matrix(table, places, pixels, channels)
 
 
 def forward(layer: LayerLayout, parameters: Array, signals: Signals) -> None:
     """From pictures x (rows × inputs), find the smaller pictures z (rows × outputs)."""
     corners, offsets = table_of(layer, signals.table)
-    pixel, winner = scratch_of(signals)
-    take_stretches(signals.x, corners, 0, layer.channels, signals.z)
-    clear(winner)
-    for n in range(1, offsets.size):
-        take_stretches(signals.x, corners, offsets[0, n], layer.channels, pixel)
-        if layer.variant == MAX:
-            keep_larger(n, pixel, winner, signals.z)
-        else:
-            keep_mean(1 / (n + 1), pixel, signals.z)
-
-
-@elementwise
-def keep_larger(n: int, pixel: Array, winner: Array, z: Array) -> None:
-    """Of equal pixels, the first stays the winner."""
-    winner[:] = np.where(pixel > z, n, winner)
-    z[:] = np.maximum(z, pixel)
-
-
-@elementwise
-def keep_mean(share: float, pixel: Array, z: Array) -> None:
-    """z is the mean of the pixels so far."""
-    z += share * (pixel - z)
+    if layer.variant == MAX:
+        patch_maxima(signals.x, corners, offsets, signals.z)
+        return
+    clear(signals.z)
+    for n in range(len(offsets)):  # The nth pixel of every patch.
+        take_stretches(signals.x, corners, offsets[n, 0], layer.channels, signals.scratch)
+        add_share(1 / len(offsets), signals.scratch, signals.z)
 
 
 def backward(
@@ -92,31 +64,26 @@ def backward(
     if layer.first_input == 0:  # The first layer has no layer before it.
         return
     corners, offsets = table_of(layer, signals.table)
-    d_pixel, winner = scratch_of(signals)
     clear(signals.dx)
-    for n in range(offsets.size):
-        if layer.variant == MAX:
-            all_to_the_winner(n, winner, signals.delta, d_pixel)
-        else:
-            equal_share(1 / offsets.size, signals.delta, d_pixel)
-        add_stretches(d_pixel, corners, offsets[0, n], layer.channels, signals.dx)
+    if layer.variant == MAX:
+        give_to_maxima(signals.x, corners, offsets, signals.z, signals.delta, signals.dx)
+        return
+    clear(signals.scratch)
+    add_share(1 / len(offsets), signals.delta, signals.scratch)
+    for n in range(len(offsets)):
+        add_stretches(signals.scratch, corners, offsets[n, 0], layer.channels, signals.dx)
 
 
 @elementwise
-def all_to_the_winner(n: int, winner: Array, delta: Array, d_pixel: Array) -> None:
-    d_pixel[:] = (winner == n) * delta
-
-
-@elementwise
-def equal_share(share: float, delta: Array, d_pixel: Array) -> None:
-    d_pixel[:] = share * delta
+def add_share(share: float, x: Array, out: Array) -> None:
+    out += share * x
 
 
 def patch_of(layer: LayerLayout, neuron: int) -> Integers:
     """The inputs that one neuron pools, line by line."""
     corners, offsets = table_of(layer, layer.plan.table)
     place, channel = divmod(neuron, layer.channels)
-    return np.asarray(corners[0, place] + offsets[0] + channel)
+    return np.asarray(corners[0, place] + offsets[:, channel])
 
 
 def initialise(
