@@ -167,11 +167,15 @@ def _parameters(entries: tuple[LayerEntry, ...], setup: Setup, otherwise: Array)
 
 
 def _shaped(given: Array, shape: tuple[int, ...], where: str) -> Array:
-    if given.ndim == 1 and len(shape) == 2:
-        given = given[:, None]  # A single column may be typed as a plain list.
+    if (given.ndim, len(shape)) in ((1, 2), (3, 4)):
+        given = given[..., None]  # A single column or channel may be typed without its brackets.
     if given.shape == shape:
         return given
     wanted, found = (" × ".join(map(str, sizes)) for sizes in (shape, given.shape))
     if len(shape) == 1:
         raise InputError(f"{where} should have {wanted}, not {found}.")
+    if len(shape) == 4:
+        raise InputError(
+            f"{where} should be {wanted}, by filter, row, column and channel, not {found}."
+        )
     raise InputError(f"{where} should be {wanted}, a row for each neuron, but is {found}.")

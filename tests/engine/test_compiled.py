@@ -109,6 +109,16 @@ def test_a_norm_layer_stays_in_bounds_and_agrees_with_numpy(width):
         np.testing.assert_allclose(result, train_fenced(routes.plain, run), atol=1e-10)
 
 
+@pytest.mark.parametrize("width", [1, 2, 3, 4, 5, 7, 8, 9, 16, 17, 33])
+@pytest.mark.parametrize("mode", ["max", "mean"])
+def test_conv_and_pool_stay_in_bounds_and_agree_with_numpy(width, mode):
+    conv = {"kind": "conv", "filters": width, "padding": width % 3, "activation": "tanh"}
+    layers = [conv, {"kind": "pool", "mode": mode}, conv | {"stride": 1 + width % 2}, {}]
+    run = typed(regression(7, inputs=9 * 11 * 2, shape=[9, 11, 2]), layers, optimizer="sgd")
+    result = train_fenced(routes.compiled(), run, offset=3)
+    np.testing.assert_allclose(result, train_fenced(routes.plain, run), atol=1e-10)
+
+
 @pytest.mark.parametrize("loss", ["squared", "half_squared", "absolute", "cross_entropy"])
 @pytest.mark.parametrize(("classes", "last"), [(2, (1, "sigmoid")), (3, (3, "softmax"))])
 def test_lanes_past_the_last_row_add_nothing_to_the_error(loss, classes, last):

@@ -74,9 +74,9 @@ def test_of_equal_pixels_only_the_first_gets_the_delta():
     assert trained(run, 1).model.weights(0).item() == 1  # The first pixel, times a δ of −1.
 
 
-def test_a_typed_kernel_is_not_flipped():
+@pytest.mark.parametrize("kernel", [[[[[1], [10]], [[100], [1000]]]], [[[1, 10], [100, 1000]]]])
+def test_a_typed_kernel_is_not_flipped(kernel):
     task = regression(1, 6, 2, shape=[2, 3, 1]) | {"inputs": [[1, 2, 3, 4, 5, 6]]}
-    kernel = [[[[1], [10]], [[100], [1000]]]]
     edge = CONV | {"filters": 1, "size": 2, "weights": kernel, "biases": [0.5]}
     run = typed(task, [edge, {}])
     assert run.model.trace(run.setup.data.x).z[0].tolist() == [[5421.5, 6532.5]]
@@ -116,7 +116,7 @@ GROWING = CONV | {"size": 64, "padding": 63, "filters": 1}
     ("layers", "message"),
     [
         ([{"neurons": 4}, CONV, {}], "Layer 2 does not fit. A conv layer needs a picture"),
-        ([CONV | {"size": 9}, {}], "kernel is 9 × 9, but the picture that reaches it is only 8 × 8"),
+        ([CONV | {"size": 9}, {}], "9 × 9, but the picture that reaches it is only 8 × 8"),
         ([CONV, POOL | {"size": 7}, {}], "7 × 7, but the picture that reaches it is only 6 × 6"),
         ([CONV | {"padding": 3}, {}], "only zeros"),
         ([CONV | {"stride": 0}, {}], "stride"),
@@ -124,7 +124,7 @@ GROWING = CONV | {"size": 64, "padding": 63, "filters": 1}
         ([CONV | {"filters": 10**9}, {}], "filters in a layer"),
         ([*[GROWING] * 99, {}], "numbers in the layers for one row"),
         ([*[GROWING] * 4, {}], "products for one row"),
-        ([CONV | {"weights": [[1]]}, {}], "should have 8 × 3 × 3 × 1, not 1 × 1"),
+        ([CONV | {"weights": [[1]]}, {}], "should be 8 × 3 × 3 × 1, by filter"),
         ([POOL | {"activation": "tanh"}, {}], "A pool layer has no 'activation'"),
         ([POOL | {"weights": [1]}, {}], "weights"),
         ([POOL | {"size": 8}], "no weights to learn"),
