@@ -120,7 +120,7 @@ def add_stretches(parts: Grid, starts: Grid, shift: Any, length: Any, out: Grid)
 
 def patch_maxima(x: Grid, corners: Grid, offsets: Grid, out: Grid) -> None:
     for r, p, span in every_span(x, corners, offsets.columns):
-        most = Variable(-np.inf, span.lanes)
+        most: Any = Variable(-np.inf, span.lanes)
         for n in loop(offsets.rows):
             most[:] = np.maximum(most, stretch(x, r, corners[0, p] + offsets[n, 0], span))
         by_place(out, r, corners, offsets.columns)[p, span] = most
