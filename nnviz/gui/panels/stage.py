@@ -22,6 +22,7 @@ from nnviz.gui.views.output.headline import Headline
 from nnviz.gui.views.output.importance import ImportanceView
 from nnviz.gui.views.output.rows import RowsTable
 from nnviz.gui.views.output.sequence import SequencePlot
+from nnviz.gui.views.rate import RatePlot
 from nnviz.gui.views.weights import WeightSpread, WeightTraces
 from nnviz.gui.views.worksheet.view import WorksheetView
 
@@ -49,7 +50,10 @@ class Stage(QSplitter):
             s, "output", "Output", [forecast, *(view(s) for view in outputs)], headline
         )
         self.error = Panel(
-            s, "error", "", [ErrorPlot(s, self.comparison), GradientPlot(s), SumsView(s)]
+            s,
+            "error",
+            "",
+            [ErrorPlot(s, self.comparison), GradientPlot(s), SumsView(s), RatePlot(s)],
         )
         self.weights = Panel(
             s, "weights", "Weights", [WeightTraces(s), WeightMatrix(s), WeightSpread(s)]

@@ -2,7 +2,7 @@
 
 import html
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property
 from string import Template
 
@@ -39,7 +39,14 @@ class Theme:
     test: str  # Rows that neither training nor any choice ever saw.
     positive: str
     negative: str
+    rising: str  # A positive gradient: the error rises with the weight.
+    falling: str
     alarm: str
+
+    @cached_property
+    def for_gradients(self) -> "Theme":
+        """The same, with the gradient's two colours for the two signs."""
+        return replace(self, positive=self.rising, negative=self.falling)
 
     def part_colour(self, part: int) -> str:
         """For the training, validation or test rows."""
@@ -87,6 +94,8 @@ LIGHT = Theme(
     test="#0c8f7d",
     positive="#1673d6",
     negative="#ec7a14",
+    rising="#c2268f",
+    falling="#3a9418",
     alarm="#cc2944",
 )
 DARK = Theme(
@@ -104,6 +113,8 @@ DARK = Theme(
     test="#3fd0b8",
     positive="#4da3ff",
     negative="#ff9b3d",
+    rising="#f76fce",
+    falling="#7ed957",
     alarm="#ff7388",
 )
 

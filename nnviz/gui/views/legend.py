@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent, QTrans
 from PySide6.QtWidgets import QWidget
 
 from nnviz.gui.toolkit.formatting import brief
-from nnviz.gui.toolkit.theme import GAP, Look
+from nnviz.gui.toolkit.theme import GAP, Look, Theme
 from nnviz.gui.toolkit.widgets import painting
 
 
@@ -19,10 +19,11 @@ class Key(NamedTuple):
     # "line", "dash", "scale" (up to the colour, or else by sign), or one of pyqtgraph's symbols.
     mark: str = ""
     hollow: bool = False
+    signs: Theme | None = None  # For a scale by sign, in other colours than the weights'.
 
 
-def scale_keys(name: str, limit: float) -> list[Key]:
-    return [Key(f"{name}  {brief(-limit)}"), Key(f"+{brief(limit)}", mark="scale")]
+def scale_keys(name: str, limit: float, signs: Theme | None = None) -> list[Key]:
+    return [Key(f"{name}  {brief(-limit)}"), Key(f"+{brief(limit)}", mark="scale", signs=signs)]
 
 
 class Legend(QWidget):
@@ -58,7 +59,7 @@ class Legend(QWidget):
         if key.mark == "scale":
             bar = QRectF(x - look.px(6), y - look.px(4), look.px(64), look.px(8))
             shades = QLinearGradient(bar.topLeft(), bar.topRight())
-            theme = look.theme
+            theme = key.signs or look.theme
             stops = (
                 (theme.card, key.colour)
                 if key.colour

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QWidget
 
-from nnviz.engine.arrays import Array, Integers
+from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.model import Model
 from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.theme import Look
@@ -97,6 +97,42 @@ class Diagram:
         if level < len(self.sizes) - 1:
             parts.append(self.lines_of(model, level, *model.readers(level, neuron)))
         return joined(parts)
+
+    def ends_of(self, lines: Lines) -> tuple[Integers, Integers]:
+        """The level that each line leads to, and its neuron there."""
+        levels = self.xs.searchsorted(lines.ends[:, 2])
+        below_top = lines.ends[:, 3] - np.array([ys[0] for ys in self.ys])[levels]
+        return levels, np.rint(below_top / np.take(self.pitches, levels)).astype(int)
+
+    def touches(self, lines: Lines, chosen: list[Mask]) -> Mask:
+        """Which lines lead to or from a chosen neuron? `chosen` has an array for each level."""
+        levels, neurons = self.ends_of(lines)
+        every, firsts = np.concatenate(chosen), np.cumsum([0, *self.sizes])
+        return np.asarray(every[lines.sources] | every[firsts[levels] + neurons])
+
+    def stacked_spots(self, lines: Lines, widths: Array, height: float) -> Array:
+        """For the labels of lines that cross: beside their neurons, in the order of the lines.
+
+        They go to the side with more neurons, where fewer lines meet. NaN, for any other line.
+        """
+        spots, levels = np.full((len(widths), 2), np.nan), self.ends_of(lines)[0][: len(widths)]
+        for level in set(levels.tolist()):
+            own = np.flatnonzero(levels == level)
+            lefts, rights = lines.ends[own, 1], lines.ends[own, 3]
+            if min(len(set(lefts)), len(set(rights))) < 2:
+                continue
+            is_right = len(set(rights)) >= len(set(lefts))
+            near, far, side = (rights, lefts, level) if is_right else (lefts, rights, level - 1)
+            for y in set(near):
+                order = np.flatnonzero(near == y)[np.argsort(far[near == y])]
+                if (spare := self.pitches[side] - len(order) * height) < 0:
+                    continue
+                reach = self.radii[side] + 2 + widths[own[order]] / 2
+                drift = np.mean((far[order] - y) * reach / self.stride).clip(-spare / 4, spare / 4)
+                stack = (np.arange(len(order)) - (len(order) - 1) / 2) * height
+                spots[own[order], 0] = self.xs[side] + (-reach if is_right else reach)
+                spots[own[order], 1] = y + drift + stack
+        return spots
 
     def clearest_spots(self, ends: Array, margin: float) -> Array:
         """Points along each line, clear of the discs; those furthest from other lines first."""

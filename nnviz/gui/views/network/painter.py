@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
-from nnviz.engine.arrays import Array
+from nnviz.engine.arrays import Array, Mask
 from nnviz.experiment.settings import Layer
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Selection
-from nnviz.gui.toolkit.theme import GAP, Look
+from nnviz.gui.toolkit.theme import GAP, Look, Theme
 from nnviz.gui.views.names import level_names
 from nnviz.gui.views.network.diagram import Diagram, Lines
 
@@ -29,14 +29,17 @@ class NetworkPainter:
     look: Look
     diagram: Diagram
 
-    def connections(self, lines: Lines, strengths: Array, fade: float = 1.0) -> None:
-        """Strong lines are wider and brighter, and lie on top."""
+    def connections(
+        self, lines: Lines, strengths: Array, fade: float = 1.0, theme: Theme | None = None
+    ) -> None:
+        """Strong lines are wider and brighter, and lie on top. A `theme` gives other colours."""
+        theme = theme or self.look.theme
         look, are_few = self.look, len(strengths) <= FEW_LINES
         grades = np.copysign(np.ceil(np.minimum(np.abs(strengths), 1) * GRADES), strengths)
         for grade in sorted(set(grades.tolist()), key=abs):
             size, ends = abs(grade) / GRADES, lines.ends[grades == grade]
             shade = (0.4 + 0.6 * size**0.7) if are_few else (0.1 + 0.9 * size**1.2)
-            colour = QColor(*look.theme.signed(np.array(np.sign(grade) * shade * fade)).tolist())
+            colour = QColor(*theme.signed(np.array(np.sign(grade) * shade * fade)).tolist())
             width = look.scale * (1.6 + 5 * size if are_few else 1 + 1.6 * size**2)
             ends = _hairlines(ends, width, self.painter.device().devicePixelRatioF())
             pen = QPen(colour if grade else QColor(look.theme.line), 0)
@@ -68,13 +71,35 @@ class NetworkPainter:
                 painter.drawText(box, Align.AlignCenter | Qt.TextFlag.TextDontClip, texts[neuron])
 
     def _bar(self, level: int, colours: NDArray[np.uint8]) -> None:
+        bar = self._bar_box(level)
+        self.painter.drawImage(bar, image_of(colours[:, None]))
+        if bar.width() > 4:
+            self._frame(bar)
+
+    def _bar_box(self, level: int) -> QRectF:
         diagram = self.diagram
         width = min(self.look.px(12), diagram.stride / 2)
-        bar = QRectF(0, 0, width, diagram.pitches[level] * len(colours))
+        bar = QRectF(0, 0, width, diagram.pitches[level] * diagram.sizes[level])
         bar.moveCenter(QPointF(diagram.xs[level], diagram.area.center().y()))
-        self.painter.drawImage(bar, image_of(colours[:, None]))
-        if width > 4:
-            self._frame(bar)
+        return bar
+
+    def blank(self, level: int, is_dropped: Mask) -> None:
+        """Paint over the neurons that dropout leaves out: a disc's outline is left, or a gap."""
+        painter, theme, radius = self.painter, self.look.theme, self.diagram.radii[level]
+        if radius < SMALLEST_DISC:
+            bar = self._bar_box(level)
+            shown = is_dropped[:: 1 + int(len(is_dropped) / bar.height())]  # One to a pixel.
+            step = bar.height() / len(shown)
+            for place in np.flatnonzero(shown).tolist():
+                gap = QRectF(bar.left() - 1, bar.top() + place * step, bar.width() + 2, step)
+                painter.fillRect(gap, QColor(theme.card))
+            return
+        painter.setPen(self.look.pen(theme.faint, 1.5))
+        painter.setBrush(QColor(theme.card))
+        for neuron in np.flatnonzero(is_dropped).tolist():
+            box = self.diagram.box(level, neuron)
+            painter.fillRect(box.adjusted(-1, -1, 1, 1), QColor(theme.card))
+            painter.drawEllipse(box)
 
     def thumbnail(self, box: QRectF, strengths: Array) -> None:
         """A neuron's response over a plane as a map, or along a line as a curve."""
@@ -91,11 +116,13 @@ class NetworkPainter:
             )
         self._frame(box)
 
-    def bias_dots(self, level: int, strengths: Array) -> None:
+    def bias_dots(self, level: int, strengths: Array, hidden: Mask | None = None) -> None:
         """For thumbnails, whose own colour is taken."""
         radius = max(self.diagram.radii[level] / 4, 2.5)
         self.painter.setPen(QPen(QColor(self.look.theme.muted), 0))
         for neuron, colour in enumerate(self.look.theme.signed(strengths).tolist()):
+            if hidden is not None and hidden[neuron]:
+                continue
             self.painter.setBrush(QColor(*colour))
             self.painter.drawEllipse(self.diagram.box(level, neuron).bottomLeft(), radius, radius)
 
@@ -152,13 +179,16 @@ class NetworkPainter:
         self.painter.drawRoundedRect(box.adjusted(-gap, -gap, gap, gap), GAP, GAP)
 
     def labels(self, lines: Lines, texts: Sequence[str]) -> None:
-        """A text on each line that has room for it, where the other lines are furthest away."""
+        """A text on each line that has room for it, away from where the lines cross."""
         painter, theme, taken = self.painter, self.look.theme, list[QRectF]()
         painter.setFont(self.look.font(12))
         choices = self.diagram.clearest_spots(lines.ends[: len(texts)], self.look.px(20))
-        for text, spots in zip(texts, choices, strict=True):
-            box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 6, self.look.px(15))
-            for spot in spots:
+        widths = np.array([painter.fontMetrics().horizontalAdvance(text) + 6 for text in texts])
+        height = self.look.px(15)
+        stacked = self.diagram.stacked_spots(lines, widths, height + 1)
+        for text, width, own, spots in zip(texts, widths, stacked, choices, strict=True):
+            box = QRectF(0, 0, width, height)
+            for spot in spots if np.isnan(own[0]) else [own, *spots]:
                 box.moveCenter(QPointF(*spot))
                 if not any(map(box.intersects, taken)):
                     taken.append(box)

@@ -1,0 +1,36 @@
+"""Schedules, dropout and the worksheet's colours and digits, in the real window."""
+
+import numpy as np
+import pytest
+
+from nnviz.experiment.trainer import trained
+
+
+def test_the_rate_is_drawn_only_under_a_schedule_and_another_stop_leaves_it_alone(ui):
+    ui.open("xor")
+    rate = next(view for view in ui.window.stage.views if view.id == "rate")
+    assert not rate.suits(ui.run.setup)
+    ui.click(ui.window.sidebar.training.more.button)
+    ui.choose(ui.find("schedule"), "cosine")
+    ui.type(ui.find("epochs"), "40")
+    start, full = ui.run, ui.run.setup.training.learning_rate
+    ui.view("Rate")
+    ui.play_through()
+    assert np.array_equal(ui.run.state.parameters, trained(start, 40).state.parameters)
+    ui.type(ui.find("epochs"), "80")
+    assert ui.find("schedule_length").text() == "40"
+    ui.play_through()
+    assert rate.past.yData[[0, 20, 40, 80]] == pytest.approx(
+        full * np.array([1, 0.505, 0.01, 0.01])
+    )
+    assert np.array_equal(ui.run.state.parameters, trained(start, 80).state.parameters)
+
+
+def test_labels_of_crossing_lines_stand_beside_their_neurons(ui):
+    ui.open("ring")
+    view = ui.view("Network")
+    spots = view.diagram.stacked_spots(view.lines, np.full(12, 40), 16)
+    assert np.isnan(spots[8:]).all()  # The lines to the one output do not cross.
+    assert (spots[:8, 0] == view.diagram.box(1, 0).left() - 22).all()
+    assert np.abs(spots[:8, 1] - view.lines.ends[:8, 3]).max() < view.diagram.pitches[1] / 2
+    assert spots[4:8, 1] - spots[:4, 1] == pytest.approx(16)  # x1's label is above x2's.
