@@ -27,7 +27,10 @@ def exercise(run: Run, row: int = 0, thresholds: bool = False) -> str:
     for number, page in enumerate(pages, 1):
         blocks += [f"### {number}. {page.title}", page.text, *map(_display, page.formulas)]
         asked = [f"${equation.left.name}$" for equation in _first(page)]
-        blocks.append(f"Find {', '.join(asked)}{', and so on' * (page.parts > MOST_WORKED)}.")
+        if page.parts > MOST_WORKED:
+            blocks.append(f"Find {', '.join(asked)}, and so on.")
+        else:
+            blocks.append(f"Find {', '.join(asked)}.")
     blocks.append("## Answer key")
     for number, (step, page) in enumerate(zip(steps, pages, strict=True), 1):
         blocks += [f"### {number}. {page.title}", _listed(_first(page))]

@@ -209,7 +209,7 @@ class Equations(Quantities):
             return Equation(left, remark="numerical")
         rounding = 1e-10 * (1 + abs(sheet.error))
         agrees = np.isclose(sheet.gradient.parameters[place], found, rtol=1e-4, atol=rounding)
-        return Equation(left, remark=f"numerical: it {'agrees' if agrees else 'differs'}")
+        return Equation(left, remark="numerical: it agrees" if agrees else "numerical: it differs")
 
 
 def _scaling(given: float, scale: Scale, column: int) -> Term | None:

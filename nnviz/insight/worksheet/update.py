@@ -213,8 +213,9 @@ class Worksheet:
     def caveats(self) -> list[str]:
         """How the run's own training differs from this update."""
         chosen, notes = self.setup.training, []
-        others = [chosen.optimizer] * (chosen.optimizer != "sgd")
-        others += [f"batches of {self.rule.batch_size:,} rows"] * (self.rule.batch_size > 1)
+        others: list[str] = [] if chosen.optimizer == "sgd" else [chosen.optimizer]
+        if self.rule.batch_size > 1:
+            others.append(f"batches of {self.rule.batch_size:,} rows")
         if others:
             notes.append(f"This is plain SGD on one row; the run uses {' on '.join(others)}.")
         if self.setup.data.held_out[self.row]:
