@@ -30,7 +30,7 @@ class NetworkEntry(Schema):
     layers: Annotated[Several[LayerEntry], Field(min_length=1), COUNTED_FIRST] | None = None
 
 
-class Shelf(Schema):
+class GalleryPlace(Schema):
     """Where an example stands in the gallery."""
 
     group: str = "More"
@@ -46,7 +46,7 @@ class SavedPin(Schema):
 class Document(About):
     format: Literal["nnviz"]
     version: Literal[2]
-    gallery: Shelf = Shelf()
+    gallery: GalleryPlace = GalleryPlace()
     task: dict[str, Any]
     network: NetworkEntry = NetworkEntry()
     training: Training = Training()

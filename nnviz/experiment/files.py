@@ -16,7 +16,7 @@ from nnviz import RESOURCES
 from nnviz.data.tables.cells import Watcher, unwatched
 from nnviz.data.tables.reading import SUFFIXES as TABLE_SUFFIXES
 from nnviz.data.tables.reading import Choices, Reading, read_file
-from nnviz.experiment.document import Shelf, document_of, run_of
+from nnviz.experiment.document import GalleryPlace, document_of, run_of
 from nnviz.experiment.edits import new_run
 from nnviz.experiment.run import Run
 from nnviz.problems import InputError, check_file, check_limit
@@ -38,7 +38,9 @@ class GalleryEntry(NamedTuple):
 def gallery() -> dict[str, list[GalleryEntry]]:
     """The examples by group, in order. No data is made and no network built."""
     contents = {name: json.loads(path.read_bytes()) for name, path in EXAMPLES.items()}
-    places = {name: Shelf.of(**content.get("gallery", {})) for name, content in contents.items()}
+    places = {
+        name: GalleryPlace.of(**content.get("gallery", {})) for name, content in contents.items()
+    }
     groups: dict[str, list[GalleryEntry]] = {}
     for name in sorted(places, key=lambda name: places[name].place):
         entry = GalleryEntry(name, contents[name]["title"], contents[name]["notes"])

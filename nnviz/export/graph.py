@@ -13,7 +13,7 @@ from nnviz.data.tasks import ClassificationTask, SequenceTask
 from nnviz.experiment.run import Run
 from nnviz.export.formula import Formula, variable
 from nnviz.export.kinds import TRANSLATIONS
-from nnviz.export.layers import answer_names, plain_layers
+from nnviz.export.plain_layers import answer_names, plain_layers
 from nnviz.problems import InputError
 
 OPSET = 17  # Old enough for any runtime since 2022.

@@ -7,7 +7,7 @@ import numpy as np
 
 from nnviz.engine.kinds.norm import EPSILON
 from nnviz.export import recurrent
-from nnviz.export.layers import AddNode, PlainLayer
+from nnviz.export.plain_layers import AddNode, PlainLayer
 
 FLOAT, DOUBLE = 1, 11  # ONNX's numbers for its types. ONNX itself is slow to import.
 

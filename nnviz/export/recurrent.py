@@ -11,7 +11,7 @@ import numpy as np
 
 from nnviz.engine.kinds.lstm import sigmoid
 from nnviz.export.formula import variable
-from nnviz.export.layers import AddNode, PlainLayer
+from nnviz.export.plain_layers import AddNode, PlainLayer
 
 RNN = '''\
 def rnn(x, weights, recurrent_weights, biases, activation, every_step):

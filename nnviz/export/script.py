@@ -8,7 +8,7 @@ from nnviz.data.tasks import ClassificationTask, SequenceTask
 from nnviz.experiment.run import Run
 from nnviz.export.formula import variable
 from nnviz.export.kinds import TRANSLATIONS
-from nnviz.export.layers import PlainLayer, answer_names, plain_layers
+from nnviz.export.plain_layers import PlainLayer, answer_names, plain_layers
 from nnviz.export.script_cells import cell_reading
 
 HEAD = '''\

@@ -30,10 +30,10 @@ def test_every_example_learns(name):
 
 
 def test_the_gallery_has_every_example_and_each_plays_for_about_ten_seconds():
-    exhibits = [exhibit for group in files.gallery().values() for exhibit in group]
-    assert exhibits[0].name == "squares"
-    assert sorted(exhibit.name for exhibit in exhibits) == sorted(files.EXAMPLES)
-    for name, title, notes in exhibits:
+    entries = [entry for group in files.gallery().values() for entry in group]
+    assert entries[0].name == "squares"
+    assert sorted(entry.name for entry in entries) == sorted(files.EXAMPLES)
+    for name, title, notes in entries:
         run = files.example(name)
         assert (title, notes) == (run.about.title, run.about.notes)
         assert 5 <= run.setup.training.epochs / run.about.speed <= 15
