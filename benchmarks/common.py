@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
 
+from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import edits, files
 from nnviz.experiment.document import run_of
 from nnviz.experiment.settings import MOST_EPOCHS
@@ -58,7 +59,7 @@ def show(window, run):
 @contextmanager
 def scratch_window(example):
     """The window at 1600×900, ready to train, and a folder that stands in for the user's own."""
-    with tempfile.TemporaryDirectory() as folder:
+    with one_blas_thread(), tempfile.TemporaryDirectory() as folder:
         os.environ |= dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"), folder)
         QSettings.setDefaultFormat(QSettings.Format.IniFormat)
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)

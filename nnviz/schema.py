@@ -4,7 +4,7 @@ import base64
 import difflib
 import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, Self, TypeVar
 
@@ -62,13 +62,18 @@ class Schema(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                near = difflib.get_close_matches(key.lower(), cls.model_fields, 1)
-                if near:
-                    raise InputError(f"Unknown key {key!r}. Did you mean {near[0]!r}?")
-                raise InputError(f"Unknown key {key!r}.")
+        if isinstance(given, dict):
+            check_keys(given, cls.model_fields)
         return given
+
+
+def check_keys(given: Iterable[str], known: Collection[str]) -> None:
+    for key in given:
+        if key not in known:
+            near = difflib.get_close_matches(str(key).lower(), known, 1)
+            if near:
+                raise InputError(f"Unknown key {key!r}. Did you mean {near[0]!r}?")
+            raise InputError(f"Unknown key {key!r}.")
 
 
 def _same(one: Any, other: Any) -> bool:
@@ -210,8 +215,16 @@ def listed_or_packed_pixels(array: Numbers) -> Any:
     return packed or listed_or_packed(array)
 
 
+def _frozen(array: Numbers) -> Numbers:
+    """A copy that nobody can change. One that is frozen already is shared, to save memory."""
+    if array.flags.writeable or not array.flags.owndata:
+        array = array.copy()
+        array.flags.writeable = False
+    return array
+
+
 def _numbers(dimensions: int, gaps: bool = False) -> PlainValidator:
-    return PlainValidator(lambda given: _checked(_array(given), dimensions, gaps))
+    return PlainValidator(lambda given: _frozen(_checked(_array(given), dimensions, gaps)))
 
 
 def _of_any_shape(given: Any) -> Numbers:

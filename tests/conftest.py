@@ -1,8 +1,18 @@
 import os
 
 import hypothesis
+import pytest
+
+from nnviz.engine.blas import one_blas_thread
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 hypothesis.settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True)
 hypothesis.settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _as_in_the_command():
+    """Most tests call what lies below `cli.main`, which sets this for them in real use."""
+    with one_blas_thread():
+        yield

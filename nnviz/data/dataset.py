@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
-from weakref import ref
 
 import numpy as np
 
@@ -42,9 +41,11 @@ class Dataset:
     task: Task
     parts: Integers  # For each row: TRAINING, VALIDATION or TEST.
     coding: Coding
-    # What it was changed from, and how, so that a file need only hold the change.
-    origin: "tuple[ref[Dataset], RowChange] | None" = field(default=None, repr=False)
+    # The `token` of what it was changed from, and how, so that a file need only hold the change.
+    origin: tuple[object, RowChange] | None = field(default=None, repr=False)
     seed: int | None = None  # What `prepare` was given, if it made this.
+    # Stands for this dataset, without keeping its rows in memory.
+    token: object = field(default_factory=object, init=False, repr=False)
 
     def __post_init__(self) -> None:
         rows, columns = len(self.task.inputs), len(self.input_names)
@@ -158,7 +159,7 @@ class Dataset:
             kept.tolist(),
         )
         parts = np.pad(self.parts[kept], (0, len(added)), constant_values=TRAINING)
-        return Dataset(task, parts, self.coding, (ref(self), change))
+        return Dataset(task, parts, self.coding, (self.token, change))
 
     def afresh(self, seed: int) -> "Dataset":
         """With the split and the scaling fitted again, if that could change them."""

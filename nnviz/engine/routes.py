@@ -5,10 +5,10 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from nnviz.engine import network, training
 from nnviz.engine.arrays import Array
+from nnviz.engine.blas import one_blas_thread
 from nnviz.engine.layout import Buffers, Network, buffers_for
 from nnviz.engine.training import Examples, Rule, Workspace
 
@@ -30,17 +30,15 @@ WIDE = 30_000_000
 # From about this many products, compiling takes less time than answering pictures in NumPy.
 MANY_PICTURES = 10_000_000_000
 
-# With more threads BLAS would add in another order, and a run would not repeat bit for bit.
-threadpool_limits(1, user_api="blas")
 
 always_plain = False  # `--plain` sets this.
 
 _answers_compiled: set[tuple[str, ...]] = set()  # The sets of kinds that need no more compiling.
 
 plain = Route(
-    np.errstate(all="ignore")(training.train),
-    np.errstate(all="ignore")(training.measure),
-    np.errstate(all="ignore")(network.answer),
+    one_blas_thread()(np.errstate(all="ignore")(training.train)),
+    one_blas_thread()(np.errstate(all="ignore")(training.measure)),
+    one_blas_thread()(np.errstate(all="ignore")(network.answer)),
 )
 
 

@@ -31,7 +31,8 @@ class Tables:
         self.whole, self._known = [first], list(known)
 
     def saved(self, data: Dataset, before: Dataset | None) -> SavedData | RowChange:
-        if before and data.origin and data.origin[0]() is before and data.task is not self.whole[0]:
+        follows = before and data.origin and data.origin[0] is before.token
+        if follows and data.origin and data.task is not self.whole[0]:
             return data.origin[1]
         return SavedData.of(
             **self._saved_task(data.task),
