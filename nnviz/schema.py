@@ -215,16 +215,18 @@ def listed_or_packed_pixels(array: Numbers) -> Any:
     return packed or listed_or_packed(array)
 
 
-def _frozen(array: Numbers) -> Numbers:
-    """A copy that nobody can change. One that is frozen already is shared, to save memory."""
-    if array.flags.writeable or not array.flags.owndata:
-        array = array.copy()
-        array.flags.writeable = False
+def _frozen(array: Numbers, given: Any) -> Numbers:
+    """Nobody can change it. It is copied only if it lies in memory that the giver could change."""
+    owner = array.base if isinstance(array.base, np.ndarray) else array
+    is_frozen = owner.flags.owndata and not (owner.flags.writeable or array.flags.writeable)
+    if isinstance(given, np.ndarray) and np.may_share_memory(array, given) and not is_frozen:
+        array = owner = array.copy()
+    array.flags.writeable = owner.flags.writeable = False
     return array
 
 
 def _numbers(dimensions: int, gaps: bool = False) -> PlainValidator:
-    return PlainValidator(lambda given: _frozen(_checked(_array(given), dimensions, gaps)))
+    return PlainValidator(lambda given: _frozen(_checked(_array(given), dimensions, gaps), given))
 
 
 def _of_any_shape(given: Any) -> Numbers:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from nnviz.cli import export, install_desktop, predict, train, window
 from nnviz.cli.common import BAD_INPUT, DONE, INTERRUPTED
+from nnviz.engine.blas import one_blas_thread
 from nnviz.problems import InputError
 
 COMMANDS = {
@@ -18,6 +19,7 @@ COMMANDS = {
 }
 
 
+@one_blas_thread()
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a name's letters.

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from math import prod
+from operator import is_
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -37,12 +38,13 @@ Label = str | int | float
 
 
 def _labels(given: Any) -> tuple[Label, ...]:
-    if not isinstance(given, list | tuple):
+    if not isinstance(given, list | tuple | np.ndarray):
         raise InputError("This should be a list.")
-    for number, label in enumerate(given, 1):
+    labels = tuple(label.item() if isinstance(label, np.generic) else label for label in given)
+    for number, label in enumerate(labels, 1):
         if not isinstance(label, Label) or label in (np.inf, -np.inf) or label != label:
             raise InputError(f"Row {number} has {label!r:.40}, which is not a name or a number.")
-    return tuple(given)
+    return given if isinstance(given, tuple) and all(map(is_, given, labels)) else labels
 
 
 Labels = Annotated[tuple[Any, ...], PlainValidator(_labels)]

@@ -17,24 +17,21 @@ from nnviz.data.tables.new_rows import NewRows, category_places
 from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
+from nnviz.insight.error_history import error_history
 
 # What a spreadsheet would take for a formula. One that expects another separator than ours
 # starts a cell after each of its own.
 FORMULA = re.compile(r"""(\A|[,;\t\r\n])((?:[^\S\t\r\n]|")*[=+\-@])""")
 SIGNED_NUMBER = re.compile(r"[+-][$€£¥]?[.,]?\d[\d.,\s]*(?:[eE][+-]?\d+)?\s?[%$€£¥]?")
 
-HISTORY = "epoch", "train_error", "test_error", "validation_error"
 
 Column = tuple[str, Sequence[Any]]
 
 
 def history(run: Run) -> bytes:
-    past, now = run.history.until(run.epoch), run.answers
-    epochs = past.epochs.astype(int).tolist()
-    rows = [*zip(epochs, past.train_errors, past.test_errors, past.validation_errors, strict=True)]
-    if run.epoch not in epochs[-1:]:  # A long run's record is thinned.
-        rows.append((run.epoch, now.train_error, now.test_error, now.validation_error))
-    return _table(run.setup.task.dialect, HISTORY, rows)
+    columns = error_history(run)
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return _table(run.setup.task.dialect, tuple(columns), rows)
 
 
 def weights(run: Run) -> bytes:

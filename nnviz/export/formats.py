@@ -67,14 +67,15 @@ FORMATS = (
 SUFFIXES = tuple(dict.fromkeys(kind.suffix for kind in FORMATS))
 
 
-def format_for(path: Path, what: str | None = None) -> Format:
+def format_for(path: Path, what: str | None = None, option: str = "--what") -> Format:
+    """`option` is what the user gives `what` by."""
     kinds = {kind.name: kind for kind in FORMATS if kind.suffix == path.suffix.lower()}
     if not kinds:
         raise InputError(f"Cannot export {path.name}: it should end in {', '.join(SUFFIXES)}.")
     if len(kinds) == 1 and what is None:
         return kinds.popitem()[1]
     if len(kinds) == 1 and what not in kinds:
-        raise InputError(f"A {path.suffix} file takes no --what.")
+        raise InputError(f"A {path.suffix} file takes no {option}.")
     if what not in kinds:
-        raise InputError(f"A {path.suffix} file needs --what {'|'.join(kinds)}.")
+        raise InputError(f"A {path.suffix} file needs {option} {'|'.join(kinds)}.")
     return kinds[what]

@@ -3,6 +3,7 @@
 import gc
 import signal
 import sys
+from collections.abc import Callable
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QEvent, QObject, QTimer
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 from nnviz import RESOURCES
 from nnviz.experiment import files
+from nnviz.experiment.undo import Work
 from nnviz.gui.files.file_commands import example_work
 from nnviz.gui.toolkit.exception_guard import guard_overrides
 from nnviz.gui.window.exception_handler import ExceptionHandler
@@ -43,10 +45,15 @@ def prepare(app: QApplication) -> QObject:
 
 
 def open_window(
-    source: str, play: bool = False, speed: float | str | None = None, lesson: str | None = None
+    source: str | Work,
+    play: bool = False,
+    speed: float | str | None = None,
+    lesson: str | None = None,
 ) -> Window:
     """A source that cannot be read is reported in the window, which has no console behind it."""
-    window = Window(example_work(source if files.is_example(source) else "squares"))
+    if isinstance(source, str) and files.is_example(source):
+        source = example_work(source)
+    window = Window(source if isinstance(source, Work) else example_work("squares"))
     session = window.session
 
     def begin() -> None:
@@ -58,7 +65,7 @@ def open_window(
         if play:
             session.play()
 
-    if files.is_example(source):
+    if isinstance(source, Work):
         begin()
     else:
         window.file_commands.open(source, begin)
@@ -66,7 +73,13 @@ def open_window(
     return window
 
 
-def launch(source: str, play: bool, speed: float | str | None, lesson: str | None) -> int:
+def launch(
+    source: str | Work,
+    play: bool = False,
+    speed: float | str | None = None,
+    lesson: str | None = None,
+    opened: Callable[[], object] = lambda: None,
+) -> int:
     app = Application(["nnviz"])
     _collector = prepare(app)
     app.window = window = open_window(source, play, speed, lesson)
@@ -75,4 +88,5 @@ def launch(source: str, play: bool, speed: float | str | None, lesson: str | Non
     # Ctrl+C in the terminal closes the window, which still asks about unsaved work.
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
     ExceptionHandler(window)
+    opened()
     return app.exec()

@@ -7,4 +7,5 @@
 5. `table_task`: the task. A sequence's values are placed on a `timeline`.
 
 `reading` takes these steps, and lets the user correct each. `new_rows` reads rows to predict.
+`in_memory` starts at step 3, with the columns that `python_data` finds in lists and DataFrames.
 """

@@ -57,7 +57,7 @@ def typed_rows(task: Task, lines: Sequence[str]) -> NewRows:
         else np.array([grid.typed(task, k, text) for text in texts])
         for k, texts in enumerate(cells.values())
     ]
-    return _checked(task, NewRows(np.column_stack(columns), notes, cells, task.dialect))
+    return checked(task, NewRows(np.column_stack(columns), notes, cells, task.dialect))
 
 
 def _cells(task: Task, line: str) -> list[str]:
@@ -99,22 +99,26 @@ def table_rows(
             return _windows(task, reading)
     layout.check_even()
     notes = list(layout.notes)
-    found = _matched(task, layout, notes)
+    found = matched(task, layout, notes)
     marks = {place: task.marks.get(grid.name_of(task, k), {}) for k, place in enumerate(found)}
     columns = columns_of(layout, choices.decimal, watcher, marks)
-    inputs = [
-        category_places(task, k, columns[place].texts, notes)
-        if task.features.categories[k]
-        else _as_trained(task, k, columns[place], notes).numbers
-        for k, place in enumerate(found)
-    ]
+    rows = inputs_from(task, [columns[place] for place in found], notes)
     cells = {column.name: column.texts for column in columns}
-    return _checked(
-        task, NewRows(np.column_stack(inputs), notes, cells, dialect_of(sheet, columns))
-    )
+    return checked(task, NewRows(rows, notes, cells, dialect_of(sheet, columns)))
 
 
-def _matched(task: Task, layout: Layout, notes: list[str]) -> list[int]:
+def inputs_from(task: Task, columns: Sequence[Column], notes: list[str]) -> Array:
+    """Rows × inputs, from a column for each of the task's own."""
+    inputs = [
+        category_places(task, k, column.texts, notes)
+        if task.features.categories[k]
+        else _as_trained(task, k, column, notes).numbers
+        for k, column in enumerate(columns)
+    ]
+    return np.column_stack(inputs)
+
+
+def matched(task: Task, layout: Layout, notes: list[str]) -> list[int]:
     """Where each of the task's columns is in the table."""
     place = {same_name(name): k for k, name in enumerate(layout.names)}
     place |= {name: k for k, name in enumerate(layout.names)}
@@ -177,18 +181,23 @@ def _windows(task: SequenceTask, reading: Reading) -> NewRows:
     target = _as_trained(task, 0, columns[place], notes)
     clocks = [columns[k] for k in reading.places("time")]
     fields, lines = sequence_fields((target, "number"), clocks, reading.choices.dates, True, notes)
-    if len(lines) < task.window:
-        raise InputError(f"The network needs {task.window} values, but got {len(lines)}.")
     notes.append(
         f"Each answer is the value after a window of {task.window}; the last is the forecast."
     )
-    rows = sliding_window_view(filled(fields["values"], len(lines)), task.window)
+    rows = windows_of(task, fields["values"])
     cells = {column.name: column.texts for column in columns}
     dialect = dialect_of(reading.layout.sheet, columns)
-    return _checked(task, NewRows(rows, notes, cells, dialect, lines[task.window - 1 :]))
+    return checked(task, NewRows(rows, notes, cells, dialect, lines[task.window - 1 :]))
 
 
-def _checked(task: Task, new: NewRows) -> NewRows:
+def windows_of(task: SequenceTask, values: Array) -> Array:
+    """Windows × the task's window, with an estimate in each hole."""
+    if len(values) < task.window:
+        raise InputError(f"The network needs {task.window} values, but got {len(values)}.")
+    return sliding_window_view(filled(values, len(values)), task.window)
+
+
+def checked(task: Task, new: NewRows) -> NewRows:
     check_limit(len(new.rows) * len(task.features.names), "table cells")
     if gaps := int(np.isnan(new.rows).sum()):
         if isinstance(task, SequenceTask):

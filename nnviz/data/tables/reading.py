@@ -1,25 +1,25 @@
 """What a table is taken to mean. It is immutable: each correction returns a new reading."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from nnviz.data.numbers import Mark
-from nnviz.data.source import Source, sha256_of
+from nnviz.data.source import Dialect, Source, sha256_of
 from nnviz.data.tables import roles
-from nnviz.data.tables.cells import Sheet, Watcher, gathered, part, unwatched
+from nnviz.data.tables.cells import Sheet, Watcher, part, unwatched
 from nnviz.data.tables.columns import Column, Type, columns_of, dialect_of
 from nnviz.data.tables.dates import Order
 from nnviz.data.tables.layout import Layout, layout_of, likeliest_sheet, rows_named
 from nnviz.data.tables.roles import Kind, Role
-from nnviz.data.tables.table_task import Typed, sequence_fields, table_fields
+from nnviz.data.tables.table_task import Fields, Typed, sequence_fields, table_fields
 from nnviz.data.tables.time_across import with_time_down
 from nnviz.data.tables.timeline import clocks_among
 from nnviz.data.tables.words import same_name
 from nnviz.data.tasks import KINDS, Task
+from nnviz.engine.arrays import Integers
 from nnviz.problems import InputError, check_file, listed
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -150,9 +150,8 @@ class Reading:
             f"There is no column {name!r}. There are {listed([*map(repr, names)], 20)}."
         )
 
-    @cached_property
-    def task(self) -> Task:
-        """Raises an InputError that says what to change, if the reading makes no task."""
+    def fields(self) -> tuple[Fields, Integers]:
+        """The keys of its task, and the table's row for each of the task's rows."""
         if not self.skips_uneven:
             self.layout.check_even()
         kind, inputs, targets = self.kind, self._typed("input"), self._typed("target")
@@ -172,23 +171,30 @@ class Reading:
             fields, rows = sequence_fields(targets[0], clocks, self.choices.dates, is_alone, notes)
         else:
             fields, rows = table_fields(kind, inputs, targets, notes)
-        path, dialect = self.origin.path, dialect_of(self.layout.sheet, self.columns)
-        plain = [{}, {".": "decimals"}] if dialect.decimal == "." else [{}]
+        plain = [{}, {".": "decimals"}] if self._dialect.decimal == "." else [{}]
+        fields |= {
+            "target_names": names,
+            "notes": notes,
+            "marks": {c.name: c.marks for c in numeric if c.marks not in plain},
+            "units": {c.name: c.notation.unit for c in numeric if c.notation.unit},
+        }
+        return fields, rows
+
+    @cached_property
+    def _dialect(self) -> Dialect:
+        return dialect_of(self.layout.sheet, self.columns)
+
+    @cached_property
+    def task(self) -> Task:
+        """Raises an InputError that says what to change, if the reading makes no task."""
+        (fields, rows), path = self.fields(), self.origin.path
         source = Source.of(
             name=path.resolve().name if path else "",
             sha256=self.origin.sha256,
-            dialect=dialect,
+            dialect=self._dialect,
             columns={column.name: "\n".join(column.pieces) for column in self.columns},
         )
-        return KINDS[kind].of(
-            **fields,
-            target_names=names,
-            notes=notes,
-            marks={c.name: c.marks for c in numeric if c.marks not in plain},
-            units={c.name: c.notation.unit for c in numeric if c.notation.unit},
-            source=source,
-            source_rows=rows,
-        )
+        return KINDS[self.kind].of(**fields, source=source, source_rows=rows)
 
     @property
     def problem(self) -> str | None:
@@ -242,11 +248,6 @@ def read_text(text: str, watcher: Watcher = unwatched, choices: Choices = Choice
     return reading_of(Origin(sheets, None, sha256), choices, part(watcher, 0.5, 1))
 
 
-def sheet_of(rows: Sequence[Sequence[str]]) -> Sheet:
-    """For a table that is already in memory. Its numbers are written with decimal points."""
-    return Sheet("", *gathered(rows, len(rows)))
-
-
 def file_sheets(
     path: Path, encoding: str | None = None, watcher: Watcher = unwatched
 ) -> tuple[Sheet, ...]:
@@ -269,15 +270,26 @@ def reading_of(origin: Origin, choices: Choices, watcher: Watcher = unwatched) -
 
 
 def _guessed(origin: Origin, choices: Choices, layout: Layout, watcher: Watcher) -> Reading:
-    """With the first guess at whatever the user has not chosen and the file has not declared."""
-    columns, uses = columns_of(layout, choices.decimal, part(watcher, 0, 0.5)), []
+    columns = columns_of(layout, choices.decimal, part(watcher, 0, 0.5))
+    return first_guess(origin, choices, layout, columns, part(watcher, 0.5, 1))
+
+
+def first_guess(
+    origin: Origin,
+    choices: Choices,
+    layout: Layout,
+    columns: tuple[Column, ...],
+    watcher: Watcher = unwatched,
+) -> Reading:
+    """At whatever the user has not chosen and the file has not declared."""
+    uses = []
     declared = [layout.sheet.declared.get(name, set()) for name in layout.names]
     for k, column in enumerate(columns):
         type_: Type = "category" if "category" in declared[k] else column.type
         why = roles.why_useless(column, type_, k, len(columns) - 1)
         why = "as the file says" if "ignored" in declared[k] else why
         uses.append(Use("ignored" if why else "input", type_, why))
-        watcher(0.5 + 0.5 * (k + 1) / len(columns))
+        watcher((k + 1) / len(columns))
     reading = Reading(origin, choices, layout, columns, tuple(uses))
     targets = [reading.place_of(name) for name in choices.targets]
     for k in map(reading.place_of, choices.ignored):

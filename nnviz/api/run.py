@@ -1,0 +1,148 @@
+"""A run, as a script or a notebook sees it."""
+
+import os
+import warnings
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnviz.api import display, window
+from nnviz.data.tables.in_memory import rows_to_predict
+from nnviz.data.tasks import ClassificationTask
+from nnviz.engine.arrays import Array
+from nnviz.engine.blas import one_blas_thread
+from nnviz.experiment import edits, files
+from nnviz.experiment import run as experiment
+from nnviz.experiment.trainer import goal, rewound, slices
+from nnviz.export.formats import format_for
+from nnviz.insight.error_history import error_history
+from nnviz.insight.report import report
+from nnviz.problems import InputError
+
+FilePath = str | os.PathLike[str]
+
+
+class Run:
+    """A network, its data and its training so far. It never changes: `train` returns a new one."""
+
+    def __init__(self, run: experiment.Run) -> None:
+        self._run = run
+
+    def train(self, epochs: int | None = None, **training: Any) -> "Run":
+        """The run so many epochs later, or by default at its own stopping point.
+
+        Keywords such as `learning_rate` change the training from here on. After Ctrl+C it returns
+        the run as far as it got.
+        """
+        epochs = None if epochs is None else _count(epochs, "The number of epochs")
+        with one_blas_thread():
+            run = edits.with_training(self._run, **training)
+            try:
+                for later in slices(run, goal(run, epochs)):
+                    run = later
+            except KeyboardInterrupt:
+                _warn(f"Training was interrupted at epoch {run.epoch:,}.")
+        if run.diverged:
+            _warn(display.blew_up(run))
+        return Run(run)
+
+    @one_blas_thread()
+    def at(self, epoch: int) -> "Run":
+        """The run exactly as it was at another epoch."""
+        return Run(rewound(self._run, _count(epoch, "An epoch")))
+
+    def predict(self, x: Any) -> NDArray[Any]:
+        """An answer for each row of x: a label, a number, or a row of numbers for several targets.
+
+        x is one row or many. Columns with names are found by name.
+        """
+        task, answers = self._run.setup.task, self._run.answers
+        with one_blas_thread():
+            new = rows_to_predict(task, x)
+            outputs = answers.predict(new.rows)
+        for note in new.notes:
+            _warn(note)
+        if isinstance(task, ClassificationTask):
+            is_mixed = len({isinstance(label, str) for label in task.classes}) > 1
+            labels = np.array(task.classes, object if is_mixed else None)
+            return labels[answers.class_numbers(outputs)]
+        return outputs[:, 0] if task.outputs == 1 else outputs
+
+    @property
+    def epoch(self) -> int:
+        return self._run.epoch
+
+    @property
+    def layers(self) -> list[dict[str, Any]]:
+        """Each layer as a file has it, the last included, with copies of its arrays."""
+        model = self._run.model
+        return [
+            layer.fields() | {name: array.copy() for name, array in model.arrays(k).items()}
+            for k, layer in enumerate(self._run.setup.layers)
+        ]
+
+    @property
+    def weights(self) -> list[Array]:
+        """A copy of each layer's weights. A dense layer's are neurons × inputs."""
+        return [layer.get("weights", np.empty(0)) for layer in self.layers]
+
+    @property
+    def biases(self) -> list[Array]:
+        """A copy of each layer's biases."""
+        return [layer.get("biases", np.empty(0)) for layer in self.layers]
+
+    @property
+    @one_blas_thread()
+    def history(self) -> dict[str, NDArray[Any]]:
+        """The recorded epochs so far, and the training, test and validation error at each."""
+        return error_history(self._run)
+
+    @one_blas_thread()
+    def report(self) -> dict[str, Any]:
+        """The scores, notes and findings that `nnviz train --json` prints."""
+        return report(self._run)
+
+    @one_blas_thread()
+    def save(self, path: FilePath) -> None:
+        """Write a .nnviz file."""
+        files.check_can_save(path_of(path), self._run)
+        files.save(self._run, path_of(path))
+
+    @one_blas_thread()
+    def export(self, path: FilePath, what: str | None = None) -> None:
+        """Write a .onnx, .py or .md file, or a .csv of "history", "weights" or "predictions"."""
+        format_for(path_of(path), what, "what").write(self._run, path_of(path))
+
+    def show(self) -> None:
+        """Open the window on a copy of the run. Python goes on while the window is open."""
+        window.show(self._run)
+
+    @one_blas_thread()
+    def __repr__(self) -> str:
+        return display.text(self._run)
+
+    @one_blas_thread()
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        return display.html(self._run)
+
+
+def path_of(given: FilePath) -> Path:
+    """No shell has turned ~ into the home folder."""
+    return Path(os.path.expanduser(given))  # noqa: PTH111 (Path's raises for ~$book.xlsx)
+
+
+def _count(given: Any, what: str) -> int:
+    """1e4 and NumPy's integers will do."""
+    is_number = isinstance(given, Real) and not isinstance(given, bool)
+    if not (is_number and 0 <= given < np.inf and given == int(given)):
+        raise InputError(f"{what} should be a whole number, 0 or more, not {given!r:.40}.")
+    return int(given)
+
+
+def _warn(message: str) -> None:
+    """It points at the user's own line."""
+    warnings.warn(message, stacklevel=3)

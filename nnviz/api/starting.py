@@ -1,0 +1,111 @@
+"""The two ways to get a run: from a source, or from data that is in memory."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import Any, get_args
+
+from nnviz.api.run import FilePath, Run, path_of
+from nnviz.data.tables.dates import Order
+from nnviz.data.tables.in_memory import task_fields
+from nnviz.data.tables.reading import Choices
+from nnviz.data.tasks import KINDS
+from nnviz.engine.blas import one_blas_thread
+from nnviz.experiment import edits, files
+from nnviz.experiment.document import VERSION, run_of
+from nnviz.experiment.settings import About, Training
+from nnviz.problems import InputError, listed
+from nnviz.schema import check_keys
+
+Columns = str | Sequence[str]
+LayerKeys = Mapping[str, Any]
+
+
+@one_blas_thread()
+def load(
+    source: FilePath,
+    *,
+    target: Columns = (),
+    ignore: Columns = (),
+    seed: int | None = None,
+    **options: Any,
+) -> Run:
+    """Open a .nnviz file, a table or an example, as `nnviz train` does.
+
+    For a table, `target` and `ignore` name columns, and `options` may be `kind`, `encoding`,
+    `decimal` and `dates`.
+    """
+    if not isinstance(source, str | os.PathLike):
+        raise InputError("load takes a file or an example's name. For other data, use nnviz.new.")
+    allowed = {"kind": [*KINDS], "decimal": [".", ","], "dates": get_args(Order)}
+    check_keys(options, [*allowed, "encoding", "target", "ignore", "seed"])
+    for key in allowed.keys() & options.keys():
+        _check_choice(key, options[key], allowed[key])
+    choices = Choices(_names(target), _names(ignore), **options)
+    run = files.open_source(str(path_of(source)), choices, seed=seed or 0)
+    return Run(run if seed is None else edits.with_training(run, seed=seed))
+
+
+@one_blas_thread()
+def new(
+    x: Any = None,
+    y: Any = None,
+    *,
+    layers: int | Iterable[int | LayerKeys] | None = None,
+    output: LayerKeys | None = None,
+    **keys: Any,
+) -> Run:
+    """A run at epoch 0, that learns y from x.
+
+    x is rows × inputs: lists, an array or a DataFrame. y has an answer for each row, or names a
+    column of x. With no y, a single list of values is a sequence to continue.
+
+    `layers` are the hidden ones, each a number of neurons or a layer's keys. `output` has keys for
+    the last layer. All other keywords are keys of a file, such as `kind` or `learning_rate`.
+    """
+    task_keys = {key for kind in KINDS.values() for key in kind.model_fields}
+    check_keys(keys, {*Training.model_fields, *About.model_fields, *task_keys, "layers", "output"})
+    about = {key: keys.pop(key) for key in About.model_fields if key in keys}
+    training = {key: keys.pop(key) for key in Training.model_fields if key in keys}
+    kind = keys.pop("kind", None)
+    _check_choice("kind", kind, [*KINDS])
+    if x is None and (y is not None or not keys):
+        raise InputError("There is no data to learn from. Give x and y, or a sequence's values.")
+    task = {"kind": kind} if x is None else task_fields(x, y, kind, keys.get("input_names", ()))
+    document = {
+        "format": "nnviz",
+        "version": VERSION,
+        **about,
+        "task": task | keys,
+        "network": _network(layers, output),
+        "training": training,
+    }
+    return Run(run_of(document))
+
+
+def _network(hidden: Any, output: LayerKeys | None) -> dict[str, Any]:
+    if hidden is None and output is not None:
+        raise InputError("With output, give the hidden layers too. For none, write layers=[].")
+    if hidden is None:
+        return {}
+    if isinstance(hidden, str | Mapping) or not isinstance(hidden, Iterable):
+        hidden = [hidden]
+    return {"layers": [*map(_layer, hidden), output or {}]}
+
+
+def _layer(given: Any) -> dict[str, Any]:
+    if isinstance(given, Mapping):
+        return dict(given)
+    if isinstance(given, Integral) and not isinstance(given, bool):
+        return {"neurons": int(given)}
+    raise InputError(f"A layer should be a number of neurons or a dict, not {given!r:.40}.")
+
+
+def _names(columns: Columns | int) -> tuple[str, ...]:
+    return tuple(map(str, [columns] if isinstance(columns, str | int) else columns))
+
+
+def _check_choice(key: str, value: Any, allowed: Sequence[str]) -> None:
+    if value is not None and value not in allowed:
+        choices = listed([*map(repr, allowed)])
+        raise InputError(f"{key} should be one of {choices}, not {value!r:.40}.")

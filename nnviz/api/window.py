@@ -1,0 +1,59 @@
+"""Opening the window from Python.
+
+The window gets a process of its own. Qt wants the main thread, its own signal handlers and its own
+garbage collection, and a notebook could give it none of them.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import threading
+
+from nnviz.engine.blas import one_blas_thread
+from nnviz.experiment.run import Run
+from nnviz.experiment.undo import Work
+
+COMMAND = "from nnviz.api.window import main; main()"
+OPENED = b"opened\n"
+
+
+def show(run: Run) -> None:
+    """Returns when the window is open."""
+    with tempfile.TemporaryFile() as handed, tempfile.TemporaryFile() as complaints:
+        pickle.dump(run, handed)
+        handed.seek(0)
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-c", COMMAND],
+            stdin=handed,
+            stdout=subprocess.PIPE,
+            stderr=complaints,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            start_new_session=True,  # Interrupting or restarting a notebook leaves it open.
+        )
+        # A process that has ended stays in the system's list until somebody waits for it.
+        threading.Thread(target=process.wait, daemon=True).start()
+        assert process.stdout
+        with process.stdout:
+            if any(line.endswith(OPENED) for line in process.stdout):
+                return
+        complaints.seek(0)
+        raise RuntimeError(
+            "The window could not open. It needs a screen on the computer that runs Python.\n"
+            + complaints.read().decode(errors="replace").strip()
+        )
+
+
+@one_blas_thread()
+def main() -> None:
+    """The other process."""
+    from nnviz.gui.app import launch
+
+    def opened() -> None:
+        os.write(1, OPENED)
+        os.dup2(2, 1)  # Nobody reads the pipe from now on.
+
+    run = pickle.load(sys.stdin.buffer)
+    # Like an example, it can be had again, so closing asks only if it was edited.
+    launch(Work(run, run.about.title or "Untitled", is_example=True), opened=opened)

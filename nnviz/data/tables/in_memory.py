@@ -1,0 +1,217 @@
+"""Data that a Python program holds, read by the same rules as a table in a file.
+
+Its columns are known, so there is no layout to find. Its numbers are taken as they are.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.dtypes import StringDType
+
+from nnviz.data.notation import are_fractions
+from nnviz.data.tables import roles
+from nnviz.data.tables.cells import Sheet
+from nnviz.data.tables.columns import Column, Type, columns_of
+from nnviz.data.tables.layout import Layout, distinct
+from nnviz.data.tables.new_rows import NewRows, checked, inputs_from, matched, windows_of
+from nnviz.data.tables.python_data import Cells, array_of, columns_in, named_columns
+from nnviz.data.tables.reading import Choices, Origin, Reading, Use, first_guess
+from nnviz.data.tables.table_task import Fields
+from nnviz.data.tables.words import means
+from nnviz.data.tasks import SequenceTask, Task
+from nnviz.engine.arrays import Array, Mask
+from nnviz.problems import InputError, listed
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class NumberColumn(Column):
+    """It came as numbers. They are written as text only if they are used as names."""
+
+    given: Cells
+    values: Array
+
+    @property
+    def numbers(self) -> Array:
+        """Where the network learned from percentages, 50 is 50%, as it is in a file."""
+        if self.trained is None or self.notation.unit != "%":
+            return self.values
+        return self.values if are_fractions(self.values, self.trained) else self.values / 100
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return self.given.texts
+
+    @property
+    def gaps(self) -> Mask:
+        return np.isnan(self.values)
+
+    @property
+    def type(self) -> Type:
+        return "number"
+
+
+def task_fields(
+    x: Any, y: Any, kind: roles.Kind | None = None, input_names: Sequence[str] = ()
+) -> Fields:
+    """The keys of the task that learns y from x. y may name x's columns, or be left to guess."""
+    inputs, shape = columns_in(x)
+    is_named = any(cells.name for cells in inputs)
+    if y is None or _are_names(y, inputs):
+        if y is None and not is_named and len(inputs) > 1:
+            raise InputError("Give y, with the answer for each row of x. A sequence is one list.")
+        targets: list[Cells] = []
+        chosen = () if y is None else (y,) if isinstance(y, str) else tuple(y)
+    else:
+        targets = columns_in(y)[0]
+        inputs = _without(inputs, targets) or inputs
+        _check_lengths(inputs, targets)
+    if len(input_names) not in (0, len(inputs)):
+        raise InputError(f"input_names should have {len(inputs)} names.")
+    names = [*([*input_names] or _names(inputs, "x")), *_names(targets, "y")]
+    given = [*inputs, *targets]
+    layout, columns = _table(given, names)
+    if targets:
+        chosen = layout.names[len(inputs) :]
+        is_category = targets[0].is_category
+        likely = roles.kind_for(columns[-1], "category" if is_category else columns[-1].type)
+        kind = kind or (likely if len(targets) == 1 else "regression")
+    reading = first_guess(Origin(()), Choices(chosen, kind=kind), layout, columns)
+    if targets or not is_named:
+        reading = _with_chosen_inputs(reading, is_named)
+    fields, rows = reading.fields()
+    if "labels" in fields:  # The reading has them as text, but 3 should come back as 3.
+        cells = given[reading.places("target")[0]].values[rows].tolist()
+        fields["labels"] = [*map(_label, cells, fields["labels"])]
+    if not is_named:
+        fields.pop("input_names", None)
+    if not any(given[k].name for k in reading.places("target")):
+        del fields["target_names"]
+    if len(shape) > 1:
+        fields["shape"] = shape
+    return fields | {"kind": reading.kind}
+
+
+def rows_to_predict(task: Task, x: Any) -> NewRows:
+    """One row or many. A sequence's values are asked window by window."""
+    given, notes = _asked(task, x), list[str]()
+    names = [cells.name for cells in given]
+    if isinstance(task, SequenceTask) and (len(given) == 1 or {*task.target_names} & {*names}):
+        return checked(task, NewRows(_windows(task, given), notes, {}, task.dialect))
+    layout, columns = _table(given, _names(given, "x"))
+    if any(names) and (task.input_names or {*task.columns} <= {*names}):
+        columns = tuple(columns[place] for place in matched(task, layout, notes))
+    elif len(given) != len(task.columns):
+        raise InputError(
+            f"Each row should have a value for {listed(task.columns)}. "
+            f"That makes {len(task.columns)}, but x has {len(given)}."
+        )
+    return checked(task, NewRows(inputs_from(task, columns, notes), notes, {}, task.dialect))
+
+
+def _asked(task: Task, x: Any) -> list[Cells]:
+    """The columns of x. A flat list is one row, unless a row needs only one value."""
+    is_series = getattr(x, "ndim", None) == 1 and hasattr(x, "keys")
+    is_row_of_frame = is_series and all(isinstance(key, str) for key in x.keys())  # noqa: SIM118
+    if is_row_of_frame and not isinstance(task, SequenceTask):
+        x = dict(x) if len(task.columns) > 1 or task.columns[0] in x else x
+    if (columns := named_columns(x)) is not None:
+        return columns
+    array = array_of([x] if np.isscalar(x) else x)
+    is_one_column = array.ndim == 1 and (len(task.columns) == 1 or isinstance(task, SequenceTask))
+    is_many = array.ndim > 1 and prod(array.shape[1:]) == len(task.columns)
+    is_one_picture = array.size == len(task.columns) and bool(getattr(task, "shape", None))
+    if not is_one_column and not is_many and (array.ndim == 1 or is_one_picture):
+        array = array[None]
+    return columns_in(array)[0]
+
+
+def _windows(task: SequenceTask, given: list[Cells]) -> Array:
+    layout, columns = _table(given, _names(given, "x"))
+    choices = Choices(task.target_names if len(given) > 1 else layout.names, kind="sequence")
+    values = first_guess(Origin(()), choices, layout, columns).fields()[0]["values"]
+    if len(given) == 1 and len(values) < len(layout.rows):
+        raise InputError("The first and the last value of a sequence cannot be missing.")
+    return windows_of(task, values)
+
+
+def _table(given: list[Cells], titles: Sequence[str]) -> tuple[Layout, tuple[Column, ...]]:
+    """Only the columns of text are on its sheet."""
+    if not given or not len(given[0].values):
+        raise InputError("The data is empty.")
+    names, rows = distinct(titles), np.arange(len(given[0].values))
+    numbers = [cells.numbers for cells in given]
+    texts = {names[k]: given[k].texts for k, values in enumerate(numbers) if values is None}
+    cells = np.array([*texts.values()], StringDType()).reshape(len(texts), len(rows)).T
+    declared = {names[k]: {"category"} for k in range(len(given)) if given[k].is_category}
+    sheet = Sheet("", cells, np.full(len(rows), len(texts)), declared=declared)
+    layout = Layout(sheet, True, tuple(texts), cells, rows, rows[:0], ())
+    read = iter(columns_of(layout))
+    columns: list[Column] = []
+    for name, own, values in zip(names, given, numbers, strict=True):
+        if values is None:
+            columns.append(next(read))
+        elif (is_huge := np.abs(values) >= 1e100).any():
+            raise InputError(f"Row {is_huge.argmax() + 1} has a number beyond ±1e100 in {name!r}.")
+        else:
+            gaps = int(np.isnan(values).sum())
+            shapes = +Counter({"1": len(rows) - gaps, "": gaps})  # Each number counts as plain.
+            columns.append(NumberColumn(name, rows, (), shapes, given=own, values=values))
+    return replace(layout, names=names), tuple(columns)
+
+
+def _names(columns: list[Cells], letter: str) -> list[str]:
+    if letter == "y" and len(columns) == 1:
+        return [columns[0].name or letter]
+    return [cells.name or f"{letter}{k}" for k, cells in enumerate(columns, 1)]
+
+
+def _are_names(y: Any, columns: list[Cells]) -> bool:
+    """Does y name the columns to learn, rather than hold the answers?"""
+    if isinstance(y, str):
+        return True
+    is_short = isinstance(y, list | tuple) and columns and 0 < len(y) != len(columns[0].values)
+    names = {cells.name for cells in columns}
+    return bool(is_short and all(isinstance(name, str) and name in names for name in y))
+
+
+def _without(inputs: list[Cells], targets: list[Cells]) -> list[Cells]:
+    """A DataFrame is often passed whole, with the column that y was taken from."""
+    named = {cells.name: cells for cells in targets if cells.name}
+
+    def is_target(cells: Cells) -> bool:
+        other = named.get(cells.name or "")
+        if other is None or other.values.dtype != cells.values.dtype:
+            return False
+        return np.array_equal(cells.values, other.values, equal_nan=cells.values.dtype != object)
+
+    return [cells for cells in inputs if not is_target(cells)]
+
+
+def _check_lengths(inputs: list[Cells], targets: list[Cells]) -> None:
+    rows, answers = (len(columns[0].values) if columns else 0 for columns in (inputs, targets))
+    if rows != answers:
+        raise InputError(f"x has {rows:,} rows, but y has {answers:,}. Give one answer for each.")
+
+
+def _with_chosen_inputs(reading: Reading, is_named: bool) -> Reading:
+    """Whoever gives x and y has chosen the inputs, so a column such as 1, 2, 3 … stays in.
+
+    Columns with no names are known by their places, so none of those can be left out.
+    """
+    if reading.kind == "sequence":
+        return reading
+    uses = list(reading.uses)
+    for k, (column, use) in enumerate(zip(reading.columns, reading.uses, strict=True)):
+        is_measured = use.type == "number" and not means(column.name, "identifier")
+        if use.why and (not is_named or (is_measured and len(column.known))):
+            uses[k] = Use("input", "category" if use.type == "date" else use.type)
+    return replace(reading, uses=tuple(uses))
+
+
+def _label(cell: Any, text: str) -> Any:
+    return cell if isinstance(cell, int | float | np.number | np.bool_) else text
