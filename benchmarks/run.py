@@ -23,6 +23,7 @@ SCRIPTS = {
     "exploring": ("Rewinding, the landscape and what-if",),
     "scores": ("Importance and cross-validation",),
     "doctor": ("The doctor", "--rounds=1", "--seconds=2"),
+    "python": ("Python and the command line, in seconds",),
     "tables": ("Large tables",),
 }
 

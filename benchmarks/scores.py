@@ -5,6 +5,7 @@ import time
 import numpy as np
 
 from nnviz.data.tasks import ClassificationTask
+from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import edits
 from nnviz.experiment.run import Run
 from nnviz.insight.cross_validation import FOLDS, cross_validated, folds_for, verdict
@@ -27,6 +28,7 @@ def is_told_apart(*runs: Run) -> bool:
     return bool(found and found.worse)
 
 
+@one_blas_thread()
 def main() -> None:
     for rows, columns in (200, 7), (100_000, 20), (5000, 785), (1000, 3000):
         run, began = noisy_run(rows, columns), time.process_time()

@@ -24,6 +24,7 @@ import numpy as np
 import peers
 from threadpoolctl import threadpool_info
 
+from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import files
 from nnviz.experiment.document import run_of
 from nnviz.experiment.trainer import trained
@@ -169,6 +170,7 @@ def figure(microseconds):
     return f"{microseconds:,.0f}" if microseconds >= 100 else f"{microseconds:#.3g}"
 
 
+@one_blas_thread()
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--only", default="", metavar="TEXT", help="work whose name starts so")
