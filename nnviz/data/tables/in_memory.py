@@ -150,7 +150,7 @@ def _table(given: list[Cells], titles: Sequence[str]) -> tuple[Layout, tuple[Col
     declared = {names[k]: {"category"} for k in range(len(given)) if given[k].is_category}
     sheet = Sheet("", cells, np.full(len(rows), len(texts)), declared=declared)
     layout = Layout(sheet, True, tuple(texts), cells, rows, rows[:0], ())
-    read = iter(columns_of(layout))
+    read = iter(columns_of(layout) if texts else ())
     columns: list[Column] = []
     for name, own, values in zip(names, given, numbers, strict=True):
         if values is None:
@@ -160,7 +160,7 @@ def _table(given: list[Cells], titles: Sequence[str]) -> tuple[Layout, tuple[Col
         else:
             gaps = int(np.isnan(values).sum())
             shapes = +Counter({"1": len(rows) - gaps, "": gaps})  # Each number counts as plain.
-            columns.append(NumberColumn(name, rows, (), shapes, given=own, values=values))
+            columns.append(NumberColumn(name, rows, ("",), shapes, given=own, values=values))
     return replace(layout, names=names), tuple(columns)
 
 
