@@ -14,6 +14,7 @@ LIMITS = {
     "cells in all versions of a table": 30_000_000,  # Each edit of its rows in mid-run makes one.
     "pictures": 100_000,
     "pixel values": 100_000_000,  # A colour pixel has three.
+    "pixels in a picture": 80_000_000,  # Of one file, before it is scaled down.
     "pixel values in all versions of the pictures": 200_000_000,
     "values in a file": 20_000_000,  # Room for the largest table and network, typed out.
     "bytes in a file": 1_000_000_000,

@@ -21,6 +21,7 @@ from pydantic import (
 from nnviz.data.base_task import BaseTask
 from nnviz.data.features import ExtraName, Features
 from nnviz.data.generators import Bars, Curve, Points, Recipe, Remember
+from nnviz.data.pictures.style import Style, measured_style
 from nnviz.data.sequences import SequenceTask as SequenceTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.problems import InputError, check_limit, check_pictures
@@ -159,6 +160,12 @@ class TableTask(BaseTask):
     def is_plane(self) -> bool:
         """Are its inputs two numbers?"""
         return self.inputs.shape[1] == 2 and not self.categories
+
+    @cached_property
+    def style(self) -> Style:
+        """Of a task of pictures."""
+        assert self.shape
+        return measured_style(self.inputs, self.shape)
 
     @cached_property
     def features(self) -> Features:

@@ -1,0 +1,1 @@
+"""Pictures as rows: from a folder, from a table of pixels, or one at a time to ask about."""
