@@ -227,7 +227,7 @@ def _opening_hours(places: Integers, times: Array, step: float) -> Mask:
     """Which steps could have had a row. Nights and weekends that never have one are no holes."""
     everywhere = np.arange(places[-1] + 1)
     is_open = np.ones(len(everywhere), dtype=bool)
-    for cycle in round(DAY / step), round(WEEK / step):
+    for cycle in (round(length / max(step, 1e-9)) for length in (DAY, WEEK)):
         if 1 < cycle < len(everywhere) / 3:
             is_open &= np.isin(everywhere % cycle, places % cycle)
     if step < 1.2 * DAY and (_weekdays(times) < 5).all():
