@@ -194,7 +194,8 @@ class Model:
     def last_layer(self, x: Array) -> tuple[Array, Array]:
         """The last layer's sums and outputs (rows × outputs), for any number of rows of x."""
         net = self.net
-        z, y = np.empty((2, len(x), net.layers[-1].outputs))
+        shape = len(x), net.layers[-1].outputs
+        z, y = np.empty(shape), np.empty(shape)
         chunk_size = 1 + SIGNALS_AT_ONCE // (net.signal_count + net.scratch_count)
         buffers = buffers_for(net, max(min(chunk_size, len(x)), 1))
         routes.answering_for(net, len(x))(net, self.parameters, buffers, x, z, y)

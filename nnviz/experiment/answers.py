@@ -12,6 +12,8 @@ from nnviz.engine.model import SIGNALS_AT_ONCE, Model
 from nnviz.experiment.setup import Setup
 from nnviz.problems import InputError
 
+MOST_KEPT = 2_000_000  # Rows × outputs.
+
 
 @dataclass(frozen=True, eq=False)
 class Answers:
@@ -55,11 +57,18 @@ class Answers:
     def _last_layer(self) -> tuple[Array, Array]:
         return self.model.last_layer(self.setup.data.x)
 
+    @property
+    def _is_large(self) -> bool:
+        """Then its last layer is not kept: with a thousand classes, that can take 160 MB."""
+        return len(self.setup.data.x) * self.setup.task.outputs > MOST_KEPT
+
     @cached_property
     @np.errstate(all="ignore")
     def outputs(self) -> Array:
         """The prediction for each of the task's own rows."""
-        return self.setup.data.decode(self.setup.task.inputs, self._last_layer[1])
+        data = self.setup.data
+        y = self.model.outputs(data.x) if self._is_large else self._last_layer[1]
+        return data.decode(self.setup.task.inputs, y)
 
     @cached_property
     def classes(self) -> Integers:
@@ -80,11 +89,13 @@ class Answers:
 
     @np.errstate(all="ignore")
     def error(self, rows: Integers) -> float:
-        parts, total = (*self._last_layer, self.setup.examples.t), 0.0
-        # With a thousand classes, copies of all the rows would take hundreds of megabytes.
-        for chunk in np.array_split(rows, 1 + len(rows) * parts[0].shape[1] // SIGNALS_AT_ONCE):
-            z, y, t = (part.take(chunk, axis=0) for part in parts)
-            total += total_loss(self.setup.backpropagation.loss, z, y, t)
+        x, t, total = self.setup.data.x, self.setup.examples.t, 0.0
+        for chunk in np.array_split(rows, 1 + len(rows) * t.shape[1] // SIGNALS_AT_ONCE):
+            if self._is_large:
+                z, y = self.model.last_layer(x[chunk])
+            else:
+                z, y = (part.take(chunk, axis=0) for part in self._last_layer)
+            total += total_loss(self.setup.backpropagation.loss, z, y, t.take(chunk, axis=0))
         return total / len(rows) if len(rows) else np.nan
 
     def accuracy(self, rows: Integers) -> float:

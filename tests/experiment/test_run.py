@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from making import classification, regression, typed
 
-from nnviz.experiment import edits, files, trainer
+from nnviz.experiment import answers, edits, files, trainer
 from nnviz.experiment.trainer import trained
 from nnviz.problems import InputError
 
@@ -80,3 +80,14 @@ def test_cross_entropy_gives_way_to_a_last_layer_that_it_does_not_suit():
     assert run.setup.training.loss == "squared"
     with pytest.raises(InputError, match="sigmoid or softmax"):
         edits.with_training(run, loss="cross_entropy")
+
+
+def test_a_large_table_gets_the_same_answers_chunk_by_chunk(monkeypatch):
+    run = trained(typed(classification(60)), 3)
+    whole = run.answers.train_error, run.answers.outputs
+    monkeypatch.setattr(answers, "MOST_KEPT", 0)
+    monkeypatch.setattr(answers, "SIGNALS_AT_ONCE", 20)
+    chunked = answers.Answers(run.setup, run.model)
+    assert chunked.train_error == pytest.approx(whole[0], rel=1e-12)
+    assert chunked.outputs == pytest.approx(whole[1], rel=1e-12)
+    assert "_last_layer" not in vars(chunked)
