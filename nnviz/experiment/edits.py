@@ -45,7 +45,7 @@ def hand_calculation() -> Run:
 
 
 def reset(run: Run) -> Run:
-    """Back to the same initial weights, with the current settings and no events."""
+    """Back to the initial weights of its present layers, with the current settings and no events."""
     return run.restarted(_prepared(run.entered), run.setup.without_absent_biases(run.initial))
 
 
@@ -74,17 +74,23 @@ def with_training(run: Run, /, **changes: Any) -> Run:
 
 def with_layers(run: Run, layers: tuple[Layer, ...]) -> Run:
     """A different network starts again; freezing or silencing part of the same one does not."""
-    old, training = run.entered, run.setup.training
-    if layers == old.layers:
+    if layers == run.setup.layers:
         return run
+    setup = setup_with(run, layers)
+    if setup.has_form_of(run.setup):
+        return with_setup(run, setup)
+    return _restarted(run, _prepared(setup))
+
+
+def setup_with(run: Run, layers: tuple[Layer, ...]) -> Setup:
+    """Its setup with other layers, and with training that suits them."""
+    old, training = run.entered, run.setup.training
     if loss_number(training.loss, layers[-1].activation) is None:
         training = training.but(loss="squared")
     setup = Setup(old.data, layers, training)
     if isinstance(old.task, SequenceTask) and setup.is_recurrent != old.is_recurrent:
-        setup = replace(setup, training=suited_training(old, old.data, layers))
-    if list(map(_form, layers)) == list(map(_form, old.layers)):
-        return with_setup(run, setup)
-    return _restarted(run, _prepared(setup))
+        return replace(setup, training=suited_training(old, old.data, layers))
+    return setup
 
 
 def with_layer(run: Run, k: int, **changes: Any) -> Run:
@@ -96,14 +102,18 @@ def with_layer(run: Run, k: int, **changes: Any) -> Run:
 
 
 def with_depth(run: Run, depth: int) -> Run:
-    """So many hidden layers. New ones are like the last dense one among them."""
+    """Start again with so many hidden layers."""
     if not isinstance(depth, int) or depth < 0:
         raise InputError(f"A depth is a count of hidden layers, not {depth!r:.40}.")
     check_limit(depth + 1, "layers")
     *hidden, last = run.setup.layers
-    dense = [layer for layer in hidden if layer.kind == "dense"]
-    like = dense[-1].but(silenced=(), frozen=False) if dense else Layer()
-    return with_layers(run, (*(hidden + [like] * depth)[:depth], last))
+    return with_layers(run, (*(hidden + [next_layer(run.setup)] * depth)[:depth], last))
+
+
+def next_layer(setup: Setup) -> Layer:
+    """A new hidden layer like the last dense one."""
+    dense = [layer for layer in setup.layers[:-1] if layer.kind == "dense"]
+    return dense[-1].but(silenced=(), frozen=False) if dense else Layer()
 
 
 def with_task(run: Run, task: Task) -> Run:
@@ -239,11 +249,6 @@ def _with_change(run: Run, change: RowChange) -> Run:
     return run
 
 
-def _form(layer: Layer) -> tuple[Layer, bool]:
-    """What cannot change without starting again."""
-    return layer.unhindered(), layer.bias == "off"
-
-
 def _prepared(setup: Setup) -> Setup:
     """With the split and the scaling fitted afresh."""
     return replace(setup, data=setup.data.afresh(setup.training.seed))
@@ -251,6 +256,4 @@ def _prepared(setup: Setup) -> Setup:
 
 def _restarted(run: Run, setup: Setup) -> Run:
     """Epoch 0 of a new setup. Start weights that the user typed are kept while they still fit."""
-    typed = not np.array_equal(run.initial, run.start.drawn_parameters())
-    fits = typed and setup.has_shape_of(run.start)
-    return run.restarted(setup, setup.without_absent_biases(run.initial) if fits else None)
+    return run.restarted(setup, run.start_for(setup))

@@ -1,7 +1,10 @@
 """What was measured at each recorded epoch."""
 
 from bisect import bisect, bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -80,47 +83,109 @@ class ErrorCurve:
         return float(self.train_errors[np.abs(self.epochs - epoch).argmin()])
 
 
+class Columns(NamedTuple):
+    """What is recorded after an epoch, while the network keeps the shape that it has there."""
+
+    epoch: int
+    traced: Integers  # The places of the parameters that are recorded.
+    places: Integers  # The column of each layer's gradient size, then of each traced parameter.
+
+    @staticmethod
+    def at_first(layers: int, traced: Integers) -> "Columns":
+        return Columns(0, traced, GRADIENT_SIZES + np.arange(layers + len(traced)))
+
+
 @dataclass(frozen=True, eq=False)
 class History(ErrorCurve):
-    """The errors, and with them the gradients' sizes and some of the parameters."""
+    """The errors, and with them the gradients' sizes and some of the parameters.
 
-    traced: Integers
+    A layer or a parameter keeps its column when the network changes shape. A new one gets a new
+    column, which holds NaN for the epochs when it was not there.
+    """
+
+    shapes: tuple[Columns, ...]  # For each shape that the network has had.
 
     @staticmethod
     def empty(net: Network) -> "History":
-        traced = traced_parameters(net)
-        return History(np.empty((0, GRADIENT_SIZES + len(net.layers) + len(traced))), traced)
+        shapes = (Columns.at_first(len(net.layers), traced_parameters(net)),)
+        return History(np.empty((0, width_of(shapes))), shapes)
 
     def curve(self) -> ErrorCurve:
         """A copy of the errors alone, which lets the rest be forgotten."""
         return ErrorCurve(self.records[:, :GRADIENT_SIZES].copy())
 
     @property
-    def gradient_sizes(self) -> Array:
-        """A column for each layer."""
-        return self.records[:, GRADIENT_SIZES : -len(self.traced)]
+    def traced(self) -> Integers:
+        """The places of the recorded parameters, in the latest shape."""
+        return self.shapes[-1].traced
 
     @property
-    def traces(self) -> Array:
-        """A column for each traced parameter."""
-        return self.records[:, -len(self.traced) :]
+    def gradient_sizes(self) -> Array:
+        """A column for each layer of the latest shape."""
+        return self.records[:, self.shapes[-1].places[: -len(self.traced)]]
+
+    def traces(self, records: Integers) -> Array:
+        """Of some of the records: a column for each traced parameter."""
+        return self.records[np.ix_(records, self.shapes[-1].places[-len(self.traced) :])]
 
     def until(self, epoch: int) -> "History":
-        return History(self.records[: np.searchsorted(self.epochs, epoch, "right")], self.traced)
+        shapes = tuple(shape for shape in self.shapes if shape.epoch <= max(epoch, 0))
+        end = np.searchsorted(self.epochs, epoch, "right")
+        return History(self.records[:end, : width_of(shapes)], shapes)
 
     def after(self, epoch: int) -> "History":
-        return History(self.records[np.searchsorted(self.epochs, epoch, "right") :], self.traced)
+        return History(self.records[np.searchsorted(self.epochs, epoch, "right") :], self.shapes)
 
     def plus(self, records: Array) -> "History":
-        """With `records` in place of any of the same epochs.
+        """With `records`, as the engine writes them, in place of any of the same epochs.
 
         A replay measures some epochs a second time. Another processor rounds differently, and
         there it is the new records that are true of the weights that the replay gives.
         """
         if not len(records):
             return self
+        if len(self.shapes) > 1:
+            records = self._in_columns(records)
         first = bisect_left(self.epochs, records[0, EPOCH])
         end = bisect(self.epochs, records[-1, EPOCH])
         if self.records[first:end].tobytes() == records.tobytes():
             return self
-        return History(joined(self.records[:first], records, self.records[end:]), self.traced)
+        return History(joined(self.records[:first], records, self.records[end:]), self.shapes)
+
+    def _in_columns(self, records: Array) -> Array:
+        """An epoch is recorded before any change that is made there."""
+        shape = self.until(int(records[0, EPOCH]) - 1).shapes[-1]
+        spread = np.full((len(records), self.records.shape[1]), np.nan)
+        spread[:, np.append(np.arange(GRADIENT_SIZES), shape.places)] = records
+        return spread
+
+    def reshaped(
+        self, epoch: int, net: Network, sources: Sequence[int], origins: Integers
+    ) -> "History":
+        """For going on as `net`, given the old place of each layer and parameter, or else −1."""
+        old, earlier = self.shapes[-1], self.until(epoch - 1).shapes
+        traced = _still_traced(net, np.flatnonzero(np.isin(origins, old.traced)))
+        old_layers = len(old.places) - len(old.traced)
+        of_layer = dict(enumerate(old.places[:old_layers]))
+        of_parameter = dict(zip(old.traced, old.places[old_layers:], strict=True))
+        kept = [*map(of_layer.get, sources), *map(of_parameter.get, origins[traced])]
+        # A column that was added at this very epoch holds nothing yet, so it is given out again.
+        used = width_of(earlier)
+        unused = count(used)
+        places = [next(unused) if place is None or place >= used else place for place in kept]
+        shapes = (*earlier, Columns(epoch, traced, np.array(places)))
+        added = (0, 0), (0, width_of(shapes) - used)
+        return History(np.pad(self.records[:, :used], added, constant_values=np.nan), shapes)
+
+
+def width_of(shapes: Sequence[Columns]) -> int:
+    return 1 + max(int(shape.places.max()) for shape in shapes)
+
+
+def _still_traced(net: Network, survivors: Integers) -> Integers:
+    """As many from each layer as usual, and first of all those that were traced before."""
+    usual, picks = traced_parameters(net).tolist(), []
+    for at in map(net.places, range(len(net.layers))):
+        candidates = dict.fromkeys(place for place in survivors.tolist() + usual if place in at)
+        picks += list(candidates)[: sum(place in at for place in usual)]
+    return np.sort(picks)

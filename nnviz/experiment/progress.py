@@ -1,5 +1,6 @@
 """The part of a saved file that nobody types: how the run got where it is."""
 
+from bisect import bisect
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import Annotated, Any
@@ -11,7 +12,7 @@ from nnviz.data.dataset import Dataset, RowChange, check_versions
 from nnviz.engine.arrays import Array
 from nnviz.engine.optimizers import blank_memory
 from nnviz.engine.training import BLOWN_UP, GRADIENT_SIZES
-from nnviz.experiment.history import ErrorCurve, History
+from nnviz.experiment.history import Columns, ErrorCurve, History, width_of
 from nnviz.experiment.run import Event, Run, State
 from nnviz.experiment.saved_data import SavedData, Tables, misfit, places_of, require
 from nnviz.experiment.settings import COUNTED_FIRST, MOST_EPOCHS, About, Layer, Training
@@ -25,6 +26,14 @@ class SavedState(Schema):
     memory: Bulk | None  # None while it is all zeros.
 
 
+class SavedShape(Schema):
+    """What a change of shape leaves: the state to go on from, and the history's `Columns`."""
+
+    state: SavedState
+    traced: Bulk
+    columns: Bulk
+
+
 class SavedEvent(Schema):
     """The start, or an event."""
 
@@ -35,6 +44,7 @@ class SavedEvent(Schema):
     training: Training | None
     places: Bulk
     values: Bulk
+    reshaped: SavedShape | None = None
 
 
 class Progress(Schema):
@@ -71,11 +81,12 @@ def progress_of(run: Run, tables: Tables) -> Progress:
                 training=_if_new("training", stage, before),
                 places=stage.places,
                 values=stage.values,
+                reshaped=stage.state and _saved_shape(stage.state, run.history),
             )
             for before, stage in zip([None, *stages], stages, strict=False)
         ],
         keyframes=[_saved(keyframe) for keyframe in _worth_saving(run)],
-        traced=run.history.traced,
+        traced=run.history.shapes[0].traced,
         history=run.history.records,
         abandoned=run.abandoned and run.abandoned.records,
     )
@@ -84,7 +95,7 @@ def progress_of(run: Run, tables: Tables) -> Progress:
 def _worth_saving(run: Run) -> list[State]:
     """Evenly spread keyframes, and those that training ended with. The state is saved anyway."""
     keyframes = [state for state in run.keyframes if state.epoch == 0 or state.epoch != run.epoch]
-    every = 1 + len(keyframes) * 3 * run.initial.nbytes // SAVED_KEYFRAME_BYTES
+    every = 1 + 3 * sum(state.parameters.nbytes for state in keyframes) // SAVED_KEYFRAME_BYTES
     ends = run.furthest, run.final_epoch
     return [state for k, state in enumerate(keyframes) if k % every == 0 or state.epoch in ends]
 
@@ -99,6 +110,11 @@ def _saved(state: State) -> SavedState:
     return SavedState(epoch=state.epoch, parameters=state.parameters, memory=memory)
 
 
+def _saved_shape(state: State, history: History) -> SavedShape:
+    columns = history.until(state.epoch).shapes[-1]
+    return SavedShape.of(state=_saved(state), traced=columns.traced, columns=columns.places)
+
+
 def resumed(saved: Progress, tables: Tables) -> Run:
     """The saved run, checked against the tables that the rest of the file holds."""
     datasets: list[Dataset] = []
@@ -111,33 +127,51 @@ def resumed(saved: Progress, tables: Tables) -> Run:
         check_versions(len(saved.data), datasets[-1])
     stages: list[Event] = []
     for stage in saved.stages:
-        stages.append(_event(stage, datasets, stages[-1].setup if stages else None))
+        stages.append(_event(stage, datasets, stages[-1] if stages else None))
     start, *events = stages
-    count = start.setup.net.parameter_count
-    keyframes = tuple(_state(keyframe, count) for keyframe in saved.keyframes)
-    history = History(saved.history, places_of(saved.traced, count))
-    columns = GRADIENT_SIZES + len(start.setup.layers) + len(history.traced)
-    require(len(history.traced) > 0 and history.records.shape[1:] == (columns,), "history")
+    history = _history(saved, stages)
     for name, epochs in (
         ("events", [event.epoch for event in events]),
-        ("keyframes", [keyframe.epoch for keyframe in keyframes]),
+        ("keyframes", [keyframe.epoch for keyframe in saved.keyframes]),
         ("history", history.epochs),
         ("state", [saved.state.epoch]),
     ):
         require(_in_order(epochs, saved.furthest), name)
-    require(keyframes[0].epoch == 0, "keyframes")
-    state = _state(saved.state, count)
+    require(start.epoch == saved.keyframes[0].epoch == 0, "keyframes")
+    state, *keyframes = (
+        _state(state, stages[bisect(stages, state.epoch, key=lambda stage: stage.epoch) - 1].setup)
+        for state in (saved.state, *saved.keyframes)
+    )
     return Run(
         About(),
         start.setup,
         tuple(events),
-        keyframes,
+        tuple(keyframes),
         history,
         state,
         saved.furthest,
         saved.diverged,
         None if saved.abandoned is None else _curve(saved.abandoned),
     ).kept()
+
+
+def _history(saved: Progress, stages: list[Event]) -> History:
+    start = stages[0].setup
+    traced = places_of(saved.traced, start.net.parameter_count)
+    shapes = [Columns.at_first(len(start.layers), traced)]
+    width = width_of(shapes)
+    for stage, entry in zip(stages, saved.stages, strict=True):
+        if entry.reshaped:
+            traced = places_of(entry.reshaped.traced, stage.setup.net.parameter_count)
+            count = len(stage.setup.layers) + len(traced)
+            places = places_of(entry.reshaped.columns, width + count)
+            is_each_once = len(places) == len(np.unique(places)) == count
+            require(is_each_once and places.min() >= GRADIENT_SIZES, "history")
+            shapes.append(Columns(stage.epoch, traced, places))
+            width = max(width, width_of(shapes[-1:]))
+    is_traced = all(len(shape.traced) for shape in shapes)
+    require(is_traced and saved.history.shape[1:] == (width,), "history")
+    return History(saved.history, tuple(shapes))
 
 
 def _curve(records: Array) -> ErrorCurve:
@@ -151,16 +185,27 @@ def _in_order(epochs: Iterable[float], last: int) -> bool:
     return all(a <= b for a, b in pairwise([0, *epochs, last]))
 
 
-def _event(saved: SavedEvent, datasets: list[Dataset], before: Setup | None) -> Event:
+def _event(saved: SavedEvent, datasets: list[Dataset], before: Event | None) -> Event:
     require(saved.data < len(datasets), "data")
-    layers = saved.layers or (before.layers if before else None)
-    training = saved.training or (before.training if before else None)
+    layers = saved.layers or (before.setup.layers if before else None)
+    training = saved.training or (before.setup.training if before else None)
     if layers is None or training is None:
         raise misfit("start")
     setup = Setup(datasets[saved.data], layers, training)
-    require(before is None or setup.has_shape_of(before), "layers")
+    state = saved.reshaped and _state(saved.reshaped.state, setup)
+    if state:
+        require(_can_be_reshaped(before, setup, saved.epoch) and state.epoch == saved.epoch, "layers")
+    else:
+        require(before is None or setup.has_shape_of(before.setup), "layers")
     places = places_of(saved.places, setup.net.parameter_count)
-    return Event(saved.epoch, setup, places, _weights(saved.values, len(places)))
+    return Event(saved.epoch, setup, places, _weights(saved.values, len(places)), state)
+
+
+def _can_be_reshaped(before: Event | None, setup: Setup, epoch: int) -> bool:
+    """A change of shape is the first event of its epoch, and leaves the inputs and outputs alone."""
+    if before is None or before.epoch >= epoch:
+        return False
+    return before.setup.data.shape == setup.data.shape and before.setup.sizes[-1] == setup.sizes[-1]
 
 
 def _weights(values: Array, count: int) -> Array:
@@ -168,7 +213,8 @@ def _weights(values: Array, count: int) -> Array:
     return values
 
 
-def _state(saved: SavedState, count: int) -> State:
+def _state(saved: SavedState, setup: Setup) -> State:
+    count = setup.net.parameter_count
     blank = blank_memory(count)
     memory = blank if saved.memory is None else saved.memory
     require(memory.shape == blank.shape, "optimiser state")

@@ -40,9 +40,17 @@ class Event:
     setup: Setup
     places: Integers = field(default_factory=lambda: np.empty(0, np.int64))
     values: Array = field(default_factory=lambda: np.empty(0))
+    # After a change of shape, what training goes on from. Such an event is its epoch's first.
+    state: State | None = None
+    note: str = ""  # What the user is told when it is made.
+
+    @property
+    def sets_weights(self) -> bool:
+        return self.state is not None or len(self.places) > 0
 
     def applied(self, state: State, before: Setup) -> State:
         """Applying an epoch's events twice must do no more than once: see `Run.keyframes`."""
+        state = self.state or state
         parameters, memory = state.parameters.copy(), state.memory
         parameters[self.places] = self.values
         if self.setup.training.optimizer != before.training.optimizer:
@@ -68,7 +76,7 @@ class Run:
     about: About
     start: Setup
     events: tuple[Event, ...]
-    # States to replay from. Those that `kept` adds have had their epoch's events already.
+    # States to replay from. Each has its epoch's shape, and may have had its other events too.
     keyframes: tuple[State, ...]
     history: History
     state: State  # After this epoch's events.
@@ -95,8 +103,38 @@ class Run:
         return self.state.epoch
 
     @property
+    def first_model(self) -> Model:
+        """The network as it was at the start, whatever shape it has now."""
+        return Model(self.start.net, self.keyframes[0].parameters)
+
+    @property
+    def has_typed_start(self) -> bool:
+        return not np.array_equal(self.first_model.parameters, self.start.drawn_parameters())
+
+    @cached_property
     def initial(self) -> Array:
-        return self.keyframes[0].parameters
+        """The weights that the present network starts from, and that Reset goes back to."""
+        if self.setup is self.start or self.setup.has_form_of(self.start):
+            return self.first_model.parameters
+        return self.start_for(self.setup)
+
+    def start_for(self, setup: Setup) -> Array:
+        """Start weights that the user typed, while they still fit. Otherwise the seed's."""
+        if setup.has_shape_of(self.start) and self.has_typed_start:
+            return setup.without_absent_biases(self.first_model.parameters)
+        return setup.drawn_parameters()
+
+    @property
+    def past(self) -> History:
+        """The history up to now, with the columns of the present shape."""
+        return self.history.until(self.epoch)
+
+    @property
+    def shape_span(self) -> tuple[int, int]:
+        """The first and the last epoch at which it has its present shape."""
+        changes = [shape.epoch for shape in self.history.shapes]
+        first = max(epoch for epoch in changes if epoch <= self.epoch)
+        return first, min((epoch - 1 for epoch in changes if epoch > first), default=self.furthest)
 
     @property
     def setup(self) -> Setup:
@@ -189,7 +227,7 @@ class Run:
         """Unlike a new learning rate, does it change the error before any more is learned?"""
         old, new = self.setup_at(event.epoch - 1), event.setup
         is_same = (old.data, old.layers) == (new.data, new.layers)
-        return len(event.places) > 0 or not is_same or old.training.loss != new.training.loss
+        return event.sets_weights or not is_same or old.training.loss != new.training.loss
 
     def includes(self, other: "Run") -> bool:
         """Can it be rewound to all that the other has learned?"""
@@ -197,12 +235,12 @@ class Run:
             return True
         if self._is_set_by_hand(other.furthest) and not other._is_set_by_hand(other.furthest):
             return False
-        shared = self.history.until(other.furthest).records
+        shared = self.history.until(other.furthest).records[:, : other.history.records.shape[1]]
         is_same_course = np.array_equal(shared, other.history.records, equal_nan=True)
         return self.furthest >= other.furthest and is_same_course
 
     def _is_set_by_hand(self, epoch: int) -> bool:
-        return any(event.epoch == epoch and len(event.places) for event in self.events)
+        return any(event.epoch == epoch and event.sets_weights for event in self.events)
 
     def arrived_at(self, state: State) -> "Run":
         """The run at a state that training reached, with that epoch's events applied."""
@@ -214,14 +252,16 @@ class Run:
 
     def with_event(self, event: Event) -> "Run":
         """The run with a change made now. If it was rewound, its old future is dropped."""
-        events = [e for e in self.events if e.epoch <= self.epoch]
+        # The state after a change of shape has all that was done before it at this epoch.
+        last = self.epoch if event.state is None else self.epoch - 1
+        events = [e for e in self.events if e.epoch <= last]
         # A drag sets weights many times in one epoch, and only the outcome needs keeping.
         goes_on = events and events[-1].epoch == event.epoch and events[-1].setup is event.setup
         events.append(events.pop().merged(event) if goes_on else event)
         return replace(
             self,
             events=tuple(events),
-            keyframes=tuple(k for k in self.keyframes if k.epoch <= self.epoch),
+            keyframes=tuple(k for k in self.keyframes if k.epoch <= last),
             history=self.history.until(self.epoch),
             state=event.applied(self.state, self.setup),
             furthest=self.epoch,
@@ -259,10 +299,14 @@ class Run:
         """The run at the latest known state from which training gets to `epoch`."""
         if not 0 <= epoch <= self.furthest:
             raise InputError(f"There is no epoch {epoch:,}: this run reached {self.furthest:,}.")
-        keyframe = next(k for k in reversed(self.keyframes) if k.epoch <= epoch)
+        keyframe = max((k for k in self.known_states() if k.epoch <= epoch), key=lambda k: k.epoch)
         if keyframe.epoch <= self.epoch <= epoch:
             return self
         return (self if self.is_rewound else self.kept()).arrived_at(keyframe)
+
+    def known_states(self) -> list[State]:
+        """Those that can be had without training."""
+        return [*self.keyframes, *(event.state for event in self.events if event.state)]
 
     def kept(self) -> "Run":
         """With its state as a keyframe, so that these very weights can be come back to."""
@@ -277,7 +321,7 @@ class Run:
 
     def arrays(self) -> list[Array]:
         """Its large arrays, for those who must know how much memory it holds."""
-        states = (*self.keyframes, self.state)
+        states = (*self.known_states(), self.state)
         return [
             *(curve.records for curve in (self.history, self.abandoned) if curve),
             *(event.values for event in self.events),

@@ -93,6 +93,14 @@ class Setup:
         """Do the other's parameters fit it?"""
         return self.net.has_shape_of(other.net)
 
+    def has_form_of(self, other: "Setup") -> bool:
+        """Is it the same network, but for what is frozen or silenced?"""
+        ours, theirs = (
+            [(layer.unhindered(), layer.bias == "off") for layer in setup.layers]
+            for setup in (self, other)
+        )
+        return ours == theirs
+
     @property
     def no(self) -> float:
         """The output with which a classifier says no."""

@@ -67,7 +67,7 @@ class Trainer:
         run = self.run
         self._setup, self._rule, self._row = run.setup, run.setup.rule(), 0
         net, rows = self._setup.net, self._setup.rows_per_epoch
-        self._work = workspace_for(net, self._rule, rows, run.initial, run.history.traced)
+        self._work = workspace_for(net, self._rule, rows, run.initial, run.past.traced)
         self._work.parameters[:], self._work.memory[:] = run.state.parameters, run.state.memory
         self.is_plain = routes.is_plain(net, self._rule)
         self.stopped_early = False  # By a target error, or by patience.
@@ -144,17 +144,17 @@ class Trainer:
         # A slice can end anywhere. If that counted, the record would depend on the machine's speed.
         is_recorded = next_recorded(epoch - 1) == epoch
         # On another processor a replay drifts from the saved run. Each keyframe puts it back.
-        state = next((keyframe for keyframe in run.keyframes if keyframe.epoch == epoch), None)
-        history = run.history.plus(records if is_recorded and not state else records[:-1])
-        if state:
-            self._work.parameters[:], self._work.memory[:] = state.parameters, state.memory
-        else:
+        state = keyframe = next((known for known in run.keyframes if known.epoch == epoch), None)
+        history = run.history.plus(records if is_recorded and not keyframe else records[:-1])
+        if state is None:
             memory = run.state.memory if self._rule.optimizer == SGD else joined(self._work.memory)
             state = State(epoch, joined(self._work.parameters), memory)
-        run = replace(run, history=history, keyframes=_with_keyframe(run.keyframes, state))
-        self.run = run.arrived_at(state)
-        if self.run.state is not state:  # An event was replayed.
+        run = run.arrived_at(state)
+        self.run = replace(run, history=history, keyframes=_with_keyframe(run.keyframes, run.state))
+        if run.state is not state:  # An event was replayed.
             self._load()
+        elif keyframe:
+            self._work.parameters[:], self._work.memory[:] = state.parameters, state.memory
         self.stopped_early = is_recorded and bool(records[-1, TRAIN_ERROR] <= target_error)
 
     def _stop_short_of(self, bad_epoch: int) -> None:

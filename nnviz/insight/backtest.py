@@ -5,7 +5,7 @@ network then stand in for it. Each is trained in the same way, but only on an ea
 forecasts the values that follow that stretch.
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from weakref import WeakKeyDictionary
@@ -16,6 +16,7 @@ from nnviz.data.autoregression import LONGEST_RULE, carried
 from nnviz.data.dataset import prepare
 from nnviz.data.sequences import SequenceTask
 from nnviz.engine.arrays import Array, Integers
+from nnviz.experiment import reshaping
 from nnviz.experiment.answers import Answers
 from nnviz.experiment.run import Run, State
 from nnviz.experiment.trainer import Stop, slices
@@ -126,22 +127,31 @@ def _train_copies(run: Run) -> Iterator[None]:
     count = int(np.clip(USUAL_WORK // (work(run) + 1), 1, MOST_COPIES))
     judged: Judged = []
     for start, end in pairwise(np.unique(np.linspace(first, rows, count + 1).astype(int))):
-        copy = _copy(run, start)
-        for later in slices(copy, Stop(run.epoch)):
-            copy = later
-            yield None
+        copy = yield from _trained_copy(run, start)
         judged.append((copy.answers, np.arange(start, end)))
     _copies[run.state] = judged
 
 
-def _copy(run: Run, rows: int) -> Run:
-    """The run at its start, with only its first rows to learn. It will make the same changes."""
+def _trained_copy(run: Run, rows: int) -> Generator[None, None, Run]:
+    """The run as it would be with only its first rows to learn, and the same changes made."""
     task = _task(run)
     values = task.values[: task.places[rows - 1] + 1]
     earlier = prepare(task.but(values=values, test_fraction=0, validation_fraction=0), 0)
-    copy = Run.begin(replace(run.start, data=earlier), run.initial)
-    events = (replace(event, setup=replace(event.setup, data=earlier)) for event in run.events)
-    return replace(copy, events=tuple(events)).arrived_at(copy.state)
+    copy = Run.begin(replace(run.start, data=earlier), run.first_model.parameters)
+    for event in (event for event in run.events if event.epoch <= run.epoch):
+        copy = yield from _trained(copy, event.epoch)
+        if copy.diverged:
+            return copy
+        if event.state:  # Those weights have learned the later rows, so the copy keeps its own.
+            copy = reshaping.with_layers(copy, event.setup.layers)
+        copy = copy.with_event(replace(event, setup=replace(event.setup, data=earlier), state=None))
+    return (yield from _trained(copy, run.epoch))
+
+
+def _trained(run: Run, epoch: int) -> Generator[None, None, Run]:
+    for run in slices(run, Stop(epoch)):  # noqa: B007, B020
+        yield
+    return run
 
 
 @np.errstate(all="ignore")

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnviz.data.tasks import TableTask, Task
+from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer
 from nnviz.experiment.setup import Setup
 from nnviz.problems import listed
@@ -34,6 +35,20 @@ def changes(before: Setup, after: Setup) -> list[Change]:
     elif before.data is not after.data and not np.array_equal(before.data.x, after.data.x):
         found.append(Change("Inputs", "as they were", "changed"))
     return found
+
+
+def network_changes(run: Run) -> dict[int, str]:
+    """A few words for each epoch at which the network became another one."""
+    found = {}
+    for epoch in {event.epoch for event in run.events}:
+        before, after = run.setup_at(epoch - 1), run.setup_at(epoch)
+        if before.layers is not after.layers and not before.has_form_of(after):
+            old, new = _network_traits(before), _network_traits(after)
+            differing = (key for key in old if key in new and old[key] != new[key])
+            found[epoch] = next((f"{old[key]} → {new[key]}" for key in differing), "other layers")
+    for shape in run.history.shapes[1:]:
+        found.setdefault(shape.epoch, "layers rearranged")
+    return dict(sorted(found.items()))
 
 
 def distinctions(setups: Sequence[Setup]) -> list[list[str]]:

@@ -68,8 +68,7 @@ def fold_start(run: Run, folds: Integers, fold: int) -> Run:
     # Each fold has a seed of its own, since the luck of the start is part of chance.
     training = setup.training.but(seed=(setup.training.seed + fold) % 2**32)
     setup = Setup(prepare(task, fold), setup.layers, training)
-    is_typed = not np.array_equal(run.initial, run.start.drawn_parameters())
-    return Run.begin(setup, setup.without_absent_biases(run.initial) if is_typed else None)
+    return Run.begin(setup, run.start_for(setup))
 
 
 def fold_trial(

@@ -29,7 +29,7 @@ CONTOURS = 14
 
 @dataclass(frozen=True, eq=False)
 class WeightPath:
-    """The parameters at some of a run's epochs, up to the furthest that it reached."""
+    """The parameters at some of a run's epochs, for as long as it has its present shape."""
 
     epochs: Array
     points: Array  # A row for each epoch.
@@ -37,19 +37,20 @@ class WeightPath:
 
 
 def course(run: Run) -> object:
-    """Equal for all the epochs of one run, until it is changed or trained further."""
-    return run.keyframes[0], run.events, run.furthest
+    """Equal for all the epochs of one shape, until the run is changed or trained further."""
+    return run.keyframes[0], run.events, run.shape_span
 
 
 def known_path(run: Run) -> WeightPath:
     """As much of the path as can be had without training."""
-    history, most = run.history, _most_waypoints(run)
-    points = {state.epoch: state.parameters for state in run.keyframes}
-    if is_traced := len(history.traced) == len(run.initial):
+    first, last = run.shape_span
+    history, most = run.history.until(last).after(first), _most_waypoints(run)
+    points = {s.epoch: s.parameters for s in run.known_states() if first <= s.epoch <= last}
+    if is_traced := len(history.traced) == len(run.state.parameters):
         picks = np.unique(np.linspace(0, len(history.epochs) - 1, 5 * most).astype(int))
         picks = picks[: len(history.epochs)]
-        points = {0: run.initial} | dict(
-            zip(history.epochs[picks], history.traces[picks], strict=True)
+        points = {first: points[first]} | dict(
+            zip(history.epochs[picks], history.traces(picks), strict=True)
         )
     points.setdefault(run.epoch, run.state.parameters)
     return _path(points, course(run) if is_traced else None)
@@ -57,11 +58,13 @@ def known_path(run: Run) -> WeightPath:
 
 def replayed_path(run: Run) -> Generator[None, None, WeightPath]:
     """The path in detail, above all early on, where it bends most. Gaps are trained again."""
-    wanted = np.unique((run.furthest * np.linspace(0, 1, _most_waypoints(run)) ** 3).astype(int))
-    points = {0: run.initial}
+    first, last = run.shape_span
+    shares = np.linspace(0, 1, _most_waypoints(run)) ** 3
+    wanted = np.unique(first + ((last - first) * shares).astype(int))
+    points = {state.epoch: state.parameters for state in run.known_states() if state.epoch == first}
     for before, epoch in pairwise(wanted.tolist()):
         run = run.on_the_way_to(epoch)
-        if run.epoch <= before or epoch == run.furthest:
+        if run.epoch <= before or epoch == last:
             for run in slices(run, Stop(epoch)):  # noqa: B007, B020
                 yield
         points[run.epoch] = run.state.parameters
@@ -69,7 +72,7 @@ def replayed_path(run: Run) -> Generator[None, None, WeightPath]:
 
 
 def _most_waypoints(run: Run) -> int:
-    return min(max(PATH_BYTES // run.initial.nbytes, 3), WAYPOINTS)
+    return min(max(PATH_BYTES // run.state.parameters.nbytes, 3), WAYPOINTS)
 
 
 def _path(points: dict[int, Array], detailed_for: object) -> WeightPath:

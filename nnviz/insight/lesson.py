@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from nnviz import RESOURCES
 from nnviz.data.tasks import ClassificationTask, SequenceTask
-from nnviz.experiment import edits, files
+from nnviz.experiment import edits, files, reshaping
 from nnviz.experiment.defaults import output_layer
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer
@@ -62,6 +62,7 @@ class LessonStep(Schema):
     generator: dict[str, Any] | None = None
     task: dict[str, Any] | None = None
     layers: tuple[Layer, ...] | None = Field(default=None, min_length=1)
+    reshape: tuple[Layer, ...] | None = Field(default=None, min_length=1)  # It keeps the weights.
     training: dict[str, Any] | None = None
     fix: tuple[Code, ...] = ()
     reset: bool = False
@@ -89,9 +90,9 @@ class LessonStep(Schema):
         if self.task:
             run = edits.with_task_settings(run, **self.task)
         if self.layers:
-            *hidden, last = self.layers
-            last = output_layer(run.setup.task).but(**last.model_dump(exclude_unset=True))
-            run = edits.with_layers(run, (*hidden, last))
+            run = edits.with_layers(run, _ending_like(output_layer(run.setup.task), self.layers))
+        if self.reshape:
+            run = reshaping.with_layers(run, _ending_like(run.setup.layers[-1], self.reshape))
         if self.training:
             run = edits.with_training(run, **self.training)
         for code in self.fix:  # One that is no longer found needs no fix.
@@ -103,6 +104,11 @@ class LessonStep(Schema):
         return (not found if self.finds == "nothing" else found.issuperset(self.finds)) and all(
             low <= facts[name] <= high for name, (low, high) in self.expect.items()
         )
+
+
+def _ending_like(usual: Layer, layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
+    """What a lesson does not say of its last layer is taken from the usual one."""
+    return *layers[:-1], usual.but(**layers[-1].model_dump(exclude_unset=True))
 
 
 class Lesson(Schema):

@@ -163,7 +163,7 @@ class Patient:
         """Has the error left the range of numbers, or is it well on its way?"""
         run = self.run
         errors = run.history.until(run.epoch).train_errors
-        is_by_hand = any(len(event.places) for event in run.events)
+        is_by_hand = any(event.sets_weights for event in run.events)
         has_grown = len(errors) > 0 and errors[-1] > RUNAWAY * errors[0]
         return run.diverged or (has_grown and self.unexplained > RUNAWAY and not is_by_hand)
 

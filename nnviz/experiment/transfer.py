@@ -1,0 +1,267 @@
+"""Carrying what one network has learned over to a network of another shape.
+
+It goes through the new layers in order. Each layer that was there before is told where its old
+inputs have gone, and its weights are arranged so that its sums stay as close as they can.
+
+A *channel* is a place on the last axis of a signal: a neuron of a dense or recurrent layer, or a
+filter of a conv layer. Every array of a layer has its own channels on the first axis, in one block
+or several, and the channels that it reads on the last.
+"""
+
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nnviz.engine.activations import Activation
+from nnviz.engine.arrays import Array, Integers, Mask
+from nnviz.engine.layer import Signals
+from nnviz.engine.model import Model
+from nnviz.engine.training import BLOWN_UP
+from nnviz.experiment.setup import Setup
+
+NEW = -1  # In place of an old layer, channel or parameter: there was none.
+SAMPLE_WORK, FEWEST_ROWS, MOST_ROWS = 20_000_000, 32, 1000  # Work is rows × `Setup.cost`.
+# Stretches of sums over which some activation is straight, or nearly.
+STRETCHES = (-0.5, 0.5), (0.1, 0.9), (0.4, 1.0)
+
+
+class Channels(NamedTuple):
+    """How a signal's channels stand for the old ones: old = gain · new + offset."""
+
+    old: Integers  # For each channel, the one that it was, or NEW.
+    gain: Array
+    offset: Array
+    is_distorted: bool = False  # Then that is only roughly true.
+
+    @staticmethod
+    def of(old: Integers, is_distorted: bool = False) -> "Channels":
+        return Channels(old, np.ones(len(old)), np.zeros(len(old)), is_distorted)
+
+
+def first_of(old_count: int, count: int) -> Integers:
+    """Channels are added and taken away at the end."""
+    return np.where(np.arange(count) < old_count, np.arange(count), NEW)
+
+
+class Transfer:
+    """`sources` has the old place of each new layer. `neurons` may say which of a layer's stay."""
+
+    @np.errstate(all="ignore")
+    def __init__(
+        self, old: Model, setup: Setup, sources: Sequence[int], neurons: dict[int, Integers]
+    ) -> None:
+        self.old, self.setup, self.sources = old, setup, sources
+        # Other weights give other draws, so a new neuron is never a copy of one added earlier.
+        seed = zlib.crc32(old.parameters.tobytes(), setup.training.seed)
+        self._random = np.random.default_rng(seed)
+        self.model = Model.drawn(setup.net, "auto", seed)
+        self.origins = np.full(setup.net.parameter_count, NEW)  # Each parameter's old place.
+        self.refitted: list[int] = []  # Layers whose weights had to be found anew,
+        self.redrawn: list[int] = []  # and those that start again from random ones.
+
+        rows, most = setup.data.train_rows, SAMPLE_WORK // max(setup.cost, old.net.cost)
+        rows = self._random.permutation(rows)[: np.clip(most, FEWEST_ROWS, MOST_ROWS)]
+        self.x = setup.examples.x[rows]
+        self._before = old.trace(self.x).signals
+
+        channels = Channels.of(np.arange(setup.net.layers[0].input_channels))
+        previous = -1  # The old layer whose outputs the channels stand for. −1 is the inputs.
+        for k, source in enumerate(sources):
+            if source == NEW:
+                channels = self._insert(k, channels)
+                continue
+            if source != previous + 1:  # The layer that it used to read has gone.
+                channels = self._unrelated(k)
+            channels, previous = self._keep(k, channels, neurons.get(k)), source
+        self.model.parameters[:] = setup.without_absent_biases(_finite(self.model.parameters))
+
+    def _signals(self, k: int) -> Signals:
+        """Of a new layer, with the weights as they are so far."""
+        return self.model.trace(self.x).signals[k]
+
+    def _is_plain_sum(self, k: int) -> bool:
+        return self.model.kind(k).is_linear and not self.model.is_recurrent(k)
+
+    def _unrelated(self, level: int) -> Channels:
+        return Channels.of(np.full(self.setup.net.shapes[level][-1], NEW), is_distorted=True)
+
+    # A layer that was there before
+
+    def _keep(self, k: int, inputs: Channels, own: Integers | None) -> Channels:
+        """Fill in its arrays, and say what its outputs stand for."""
+        layer, was = self.setup.net.layers[k], self.old.net.layers[self.sources[k]]
+        arrays, is_dense = self.model.arrays(k), self.setup.layers[k].kind == "dense"
+        if not arrays:  # It pools, and each channel passes through alone.
+            return inputs
+        if arrays["weights"].ndim == 1:  # It has a gain for each channel, and compares them all.
+            if (inputs.old == NEW).all() and layer.channels == was.channels:
+                inputs = inputs._replace(old=np.arange(layer.channels))
+            self._copy(k, "weights", inputs.old)
+            self._copy(k, "biases", inputs.old)
+            is_same = np.array_equal(inputs.old, np.arange(was.channels))
+            is_rescaled = (inputs.gain != 1).any() or inputs.offset.any()
+            return Channels.of(inputs.old, bool(inputs.is_distorted or is_rescaled or not is_same))
+
+        own = first_of(was.channels, layer.channels) if own is None else own
+        if is_dense and layer.inputs // layer.input_channels != was.inputs // was.input_channels:
+            inputs = self._unrelated(k)  # It reads a picture of another size.
+        if not is_dense and (inputs.old == NEW).all():
+            if layer.input_channels != was.input_channels:
+                self.redrawn.append(k)
+                return self._unrelated(k + 1)
+            inputs = inputs._replace(old=np.arange(layer.input_channels))
+
+        self._copy(k, "biases", own)
+        self._copy(k, "weights", own, inputs.old, was.input_channels)
+        if "recurrent_weights" in arrays:
+            self._copy(k, "recurrent_weights", own, own, was.channels)
+        if (inputs.old != NEW).any():
+            self._compensate(k, own, inputs)
+        if is_dense and inputs.is_distorted:
+            self._refit(k, own)
+        self._centre(k, own == NEW)
+        has_new_kernel = self.model.kernel_shape(k) and (
+            arrays["weights"].shape[1] != self.old.weights(self.sources[k]).shape[1]
+        )
+        return Channels.of(own, bool(has_new_kernel) or (inputs.is_distorted and not is_dense))
+
+    def _copy(
+        self, k: int, name: str, own: Integers, read: Integers | None = None, old_reads: int = 1
+    ) -> None:
+        """One array. Where an old channel reads a new one the weight is 0, so that has no say."""
+        source = self.sources[k]
+        read = np.zeros(1, np.int64) if read is None else read
+        places = Model(self.old.net, np.arange(len(self.old.parameters))).arrays(source)[name]
+        array = self.model.arrays(k)[name]
+        if array.ndim == 4:
+            places = _resized(places, array.shape[1])
+        blocks = len(array) // len(own)
+        origins = np.full((blocks, len(own), array[0].size // len(read), len(read)), NEW)
+        if (read != NEW).any():
+            places = places.reshape(blocks, self.old.net.layers[source].channels, -1, old_reads)
+            is_kept = (own != NEW)[:, None, None] & (read != NEW)
+            origins = np.where(is_kept, places[:, own][..., read], NEW)
+        values = np.where(origins == NEW, 0.0, self.old.parameters[origins])
+        values[:, own == NEW] = array.reshape(values.shape)[:, own == NEW]
+        array[:] = values.reshape(array.shape)
+        Model(self.model.net, self.origins).arrays(k)[name][:] = origins.reshape(array.shape)
+
+    def _compensate(self, k: int, own: Integers, inputs: Channels) -> None:
+        """Undo its inputs' gains and offsets. An input that has gone counts as its average."""
+        source, is_old = self.sources[k], inputs.old != NEW
+        was, weights = self.old.net.layers[source], self.model.weights(k)
+        weights *= np.tile(inputs.gain, weights.shape[-1] // len(inputs.gain))
+        offsets = _finite(self._before[source].x).reshape(-1, was.input_channels).mean(axis=0)
+        offsets[inputs.old[is_old]] = inputs.offset[is_old]
+        old_weights = self.old.weights(source)
+        shifts = (old_weights.reshape(len(old_weights), -1, len(offsets)) @ offsets).sum(axis=1)
+        shifts = np.where(own == NEW, 0.0, shifts.reshape(-1, was.channels)[:, own])
+        self.model.biases(k)[:] += shifts.ravel()
+
+    def _refit(self, k: int, own: Integers) -> None:
+        """Correct a dense layer's weights by least squares, to give the sums that it gave."""
+        now, is_old = self._signals(k), own != NEW
+        x = _finite(now.x)
+        misses = _finite(self._before[self.sources[k]].z[:, own] - now.z)[:, is_old]
+        if self.setup.layers[k].bias == "off":
+            mean_x, mean_miss = np.zeros(x.shape[1]), np.zeros(misses.shape[1])
+        else:
+            mean_x, mean_miss = x.mean(axis=0), misses.mean(axis=0)
+        # Inputs that hardly differ from one another would need giant weights, so they are left out.
+        correction = np.linalg.lstsq(x - mean_x, misses - mean_miss, rcond=0.01)[0]
+        self.model.weights(k)[is_old] += correction.T
+        self.model.biases(k)[is_old] += mean_miss - mean_x @ correction
+        self.refitted.append(k)
+
+    def _centre(self, k: int, is_new: Mask) -> None:
+        """A new neuron's border goes through the data, so it starts neither dead nor saturated."""
+        if is_new.any() and self._is_plain_sum(k):
+            sums = _finite(self._signals(k).z).reshape(-1, len(is_new))
+            for channel in np.flatnonzero(is_new):
+                share = self._random.uniform(0.2, 0.8)
+                self.model.biases(k)[channel] -= np.quantile(sums[:, channel], share)
+
+    # A new layer
+
+    def _insert(self, k: int, inputs: Channels) -> Channels:
+        """It hands on what it is given, as well as it can. Its spare neurons have no say."""
+        layer, shapes = self.setup.net.layers[k], self.setup.net.shapes
+        reads = layer.input_channels
+        if self.model.is_recurrent(k):
+            return self._unrelated(k + 1)
+        if not self._is_plain_sum(k):  # It pools or normalises, and has nothing to copy with.
+            return Channels.of(inputs.old, is_distorted=True)
+        weights = self.model.weights(k)
+        has_room = shapes[k][:-1] == shapes[k + 1][:-1] and layer.channels >= reads
+        if has_room:  # Neuron j copies input j. A filter copies it from the middle of its patch.
+            copies = np.zeros((reads, weights[0].size // reads, reads))
+            copies[:, copies.shape[1] // 2] = np.eye(reads)
+        else:
+            copies = self._most_used(k)[: layer.channels]
+        count = len(copies)
+        weights[:count] = copies.reshape(count, *weights.shape[1:])
+        sums = _finite(self._signals(k).z).reshape(-1, layer.channels)[:, :count]
+        can_shift = all(each.bias != "off" for each in self.setup.layers[k : k + 2])
+        scale, shift, gain, offset = _straightest(self.setup.layers[k].function, sums, can_shift)
+        weights[:count] *= scale.reshape(count, *[1] * (weights.ndim - 1))
+        self.model.biases(k)[:count] = shift
+        self._centre(k, np.arange(layer.channels) >= count)
+        if not has_room:
+            return self._unrelated(k + 1)
+        spare = 0, layer.channels - reads
+        return Channels(
+            np.pad(inputs.old, spare, constant_values=NEW),
+            np.pad(inputs.gain * gain, spare, constant_values=1),
+            np.pad(inputs.gain * offset + inputs.offset, spare),
+            inputs.is_distorted,
+        )
+
+    def _most_used(self, k: int) -> Array:
+        """For a narrow layer: the mixtures of its inputs that the next layer makes most use of."""
+        weights, following = self.model.weights(k), self.sources[k + 1]
+        used = self.old.arrays(following).get("weights") if following != NEW else None
+        if used is None or used.shape[1:] != weights.shape[1:] or used.ndim != 2:
+            return weights.copy()
+        return np.linalg.svd(used, full_matrices=False).Vh
+
+
+def _resized(kernels: Integers, size: int) -> Integers:
+    """The places of kernels' weights, cut down or with a new rim, around their middles."""
+    rim = max(size - kernels.shape[1], 0)
+    sides = rim // 2, rim - rim // 2
+    kernels = np.pad(kernels, ((0, 0), sides, sides, (0, 0)), constant_values=NEW)
+    first = (kernels.shape[1] - size) // 2
+    return kernels[:, first : first + size, first : first + size]
+
+
+def _straightest(function: Activation, x: Array, can_shift: bool) -> tuple[Array, ...]:
+    """For each column of x: the scale, shift, gain and offset that best make the following true.
+
+    x = gain · f(scale · x + shift) + offset
+    """
+    low, high = x.min(axis=0), x.max(axis=0)
+    high = np.where(high - low > 1e-6, high, low + 1)
+    ones, zeros = np.ones_like(low), np.zeros_like(low)
+    choices = [(ones, zeros), (0.5 / np.maximum(-low, high), zeros)]
+    if can_shift:
+        choices.insert(1, (ones, (high - low) / 4 - low))  # Above 0, where a relu is straight.
+        for first, last in STRETCHES:
+            scale = (last - first) / (high - low)
+            choices.append((scale, first - scale * low))
+    along = np.linspace(low, high, 33)
+    fits = []
+    for scale, shift in choices:
+        a = function.value(scale * along + shift)
+        a_moves, x_moves = a - a.mean(axis=0), along - along.mean(axis=0)
+        gain = np.nan_to_num((a_moves * x_moves).sum(axis=0) / (a_moves**2).sum(axis=0))
+        miss = np.abs(gain * a_moves - x_moves).max(axis=0) / (high - low)
+        offset = along.mean(axis=0) - gain * a.mean(axis=0)
+        fits.append((round(float(miss.mean()), 9), (scale, shift, gain, offset)))
+    return min(fits, key=lambda fit: fit[0])[1]
+
+
+def _finite(numbers: Array) -> Array:
+    """A network that has blown up can still be changed."""
+    return np.nan_to_num(numbers).clip(-BLOWN_UP / 2, BLOWN_UP / 2)
