@@ -45,7 +45,7 @@ def hand_calculation() -> Run:
 
 
 def reset(run: Run) -> Run:
-    """Back to the initial weights of its present layers, with the current settings and no events."""
+    """Back to the initial weights of its present layers, with its settings and no events."""
     return run.restarted(_prepared(run.entered), run.setup.without_absent_biases(run.initial))
 
 

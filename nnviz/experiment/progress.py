@@ -192,9 +192,10 @@ def _event(saved: SavedEvent, datasets: list[Dataset], before: Event | None) -> 
     if layers is None or training is None:
         raise misfit("start")
     setup = Setup(datasets[saved.data], layers, training)
-    state = saved.reshaped and _state(saved.reshaped.state, setup)
+    state = _state(saved.reshaped.state, setup) if saved.reshaped else None
     if state:
-        require(_can_be_reshaped(before, setup, saved.epoch) and state.epoch == saved.epoch, "layers")
+        require(state.epoch == saved.epoch, "events")
+        require(_can_be_reshaped(before, setup, saved.epoch), "layers")
     else:
         require(before is None or setup.has_shape_of(before.setup), "layers")
     places = places_of(saved.places, setup.net.parameter_count)
@@ -202,7 +203,7 @@ def _event(saved: SavedEvent, datasets: list[Dataset], before: Event | None) -> 
 
 
 def _can_be_reshaped(before: Event | None, setup: Setup, epoch: int) -> bool:
-    """A change of shape is the first event of its epoch, and leaves the inputs and outputs alone."""
+    """A change of shape is its epoch's first event, and leaves the inputs and outputs alone."""
     if before is None or before.epoch >= epoch:
         return False
     return before.setup.data.shape == setup.data.shape and before.setup.sizes[-1] == setup.sizes[-1]

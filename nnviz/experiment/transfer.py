@@ -17,6 +17,7 @@ import numpy as np
 from nnviz.engine.activations import Activation
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.layer import Signals
+from nnviz.engine.layout import arrays_of
 from nnviz.engine.model import Model
 from nnviz.engine.training import BLOWN_UP
 from nnviz.experiment.setup import Setup
@@ -133,7 +134,7 @@ class Transfer:
         """One array. Where an old channel reads a new one the weight is 0, so that has no say."""
         source = self.sources[k]
         read = np.zeros(1, np.int64) if read is None else read
-        places = Model(self.old.net, np.arange(len(self.old.parameters))).arrays(source)[name]
+        places = arrays_of(self.old.net.layers[source], np.arange(len(self.old.parameters)))[name]
         array = self.model.arrays(k)[name]
         if array.ndim == 4:
             places = _resized(places, array.shape[1])
@@ -146,7 +147,7 @@ class Transfer:
         values = np.where(origins == NEW, 0.0, self.old.parameters[origins])
         values[:, own == NEW] = array.reshape(values.shape)[:, own == NEW]
         array[:] = values.reshape(array.shape)
-        Model(self.model.net, self.origins).arrays(k)[name][:] = origins.reshape(array.shape)
+        arrays_of(self.model.net.layers[k], self.origins)[name][:] = origins.reshape(array.shape)
 
     def _compensate(self, k: int, own: Integers, inputs: Channels) -> None:
         """Undo its inputs' gains and offsets. An input that has gone counts as its average."""

@@ -28,7 +28,7 @@ def test_layers_are_added_set_moved_and_removed_and_it_all_undoes(ui):
     from_layer_menu(ui, 0, "Remove Layer")
     assert shape(ui) == [(14, "sigmoid"), (5, "relu"), (14, "sigmoid"), (1, "linear")]
     assert [row.neurons.text() for row in rows if row.isVisible()] == ["14", "5", "14", "1"]
-    assert ui.epoch == 0
+    assert ui.epoch == 3000
     for _ in range(5):
         ui.press("Ctrl+Z")
     assert ui.run is before

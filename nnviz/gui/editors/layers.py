@@ -12,8 +12,7 @@ from PySide6.QtWidgets import QLabel, QMenu, QWidget
 
 from nnviz.engine.activations import ACTIVATIONS, Activation, alone
 from nnviz.engine.kinds import KINDS, layer_kind
-from nnviz.experiment import edits
-from nnviz.experiment.run import Run
+from nnviz.experiment import reshaping
 from nnviz.experiment.settings import Layer
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice, Entry, field_for
@@ -87,26 +86,26 @@ class LayerRow(QWidget):
 
     def _set(self, name: str, entry: Entry) -> None:
         text = Layer.model_fields[name].title or name
-        self.session.edit(text, lambda run: edits.with_layer(run, self.k, **{name: entry()}))
+        self.session.edit(text, lambda run: reshaping.with_layer(run, self.k, **{name: entry()}))
 
     @Slot()
     def _fill_menu(self) -> None:
         k, menu, layers = self.k, self.menu, self.session.run.setup.layers
-        before, this, after = layers[:k], layers[k : k + 1], layers[k + 1 :]
+        before, after = [*range(k)], [*range(k + 1, len(layers))]
         menu.clear()
-        for text, possible, arranged in (
-            ("Move Up", before and after, before[:-1] + this + before[-1:] + after),
-            ("Move Down", after[1:], before + after[:1] + this + after[1:]),
-            ("Duplicate Layer", after, before + this + this + after),
-            ("Remove Layer", after, before + after),
+        for text, possible, order in (
+            ("Move Up", before and after, (*before[:-1], k, *before[-1:], *after)),
+            ("Move Down", after[1:], (*before, *after[:1], k, *after[1:])),
+            ("Duplicate Layer", after, (*before, k, layers[k], *after)),
+            ("Remove Layer", after, (*before, *after)),
         ):
-            change = partial(edits.with_layers, layers=arranged)
+            change = partial(reshaping.arranged, order=order)
             self._add(text, partial(self.session.edit, text, change)).setEnabled(bool(possible))
         for kind in KINDS[1:]:  # The button below the list adds a dense layer.
             if not kind.suits(self.session.run.setup.net.shapes[k + 1]):
                 continue
             text, added = f"Add {kind.name.title()} Layer After", Layer.of(kind=kind.name)
-            change = partial(edits.with_layers, layers=(*before, *this, added, *after))
+            change = partial(reshaping.arranged, order=(*before, k, added, *after))
             action = self._add(text, partial(self.session.edit, text, change))
             action.setToolTip(kind.help)
             action.setEnabled(bool(after))
@@ -141,7 +140,7 @@ class LayersEditor(QWidget):
         self.session = session
         self.rows: list[LayerRow] = []
         self.list = column(gap=GAP // 2)
-        add = partial(session.edit, "Add Layer", with_one_more_layer)
+        add = partial(session.edit, "Add Layer", reshaping.with_one_more_layer)
         tip = "Another hidden layer lets the network build shapes out of shapes."
         self.add = Button(session.look, "Add layer", tip, add, "plus", "flat")
         tip = "List the next layers of this deep network."
@@ -175,7 +174,3 @@ class LayersEditor(QWidget):
         self.more.setText(f"{len(layers) - count} more layers")
         self.more.setAccessibleName(self.more.text())
         self.more.setVisible(count < len(layers))
-
-
-def with_one_more_layer(run: Run) -> Run:
-    return edits.with_depth(run, len(run.setup.layers))

@@ -83,6 +83,7 @@ class Strip(Card):
         self._said_in = session.run.epoch
         self._shown: Message | None = None
         session.problem.connect(self.complain)
+        session.remarked.connect(self._remark)
         session.switched.connect(self.refresh)
         doctor.discovered.connect(self._make_way)
         doctor.changed.connect(self.refresh)
@@ -99,6 +100,10 @@ class Strip(Card):
     @Slot(str)
     def complain(self, text: str) -> None:
         self.say(Message(text, is_problem=True))
+
+    @Slot(str)
+    def _remark(self, text: str) -> None:
+        self.say(Message(text))
 
     def dismiss(self) -> None:
         if self._said is None:

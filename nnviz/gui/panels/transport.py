@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, QPointF, QSignalBlocker, Qt, Slot
 from PySide6.QtGui import QAction, QColor, QHelpEvent, QMouseEvent, QPaintEvent
 from PySide6.QtWidgets import QSlider, QToolTip, QWidget
 
+from nnviz.engine.model import Model
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, figure, ladder
@@ -148,9 +149,12 @@ class Timeline(Slider):
 def what_changed(run: Run, epoch: int, thresholds: bool) -> str:
     lines = [str(change) for change in changes(run.setup_at(epoch - 1), run.setup_at(epoch))]
     for event in run.events:
+        if event.epoch == epoch and event.state:
+            lines.append("It went on from the weights that it had")
         if event.epoch == epoch and len(event.places) == 1:
-            name = parameter_name(event.setup, run.model, event.places[0], thresholds)
-            [value] = event.values * shown_signs(run.model, event.places, thresholds)
+            model = Model.zeros(event.setup.net)  # The one on screen may have another shape.
+            name = parameter_name(event.setup, model, event.places[0], thresholds)
+            [value] = event.values * shown_signs(model, event.places, thresholds)
             lines.append(f"{name} set to {figure(value)}")
         elif event.epoch == epoch and len(event.places):
             lines.append(f"{len(event.places):,} weights and biases set")

@@ -42,6 +42,7 @@ class Session(QObject):
     switched = Signal()  # Anything but the training itself: settings, playing, undo, saving.
     views_changed = Signal()
     problem = Signal(str)
+    remarked = Signal(str)  # What an edit did to the weights.
     saved = Signal(object)  # To this path.
     engine_ready = Signal()
     closing = Signal()  # Any other threads must stop now.
@@ -172,7 +173,10 @@ class Session(QObject):
         elif not self.run.finished:  # The edit moved the stopping point behind us.
             self.playing = False
         has_new_patience = run.setup.training.patience != self.run.setup.training.patience
+        known = {event.state for event in self.run.events}
         self._become(work)
+        if run.events and run.events[-1].note and run.events[-1].state not in known:
+            self.remarked.emit(run.events[-1].note)
         if has_new_patience and run.out_of_patience:
             self.seek(run.final_epoch)
         return True
@@ -256,8 +260,7 @@ class Session(QObject):
         self._become(work)
 
     def _become(self, work: Work) -> None:
-        if not work.run.setup.has_shape_of(self.run.setup):
-            self.selection = None
+        self._unselect_unless_in(work.run)
         if work.run.setup.task.features[:2] != self.run.setup.task.features[:2]:
             self.probe = None
         self.work, self._sought = work, None
@@ -266,6 +269,11 @@ class Session(QObject):
         self._give(Job(work.run, self._stop_at, speed) if trains else None)
         self.switched.emit()
         self.changed.emit()
+
+    def _unselect_unless_in(self, run: Run) -> None:
+        """In a network of another shape, the selected neuron would be another one, or none."""
+        if self.selection and not run.setup.has_shape_of(self.run.setup):
+            self.selection = None
 
     def _give(self, job: Job | None) -> None:
         self._job = job
@@ -287,6 +295,7 @@ class Session(QObject):
 
     def _take(self, snapshot: Snapshot) -> None:
         before, was_unsaved, sought = self.run, self.unsaved, self._sought
+        self._unselect_unless_in(snapshot.run)
         self.work = replace(self.work, run=snapshot.run)
         is_overtaken = sought not in (None, snapshot.job.stop.epoch)
         if snapshot.done and not is_overtaken:

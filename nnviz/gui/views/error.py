@@ -12,6 +12,7 @@ from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.widgets import Button, row
 from nnviz.gui.views.legend import Key, Legend
 from nnviz.gui.views.plot import LARGEST, Plot, thinned
+from nnviz.insight.changes import network_changes
 from nnviz.insight.scores import stopped_early
 
 SMALLEST = 1e-16  # A log axis has no place for an error of exactly 0.
@@ -52,6 +53,8 @@ class ErrorPlot(Plot):
         self.future_validation = self.curve(theme.validation, 1.5, dashed=True)
         self.future_validation.setOpacity(0.45)
         self.validation = self.curve(theme.validation, dashed=True)
+        self.marks = self.curve(theme.ink, 1, dashed=True)
+        self._marked_for: object = None  # The events that `_changes` was made from.
         self.now = self.dots(theme.accent, size=10)
         self.best = self.dots(theme.validation, "d", 13)
         self.validation_legend.setVisible(len(run.setup.data.validation_rows) > 0)
@@ -106,7 +109,18 @@ class ErrorPlot(Plot):
             keys.append(Key(pin.name + source, self._colours[pin.number], "line"))
         if run.abandoned:
             keys.append(Key("abandoned", theme.faint, "dash"))
-        self.legend.show_keys(*keys)
+        self.legend.show_keys(*keys, *self._mark_changes(run))
+
+    def _mark_changes(self, run: Run) -> list[Key]:
+        """A line at each change of the layers. The legend tells of the latest, if there is one."""
+        if self._marked_for is not run.events:
+            self._marked_for, self._changes = run.events, network_changes(run)
+        epochs, heights = [*self._changes], self.box.viewRange()[1]
+        self.marks.setData(np.repeat(epochs, 2), np.tile(heights, len(epochs)), connect="pairs")
+        if not epochs:
+            return []
+        latest = max((epoch for epoch in epochs if epoch <= run.epoch), default=epochs[0])
+        return [Key(self._changes[latest], self.look.theme.ink, "dash")]
 
     def _mark_best(self, run: Run) -> None:
         colour, history, best = self.look.theme.validation, run.history, run.best_epoch
@@ -153,6 +167,12 @@ class ErrorPlot(Plot):
         if run.abandoned:
             lines.append(("abandoned future", run.abandoned.train_error_at(epoch)))
         told = [f"{name} {figure(error)}" for name, error in lines if not np.isnan(error)]
+        reach = self.look.px(6) * self.box.viewPixelSize()[0]
+        told += [
+            f"at epoch {at:,}: {words}"
+            for at, words in self._changes.items()
+            if abs(at - point.x()) <= reach
+        ]
         advice = "Click to go back to here." if is_reached else "Not reached yet."
         return "\n".join([f"Epoch {epoch:,}", *told, advice])
 

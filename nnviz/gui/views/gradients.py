@@ -40,17 +40,17 @@ class GradientPlot(Plot):
         if len(starts) < len(past.epochs) / 2:  # The last stretch may be too short to average.
             starts = starts[: max(len(starts) - 1, 1)]
         self.epochs, self.sizes = gradient_sizes(past, starts, self.layers)
-        sizes = np.nan_to_num(self.sizes, nan=LARGEST).clip(0, LARGEST)
-        powers = np.log10(sizes[sizes > 0]) if sizes.any() else np.array([-3.0, 0.0])
+        sizes = self.sizes.clip(0, LARGEST)
+        powers = np.log10(sizes[sizes > 0]) if (sizes > 0).any() else np.array([-3.0, 0.0])
         # A log axis has no place for 0, so that is drawn along the bottom.
         bottom = np.floor(powers.min() - 0.1) - (not sizes.all())
         self.set_range("y", bottom - 0.1, np.ceil(powers.max() + 0.1))
         for line, heights in zip(self.lines, sizes.T, strict=True):
             heights = np.log10(np.maximum(heights, 10.0**bottom))
-            if len(heights):  # The first stretch reaches back to the start.
-                line.setData(np.append(0, self.epochs), np.append(heights[0], heights))
-            else:
-                line.setData([], [])
+            # The first stretch reaches back to the start. A layer that was added begins later.
+            heights = np.append(heights[:1], heights)
+            known = np.flatnonzero(~np.isnan(heights))
+            line.setData(np.append(0, self.epochs)[known], heights[known])
         if not len(sizes):
             self.legend.show_keys(Key("There are no gradients until training starts."))
             return
@@ -67,6 +67,7 @@ class GradientPlot(Plot):
         lines = (
             f"layer {k + 1}: {figure(size)}"
             for k, size in zip(self.layers, self.sizes[at], strict=True)
+            if not np.isnan(size)
         )
         return "\n".join([f"Root mean square gradient, near epoch {self.epochs[at]:,.0f}", *lines])
 

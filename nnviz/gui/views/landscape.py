@@ -202,7 +202,7 @@ class LandscapePlot(Plot):
         listed = _weights(self.session.work)
         if listed != self._listed:
             self._listed = listed
-            places = free if len(free) <= MOST_LISTED else free[np.isin(free, run.history.traced)]
+            places = free if len(free) <= MOST_LISTED else free[np.isin(free, run.past.traced)]
             for picker in self.pickers:
                 picker.clear()
                 for place in places.tolist():
@@ -264,7 +264,8 @@ class LandscapePlot(Plot):
 def _weights(work: Work) -> object:
     """While this stays the same, a place means the same weight."""
     setup = work.run.setup
-    return work.origin, setup.net.shapes, [(layer.kind, layer.bias) for layer in setup.layers]
+    kinds = [(layer.kind, layer.size, layer.bias) for layer in setup.layers]
+    return work.origin, work.run.shape_span[0], setup.net.shapes, kinds
 
 
 def _short_name(run: Run, place: int, thresholds: bool) -> str:

@@ -5,7 +5,6 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF
 
 from nnviz.engine.arrays import Array
-from nnviz.engine.model import Model
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Selection
 from nnviz.gui.toolkit.formatting import brief, figure, ladder
@@ -32,7 +31,7 @@ class WeightTraces(Plot):
         theme = self.look.theme
         self.start_afresh()
         self.negative, self.positive = self.curve(theme.negative, 1), self.curve(theme.positive, 1)
-        traced, count = len(run.history.traced), len(run.initial)
+        traced, count = len(run.past.traced), len(run.state.parameters)
         self.legend.show_keys(
             Key("positive", theme.positive, "line"),
             Key("negative", theme.negative, "line"),
@@ -40,33 +39,35 @@ class WeightTraces(Plot):
         )
 
     def draw(self, run: Run) -> None:
-        end, past = self.fit_epochs(run), run.history.until(run.epoch - 1)
-        picks, now = thinned(past.epochs, end, self.width() // 6), run.state.parameters[past.traced]
+        end, past = self.fit_epochs(run), run.past
+        picks = thinned(past.until(run.epoch - 1).epochs, end, self.width() // 6)
         epochs = np.append(past.epochs[picks], run.epoch)
-        traces = np.vstack([past.traces[picks], now])
+        traces = np.vstack([past.traces(picks), run.state.parameters[past.traced]])
         traces = traces * shown_signs(run.model, past.traced, self.look.thresholds)
         now = traces[-1]
         if len(epochs) == 1:  # Nothing has moved yet, so show where each one starts.
             epochs, traces = np.array([0, end / 50]), np.vstack([now, now])
-        joined = np.arange(len(epochs)) < len(epochs) - 1
+        joined = ~np.isnan(traces)  # A weight that was added in mid-run has no line before that.
+        joined[-1] = False
+        traces = np.nan_to_num(traces)
         for curve, chosen in (self.positive, now >= 0), (self.negative, now < 0):
             lines = int(chosen.sum())  # One item draws them all: an item each would be far slower.
             curve.setData(
-                np.tile(epochs, lines), traces.T[chosen].ravel(), connect=np.tile(joined, lines)
+                np.tile(epochs, lines), traces.T[chosen].ravel(), connect=joined.T[chosen].ravel()
             )
         self.fit("y", min(traces.min(), 0), max(traces.max(), 0))
 
     def _under(self, point: QPointF) -> tuple[int, int, float] | None:
         """The place, epoch and value of the trace under the mouse."""
-        past = self.session.run.history.until(self.session.run.epoch)
+        past = self.session.run.past
         if not len(past.epochs):
             return None
         at = np.abs(past.epochs - point.x()).argmin()
-        values = past.traces[at] * shown_signs(
-            self.session.run.model, past.traced, self.look.thresholds
-        )
-        line = self.nearest(point, np.full(len(past.traced), point.x()), values)
-        return None if line is None else (past.traced[line], int(past.epochs[at]), values[line])
+        [values] = past.traces(np.array([at]))
+        places, values = past.traced[~np.isnan(values)], values[~np.isnan(values)]
+        values = values * shown_signs(self.session.run.model, places, self.look.thresholds)
+        line = self.nearest(point, np.full(len(places), point.x()), values) if len(places) else None
+        return None if line is None else (places[line], int(past.epochs[at]), values[line])
 
     def describe(self, point: QPointF) -> str:
         if not (found := self._under(point)):
@@ -97,7 +98,7 @@ class WeightSpread(Plot):
         self.legend.show_keys(Key("weights of each size"), Key("at the start", theme.muted, "line"))
 
     def draw(self, run: Run) -> None:
-        now, first = run.model.all_weights(), Model(run.setup.net, run.initial).all_weights()
+        now, first = run.model.all_weights(), run.first_model.all_weights()
         limit = ladder(max(np.abs(now).max(), np.abs(first).max(), 0.01))
         self.counts, self.edges = np.histogram(now, BARS, (-limit, limit))
         counts_at_first = np.histogram(first, BARS, (-limit, limit))[0]

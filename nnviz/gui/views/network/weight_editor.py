@@ -10,7 +10,7 @@ from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QToolTip, QWidget
 
 from nnviz.data.numbers import number, written
-from nnviz.experiment import edits
+from nnviz.experiment import edits, reshaping
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Selection, Session
@@ -260,6 +260,11 @@ class WeightEditor(QObject):
             "A silenced hidden neuron gives 0, so the rest must do without it.",
             layer.has("silenced") and k < len(run.setup.layers) - 1, silenced=silenced,
         )  # fmt: skip
+        reason = reshaping.why_it_stays(run.setup, k)
+        text = "Delete Filter" if layer.has("filters") else "Delete Neuron"
+        delete = partial(reshaping.without_neuron, k=k, neuron=chosen.neuron)
+        tip = reason or "The next layer's biases take over its average, and training goes on."
+        add(text, tip, partial(self.session.edit, text, delete), reason is None)
         add_edit(
             "Unfreeze Layer" if layer.frozen else "Freeze Layer",
             "A frozen layer keeps its weights as they are.", True, frozen=not layer.frozen,
