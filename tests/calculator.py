@@ -32,5 +32,6 @@ def all_pages(maths):
     setup = maths.sheet.setup
     yield from (step_page(maths, step) for step in steps_of(setup))
     for k in range(len(setup.layers)):
-        source = maths.sheet.model.sources(k, 1)[0]
-        yield from (neuron_page(maths, "", k, 1), weight_page(maths, "", k, 1, source))
+        yield neuron_page(maths, "", k, 1)
+        for source in maths.sheet.model.sources(k, 1)[:1]:
+            yield weight_page(maths, "", k, 1, source)

@@ -7,10 +7,11 @@ from itertools import islice
 import numpy as np
 
 from nnviz.engine.arrays import Array
+from nnviz.engine.layer import Shape
 from nnviz.engine.model import Model
 from nnviz.experiment.run import Run
 from nnviz.insight.worksheet.equations import Equations
-from nnviz.insight.worksheet.notation import DIGITS, KEY, Equation
+from nnviz.insight.worksheet.notation import DIGITS, KEY, PICTURE_KEY, Equation
 from nnviz.insight.worksheet.pages import IN_TIME, Page, step_page
 from nnviz.insight.worksheet.recurrent import Lstm, Recurrent
 from nnviz.insight.worksheet.update import StepKind, Worksheet, WorksheetStep, steps_of, time_steps
@@ -49,9 +50,19 @@ def _given(maths: Equations, inputs: Page) -> Iterator[str]:
     if chosen.l1 or chosen.l2:
         yield f"The penalties are λ₁ = {chosen.l1:.{DIGITS}g} and λ₂ = {chosen.l2:.{DIGITS}g}."
     yield from sheet.caveats()
-    yield from (KEY, "## Given", _listed(inputs.equations()))
+    if maths.is_picture(-1):
+        targets = inputs.equations(first=sheet.setup.sizes[0])
+        yield from (KEY, PICTURE_KEY, "## Given", "The picture x, as the network sees it:")
+        yield from (_maps(sheet.a(-1), sheet.setup.data.shape), _listed(targets))
+    else:
+        yield from (KEY, "## Given", _listed(inputs.equations()))
     for k, layer in enumerate(sheet.setup.layers):
+        if layer.kind == "pool":
+            yield f"Layer {k + 1}: {layer.mode} pool, size {layer.size}."
+            continue
         facts = [] if layer.kind == "dense" else [layer.kind]
+        if layer.kind == "conv":
+            facts += [f"{key} {getattr(layer, key)}" for key in ("size", "stride", "padding")]
         facts.append(layer.activation.replace("_", " "))
         if layer.frozen:
             facts.append("frozen")
@@ -80,7 +91,17 @@ def _answers(maths: Equations, step: WorksheetStep) -> str:
         StepKind.DELTAS: ("delta", sheet.delta(k)),
         StepKind.NEW_ERROR: ("new output", sheet.new_outputs),
     }[kind]
+    if maths.is_picture(k):
+        return _maps(values, sheet.setup.net.shapes[k + 1])
     return _table([name], values[:, None])
+
+
+def _maps(values: Array, shape: Shape) -> str:
+    """A table for each channel of a picture."""
+    header, blocks = [f"column {n + 1}" for n in range(shape[1])], []
+    for channel, numbers in enumerate(np.moveaxis(values.reshape(shape), -1, 0), 1):
+        blocks += [f"Channel {channel}:", _table(header, numbers, "row")]
+    return "\n\n".join(blocks)
 
 
 def _answers_in_time(layer: Recurrent, kind: StepKind, t: int) -> str:
@@ -100,11 +121,11 @@ def _matrix(maths: Equations, model: Model, k: int) -> str:
     if maths.sheet.setup.layers[k].bias != "off":
         header.append("threshold" if maths.thresholds else "bias")
         numbers = np.column_stack([numbers, maths.sign(None) * biases])
-    return _table(header, numbers)
+    return _table(header, numbers, "filter" if model.kernel_shape(k) else "neuron")
 
 
-def _table(header: Sequence[str], numbers: Array) -> str:
-    rows = [["neuron", *header], ["---:"] * (len(header) + 1)]
+def _table(header: Sequence[str], numbers: Array, each_row: str = "neuron") -> str:
+    rows = [[each_row, *header], ["---:"] * (len(header) + 1)]
     for neuron, values in enumerate((numbers + 0.0).tolist(), 1):
         rows.append([str(neuron), *(f"{value:.{DIGITS}g}" for value in values)])
     return "\n".join(f"| {' | '.join(cells)} |" for cells in rows)

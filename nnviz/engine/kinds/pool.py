@@ -86,6 +86,13 @@ def patch_of(layer: LayerLayout, neuron: int) -> Integers:
     return np.asarray(corners[0, place] + offsets[:, channel])
 
 
+def neuron_over(layer: LayerLayout, source: int) -> int | None:
+    """The neuron that pools an input, unless the input is left over."""
+    corners, offsets = table_of(layer, layer.plan.table)
+    places = np.flatnonzero(np.isin(source - corners[0], offsets))
+    return int(places[0]) * layer.channels + source % layer.channels if len(places) else None
+
+
 def initialise(
     layer: LayerLayout, arrays: Mapping[str, Array], init: str, random: np.random.Generator
 ) -> None:

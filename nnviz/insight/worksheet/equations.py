@@ -21,6 +21,7 @@ from nnviz.insight.worksheet.notation import (
     renamed,
     total,
 )
+from nnviz.insight.worksheet.patches import Conv
 from nnviz.insight.worksheet.quantities import Quantities
 from nnviz.insight.worksheet.recurrent import Recurrent
 from nnviz.insight.worksheet.update import NUDGE, StepKind
@@ -120,7 +121,7 @@ class Equations(Quantities):
         assert blame.right
         if j in sheet.setup.layers[k].silenced:
             return [Equation(delta, remark="silenced")]
-        if sheet.is_fused(k):
+        if sheet.is_fused(k) or sheet.setup.layers[k].kind == "pool":
             return [Equation(delta, blame.right)]
         if self.has_own_slope(k, j):
             template = "<blame>" if k == sheet.last else r"\Big(<blame>\Big)"
@@ -136,7 +137,7 @@ class Equations(Quantities):
 
     def for_gradient(self, k: int, j: int, i: int | None) -> Equation:
         formulas, model = self.formulas(k), self.sheet.model
-        if isinstance(formulas, Recurrent):
+        if isinstance(formulas, Recurrent | Conv):
             return formulas.for_gradient(j, i)
         users = formulas.sharing(j)
         index = "j" if len(users) == 1 else "m"

@@ -8,6 +8,7 @@ from nnviz.engine.arrays import Array
 from nnviz.engine.kinds import norm
 from nnviz.insight.worksheet.dense import Dense
 from nnviz.insight.worksheet.notation import Equation, Term, constant, put, total
+from nnviz.insight.worksheet.patches import Conv, Pool
 from nnviz.insight.worksheet.quantities import named
 from nnviz.insight.worksheet.recurrent import Lstm, Rnn
 from nnviz.insight.worksheet.update import StepKind
@@ -108,4 +109,4 @@ class Norm(Dense):
         return range(j % self.layer.channels, self.layer.outputs, self.layer.channels)
 
 
-FORMULAS = {"dense": Dense, "norm": Norm, "rnn": Rnn, "lstm": Lstm}
+FORMULAS = {"dense": Dense, "norm": Norm, "conv": Conv, "pool": Pool, "rnn": Rnn, "lstm": Lstm}

@@ -21,6 +21,10 @@ KEY = (
     "x is an input, z a neuron's sum, a its output, y an output of the network, t its target and "
     "E the error. A raised (1) means layer 1, and w₂₁ joins input 1 to neuron 2."
 )
+PICTURE_KEY = (
+    "In a picture, the small numbers are the row, the column and the channel. "
+    "In a kernel, the filter's number comes before them."
+)
 
 
 class Term(NamedTuple):
@@ -80,12 +84,19 @@ def put(template: str, **terms: Term) -> Term:
     )
 
 
-def total(index: str, term: Callable[[int], Term], sizes: Array, joint: str = "\n") -> Term:
+def shown_terms(sizes: Array, whole: int = 0) -> list[int]:
+    """All of them, or the largest if they are more than both `whole` and MOST_TERMS."""
+    if len(sizes) <= max(whole, MOST_TERMS):
+        return list(range(len(sizes)))
+    return sorted(np.argsort(-np.abs(sizes), kind="stable")[: MOST_TERMS - 2].tolist())
+
+
+def total(
+    index: str, term: Callable[[int], Term], sizes: Array, joint: str = "\n", whole: int = 0
+) -> Term:
     """The sum over an index. `sizes` says how much each of its terms counts."""
-    shown = np.arange(len(sizes))
-    if len(sizes) > MOST_TERMS:
-        shown = np.sort(np.argsort(-np.abs(sizes), kind="stable")[: MOST_TERMS - 2])
-    terms = [term(int(i)) for i in shown]
+    shown = shown_terms(sizes, whole)
+    terms = [term(i) for i in shown]
     numbers = [term.numbers for term in terms]
     if len(shown) < len(sizes):
         numbers.append(r"\cdots")

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from nnviz.insight.worksheet.equations import Equations
-from nnviz.insight.worksheet.notation import MOST_TERMS, Equation
+from nnviz.insight.worksheet.notation import MOST_TERMS, PICTURE_KEY, Equation
 from nnviz.insight.worksheet.recurrent import Recurrent
 from nnviz.insight.worksheet.update import StepKind, WorksheetStep, time_steps
 
@@ -39,21 +39,23 @@ def step_page(maths: Equations, step: WorksheetStep) -> Page:
     def parameter(n: int) -> tuple[int, int | None]:
         """The neuron and source of the layer's nth parameter. Each bias follows its weights."""
         j, column = divmod(n, owned)
-        sources = model.connections(k).sources[j]
-        return j, int(sources[column]) if column < len(sources) else None
+        sources = model.sources(k, j)
+        return j, sources[column] if column < len(sources) else None
+
+    order = maths.sheet.order(k) if kind in IN_TIME else ()
 
     def part(n: int) -> list[Equation]:
         match kind:
             case StepKind.INPUTS:
                 return [maths.for_input(n) if n < inputs else maths.for_target(n - inputs)]
             case StepKind.SUMS:
-                return maths.for_sums(k, n)
+                return maths.for_sums(k, order[n])
             case StepKind.ACTIVATIONS:
-                return [maths.for_activation(k, n)]
+                return [maths.for_activation(k, order[n])]
             case StepKind.ERROR:
                 return [maths.for_error()]
             case StepKind.DELTAS:
-                return [*maths.before_blame(k, n), *maths.for_delta(k, n)]
+                return [*maths.before_blame(k, order[n]), *maths.for_delta(k, order[n])]
             case StepKind.GRADIENTS:
                 return [maths.for_gradient(k, *parameter(n))]
             case StepKind.NEW_WEIGHTS:
@@ -112,7 +114,7 @@ def neuron_page(maths: Equations, title: str, k: int, j: int) -> Page:
     sums = maths.for_sums(k, j, alone=True)
     deltas = [*maths.before_blame(k, j, alone=True), *maths.for_delta(k, j)]
     equations = [*sums, maths.for_activation(k, j), *deltas]
-    if maths.sheet.setup.layers[k].bias != "off":
+    if maths.sheet.has_biases(k):
         equations += [maths.for_gradient(k, j, None), maths.for_new_parameter(k, j, None)]
     return _close_up(title, "", _formulas(sums[-1:]), equations)
 
@@ -121,6 +123,8 @@ def weight_page(maths: Equations, title: str, k: int, j: int, i: int) -> Page:
     product, *factors = maths.chain_rule(k, j, i)
     check, update = maths.numerical_gradient(k, j, i), maths.for_new_parameter(k, j, i)
     text = " ".join(_about_slopes(maths, k))
+    if maths.sheet.model.kernel_shape(k):
+        text = f"{maths.formulas(k).about_gradients} {text}".strip()
     return _close_up(title, text, _formulas([product]), [product, check, *factors, update])
 
 
@@ -133,6 +137,8 @@ def _formulas(equations: list[Equation]) -> list[str]:
 
 
 def _title(maths: Equations, step: WorksheetStep) -> str:
+    if step.kind is StepKind.SUMS and maths.sheet.setup.layers[step.k].kind == "pool":
+        return f"Pooling in layer {step.k + 1}"
     return {
         StepKind.INPUTS: f"The inputs of row {maths.sheet.row + 1:,}",
         StepKind.ERROR: "The error",
@@ -147,8 +153,12 @@ def _text(maths: Equations, step: WorksheetStep) -> str:
     match kind:
         case StepKind.INPUTS:
             said = ["The row as the network sees it, and what it should answer."]
+            if maths.is_picture(k):
+                said.append(PICTURE_KEY)
         case StepKind.SUMS:
             said, terms = [maths.formulas(k).about_sums], maths.formulas(k).terms[0]
+        case StepKind.ACTIVATIONS if layer.kind == "pool":
+            said = ["A pool layer has no activation, so it hands its values on as they are."]
         case StepKind.ACTIVATIONS:
             said = [f"Each sum goes through {layer.activation.replace('_', ' ')}."]
             terms = neurons if layer.activation == "softmax" else 0
@@ -171,6 +181,8 @@ def _text(maths: Equations, step: WorksheetStep) -> str:
                 said.append(f"Mistake: a {bias} takes its step once for each of its n weights.")
         case StepKind.NEW_ERROR:
             said, terms = ["The same row goes through again, with the new weights."], neurons
+    if kind in IN_TIME and maths.sheet.is_reordered(k):
+        said.append("The neurons that matter most to the error come first.")
     if terms > MOST_TERMS:
         said.append(f"Shown: the largest of {terms:,} terms.")
     return " ".join(said)

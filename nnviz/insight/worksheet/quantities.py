@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
+
+import numpy as np
 
 from nnviz.engine.kinds.recurrent import step_count
+from nnviz.engine.layer import Shape
 from nnviz.insight.worksheet.notation import UNKNOWN, Term, derivative, number, put, renamed
 from nnviz.insight.worksheet.update import StepKind, Worksheet, WorksheetStep, steps_of
 
@@ -29,8 +33,15 @@ class Quantities:
     def shown(self, kind: StepKind, k: int, value: float) -> str:
         return number(value) if self.knows(kind, k) else UNKNOWN
 
+    def is_picture(self, k: int) -> bool:
+        """Are layer k's outputs, or for −1 the inputs, named by their row, column and channel?"""
+        net = self.sheet.model.net
+        return net.has_patches and len(net.shapes[k + 1]) == 3
+
     def _of_neuron(self, letter: str, k: int, index: str, j: int, numbers: str) -> Term:
         """Each of a recurrent layer's outputs is a neuron's state at some step."""
+        if self.is_picture(k):
+            return placed(letter, k, index, j, self.sheet.model.net.shapes[k + 1], numbers)
         if not self.sheet.model.is_recurrent(k):
             return named(letter, k, index, [j], numbers)
         layer = self.sheet.model.net.layers[k]
@@ -42,6 +53,10 @@ class Quantities:
         return self._of_neuron("z", k, index, j, self.shown(StepKind.SUMS, k, self.sheet.z(k)[j]))
 
     def a(self, k: int, j: int, index: str = "j") -> Term:
+        if k < 0 and self.is_picture(k):
+            return placed(
+                "x", None, index, j, self.sheet.setup.data.shape, number(self.sheet.a(k)[j])
+            )
         if k < 0:
             return named("x", None, index, [j], number(self.sheet.a(k)[j]))
         value = self.shown(StepKind.ACTIVATIONS, k, self.sheet.a(k)[j])
@@ -74,8 +89,15 @@ class Quantities:
     def parameter(self, k: int, j: int, i: int | None, indices: str = "ji") -> Term:
         model = self.sheet.model
         value = number(self.sign(i) * model.parameters[model.place(k, j, i)])
+        bias = r"\theta" if self.thresholds else "b"
+        if kernel := model.kernel_shape(k):
+            filters = len(model.biases(k))
+            if i is None:
+                return named(bias, k, "f", [j % filters], value)
+            n = j % filters * prod(kernel) + model.sources(k, j).index(i)
+            return placed("w", k, indices.replace("ji", "fi"), n, (filters, *kernel), value)
         if i is None:
-            return named(r"\theta" if self.thresholds else "b", k, "j", [j], value)
+            return named(bias, k, "j", [j], value)
         if model.is_recurrent(k):
             own = i - model.net.layers[k].input_channels
             if own < 0:
@@ -86,7 +108,7 @@ class Quantities:
         return named("w", k, indices, [j, i], value)
 
     def with_bias(self, terms: Term, k: int, j: int) -> Term:
-        if self.sheet.setup.layers[k].bias == "off":
+        if not self.sheet.has_biases(k):
             return terms
         template = "<terms>\n- <b>" if self.thresholds else "<terms>\n+ <b>"
         return put(template, terms=terms, b=self.parameter(k, j, None))
@@ -112,11 +134,21 @@ class Quantities:
         )
 
 
-def named(letter: str, k: int | None, indices: str, neurons: list[int], numbers: str) -> Term:
+def named(
+    letter: str, k: int | None, indices: str, neurons: list[int], numbers: str, apart: bool = False
+) -> Term:
     """Layers and neurons are counted from 1."""
     layer = "" if k is None else f"^{{({k + 1})}}"
-    counted = ("," if max(neurons) >= 9 else "").join(str(neuron + 1) for neuron in neurons)
+    counted = ("," if apart or max(neurons) >= 9 else "").join(
+        str(neuron + 1) for neuron in neurons
+    )
     return Term(f"{letter}_{{{indices}}}{layer}", numbers, f"{letter}_{{{counted}}}{layer}")
+
+
+def placed(letter: str, k: int | None, indices: str, n: int, shape: Shape, numbers: str) -> Term:
+    """The nth number of a picture or of some kernels. A single channel needs no number."""
+    place = np.unravel_index(n, shape[:-1] if shape[-1] == 1 else shape)
+    return named(letter, k, indices, [int(index) for index in place], numbers, apart=True)
 
 
 def at_time(term: Term, t: int, lag: int = 0) -> Term:

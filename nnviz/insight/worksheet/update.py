@@ -1,6 +1,6 @@
 """One update on one row, with every number that the engine works out on the way."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache, cached_property, partial
@@ -21,6 +21,7 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 
 NUDGE = 1e-5  # How far a weight is moved each way for its numerical gradient.
+MOST_IN_ORDER = 100  # A conv or pool layer of more neurons lists those that matter most first.
 TIME_STEPS = {"rnn": 3, "lstm": 1}  # How many of a recurrent layer's last steps are worked out.
 
 
@@ -66,6 +67,7 @@ def steps_of(setup: Setup) -> list[WorksheetStep]:
             WorksheetStep(kind, k)
             for kind in (StepKind.GRADIENTS, StepKind.NEW_WEIGHTS)
             for k in reversed(layers)
+            if setup.net.layers[k].parameter_count
         ),
         WorksheetStep(StepKind.NEW_ERROR, layers[-1]),
     ]
@@ -133,6 +135,20 @@ class Worksheet:
     def gradient(self) -> Model:
         """Of the error alone: any penalties join in at the update."""
         return self._passes[1]
+
+    def has_biases(self, k: int) -> bool:
+        return self.model.has_parameters(k) and self.setup.layers[k].bias != "off"
+
+    def is_reordered(self, k: int) -> bool:
+        """The corner of a large picture is mostly blank, so its pages do not start there."""
+        return self.model.kind(k).axes == 3 and len(self.a(k)) > MOST_IN_ORDER
+
+    @np.errstate(all="ignore")
+    def order(self, k: int) -> Sequence[int]:
+        """Layer k's neurons, as its pages list them."""
+        if not self.is_reordered(k):
+            return range(len(self.a(k)))
+        return list(np.argsort(-np.abs(self.delta(k) * self.a(k)), kind="stable").tolist())
 
     def is_fused(self, k: int) -> bool:
         """Does the loss give this layer's deltas itself, with no slope of the activation?"""
