@@ -82,12 +82,17 @@ def clipped(greatest: float | None, scale: Array, gradient: Array, out: Array) -
         return gradient
     if np.isinf(greatest):
         return gradient
-    moving_part(1.0, scale, gradient, out)
-    length = np.sqrt(sum_of_squares(out))
+    length = length_of(scale, gradient, out)
     if length <= greatest:
         return gradient
     moving_part(greatest / length, scale, gradient, out)
     return out
+
+
+def length_of(scale: Array, gradient: Array, spare: Array) -> float:
+    """The gradient's length, over the parameters that are not held still."""
+    moving_part(1.0, scale, gradient, spare)
+    return float(np.sqrt(sum_of_squares(spare)))
 
 
 @elementwise

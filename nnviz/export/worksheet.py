@@ -13,14 +13,15 @@ from nnviz.experiment.run import Run
 from nnviz.insight.worksheet.equations import Equations
 from nnviz.insight.worksheet.notation import DIGITS, KEY, PICTURE_KEY, Equation
 from nnviz.insight.worksheet.pages import IN_TIME, Page, step_page
+from nnviz.insight.worksheet.quantities import Quantities
 from nnviz.insight.worksheet.recurrent import Lstm, Recurrent
 from nnviz.insight.worksheet.update import StepKind, Worksheet, WorksheetStep, steps_of, time_steps
 
 MOST_WORKED = 24  # Of a step with more parts, so many are worked out. A table then has them all.
 
 
-def exercise(run: Run, row: int = 0, thresholds: bool = False) -> str:
-    maths = Equations(Worksheet(run, row), thresholds=thresholds)
+def exercise(run: Run, row: int = 0, thresholds: bool = False, digits: int = DIGITS) -> str:
+    maths = Equations(Worksheet(run, row), thresholds=thresholds, digits=digits)
     first, *steps = steps_of(run.setup)
     pages = [step_page(maths, step) for step in steps]
     blocks = [f"# {_text(run.about.title or 'Backpropagation')}: one update by hand"]
@@ -44,16 +45,19 @@ def _given(maths: Equations, inputs: Page) -> Iterator[str]:
     sheet, chosen = maths.sheet, maths.sheet.setup.training
     yield (
         f"Work one step of backpropagation on row {sheet.row + 1:,}, with the learning rate "
-        f"η = {chosen.learning_rate:.{DIGITS}g} and the {chosen.loss.replace('_', ' ')} loss. "
-        f"The answers have {DIGITS} significant digits."
+        f"η = {sheet.rate:.{max(maths.digits, DIGITS)}g} "
+        f"and the {chosen.loss.replace('_', ' ')} loss. "
+        f"The answers have {maths.digits} significant digits."
     )
     if chosen.l1 or chosen.l2:
         yield f"The penalties are λ₁ = {chosen.l1:.{DIGITS}g} and λ₂ = {chosen.l2:.{DIGITS}g}."
+    if chosen.clip:
+        yield f"A gradient that is longer than {chosen.clip:g} is clipped to that length."
     yield from sheet.caveats()
     if maths.is_picture(-1):
         targets = inputs.equations(first=sheet.setup.sizes[0])
         yield from (KEY, PICTURE_KEY, "## Given", "The picture x, as the network sees it:")
-        yield from (_maps(sheet.a(-1), sheet.setup.data.shape), _listed(targets))
+        yield from (_maps(maths, sheet.a(-1), sheet.setup.data.shape), _listed(targets))
     else:
         yield from (KEY, "## Given", _listed(inputs.equations()))
     for k, layer in enumerate(sheet.setup.layers):
@@ -67,7 +71,10 @@ def _given(maths: Equations, inputs: Page) -> Iterator[str]:
         if layer.frozen:
             facts.append("frozen")
         facts += [f"{'thresholds' if maths.thresholds else 'biases'} {layer.bias}"]
-        facts += [f"neuron {neuron + 1} silenced" for neuron in layer.silenced]
+        if layer.dropout:
+            facts.append(f"dropout {layer.dropout:g}")
+        absences = (sheet.absence(k, j) for j in range(sheet.setup.sizes[k + 1]))
+        facts += [f"neuron {j + 1} {absence}" for j, absence in enumerate(absences) if absence]
         yield from (f"Layer {k + 1}: {', '.join(facts)}.", _matrix(maths, sheet.model, k))
         if isinstance(formulas := maths.formulas(k), Recurrent):
             first = formulas.steps - time_steps(sheet.setup, k)[-1]
@@ -92,27 +99,31 @@ def _answers(maths: Equations, step: WorksheetStep) -> str:
         StepKind.NEW_ERROR: ("new output", sheet.new_outputs),
     }[kind]
     if maths.is_picture(k):
-        return _maps(values, sheet.setup.net.shapes[k + 1])
-    return _table([name], values[:, None])
+        return _maps(maths, values, sheet.setup.net.shapes[k + 1])
+    return _table(maths, [name], values[:, None])
 
 
-def _maps(values: Array, shape: Shape) -> str:
+def _maps(maths: Quantities, values: Array, shape: Shape) -> str:
     """A table for each channel of a picture."""
     header, blocks = [f"column {n + 1}" for n in range(shape[1])], []
     for channel, numbers in enumerate(np.moveaxis(values.reshape(shape), -1, 0), 1):
-        blocks += [f"Channel {channel}:", _table(header, numbers, "row")]
+        blocks += [f"Channel {channel}:", _table(maths, header, numbers, "row")]
     return "\n\n".join(blocks)
 
 
 def _answers_in_time(layer: Recurrent, kind: StepKind, t: int) -> str:
     if kind is StepKind.SUMS:
-        return _table(["sum"], layer.sums(t)[:, None])
+        return _table(layer.maths, ["sum"], layer.sums(t)[:, None])
     if kind is StepKind.ACTIVATIONS:
         names = [name for name in layer.sheet.steps(layer.k) if name not in ("sum", "gradient")]
-        return _table(names, np.column_stack([layer.values(name, t) for name in names]))
+        return _table(
+            layer.maths, names, np.column_stack([layer.values(name, t) for name in names])
+        )
     if isinstance(layer, Lstm):
-        return _table(["slope"], layer.sheet.blame(layer.k)[-layer.layer.channels :, None])
-    return _table(["delta"], layer.values("gradient", t)[:, None])
+        return _table(
+            layer.maths, ["slope"], layer.sheet.blame(layer.k)[-layer.layer.channels :, None]
+        )
+    return _table(layer.maths, ["delta"], layer.values("gradient", t)[:, None])
 
 
 def _matrix(maths: Equations, model: Model, k: int) -> str:
@@ -121,13 +132,17 @@ def _matrix(maths: Equations, model: Model, k: int) -> str:
     if maths.sheet.setup.layers[k].bias != "off":
         header.append("threshold" if maths.thresholds else "bias")
         numbers = np.column_stack([numbers, maths.sign(None) * biases])
-    return _table(header, numbers, "filter" if model.kernel_shape(k) else "neuron")
+    return _table(maths, header, numbers, "filter" if model.kernel_shape(k) else "neuron")
 
 
-def _table(header: Sequence[str], numbers: Array, each_row: str = "neuron") -> str:
+def _table(
+    maths: Quantities, header: Sequence[str], numbers: Array, each_row: str = "neuron"
+) -> str:
     rows = [[each_row, *header], ["---:"] * (len(header) + 1)]
     for neuron, values in enumerate((numbers + 0.0).tolist(), 1):
-        rows.append([str(neuron), *(f"{value:.{DIGITS}g}" for value in values)])
+        rows.append(
+            [str(neuron), *(f"{maths.by_hand(value):.{maths.digits}g}" for value in values)]
+        )
     return "\n".join(f"| {' | '.join(cells)} |" for cells in rows)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from making import regression, typed
 
-from nnviz.experiment import edits, files
+from nnviz.experiment import edits, files, reshaping
 from nnviz.experiment.trainer import rewound, trained
 
 # The first layer's weights, from PyTorch 2.13 in float64: LinearLR for the warm-up, then StepLR,
@@ -70,3 +70,20 @@ def test_the_recorded_gradient_is_the_errors_alone():
     gradient = run.model.backpropagate(run.setup.backpropagation, examples.x, examples.t)[1]
     sizes = [np.sqrt(np.mean(gradient.parameters[run.setup.net.places(k)] ** 2)) for k in (0, 1)]
     assert trained(run, 1).history.gradient_sizes[-1] == pytest.approx(sizes)
+
+
+@pytest.mark.usefixtures("route")
+def test_saving_and_rewinding_are_exact_with_dropout_a_schedule_and_a_new_shape(tmp_path):
+    start = typed(regression(), LAYERS, schedule="exponential", warmup=4, clip=1, batch_size=7)
+    grown = reshaping.with_layer(trained(start, 10), 0, neurons=6)
+    assert grown.epoch == 10
+    files.save(trained(grown, 5), tmp_path / "run.nnviz")
+    run = trained(files.load(tmp_path / "run.nnviz"), 15)
+    for epoch, straight in (
+        (30, trained(grown, 20)),
+        (13, trained(grown, 3)),
+        (7, trained(start, 7)),
+    ):
+        state = rewound(run, epoch).state
+        assert state.parameters.tobytes() == straight.state.parameters.tobytes()
+        assert state.memory.tobytes() == straight.state.memory.tobytes()

@@ -5,7 +5,9 @@ import pytest
 from making import typed
 
 from nnviz.engine import routes
+from nnviz.experiment import files
 from nnviz.experiment.trainer import trained
+from nnviz.insight.lesson import LESSONS, load_lesson
 
 ROWS = [[0, 0], [0, 1], [1, 0], [1, 1]]
 AND = {"kind": "classification", "inputs": ROWS, "labels": [0, 0, 0, 1], "scaling": "none"}
@@ -45,3 +47,16 @@ def test_sums_of_exactly_zero_come_out_as_in_exact_fractions(monkeypatch, step, 
             fires = z >= 0 if step == "threshold" else z > 0
             w += Fraction(rate) * (target - (1 if fires else no)) * np.array([*row, 1], object)
         assert trained(run, 20).state.parameters == pytest.approx(w.astype(float))
+
+
+def test_the_first_lesson_learns_a_row_at_a_time_and_ends_at_and_by_hand():
+    run = files.example("and")
+    for step in load_lesson(LESSONS["and"]).steps:
+        run = step.applied(run)
+    w = np.array([Fraction(0)] * 3)
+    for epoch in range(run.setup.training.epochs):
+        x, target = np.array([*ROWS[epoch % 4], 1], object), AND["labels"][epoch % 4]
+        w += Fraction(1, 10) * (target - int(w @ x >= 0)) * x
+        run = trained(run, 1)
+        assert run.state.parameters == pytest.approx(w.astype(float))
+    assert [w @ [*row, 1] >= 0 for row in ROWS] == AND["labels"]

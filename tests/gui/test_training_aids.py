@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from nnviz.experiment import edits
 from nnviz.experiment.trainer import trained
 
 
@@ -34,3 +35,22 @@ def test_labels_of_crossing_lines_stand_beside_their_neurons(ui):
     assert (spots[:8, 0] == view.diagram.box(1, 0).left() - 22).all()
     assert np.abs(spots[:8, 1] - view.lines.ends[:8, 3]).max() < view.diagram.pitches[1] / 2
     assert spots[4:8, 1] - spots[:4, 1] == pytest.approx(16)  # x1's label is above x2's.
+
+
+def test_the_neurons_that_blink_out_are_those_that_the_next_step_leaves_alone(ui):
+    ui.open("xor")
+    session, view = ui.window.session, ui.view("Network")
+    chosen = {"optimizer": "sgd", "order": "one_at_a_time", "l2": 0}
+    session.edit("Rule", lambda run: edits.with_training(run, **chosen))
+    session.edit("Dropout", lambda run: edits.with_layer(run, 0, dropout=0.5))
+    seen = set()
+    for _ in range(6):
+        dropped, picture = view.dropped.levels[1], view.grab().toImage()
+        centres = (view.diagram.centre(1, j).toPoint() for j in range(len(dropped)))
+        blank = [picture.pixelColor(centre).name() == view.look.theme.card for centre in centres]
+        assert np.array(blank)[dropped].all()
+        before = ui.run.model.biases(0)
+        session.edit("Step", lambda run: trained(run, 1))
+        assert list(ui.run.model.biases(0) == before) == list(dropped)
+        seen.add(tuple(dropped))
+    assert len(seen) > 2

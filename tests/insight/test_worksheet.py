@@ -35,6 +35,11 @@ RIGHT = {name: {"hidden": name} for name in HIDDEN} | {
     "penalties": {"l1": 0.02, "l2": 0.1},
     "frozen": {"first": {"frozen": True}},
     "silenced": {"first": {"silenced": [1]}},
+    "dropout": {"first": {"dropout": 0.4}, "seed": 1},
+    "sigmoid dropout": {"hidden": "sigmoid", "first": {"dropout": 0.5}, "seed": 2},
+    "clipped": {"clip": 0.1, "l2": 0.1, "first": {"bias": "fixed", "dropout": 0.2}},
+    "too short to clip": {"clip": 100},
+    "warm-up": {"warmup": 3},
     "fixed biases": {"first": {"bias": "fixed"}},
     "no biases": {"first": {"bias": "off"}},
     "bias per weight": {"mistakes": ["bias_per_weight"]},
@@ -65,8 +70,55 @@ def test_every_line_adds_up_and_apply_is_the_engines_own_step(name):
         assert_adds_up(Equations(sheet, thresholds=thresholds))
     stepped = trained(run, 1)
     assert np.abs(sheet.applied().state.parameters - stepped.state.parameters).max() < 1e-12
-    assert sheet.error == pytest.approx(run.answers.train_error)
-    assert sheet.new_error == pytest.approx(stepped.answers.train_error)
+    if not run.setup.has_dropout:  # The sheet's errors are under the row's mask.
+        assert sheet.error == pytest.approx(run.answers.train_error)
+        assert sheet.new_error == pytest.approx(stepped.answers.train_error)
+
+
+def test_in_mid_run_apply_has_that_epochs_mask_and_rate():
+    run, dropped = case(first={"dropout": 0.4}, schedule="cosine", epochs=9, clip=0.2), set()
+    for _ in range(12):
+        sheet, run = Worksheet(run, 0), trained(run, 1)
+        assert sheet.applied().state.parameters == pytest.approx(run.state.parameters, abs=1e-12)
+        assert_adds_up(Equations(sheet))
+        for j in np.flatnonzero(sheet.a(0) == 0):
+            assert Equations(sheet).for_activation(0, j).remark == "dropped"
+            assert f"neuron {j + 1} dropped" in exercise(sheet.run)
+            dropped.add(j)
+    assert dropped == {0, 1, 2}
+
+
+@pytest.mark.parametrize(
+    ("shape", "layer"),
+    [
+        ([2, 2], {"kind": "rnn", "neurons": 2}),
+        ([2, 2], {"kind": "lstm", "neurons": 2}),
+        ([2, 2], {"kind": "norm"}),
+        ([2, 2, 1], {"kind": "conv", "filters": 1, "size": 1, "activation": "tanh"}),
+    ],
+)
+def test_dropout_adds_up_in_other_kinds_of_layer(monkeypatch, shape, layer):
+    monkeypatch.setattr("nnviz.engine.routes.always_plain", True)
+    layers = [layer | {"dropout": 0.4}] * 2 + [{}]
+    run = typed(regression(1, inputs=4, shape=shape), layers, optimizer="sgd")
+    for _ in range(4):
+        sheet, run = Worksheet(run, 0), trained(run, 1)
+        assert sheet.updated.parameters == pytest.approx(run.state.parameters, abs=1e-12)
+        assert_adds_up(Equations(sheet, digits=9))
+
+
+def test_a_steps_tie_is_written_as_zero():
+    task = regression(1) | {"inputs": [[1, 1]], "targets": [[0]]}
+    layer = {"activation": "threshold", "weights": [[0.3, -0.1]], "biases": [-0.2]}
+    run = typed(task, [layer], perceptron=True, learning_rate=0.1 + 0.2, loss="half_squared")
+    maths = Equations(Worksheet(run, 0))
+    written = maths.z(0, 0), maths.a(0, 0), maths.new_parameter(0, 0, 0)
+    assert [term.numbers for term in written] == ["0", "1", "0"]
+
+
+@pytest.mark.parametrize(("digits", "error"), [(3, "0.298"), (9, "0.298371109")])
+def test_the_number_of_digits_can_be_chosen(digits, error):
+    assert f"= {error}$" in exercise(textbook_run(), digits=digits)
 
 
 @pytest.mark.parametrize("shape", [[6], [2, 3]])

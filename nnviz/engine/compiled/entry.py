@@ -56,6 +56,7 @@ AS_THEY_STAND = (
     network.answer,
     optimizers.adam_correction,
     optimizers.clipped,
+    optimizers.length_of,
     schedules.share_at,
     training.shuffle,
     training.load_batch,

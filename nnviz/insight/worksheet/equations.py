@@ -37,12 +37,22 @@ class Equations(Quantities):
     def for_input(self, i: int) -> Equation:
         data, row = self.sheet.setup.data, self.sheet.row
         given = filled(data.task.features.of(data.task.inputs[row : row + 1]), data.coding.fill)
-        scaled = _scaling(given[0, i], data.coding.inputs, i)
+        scaled = self._scaling(given[0, i], data.coding.inputs, i)
         return Equation(self.a(-1, i, "i"), scaled, data.input_names[i])
+
+    def _scaling(self, given: float, scale: Scale, column: int) -> Term | None:
+        if (scale.offset[column], scale.unit[column]) == (0, 1):
+            return None
+        return put(
+            r"\frac{<given> - <offset>}{<unit>}",
+            given=self.constant(r"\text{value}", given),
+            offset=self.constant(r"\text{offset}", scale.offset[column]),
+            unit=self.constant(r"\text{spread}", scale.unit[column]),
+        )
 
     def for_target(self, j: int) -> Equation:
         data = self.sheet.setup.data
-        scaled = _scaling(data.task.wanted[self.sheet.row, j], data.coding.targets, j)
+        scaled = self._scaling(data.task.wanted[self.sheet.row, j], data.coding.targets, j)
         return Equation(self.t(j), scaled, f"target for {data.task.output_names[j]}")
 
     @np.errstate(all="ignore")
@@ -58,12 +68,25 @@ class Equations(Quantities):
 
     def for_activation(self, k: int, j: int) -> Equation:
         settings, z = self.sheet.setup.layers[k], self.z(k, j)
-        if j in settings.silenced:
-            return Equation(self.a(k, j), remark="silenced")
+        if absence := self.sheet.absence(k, j):
+            return Equation(self.a(k, j), remark=absence)
         if settings.activation != "softmax":
-            return Equation(self.a(k, j), put(function(settings.function)[0], z=z))
+            value = put(function(settings.function)[0], z=z)
+            return Equation(self.a(k, j), self._kept(k, value))
         shared = total("m", lambda m: put("e^{<z>}", z=self.z(k, m, "m")), self.sheet.a(k), " ")
         return Equation(self.a(k, j), put(r"\frac{e^{<z>}}{<shared>}", z=z, shared=shared))
+
+    def for_handing_on(self, k: int, j: int, state: Term) -> Equation:
+        """What dropout leaves of a recurrent neuron's state, for the next layer."""
+        absence = self.sheet.absence(k, j)
+        return Equation(self.a(k, j), None if absence else self._kept(k, state), absence)
+
+    def _kept(self, k: int, term: Term) -> Term:
+        """With dropout, what passes through a kept neuron grows by 1 / (1 − p), either way."""
+        if not (p := self.sheet.setup.layers[k].dropout):
+            return term
+        template = "\\Big(<term>\\Big)\n* \\frac{1}{1 - <p>}"
+        return put(template, term=term, p=self.constant("p", p))
 
     @property
     def _loss_terms(self) -> tuple[str, str]:
@@ -101,10 +124,10 @@ class Equations(Quantities):
         return formulas.before_handing_back(j) if alone or j == formulas.group(j)[0] else []
 
     def for_slope(self, k: int, j: int) -> Equation:
-        how, z, a = self.sheet.setup.backpropagation, self.z(k, j), self.a(k, j)
+        how, z, a = self.sheet.setup.backpropagation, self.z(k, j), self.f(k, j)
         if how.slope_at_output:
             twice = self.shown(StepKind.ACTIVATIONS, k, self.sheet.slope_point(k)[1][j])
-            z, a = a, renamed("f(#)", a, twice)
+            z, a = self.a(k, j), renamed("f(#)", self.a(k, j), twice)
         slope = function(ACTIVATIONS[how.slopes[k]])[1]
         return Equation(self.slope(k, j), put(slope, z=z, a=a))
 
@@ -112,21 +135,21 @@ class Equations(Quantities):
         """Is the neuron's delta its blame times its slope?"""
         setup = self.sheet.setup
         is_shared = setup.backpropagation.slopes[k] == SOFTMAX
-        return not (is_shared or self.sheet.is_fused(k) or j in setup.layers[k].silenced)
+        return not (is_shared or self.sheet.is_fused(k) or self.sheet.absence(k, j))
 
     @np.errstate(all="ignore")
     def for_delta(self, k: int, j: int) -> list[Equation]:
         """Whatever it needs comes first."""
         sheet, delta, blame = self.sheet, self.delta(k, j), self.for_blame(k, j)
         assert blame.right
-        if j in sheet.setup.layers[k].silenced:
-            return [Equation(delta, remark="silenced")]
+        if absence := sheet.absence(k, j):
+            return [Equation(delta, remark=absence)]
         if sheet.is_fused(k) or sheet.setup.layers[k].kind == "pool":
             return [Equation(delta, blame.right)]
         if self.has_own_slope(k, j):
             template = "<blame>" if k == sheet.last else r"\Big(<blame>\Big)"
             product = put(template + "\n* <slope>", blame=blame.right, slope=self.slope(k, j))
-            return [self.for_slope(k, j), Equation(delta, product)]
+            return [self.for_slope(k, j), Equation(delta, self._kept(k, product))]
 
         def share(m: int) -> Term:
             return put("<y> * <blame>", y=self.a(k, m, "m"), blame=self.blame(k, m, "m"))
@@ -160,7 +183,7 @@ class Equations(Quantities):
         if not scale:
             held = "frozen" if self.sheet.setup.layers[k].frozen else "held fixed"
             return Equation(new, put("<w>", w=old), held)
-        slope = "<g>"
+        slope = "<g>" if self.sheet.clipping == 1 else "<c> * <g>"
         if i is not None and (rule.l1 or rule.l2):
             if rule.l1:
                 slope += "\n+ <l1> * \\mathrm{sign}(<w>)"
@@ -171,10 +194,11 @@ class Equations(Quantities):
             ("<w>\n- <rate> * " if scale == 1 else "<w>\n- <n> * <rate> * ") + slope,
             w=old,
             n=constant("n", scale),
-            rate=constant(r"\eta", rule.learning_rate),
+            rate=self.constant(r"\eta", self.sheet.rate),
+            c=self.constant("c", self.sheet.clipping),
             g=self.gradient(k, j, i),
-            l1=constant(r"\lambda_1", rule.l1),
-            l2=constant(r"\lambda_2", rule.l2),
+            l1=self.constant(r"\lambda_1", rule.l1),
+            l2=self.constant(r"\lambda_2", rule.l2),
         )
         return Equation(new, step)
 
@@ -185,7 +209,7 @@ class Equations(Quantities):
         if self.sheet.model.is_recurrent(k) or len(self.formulas(k).sharing(j)) > 1:
             return [self.for_gradient(k, j, i)]  # There is a product for each use of the weight.
         z, a, w = self.z(k, j), self.a(k, j), self.parameter(k, j, i)
-        if self.has_own_slope(k, j):
+        if self.has_own_slope(k, j) and not self.sheet.setup.layers[k].dropout:
             slope = self.for_slope(k, j)
             own = slope._replace(left=derivative(a, z, slope.left.numbers))
             factors = [self.for_blame(k, j), own]
@@ -211,14 +235,3 @@ class Equations(Quantities):
         rounding = 1e-10 * (1 + abs(sheet.error))
         agrees = np.isclose(sheet.gradient.parameters[place], found, rtol=1e-4, atol=rounding)
         return Equation(left, remark="numerical: it agrees" if agrees else "numerical: it differs")
-
-
-def _scaling(given: float, scale: Scale, column: int) -> Term | None:
-    if (scale.offset[column], scale.unit[column]) == (0, 1):
-        return None
-    return put(
-        r"\frac{<given> - <offset>}{<unit>}",
-        given=constant(r"\text{value}", given),
-        offset=constant(r"\text{offset}", scale.offset[column]),
-        unit=constant(r"\text{spread}", scale.unit[column]),
-    )

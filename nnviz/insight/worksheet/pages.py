@@ -1,7 +1,6 @@
 """A worksheet's pages: one for each step, and a close-up of any neuron or weight."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import NamedTuple
 
 from nnviz.insight.worksheet.equations import Equations
@@ -66,7 +65,7 @@ def step_page(maths: Equations, step: WorksheetStep) -> Page:
                 ]
 
     # How many parts there are, and which of them show all the formulas.
-    active = [j for j in range(neurons) if j not in setup.layers[k].silenced]
+    active = [j for j in range(setup.sizes[k + 1]) if k >= 0 and not maths.sheet.absence(k, j)]
     parts, typical = {
         StepKind.INPUTS: (inputs + setup.sizes[-1], [0]),
         StepKind.ERROR: (1, [0]),
@@ -92,6 +91,12 @@ def _time_page(maths: Equations, layer: Recurrent, step: WorksheetStep) -> Page:
             return [*shared, maths.for_blame(k, place)]
         return [*shared, *layer.for_delta(t, j, maths.for_delta(k, place))]
 
+    def states(j: int) -> list[Equation]:
+        found, place = layer.for_state(t, j), layer.output_at(t, j)
+        if place is None or not maths.sheet.setup.layers[k].dropout:
+            return found
+        return [*found, maths.for_handing_on(k, place, found[-1].left)]
+
     parts = layer.layer.channels
     part: Callable[[int], list[Equation]]
     if step.kind is StepKind.SUMS:
@@ -100,7 +105,7 @@ def _time_page(maths: Equations, layer: Recurrent, step: WorksheetStep) -> Page:
         if t > 1 and step.back == time_steps(maths.sheet.setup, k)[-1]:
             text += " The steps before this one went the same way."
     elif step.kind is StepKind.ACTIVATIONS:
-        name, text, part = "States", layer.about_states, partial(layer.for_state, t)
+        name, text, part = "States", layer.about_states, states
     else:
         name, text, part = "Deltas", layer.about_deltas, deltas
     title = f"{name} of layer {k + 1} at step {t:,} of {layer.steps:,}"
@@ -161,6 +166,9 @@ def _text(maths: Equations, step: WorksheetStep) -> str:
             said = ["A pool layer has no activation, so it hands its values on as they are."]
         case StepKind.ACTIVATIONS:
             said = [f"Each sum goes through {layer.activation.replace('_', ' ')}."]
+            if layer.dropout:
+                said.append(f"Each neuron is dropped with chance p = {layer.dropout:g}.")
+                said.append("The others make up for it.")
             terms = neurons if layer.activation == "softmax" else 0
         case StepKind.ERROR:
             said, terms = ["How far the outputs are from their targets."], neurons
@@ -174,7 +182,14 @@ def _text(maths: Equations, step: WorksheetStep) -> str:
         case StepKind.NEW_WEIGHTS if layer.frozen:
             said = ["This layer is frozen, so nothing in it moves."]
         case StepKind.NEW_WEIGHTS:
-            said = [f"Each moves against its gradient, at the rate η = {rule.learning_rate:g}."]
+            said = [f"Each moves against its gradient, at the rate η = {maths.sheet.rate:g}."]
+            if setup.training.rate_varies:
+                said.append(f"That is the schedule's rate after epoch {maths.sheet.run.epoch:,}.")
+            if maths.sheet.clipping != 1:
+                length = f"{maths.sheet.gradient_length:.{maths.digits}g}"
+                said.append(
+                    f"The whole gradient has length {length}, and c clips it to {rule.clip:g}."
+                )
             if rule.l1 or rule.l2:
                 said.append("The penalties λ pull weights towards zero.")
             if rule.step_scale[maths.sheet.model.place(k, 0, None)] > 1:

@@ -6,9 +6,19 @@ from math import prod
 
 import numpy as np
 
+from nnviz.engine.activations import TIE
 from nnviz.engine.kinds.recurrent import step_count
 from nnviz.engine.layer import Shape
-from nnviz.insight.worksheet.notation import UNKNOWN, Term, derivative, number, put, renamed
+from nnviz.insight.worksheet.notation import (
+    DIGITS,
+    UNKNOWN,
+    Term,
+    constant,
+    derivative,
+    number,
+    put,
+    renamed,
+)
 from nnviz.insight.worksheet.update import StepKind, Worksheet, WorksheetStep, steps_of
 
 
@@ -22,6 +32,7 @@ class Quantities:
     sheet: Worksheet
     reached: int | None = None  # The number of the last step that is worked out, unless all are.
     thresholds: bool = False
+    digits: int = DIGITS  # Significant ones. Only what is written is rounded.
 
     @cached_property
     def _known(self) -> set[WorksheetStep]:
@@ -30,8 +41,20 @@ class Quantities:
     def knows(self, kind: StepKind, k: int) -> bool:
         return WorksheetStep(kind, k) in self._known
 
+    def by_hand(self, value: float) -> float:
+        """In an exercise with steps, a weight often comes back to 0, but for a rounding error."""
+        has_ties = any(layer.settles_ties for layer in self.sheet.setup.net.layers)
+        return 0.0 if has_ties and abs(value) <= TIE else value
+
+    def number(self, value: float) -> str:
+        return number(self.by_hand(value), self.digits)
+
+    def constant(self, symbol: str, value: float) -> Term:
+        """A setting, such as a rate of 0.125, is not rounded to fewer digits than usual."""
+        return constant(symbol, value, max(self.digits, DIGITS))
+
     def shown(self, kind: StepKind, k: int, value: float) -> str:
-        return number(value) if self.knows(kind, k) else UNKNOWN
+        return self.number(value) if self.knows(kind, k) else UNKNOWN
 
     def is_picture(self, k: int) -> bool:
         """Are layer k's outputs, or for −1 the inputs, named by their row, column and channel?"""
@@ -46,7 +69,8 @@ class Quantities:
             return named(letter, k, index, [j], numbers)
         layer = self.sheet.model.net.layers[k]
         t = step_count(layer) - (layer.outputs - 1 - j) // layer.channels
-        letter = "h" if letter == "a" else letter
+        if letter == "a" and not self.sheet.setup.layers[k].dropout:  # It hands on its very state.
+            letter = "h"
         return at_time(named(letter, k, index, [j % layer.channels], numbers), t)
 
     def z(self, k: int, j: int, index: str = "j") -> Term:
@@ -55,17 +79,25 @@ class Quantities:
     def a(self, k: int, j: int, index: str = "j") -> Term:
         if k < 0 and self.is_picture(k):
             return placed(
-                "x", None, index, j, self.sheet.setup.data.shape, number(self.sheet.a(k)[j])
+                "x", None, index, j, self.sheet.setup.data.shape, self.number(self.sheet.a(k)[j])
             )
         if k < 0:
-            return named("x", None, index, [j], number(self.sheet.a(k)[j]))
+            return named("x", None, index, [j], self.number(self.sheet.a(k)[j]))
         value = self.shown(StepKind.ACTIVATIONS, k, self.sheet.a(k)[j])
         if k == self.sheet.last:
             return named("y", None, index, [j], value)
         return self._of_neuron("a", k, index, j, value)
 
+    def f(self, k: int, j: int) -> Term:
+        """The same as a, unless dropout comes between them."""
+        if not self.sheet.setup.layers[k].dropout:
+            return self.a(k, j)
+        return renamed(
+            "f(#)", self.z(k, j), self.shown(StepKind.ACTIVATIONS, k, self.sheet.f(k)[j])
+        )
+
     def t(self, j: int) -> Term:
-        return named("t", None, "j", [j], number(self.sheet.t[0, j]))
+        return named("t", None, "j", [j], self.number(self.sheet.t[0, j]))
 
     def error(self) -> Term:
         return Term("E", self.shown(StepKind.ERROR, self.sheet.last, self.sheet.error), "E")
@@ -88,7 +120,7 @@ class Quantities:
 
     def parameter(self, k: int, j: int, i: int | None, indices: str = "ji") -> Term:
         model = self.sheet.model
-        value = number(self.sign(i) * model.parameters[model.place(k, j, i)])
+        value = self.number(self.sign(i) * model.parameters[model.place(k, j, i)])
         bias = r"\theta" if self.thresholds else "b"
         if kernel := model.kernel_shape(k):
             filters = len(model.biases(k))

@@ -6,7 +6,7 @@ from nnviz.engine.activations import activation
 from nnviz.engine.arrays import Array
 from nnviz.engine.kinds import lstm, recurrent
 from nnviz.insight.worksheet.dense import Dense
-from nnviz.insight.worksheet.notation import Equation, Term, function, number, put, renamed, total
+from nnviz.insight.worksheet.notation import Equation, Term, function, put, renamed, total
 from nnviz.insight.worksheet.quantities import at_time, named
 from nnviz.insight.worksheet.update import StepKind
 
@@ -39,7 +39,11 @@ class Recurrent(Dense):
         """One of the numbers that `Model.steps` names, at step t + lag."""
         value = self.values(name, t + lag)[j]
         is_back = name == "gradient"
-        shown = self.maths.shown(StepKind.DELTAS, self.k, value) if is_back else number(value)
+        shown = (
+            self.maths.shown(StepKind.DELTAS, self.k, value)
+            if is_back
+            else self.maths.number(value)
+        )
         return at_time(named(letter, self.k, index, [j], shown), t, lag)
 
     def state_before(self, t: int, j: int, index: str = "m") -> Term:
@@ -60,7 +64,7 @@ class Recurrent(Dense):
         return np.asarray(z[0])
 
     def sum(self, t: int, j: int) -> Term:
-        return at_time(named("z", self.k, "j", [j], number(self.sums(t)[j])), t)
+        return at_time(named("z", self.k, "j", [j], self.maths.number(self.sums(t)[j])), t)
 
     def given(self, t: int) -> list[Equation]:
         """What step t starts from."""
@@ -118,7 +122,9 @@ class Rnn(Recurrent):
             return own
         z, h = self.sum(t, j), self.held("h", "state", t, j)
         formula = self.sheet.setup.layers[self.k].function.slope
-        slope = renamed("f'(#)", z, number(formula(self.sums(t), self.values("state", t))[j]))
+        slope = renamed(
+            "f'(#)", z, self.maths.number(formula(self.sums(t), self.values("state", t))[j])
+        )
         later = self._weighed(self.layer.input_channels + j, t, lag=1)
         right = put("\\Big(<later>\\Big)\n* <slope>", later=later, slope=slope)
         if own and own[-1].right:

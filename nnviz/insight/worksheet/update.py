@@ -12,6 +12,7 @@ from nnviz.data.split import PARTS
 from nnviz.engine import optimizers
 from nnviz.engine.activations import ACTIVATIONS, alone
 from nnviz.engine.arrays import Array
+from nnviz.engine.dropout import Dropout
 from nnviz.engine.losses import LOSSES, add_penalties, total_loss
 from nnviz.engine.model import Model, Trace
 from nnviz.engine.network import apply_activation
@@ -104,9 +105,30 @@ class Worksheet:
     def t(self) -> Array:
         return self.setup.examples.t[self.row : self.row + 1]
 
+    @property
+    def rate(self) -> float:
+        """The one in force, which a schedule may have changed."""
+        return self.setup.training.rate_at(self.run.epoch)
+
+    @cached_property
+    def dropout(self) -> Dropout:
+        """What the next epoch drops for this row. It holds for every number on the sheet."""
+        return self.setup.dropout(self.run.epoch, np.array([self.row]))
+
+    @cached_property
+    def masks(self) -> list[Array]:
+        """For each layer, what dropout multiplies each neuron's output by."""
+        return [self.model.dropout_mask(k, self.dropout)[0] for k in range(self.last + 1)]
+
+    def absence(self, k: int, j: int) -> str:
+        """Why a neuron gives 0 whatever its sum is, if it does."""
+        if j in self.setup.layers[k].silenced:
+            return "silenced"
+        return "" if self.masks[k][j] else "dropped"
+
     @cached_property
     def _passes(self) -> tuple[Trace, Model]:
-        return self.model.backpropagate(self.setup.backpropagation, self.x, self.t)
+        return self.model.backpropagate(self.setup.backpropagation, self.x, self.t, self.dropout)
 
     @property
     def trace(self) -> Trace:
@@ -127,6 +149,12 @@ class Worksheet:
     def a(self, k: int) -> Array:
         """Layer k's outputs, or for −1 the inputs."""
         return (self.x if k < 0 else self.trace.a[k]).ravel()
+
+    @np.errstate(all="ignore")
+    def f(self, k: int) -> Array:
+        """f(z): layer k's outputs, before any dropout."""
+        layer = self.setup.layers[k]
+        return np.asarray(layer.function.value(self.z(k))) if layer.dropout else self.a(k)
 
     def delta(self, k: int) -> Array:
         return self.trace.delta[k].ravel()
@@ -167,7 +195,7 @@ class Worksheet:
         how = self.setup.backpropagation
         if how.slope_at_output:
             return self.a(k), ACTIVATIONS[how.slopes[k]].value(self.a(k))
-        return self.z(k), self.a(k)
+        return self.z(k), self.f(k)
 
     @np.errstate(all="ignore")
     def slopes(self, k: int) -> Array:
@@ -176,18 +204,29 @@ class Worksheet:
 
     @cached_property
     @np.errstate(all="ignore")
+    def gradient_length(self) -> float:
+        gradient = self.gradient.parameters
+        return optimizers.length_of(self.rule.step_scale, gradient, np.empty_like(gradient))
+
+    @property
+    def clipping(self) -> float:
+        """What clipping multiplies the gradient by."""
+        clip = self.setup.training.clip
+        return clip / self.gradient_length if clip and self.gradient_length > clip else 1.0
+
+    @cached_property
+    @np.errstate(all="ignore")
     def updated(self) -> Model:
         rule, w, g = self.rule, self.model.parameters.copy(), self.gradient.parameters.copy()
+        g = optimizers.clipped(rule.clip, rule.step_scale, g, np.empty_like(g))
         add_penalties(rule.l1, rule.l2, rule.is_weight, w, g, g)
         m, v = np.zeros((2, len(w)))
-        optimizers.descend(
-            optimizers.SGD, rule.tuning, rule.learning_rate, rule.step_scale, g, m, v, w
-        )
+        optimizers.descend(optimizers.SGD, rule.tuning, self.rate, rule.step_scale, g, m, v, w)
         return replace(self.model, parameters=w)
 
     @cached_property
     def new_outputs(self) -> Array:
-        return self.updated.outputs(self.x).ravel()
+        return self.updated.trace(self.x, self.dropout).a[-1].ravel()
 
     @cached_property
     def error(self) -> float:
@@ -199,7 +238,8 @@ class Worksheet:
 
     @np.errstate(all="ignore")
     def _error_of(self, model: Model) -> float:
-        return total_loss(self.setup.backpropagation.loss, *model.last_layer(self.x), self.t)
+        trace = model.trace(self.x, self.dropout)
+        return total_loss(self.setup.backpropagation.loss, trace.z[-1], trace.a[-1], self.t)
 
     def nudged_error(self, place: int, nudge: float) -> float:
         parameters = self.model.parameters.copy()
@@ -218,7 +258,7 @@ class Worksheet:
     @np.errstate(all="ignore")
     def tangent(self, k: int, j: int) -> float:
         """The true slope of that curve."""
-        return float(alone(self.model.net.layers[k].activation).slope(self.z(k), self.a(k))[j])
+        return float(alone(self.model.net.layers[k].activation).slope(self.z(k), self.f(k))[j])
 
     def applied(self) -> Run:
         """The run with the new weights. Its epoch and its optimiser's memory stay."""
@@ -234,6 +274,8 @@ class Worksheet:
             others.append(f"batches of {self.rule.batch_size:,} rows")
         if others:
             notes.append(f"This is plain SGD on one row; the run uses {' on '.join(others)}.")
+        if self.setup.has_dropout:
+            notes.append("Dropout is on, as it will be for this row in the next epoch.")
         if self.setup.data.held_out[self.row]:
             part = PARTS[self.setup.data.parts[self.row]]
             notes.append(f"This is a {part} row, which training never learns from.")

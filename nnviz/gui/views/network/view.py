@@ -16,6 +16,7 @@ from nnviz.gui.views.legend import Key, Legend, scale_keys
 from nnviz.gui.views.names import bias_word
 from nnviz.gui.views.network.diagram import line_mask
 from nnviz.gui.views.network.diagram_view import MOST_LABELS, DiagramView
+from nnviz.gui.views.network.dropped import Dropped
 from nnviz.gui.views.network.painter import NetworkPainter
 from nnviz.insight.plane import Plane, is_drawable
 
@@ -42,6 +43,7 @@ class NetworkView(DiagramView):
 
     def arrange(self, run: Run) -> None:
         super().arrange(run)
+        self.dropped: Dropped | None = None
         self.hovered, self.plane, task = None, None, run.start.task
         if is_drawable(task) and sum(run.setup.sizes) <= MOST_THUMBNAILS:
             self.plane = Plane.through(task, tuple(range(len(task.columns))))
@@ -58,6 +60,12 @@ class NetworkView(DiagramView):
             biases = bias_word(self.look.thresholds, plural=True)
             note = f"pictures show outputs, dots {biases}" if self.plane else f"discs show {biases}"
             keys = [*scale_keys("weight", self.limit), Key(note)]
+        if self._probed or not run.setup.has_dropout:  # An answer uses every neuron.
+            self.dropped = None
+        elif not (self.dropped and self.session.playing) or self.dropped.has_been_seen:
+            self.dropped = Dropped(run)
+        if self.dropped:
+            keys.insert(2, Key(self.dropped.caption, self.look.theme.faint, "o", hollow=True))
         self.legend.show_keys(*keys)
         if self._probed and not was_probed:
             self.flow.start()
@@ -69,6 +77,8 @@ class NetworkView(DiagramView):
             if lines:
                 carried = 1 if signals is None else np.concatenate(signals)[lines.sources]
                 strengths = weights[lines.places] * carried / self.limit
+                if self.dropped:
+                    strengths[self.diagram.touches(lines, self.dropped.levels)] = 0.0
                 picture.connections(lines, strengths * line_mask(run.model, lines), fade)
         if signals is None:
             self._paint_responses(picture, run)
@@ -76,6 +86,8 @@ class NetworkView(DiagramView):
             for level, outputs in enumerate(signals):
                 strengths = outputs / max(np.abs(outputs).max(), 1)
                 picture.discs(level, strengths, [cell(output) for output in outputs[:64]])
+        for level, is_dropped in enumerate(self.dropped.levels if self.dropped else ()):
+            picture.blank(level, is_dropped)
         picture.names(run.setup)
         picture.marks(run.setup, self.session.selection)
         if labelled := chosen or (self.lines if self.diagram.weights <= MOST_LABELS else None):
@@ -95,7 +107,9 @@ class NetworkView(DiagramView):
             for neuron, response in enumerate(responses[level]):
                 picture.thumbnail(self.diagram.box(level, neuron), response)
             if level:
-                picture.bias_dots(level, biases)
+                picture.bias_dots(
+                    level, biases, self.dropped.levels[level] if self.dropped else None
+                )
 
     def _responses(self, run: Run, side: int) -> list[Array]:
         """For each level, each neuron's output all over the plane, as strengths."""
@@ -126,6 +140,8 @@ class NetworkView(DiagramView):
     def details(self, under: Selection) -> list[str]:
         if under.source is None and (signals := self._signals(self.session.run)):
             return [f"It gives {figure(signals[under.layer + 1][under.neuron], 6)}"]
+        if self.dropped and self.dropped.levels[under.layer + 1][under.neuron]:
+            return [f"The neuron is {self.dropped.caption}."]
         return []
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:

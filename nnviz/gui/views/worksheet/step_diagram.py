@@ -8,7 +8,7 @@ from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Selection, Session
-from nnviz.gui.toolkit.formatting import cell, figure
+from nnviz.gui.toolkit.formatting import cell, figure, ladder
 from nnviz.gui.views.network.diagram import Lines, line_mask
 from nnviz.gui.views.network.diagram_view import MOST_LABELS, DiagramView
 from nnviz.gui.views.network.painter import FEW_LINES, NetworkPainter
@@ -53,18 +53,32 @@ class StepDiagram(DiagramView):
         is_lit = (layers == own) | (kind is StepKind.NEW_ERROR)
         return Lines(*(part[is_lit] for part in self.lines))
 
+    def gradient_limit(self, run: Run) -> float | None:
+        """The end of the colour scale, while the lines carry gradients and not weights."""
+        if not self.maths or self.step.kind is not StepKind.GRADIENTS or self.session.selection:
+            return None
+        gradients = self.maths.sheet.gradient.parameters[run.setup.net.places(self.step.k)]
+        largest = np.abs(gradients[np.isfinite(gradients)]).max(initial=0)
+        return ladder(largest) if 1e-300 < largest < 1e300 else 1.0
+
     def paint(self, painter: QPainter, run: Run) -> None:
         picture, chosen = NetworkPainter(painter, self.look, self.diagram), self.chosen_lines(run)
         lit = chosen or self.lit_lines(run)
         self._paint_glow(painter)
-        for lines, fade in (self.lines, 0.2), (lit, 1.0):
-            strengths = run.state.parameters[lines.places] / self.limit
-            picture.connections(lines, strengths * line_mask(run.model, lines), fade)
+        if self.maths and (limit := self.gradient_limit(run)):
+            picture.connections(self.lines, np.zeros(len(self.lines.places)))
+            strengths = np.nan_to_num(self.maths.sheet.gradient.parameters[lit.places] / limit)
+            picture.connections(lit, strengths, theme=self.look.theme.for_gradients)
+        else:
+            for lines, fade in (self.lines, 0.2), (lit, 1.0):
+                strengths = run.state.parameters[lines.places] / self.limit
+                picture.connections(lines, strengths * line_mask(run.model, lines), fade)
         if self.flow.state() == QVariantAnimation.State.Running:
             self._paint_pulses(painter, self.lit_lines(run))
         if chosen or len(lit.places) <= MOST_LABELS:
             numbers = run.state.parameters if chosen else self._line_numbers(run)
-            picture.labels(lit, [figure(number) for number in numbers[lit.places[:64]]])
+            by_hand = self.maths.by_hand if self.maths else float
+            picture.labels(lit, [figure(by_hand(number)) for number in numbers[lit.places[:64]]])
         for level, size in enumerate(run.setup.sizes):
             self._paint_level(picture, level, size)
         picture.names(run.setup)
@@ -122,6 +136,8 @@ class StepDiagram(DiagramView):
         else:
             strengths = np.nan_to_num(outputs / max(np.abs(outputs).max(), 1))
             picture.discs(level, strengths, [cell(output) for output in outputs[:64]])
+            if self.maths and level:
+                picture.blank(level, self.maths.sheet.masks[k] == 0)
 
     def _paint_tags(self, painter: QPainter, level: int, size: int) -> None:
         """Sums above and deltas below or, in a crowd, just this step's numbers, to one side."""
