@@ -141,7 +141,6 @@ def _memory(old: Array, setup: Setup, origins: Integers) -> Array:
     return memory
 
 
-@np.errstate(all="ignore")
 def _note(transfer: Transfer, epoch: int) -> str:
     """What became of the weights, and of the answers."""
     told = []
@@ -150,11 +149,10 @@ def _note(transfer: Transfer, epoch: int) -> str:
     if transfer.refitted:
         told.append(f"The weights of {_layers(transfer.refitted)} were fitted to the new inputs.")
     told.append("The other weights were kept." if told else "The weights were kept.")
-    moved = np.abs(transfer.model.outputs(transfer.x) - transfer.old.outputs(transfer.x)).mean()
-    if moved < ROUNDING:
-        told.append("The answers are the same.")
+    if (moved := transfer.output_change()) < ROUNDING:
+        told.append("The change left the answers as they were.")
     else:
-        told.append(f"The outputs moved by {moved:.2g} on average.")
+        told.append(f"The change moved the outputs by {moved:.2g} on average.")
     training = transfer.setup.training
     if epoch >= training.warmup and training.rate_at(epoch) < training.learning_rate / 10:
         told.append("The schedule has lowered the rate, so it will learn slowly now.")

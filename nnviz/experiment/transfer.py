@@ -23,7 +23,7 @@ from nnviz.engine.training import BLOWN_UP
 from nnviz.experiment.setup import Setup
 
 NEW = -1  # In place of an old layer, channel or parameter: there was none.
-SAMPLE_WORK, FEWEST_ROWS, MOST_ROWS = 20_000_000, 32, 1000  # Work is rows × `Setup.cost`.
+SAMPLE_WORK, FEWEST_ROWS, MOST_ROWS = 100_000_000, 32, 1000  # Work is rows × `Setup.cost`.
 # Stretches of sums over which some activation is straight, or nearly.
 STRETCHES = (-0.5, 0.5), (0.1, 0.9), (0.4, 1.0)
 
@@ -63,8 +63,8 @@ class Transfer:
         self.redrawn: list[int] = []  # and those that start again from random ones.
 
         rows, most = setup.data.train_rows, SAMPLE_WORK // max(setup.cost, old.net.cost)
-        rows = self._random.permutation(rows)[: np.clip(most, FEWEST_ROWS, MOST_ROWS)]
-        self.x = setup.examples.x[rows]
+        rows, count = self._random.permutation(rows), np.clip(most, FEWEST_ROWS, MOST_ROWS)
+        self.x, self._other_x = setup.examples.x[rows[:count]], setup.examples.x[rows[-count:]]
         self._before = old.trace(self.x).signals
 
         channels = Channels.of(np.arange(setup.net.layers[0].input_channels))
@@ -77,6 +77,12 @@ class Transfer:
                 channels = self._unrelated(k)
             channels, previous = self._keep(k, channels, neurons.get(k)), source
         self.model.parameters[:] = setup.without_absent_biases(_finite(self.model.parameters))
+
+    @np.errstate(all="ignore")
+    def output_change(self) -> float:
+        """How far an output moved on average. If there are enough rows, on ones not fitted to."""
+        x = self._other_x
+        return float(np.abs(self.model.outputs(x) - self.old.outputs(x)).mean())
 
     def _signals(self, k: int) -> Signals:
         """Of a new layer, with the weights as they are so far."""
@@ -170,8 +176,9 @@ class Transfer:
             mean_x, mean_miss = np.zeros(x.shape[1]), np.zeros(misses.shape[1])
         else:
             mean_x, mean_miss = x.mean(axis=0), misses.mean(axis=0)
-        # Inputs that hardly differ from one another would need giant weights, so they are left out.
-        correction = np.linalg.lstsq(x - mean_x, misses - mean_miss, rcond=0.01)[0]
+        # Inputs that hardly vary, or hardly differ from one another, would need giant weights.
+        moves = np.where(np.abs(x - mean_x).max(axis=0) > 0.01, x - mean_x, 0.0)
+        correction = np.linalg.lstsq(moves, misses - mean_miss, rcond=0.01)[0]
         self.model.weights(k)[is_old] += correction.T
         self.model.biases(k)[is_old] += mean_miss - mean_x @ correction
         self.refitted.append(k)
@@ -200,7 +207,7 @@ class Transfer:
             copies = np.zeros((reads, weights[0].size // reads, reads))
             copies[:, copies.shape[1] // 2] = np.eye(reads)
         else:
-            copies = self._most_used(k)[: layer.channels]
+            copies = self._most_used(k)
         count = len(copies)
         weights[:count] = copies.reshape(count, *weights.shape[1:])
         sums = _finite(self._signals(k).z).reshape(-1, layer.channels)[:, :count]
@@ -225,7 +232,10 @@ class Transfer:
         used = self.old.arrays(following).get("weights") if following != NEW else None
         if used is None or used.shape[1:] != weights.shape[1:] or used.ndim != 2:
             return weights.copy()
-        return np.linalg.svd(used, full_matrices=False).Vh
+        mixtures = weights[: len(used)].T
+        for _ in range(4):  # Power iteration: far quicker than finding all the directions.
+            mixtures = np.linalg.qr(used.T @ (used @ mixtures)).Q
+        return mixtures.T
 
 
 def _resized(kernels: Integers, size: int) -> Integers:

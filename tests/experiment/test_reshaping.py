@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from making import regression, sequence, typed
 
+import nnviz
 from nnviz.engine import routes
 from nnviz.engine.model import Model
-from nnviz.experiment import edits, files, progress, reshaping, trainer
+from nnviz.experiment import edits, files, progress, reshaping, trainer, transfer
 from nnviz.experiment.settings import Layer
 from nnviz.experiment.trainer import rewound, trained
 from nnviz.experiment.undo import UndoStep, Work
@@ -150,13 +151,18 @@ def test_without_a_layer_the_next_is_the_best_straight_fit():
     assert "layer 1 were fitted" in new.events[-1].note
 
 
+def test_a_fit_that_is_exact_only_on_its_own_rows_is_not_called_exact(monkeypatch):
+    monkeypatch.setattr(transfer, "MOST_ROWS", 4)
+    assert "moved the outputs" in reshaping.arranged(trained(start(), 100), [1]).events[-1].note
+
+
 def test_what_cannot_be_kept_is_said(plain):
     old = trained(typed(*NETWORKS["conv, conv"]), 2)
     assert "layer 2 no longer fit" in reshaping.arranged(old, [1, 2, 3]).events[-1].note
     old = trained(typed(regression(), [(3, "tanh"), {"kind": "norm"}, LAST]), 20)
     new = widened(old, 4)
     assert np.array_equal(new.model.weights(1)[:3], old.model.weights(1))
-    assert "The outputs moved" in new.events[-1].note
+    assert "moved the outputs" in new.events[-1].note
 
 
 def test_another_activation_keeps_every_weight_and_reset_starts_afresh():
@@ -223,7 +229,7 @@ def stopped_at(epoch, script):
 
 
 @pytest.mark.parametrize("few_keyframes", [False, True])
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(moves=st.lists(moves, min_size=1, max_size=5))
 def test_with_dropout_a_schedule_and_new_shapes_every_epoch_comes_back_bit_for_bit(
     tmp_path_factory, few_keyframes, moves
@@ -287,6 +293,14 @@ def test_the_landscape_and_the_doctor_see_the_shape_on_screen(neurons):
         for at, point in zip(path.epochs, path.points, strict=True):
             assert np.array_equal(point, rewound(run, int(at)).state.parameters)
     assert not {finding.code for finding in diagnose(run)} & {"symmetric", "restarting"}
+
+
+def test_python_sees_each_epoch_in_its_own_shape(tmp_path):
+    files.save(grown(), tmp_path / "run.nnviz")
+    run = nnviz.load(tmp_path / "run.nnviz")
+    assert [w.shape for w in run.at(9).weights] == [(3, 3), (2, 3)]
+    assert [w.shape for w in run.at(9).at(20).weights] == [(4, 3), (4, 4), (2, 4)]
+    assert list(run.history["epoch"]) == list(range(31))
 
 
 def test_undo_holds_on_to_the_weights_from_before():

@@ -53,7 +53,8 @@ def is_quick_to_replay(run):
 
 def rewinds_to(run, trained_run):
     epoch = trained_run.epoch
-    if run.furthest < epoch or not np.array_equal(run.initial, trained_run.initial):
+    starts = run.first_model.parameters, trained_run.first_model.parameters
+    if run.furthest < epoch or not np.array_equal(*starts):
         return False
     return np.array_equal(rewound(run, epoch).state.parameters, trained_run.state.parameters)
 

@@ -23,7 +23,7 @@ def test_the_ring_is_stuck_at_its_stopping_point_and_escapes_with_more_neurons(u
 
     ui.type(neurons, "4")
     assert ui.epoch == stuck.epoch
-    assert "The answers are the same" in ui.message
+    assert "left the answers as they were" in ui.message
     ui.click("Play")
     ui.wait_until(lambda: accuracy(ui) >= 0.98)
     ui.session.pause()
