@@ -6,16 +6,19 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from nnviz.cli.common import DONE, as_json, reading_bar, saved_early, saved_network
 from nnviz.cli.options import Parser, add_spelling, spelling
-from nnviz.data.tables.new_rows import table_rows, typed_rows
-from nnviz.data.tables.reading import file_sheets
-from nnviz.data.tasks import ClassificationTask
+from nnviz.data import pictures
+from nnviz.data.pictures.new_pixels import file_rows
+from nnviz.data.tables.new_rows import NewRows, typed_rows
+from nnviz.data.tasks import ClassificationTask, Task
 from nnviz.experiment import files
 from nnviz.export import csv_files
 from nnviz.export.formats import write
 from nnviz.insight.summary import in_text
-from nnviz.problems import InputError
+from nnviz.problems import InputError, check_pictures
 
 NEGATIVE = re.compile(r"\A-[\d.]")  # With no space before it, argparse takes -1,2 for an option.
 
@@ -23,27 +26,39 @@ NEGATIVE = re.compile(r"\A-[\d.]")  # With no space before it, argparse takes -1
 def predict(arguments: Sequence[str]) -> int:
     parser = Parser("nnviz predict", description="Ask a saved network about new inputs.")
     parser.add_argument("file", metavar="FILE", help="a .nnviz file")
-    parser.add_argument("table", nargs="?", type=Path, metavar="TABLE", help="a table of inputs")
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        type=Path,
+        metavar="TABLE|PICTURE",
+        help="a table of inputs, or pictures",
+    )
     parser.add_argument("--input", action="append", metavar="1,2,3", help="a row; may be repeated")
     add_spelling(parser)
     parser.add_argument("-o", "--output", type=Path, metavar="CSV", help="write the answers here")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     options = parser.parse_intermixed_args([NEGATIVE.sub(r" \g<0>", given) for given in arguments])
-    if bool(options.input) == bool(options.table):
-        raise InputError("Give either a TABLE or --input.")
+    if bool(options.input) == bool(options.paths):
+        raise InputError(
+            "Give either a TABLE or --input. A network of pictures also takes PICTUREs."
+        )
 
     if options.output and options.output.suffix.lower() != ".csv":
         raise InputError(f"Cannot write {options.output}: it should end in .csv.")
     run = saved_network(options.file)
     task = run.setup.task
-    if options.table:
-        with reading_bar() as watcher, files.naming("use", options.table):
-            sheets = file_sheets(options.table, options.encoding, watcher)
-            new = table_rows(task, sheets, watcher, spelling(options))
+    are_pictures = any(path.suffix.lower() in pictures.SUFFIXES for path in options.paths)
+    if are_pictures:
+        new = _picture_rows(task, options.paths)
+    elif len(options.paths) > 1:
+        raise InputError("Give one TABLE at a time.")
+    elif options.paths:
+        with reading_bar() as watcher, files.naming("use", options.paths[0]):
+            new = file_rows(task, options.paths[0], watcher, spelling(options))
     else:
         new = typed_rows(task, options.input)
     if options.output:
-        inputs = map(Path, filter(None, (options.file, options.table)))
+        inputs = Path(options.file), *options.paths
         write(options.output, lambda: csv_files.answers(run, new), run, *inputs)
     outputs, notes = run.answers.predict(new.rows), new.notes
     if run.is_rewound:
@@ -53,6 +68,8 @@ def predict(arguments: Sequence[str]) -> int:
     results: dict[str, Any] = {"outputs": outputs.tolist()}
     if isinstance(task, ClassificationTask):
         results["labels"] = [task.classes[n] for n in run.answers.class_numbers(outputs)]
+    if are_pictures:
+        results["files"] = [*new.cells["file"]]
     if notes:
         results["notes"] = notes
     if options.json or not options.output:
@@ -62,6 +79,29 @@ def predict(arguments: Sequence[str]) -> int:
     return DONE
 
 
+def _picture_rows(task: Task, paths: Sequence[Path]) -> NewRows:
+    """Among several files, one that is no picture is named and skipped."""
+    from nnviz.data.pictures.fitting import row_of  # Here, for a quick launch.
+    from nnviz.data.pictures.picture_files import read_picture
+
+    if not task.is_pictures:
+        raise InputError("This network was not trained on pictures. Give it a TABLE or --input.")
+    check_pictures(len(paths), len(task.columns))
+    rows, names, faults = [], [], []
+    with reading_bar() as watcher:
+        for count, path in enumerate(paths, 1):
+            try:
+                with files.naming("use", path):
+                    rows.append(row_of(task, read_picture(path)))
+                names.append(str(path))
+            except InputError as error:
+                faults.append(str(error))
+            watcher(count / len(paths))
+    if not rows:
+        raise InputError(faults[0])
+    return NewRows(np.array(rows), faults, {"file": names}, task.dialect)
+
+
 def _answers(results: dict[str, Any], names: Sequence[str]) -> Iterator[str]:
     """A classifier's outputs are named: of two classes, the only one is about the second."""
     for row, outputs in enumerate(results["outputs"]):
@@ -69,6 +109,7 @@ def _answers(results: dict[str, Any], names: Sequence[str]) -> Iterator[str]:
             named = (
                 f"{name}: {in_text(value)}" for name, value in zip(names, outputs, strict=True)
             )
-            yield f"{results['labels'][row]}\t({', '.join(named)})"
+            answer = f"{results['labels'][row]}\t({', '.join(named)})"
         else:
-            yield in_text(outputs)
+            answer = in_text(outputs)
+        yield f"{results['files'][row]}\t{answer}" if "files" in results else answer

@@ -7,6 +7,12 @@ from nnviz.data.dataset import Dataset
 from nnviz.data.split import FEWEST_ROWS_TO_SPLIT
 from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
 from nnviz.engine.losses import loss_number
+from nnviz.experiment.picture_defaults import (
+    autoencoder_layers,
+    convolutional_layers,
+    picture_training,
+    suits_convolution,
+)
 from nnviz.experiment.sequence_defaults import sequence_layers, sequence_training
 from nnviz.experiment.settings import Layer, Training
 
@@ -24,6 +30,10 @@ def default_layers(data: Dataset) -> tuple[Layer, ...]:
     task = data.task
     if isinstance(task, SequenceTask):
         return sequence_layers(data)
+    if task.is_autoencoder:
+        return *autoencoder_layers(data), output_layer(task)
+    if suits_convolution(data):
+        return *convolutional_layers(data), output_layer(task)
     inputs, shape = len(task.features.names), data.curvature
     is_classifier, is_curved = isinstance(task, ClassificationTask), bool(shape and shape.is_curved)
     if len(task.inputs) >= ENOUGH_TO_TRACE:
@@ -58,7 +68,8 @@ def default_training(data: Dataset, layers: tuple[Layer, ...], **chosen: Any) ->
         suited |= sequence_training(data, layers, chosen.get("optimizer"))
     elif "optimizer" not in chosen and layers == default_layers(data):
         # Whoever chose a network or an optimiser expects plain arithmetic, with no added penalty.
-        suited |= _for_table(data, layers)
+        is_table = not (task.is_autoencoder or suits_convolution(data))
+        suited |= _for_table(data, layers) if is_table else picture_training(data)
     can_give_odds = loss_number("cross_entropy", layers[-1].activation) is not None
     if isinstance(task, ClassificationTask) and can_give_odds:
         suited["loss"] = "cross_entropy"

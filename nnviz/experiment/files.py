@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from nnviz import RESOURCES
+from nnviz.data.pictures import SUFFIXES as PICTURE_SUFFIXES
+from nnviz.data.pictures.pixel_tables import read_pixel_table
 from nnviz.data.tables.cells import Watcher, unwatched
 from nnviz.data.tables.reading import SUFFIXES as TABLE_SUFFIXES
 from nnviz.data.tables.reading import Choices, Reading, read_file
@@ -57,13 +59,20 @@ def is_file(source: str) -> bool:
     return os.path.isfile(source)  # noqa: PTH113
 
 
+def is_folder(source: str) -> bool:
+    return os.path.isdir(source)  # noqa: PTH112
+
+
 def written_at(path: Path) -> int | None:
     return path.stat().st_mtime_ns if is_file(str(path)) else None
 
 
 def is_example(source: str) -> bool:
-    """A file of the same name comes first."""
-    return source in EXAMPLES and not is_file(source)
+    """A file of the same name comes first, and so does a folder of pictures."""
+    if source not in EXAMPLES or is_file(source):
+        return False
+    inside = (path for depth in ("*/*", "*/*/*") for path in Path(source).glob(depth))
+    return not (is_folder(source) and any(p.suffix.lower() in PICTURE_SUFFIXES for p in inside))
 
 
 def is_table(source: str) -> bool:
@@ -77,13 +86,38 @@ def read_table(path: Path, watcher: Watcher = unwatched, choices: Choices = Choi
         return read_file(path, watcher, choices)
 
 
+def open_pictures(
+    source: str, choices: Choices = Choices(), watcher: Watcher = unwatched, seed: int = 0
+) -> Run | None:
+    """A folder of pictures, or a table of pixels. None for any other source."""
+    path = Path(source)
+    if is_folder(source) and not is_example(source):
+        from nnviz.data.pictures.folders import read_folder  # Here, for a quick launch.
+
+        if choices not in (Choices(), Choices(kind="classification")):
+            raise InputError(f"Only a table takes such options, and {source!r} is a folder.")
+        path = Path(os.path.abspath(source))  # noqa: PTH100 (so that "." has a name)
+        with naming("open", path):
+            return new_run(read_folder(path, watcher), path.name, seed)
+    with naming("open", path):
+        if path.suffix.lower() in PICTURE_SUFFIXES and is_file(source):
+            raise InputError(
+                "It is one picture. To learn from pictures, open a folder that has a subfolder "
+                "of them for each class."
+            )
+        task = read_pixel_table(path, watcher, choices) if is_table(source) else None
+        return new_run(task, path.stem, seed) if task else None
+
+
 def open_source(
     source: str, choices: Choices = Choices(), watcher: Watcher = unwatched, seed: int = 0
 ) -> Run:
-    """A file, an example by name, or a table as first guessed, but for the user's `choices`.
+    """A file, an example, pictures, or a table as first guessed, but for the user's `choices`.
 
     A table's settings are suited to its training rows, which depend on the `seed`.
     """
+    if pictures := open_pictures(source, choices, watcher, seed):
+        return pictures
     if is_table(source):
         reading = read_table(Path(source), watcher, choices)
         with naming("open", Path(source)):

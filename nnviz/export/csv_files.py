@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.data.source import NO_ROW, Dialect
+from nnviz.data.source import NO_ROW, Dialect, parted
 from nnviz.data.split import PARTS
 from nnviz.data.tables.edited import EditedTable, edited_table, numbers_of
 from nnviz.data.tables.layout import distinct
@@ -24,6 +24,8 @@ from nnviz.insight.error_history import error_history
 FORMULA = re.compile(r"""(\A|[,;\t\r\n])((?:[^\S\t\r\n]|")*[=+\-@])""")
 SIGNED_NUMBER = re.compile(r"[+-][$€£¥]?[.,]?\d[\d.,\s]*(?:[eE][+-]?\d+)?\s?[%$€£¥]?")
 
+
+MOST_PIXELS = 100  # Those of a larger picture would bury the answers.
 
 Column = tuple[str, Sequence[Any]]
 
@@ -57,11 +59,17 @@ def weights(run: Run) -> bytes:
 def predictions(run: Run) -> bytes:
     """Every row of the table as it was written, with its set and its answers."""
     task, parts, outputs = run.setup.task, run.setup.data.parts, run.answers.outputs
+    sets: Column = "set", [PARTS[part] for part in parts]
+    if task.is_pictures and task.is_autoencoder:
+        errors = ((outputs - task.inputs) ** 2).mean(axis=1).tolist()
+        return _of_columns(task.dialect, *_pictures(task), sets, ("mean squared error", errors))
     if isinstance(task, ClassificationTask):
         actual: list[Column] = [("actual", task.labels)]
     else:
         actual = [*zip(_titles(task, "actual"), task.targets.T.tolist(), strict=True)]
-    known: list[Column] = [("set", [PARTS[part] for part in parts]), *actual]
+    known: list[Column] = [sets, *actual]
+    if task.is_pictures:
+        return _of_columns(task.dialect, *_pictures(task), *known, *_predicted(run, outputs))
     if (table := edited_table(task)) is None:
         return _of_columns(task.dialect, *_inputs(task), *known, *_predicted(run, outputs))
     rows = table.task_rows
@@ -107,6 +115,17 @@ def _left_out(task: Task, table: EditedTable) -> Array:
         else:
             inputs.append(numbers_of(task, k, texts))
     return np.asarray(np.column_stack(inputs)[lines])
+
+
+def _pictures(task: Task) -> Iterable[Column]:
+    """What says which picture each row is: its file, its row in a table, or its own few pixels."""
+    if task.source and task.source_rows is not None:
+        rows = task.source_rows.astype(np.int64)
+        columns = {name: parted(cells) for name, cells in task.source.columns.items()}
+        return [(name, _picked(cells, rows)) for name, cells in columns.items()]
+    if len(task.columns) <= MOST_PIXELS:
+        return _inputs(task)
+    return [("row", range(1, len(task.inputs) + 1))]
 
 
 def _inputs(task: Task) -> Iterator[Column]:

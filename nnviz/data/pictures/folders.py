@@ -45,8 +45,9 @@ def read_folder(folder: Path, watcher: Watcher = unwatched) -> ClassificationTas
     check_pictures(len(pictures), height * width * channels)
     kind = "colour" if channels == 3 else "grey"
     notes.insert(0, f"Read as {kind} pictures, each scaled to {height} × {width} pixels.")
+    rows = (pixels[..., :channels].reshape(1, -1) for pixels in pictures.values())
     return ClassificationTask.of(
-        inputs=as_rows([pixels[..., :channels].reshape(1, -1) for pixels in pictures.values()]),
+        inputs=as_rows(rows, len(pictures), height * width * channels),
         shape=(height, width, channels),
         labels=as_labels(labels),
         notes=notes,

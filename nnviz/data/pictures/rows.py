@@ -1,6 +1,7 @@
 """What the readers of folders and of tables share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,10 @@ from nnviz.data.tasks import Label
 from nnviz.engine.arrays import Array
 
 
-def as_rows(blocks: Sequence[NDArray[Any]]) -> Array:
-    """One array of all their rows. It is read-only, so that a task need not copy it."""
-    rows = np.empty((sum(map(len, blocks)), blocks[0].shape[1]))
-    np.concatenate(blocks, out=rows)
+def as_rows(blocks: Iterable[NDArray[Any]], count: int, width: int) -> Array:
+    """All their rows, as (count × width). It is read-only, so that a task need not copy it."""
+    row: np.dtype[Any] = np.dtype((float, (width,)))
+    rows: Array = np.fromiter(chain.from_iterable(blocks), row, count)
     rows.flags.writeable = False
     return rows
 

@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -27,22 +28,30 @@ Splitter = Callable[[Iterable[str]], Iterable[list[str]]]
 
 
 def text_sheets(path: Path, encoding: str | None, watcher: Watcher) -> tuple[Sheet, ...]:
-    size = path.stat().st_size
-    name = (
-        encoding
-        or chardet.detect(path.read_bytes(), max_bytes=size + 1, prefer_superset=True)["encoding"]
-    )
+    name = encoding or encoding_of(path)
+    with opened(path, name) as text:
+        is_sure = encoding or name.lower().startswith("utf")
+        return _sheets(text, watcher, None if is_sure else name)
+
+
+def encoding_of(path: Path) -> str:
+    content = path.read_bytes()
+    name = chardet.detect(content, max_bytes=len(content) + 1, prefer_superset=True)["encoding"]
     if name is None:
         raise InputError("It is not text, a workbook (xlsx, xls, ods) or a .nnviz file.")
+    return name
+
+
+@contextmanager
+def opened(path: Path, encoding: str) -> Iterator[IO[str]]:
     try:
-        with path.open(encoding=name) as text:
-            is_sure = encoding or name.lower().startswith("utf")
-            return _sheets(text, watcher, None if is_sure else name)
+        with path.open(encoding=encoding) as text:
+            yield text
     except LookupError:
-        raise InputError(f"There is no encoding {name!r}. Try utf-8 or windows-1252.") from None
+        raise InputError(f"There is no encoding {encoding!r}. Try utf-8 or windows-1252.") from None
     except UnicodeError:
         raise InputError(
-            f"Some of its letters are not {name}. Name its encoding, or save it as UTF-8."
+            f"Some of its letters are not {encoding}. Name its encoding, or save it as UTF-8."
         ) from None
 
 

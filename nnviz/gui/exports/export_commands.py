@@ -10,9 +10,9 @@ from PySide6.QtCore import QObject, Slot
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QWidget
 
+from nnviz.data.pictures.new_pixels import file_rows
 from nnviz.data.tables.cells import Watcher
-from nnviz.data.tables.new_rows import NewRows, table_rows
-from nnviz.data.tables.reading import file_sheets
+from nnviz.data.tables.new_rows import NewRows
 from nnviz.experiment import files
 from nnviz.export import csv_files
 from nnviz.export.formats import FORMATS, Format, write
@@ -80,7 +80,7 @@ class ExportCommands(QObject):
 
         def read(watcher: Watcher) -> NewRows:
             with files.naming("use", table):
-                return table_rows(run.setup.task, file_sheets(table, None, watcher))
+                return file_rows(run.setup.task, table, watcher)
 
         def answer(new: NewRows) -> None:
             if path := self._ask("Answers", ".csv"):

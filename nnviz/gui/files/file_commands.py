@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QMenu, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
 
 from nnviz.data.tables.cells import Watcher
 from nnviz.data.tables.reading import SUFFIXES, Reading, read_text
@@ -73,12 +73,19 @@ class FileCommands(QObject):
         if path := file_to_open(self.window, "Open", kinds):
             self.open(str(path))
 
+    def choose_folder(self) -> None:
+        title = "Open a Folder with a Subfolder of Pictures for Each Class"
+        if name := QFileDialog.getExistingDirectory(self.window, title, str(recent_folder())):
+            self.open(name)
+
     def open(self, source: str, then: Callable[[], object] = lambda: None) -> None:
-        """A file, a table, a lesson or an example. If that fails, what is open stays open."""
+        """Any source, or a lesson. If that fails, what is open stays open."""
         path = Path(source).absolute()
         self.session.finish_saving()  # It may be this very file.
 
         def read(watcher: Watcher) -> Work | Imported:
+            if pictures := files.open_pictures(source, watcher=watcher):
+                return Work(pictures, pictures.about.title)
             if files.is_table(source):
                 return imported(path.name, files.read_table(path, watcher))
             written_at = files.written_at(path)  # First, so that no later change is missed.

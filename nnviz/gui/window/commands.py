@@ -65,6 +65,7 @@ def command_table(
                 "hand_calculation", "New &Hand Calculation", file_commands.new_hand_calculation
             ),
             Command("open", "&Open…", file_commands.choose_file, Key.Open),
+            Command("open_pictures", "Open &Folder of Pictures…", file_commands.choose_folder),
             Submenu("Open E&xample", file_commands.fill_examples),
             Submenu("Open &Recent", file_commands.fill_recent),
             Submenu("Re&cover", autosave.fill),

@@ -1,0 +1,51 @@
+"""New rows from a table's file, which for a network of pictures may be a large table of pixels."""
+
+from pathlib import Path
+
+import numpy as np
+
+from nnviz.data.pictures.pixel_cells import Body, Head, body_of, check_size, head_of
+from nnviz.data.pictures.pixel_tables import block_of, inputs_of, pixel_columns
+from nnviz.data.tables.cells import Watcher
+from nnviz.data.tables.new_rows import NewRows, table_rows
+from nnviz.data.tables.reading import Choices, file_sheets
+from nnviz.data.tasks import TableTask, Task
+from nnviz.problems import InputError
+
+
+def file_rows(task: Task, path: Path, watcher: Watcher, choices: Choices = Choices()) -> NewRows:
+    if isinstance(task, TableTask) and task.is_pictures:
+        new = _pixel_rows(task, path, watcher, choices)
+        if new is not None:
+            return new
+    return table_rows(task, file_sheets(path, choices.encoding, watcher), watcher, choices)
+
+
+def _pixel_rows(task: TableTask, path: Path, watcher: Watcher, choices: Choices) -> NewRows | None:
+    """New rows to ask about. None unless the table has a run of the task's pixel columns."""
+    head, count = head_of(path, choices.encoding), len(task.columns)
+    if not (head and task.shape and len(head.run) - count in (0, 1)):
+        return None
+    check_size(path, count)
+    body = body_of(path, head, watcher)
+    if body.faulty:
+        raise InputError(f"Row {body.faulty[0]:,} has a missing or faulty cell.")
+    if not body.lines:
+        raise InputError("It has no rows.")
+    pixels = pixel_columns(head, body, count, [])
+    if len(head.run) > count and len(body.lines) < 20:  # Too few to tell a label by its values.
+        pixels = min(head.run[1:], head.run[:-1], key=lambda run: _oddness(task, head, body, run))
+    rows, order = inputs_of(head, body, pixels, task.shape, np.full(len(body.lines), True))
+    if (gaps := np.isnan(rows.sum(axis=1))).any():
+        raise InputError(f"Row {body.lines[gaps.argmax()]:,} has a missing or faulty cell.")
+    place = {head.names[pixels[k]]: place for place, k in enumerate(order)}
+    if place.keys() == {*task.columns} and tuple(place) != task.columns:
+        rows = rows[:, [place[name] for name in task.columns]]
+    cells = {head.names[k]: texts for k, texts in body.texts.items() if k not in pixels}
+    return NewRows(rows, [], {"row": [*map(str, body.lines)]} | cells, head.dialect)
+
+
+def _oddness(task: TableTask, head: Head, body: Body, pixels: range) -> float:
+    """How far the first rows are from the task's nearest, if these columns are their pixels."""
+    rows, known = block_of(head, body, pixels, 0)[:5], task.inputs[:500]
+    return sum(float(np.abs(known - row).sum(axis=1).min()) for row in rows)

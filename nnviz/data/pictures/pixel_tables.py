@@ -1,0 +1,171 @@
+"""A table with a column for each pixel of a square picture, such as Kaggle's MNIST."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnviz.data.numbers import is_gap
+from nnviz.data.pictures.pixel_cells import Body, Head, body_of, check_size, head_of, number_in
+from nnviz.data.pictures.rows import as_rows
+from nnviz.data.source import Source, joined, sha256_of
+from nnviz.data.tables.cells import Watcher, part, unwatched
+from nnviz.data.tables.reading import Choices
+from nnviz.data.tables.words import same_name
+from nnviz.data.tasks import ClassificationTask, RegressionTask, Task
+from nnviz.engine.arrays import Array, Integers
+from nnviz.engine.layer import Shape
+from nnviz.problems import InputError, listed
+
+PIXEL = re.compile(r"(pixel|pix|px)[ _.-]?\d+", re.IGNORECASE)
+LABELS = "label", "class", "target", "digit", "y"
+FIRST_LOOK = 300_000  # So many cells say whether it holds pictures.
+MOST_CLASSES = 100  # Numbers with more different values than this are amounts.
+
+
+def read_pixel_table(
+    path: Path, watcher: Watcher = unwatched, choices: Choices = Choices()
+) -> Task | None:
+    """None if it is another kind of table, or if the user's choices treat it as one."""
+    head = None if choices.kind == "sequence" else head_of(path, choices.encoding)
+    shape = head and (_square(len(head.run)) or _square(len(head.run) - 1))
+    if not (head and shape and _leave_pixels_alone(choices, head, shape)):
+        return None
+    start = body_of(path, head, part(watcher, 0, 0), FIRST_LOOK)
+    is_named = PIXEL.fullmatch(head.names[head.run[1]])
+    if len(start.lines) <= len(start.faulty) or not (is_named or _look_like_pixels(start, shape)):
+        return None
+    check_size(path, math.prod(shape))
+    body = body_of(path, head, watcher)
+    chosen = [_place(name, head) for name in choices.targets]
+    pixels = pixel_columns(head, body, math.prod(shape), chosen)
+    ignored = [_place(name, head) for name in choices.ignored]
+    others = [k for k in body.texts if k not in pixels]
+    if not (free := chosen or [k for k in others if k not in ignored]):
+        raise InputError(
+            "It has pictures, but no column that says what they show. "
+            "To ask a trained network about them, use nnviz predict."
+        )
+    target = max(free, key=lambda k: (same_name(head.names[k]) in LABELS, _evenness(body.texts[k])))
+
+    edges = np.column_stack([[*map(number_in, body.texts[k])] for k in pixels if k in body.texts])
+    is_kept = np.isfinite(edges).all(axis=1) & [not is_gap(text) for text in body.texts[target]]
+    if not is_kept.any():
+        raise InputError(f"No picture has anything in {head.names[target]!r}.")
+    columns = {head.names[k]: np.compress(is_kept, body.texts[k]).tolist() for k in others}
+    notes = [
+        f"Read as pictures of {shape[0]} × {shape[1]} pixels, to learn {head.names[target]!r}."
+    ]
+    if skipped := sorted([*body.faulty, *np.compress(~is_kept, body.lines).tolist()]):
+        notes.append(f"Skipped for a missing or faulty cell, by row number: {listed(skipped)}.")
+    if unused := [repr(head.names[k]) for k in others if k != target]:
+        notes.append(f"Ignored: {listed(unused)}.")
+    inputs, order = inputs_of(head, body, pixels, shape, is_kept)
+    rows = {"row": [str(line) for line in np.compress(is_kept, body.lines)]}
+    source = Source.of(
+        name=path.resolve().name,
+        sha256=sha256_of(path),
+        dialect=head.dialect,
+        columns={name: joined(cells) for name, cells in (rows | columns).items()},
+    )
+    return _task(
+        columns[head.names[target]],
+        choices,
+        inputs=inputs,
+        shape=shape,
+        input_names=[head.names[pixels[k]] for k in order] if head.has_header else (),
+        target_names=[head.names[target]],
+        notes=notes,
+        source=source,
+        source_rows=np.arange(len(inputs)),
+    )
+
+
+def _square(count: int) -> Shape | None:
+    shapes = [(side := math.isqrt(count // channels), side, channels) for channels in (1, 3)]
+    return next((shape for shape in shapes if math.prod(shape) == count and shape[0] >= 8), None)
+
+
+def _leave_pixels_alone(choices: Choices, head: Head, shape: Shape) -> bool:
+    pixels = head.run if len(head.run) == math.prod(shape) else head.run[1:-1]
+    places = [_place(name, head) for name in (*choices.targets, *choices.ignored)]
+    return len(choices.targets) < 2 and not any(k < 0 or k in pixels for k in places)
+
+
+def _place(name: str, head: Head) -> int:
+    """Of the column with this name or number, or −1."""
+    places = {str(k + 1): k for k in range(len(head.names))}
+    return (places | {same_name(n): k for k, n in enumerate(head.names)}).get(same_name(name), -1)
+
+
+def _look_like_pixels(body: Body, shape: Shape) -> bool:
+    """They are bytes or shares, and each is like the one below it, but not like those far away."""
+    rows, line = np.vstack(body.blocks).astype(float), shape[1] * shape[2]
+    are_bytes = all(block.dtype == np.uint8 for block in body.blocks)
+    if not (are_bytes or (rows.min() >= 0 and rows.max() <= 1)):
+        return False
+    rows -= rows.mean(axis=0)
+    below, far = (np.mean(rows[:, apart:] * rows[:, :-apart]) for apart in (line, line // 2))
+    return bool(below - max(far, 0) > 0.15 * np.mean(rows**2))
+
+
+def pixel_columns(head: Head, body: Body, count: int, targets: Sequence[int]) -> range:
+    """If the run has a column too many, the label is its first or its last."""
+    if len(head.run) == count:
+        return head.run
+    label = max(head.run[-1], head.run[0], key=lambda k: (k in targets, _evenness(body.texts[k])))
+    return head.run[1:] if label == head.run[0] else head.run[:-1]
+
+
+def _evenness(cells: list[str]) -> float:
+    """High for labels, which have a few common values. A pixel has one value, or many rare ones."""
+    counts = Counter(cells)
+    return (1 - max(counts.values()) / len(cells)) / len(counts)
+
+
+def inputs_of(
+    head: Head, body: Body, pixels: range, shape: Shape, is_kept: NDArray[np.bool_]
+) -> tuple[Array, Integers]:
+    """The rows, with channels last, and for each input its place among the pixel columns."""
+    order = np.arange(len(pixels))
+    planes = order.reshape(shape[2], -1).T.ravel()  # All the red, then the green, then the blue.
+    first = np.vstack([block_of(head, body, pixels, k) for k in range(min(len(body.blocks), 3))])
+    if _roughness(first[:, planes], shape) < _roughness(first, shape):
+        order = planes
+    kept = np.split(is_kept, np.cumsum([len(block) for block in body.blocks])[:-1])
+    blocks = (block_of(head, body, pixels, k)[rows][:, order] for k, rows in enumerate(kept))
+    return as_rows(blocks, int(is_kept.sum()), len(pixels)), order
+
+
+def block_of(head: Head, body: Body, pixels: range, k: int) -> Array:
+    """One of the body's blocks, with the pixels at its two ends."""
+    start, inner = sum(map(len, body.blocks[:k])), body.blocks[k]
+    first, last = (
+        [*map(number_in, body.texts[end][start : start + len(inner)])]
+        for end in (head.run[0], head.run[-1])
+    )
+    whole = np.column_stack([first, inner, last])
+    return whole[:, pixels.start - head.run.start : pixels.stop - head.run.start]
+
+
+def _roughness(rows: Array, shape: Shape) -> float:
+    pictures = rows.reshape(-1, *shape)
+    return sum(float(np.nansum(np.abs(np.diff(pictures, axis=axis)))) for axis in (1, 2))
+
+
+def _task(answers: list[str], choices: Choices, **fields: Any) -> Task:
+    numbers = np.array([*map(number_in, answers)])
+    are_numbers = bool(np.isfinite(numbers).all())
+    are_whole = are_numbers and not (numbers % 1).any()
+    are_amounts = are_numbers and not (are_whole and len({*answers}) <= MOST_CLASSES)
+    if choices.kind == "regression" and not are_numbers:
+        raise InputError(f"A regression needs numbers, but {fields['target_names'][0]!r} has text.")
+    if choices.kind == "regression" or (are_amounts and choices.kind is None):
+        return RegressionTask.of(targets=numbers, **fields)
+    labels = [int(number) for number in numbers] if are_whole else answers
+    return ClassificationTask.of(labels=labels, **fields)

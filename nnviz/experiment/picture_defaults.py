@@ -1,0 +1,42 @@
+"""The hidden layers and the settings that pictures and autoencoders start with."""
+
+from typing import Any
+
+from nnviz.data.dataset import Dataset
+from nnviz.experiment.settings import Layer
+
+SMALLEST_SIDE = 6  # A smaller picture is read flat, like a table's row.
+LAST_SIDE = 5  # Feature maps are halved until they are no larger than this.
+UPDATES = 1500
+
+
+def suits_convolution(data: Dataset) -> bool:
+    return data.task.is_pictures and min(data.shape[:2]) >= SMALLEST_SIDE
+
+
+def convolutional_layers(data: Dataset) -> list[Layer]:
+    """Pairs of conv and pool. Each sees more of the picture, and cares less where things are."""
+    layers, side, filters = list[Layer](), min(data.shape[:2]), 8
+    while side > LAST_SIDE:
+        size, padding = (5, 0) if side >= 12 and len(layers) < 4 else (3, 1)
+        side = (side + 2 * padding - size + 1) // 2
+        filters = 32 if side <= LAST_SIDE else filters
+        layers += [
+            Layer.of(kind="conv", filters=filters, size=size, padding=padding),
+            Layer.of(kind="pool", size=2),
+        ]
+        filters = min(2 * filters, 32)
+    return [*layers[:-1], layers[-1].but(dropout=0.3)]
+
+
+def autoencoder_layers(data: Dataset) -> list[Layer]:
+    """With a code of two numbers, which can be drawn as a map."""
+    inputs = len(data.input_names)
+    wide = Layer(neurons=64 if inputs >= 32 else 16, activation="leaky_relu")
+    return [wide, Layer(neurons=2 if inputs > 2 else 1, activation="linear"), wide]
+
+
+def picture_training(data: Dataset) -> dict[str, Any]:
+    """The rate falls as training goes on, so that the last epoch is about the best."""
+    epochs = min(max(round(UPDATES * 32 / len(data.train_rows)), 8), 100)
+    return {"batch_size": 32, "epochs": epochs, "learning_rate": 0.005, "schedule": "cosine"}
