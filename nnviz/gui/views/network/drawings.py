@@ -1,0 +1,15 @@
+"""Network is one tab, with several ways of drawing.
+
+Each way is a view with the id "network", listed in `panels/stage.py`. It suits the setups for
+which `drawing_for` names it, so the panel always offers exactly one.
+"""
+
+from typing import Literal
+
+from nnviz.experiment.setup import Setup
+
+
+def drawing_for(setup: Setup) -> Literal["discs", "maps", "steps"]:
+    if setup.is_recurrent:
+        return "steps"
+    return "discs"
