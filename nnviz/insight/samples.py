@@ -15,5 +15,6 @@ def sampled(rows: Integers, most: int) -> Integers:
 
 def sample_of(setup: Setup, work: int) -> Examples:
     """Training rows alone, and no more of them than `work` allows, in rows × `Setup.cost`."""
-    rows = sampled(setup.data.train_rows, max(work // setup.cost, 16))
+    fewest = 64 if setup.net.has_patches else 16  # A few pictures of each class, however costly.
+    rows = sampled(setup.data.train_rows, max(work // setup.cost, fewest))
     return setup.examples._replace(train_rows=rows, validation_rows=rows[:0], test_rows=rows[:0])

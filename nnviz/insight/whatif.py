@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,21 +65,32 @@ def _with_activation(run: Run, name: str) -> Run:
 
 def _with_width(run: Run, neurons: int) -> Run:
     *hidden, last = run.setup.layers
-    if not any(layer.has("neurons") for layer in hidden):
+    if not any(layer.has("neurons") or layer.has("filters") for layer in hidden):
         raise InputError("This network has no hidden layer to widen. Try its depth.")
-    wider = (layer.but_where_it_has(neurons=neurons, silenced=()) for layer in hidden)
+    key = _width_key(run.setup)
+    wider = (layer.but_where_it_has(**{key: neurons}, silenced=()) for layer in hidden)
     return edits.with_layers(run, (*wider, last))
 
 
+def _width_key(setup: Setup) -> str:
+    """The width of a convolutional network is its number of filters."""
+    return "filters" if any(layer.has("filters") for layer in setup.layers[:-1]) else "neurons"
+
+
 def _width(setup: Setup) -> int:
-    return next((layer.neurons for layer in setup.layers if layer.has("neurons")), setup.sizes[-1])
+    key = _width_key(setup)
+    return next((getattr(layer, key) for layer in setup.layers if layer.has(key)), setup.sizes[-1])
 
 
 def _with_dropout(run: Run, dropout: float) -> Run:
     *hidden, last = run.setup.layers
     if not hidden:
         raise InputError("This network has no hidden layer to drop neurons from. Try its depth.")
-    return edits.with_layers(run, (*(layer.but(dropout=dropout) for layer in hidden), last))
+    dropping = (  # What a pool layer reads is left whole, or else it would be thinned twice.
+        layer.but(dropout=0.0 if following.kind == "pool" else dropout)
+        for layer, following in pairwise(run.setup.layers)
+    )
+    return edits.with_layers(run, (*dropping, last))
 
 
 def _with_batch_size(run: Run, size: int | None) -> Run:

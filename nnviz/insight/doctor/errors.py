@@ -103,5 +103,6 @@ def _remedies(patient: Patient) -> Iterator[Fix]:
 
 def _widened(layers: fixes.Layers) -> fixes.Layers:
     return *(
-        layer.but_where_it_has(neurons=max(layer.neurons, 8)) for layer in layers[:-1]
+        layer.but_where_it_has(neurons=max(layer.neurons, 8), filters=max(layer.filters, 8))
+        for layer in layers[:-1]
     ), layers[-1]

@@ -70,9 +70,10 @@ def symmetric(patient: Patient) -> Finding | None:
 
 def _copies(model: Model, k: int) -> Mask:
     """Which neurons have a twin? A random mix of its weights stands for each neuron."""
-    if not model.is_fully_connected(k):  # Its neurons read different inputs.
+    if not (model.is_fully_connected(k) or model.kernel_shape(k)):  # They read different inputs.
         return np.zeros(model.net.layers[k].outputs, bool)
-    onward = [model.table(k + 1)[0].T] if model.is_fully_connected(k + 1) else []
+    are_both_dense = model.is_fully_connected(k) and model.is_fully_connected(k + 1)
+    onward = [model.table(k + 1)[0].T] if are_both_dense else []
     weights = np.column_stack([*model.table(k), *onward])
     marks = weights @ np.random.default_rng(0).normal(size=weights.shape[1])
     alike = np.abs(marks[:, None] - marks) <= 1e-6 * np.abs(marks)
@@ -84,7 +85,7 @@ def dead(patient: Patient) -> Finding | None:
 
     def never_fire(k: int) -> Mask:
         can_die = patient.layers[k].function.can_die
-        return np.asarray(can_die & ~patient.trace.a[k].any(axis=0))
+        return np.asarray(can_die & ~_by_neuron(patient, k, patient.trace.a[k]).any(axis=0))
 
     found = _worst(patient, never_fire)
     if not found or not patient.is_stuck:
@@ -128,7 +129,8 @@ def saturated(patient: Patient) -> Finding | None:
         fix = cure
     else:
         return None
-    sums = np.abs(patient.trace.z[place.level - 1][:, place.neurons])
+    k = place.level - 1
+    sums = np.abs(_by_neuron(patient, k, patient.trace.z[k])[:, place.neurons])
     return Finding(
         "saturated",
         f"Layer {place.level} is saturated: {count} sit on a flat end, with sums of about "
@@ -144,7 +146,13 @@ def saturated(patient: Patient) -> Finding | None:
 def _slopes(patient: Patient, k: int) -> Array:
     """The size of the slope that backpropagation uses, for each row and neuron."""
     kind, z, a = patient.setup.backpropagation.slopes[k], patient.trace.z[k], patient.trace.a[k]
-    return np.asarray(np.abs(alone(kind).slope(z, a)))
+    return _by_neuron(patient, k, np.abs(alone(kind).slope(z, a)))
+
+
+def _by_neuron(patient: Patient, k: int, signal: Array) -> Array:
+    """A filter counts as one neuron, with a row for each place. It may well be quiet at some."""
+    layer = patient.layers[k]
+    return signal.reshape(-1, layer.filters) if layer.has("filters") else signal
 
 
 def _worst(
@@ -157,4 +165,5 @@ def _worst(
     if not ill or ill[k := int(np.argmax([mask.mean() for mask in ill]))].mean() < 0.5:
         return None
     neurons = tuple(np.flatnonzero(ill[k]).tolist())
-    return Place("network", k + 1, neurons), f"{len(neurons)} of {len(ill[k])} neurons"
+    noun = "filters" if patient.layers[k].has("filters") else "neurons"
+    return Place("network", k + 1, neurons), f"{len(neurons)} of {len(ill[k])} {noun}"

@@ -32,6 +32,8 @@ RUNAWAY = 1000  # Times the error that it began with.
 
 FEWEST_ROWS, MOST_ROWS = 32, 1000  # In a sample.
 SAMPLE_WORK, TRIAL_WORK = 10_000_000, 30_000_000  # In rows × `Setup.cost`.
+# Pictures cost far more, and a trial on a handful of them would show nothing.
+PICTURE_SAMPLE_WORK, PICTURE_TRIAL_WORK = 80_000_000, 1_000_000_000
 ROW_WORK = 100  # What a row costs besides.
 TRIAL_STEPS, PATIENT_STEPS = 10_000, 100_000
 FEWEST_EPOCHS = 8  # A shorter record has no trend.
@@ -87,7 +89,8 @@ class Patient:
         return Sample(self.setup.examples.x, self.setup.examples.t)[self._few_of(rows)]
 
     def _few_of(self, rows: Integers) -> Integers:
-        most = min(max(SAMPLE_WORK // self.setup.cost, FEWEST_ROWS), MOST_ROWS)
+        work = PICTURE_SAMPLE_WORK if self.setup.net.has_patches else SAMPLE_WORK
+        most = min(max(work // self.setup.cost, FEWEST_ROWS), MOST_ROWS)
         return sampled(rows, most)
 
     # How it is now
@@ -271,7 +274,8 @@ class Patient:
         return max(_steps(self.setup, 10 * max(self.training.epochs, self.run.epoch)), TRIAL_STEPS)
 
     def _affordable_epochs(self, run: Run) -> int:
-        return TRIAL_WORK // (run.setup.rows_per_epoch * (run.setup.cost + ROW_WORK))
+        work = PICTURE_TRIAL_WORK if run.setup.net.has_patches else TRIAL_WORK
+        return work // (run.setup.rows_per_epoch * (run.setup.cost + ROW_WORK))
 
     def _trial(self, run: Run) -> Run:
         wanted = self._wanted_steps // _steps(run.setup, 1)
