@@ -1,0 +1,165 @@
+"""The worksheet's picture of a conv or pool layer: one patch, the kernel, and the map they make."""
+
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter
+
+from nnviz.engine.arrays import Array
+from nnviz.experiment.run import Run
+from nnviz.gui.state.session import Selection, Session
+from nnviz.gui.toolkit.formatting import cell, figure
+from nnviz.gui.views.base import Drawing
+from nnviz.gui.views.network.painter import image_of
+from nnviz.insight.worksheet.quantities import Quantities
+from nnviz.insight.worksheet.update import StepKind, WorksheetStep
+
+Align = Qt.AlignmentFlag
+
+
+class Square(NamedTuple):
+    """One channel of a picture, or of a kernel."""
+
+    caption: str
+    values: Array  # rows × columns.
+    is_known: bool
+    outline: QRectF | None  # In cells.
+    choices: list[Selection] | None  # What a click on each cell chooses.
+
+
+class PatchDiagram(Drawing):
+    title = "Worksheet patches"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.squares: list[Square] = []
+
+    def show_step(self, maths: Quantities, step: WorksheetStep, chosen: Selection | None) -> bool:
+        """It follows the chosen neuron, or the page's first. False if there is no patch to show."""
+        sheet, k = maths.sheet, chosen.layer if chosen else max(step.k, 0)
+        if sheet.model.kind(k).axes != 3:
+            return False
+        of_weights = step.kind in (StepKind.GRADIENTS, StepKind.NEW_WEIGHTS)
+        neuron = chosen.neuron if chosen else 0 if of_weights else sheet.order(k)[0]
+        self.squares = _squares(maths, step.kind, k, neuron, chosen.source if chosen else None)
+        self.update()
+        return True
+
+    def _boxes(self) -> list[QRectF]:
+        """The two maps side by side, and any kernel below them."""
+        gap = self.look.px(26)
+        side = max(min((self.width() - gap) / 2, 0.58 * self.height() - gap), 1)
+        kernel = max(min(side, self.height() - side - 2.2 * gap), 1) if self.squares[2:] else 0
+        left = (self.width() - 2 * side - gap) / 2
+        top = (self.height() - side - kernel) / 2
+        corners = (left, top, side), (left + side + gap, top, side)
+        below = (self.width() - kernel) / 2, top + side + gap, kernel
+        boxes = []
+        for square, (x, y, room) in zip(self.squares, (*corners, below), strict=False):
+            rows, columns = square.values.shape
+            pitch = room / max(rows, columns)
+            boxes.append(QRectF(x, y, columns * pitch, rows * pitch))
+        return boxes
+
+    def paint(self, painter: QPainter, run: Run) -> None:
+        for square, box in zip(self.squares, self._boxes(), strict=True):
+            self._paint_square(painter, square, box)
+
+    def _paint_square(self, painter: QPainter, square: Square, box: QRectF) -> None:
+        look, theme = self.look, self.look.theme
+        values = np.nan_to_num(square.values) if square.is_known else np.zeros(square.values.shape)
+        pitch = box.width() / values.shape[1]
+        has_numbers = square.is_known and pitch >= look.px(28)
+        strongest = 0.6 if has_numbers else 1.0
+        colours = theme.signed(strongest * values / (np.abs(values).max() or 1))
+        painter.drawImage(box, image_of(colours))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.setPen(QColor(theme.muted))
+        painter.drawRect(box)
+        painter.setFont(look.font(12))
+        above = QRectF(box.center().x() - 200, box.top() - look.px(20), 400, look.px(20))
+        painter.drawText(above, Align.AlignCenter, square.caption)
+        if not square.is_known:
+            painter.drawText(box, Align.AlignCenter, "?")
+        if has_numbers:
+            painter.setPen(QColor(theme.ink))
+            painter.setFont(look.font(11))
+            for (y, x), value in np.ndenumerate(values):
+                place = QRectF(box.x() + x * pitch, box.y() + y * pitch, pitch, pitch)
+                painter.drawText(place, Align.AlignCenter, cell(value))
+        if outline := square.outline:
+            painter.setPen(look.pen(theme.ink, 2))
+            corner = box.topLeft() + outline.topLeft() * pitch
+            painter.drawRect(QRectF(corner, outline.size() * pitch))
+
+    def _under(self, point: QPointF) -> tuple[Square, int, int] | None:
+        for square, box in zip(self.squares, self._boxes(), strict=True):
+            rows, columns = square.values.shape
+            place = (point - box.topLeft()) * (columns / box.width())
+            if 0 <= place.x() < columns and 0 <= place.y() < rows:
+                return square, int(place.y()), int(place.x())
+        return None
+
+    def describe(self, point: QPointF) -> str:
+        if not (found := self._under(point)):
+            return ""
+        square, y, x = found
+        value = figure(square.values[y, x], 6) if square.is_known else "?"
+        return f"{square.caption}\nrow {y + 1}, column {x + 1}: {value}"
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        found, chosen = self._under(event.position()), None
+        if found and (choices := found[0].choices):
+            chosen = choices[found[1] * found[0].values.shape[1] + found[2]]
+        self.session.select(chosen)
+
+
+def _squares(
+    maths: Quantities, kind: StepKind, k: int, neuron: int, source: int | None
+) -> list[Square]:
+    """What the neuron reads, the map that it is a part of, and any kernel."""
+    sheet, model, layer = maths.sheet, maths.sheet.model, maths.sheet.setup.layers[k]
+    before, after = model.net.shapes[k : k + 2]
+    y, x, own = (int(n) for n in np.unravel_index(neuron, after))
+    kernel, sources = model.kernel_shape(k), model.sources(k, neuron)
+    stride, channel, chosen = layer.size, own, None
+    if kernel:
+        stride = layer.stride
+        channel = int(np.abs(model.weights(k)[own]).sum(axis=(0, 1)).argmax())
+        if source is not None:
+            down, across, channel = map(int, np.unravel_index(sources.index(source), kernel))
+            chosen = QRectF(across, down, 1, 1)
+
+    # A weight is used at every place, so no one place is marked for it.
+    is_everywhere = source is not None or kind in (StepKind.GRADIENTS, StepKind.NEW_WEIGHTS)
+    patch = QRectF(x * stride, y * stride, layer.size, layer.size)
+    read = np.pad(sheet.a(k - 1).reshape(before)[:, :, channel], layer.padding)
+    has_input = k == 0 or maths.knows(StepKind.ACTIVATIONS, k - 1)
+    caption = "Input" if before[2] == 1 else f"Input, channel {channel + 1} of {before[2]}"
+    squares = [Square(caption, read, has_input, None if is_everywhere else patch, None)]
+
+    word, values, known = "Outputs", sheet.a(k), StepKind.ACTIVATIONS
+    if is_everywhere or kind is StepKind.DELTAS:
+        word, values, known = "Deltas", sheet.delta(k), StepKind.DELTAS
+    elif kind is StepKind.SUMS:
+        word, values, known = "Sums" if kernel else "Pooled", sheet.z(k), StepKind.SUMS
+    squares.append(
+        Square(
+            f"{word}, channel {own + 1} of {after[2]}",
+            values.reshape(after)[:, :, own],
+            maths.knows(known, k),
+            None if is_everywhere else QRectF(x, y, 1, 1),
+            [Selection(k, j) for j in range(own, len(values), after[2])],
+        )
+    )
+    if kernel:
+        word, holder = "Kernel", model
+        if kind is StepKind.GRADIENTS and maths.knows(kind, k):
+            word, holder = "Gradient", sheet.gradient
+        elif kind is StepKind.NEW_WEIGHTS and maths.knows(kind, k):
+            word, holder = "New kernel", sheet.updated
+        weights = [Selection(k, neuron, i) for i in sources[channel :: before[2]]]
+        numbers = holder.weights(k)[own, :, :, channel]
+        squares.append(Square(f"{word} of filter {own + 1}", numbers, True, chosen, weights))
+    return squares
