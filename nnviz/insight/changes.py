@@ -71,6 +71,8 @@ def _network_traits(setup: Setup) -> dict[str, str]:
         str(layer.neurons) if layer.has("neurons") else layer.kind for layer in hidden
     )
     traits = {"widths": f"{widths} neurons" if hidden else "no hidden layer"}
+    if hidden and not any(layer.has("neurons") for layer in hidden):
+        traits["widths"] = widths
     if widths == "1":
         traits["widths"] = "1 neuron"
     for name in (name for name in Layer.model_fields if name not in ("kind", "neurons")):

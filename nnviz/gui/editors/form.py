@@ -54,8 +54,8 @@ class Form(QWidget):
             grid.addWidget(field, line, 1)
             self.rows[name] = title, field
         grid.setColumnStretch(1, 1)
-        session.switched.connect(self._show)
-        session.look.changed.connect(self._show)
+        session.switched.connect(self.refresh)
+        session.look.changed.connect(self.refresh)
 
     def _enter(self, name: str, entry: Entry) -> None:
         title = self.rows[name][0].text()
@@ -69,7 +69,7 @@ class Form(QWidget):
         self.session.edit(title, change)
 
     @Slot()
-    def _show(self) -> None:
+    def refresh(self) -> None:
         run = self.session.run
         settings = self.read(run)
         self.setHidden(not isinstance(settings, self.schema))

@@ -14,6 +14,9 @@ from nnviz.engine.activations import ACTIVATIONS, Activation, alone
 from nnviz.engine.kinds import KINDS, layer_kind
 from nnviz.experiment import reshaping
 from nnviz.experiment.settings import Layer
+from nnviz.engine.layer import Shape
+from nnviz.experiment.setup import Setup
+from nnviz.gui.editors.form import Form
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice, Entry, field_for
 from nnviz.gui.toolkit.theme import GAP, Theme
@@ -21,6 +24,8 @@ from nnviz.gui.toolkit.widgets import Button, column, row
 from nnviz.gui.views.names import bias_word
 
 ROWS_AT_ONCE = 12  # More are slow to make and to restyle, and push Training far down.
+MAIN_SETTINGS = "neurons", "filters", "activation", "mode"
+RARE_SETTINGS = "size", "stride", "padding", "dropout"
 
 
 @cache
@@ -49,40 +54,105 @@ def picture_of(activation: Activation, theme: Theme) -> QIcon:
     return icon
 
 
+def summary_of(layer: Layer, shape: Shape) -> str:
+    """Such as "5×5 gives 24×24×8". An ordinary layer has nothing to add to its first line."""
+    said = []
+    if len(shape) > 1:
+        gives = f"gives {'×'.join(map(str, shape))}"
+        said.append(f"{layer.size}×{layer.size} {gives}" if layer.has("size") else gives)
+    if layer.dropout:
+        said.append(f"dropout {layer.dropout:.2g}")
+    return ", ".join(said)
+
+
+def is_rare_setting(setup: Setup, k: int, name: str) -> bool:
+    """Is it among those that layer k's second line opens?"""
+    return k < len(setup.layers) - 1 if name == "dropout" else setup.layers[k].has(name)
+
+
 class LayerRow(QWidget):
+    """Its rarer settings open from a second line, which also says what shape the layer gives."""
+
     def __init__(self, session: Session, k: int) -> None:
         super().__init__()
         self.session, self.k = session, k
-        self.neurons = field_for(Layer.model_fields["neurons"])
-        self.kind = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)  # Where it has no size to set.
+        self.kind = QLabel()
+        self.neurons, self.filters, self.mode = (
+            field_for(Layer.model_fields[name]) for name in ("neurons", "filters", "mode")
+        )
         self.activation = Choice(activation.name for activation in ACTIVATIONS)
         self.activation.setAccessibleName("Activation")
-        for name, field in ("neurons", self.neurons), ("activation", self.activation):
+        self.fields = {name: getattr(self, name) for name in MAIN_SETTINGS}
+        for name, field in self.fields.items():
             field.entered.connect(partial(self._set, name))
         tip = "Move, copy or remove this layer, add another kind after it, or set its biases."
         self.more = Button(session.look, "", tip, icon="dots-vertical", role="flat")
         self.menu = QMenu(self, toolTipsVisible=True)
         self.menu.aboutToShow.connect(self._fill_menu)
         self.more.setMenu(self.menu)
-        layout = row(self.neurons, self.kind, self.activation, self.more, gap=GAP // 2)
-        for place, stretch in enumerate((3, 3, 7)):
+        layout = row(self.kind, *self.fields.values(), self.more, gap=GAP // 2)
+        for place, stretch in enumerate((0, 3, 3, 7, 7)):
             layout.setStretch(place, stretch)
-        self.setLayout(layout)
+        self.summary: Button | None = None  # These two are made when they are first needed.
+        self.details: Form | None = None
+        self.lines = column(layout, gap=0)
+        self.setLayout(self.lines)
         session.look.changed.connect(self._restyle)
         self._restyle()
 
-    def show_layer(self, layer: Layer, is_last: bool) -> None:
+    def show_layer(self, setup: Setup) -> None:
+        layer, is_last = setup.layers[self.k], self.k == len(setup.layers) - 1
         self.kind.setText(layer.kind)
         self.kind.setToolTip(layer_kind(layer.kind).help)
-        self.kind.setVisible(not layer.has("neurons"))
-        self.neurons.setVisible(layer.has("neurons"))
-        self.neurons.show_value(layer.neurons)
+        self.kind.setVisible(layer.kind != "dense")
+        for name, field in self.fields.items():
+            field.setVisible(layer.has(name))
+            field.show_value(getattr(layer, name))
         self.neurons.setEnabled(not is_last)
         usual = Layer.model_fields["neurons"].description or ""
         self.neurons.setToolTip("The last layer's size follows the data." if is_last else usual)
-        self.activation.show_value(layer.activation)
         about = ACTIVATIONS[self.activation.currentIndex()].help
         self.activation.setToolTip(f"{about}\nThe line is the function, and the shade its slope.")
+        self._show_summary(setup)
+
+    def _show_summary(self, setup: Setup) -> None:
+        text = summary_of(setup.layers[self.k], setup.net.shapes[self.k + 1])
+        if text or self.summary:
+            summary = self._summary()
+            summary.setText(text or "no dropout")
+            summary.setAccessibleName(f"Layer {self.k + 1}: {summary.text()}")
+            is_empty = not any(is_rare_setting(setup, self.k, name) for name in RARE_SETTINGS)
+            summary.setVisible(bool(text) or (summary.isChecked() and not is_empty))
+
+    def _summary(self) -> Button:
+        if self.summary is None:
+            tip = "The shape that this layer gives, with its channels last. Click for its settings."
+            self.summary = Button(self.session.look, "…", tip, icon="chevron-right", role="flat")
+            self.summary.setCheckable(True)
+            self.summary.toggled.connect(self._open)
+            self.lines.addWidget(self.summary)
+        return self.summary
+
+    @Slot(bool)
+    def _open(self, is_open: bool) -> None:
+        session, k = self.session, self.k
+        if self.details:
+            self.details.hide()
+            self.details.deleteLater()
+            self.details = None
+        if is_open:
+            self.details = Form(
+                session,
+                Layer,
+                RARE_SETTINGS,
+                read=lambda run: next(iter(run.setup.layers[k:]), None),
+                write=lambda run, **changes: reshaping.with_layer(run, k, **changes),
+                applies=lambda run, name: is_rare_setting(run.setup, k, name),
+            )
+            self.lines.addWidget(self.details)
+            self.details.refresh()
+        self._summary().show_icon("chevron-down" if is_open else "chevron-right")
+        self._show_summary(session.run.setup)
 
     def _set(self, name: str, entry: Entry) -> None:
         text = Layer.model_fields[name].title or name
@@ -101,15 +171,21 @@ class LayerRow(QWidget):
         ):
             change = partial(reshaping.arranged, order=order)
             self._add(text, partial(self.session.edit, text, change)).setEnabled(bool(possible))
-        for kind in KINDS[1:]:  # The button below the list adds a dense layer.
-            if not kind.suits(self.session.run.setup.net.shapes[k + 1]):
-                continue
-            text, added = f"Add {kind.name.title()} Layer After", Layer.of(kind=kind.name)
-            change = partial(reshaping.arranged, order=(*before, k, added, *after))
-            action = self._add(text, partial(self.session.edit, text, change))
-            action.setToolTip(kind.help)
-            action.setEnabled(bool(after))
+        places = {"After": k + 1} if k else {"Before": 0, "After": 1}
+        for word, place in places.items():
+            for kind in reshaping.kinds_for(self.session.run.setup, place):
+                text, order = f"Add {kind.name.title()} Layer {word}", [*range(len(layers))]
+                added = (*order[:place], Layer.of(kind=kind.name), *order[place:])
+                change = partial(reshaping.arranged, order=added)
+                action = self._add(text, partial(self.session.edit, text, change))
+                action.setToolTip(kind.help)
+                action.setEnabled(place < len(layers))
         menu.addSeparator()
+        if after:
+            action = self._add("Dropout…", lambda: self._summary().setChecked(True))
+            action.setToolTip(Layer.model_fields["dropout"].description)
+        if not layers[k].has("bias"):
+            return
         biases = bias_word(self.session.look.thresholds, plural=True).title()
         for bias in get_args(Layer.model_fields["bias"].annotation):
             choose = partial(self._set, "bias", partial(str, bias))
@@ -169,8 +245,8 @@ class LayersEditor(QWidget):
             self.rows.append(LayerRow(self.session, k))
             self.list.addWidget(self.rows[k])
             self.rows[k].show()
-        for k, layer_row in enumerate(self.rows):
-            layer_row.show_layer(layers[k], k == len(layers) - 1)
+        for layer_row in self.rows:
+            layer_row.show_layer(self.session.run.setup)
         self.more.setText(f"{len(layers) - count} more layers")
         self.more.setAccessibleName(self.more.text())
         self.more.setVisible(count < len(layers))

@@ -33,7 +33,7 @@ RUNAWAY = 1000  # Times the error that it began with.
 FEWEST_ROWS, MOST_ROWS = 32, 1000  # In a sample.
 SAMPLE_WORK, TRIAL_WORK = 10_000_000, 30_000_000  # In rows × `Setup.cost`.
 # Pictures cost far more, and a trial on a handful of them would show nothing.
-PICTURE_SAMPLE_WORK, PICTURE_TRIAL_WORK = 80_000_000, 1_000_000_000
+PICTURE_SAMPLE_WORK, PICTURE_TRIAL_WORK = 60_000_000, 400_000_000
 ROW_WORK = 100  # What a row costs besides.
 TRIAL_STEPS, PATIENT_STEPS = 10_000, 100_000
 FEWEST_EPOCHS = 8  # A shorter record has no trend.
