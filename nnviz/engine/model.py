@@ -126,7 +126,7 @@ class Model:
         if self.is_recurrent(k):
             return self.loop_names(k)[1]
         if (kernel := self.kernel_shape(k)) is not None:
-            return [kernel_place_name(kernel, n) for n in range(prod(kernel))]
+            return [place_name(kernel, n) for n in range(prod(kernel))]
         word, count = self.kind(k).weight_word, self.connections(k).sources.shape[1]
         return [word] if count == 1 else [f"{word} {n + 1}" for n in range(count)]
 
@@ -257,8 +257,8 @@ class Model:
         return Trace([s.z for s in each], [s.a for s in each], [s.delta for s in each], each)
 
 
-def kernel_place_name(kernel: Shape, n: int) -> str:
-    """For the nth weight of a kernel, counted from 1 as on screen."""
-    line, column, channel = np.unravel_index(n, kernel)
+def place_name(shape: Shape, n: int) -> str:
+    """For the nth number of a picture or a kernel, counted from 1 as on screen."""
+    line, column, channel = np.unravel_index(n, shape)
     pixel = f"row {line + 1}, column {column + 1}"
-    return pixel if kernel[-1] == 1 else f"{pixel}, channel {channel + 1}"
+    return pixel if shape[-1] == 1 else f"{pixel}, channel {channel + 1}"

@@ -23,3 +23,53 @@ def test_every_view_that_is_offered_draws(on_pictures):
         for view in panel.views:
             if view.suits(ui.run.setup):
                 assert not ui.view(view.title).grab().isNull()
+
+
+def offered(row):
+    row.menu.aboutToShow.emit()
+    return {action.text(): action for action in row.menu.actions()}
+
+
+def kinds_offered(row):
+    return [text.removeprefix("Add ") for text in offered(row) if text.startswith("Add ")]
+
+
+def test_each_kind_is_offered_only_where_it_suits(on_pictures):
+    ui, rows = on_pictures, on_pictures.window.sidebar.layers.rows
+    after = ["Norm Layer After", "Conv Layer After", "Pool Layer After"]
+    assert kinds_offered(rows[0]) == ["Conv Layer Before", "Pool Layer Before", *after]
+    assert kinds_offered(rows[2]) == ["Norm Layer After"]
+    assert "Frozen" not in offered(rows[1])
+    ui.open("ring")
+    assert kinds_offered(rows[0]) == ["Norm Layer After"]
+    assert (rows[0].summary.isVisible(), rows[0].kind.isVisible()) == (False, False)
+    ui.open("squares")
+    offered(rows[0])["Add RNN Layer Before"].trigger()
+    assert "LSTM Layer After" in kinds_offered(rows[0])
+
+
+def test_the_editor_shows_each_shape_and_explains_one_that_does_not_fit(on_pictures):
+    ui = on_pictures
+    conv, pool, _ = ui.window.sidebar.layers.rows
+    ui.type(conv.filters, "5")
+    ui.choose(pool.mode, "mean")
+    ui.click(conv.summary)
+    for name, text in ("size", "4"), ("stride", "2"), ("padding", "2"):
+        ui.type(conv.details.rows[name][1], text)
+    assert (conv.summary.text(), pool.summary.text()) == ("4×4 gives 5×5×5", "2×2 gives 2×2×5")
+    assert ui.run.setup.layers[1].mode == "mean"
+    ui.type(conv.details.rows["size"][1], "12")
+    assert "Layer 2 does not fit" in ui.message
+    assert "the picture that reaches it is only 1 × 1" in ui.message
+    assert conv.details.rows["size"][1].text() == "4"
+    ui.do("undo")
+    assert conv.summary.text() == "4×4 gives 4×4×5"
+
+
+def test_dropout_opens_from_a_hidden_layers_menu(ui):
+    ui.open("ring")
+    hidden, last = ui.window.sidebar.layers.rows
+    assert "Dropout…" not in offered(last)
+    offered(hidden)["Dropout…"].trigger()
+    ui.type(hidden.details.rows["dropout"][1], "0.25")
+    assert (ui.run.setup.layers[0].dropout, hidden.summary.text()) == (0.25, "dropout 0.25")

@@ -11,10 +11,10 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QLabel, QMenu, QWidget
 
 from nnviz.engine.activations import ACTIVATIONS, Activation, alone
-from nnviz.engine.kinds import KINDS, layer_kind
+from nnviz.engine.kinds import layer_kind
+from nnviz.engine.layer import Shape
 from nnviz.experiment import reshaping
 from nnviz.experiment.settings import Layer
-from nnviz.engine.layer import Shape
 from nnviz.experiment.setup import Setup
 from nnviz.gui.editors.form import Form
 from nnviz.gui.state.session import Session
@@ -174,8 +174,9 @@ class LayerRow(QWidget):
         places = {"After": k + 1} if k else {"Before": 0, "After": 1}
         for word, place in places.items():
             for kind in reshaping.kinds_for(self.session.run.setup, place):
-                text, order = f"Add {kind.name.title()} Layer {word}", [*range(len(layers))]
-                added = (*order[:place], Layer.of(kind=kind.name), *order[place:])
+                name = kind.name.upper() if kind.at_step else kind.name.title()  # RNN and LSTM.
+                text = f"Add {name} Layer {word}"
+                added = (*range(place), Layer.of(kind=kind.name), *range(place, len(layers)))
                 change = partial(reshaping.arranged, order=added)
                 action = self._add(text, partial(self.session.edit, text, change))
                 action.setToolTip(kind.help)

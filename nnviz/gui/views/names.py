@@ -5,7 +5,7 @@ import numpy as np
 from nnviz.data.split import PARTS
 from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Array, Integers
-from nnviz.engine.model import Model
+from nnviz.engine.model import Model, place_name
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.formatting import figure
@@ -24,6 +24,8 @@ def level_names(setup: Setup, level: int) -> list[str]:
 
 
 def neuron_name(setup: Setup, level: int, neuron: int) -> str:
+    if 0 < level < len(setup.layers) and len(shape := setup.net.shapes[level]) == 3:
+        return f"layer {level}, {place_name(shape, neuron)}"
     name = level_names(setup, level)[neuron]
     if level == 0:
         return f"input {name}"
@@ -47,6 +49,11 @@ def parameter_name(setup: Setup, model: Model, place: int, thresholds: bool = Fa
         if source is None:
             return f"{bias_word(thresholds).title()} of {name}"
         return f"Weight from {sources[source]} to {name}"
+    if kernel := model.kernel_shape(k):
+        name = f"layer {k + 1}, filter {neuron + 1}"
+        if source is None:
+            return f"{bias_word(thresholds).title()} of {name}"
+        return f"Weight of {name}, {place_name(kernel, model.sources(k, neuron).index(source))}"
     if source is None:
         return f"{bias_word(thresholds).title()} of {neuron_name(setup, k + 1, neuron)}"
     word = model.kind(k).weight_word.title()
