@@ -24,6 +24,7 @@ SCRIPTS = {
     "scores": ("Importance and cross-validation",),
     "doctor": ("The doctor", "--rounds=1", "--seconds=2"),
     "python": ("Python and the command line, in seconds",),
+    "pictures": ("Pictures",),
     "tables": ("Large tables",),
 }
 
