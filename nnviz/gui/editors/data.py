@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from nnviz.data.base_task import BaseTask
 from nnviz.data.features import EXTRAS
-from nnviz.data.generators import Curve, Points, Recipe
+from nnviz.data.generators import Curve, Points, Recipe, Remember
 from nnviz.data.numbers import UNKNOWN, numbers, written
 from nnviz.data.sequences import SequenceTask
 from nnviz.data.tasks import TableTask
@@ -147,6 +147,7 @@ class DataEditor(QWidget):
         common = (
             self.values,
             task(SequenceTask, "window", "predict"),
+            recipe(Remember, "gap", "symbols"),
             recipe(Recipe, "rows", "noise"),
         )
         self.setLayout(column(self.gallery, self.summary, *common, self.more, gap=GAP // 2))

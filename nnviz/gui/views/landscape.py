@@ -270,10 +270,9 @@ def _weights(work: Work) -> object:
 
 def _short_name(run: Run, place: int, thresholds: bool) -> str:
     k, neuron, source = run.model.locate(place)
-    name = level_names(run.setup, k + 1)[neuron]
-    start = (
-        f"{bias_word(thresholds)} of"
-        if source is None
-        else f"{level_names(run.setup, k)[source]} →"
-    )
-    return f"layer {k + 1}: {start} {name}"
+    if run.model.is_recurrent(k):
+        neurons, sources = run.model.loop_names(k)
+    else:
+        neurons, sources = level_names(run.setup, k + 1), level_names(run.setup, k)
+    start = f"{bias_word(thresholds)} of" if source is None else f"{sources[source]} →"
+    return f"layer {k + 1}: {start} {neurons[neuron]}"

@@ -42,6 +42,8 @@ class LayerModel(QAbstractTableModel):
         names = level_names(run.setup, k + 1)
         if run.model.kernel_shape(k):
             names = [f"filter {n + 1}" for n in range(run.setup.layers[k].filters)]
+        if run.model.is_recurrent(k):
+            names, _ = run.model.loop_names(k)
         self.names[Qt.Orientation.Vertical] = [
             f"{name} (silenced)" if neuron in silenced else name
             for neuron, name in enumerate(names)

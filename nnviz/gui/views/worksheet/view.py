@@ -186,8 +186,13 @@ class WorksheetView(View):
     def arrange(self, run: Run) -> None:
         self._drawn = None
         has_diagram = self.diagram.suits(run.setup)
+        had_focus = self.hasFocus()
         self.diagram.setVisible(has_diagram)
-        self.setFocusProxy(self.diagram if has_diagram else self.page)
+        self.setFocusProxy(self.diagram if has_diagram else self.page)  # For the arrow keys.
+        policy = Qt.FocusPolicy
+        self.page.setFocusPolicy(policy.NoFocus if has_diagram else policy.StrongFocus)
+        if had_focus:
+            self.setFocus()
         self.row_field.setFixedWidth(self.look.px(80))
         self.track.setFixedWidth(self.look.px(150))
         self.count.setMinimumWidth(self.look.px(64))
@@ -250,8 +255,9 @@ class WorksheetView(View):
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():
             self.session.select(None)  # What was chosen in another view would hide the steps.
-            self.setFocus()
         super().showEvent(event)
+        if not event.spontaneous():
+            self.setFocus()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._animate(False)
