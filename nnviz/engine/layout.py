@@ -39,6 +39,11 @@ class Network:
         return any(kinds.KINDS[layer.kind].axes == 3 for layer in self.layers)
 
     @cached_property
+    def has_steps(self) -> bool:
+        """Has it a recurrent layer?"""
+        return any(kinds.KINDS[layer.kind].at_step for layer in self.layers)
+
+    @cached_property
     def parameter_count(self) -> int:
         return sum(layer.parameter_count for layer in self.layers)
 

@@ -51,7 +51,9 @@ def compiled() -> Route:
 
 def is_wide(net: Network, rule: Rule) -> bool:
     """Decided by shape and never by timing, so that a run always takes the same route."""
-    return not net.has_patches and net.cost * rule.batch_size > WIDE * len(net.layers)
+    if net.has_patches or net.has_steps:  # However wide, these are quicker compiled.
+        return False
+    return net.cost * rule.batch_size > WIDE * len(net.layers)
 
 
 def is_plain(net: Network, rule: Rule) -> bool:

@@ -80,6 +80,8 @@ def workspace_for(
     if net.has_patches:
         has_many_weights = net.parameter_count > 16 * net.signal_count
         chunk_size = CHUNK_SIZES[0] if has_many_weights else PICTURES_AT_ONCE
+    if net.has_steps:  # Each row keeps all its steps, so more rows would not fit the cache.
+        chunk_size = CHUNK_SIZES[0]
     return Workspace(
         parameters=initial.copy(),
         memory=blank_memory(len(initial)),

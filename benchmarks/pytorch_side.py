@@ -1,4 +1,4 @@
-"""PyTorch's side of `convolution.py`, which runs it with a Python that has PyTorch.
+"""PyTorch's side of `beside_pytorch.py`, which runs it with a Python that has PyTorch.
 
 It reads a case as JSON from its argument, and prints the least milliseconds that a batch took.
 """
@@ -13,6 +13,25 @@ from torch import nn
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
 
 
+class Recurrent(nn.Module):
+    """All of a network's recurrent layers. It hands on the last step."""
+
+    def __init__(self, channels, layers):
+        super().__init__()
+        self.layers = nn.ModuleList()
+        for layer in layers:
+            sizes, channels = (channels, layer["neurons"]), layer["neurons"]
+            if layer["kind"] == "lstm":
+                self.layers.append(nn.LSTM(*sizes, batch_first=True))
+            else:
+                self.layers.append(nn.RNN(*sizes, 1, layer["activation"], batch_first=True))
+
+    def forward(self, x):
+        for layer in self.layers:
+            x, _ = layer(x)
+        return x[:, -1]
+
+
 def modules(layer):
     if layer["kind"] == "conv":
         yield nn.LazyConv2d(layer["filters"], layer["size"], layer["stride"], layer["padding"])
@@ -25,10 +44,15 @@ def modules(layer):
 
 
 def batch_time(case, layout):
-    height, width, channels = case["shape"]
-    x = torch.randn(case["rows"], channels, height, width).to(memory_format=layout)
+    *sides, channels = case["shape"]
+    if len(sides) == 1:
+        x = torch.randn(case["rows"], *sides, channels)
+        parts = [Recurrent(channels, case["layers"][:-1]), *modules(case["layers"][-1])]
+    else:
+        x = torch.randn(case["rows"], channels, *sides).to(memory_format=layout)
+        parts = [module for layer in case["layers"] for module in modules(layer)]
     t = torch.randint(10, (case["rows"],))
-    net = nn.Sequential(*(module for layer in case["layers"] for module in modules(layer)))
+    net = nn.Sequential(*parts)
     net(x[:1])
     net.to(memory_format=layout)
     optimizer, times = torch.optim.Adam(net.parameters(), 0.001, fused=True), []
