@@ -16,6 +16,7 @@ import numpy as np
 
 from nnviz.engine.activations import Activation
 from nnviz.engine.arrays import Array, Integers, Mask
+from nnviz.engine.blas import one_blas_thread
 from nnviz.engine.layer import Signals
 from nnviz.engine.layout import arrays_of
 from nnviz.engine.model import Model
@@ -49,6 +50,7 @@ def first_of(old_count: int, count: int) -> Integers:
 class Transfer:
     """`sources` has the old place of each new layer. `neurons` may say which of a layer's stay."""
 
+    @one_blas_thread()
     @np.errstate(all="ignore")
     def __init__(
         self, old: Model, setup: Setup, sources: Sequence[int], neurons: dict[int, Integers]
