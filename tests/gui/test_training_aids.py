@@ -5,6 +5,7 @@ import pytest
 
 from nnviz.experiment import edits
 from nnviz.experiment.trainer import trained
+from nnviz.insight.worksheet.update import StepKind
 
 
 def test_the_rate_is_drawn_only_under_a_schedule_and_another_stop_leaves_it_alone(ui):
@@ -54,3 +55,18 @@ def test_the_neurons_that_blink_out_are_those_that_the_next_step_leaves_alone(ui
         assert list(ui.run.model.biases(0) == before) == list(dropped)
         seen.add(tuple(dropped))
     assert len(seen) > 2
+
+
+def test_the_worksheet_has_the_gradients_own_colours_and_the_chosen_digits(ui):
+    ui.open("ring")
+    view, theme = ui.view("Worksheet"), ui.window.session.look.theme
+    kinds = [step.kind for step in view.steps]
+    view.go_to(kinds.index(StepKind.GRADIENTS))
+    name, scale, *_ = view.legend.keys
+    assert name.text.startswith("gradient")
+    assert (scale.signs.positive, scale.signs.negative) == (theme.rising, theme.falling)
+    view.go_to(kinds.index(StepKind.ERROR))
+    assert view.legend.keys[0].text.startswith("weight")
+    for digits in 3, 10:
+        ui.choose(ui.find("worksheet_digits"), str(digits))
+        assert view.page.shown[0].left.numbers == f"{view.sheet.error:.{digits}g}"

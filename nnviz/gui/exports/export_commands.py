@@ -64,8 +64,11 @@ class ExportCommands(QObject):
     def export(self, kind: Format) -> None:
         run = self.session.run
         if kind.content is exercise:
-            row, look = self.stage.worksheet.row, self.session.look
-            kind = kind._replace(content=partial(exercise, row=row, thresholds=look.thresholds))
+            sheet, look = self.stage.worksheet, self.session.look
+            content = partial(
+                exercise, row=sheet.row, thresholds=look.thresholds, digits=sheet.digits
+            )
+            kind = kind._replace(content=content)
         if path := self._ask(kind.title, kind.suffix):
             self._write(path, partial(kind.content, run))
 

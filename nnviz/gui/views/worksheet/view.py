@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSizePolicy, QSlider
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.fields import Entry, Number
+from nnviz.gui.toolkit.fields import Choice, Entry, Number
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import Button, column, label, row
@@ -21,10 +21,12 @@ from nnviz.gui.views.worksheet.step_diagram import StepDiagram
 from nnviz.gui.views.worksheet.tangent import Tangent
 from nnviz.insight.worksheet.equations import Equations
 from nnviz.insight.worksheet.kinds import FORMULAS
+from nnviz.insight.worksheet.notation import DIGITS
 from nnviz.insight.worksheet.pages import Page, neuron_page, step_page, weight_page
 from nnviz.insight.worksheet.update import StepKind, Worksheet, WorksheetStep, steps_of
 from nnviz.problems import InputError
 
+FEWEST_DIGITS, MOST_DIGITS = 2, 12
 STEP_MILLISECONDS = 2500
 READABLE_SPEED = 2  # Epochs a second. Any faster, and the numbers wait for a pause.
 
@@ -40,6 +42,7 @@ class WorksheetView(View):
         self.setObjectName("worksheet")
         self.chosen_row = self.option("row", 0, lambda work: work.origin)
         self.chosen_step = self.option("step", 0, lambda work: work.origin)
+        self.chosen_digits = self.option("digits", DIGITS)
         self.sheet, self._shown_step = Worksheet(session.run, 0), self.position
         self._drawn: object = None
         self._origin = session.work.origin
@@ -70,7 +73,14 @@ class WorksheetView(View):
         for layout, stretches in (left, (7, 3)), (halves, (43, 57)), (right, (0, 0, 1)):
             for index, stretch in enumerate(stretches):
                 layout.setStretch(index, stretch)
-        self.setLayout(column(halves, self.legend, gap=GAP // 2))
+        self.digits_field = Choice(map(str, range(FEWEST_DIGITS, MOST_DIGITS + 1)))
+        self.digits_field.setObjectName("worksheet_digits")
+        self.digits_field.setAccessibleName("Digits")
+        self.digits_field.setToolTip("How many significant digits are written. All are used.")
+        self.digits_field.entered.connect(lambda entry: self.chosen_digits.set(int(entry())))
+        foot = row(self.legend, label("Digits", "quiet"), self.digits_field)
+        foot.setStretch(0, 1)
+        self.setLayout(column(halves, foot, gap=GAP // 2))
         self.setFocusProxy(self.diagram)
 
     def _add_tools(self) -> None:
@@ -112,6 +122,10 @@ class WorksheetView(View):
         """An edit keeps the row, while it exists."""
         row = self.chosen_row.value
         return row if 0 <= row < len(self.session.run.setup.data.x) else 0
+
+    @property
+    def digits(self) -> int:
+        return min(max(self.chosen_digits.value, FEWEST_DIGITS), MOST_DIGITS)
 
     @property
     def steps(self) -> list[WorksheetStep]:
@@ -194,17 +208,18 @@ class WorksheetView(View):
         if had_focus:
             self.setFocus()
         self.row_field.setFixedWidth(self.look.px(80))
+        self.digits_field.setFixedWidth(self.look.px(60))
         self.track.setFixedWidth(self.look.px(150))
         self.count.setMinimumWidth(self.look.px(64))
 
     def draw(self, run: Run) -> None:
         speed, chosen = run.about.speed, self.session.selection
         is_blur = self.session.playing and (speed == "max" or speed > READABLE_SPEED)
-        wanted = None if is_blur else self.sheet_for(run), self.position, chosen
+        wanted = None if is_blur else self.sheet_for(run), self.position, chosen, self.digits
         if wanted == self._drawn:
             return
         self._drawn, step = wanted, self.steps[self.position]
-        maths = Equations(self.sheet_for(run), self.position, self.look.thresholds)
+        maths = Equations(self.sheet_for(run), self.position, self.look.thresholds, self.digits)
         self.diagram.maths, self.diagram.step = None if is_blur else maths, step
         self.diagram.update()
         page = self._page(maths)
@@ -221,6 +236,7 @@ class WorksheetView(View):
             self.tangent.show_neuron(maths, chosen.layer, chosen.neuron)
         self.tangent.setVisible(has_curve)
         self.row_field.show_value(self.row + 1)
+        self.digits_field.show_value(str(self.digits))
         with QSignalBlocker(self.track):
             self.track.setMaximum(len(self.steps) - 1)
             self.track.setValue(self.position)
@@ -246,6 +262,8 @@ class WorksheetView(View):
         before = figure(sheet.error, 4) if maths.knows(StepKind.ERROR, sheet.last) else "?"
         after = figure(sheet.new_error, 4) if maths.knows(StepKind.NEW_ERROR, sheet.last) else "?"
         scale = scale_keys("weight", typical_limit(sheet.model.parameters))
+        if limit := self.diagram.gradient_limit(sheet.run):
+            scale = scale_keys("gradient", limit, self.look.theme.for_gradients)
         return [
             *(scale if self.diagram.suits(sheet.setup) else []),
             Key(f"error {before}, afterwards {after}"),
