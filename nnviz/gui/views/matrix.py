@@ -183,4 +183,4 @@ class WeightMatrix(View):
         widest = max(map(self.fontMetrics().horizontalAdvance, names), default=0)
         height = min(max((self.height() - px(56)) // rows, px(20)), px(48))
         self.table.size_cells(min(max(widest, px(42)), px(120)), height)
-        self.table.verticalHeader().setMaximumWidth(px(96))
+        self.table.verticalHeader().setMaximumWidth(px(120))
