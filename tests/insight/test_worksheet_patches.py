@@ -15,12 +15,12 @@ from nnviz.insight.worksheet.update import StepKind, Worksheet, WorksheetStep
 CONV, POOL = {"kind": "conv", "activation": "tanh"}, {"kind": "pool"}
 
 
-@pytest.mark.parametrize("mode", ["max", "mean"])
-def test_every_line_adds_up_forward_and_back(mode, monkeypatch):
+@pytest.mark.parametrize(("mode", "dropout"), [("max", 0), ("mean", 0), ("max", 0.3)])
+def test_every_line_adds_up_forward_and_back(mode, dropout, monkeypatch):
     monkeypatch.setattr("nnviz.insight.worksheet.notation.MOST_TERMS", 99)  # Sums are shown whole.
     layers = [
-        CONV | {"filters": 2, "size": 2, "padding": 1},
-        POOL | {"mode": mode},  # It leaves a row and a column over.
+        CONV | {"filters": 2, "size": 2, "padding": 1, "dropout": dropout},
+        POOL | {"mode": mode, "dropout": dropout},  # It leaves a row and a column over.
         CONV | {"filters": 2, "size": 2, "padding": 1},
         CONV | {"filters": 1, "size": 1, "stride": 2},  # It steps over most of its inputs.
         {"activation": "linear"},
@@ -39,7 +39,7 @@ def test_every_line_adds_up_forward_and_back(mode, monkeypatch):
     assert maths.numerical_gradient(0, 1, 1).remark == "numerical: it agrees"
     assert len(list(neuron_page(maths, "", 1, 3).equations())) == 3
     text = exercise(run)
-    assert f"Layer 2: {mode} pool, size 2." in text
+    assert f"Layer 2: {mode} pool, size 2" in text
     assert "| filter | row 1, column 1, channel 1 |" in text
 
 

@@ -62,7 +62,7 @@ def summary_of(layer: Layer, shape: Shape) -> str:
         said.append(f"{layer.size}×{layer.size} {gives}" if layer.has("size") else gives)
     if layer.dropout:
         said.append(f"dropout {layer.dropout:.2g}")
-    return ", ".join(said)
+    return "\n".join(said)
 
 
 def is_rare_setting(setup: Setup, k: int, name: str) -> bool:

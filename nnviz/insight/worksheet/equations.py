@@ -144,8 +144,10 @@ class Equations(Quantities):
         assert blame.right
         if absence := sheet.absence(k, j):
             return [Equation(delta, remark=absence)]
-        if sheet.is_fused(k) or sheet.setup.layers[k].kind == "pool":
+        if sheet.is_fused(k):
             return [Equation(delta, blame.right)]
+        if sheet.setup.layers[k].kind == "pool":  # It has no activation, and so no slope.
+            return [Equation(delta, self._kept(k, put(r"\Big(<blame>\Big)", blame=blame.right)))]
         if self.has_own_slope(k, j):
             template = "<blame>" if k == sheet.last else r"\Big(<blame>\Big)"
             product = put(template + "\n* <slope>", blame=blame.right, slope=self.slope(k, j))

@@ -26,6 +26,7 @@ class Square(NamedTuple):
     is_known: bool
     outline: QRectF | None  # In cells.
     choices: list[Selection] | None  # What a click on each cell chooses.
+    is_gradient: bool = False
 
 
 class PatchDiagram(Drawing):
@@ -72,7 +73,8 @@ class PatchDiagram(Drawing):
         pitch = box.width() / values.shape[1]
         has_numbers = square.is_known and pitch >= look.px(28)
         strongest = 0.6 if has_numbers else 1.0
-        colours = theme.signed(strongest * values / (np.abs(values).max() or 1))
+        signs = theme.for_gradients if square.is_gradient else theme
+        colours = signs.signed(strongest * values / (np.abs(values).max() or 1))
         painter.drawImage(box, image_of(colours))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.setPen(QColor(theme.muted))
@@ -161,5 +163,6 @@ def _squares(
             word, holder = "New kernel", sheet.updated
         weights = [Selection(k, neuron, i) for i in sources[channel :: before[2]]]
         numbers = holder.weights(k)[own, :, :, channel]
-        squares.append(Square(f"{word} of filter {own + 1}", numbers, True, chosen, weights))
+        caption = f"{word} of filter {own + 1}"
+        squares.append(Square(caption, numbers, True, chosen, weights, holder is sheet.gradient))
     return squares
