@@ -42,8 +42,8 @@ class Plane:
 
 
 def number_columns(task: Task) -> list[int]:
-    """The inputs that can be an axis."""
-    if isinstance(task, SequenceTask):
+    """The inputs that can be an axis. One pixel of a picture says too little."""
+    if isinstance(task, SequenceTask) or task.is_pictures:
         return []
     return [k for k, name in enumerate(task.columns) if name not in task.categories]
 

@@ -44,6 +44,8 @@ def sketch_of(run: Run) -> Sketch:
         dots = places[shown], task.values[shown]
         line = np.append(places[task.places[-MOST_DOTS:]], places[count:]), said
         return _graph("The known values, the fit and the forecast", dots, line)
+    if task.is_pictures and task.is_autoencoder:
+        return _reconstruction(run)
     if not is_drawable(task):
         return _agreement(run)
     plane = Plane.through(task, tuple(range(len(task.columns))))
@@ -61,6 +63,14 @@ def sketch_of(run: Run) -> Sketch:
         return MapSketch("The answer at each point", shares.clip(0, 1).reshape(-1, side))
     dots = task.inputs[:, 0], targets
     return _graph("The rows and the fitted curve", dots, (grid[:, 0], outputs[:, 0]))
+
+
+def _reconstruction(run: Run) -> Sketch:
+    data = run.setup.data
+    original = data.task.inputs[data.judged_rows[:1]]
+    shares = (run.answers.predict(original) - original.min()) / (np.ptp(original) or 1.0)
+    grey = np.nan_to_num(shares).clip(0, 1).reshape(data.shape).mean(axis=2)
+    return MapSketch("One picture, as it is reconstructed", grey[::-1], is_smooth=False)
 
 
 def _agreement(run: Run) -> Sketch:

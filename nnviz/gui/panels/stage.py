@@ -22,6 +22,9 @@ from nnviz.gui.views.output.headline import Headline
 from nnviz.gui.views.output.importance import ImportanceView
 from nnviz.gui.views.output.rows import RowsTable
 from nnviz.gui.views.output.sequence import SequencePlot
+from nnviz.gui.views.pictures.feature_maps import FeatureMaps
+from nnviz.gui.views.pictures.gallery import Gallery, Reconstructions
+from nnviz.gui.views.pictures.pad import Pad
 from nnviz.gui.views.rate import RatePlot
 from nnviz.gui.views.weights import WeightSpread, WeightTraces
 from nnviz.gui.views.worksheet.view import WorksheetView
@@ -33,9 +36,13 @@ class Stage(QSplitter):
         self.session = s = session
         self.comparison = comparison
         self.worksheet, compare = WorksheetView(s), CompareView(s, comparison)
-        views = [NetworkView(s), self.worksheet, LandscapePlot(s), compare, DataGrid(s)]
+        drawings = NetworkView(s), FeatureMaps(s)
+        views = [*drawings, self.worksheet, LandscapePlot(s), compare, DataGrid(s)]
         self.network = Panel(s, "network", "", views)
         outputs = (
+            Pad,
+            Gallery,
+            Reconstructions,
             RegionsPlot,
             CurvePlot,
             SurfacePlot,

@@ -8,6 +8,7 @@ from nnviz.gui.panels.stage import Stage
 from nnviz.gui.state.doctor import Doctor
 from nnviz.gui.toolkit.widgets import mark, painting
 from nnviz.gui.views.network.view import NetworkView
+from nnviz.gui.views.pictures.feature_maps import FeatureMaps
 from nnviz.insight.doctor.finding import Place
 
 
@@ -15,18 +16,25 @@ class Spotlight(QWidget):
     """A clear sheet over the network. A place in another panel gives that panel a border."""
 
     def __init__(self, doctor: Doctor, stage: Stage) -> None:
-        self.view = next(view for view in stage.network.views if isinstance(view, NetworkView))
+        self.drawings = [view for view in stage.network.views if view.id == "network"]
+        self.view = self.drawings[0]
         super().__init__(self.view)
         self.doctor, self.panels = doctor, {"error": stage.error, "output": stage.output}
         self.place: Place | None = None
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.hide()
-        self.view.installEventFilter(self)
+        for view in self.drawings:
+            view.installEventFilter(self)
         doctor.changed.connect(self._follow)
 
     @Slot()
     def _follow(self) -> None:
         self.place = place = self.doctor.shown.place if self.doctor.shown else None
+        setup = self.view.session.run.setup
+        self.view = next((view for view in self.drawings if view.suits(setup)), self.view)
+        if self.parent() is not self.view:
+            self.setParent(self.view)
+            self.resize(self.view.size())
         self.setVisible(place is not None and place.panel == "network")
         self.update()
         for name, panel in self.panels.items():
@@ -39,10 +47,14 @@ class Spotlight(QWidget):
 
     def boxes(self) -> list[QRectF]:
         """One around each run of marked neurons."""
-        diagram, place = self.view.diagram, self.place
-        if not place or place.level >= len(diagram.sizes):  # An edit is ahead of the doctor.
+        view, place = self.view, self.place
+        if not place or place.level > len(view.session.run.setup.layers):
+            return []  # An edit is ahead of the doctor.
+        if isinstance(view, FeatureMaps):
+            return view.boxes(place.level, place.neurons)
+        if not isinstance(view, NetworkView):
             return []
-        level = place.level
+        diagram, level = view.diagram, place.level
         every = set(range(diagram.sizes[level]))
         marked = every.intersection(place.neurons or every)
         firsts = sorted(neuron for neuron in marked if neuron - 1 not in marked)

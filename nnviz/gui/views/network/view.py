@@ -16,6 +16,7 @@ from nnviz.gui.views.legend import Key, Legend, scale_keys
 from nnviz.gui.views.names import bias_word
 from nnviz.gui.views.network.diagram import line_mask
 from nnviz.gui.views.network.diagram_view import MOST_LABELS, DiagramView
+from nnviz.gui.views.network.drawings import drawing_for
 from nnviz.gui.views.network.dropped import Dropped
 from nnviz.gui.views.network.painter import NetworkPainter
 from nnviz.insight.plane import Plane, is_drawable
@@ -39,7 +40,7 @@ class NetworkView(DiagramView):
         self._probed = False
 
     def suits(self, setup: Setup) -> bool:
-        return not setup.is_recurrent
+        return drawing_for(setup) == "discs"
 
     def arrange(self, run: Run) -> None:
         super().arrange(run)

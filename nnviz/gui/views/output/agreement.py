@@ -30,6 +30,8 @@ class AgreementPlot(Plot):
         self.top.addWidget(self.target)
 
     def suits(self, setup: Setup) -> bool:
+        if setup.task.is_pictures and setup.task.is_autoencoder:  # Its pictures say it better.
+            return False
         return not isinstance(setup.task, ClassificationTask | SequenceTask)
 
     def arrange(self, run: Run) -> None:

@@ -12,6 +12,7 @@ from nnviz.gui.toolkit.theme import GAP, rgb
 from nnviz.gui.toolkit.widgets import write
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.network.painter import image_of
+from nnviz.insight.pictures.mistakes import worst_first
 from nnviz.insight.scores import class_scores, confusion_matrix
 
 CENTRE, RIGHT = Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
@@ -98,7 +99,8 @@ class Confusion(Drawing):
         if cell := self._cell_at(point):
             actual, said = (self.classes[k] for k in cell)
             count = self.counts[cell]
-            return f"{count:,} rows of {actual} were taken for {said}.\nClick to try one."
+            hint = "see them" if self.session.run.setup.task.is_pictures else "try one"
+            return f"{count:,} rows of {actual} were taken for {said}.\nClick to {hint}."
         beside = self._cell_at(QPointF(self._area().center().x(), point.y()))
         return self._scores_text(beside[0]) if beside else ""
 
@@ -125,4 +127,10 @@ class Confusion(Drawing):
         if cell := self._cell_at(event.position()):
             actual, said = cell
             rows = self.rows[(self.actual == actual) & (run.answers.classes[self.rows] == said)]
+            if run.setup.task.is_pictures and len(rows):
+                rows = worst_first(run, rows)
+                views = self.session.views.with_options(
+                    "gallery", {"actual": actual, "said": said, "part": self.part, "page": 0}
+                )
+                self.session.set_views(views.showing("output", "gallery"))
         self.session.try_input(run.setup.task.inputs[rows[0]] if len(rows) else None)

@@ -59,6 +59,7 @@ class Headline(Drawing):
             for part, rows in ((TRAINING, data.train_rows), (TEST, data.test_rows))
         }
         self.setFixedHeight(self.look.px(64))
+        self.probe_field.setVisible(not data.task.is_pictures)  # A picture is drawn, not typed.
         self._place_field()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -116,7 +117,9 @@ class Headline(Drawing):
 
     def answer(self, run: Run) -> str | None:
         probe = self.session.probe
-        return None if probe is None else answer_text(run, run.answers.predict(probe[None])[0])
+        if probe is None or (run.setup.task.is_pictures and run.setup.task.is_autoencoder):
+            return None
+        return answer_text(run, run.answers.predict(probe[None])[0])
 
     def bars(self, run: Run, most: int) -> list[Bar]:
         """The likeliest classes for the input that is tried. They keep their order as they move."""
@@ -130,6 +133,8 @@ class Headline(Drawing):
 
     def paint(self, painter: QPainter, run: Run) -> None:
         look, theme, bars = self.look, self.look.theme, self.bars(run, MOST_BARS)
+        if is_pictures := run.setup.task.is_pictures:
+            bars = []  # The pad has them.
         for place, result in enumerate(self.results(run)[: 1 if bars else PLACES - 1]):
             painter.setPen(QColor(theme.muted))
             write(painter, look, self._box(place, 0, 16), result.caption)
@@ -139,7 +144,12 @@ class Headline(Drawing):
             write(painter, look, box, result.text, size=30 if result.note else 36, bold=True)
         for line, bar in enumerate(bars):
             self._paint_bar(painter, self._box(1, 16 * line, 15), bar)
-        if answer := self.answer(run):
+        if (answer := self.answer(run)) and is_pictures:
+            painter.setPen(QColor(theme.muted))
+            write(painter, look, self._box(PLACES - 1, 0, 16), "Answer")
+            painter.setPen(QColor(theme.ink))
+            write(painter, look, self._box(PLACES - 1, 15, 34), answer, size=30, bold=True)
+        elif answer:
             painter.setPen(QColor(theme.ink))
             write(painter, look, self._box(PLACES - 1, 28, 34), answer, size=26, bold=True)
 

@@ -46,6 +46,8 @@ class ProbeField(QLineEdit):
     @Slot()
     def _show(self) -> None:
         probe, columns = self.session.probe, self.session.run.setup.task.columns
+        if self.session.run.setup.task.is_pictures:  # The pad takes its place.
+            return
         if probe is not self._shown or columns != self._columns:
             self._shown, self._columns = probe, columns
             self.setText("" if probe is None else typed_line(self.session.run.setup.task, probe))

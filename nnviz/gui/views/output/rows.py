@@ -10,6 +10,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSignalBlocker, Qt,
 from nnviz.data.split import PARTS
 from nnviz.data.tasks import ClassificationTask
 from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, figure
 from nnviz.gui.toolkit.widgets import Index, Role, Table, column
@@ -102,6 +103,10 @@ class RowsTable(View):
         header.sortIndicatorChanged.connect(self._sort)
         self.table.clicked.connect(self._try)
         self.setLayout(column(self.table))
+
+    def suits(self, setup: Setup) -> bool:
+        """Not with three columns for every pixel."""
+        return not (setup.task.is_pictures and setup.task.is_autoencoder)
 
     def arrange(self, run: Run) -> None:
         self.results.columns, header = columns_of(run), self.table.horizontalHeader()

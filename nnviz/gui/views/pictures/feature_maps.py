@@ -1,0 +1,184 @@
+"""The Network tab for pictures: each layer's feature maps, for the picture that is being tried."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtWidgets import QMenu
+
+from nnviz.engine.layer import shape_text
+from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
+from nnviz.gui.state.session import Selection, Session
+from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.toolkit.widgets import STRETCH, Button, column, row
+from nnviz.gui.views.base import Drawing
+from nnviz.gui.views.legend import Key, Legend
+from nnviz.gui.views.network.drawings import drawing_for
+from nnviz.gui.views.network.painter import layer_title
+from nnviz.gui.views.network.weight_editor import HINT, WeightEditor, place_of
+from nnviz.gui.views.pictures.columns import columns_for, is_picture, weights_shape
+from nnviz.gui.views.pictures.maps_painter import MapsPainter
+from nnviz.gui.views.pictures.shown import pixel_text, shown_picture
+from nnviz.gui.views.pictures.working import WorkingStrip, cell_name
+from nnviz.insight.pictures.cells import Activity, field_of, map_shape
+from nnviz.insight.pictures.kernels import KERNELS, with_kernel
+
+
+class FeatureMaps(Drawing):
+    id = "network"
+    title = "Network"
+    tip = "What each layer makes of one picture. Point at a cell to see what it sees, and its sum."
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.setObjectName("feature_maps")
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.weight_editor, self.legend = WeightEditor(session, self, self, self), Legend(self.look)
+        self.kernels = Button(
+            self.look, "Set kernel", "Give this filter a well-known kernel.", role="flat"
+        )
+        self.kernels.setMenu(QMenu(self.kernels))
+        for name in KERNELS:
+            self.kernels.menu().addAction(name, partial(self._set_kernel, name))
+        bottom = row(self.legend, self.kernels)
+        bottom.setStretch(0, 1)
+        self.setLayout(column(STRETCH, bottom))
+        self.hovered: Selection | None = None
+        self._drawn_for: tuple[object, object] = None, None
+
+    def suits(self, setup: Setup) -> bool:
+        return drawing_for(setup) == "maps"
+
+    def arrange(self, run: Run) -> None:
+        look, line = self.look, self.look.px(18)
+        self.kernels.setFixedHeight(look.px(24))
+        whole = QRectF(self.rect()).adjusted(GAP / 2, 0, -GAP / 2, -look.px(26))
+        height = np.clip(0.3 * whole.height(), look.px(80), look.px(170))
+        self.strip_area = whole.adjusted(0, whole.height() - height, 0, 0)
+        self.area = whole.adjusted(0, line + 2, 0, -height - line - GAP)
+        self.columns = columns_for(run.setup, self.area, look)
+        self.hovered, self._drawn_for = None, (None, None)
+        self.legend.show_keys(Key("negative"), Key("positive, up to each layer's ±", mark="scale"))
+
+    def draw(self, run: Run) -> None:
+        if self._drawn_for[0] is not run.state or self._drawn_for[1] is not self.session.probe:
+            self._drawn_for, (picture, name) = (
+                (run.state, self.session.probe),
+                shown_picture(self.session),
+            )
+            self.activity = Activity(run, picture)
+            self.picture = MapsPainter(self.activity, name, self.columns, self.area, self.look)
+        chosen = self.hovered or self.session.selection or self._strongest()
+        self.strip = WorkingStrip(self.activity, chosen, self.strip_area, self.look)
+        self.kernels.setVisible(run.setup.layers[chosen.layer].kind == "conv")
+        self.update()
+
+    def _strongest(self, k: int = 0, tile: int = 0) -> Selection:
+        """The cell of a map that answers most strongly."""
+        count = map_shape(self.activity.setup, k + 1)[2]
+        return Selection(k, int(self.activity.levels[k + 1][tile::count].argmax()) * count + tile)
+
+    def paint(self, painter: QPainter, run: Run) -> None:
+        self.picture.paint(painter, self.strip.chosen, is_lit=self.hovered is not None)
+        painter.setPen(self.look.pen(self.look.theme.line))
+        above = self.strip_area.translated(0, -GAP / 2)
+        painter.drawLine(above.topLeft(), above.topRight())
+        self.strip.paint(painter)
+
+    def _set_kernel(self, name: str) -> None:
+        chosen, setup = self.strip.chosen, self.session.run.setup
+        if self.is_current and setup.layers[chosen.layer].kind == "conv":
+            number = chosen.neuron % map_shape(setup, chosen.layer + 1)[2]
+            change = partial(with_kernel, k=chosen.layer, number=number, kernel=KERNELS[name])
+            self.session.edit("Set Kernel", change)
+
+    # What lies where
+
+    def boxes(self, level: int, neurons: Sequence[int]) -> list[QRectF]:
+        """Around the maps that hold some neurons or, with none, around the whole level."""
+        maps = self.columns[level].maps
+        tiles = sorted({neuron % maps.shape[0] for neuron in neurons})
+        return [maps.tile_box(tile) for tile in tiles] or [self.columns[level].rect]
+
+    def _cell_at(self, point: QPointF) -> Selection | None:
+        """A pixel of the input counts as a neuron of layer −1."""
+        setup = self.session.run.setup
+        for level, own in enumerate(self.columns):
+            if found := own.maps.cell_at(point):
+                shape = setup.data.shape if is_picture(setup, level) else map_shape(setup, level)
+                return Selection(
+                    level - 1, int(np.ravel_multi_index((*found[1:], found[0]), shape))
+                )
+        return None
+
+    def _weight_at(self, point: QPointF) -> Selection | None:
+        run = self.session.run
+        for k, own in enumerate(self.columns[1:]):
+            if own.weights and (found := own.weights.cell_at(point)):
+                number = np.ravel_multi_index((*found[1:], 0), weights_shape(run.setup, k) or ())
+                neuron = self._strongest(k, found[0]).neuron
+                return Selection(k, neuron, run.model.sources(k, neuron)[number])
+        return None
+
+    def under(self, point: QPointF) -> Selection | None:
+        return self._cell_at(point) or self._weight_at(point) or self.strip.weight_at(point)
+
+    def spot(self, chosen: Selection) -> QPointF:
+        strip = WorkingStrip(self.activity, chosen, self.strip_area, self.look)
+        return (strip.weight_box(chosen) or strip.text_area).center()
+
+    def describe(self, point: QPointF) -> str:
+        run, under = self.session.run, self.under(point)
+        if under is None:
+            value = self.strip.input_at(point)
+            return self._level_text(point) if value is None else f"Input: {figure(value, 6)}"
+        if under.layer < 0:
+            rows, columns, _ = field_of(run.setup, 0, under.neuron)
+            values = self.activity.row[under.neuron :][: run.setup.data.shape[2]]
+            return f"Row {rows.stop}, column {columns.stop}: {pixel_text(values)}"
+        if under.source is not None:
+            return f"Weight: {figure(run.state.parameters[place_of(run, under)], 6)}\n{HINT}"
+        strip = WorkingStrip(self.activity, under, self.strip_area, self.look)
+        return f"{cell_name(run.setup, under.layer + 1, under.neuron)}\n{strip.written_out()}"
+
+    def _level_text(self, point: QPointF) -> str:
+        """For a column's title, and for its note."""
+        setup = self.activity.setup
+        for level, own in enumerate(self.columns[1:], 1):
+            is_beside = own.rect.left() <= point.x() <= own.rect.right()
+            if is_beside and point.y() < self.strip_area.top() and not own.rect.contains(point):
+                shape, limit = shape_text(setup.net.shapes[level]), self.picture.limits[level]
+                return (
+                    f"Layer {level}: {layer_title(setup.layers[level - 1])}\n"
+                    f"It gives {shape} numbers. Their colours end at ±{limit:g}."
+                )
+        return ""
+
+    # The mouse
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.is_current and event.button() == Qt.MouseButton.LeftButton:
+            under = self.under(event.position())
+            self.session.select(under if under and under.layer >= 0 else None)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.is_current:
+            under = self._cell_at(event.position()) or self._weight_at(event.position())
+            is_free = not self.weight_editor.is_busy
+            self._hover(under if under and under.layer >= 0 and is_free else None)
+        super().mouseMoveEvent(event)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover(None)
+
+    def _hover(self, under: Selection | None) -> None:
+        if under != self.hovered:
+            self.hovered = under
+            self.refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.rearrange()

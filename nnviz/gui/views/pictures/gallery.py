@@ -1,0 +1,262 @@
+"""The rows as pictures, a page at a time: the worst mistakes, or an autoencoder's work."""
+
+from math import ceil
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
+
+from nnviz.data.split import PARTS
+from nnviz.data.tasks import ClassificationTask
+from nnviz.engine.arrays import Integers
+from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
+from nnviz.experiment.undo import Work
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.fields import Choice
+from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.toolkit.widgets import STRETCH, Button, column, row, write
+from nnviz.gui.views.base import Drawing
+from nnviz.gui.views.legend import Key, Legend
+from nnviz.gui.views.names import answer_text, row_text
+from nnviz.gui.views.pictures.mosaic import Mosaic, picture_colours
+from nnviz.gui.views.pictures.shown import CENTRE, EVIDENCE_KEYS, CloseUp
+from nnviz.insight.pictures.mistakes import worst_first
+
+ANY = -1  # In place of a class.
+WHEEL_STEP = 120
+
+
+def _origin(work: Work) -> object:
+    return work.origin
+
+
+class Pages(Drawing):
+    """Pictures of some rows. A click tries one, so that every view turns to it."""
+
+    tile: tuple[int, int]  # As in a `Mosaic`. Each kind of page sets these two in `arrange`.
+    pitch: tuple[int, int]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.part = self.option("part", "test")
+        self.page = self.option("page", 0, about=_origin)
+        self.choice, self.legend = Choice(), Legend(self.look)
+        self.choice.setAccessibleName("Rows shown")
+        self.choice.activated.connect(self.choose)
+        look = self.look
+        self.back = Button(
+            look, "", "The page before.", lambda: self.turn(-1), "chevron-left", "flat"
+        )
+        self.on = Button(look, "", "The next page.", lambda: self.turn(1), "chevron-right", "flat")
+        self.setLayout(column(row(self.choice, self.back, self.on, gap=0), STRETCH, self.legend))
+        self.rows: Integers = np.arange(0)  # Of all pages.
+        self._drawn_for: object = None
+        self._images: list[tuple[Mosaic, QImage]] = []
+        self._wheel = 0
+
+    def ordered(self, run: Run, rows: Integers) -> Integers:
+        return rows
+
+    def pictures(self, run: Run) -> list[tuple[Mosaic, QImage]]:
+        """Of the rows on this page."""
+        colours = picture_colours(run.setup.task, run.setup.task.inputs[self.shown])
+        return [(self.mosaic, self.mosaic.image(self.look.theme, colours))]
+
+    def arrange(self, run: Run) -> None:
+        parts = [PARTS[part] for part in np.unique(run.setup.data.parts)[::-1]]
+        self.shown_part = self.part.value if self.part.value in parts else parts[0]
+        self.choice.clear()
+        for part in parts:
+            self.choice.addItem(self.choice_text(part), part)
+        self.choice.show_value(self.shown_part)
+        top = self.choice.sizeHint().height() + GAP
+        self.area = QRectF(self.rect()).adjusted(GAP / 2, top, -GAP / 2, -self.look.px(22))
+        self._drawn_for = None
+
+    def choice_text(self, part: str) -> str:
+        return f"{part.title()} rows"
+
+    def tile_for(self, run: Run, side: float) -> tuple[int, int]:
+        height, width, _ = run.setup.data.shape
+        zoom = side / max(height, width)
+        return max(int(zoom * width), 1), max(int(zoom * height), 1)
+
+    def draw(self, run: Run) -> None:
+        if run.answers is not self._drawn_for:
+            self._drawn_for, area, (x, y) = run.answers, self.area, self.pitch
+            in_part = np.flatnonzero(run.setup.data.parts == PARTS.index(self.shown_part))
+            self.rows = self.ordered(run, in_part)
+            across = max(int((area.width() + x - self.tile[0]) / x), 1)
+            self.per_page = across * max(int(area.height() / y), 1)
+            self.pages = max(ceil(len(self.rows) / self.per_page), 1)
+            page = self.page.index(self.pages)
+            self.shown = self.rows[page * self.per_page :][: self.per_page]
+            shape = max(len(self.shown), 1), *run.setup.data.shape[:2]
+            self.mosaic = Mosaic(shape, self.tile, self.pitch, across).at(area.left(), area.top())
+            self._images = self.pictures(run) if len(self.shown) else []
+            self.back.setEnabled(page > 0)
+            self.on.setEnabled(page < self.pages - 1)
+        self.update()
+
+    @property
+    def range_text(self) -> str:
+        first = self.page.index(self.pages) * self.per_page
+        if not len(self.rows):
+            return "no rows"
+        return f"{first + 1:,} to {first + len(self.shown):,} of {len(self.rows):,}"
+
+    def paint(self, painter: QPainter, run: Run) -> None:
+        for mosaic, image in self._images:
+            painter.drawImage(mosaic.rect.topLeft(), image)
+        if (probe := self.session.probe) is not None:
+            painter.setPen(self.look.pen(self.look.theme.accent, 2))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            for tile in np.flatnonzero((run.setup.task.inputs[self.shown] == probe).all(axis=1)):
+                painter.drawRect(self.mosaic.tile_box(int(tile)).adjusted(-1, -1, 1, 1))
+
+    def choose(self) -> None:
+        changes = {"part": self.choice.currentData(), "page": None, "actual": None, "said": None}
+        self.session.set_views(self.session.views.with_options(self.id, changes))
+
+    def turn(self, pages: int) -> None:
+        if self.is_current:
+            self.page.set(min(max(self.page.index(self.pages) + pages, 0), self.pages - 1))
+
+    def row_at(self, point: QPointF) -> int | None:
+        cells = (mosaic.cell_at(point) for mosaic, _ in self._images)
+        return next((int(self.shown[cell[0]]) for cell in cells if cell), None)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self._wheel -= event.angleDelta().y()
+        pages = int(self._wheel / WHEEL_STEP)
+        self._wheel -= pages * WHEEL_STEP
+        self.turn(pages)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.is_current and (found := self.row_at(event.position())) is not None:
+            self.session.try_input(self.session.run.setup.task.inputs[found])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.rearrange()
+
+
+class Gallery(Pages):
+    id = "gallery"
+    title = "Gallery"
+    tip = "The pictures, with the worst mistakes first. Click one to see which pixels mattered."
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        # A cell of the confusion matrix.
+        self.actual = self.option("actual", ANY, about=_origin)
+        self.said = self.option("said", ANY, about=_origin)
+        self.close_up = CloseUp(self)
+
+    def suits(self, setup: Setup) -> bool:
+        return setup.task.is_pictures and not setup.task.is_autoencoder
+
+    def choice_text(self, part: str) -> str:
+        if isinstance(self.session.run.setup.task, ClassificationTask):
+            return f"{part.title()} rows, worst first: actual → predicted"
+        return f"{part.title()} rows, worst first"
+
+    def _cell(self, run: Run) -> tuple[int, int] | None:
+        task, cell = run.setup.task, (self.actual.value, self.said.value)
+        count = len(task.classes) if isinstance(task, ClassificationTask) else 0
+        return cell if min(cell) >= 0 and max(cell) < count else None
+
+    def arrange(self, run: Run) -> None:
+        super().arrange(run)
+        look, task, area = self.look, run.setup.task, self.area
+        if (cell := self._cell(run)) and isinstance(task, ClassificationTask):
+            actual, said = (task.classes[k] for k in cell)
+            text = f"{self.shown_part.title()} rows of {actual} that were taken for {said}"
+            self.choice.insertItem(0, text, "")
+            self.choice.setCurrentIndex(0)
+        side = min(area.width() / 4, area.height() / 2)
+        self.close_up.place(area.adjusted(area.width() - side, -look.px(4), 0, 0))
+        self.area = area = area.adjusted(0, 0, -side - GAP, 0)
+        lines = min(max(round(area.height() / look.px(62)), 1), 7)
+        self.tile = self.tile_for(run, max(area.height() / lines - look.px(17), 8))
+        self.pitch = self.tile[0] + look.px(4), self.tile[1] + look.px(16)
+
+    def choose(self) -> None:
+        if self.choice.currentData():
+            super().choose()
+
+    def ordered(self, run: Run, rows: Integers) -> Integers:
+        task = run.setup.task
+        if (cell := self._cell(run)) and isinstance(task, ClassificationTask):
+            actual, said = task.class_numbers[rows], run.answers.classes[rows]
+            rows = rows[(actual == cell[0]) & (said == cell[1])]
+        return worst_first(run, rows)
+
+    def draw(self, run: Run) -> None:
+        super().draw(run)
+        self.close_up.follow(run)
+        self.legend.show_keys(Key(self.range_text), *EVIDENCE_KEYS)
+
+    def paint(self, painter: QPainter, run: Run) -> None:
+        super().paint(painter, run)
+        self.close_up.paint(painter, run)
+        look, task = self.look, run.setup.task
+        for tile, number in enumerate(self.shown.tolist()):
+            text, is_wrong = answer_text(run, run.answers.outputs[number]), False
+            if isinstance(task, ClassificationTask):
+                is_wrong = run.answers.classes[number] != task.class_numbers[number]
+                if is_wrong:
+                    both = f"{task.labels[number]} → {text}"
+                    text = both if look.px(6 * len(both)) < self.tile[0] else f"→ {text}"
+            box = self.mosaic.tile_box(tile)
+            painter.setPen(QColor(look.theme.alarm if is_wrong else look.theme.muted))
+            under = QRectF(box.left() - 1, box.bottom(), box.width() + 2, look.px(14))
+            write(painter, look, under, text, CENTRE, 11)
+
+    def describe(self, point: QPointF) -> str:
+        found = self.row_at(point)
+        return self.close_up.describe(point) if found is None else row_text(self.session.run, found)
+
+
+class Reconstructions(Pages):
+    """Rows keep their places, so that each can be watched as it sharpens."""
+
+    id = "reconstructions"
+    title = "Rebuilt"
+    tip = "Each picture, above what the autoencoder gives back for it."
+
+    def suits(self, setup: Setup) -> bool:
+        return setup.task.is_pictures and setup.task.is_autoencoder
+
+    def rank(self, setup: Setup) -> int:
+        return 0
+
+    def arrange(self, run: Run) -> None:
+        super().arrange(run)
+        look, height = self.look, self.area.height()
+        bands = min(max(round(height / look.px(110)), 1), 4)
+        self.tile = self.tile_for(run, max((height / bands - look.px(11)) / 2, 8))
+        self.pitch = self.tile[0] + look.px(2), 2 * self.tile[1] + look.px(10)
+
+    def ordered(self, run: Run, rows: Integers) -> Integers:
+        """Mixed, since rows often come sorted by class."""
+        return np.random.default_rng(0).permutation(rows)
+
+    def pictures(self, run: Run) -> list[tuple[Mosaic, QImage]]:
+        task, (x, y) = run.setup.task, self.mosaic.corner
+        below = self.mosaic.at(x, y + self.tile[1])
+        colours = picture_colours(task, run.answers.predict(task.inputs[self.shown]))
+        return [*super().pictures(run), (below, below.image(self.look.theme, colours))]
+
+    def draw(self, run: Run) -> None:
+        super().draw(run)
+        self.legend.show_keys(Key(self.range_text), Key("originals above, reconstructions below"))
+
+    def describe(self, point: QPointF) -> str:
+        if (found := self.row_at(point)) is None:
+            return ""
+        run = self.session.run
+        original = run.setup.task.inputs[found]
+        error = float(np.abs(run.answers.predict(original[None]) - original).mean())
+        return f"Row {found + 1:,}\nA pixel is off by {figure(error)} on average."

@@ -1,0 +1,240 @@
+"""A pad to draw on, with the network's answer beside it."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, QTimer, Slot
+from PySide6.QtGui import (
+    QColor,
+    QDragEnterEvent,
+    QDropEvent,
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPen,
+    QResizeEvent,
+)
+
+from nnviz.data.pictures.fitting import row_of, style_of
+from nnviz.data.pictures.picture_files import read_picture
+from nnviz.data.tasks import ClassificationTask
+from nnviz.engine.arrays import Array
+from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.formatting import figure, percent
+from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.toolkit.widgets import STRETCH, Button, column, row, write
+from nnviz.gui.views.base import Drawing
+from nnviz.gui.views.legend import Legend
+from nnviz.gui.views.network.painter import image_of
+from nnviz.gui.views.pictures.shown import CENTRE, EVIDENCE_KEYS, CloseUp, shown_picture
+from nnviz.insight.scores import class_probabilities
+from nnviz.problems import InputError
+
+SIDE, PEN = 280, 16  # The paper's longer side and the pen's width, whatever the size on screen.
+RIGHT = Qt.AlignmentFlag.AlignRight
+
+
+class Pad(Drawing):
+    """What is drawn becomes the input that is tried. The paper lasts as long as that input."""
+
+    id = "draw"
+    title = "Draw"
+    tip = "Draw with the mouse, or drop a picture's file here, and see what the network answers."
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.setObjectName("pad")
+        self.setAcceptDrops(True)
+        self.close_up, self.legend = CloseUp(self), Legend(self.look)
+        tip = "Clear the pad. A right-click on it does the same."
+        self.clear = Button(self.look, "Clear", tip, self.wipe, "eraser", "flat")
+        self.setLayout(column(STRETCH, row(self.clear, self.legend)))
+        self.paper: QImage | None = None
+        self._is_dropped = False
+        self._row: Array | None = None  # What the paper was last read as.
+        self._pen_at: QPointF | None = None
+        self._reading = QTimer(self, singleShot=True, interval=0)  # Once for all waiting moves.
+        self._reading.timeout.connect(self._read)
+
+    def suits(self, setup: Setup) -> bool:
+        return setup.task.is_pictures and setup.data.shape[2] in (1, 3)
+
+    def rank(self, setup: Setup) -> int:
+        return 1 if setup.task.is_autoencoder else 0
+
+    def arrange(self, run: Run) -> None:
+        look, is_autoencoder = self.look, run.setup.task.is_autoencoder
+        area = QRectF(self.rect()).adjusted(GAP / 2, 0, -GAP / 2, -look.px(26))
+        room = QSizeF(area.width() * (0.64 if is_autoencoder else 0.5), max(area.height(), 1))
+        height, width, _ = run.setup.data.shape
+        size = QSizeF(width, height).scaled(room, Qt.AspectRatioMode.KeepAspectRatio)
+        self.area = QRectF(area.topLeft(), size)
+        rest = area.adjusted(size.width() + GAP, 0, 0, 0)
+        middle = rest.width() if is_autoencoder else min(0.42 * rest.width(), area.height() / 2)
+        self.close_up.place(QRectF(rest.topLeft(), QSizeF(middle, rest.height())))
+        self.bars_area = rest.adjusted(middle + GAP, 0, 0, 0)
+        self.clear.setFixedHeight(look.px(24))
+        self.legend.show_keys(*() if is_autoencoder else EVIDENCE_KEYS)
+
+    def draw(self, run: Run) -> None:
+        if self.session.probe is not self._row and not self._reading.isActive():
+            self.paper = self._row = self._pen_at = None
+        self.clear.setEnabled(self.session.probe is not None)
+        self.close_up.follow(run)
+        self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.rearrange()
+
+    # The paper
+
+    def _ground_and_ink(self) -> tuple[QColor, QColor]:
+        ground = style_of(self.session.run.setup.task).ground
+        black, white = QColor("black"), QColor("white")
+        return (black, white) if ground is not None and ground < 0.5 else (white, black)
+
+    def wipe(self) -> None:
+        self._reading.stop()
+        self.paper = self._row = self._pen_at = None
+        self.session.try_input(None)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if not (self.is_current and self.area.contains(event.position())):
+            return
+        if event.button() == Qt.MouseButton.RightButton:
+            self.wipe()
+        elif event.button() == Qt.MouseButton.LeftButton:
+            if self.paper is None or self._is_dropped:
+                size = self.area.size().scaled(SIDE, SIDE, Qt.AspectRatioMode.KeepAspectRatio)
+                self.paper = QImage(
+                    size.expandedTo(QSizeF(1, 1)).toSize(), QImage.Format.Format_RGB32
+                )
+                self.paper.fill(self._ground_and_ink()[0])
+            self._is_dropped, self._pen_at = False, event.position() + QPointF(0.01, 0)
+            self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._pen_at is None or self.paper is None or not self.is_current:
+            super().mouseMoveEvent(event)
+            return
+        with QPainter(self.paper) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            ink, cap = self._ground_and_ink()[1], Qt.PenCapStyle.RoundCap
+            painter.setPen(QPen(ink, PEN, Qt.PenStyle.SolidLine, cap))
+            zoom, corner = self.paper.width() / self.area.width(), self.area.topLeft()
+            painter.drawLine((self._pen_at - corner) * zoom, (event.position() - corner) * zoom)
+        self._pen_at = event.position()
+        self._reading.start()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._pen_at = None
+
+    @Slot()
+    def _read(self) -> None:
+        if self.paper is not None and self.is_current:
+            grey = self.paper.convertToFormat(QImage.Format.Format_Grayscale8)
+            size, pixels = (grey.width(), grey.height()), bytes(grey.constBits())
+            self._try(Image.frombytes("L", size, pixels, "raw", "L", grey.bytesPerLine()))
+
+    def _try(self, picture: Image.Image) -> None:
+        self._row = row_of(self.session.run.setup.task, picture)
+        self.session.try_input(self._row)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        """Any other file goes on to the window, which opens it."""
+        if _picture_file(event):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if not (path := _picture_file(event)):
+            return
+        event.acceptProposedAction()
+        try:
+            picture = read_picture(path)
+        except (InputError, OSError) as error:
+            self.session.problem.emit(f"{path.name} could not be read. {error}")
+            return
+        small = picture.convert("RGB")
+        small.thumbnail((2 * SIDE, 2 * SIDE))
+        self.paper, self._is_dropped = image_of(np.asarray(small)), True
+        self._try(picture)
+
+    # The answer
+
+    def bars(self, run: Run) -> dict[int, float]:
+        """Each class's probability, or a regression's outputs. Of many, the largest that fit."""
+        picture = shown_picture(self.session).row
+        most = max(int(self.bars_area.height() / self.look.px(14)), 1)
+        if run.setup.task.is_autoencoder:
+            return {}
+        if not isinstance(run.setup.task, ClassificationTask):
+            return dict(enumerate(run.answers.predict(picture[None])[0, :most].tolist()))
+        chances = np.nan_to_num(class_probabilities(run, picture))
+        likeliest = np.argsort(-chances, kind="stable")[:most].tolist()
+        return {k: float(chances[k]) for k in sorted(likeliest)}
+
+    def _bar_box(self, line: int, count: int) -> QRectF:
+        area = self.bars_area
+        pitch = min(area.height() / count, self.look.px(36))
+        return QRectF(area.left(), area.top() + line * pitch, area.width(), pitch - 2)
+
+    def paint(self, painter: QPainter, run: Run) -> None:
+        look, theme, task, bars = self.look, self.look.theme, run.setup.task, self.bars(run)
+        self._paint_paper(painter)
+        self.close_up.paint(painter, run)
+        is_classifier, best = isinstance(task, ClassificationTask), max(bars.values(), default=0)
+        colour = QColor(theme.accent)
+        colour.setAlphaF(0.45)
+        for line, (k, value) in enumerate(bars.items()):
+            box = self._bar_box(line, len(bars))
+            painter.fillRect(box, QColor(theme.field))
+            if is_classifier:
+                painter.fillRect(box.adjusted(0, 0, (value - 1) * box.width(), 0), colour)
+            is_best = value == best or not is_classifier
+            painter.setPen(QColor(theme.ink if is_best else theme.muted))
+            text = f"{100 * value:.0f} %" if is_classifier else figure(value)
+            name_box = box.adjusted(GAP / 2, 0, -look.px(42), 0)
+            write(painter, look, name_box, _answer_name(run, k), size=12, bold=is_best)
+            write(painter, look, box.adjusted(0, 0, -GAP / 2, 0), text, RIGHT, 12, is_best)
+
+    def _paint_paper(self, painter: QPainter) -> None:
+        painter.setPen(self.look.pen(self.look.theme.faint))
+        painter.setBrush(self._ground_and_ink()[0])
+        painter.drawRect(self.area)
+        if self.paper is None:
+            painter.setPen(QColor("#8b93a3"))  # The paper is the same in both themes.
+            for text, size, shift in ("Draw here", 20, -12), ("or drop a picture", 13, 14):
+                box = self.area.translated(0, self.look.px(shift))
+                write(painter, self.look, box, text, CENTRE, size)
+            return
+        fitted = QSizeF(self.paper.size()).scaled(
+            self.area.size(), Qt.AspectRatioMode.KeepAspectRatio
+        )
+        box = QRectF(QPointF(), fitted)
+        box.moveCenter(self.area.center())
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawImage(box, self.paper)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+
+    def describe(self, point: QPointF) -> str:
+        run = self.session.run
+        bars = self.bars(run) if self.bars_area.contains(point) else {}
+        for line, (k, value) in enumerate(bars.items()):
+            if self._bar_box(line, len(bars)).adjusted(0, 0, 0, 2).contains(point):
+                if isinstance(run.setup.task, ClassificationTask):
+                    return f"Probability of {_answer_name(run, k)}: {percent(value)}"
+                return f"{_answer_name(run, k)}: {figure(value, 6)}"
+        return self.close_up.describe(point)
+
+
+def _answer_name(run: Run, k: int) -> str:
+    task = run.setup.task
+    return str(task.classes[k]) if isinstance(task, ClassificationTask) else task.output_names[k]
+
+
+def _picture_file(event: QDropEvent) -> Path | None:
+    paths = (Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
+    return next((p for p in paths if p.suffix.lower() in Image.registered_extensions()), None)

@@ -1,0 +1,122 @@
+"""The picture that all the views are about, and what is known of it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QObject, QPointF, QRectF, Qt, Slot
+from PySide6.QtGui import QColor, QPainter
+
+from nnviz.data.pictures.fitting import style_of
+from nnviz.data.tasks import ClassificationTask
+from nnviz.engine.arrays import Array
+from nnviz.experiment.run import Run
+from nnviz.gui.state.background import Background
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.theme import GAP, rgb
+from nnviz.gui.toolkit.widgets import write
+from nnviz.gui.views.base import View
+from nnviz.gui.views.legend import Key
+from nnviz.gui.views.pictures.mosaic import Mosaic, picture_colours
+from nnviz.insight.pictures.occlusion import Evidence, evidence
+
+CENTRE = Qt.AlignmentFlag.AlignHCenter
+EVIDENCE_KEYS = Key("pixels against the answer"), Key("for it", mark="scale")
+
+
+class Shown(NamedTuple):
+    row: Array
+    name: str
+
+
+def shown_picture(session: Session) -> Shown:
+    """The one that is being tried, or else the first test row."""
+    if session.probe is not None:
+        return Shown(session.probe, "input")
+    data = session.run.setup.data
+    first = int(data.judged_rows[0])
+    return Shown(data.task.inputs[first], f"row {first + 1:,}")
+
+
+class CloseUp(QObject):
+    """The picture, and under it the pixels that mattered or an autoencoder's reconstruction."""
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self.view, self.session, self.look = view, view.session, view.look
+        self.evidence: Evidence | None = None
+        self._asked: tuple[object, object] = None, None
+        self._background = Background(view.session, 15)
+        self._background.progressed.connect(self._take)
+
+    def place(self, area: QRectF) -> None:
+        shape = 1, *style_of(self.session.run.setup.task).shape[:2]
+        line = self.look.px(18)
+        height = min(area.height() / 2 - line - GAP / 2, area.width() * shape[1] / shape[2])
+        upper = QRectF(area.left(), area.top() + line, area.width(), height)
+        self.area, self.upper = area, Mosaic.fitted(shape, upper)
+        self.lower = Mosaic.fitted(shape, upper.translated(0, height + line + GAP))
+
+    def follow(self, run: Run) -> None:
+        """One question at a time, so that a run that keeps changing still gets answers."""
+        if self._asked[0] is run.answers and self._asked[1] is self.session.probe:
+            return
+        if not (run.setup.task.is_autoencoder or self._background.busy):
+            self._asked = run.answers, self.session.probe
+            self._background.start([evidence(run, shown_picture(self.session).row)])
+
+    @Slot()
+    def _take(self) -> None:
+        self.evidence = self._background.answers[0] or self.evidence
+        self.view.refresh()
+
+    def _fitting_evidence(self) -> Evidence | None:
+        """Not that of a task which was open before."""
+        found, task = self.evidence, self.session.run.setup.task
+        fits = found and found.pixels.shape == self.lower.shape[1:]
+        is_known = found and found.answer < max(task.outputs, 2)
+        return (
+            found if found and fits and is_known and len(found.row) == len(task.columns) else None
+        )
+
+    def paint(self, painter: QPainter, run: Run) -> None:
+        theme, task, (row, name) = self.look.theme, run.setup.task, shown_picture(self.session)
+        self.upper.paint(painter, theme, picture_colours(task, row))
+        if task.is_autoencoder:
+            self.lower.paint(painter, theme, picture_colours(task, run.answers.predict(row[None])))
+        elif found := self._fitting_evidence():
+            grey = picture_colours(task, found.row)[0].mean(axis=2) / 255
+            ink = np.abs(grey - (style_of(task).ground or 0.0))
+            under = theme.tinted(rgb(theme.ink), 0.2 * ink)
+            shares = found.pixels / (np.abs(found.pixels).max() or 1.0)
+            over, cover = theme.signed(np.sign(shares)), np.abs(shares)[..., None] ** 0.7
+            self.lower.paint(painter, theme, (under * (1 - cover) + over * cover).astype(np.uint8))
+        painter.setPen(QColor(theme.muted))
+        lower = "reconstruction" if task.is_autoencoder else "what mattered"
+        for mosaic, text in (self.upper, name), (self.lower, lower):
+            top, line = mosaic.rect.top(), self.look.px(18)
+            box = QRectF(self.area.left(), top - line, self.area.width(), line)
+            write(painter, self.look, box, text, CENTRE, 12)
+
+    def describe(self, point: QPointF) -> str:
+        run, row = self.session.run, shown_picture(self.session).row
+        task, lower = run.setup.task, self.lower.cell_at(point)
+        if not (cell := lower or self.upper.cell_at(point)):
+            return ""
+        pixel = f"Row {cell[1] + 1}, column {cell[2] + 1}"
+        if not lower or task.is_autoencoder:
+            values = run.answers.predict(row[None]) if lower else row
+            return f"{pixel}: {pixel_text(values.reshape(style_of(task).shape)[cell[1:]])}"
+        if not (found := self._fitting_evidence()):
+            return ""
+        answer = (
+            task.classes[found.answer] if isinstance(task, ClassificationTask) else "the output"
+        )
+        return (
+            f"{pixel} adds {figure(found.pixels[cell[1:]])} to the score of {answer}.\n"
+            "Each small patch was covered in turn, to see how far the score fell."
+        )
+
+
+def pixel_text(channels: Array) -> str:
+    return ", ".join(figure(value) for value in channels[:4])
