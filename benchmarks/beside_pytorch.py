@@ -2,7 +2,8 @@
 
 `--torch` names a Python that has PyTorch, which is no dependency of nnviz. Both sides train
 with Adam, and the quickest epoch counts. PyTorch gets float32, its fused Adam and the quicker of
-its two memory layouts. One thread is timed by the processor's clock, and two by the wall clock.
+its two memory layouts. One thread is timed by the processor's clock. Two are timed by the wall
+clock, on the quickest single batch, since any other program holds them up.
 """
 
 import argparse

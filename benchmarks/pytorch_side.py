@@ -55,16 +55,17 @@ def batch_time(case, layout):
     net = nn.Sequential(*parts)
     net(x[:1])
     net.to(memory_format=layout)
-    optimizer, times = torch.optim.Adam(net.parameters(), 0.001, fused=True), []
-    clock = time.process_time if case["threads"] == 1 else time.perf_counter
+    optimizer, times, waits = torch.optim.Adam(net.parameters(), 0.001, fused=True), [], []
     for _ in range(case["epochs"]):
-        began, batches = clock(), torch.randperm(case["rows"]).split(case["batch"])
+        began, batches = time.process_time(), torch.randperm(case["rows"]).split(case["batch"])
         for rows in batches:
+            batch_began = time.perf_counter()
             optimizer.zero_grad()
             nn.functional.cross_entropy(net(x[rows]), t[rows]).backward()
             optimizer.step()
-        times.append((clock() - began) / len(batches))
-    return 1000 * min(times)
+            waits.append(time.perf_counter() - batch_began)
+        times.append((time.process_time() - began) / len(batches))
+    return 1000 * min(times if case["threads"] == 1 else waits)
 
 
 if __name__ == "__main__":

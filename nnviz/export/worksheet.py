@@ -10,6 +10,7 @@ from nnviz.engine.arrays import Array
 from nnviz.engine.layer import Shape
 from nnviz.engine.model import Model
 from nnviz.experiment.run import Run
+from nnviz.experiment.settings import Layer
 from nnviz.insight.worksheet.equations import Equations
 from nnviz.insight.worksheet.notation import DIGITS, KEY, PICTURE_KEY, Equation
 from nnviz.insight.worksheet.pages import IN_TIME, Page, step_page
@@ -61,25 +62,30 @@ def _given(maths: Equations, inputs: Page) -> Iterator[str]:
     else:
         yield from (KEY, "## Given", _listed(inputs.equations()))
     for k, layer in enumerate(sheet.setup.layers):
-        if layer.kind == "pool":
-            yield f"Layer {k + 1}: {layer.mode} pool, size {layer.size}."
-            continue
-        facts = [] if layer.kind == "dense" else [layer.kind]
-        if layer.kind == "conv":
-            facts += [f"{key} {getattr(layer, key)}" for key in ("size", "stride", "padding")]
-        facts.append(layer.activation.replace("_", " "))
-        if layer.frozen:
-            facts.append("frozen")
-        facts += [f"{'thresholds' if maths.thresholds else 'biases'} {layer.bias}"]
+        facts = _facts(layer, maths.thresholds)
         if layer.dropout:
             facts.append(f"dropout {layer.dropout:g}")
         absences = (sheet.absence(k, j) for j in range(sheet.setup.sizes[k + 1]))
         facts += [f"neuron {j + 1} {absence}" for j, absence in enumerate(absences) if absence]
-        yield from (f"Layer {k + 1}: {', '.join(facts)}.", _matrix(maths, sheet.model, k))
+        yield f"Layer {k + 1}: {', '.join(facts)}."
+        if sheet.model.has_parameters(k):
+            yield _matrix(maths, sheet.model, k)
         if isinstance(formulas := maths.formulas(k), Recurrent):
             first = formulas.steps - time_steps(sheet.setup, k)[-1]
             yield f"At step {first:,} it starts from these numbers:"
             yield _listed(formulas.given(first))
+
+
+def _facts(layer: Layer, thresholds: bool) -> list[str]:
+    if layer.kind == "pool":
+        return [f"{layer.mode} pool", f"size {layer.size}"]
+    facts = [] if layer.kind == "dense" else [layer.kind]
+    if layer.kind == "conv":
+        facts += [f"{key} {getattr(layer, key)}" for key in ("size", "stride", "padding")]
+    facts.append(layer.activation.replace("_", " "))
+    if layer.frozen:
+        facts.append("frozen")
+    return [*facts, f"{'thresholds' if thresholds else 'biases'} {layer.bias}"]
 
 
 def _first(page: Page) -> list[Equation]:

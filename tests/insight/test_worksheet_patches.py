@@ -40,6 +40,7 @@ def test_every_line_adds_up_forward_and_back(mode, dropout, monkeypatch):
     assert len(list(neuron_page(maths, "", 1, 3).equations())) == 3
     text = exercise(run)
     assert f"Layer 2: {mode} pool, size 2" in text
+    assert ("size 2, dropout 0.3" in text) == bool(dropout)
     assert "| filter | row 1, column 1, channel 1 |" in text
 
 
