@@ -7,7 +7,6 @@ import csv
 import itertools
 import math
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -103,7 +102,7 @@ def check_size(path: Path, pixels: int) -> None:
 def _take(block: dict[int, str], head: Head, body: Body) -> None:
     """Add some lines to the body. They are looked at one by one only if NumPy cannot read them."""
     try:
-        numbers, texts = _all_at_once(block.values(), head)
+        numbers, texts = _all_at_once([*block.values()], head)
     except ValueError:
         rows = {number: _cells(line, head.separator) for number, line in block.items()}
         pixels = {number: _pixels(cells, head) for number, cells in rows.items()}
@@ -119,15 +118,16 @@ def _take(block: dict[int, str], head: Head, body: Body) -> None:
         body.texts[k] += cells
 
 
-def _all_at_once(lines: Iterable[str], head: Head) -> tuple[NDArray[Any], dict[int, list[str]]]:
+def _all_at_once(lines: list[str], head: Head) -> tuple[NDArray[Any], dict[int, list[str]]]:
     row = [
         ("before", object, (head.run.start + 1,)),
         ("inner", float, (len(head.run) - 2,)),
         ("after", object, (len(head.names) - head.run.stop + 1,)),
     ]
     delimiter = head.separator.strip(" ") or None
-    rows = np.loadtxt([*lines], row, comments=None, delimiter=delimiter, quotechar='"', ndmin=1)
-    if not np.isfinite(rows["inner"]).all():
+    rows = np.loadtxt(lines, row, comments=None, delimiter=delimiter, quotechar='"', ndmin=1)
+    # A stray quotation mark joins lines.
+    if len(rows) < len(lines) or not np.isfinite(rows["inner"]).all():
         raise ValueError
     others = np.hstack([rows["before"], rows["after"]]).T
     return rows["inner"], {
