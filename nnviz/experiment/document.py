@@ -104,7 +104,7 @@ def run_of(content: Any) -> Run:
             f"network.inputs is {document.network.inputs}, but the task has {setup.sizes[0]}."
         )
     about = About(**{name: getattr(document, name) for name in About.model_fields})
-    tables = Tables(task)
+    tables = Tables(task, [data])  # If the saved split is this one, its rows are scaled only once.
     if document.run is None:
         run = Run.begin(setup, _parameters(entries, setup, setup.drawn_parameters()))
     else:
