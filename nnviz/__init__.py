@@ -3,17 +3,12 @@
 From Python, start with `nnviz.load` or `nnviz.new`. Each returns a `Run`.
 """
 
-from importlib.resources import files
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from nnviz.api import InputError, Run, load, new
 
 __all__ = ["InputError", "Run", "load", "new"]
-
-RESOURCES = Path(str(files("nnviz.resources")))
-MANUAL = RESOURCES.parent / "docs"  # Side by side in a checkout, a wheel and a bundle alike.
 
 
 def __getattr__(name: str) -> object:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from nnviz import RESOURCES
+from nnviz.folders import RESOURCES
 from nnviz.problems import InputError
 
 FILES = {

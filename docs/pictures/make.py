@@ -7,9 +7,9 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, QSettings, QTimer
 from PySide6.QtGui import QCursor
 
-from nnviz import RESOURCES
 from nnviz.data import grid
 from nnviz.experiment import files
+from nnviz.folders import RESOURCES
 from nnviz.gui import app
 
 HERE = Path(__file__).parent

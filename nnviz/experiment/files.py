@@ -12,7 +12,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nnviz import RESOURCES
 from nnviz.data.pictures import SUFFIXES as PICTURE_SUFFIXES
 from nnviz.data.pictures.pixel_tables import read_pixel_table
 from nnviz.data.tables.cells import Watcher, unwatched
@@ -21,6 +20,7 @@ from nnviz.data.tables.reading import Choices, Reading, read_file
 from nnviz.experiment.document import GalleryPlace, document_of, run_of
 from nnviz.experiment.edits import new_run
 from nnviz.experiment.run import Run
+from nnviz.folders import RESOURCES
 from nnviz.problems import InputError, check_file, check_limit
 from nnviz.schema import PIECE
 

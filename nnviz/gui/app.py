@@ -10,9 +10,9 @@ from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
-from nnviz import RESOURCES
 from nnviz.experiment import files
 from nnviz.experiment.undo import Work
+from nnviz.folders import RESOURCES
 from nnviz.gui.files.file_commands import example_work
 from nnviz.gui.toolkit.exception_guard import guard_overrides
 from nnviz.gui.window.exception_handler import ExceptionHandler

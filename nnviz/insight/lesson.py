@@ -9,12 +9,12 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
-from nnviz import RESOURCES
 from nnviz.data.tasks import ClassificationTask, SequenceTask
 from nnviz.experiment import edits, files, reshaping
 from nnviz.experiment.defaults import output_layer
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer
+from nnviz.folders import RESOURCES
 from nnviz.insight.doctor import CODES, diagnose
 from nnviz.insight.scores import baseline_accuracy
 from nnviz.insight.whatif import MOST_VARIANTS, SETTINGS

@@ -13,6 +13,7 @@ import pytest
 import nnviz
 from nnviz import cli
 from nnviz.experiment import edits, files, trainer
+from nnviz.folders import MANUAL
 
 X, XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
 
@@ -29,7 +30,7 @@ def ring():
 
 def test_the_manual_s_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    results = doctest.testfile(str(nnviz.MANUAL / "python.md"), False, encoding="utf-8")
+    results = doctest.testfile(str(MANUAL / "python.md"), False, encoding="utf-8")
     assert results.attempted > 20
     assert not results.failed
 

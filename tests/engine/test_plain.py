@@ -9,12 +9,13 @@ import numpy as np
 
 import nnviz
 from nnviz.experiment import files
+from nnviz.folders import RESOURCES
 
 
 def test_plain_runs_the_source_as_it_is_written(tmp_path):
     package = Path(nnviz.__file__).parent
     copytree(package, tmp_path / "nnviz", ignore=ignore_patterns("*.nb?"))
-    copytree(nnviz.RESOURCES / "examples", tmp_path / "resources" / "examples")
+    copytree(RESOURCES / "examples", tmp_path / "resources" / "examples")
     arrays = tmp_path / "nnviz" / "engine" / "arrays.py"
     edit = "print('pulled back'); out[:] = 0"
     source = arrays.read_text("utf-8").replace("np.matmul(delta, w.T, out=out)", edit)

@@ -5,11 +5,11 @@ import pytest
 from ailments import AND, BROKEN, SGD, UNLEARNABLE, XOR, example, noisy, started, trend
 from making import regression, sequence, typed
 
-from nnviz import RESOURCES
 from nnviz.cli import main
 from nnviz.engine.activations import NUMBER
 from nnviz.experiment import edits
 from nnviz.experiment.trainer import trained
+from nnviz.folders import RESOURCES
 from nnviz.insight.doctor import CODES, diagnose
 
 EXAMPLES = sorted(path.name.removesuffix(".nnviz") for path in (RESOURCES / "examples").iterdir())

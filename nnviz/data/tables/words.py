@@ -7,7 +7,7 @@ import unicodedata
 from functools import cache
 from typing import Any
 
-from nnviz import RESOURCES
+from nnviz.folders import RESOURCES
 
 
 def same_name(name: str) -> str:

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QIcon, QPen
 
-from nnviz import RESOURCES
 from nnviz.engine.arrays import Array
+from nnviz.folders import RESOURCES
 
 GAP = 8  # Every space is this, half of it or a multiple of it.
 SHADES = 255  # Of each sign.

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QColor, QImage, QSyntaxHighlighter, QTextDocument
 from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
-from nnviz import MANUAL
+from nnviz.folders import MANUAL
 from nnviz.gui.toolkit.theme import GAP, Look
 from nnviz.gui.toolkit.widgets import STRETCH, Button, column, row
 
