@@ -75,7 +75,7 @@ def test_clutter_is_ignored_and_other_files_are_named(tmp_path):
         "Read as colour pictures, each scaled to 48 × 48 pixels.",
         "Not in the subfolder of any class, so skipped: 'loose.png'.",
         "The subfolder 'star' is empty.",
-        "Skipped 'disc/notes.txt'. It is not a PNG, JPEG, BMP, GIF or WebP picture.",
+        "Skipped 'disc/notes.txt'. It is not a PNG, JPEG, BMP or GIF picture.",
         "Skipped 'square/cut.png'. It is a damaged picture.",
     )
 

@@ -12,7 +12,7 @@ from nnviz.problems import LIMITS, InputError, check_file
 
 Pixels = NDArray[np.uint8]
 
-FORMATS = "PNG", "JPEG", "BMP", "GIF", "WEBP"
+FORMATS = "PNG", "JPEG", "BMP", "GIF"
 ENOUGH = 400, 400  # A JPEG file unpacks many times faster if only this much detail is asked for.
 TOO_LARGE = f"It has more than {LIMITS['pixels in a picture']:,} pixels, which is the limit."
 
@@ -31,7 +31,7 @@ def read_picture(path: Path) -> Image.Image:
         except Image.DecompressionBombError:
             raise InputError(TOO_LARGE) from None
         except UnidentifiedImageError:
-            raise InputError("It is not a PNG, JPEG, BMP, GIF or WebP picture.") from None
+            raise InputError("It is not a PNG, JPEG, BMP or GIF picture.") from None
         except (OSError, SyntaxError, ValueError):  # Pillow raises each of these.
             raise InputError("It is a damaged picture.") from None
         return opaque(picture)
