@@ -142,7 +142,7 @@ class Diagram:
         spots = starts + np.linspace(first, 1 - last, 7).T[..., None] * spans
         gaps = np.abs(spots[:, None] - spots).sum(axis=-1)  # [line, other line, spot]
         gaps[np.diag_indices(len(spots))] = np.inf
-        order = np.argsort(-gaps.min(axis=1).round(), kind="stable")
+        order = np.argsort(-gaps.min(axis=1, initial=np.inf).round(), kind="stable")
         return np.take_along_axis(spots, order[..., None], axis=1)
 
     def neuron_at(self, point: QPointF) -> tuple[int, int] | None:
