@@ -5,6 +5,7 @@
 It needs a screen; on a server, `xvfb-run -s "-screen 0 1600x900x24"`. A frame is a repaint that
 shows a new epoch. Where epochs are too slow to supply 60 a second, every view is made to draw again
 on a timer as well, so that the figure is the window's and not the network's; † marks those.
+"Work a frame" is the processor time of the window's thread, which a busy machine changes little.
 """
 
 import argparse
@@ -12,18 +13,32 @@ import os
 import subprocess
 import sys
 import time
+from itertools import pairwise
 
 import numpy as np
 import psutil
-from common import LARGE, flat_out, print_head, print_row, scene_of, scratch_window, show, wait
+from common import (
+    LARGE,
+    flat_out,
+    print_head,
+    print_row,
+    scene_of,
+    scratch_window,
+    show,
+    wait,
+    wait_until,
+)
+from drawing import SIZES, WAYS, spots_on, written
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QWidget
 
 from nnviz.experiment.settings import MOST_EPOCHS
 from nnviz.experiment.trainer import Stop, slices
 
 SECONDS = 3
 SECONDS_A_TAB = 1.5
-SMALL = "squares", "spiral", "digits"
+SMALL = "squares", "spiral", "digits", "mnist"
 
 
 class Frames(QObject):
@@ -49,13 +64,13 @@ def rate_without_a_window(run):
 
 
 def watch(window, frames, seconds, redraw=False):
-    """Frames a second, the 99th percentile of their gaps in ms, and epochs a second."""
+    """Frames a second, the 99th percentile of their gaps, epochs a second, and work a frame."""
     timer = QTimer(interval=16, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(window.session.changed)
     if redraw:
         timer.start()
     frames.times.clear()
-    first, began = window.session.run.epoch, time.perf_counter()
+    first, began, worked = window.session.run.epoch, time.perf_counter(), time.thread_time()
     wait(seconds)
     timer.stop()
     took, gaps = time.perf_counter() - began, np.diff(frames.times)
@@ -63,6 +78,7 @@ def watch(window, frames, seconds, redraw=False):
         len(gaps) / took,
         1000 * np.percentile(gaps, 99),
         (window.session.run.epoch - first) / took,
+        1000 * (time.thread_time() - worked) / len(frames.times),
     )
 
 
@@ -83,18 +99,19 @@ def pause_time(window):
 def start(window, name):
     show(window, flat_out(scene_of(name)))
     window.session.play()
+    wait_until(lambda: window.session.run.epoch > 0)  # A new kind of layer is compiled first.
     wait(1)
 
 
 def scene(window, frames, name, label="", compare=True):
     seconds = SECONDS if compare else SECONDS_A_TAB
-    fps, slowest, rate = watch(window, frames, seconds)
+    fps, slowest, rate, work = watch(window, frames, seconds)
     if rate < 60:
-        fps, slowest, _ = watch(window, frames, seconds, redraw=True)
+        fps, slowest, _, work = watch(window, frames, seconds, redraw=True)
         label += " †"
     pause = pause_time(window)
     share = f"{rate / rate_without_a_window(window.session.run):.0%}" if compare else ""
-    print_row(name + label, f"{fps:.0f}", f"{slowest:.0f}", f"{pause:.0f}", share)
+    print_row(name + label, f"{fps:.0f}", f"{slowest:.0f}", f"{work:.1f}", f"{pause:.0f}", share)
     window.session.play()
 
 
@@ -112,6 +129,48 @@ def every_tab(window, frames, name):
     scene(window, frames, name, ", presenting", compare=False)
     window.presenter.toggle()
     window.resize(1600, 900)
+
+
+def pad_times(window):
+    """In ms, from each move of the pen until its answer is painted: by the clock, and in work."""
+    pad, session, left = window.findChild(QWidget, "pad"), window.session, Qt.MouseButton.LeftButton
+    random, times = np.random.default_rng(0), []
+    for digit, size in zip((2, 6, 8), SIZES.values(), strict=True):
+        spots = spots_on(pad, np.vstack(written(WAYS[digit][0], *size, random)))
+        pad.clear.click()
+        QTest.mousePress(pad, left, pos=spots[0])
+        for last, spot in pairwise(spots):
+            if spot == last:
+                continue
+            wait(0.008)
+            before, began = session.probe, np.array([time.perf_counter(), time.thread_time()])
+            QTest.mouseMove(pad, spot)
+            while session.probe is before:
+                QApplication.processEvents()
+            QApplication.processEvents()  # The painting.
+            times.append([time.perf_counter(), time.thread_time()] - began)
+        QTest.mouseRelease(pad, left, pos=spots[-1])
+    return 1000 * np.array(times)
+
+
+def pictures(window):
+    print()
+    print_head("the pad on mnist", "median, ms", "99 % within, ms", "median work, ms", "most work")
+    start(window, "mnist")
+    for name in "while training", "paused":
+        clock, work = pad_times(window).T
+        figures = np.median(clock), np.percentile(clock, 99), np.median(work), work.max()
+        print_row(name, *(f"{figure:.0f}" for figure in figures))
+        window.session.pause()
+    bar, shares = window.findChild(QWidget, "epoch_progress"), set()
+    session = window.session
+    first = session.run.epoch
+    session.play()
+    wait_until(lambda: session.run.epoch > first)
+    wait_until(
+        lambda: session.run.epoch > first + 1, lambda: bar.isVisible() and shares.add(bar.share)
+    )
+    print(f"\nWithin one epoch, its bar showed {len(shares)} different lengths.")
 
 
 def soak(window, frames, minutes):
@@ -164,13 +223,20 @@ def main():
             soak(window, frames, options.soak)
             return
         print_head(
-            "scene", "frames a second", "99 % within, ms", "Pause, ms", "training speed kept"
+            "scene",
+            "frames a second",
+            "99 % within, ms",
+            "work a frame, ms",
+            "Pause, ms",
+            "training speed kept",
         )
         for name in (name for name in (*SMALL, *LARGE) if options.only in name):
             start(window, name)
             scene(window, frames, name)
             if options.tabs or name in SMALL:
                 every_tab(window, frames, name)
+        if options.only in "mnist":
+            pictures(window)
         print(f"\nPaused and untouched: {idle_share(window):.2%} of a core.")
         if not options.only:
             window.close()

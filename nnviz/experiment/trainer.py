@@ -73,6 +73,11 @@ class Trainer:
         self.stopped_early = False  # By a target error, or by patience.
         self._stopwatch = Stopwatch()
 
+    @property
+    def progress(self) -> float:
+        """The share of the next epoch's rows that it has trained on so far."""
+        return self._row / len(self._work.queue)
+
     def advance(self, stop: Stop) -> Run:
         """Train for one slice of time. When patience runs out, go back to the best epoch."""
         if (until := min(stop.epoch, self._end_of(stop.patience))) > self.run.epoch:

@@ -1,5 +1,7 @@
 """The pad, the feature maps, the gallery and the reconstructions, in the real window."""
 
+import threading
+
 import numpy as np
 import pytest
 from driving import LEFT, NO_KEYS
@@ -11,9 +13,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from nnviz.engine import routes
-from nnviz.experiment import files
+from nnviz.experiment import edits, files
 from nnviz.experiment.document import run_of
-from nnviz.experiment.trainer import trained
+from nnviz.experiment.trainer import Trainer, trained
 from nnviz.experiment.undo import Work
 from nnviz.gui.toolkit.formatting import figure
 
@@ -188,3 +190,20 @@ def test_the_views_draw_and_answer_the_mouse_on_odd_pictures(ui):
                 picture = view.grab().toImage()
                 assert len(set(bytes(picture.constBits())[::7])) > 8, (name, view.title)
                 assert told, (name, view.title)
+
+
+def test_a_bar_shows_how_far_a_long_epoch_has_got(ui, monkeypatch):
+    bar, go_on, advance = ui.find("epoch_progress"), threading.Event(), Trainer.advance
+
+    def one_batch_then_wait(trainer, stop):
+        run = advance(trainer, stop)
+        go_on.wait(30)
+        return run
+
+    monkeypatch.setattr(Trainer, "advance", one_batch_then_wait)
+    show(ui, edits.with_training(run_with(pictures(test_fraction=0), [{}]), batch_size=6))
+    ui.click("Step")
+    ui.wait_until(bar.isVisible)
+    assert (bar.share, ui.epoch) == (6 / 24, 0)
+    go_on.set()
+    ui.wait_until(lambda: ui.epoch == 1 and not bar.isVisible())

@@ -1,8 +1,9 @@
 """Play, Step, Reset, the speed and the timeline."""
 
 import math
+import time
 
-from PySide6.QtCore import QEvent, QPointF, QSignalBlocker, Qt, Slot
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSignalBlocker, Qt, QTimer, Slot
 from PySide6.QtGui import QAction, QColor, QHelpEvent, QMouseEvent, QPaintEvent
 from PySide6.QtWidgets import QSlider, QToolTip, QWidget
 
@@ -17,6 +18,7 @@ from nnviz.insight.changes import changes
 
 SPEEDS: tuple[float | str, ...] = (*(ladder(1, rung) for rung in range(16)), "max")
 MOST_MARKS_TOLD = 4
+LONG_EPOCH_SECONDS = 0.15
 
 
 class Slider(QSlider):
@@ -161,6 +163,47 @@ def what_changed(run: Run, epoch: int, thresholds: bool) -> str:
     return "\n  ".join([f"At epoch {epoch:,}", *(lines or ["A change that was changed back"])])
 
 
+class EpochProgress(QWidget):
+    """A thin bar under the epoch's number, for epochs that are long enough to be watched."""
+
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.session, self.share = session, 0.0
+        self.setObjectName("epoch_progress")
+        self._epoch, self._began, self._last_took = 0, 0.0, 0.0
+        self._timer = QTimer(self, interval=16, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+        session.changed.connect(self._follow)
+        session.job_given.connect(self._follow)
+        self.hide()
+
+    @Slot()
+    def _follow(self) -> None:
+        now, epoch = time.perf_counter(), self.session.run.epoch
+        if self.session.busy and not self._timer.isActive():
+            self._began, self._last_took = now, 0.0
+            self._timer.start()
+        elif epoch != self._epoch:
+            self._began, self._last_took = now, now - self._began
+        self._epoch = epoch
+
+    @Slot()
+    def _tick(self) -> None:
+        is_long = max(self._last_took, time.perf_counter() - self._began) > LONG_EPOCH_SECONDS
+        self.share = self.session.epoch_progress
+        self.setVisible(self.session.busy and is_long and (self.isVisible() or self.share > 0))
+        self.update()
+        if not self.session.busy:
+            self._timer.stop()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme, whole = self.session.look.theme, QRectF(self.rect())
+        with painting(self) as painter:
+            painter.fillRect(whole, QColor(theme.line))
+            whole.setWidth(self.share * whole.width())
+            painter.fillRect(whole, QColor(theme.accent))
+
+
 class Transport(QWidget):
     def __init__(self, session: Session, actions: dict[str, QAction]) -> None:
         super().__init__()
@@ -180,6 +223,7 @@ class Transport(QWidget):
         self.speed.valueChanged.connect(self._set_speed)
         self.speed_label, self.epoch_label = label(role="quiet"), label(role="large")
         self.epoch_label.setObjectName("epoch_label")
+        self.progress = EpochProgress(session, self.epoch_label)
         self.timeline = Timeline(session)
         buttons = row(self.play, self.step, self.reset)
         speed = row(label("Speed", "quiet"), self.speed, self.speed_label)
@@ -226,4 +270,5 @@ class Transport(QWidget):
         self.speed_label.setFixedSize(px(56), px(34))
         self.epoch_label.setFont(self.session.look.font())
         self.epoch_label.setFixedSize(px(184), px(34))
+        self.progress.setGeometry(0, px(30), px(120), px(3))
         self.timeline.setFixedHeight(px(20))

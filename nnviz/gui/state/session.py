@@ -41,6 +41,7 @@ class Session(QObject):
     changed = Signal()  # The run is another one: a frame of training, or an edit.
     switched = Signal()  # Anything but the training itself: settings, playing, undo, saving.
     views_changed = Signal()
+    job_given = Signal()  # It may have become `busy`, or ceased to be.
     problem = Signal(str)
     remarked = Signal(str)  # What an edit did to the weights.
     saved = Signal(object)  # To this path.
@@ -96,6 +97,11 @@ class Session(QObject):
     def wanted_epoch(self) -> int:
         """The epoch on screen, or the one that a rewind is on its way to."""
         return self.run.epoch if self._sought is None else self._sought
+
+    @property
+    def epoch_progress(self) -> float:
+        """How much of the next epoch the worker has done, from 0 to 1."""
+        return self._worker.progress if self.busy else 0.0
 
     # Training
 
@@ -194,6 +200,8 @@ class Session(QObject):
         if work.path:
             self._on_disk[work.path] = work.version
         self._go_to(work)
+        if work.run.setup.net.has_patches:  # It takes seconds to compile, so begin before Play.
+            self._worker.prepare(work.run)
 
     def revise(self, text: str, work: Work) -> None:
         """Put another version of the open work in its place."""
@@ -278,6 +286,7 @@ class Session(QObject):
     def _give(self, job: Job | None) -> None:
         self._job = job
         self._worker.give(job)
+        self.job_given.emit()
 
     def _replay(self, epoch: int, quiet_seconds: float = FRAME_SECONDS) -> None:
         job = Job(self.run.on_the_way_to(epoch), Stop(epoch), quiet_seconds=quiet_seconds)

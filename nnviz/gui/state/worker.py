@@ -52,12 +52,22 @@ class Worker(QThread):
         self._trainer, self._answering = Trainer(first), ThreadPoolExecutor(1, "answers")
         self._is_sound = True  # A failure may have left the trainer's arrays half changed.
         self._prepared = {(first.setup.net.kind_names, first.setup.has_extras)}
+        self._preparation: Job | None = None
         self._paid_until = 0.0  # The time up to which the speed's epochs have been trained.
 
     def give(self, job: Job | None) -> None:
         with self._news:
             self._job, self._unsent = job, None
             self._news.notify()
+
+    def prepare(self, run: Run) -> None:
+        """Compile what a run will need, while nothing else is asked."""
+        self._preparation = Job(run, Stop(run.epoch))
+        self.give(self._preparation)
+
+    @property
+    def progress(self) -> float:
+        return self._trainer.progress
 
     def drawn(self) -> None:
         with self._news:
@@ -92,22 +102,24 @@ class Worker(QThread):
             self._news.wait_for(lambda: self._job or self._closing)
             return self._job
 
+    def _compile(self, run: Run) -> None:
+        if (parts := (run.setup.net.kind_names, run.setup.has_extras)) not in self._prepared:
+            self._prepared.add(parts)
+            self.compiling.emit()
+            try:
+                Trainer(run).warm_up()
+            finally:
+                self.ready.emit()
+
     def _work_on(self, job: Job) -> None:
         goes_on = job.run.state is self._trainer.run.state and not self._trainer.stopped_early
         if goes_on and self._is_sound:
             self._trainer.run = job.run  # Only paused, so any part of an epoch is still good.
         else:
             self._trainer, self._is_sound = Trainer(job.run), True
-        if (
-            parts := (job.run.setup.net.kind_names, job.run.setup.has_extras)
-        ) not in self._prepared:
-            self._prepared.add(parts)
-            self.compiling.emit()
-            try:
-                self._trainer.warm_up()
-            finally:
-                self.ready.emit()
-        trainer, began, done = self._trainer, time.perf_counter(), False
+        self._compile(job.run)
+        trainer, began = self._trainer, time.perf_counter()
+        done = job is self._preparation
         while not done and (allowed := self._wait_for_turn(job)):
             before = trainer.run
             until = min(job.stop.epoch, before.epoch + allowed)
