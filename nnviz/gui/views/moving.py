@@ -1,0 +1,123 @@
+"""Parts for plots in which the rows themselves move, or borders move between them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPolygonF
+
+from nnviz.data.tasks import ClassificationTask
+from nnviz.engine.arrays import Array, Integers
+from nnviz.experiment.setup import Setup
+from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.theme import MARKERS, Look, rgb
+from nnviz.gui.views.legend import Key
+from nnviz.gui.views.quick_curve import QuickCurve
+from nnviz.insight.borders import Scores
+
+LEAST_MARGIN, MOST_MARGIN = 0.05, 0.2  # Shares of what an axis must show, at each of its ends.
+SHADES = 24  # Few enough for pyqtgraph to keep a picture of each.
+TINT = 0.13
+
+
+def snug(old: Array | None, low: Array, high: Array) -> Array:
+    """Bounds (axes × 2) that are pushed and pulled by what they hold, and otherwise stay still."""
+    span = np.maximum(high - low, 1e-6 * np.abs(high))
+    span = np.where(span > 1e-12, span, 1.0)
+    ends, outwards = np.column_stack([low, high]), np.outer(span, (-1, 1))
+    margins = LEAST_MARGIN if old is None else (old - ends) / outwards
+    return np.asarray(ends + np.clip(margins, LEAST_MARGIN, MOST_MARGIN) * outwards)
+
+
+def undistorted(bounds: Array, pixels: Sequence[float]) -> Array:
+    """Wider on one axis, so that both have the same scale."""
+    sides = np.maximum(pixels, 1)
+    halves = (np.ptp(bounds, axis=1) / sides).max() * sides / 2
+    return np.asarray(bounds.mean(axis=1)[:, None] + np.outer(halves, (-1, 1)))
+
+
+class RowDots(pg.ScatterPlotItem):  # type: ignore[misc]
+    """Rows, marked by their class or shaded by their target. Held-out rows are hollow."""
+
+    def __init__(self, look: Look, setup: Setup, rows: Integers, size: float) -> None:
+        super().__init__(size=look.px(size), antialias=True)
+        task, theme = setup.task, look.theme
+        self.keys: list[Key] = []
+        if isinstance(task, ClassificationTask):
+            kinds, colours = task.class_numbers[rows], theme.class_colours(len(task.classes))
+            marks = [MARKERS[number % len(MARKERS)] for number in range(len(colours))]
+            self.keys = [Key(str(task.classes[k]), colours[k], marks[k]) for k in np.unique(kinds)]
+        elif task.is_autoencoder:
+            kinds, colours, marks = np.zeros_like(rows), [theme.accent], ["o"]
+            self.keys = [Key("rows", theme.accent, "o")]
+        else:
+            targets = task.wanted[:, 0]
+            low, high = targets.min(), targets.max()
+            kinds = ((targets[rows] - low) / (high - low or 1.0) * (SHADES - 1)).astype(np.int64)
+            shades = theme.tinted(rgb(theme.accent), np.linspace(0.1, 1, SHADES))
+            colours, marks = [QColor(*shade).name() for shade in shades.tolist()], ["o"] * SHADES
+            name = f"{task.output_names[0]}  {figure(low, 2)}"
+            self.keys = [Key(name), Key(figure(high, 2), theme.accent, "scale")]
+        is_marked = isinstance(task, ClassificationTask)
+        hollow = setup.data.held_out[rows] & is_marked
+        if hollow.any():
+            self.keys.append(Key("held out", theme.muted, "o", hollow=True))
+        rim, blank = look.pen(theme.card, 0.7), pg.mkBrush(theme.card)
+        pens, brushes = [look.pen(c, 1.3) for c in colours], [pg.mkBrush(c) for c in colours]
+        each = list(zip(kinds.tolist(), hollow.tolist(), strict=True))
+        self.setData(
+            pos=np.full((len(rows), 2), np.inf),
+            symbol=[marks[kind] for kind, _ in each],
+            pen=[pens[kind] if is_hollow else rim for kind, is_hollow in each],
+            brush=[blank if is_hollow else brushes[kind] for kind, is_hollow in each],
+        )
+
+    def move_to(self, spots: Array) -> None:
+        """`setData` would look up every row's marker again, which takes most of a frame."""
+        self.data["x"], self.data["y"] = spots.T
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        return self.viewRect() or QRectF()
+
+    def viewTransformChanged(self) -> None:
+        super().viewTransformChanged()
+        pg.GraphicsObject.viewTransformChanged(self)  # Or `viewRect` would stay the first one.
+
+
+class ClassRegions(QuickCurve):
+    """Straight borders, with each class's side tinted in its colour."""
+
+    def __init__(self, look: Look, colour: str, width: float = 2, dashed: bool = False) -> None:
+        super().__init__(look.pen(colour, width, dashed))
+        self.theme = look.theme
+        self.is_tinted = not dashed
+        self.regions: list[Array] = []
+
+    def show_scores(self, scores: Scores | None, bounds: Array) -> None:
+        beyond = bounds + 0.05 * np.outer(np.ptp(bounds, axis=1), (-1, 1))  # Its rim is not seen.
+        self.regions = scores.regions(beyond) if scores else []
+        # Each border belongs to two regions, which go round it in opposite ways. One draws it.
+        edges = [
+            (start, end)
+            for corners in (region.tolist() for region in self.regions)
+            for start, end in zip(corners[-1:] + corners, corners, strict=False)
+            if start < end and not _is_on_rim(start, end, beyond.tolist())
+        ]
+        self.setData(*np.reshape(edges, (-1, 2)).T, connect="pairs")
+
+    def paint(self, painter: QPainter, *options: Any) -> None:
+        if self.is_tinted:
+            painter.setPen(Qt.PenStyle.NoPen)
+            colours = self.theme.class_colours(len(self.regions))
+            for corners, colour in zip(self.regions, colours, strict=True):
+                painter.setBrush(QColor(*self.theme.tinted(rgb(colour), np.array(TINT)).tolist()))
+                painter.drawPolygon(QPolygonF([QPointF(x, y) for x, y in corners.tolist()]))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+        super().paint(painter, *options)
+
+
+def _is_on_rim(start: list[float], end: list[float], bounds: list[list[float]]) -> bool:
+    return any(a == b and a in ends for a, b, ends in zip(start, end, bounds, strict=True))

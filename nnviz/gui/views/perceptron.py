@@ -1,0 +1,166 @@
+"""The Perceptron tab: one neuron's weights as an arrow, its border, and the row that it learns."""
+
+from functools import partial
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, Qt
+
+from nnviz.data.tasks import ClassificationTask
+from nnviz.engine.arrays import Array
+from nnviz.engine.model import Model
+from nnviz.experiment import edits
+from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.formatting import brief, figure, ladder
+from nnviz.gui.toolkit.widgets import Button, row
+from nnviz.gui.views.legend import Key, Legend
+from nnviz.gui.views.moving import ClassRegions, RowDots, snug, undistorted
+from nnviz.gui.views.names import row_text
+from nnviz.gui.views.plot import Plot
+from nnviz.insight.borders import Scores
+from nnviz.insight.perceptron import after_learning, is_perceptron, next_row
+from nnviz.insight.samples import sampled
+
+MOST_DOTS = 900
+HEAD = 11  # An arrowhead's length, in pixels.
+
+
+class PerceptronPlot(Plot):
+    """Its axes are the inputs as the neuron gets them: only there is w at right angles to the
+    border."""
+
+    id = "perceptron"
+    title = "Perceptron"
+    tip = "The weights as an arrow, the border at right angles to it, and what the next row does."
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.row_by_row = Button(
+            self.look, "Learn one row a step",
+            "Set the order of the rows to “one at a time”, so that Step learns a single row.",
+            self._learn_row_by_row, "debug-step-over", "flat",
+        )  # fmt: skip
+        self.verdict, self.numbers = Legend(self.look), Legend(self.look)
+        self.column.addWidget(self.verdict)
+        self.column.addLayout(row(self.numbers, self.row_by_row))
+        # Queued, since pyqtgraph can resize in the middle of painting.
+        self.box.sigResized.connect(self.refresh, Qt.ConnectionType.QueuedConnection)
+        self.zoom = 1.0  # The arrows are drawn so many times as long as they are.
+
+    def suits(self, setup: Setup) -> bool:
+        return is_perceptron(setup)
+
+    def update_shown(self, run: Run) -> tuple[int, Model] | None:
+        """The row that is learned next, and the neuron afterwards."""
+        number = next_row(run)
+        return None if number is None else (number, after_learning(run, number))
+
+    def _learn_row_by_row(self) -> None:
+        self.session.edit("Learn Row by Row", partial(edits.with_training, order="one_at_a_time"))
+
+    def arrange(self, run: Run) -> None:
+        look, theme, data = self.look, self.look.theme, run.setup.data
+        ending = "" if data.task.scaling == "none" else ", scaled"
+        self.start_afresh(*(name + ending for name in data.input_names))
+        self.shown_rows = sampled(np.arange(len(data.x)), MOST_DOTS)
+        ends = np.vstack([data.x, np.zeros(2)])  # The arrows start from 0.
+        self.reach = float(np.abs(ends).max()) or 1.0
+        margin = (0.3 if len(data.x) <= 10 else 0.03) * self.reach
+        self.bounds = snug(None, ends.min(axis=0) - margin, ends.max(axis=0) + margin)
+        self.regions = self.add(ClassRegions(look, theme.ink))
+        self.regions.setZValue(-1)
+        self.next_border = self.add(ClassRegions(look, theme.muted, 1.5, dashed=True))
+        size = np.interp(len(self.shown_rows), (4, 40, 150, 900), (17, 10, 9, 6.5))
+        self.rows = self.add(RowDots(look, run.setup, self.shown_rows, size))
+        self.rows.move_to(data.x[self.shown_rows])
+        self.ring = self.add(
+            pg.ScatterPlotItem(pen=look.pen(theme.ink, 2), brush=None, size=look.px(size + 13))
+        )
+        self.next_arrow = self.curve(theme.muted, 1.5)
+        self.change = self.curve(theme.muted, 1.5, dashed=True)
+        self.arrow = self.curve(theme.accent, 3)
+
+    def draw(self, run: Run) -> None:
+        setup, theme, update = run.setup, self.look.theme, self.update_shown(run)
+        bounds = undistorted(self.bounds, self.box.size().toTuple())
+        for axis, (low, high) in zip("xy", bounds, strict=True):
+            self.set_range(axis, low, high)
+        now, activation = run.model, setup.layers[0].function
+        after = update[1] if update and np.isfinite(update[1].parameters).all() else now
+        moves = not np.array_equal(after.parameters, now.parameters)
+        self.regions.show_scores(Scores.of_last_layer(now, activation), bounds)
+        ahead = Scores.of_last_layer(after, activation) if moves else None
+        self.next_border.show_scores(ahead, bounds)
+        self.ring.setData(*setup.data.x[[update[0]] if update else []].T)
+
+        weights = np.vstack([now.weights(0), after.weights(0)])
+        self._fit_arrows(weights, bounds)
+        self.tips = tips = self.zoom * weights
+        self.arrow.setData(*self._arrow_to(tips[0]).T)
+        self.next_arrow.setData(*self._arrow_to(tips[1]).T)
+        self.change.setData(*tips.T)
+        self.next_arrow.setVisible(moves)
+
+        name = "w" if self.zoom == 1 else f"w × {brief(self.zoom)}"
+        keys = [Key(name, theme.accent, "line"), Key("border", theme.ink, "line")]
+        if update:
+            keys.append(Key("after this row", theme.muted, "dash"))
+        self.legend.show_keys(*keys, *self.rows.keys)
+        self.row_by_row.setVisible(update is None)
+        self.verdict.setVisible(update is not None)
+        if update:
+            self.verdict.show_keys(Key(self._verdict(run, update[0]), theme.ink, "o", hollow=True))
+        self.numbers.show_keys(Key(self._in_numbers(now, after)))
+
+    def _fit_arrows(self, weights: Array, bounds: Array) -> None:
+        """Weights may be of any size, so the arrows get a round scale, which seldom changes."""
+        filled = float(np.max(weights[:, :, None] / bounds))  # At 1, a tip is on the plot's rim.
+        if filled > 1e-100 and not 0.22 < self.zoom * filled < 0.97:
+            self.zoom = ladder(0.9 / filled, -1)
+
+    def _arrow_to(self, tip: Array) -> Array:
+        """The points of one line that draws its shaft and its head."""
+        length, head = np.hypot(*tip), self.look.px(HEAD) * self.box.viewPixelSize()[0]
+        back = -tip / length * min(head, length / 2) if length else tip
+        aside = 0.45 * np.array([-back[1], back[0]])
+        return np.array([np.zeros(2), tip, tip + back + aside, tip, tip + back - aside])
+
+    def _verdict(self, run: Run, number: int) -> str:
+        task, x = run.setup.task, run.setup.data.x[number : number + 1]
+        assert isinstance(task, ClassificationTask)
+        z, y = run.model.last_layer(x)
+        said, actual = task.classes[run.answers.class_numbers(y)[0]], task.labels[number]
+        outcome = "right" if said == actual else f"wrong, it is {actual}"
+        return f"Row {number + 1:,} has the sum {_short(z[0, 0])} and gets {said}: {outcome}."
+
+    def _in_numbers(self, now: Model, after: Model) -> str:
+        name, sign = ("θ", -1) if self.look.thresholds else ("b", 1)
+        weights = [f"({', '.join(map(_short, model.weights(0)[0]))})" for model in (now, after)]
+        biases = [_short(sign * model.biases(0)[0]) for model in (now, after)]
+        w, b = (" → ".join(dict.fromkeys(texts)) for texts in (weights, biases))
+        return f"w = {w}    {name} = {b}"
+
+    def _row_under(self, point: QPointF) -> int | None:
+        found = self.nearest(point, *self.session.run.setup.data.x[self.shown_rows].T, reach=10)
+        return None if found is None else int(self.shown_rows[found])
+
+    def clicked(self, point: QPointF) -> None:
+        if (under := self._row_under(point)) is not None:
+            self.session.try_input(self.session.run.setup.task.inputs[under])
+
+    def describe(self, point: QPointF) -> str:
+        run, under = self.session.run, self._row_under(point)
+        if self.nearest(point, *self.tips[:1].T) is not None:
+            return f"{self._in_numbers(run.model, run.model)}\nThe sum grows fastest this way."
+        if under is not None:
+            return row_text(run, under)
+        z, y = run.model.last_layer(np.array([point.toTuple()]))
+        where = f"{figure(point.x())}, {figure(point.y())}"
+        return f"At {where}\nthe sum is {figure(z[0, 0])} and the output {figure(y[0, 0])}"
+
+
+def _short(value: float) -> str:
+    """Three digits at most, with no rounding error shown in place of 0."""
+    return brief(float(f"{round(value, 12) + 0.0:.3g}"))

@@ -1,0 +1,1 @@
+"""The Space tab: the rows as each layer sees them."""

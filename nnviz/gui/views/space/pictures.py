@@ -1,0 +1,69 @@
+"""Pictures in Space: the one that is pointed at, and those that tile an autoencoder's codes."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from nnviz.data.pictures.style import Style
+from nnviz.engine.arrays import Array
+from nnviz.gui.toolkit.theme import Look, Theme, rgb
+from nnviz.gui.toolkit.widgets import painting, write
+
+Pixels = NDArray[np.uint8]
+
+
+def pixels_of(rows: Array, style: Style, theme: Theme, strength: float = 1.0) -> Pixels:
+    """pictures × height × width × RGB. Ink on a plain ground is drawn as ink on the card."""
+    shares = np.fmin(np.fmax((rows - style.low) / (style.high - style.low), 0), 1)
+    shares = shares.reshape(-1, *style.shape)
+    if style.ground is None:
+        colours = shares[..., :3] if style.shape[2] > 2 else shares[..., :1].repeat(3, axis=-1)
+        return theme.tinted(255 * colours, np.array(strength))
+    shades = theme.tinted(rgb(theme.ink), np.linspace(0, strength, 256))
+    return shades[(255 * np.abs(shares[..., 0] - round(style.ground))).astype(np.uint8)]
+
+
+def tile_middles(bounds: Array, across: int, up: int) -> Array:
+    """The middle of each tile (tiles × 2), line by line from the bottom."""
+    shares = np.meshgrid((np.arange(across) + 0.5) / across, (np.arange(up) + 0.5) / up)
+    return np.asarray(bounds[:, 0] + np.reshape(shares, (2, -1)).T * np.ptp(bounds, axis=1))
+
+
+def tiled(pictures: Pixels, across: int) -> Pixels:
+    """As one image whose first line is its lowest, as a plot's is."""
+    _, height, width, _ = pictures.shape
+    lines = pictures[:, ::-1].reshape(-1, across, height, width, 3).swapaxes(1, 2)
+    return lines.reshape(-1, across * width, 3)
+
+
+class Preview(QWidget):
+    """One picture, with two lines of words below it."""
+
+    def __init__(self, look: Look) -> None:
+        super().__init__()
+        self.look = look
+        self.pixels: Pixels | None = None
+        self.lines: tuple[str, ...] = ()
+
+    def show_picture(self, pixels: Pixels, *lines: str) -> None:
+        self.pixels, self.lines = np.ascontiguousarray(pixels), lines
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.pixels is None:
+            return
+        look, (height, width, _) = self.look, self.pixels.shape
+        zoom = (self.width() - 2) / max(height, width)
+        box = QRectF(1, look.px(8), zoom * width, zoom * height)
+        image = QImage(self.pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
+        with painting(self) as painter:
+            painter.drawImage(box, image)
+            painter.setPen(QColor(look.theme.line))
+            painter.drawRect(box)
+            painter.setPen(QColor(look.theme.muted))
+            line = QRectF(0, box.bottom() + look.px(4), self.width(), look.px(18))
+            for text in self.lines:
+                write(painter, look, line, text, Qt.AlignmentFlag.AlignHCenter, 12)
+                line.translate(0, line.height())

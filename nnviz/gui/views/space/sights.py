@@ -1,0 +1,68 @@
+"""Keeps the sights that Space shows up to date, and their axes still."""
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal, Slot
+
+from nnviz.engine.arrays import Array
+from nnviz.experiment.run import Run
+from nnviz.gui.state.background import Background
+from nnviz.gui.state.session import Session
+from nnviz.gui.views.moving import snug
+from nnviz.insight.space import Sight, Space
+
+WORK_A_FRAME = 8_000_000  # In products. A look that takes more is taken on another thread.
+
+
+class Sights(QObject):
+    arrived = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.session, self.space = session, Space(session.run.setup)
+        self.background = Background(session, 15)
+        self.background.progressed.connect(self._on_progress)
+        self.current: dict[int, Sight] = {}  # By stage, all of one moment in the run.
+        self.bounds: dict[int, Array] = {}
+        self.run = session.run  # At that moment.
+        self._last: dict[int, Sight] = {}  # Of any moment: new sights follow on from these.
+        self._origin: object = None
+        self._asked: object = None
+        self._asked_of = session.run
+
+    def start_on(self, run: Run) -> None:
+        if self._origin is not self.session.work.origin:
+            self._origin, self._last, self.bounds = self.session.work.origin, {}, {}
+        if run.setup is not self.space.setup:
+            self.space, self.current = Space(run.setup), {}
+        self.cancel()
+
+    def cancel(self) -> None:
+        self.background.cancel()
+        self._asked = None
+
+    def ask(self, run: Run, stages: list[int], faces_answer: bool) -> None:
+        """A slow look is let finish, or a run on the move would never get one."""
+        tried = self.session.probe
+        question = run.state, stages, faces_answer, None if tried is None else tried.tobytes()
+        if question == self._asked or self.background.busy:
+            return
+        self._asked, self._asked_of = question, run
+        job = self.space.looking(run, stages, dict(self._last), faces_answer, tried)
+        if self.space.work > WORK_A_FRAME:
+            self.background.start([job])
+        else:
+            self._take(next(filter(None, job)))
+
+    @Slot()
+    def _on_progress(self) -> None:
+        [sights] = self.background.answers
+        if sights and not self.background.busy:
+            self._take(sights)
+            self.arrived.emit()
+
+    def _take(self, sights: dict[int, Sight]) -> None:
+        self.current, self.run = sights, self._asked_of
+        self._last |= sights
+        for stage, sight in sights.items():
+            spots = np.vstack([sight.spots.rows, sight.spots.grid]).T.copy()
+            self.bounds[stage] = snug(self.bounds.get(stage), spots.min(axis=1), spots.max(axis=1))

@@ -1,0 +1,244 @@
+"""The Space tab: the rows at any stage of the network, or on their way from one to the next."""
+
+import math
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt, Slot
+from PySide6.QtGui import QHideEvent
+
+from nnviz.data.tasks import TableTask
+from nnviz.engine.arrays import Array
+from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
+from nnviz.experiment.undo import Work
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.fields import Choice
+from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.widgets import row
+from nnviz.gui.views.legend import Key
+from nnviz.gui.views.moving import ClassRegions, RowDots, undistorted
+from nnviz.gui.views.names import answer_text, row_text
+from nnviz.gui.views.plot import Plot
+from nnviz.gui.views.space.pictures import Preview, pixels_of, tile_middles, tiled
+from nnviz.gui.views.space.sights import Sights
+from nnviz.gui.views.space.wording import axis_names, share_text, stage_name
+from nnviz.gui.views.sweep import Sweep
+from nnviz.insight.space import Spots, code_stage, decoded, has_space, stage_count, telling_stage
+
+TILE = 34  # Pixels, at the least.
+TILE_VALUES = 160_000  # In all the tiles together.
+
+
+def _origin(work: Work) -> object:
+    return work.origin
+
+
+class SpacePlot(Plot):
+    id = "space"
+    title = "Space"
+    tip = "The rows as each layer sees them. Slide through the layers, and watch space bend."
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.stage = self.option("stage", -1.0, _origin)  # Below 0: the one that tells most.
+        self.principal = self.option("principal", False)
+        self.code = self.option("code_across", 0.0, _origin), self.option("code_up", 0.0, _origin)
+        self.pointed_row = self.option("row", 0, _origin)
+        self.sights, self.preview = Sights(session), Preview(self.look)
+        self.sights.arrived.connect(self.refresh)
+        self.stages, self.facing = Choice(), Choice(["Face the answer", "Principal axes"])
+        self.stages.setAccessibleName("Stage")
+        self.stages.setToolTip("The place in the network at which the rows are shown.")
+        self.stages.activated.connect(self._choose_stage)
+        self.facing.setAccessibleName("Axes")
+        self.facing.setToolTip(
+            "Look along the last layer's border, so that each row is on its true side of it,\n"
+            "or show the two directions in which the rows vary most."
+        )
+        self.facing.activated.connect(lambda index: self.principal.set(index == 1))
+        tip = "Move the rows from the input through each layer's sums and outputs."
+        self.sweep = Sweep(self.look, "Way through the layers", tip, 100, 1600, self._goal)
+        self.sweep.moved.connect(self.stage.set)
+        self.column.removeWidget(self.canvas)
+        self.column.addLayout(row(self.canvas, self.preview, gap=0), 1)
+        self.column.addLayout(row(self.sweep, self.stages, self.facing))
+        # Queued, since pyqtgraph can resize in the middle of painting.
+        self.box.sigResized.connect(self.refresh, Qt.ConnectionType.QueuedConnection)
+        self.spots: Spots | None = None
+
+    def suits(self, setup: Setup) -> bool:
+        return has_space(setup)
+
+    @property
+    def position(self) -> float:
+        """A stage's number, or a number between those of two stages."""
+        setup, chosen = self.session.run.setup, self.stage.value
+        return min(chosen, stage_count(setup) - 1) if chosen >= 0 else telling_stage(setup)
+
+    @property
+    def shows_codes(self) -> bool:
+        return self.position == code_stage(self.session.run.setup)
+
+    def _goal(self) -> int:
+        return telling_stage(self.session.run.setup)
+
+    @Slot(int)
+    def _choose_stage(self, stage: int) -> None:
+        self.sweep.motion.stop()
+        self.stage.set(float(stage))
+
+    def show_options(self) -> None:
+        self.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.sights.cancel()
+
+    def arrange(self, run: Run) -> None:
+        look, theme, setup = self.look, self.look.theme, run.setup
+        self.sights.start_on(run)
+        space, self.spots = self.sights.space, None
+        self.start_afresh(" ", " ")
+        for axis in self.axes.values():
+            axis.setGrid(False)  # The only grid is the one that bends.
+        self.tiles = self.add(pg.ImageItem(axisOrder="row-major"))
+        self._tiled_for: object = None
+        self.regions = self.add(ClassRegions(look, theme.ink, 1.5))
+        self.cuts = self.add(ClassRegions(look, theme.muted, 1, dashed=True))
+        self.grid, self.border = self.curve(theme.faint, 1), self.curve(theme.ink, 1.5)
+        size = np.interp(len(space.rows), (4, 40, 150, 900), (16, 10, 9, 6.5))
+        self.rows = self.add(RowDots(look, setup, space.rows, 5 if setup.task.is_autoencoder else size))
+        self.cross = self.dots(theme.ink, "+", 18)
+        self.stages.clear()
+        self.stages.addItems([stage_name(setup, stage) for stage in range(stage_count(setup))])
+        self.stages.setFixedWidth(look.px(144))
+        self.facing.setFixedWidth(look.px(144))
+        self.facing.setVisible(space.can_face_answer(stage_count(setup) - 3))
+        self.preview.setFixedWidth(look.px(104))
+        self.preview.setVisible(setup.task.is_pictures)
+
+    def draw(self, run: Run) -> None:
+        position, sights = self.position, self.sights
+        first, last, nearest = math.floor(position), math.ceil(position), round(position)
+        self.sweep.show_position(position, stage_count(run.setup) - 1)
+        self.stages.setCurrentIndex(nearest)
+        self.facing.setCurrentIndex(1 if self.principal.value else 0)
+        self.facing.setEnabled(sights.space.can_face_answer(nearest))
+        sights.ask(run, sorted({first, last}), not self.principal.value)
+        if first not in sights.current or last not in sights.current:
+            if self.spots is None:
+                self.legend.show_keys(Key("Following the rows through the network…"))
+            return
+        share = position - first
+        share = share * share * (3 - 2 * share)  # It sets off and arrives gently.
+        bounds = self._bounds(nearest)
+        start, end = (self._placed(stage, bounds) for stage in (first, last))
+        self.spots = spots = Spots(*(a + share * (b - a) for a, b in zip(start, end, strict=True)))
+        for axis, (low, high) in zip("xy", bounds, strict=True):
+            self.set_range(axis, low, high)
+        self.rows.move_to(spots.rows)
+        self.grid.setData(*spots.grid.T, connect=sights.space.grid_joins)
+        self._draw_borders(spots, nearest, bounds, strength=abs(1 - 2 * share))
+        marked = self._code_within(bounds)[None] if self.shows_codes else spots.tried
+        if len(marked) or len(self.cross.data):
+            self.cross.setData(*marked.T)
+        self._draw_pictures(sights.run, bounds)
+        self._show_words(nearest, is_between=first != last)
+
+    def _bounds(self, stage: int) -> Array:
+        """Two inputs of about the same spread get the same scale, so that a ring is round."""
+        bounds = self.sights.bounds[stage]
+        spans = np.ptp(bounds, axis=1)
+        is_round = stage == 0 and spans.max() < 2 * spans.min()
+        return undistorted(bounds, self.box.size().toTuple()) if is_round else bounds
+
+    def _placed(self, stage: int, bounds: Array) -> Spots:
+        """A stage's spots, on another's axes, at the places on screen that its own would give."""
+        own, spots = self._bounds(stage), self.sights.current[stage].spots
+        if np.array_equal(own, bounds):
+            return spots
+        zoom = np.ptp(bounds, axis=1) / np.ptp(own, axis=1)
+        return Spots(*(bounds[:, 0] + zoom * (part - own[:, 0]) for part in spots))
+
+    def _draw_borders(self, spots: Spots, stage: int, bounds: Array, strength: float) -> None:
+        """The input's own border moves with the rows. A straight one fades in to replace it."""
+        sight = self.sights.current[stage]
+        whole = None if sight.is_cut else sight.scores
+        self.regions.show_scores(whole, bounds)
+        self.cuts.show_scores(sight.scores if sight.is_cut else None, bounds)
+        for straight in self.regions, self.cuts:
+            straight.setOpacity(strength)
+        self.border.setOpacity(1 - strength if sight.scores else 1)
+        self.border.setData(*spots.border.T, connect=sight.border_joins)
+
+    def _code_within(self, bounds: Array) -> Array:
+        return np.nan_to_num([option.value for option in self.code]).clip(*bounds.T)
+
+    def _draw_pictures(self, run: Run, bounds: Array) -> None:
+        task, theme, stage = run.setup.task, self.look.theme, round(self.position)
+        self.tiles.setVisible(self.shows_codes and task.is_pictures)
+        if not (isinstance(task, TableTask) and task.is_pictures):
+            return
+        if not self.shows_codes:
+            number = self.pointed_row.index(len(task.inputs))
+            [picture] = pixels_of(task.inputs[number], task.style, theme)
+            self.preview.show_picture(picture, f"Row {number + 1:,}")
+            return
+        code = self._code_within(bounds)
+        [picture] = pixels_of(decoded(run, stage, code[None]), task.style, theme)
+        self.preview.show_picture(picture, "drawn from code", ", ".join(map(figure, code)))
+        size = np.maximum(self.box.size().toTuple(), 1)
+        side = max(self.look.px(TILE), math.sqrt(size.prod() * task.outputs / TILE_VALUES))
+        across, up = np.maximum(size // side, 1).astype(int).tolist()
+        if (wanted := (run.state, bounds.tobytes(), across, up)) != self._tiled_for:
+            self._tiled_for = wanted
+            answers = decoded(run, stage, tile_middles(bounds, across, up))
+            image = tiled(pixels_of(answers, task.style, theme, 0.6), across)
+            self.tiles.setImage(image, autoLevels=False, levels=None)
+            self.tiles.setRect(QRectF(*bounds[:, 0], *np.ptp(bounds, axis=1)))
+
+    def _show_words(self, stage: int, is_between: bool) -> None:
+        theme, space, sight = self.look.theme, self.sights.space, self.sights.current[stage]
+        across, up = axis_names(space, stage, sight)
+        if is_between:
+            first = math.floor(self.position)
+            ends = (stage_name(space.setup, s).lower().replace(":", "") for s in (first, first + 1))
+            across, up = "from {} to {}".format(*ends), " "
+        self.name_axes(across, up, numbered=not is_between)
+        keys = list(self.rows.keys)
+        if sight.scores and sight.is_cut:
+            keys.append(Key("border, cut by this plane", theme.muted, "dash"))
+        elif sight.scores or len(sight.border_joins):
+            keys.append(Key("border", theme.ink, "line"))
+        if space.plane:
+            keys.append(Key("input grid", theme.faint, "line"))
+        if self.tiles.isVisible():
+            keys.append(Key("Point anywhere, to see the picture that its code gives."))
+        self.legend.show_keys(*keys, Key(share_text(sight)))
+
+    def _row_under(self, point: QPointF) -> int | None:
+        found = self.nearest(point, *self.spots.rows.T, reach=8) if self.spots else None
+        return None if found is None else int(self.sights.space.rows[found])
+
+    def pointed(self, point: QPointF) -> None:
+        if self.shows_codes:
+            code = {"code_across": point.x(), "code_up": point.y()}
+            self.session.set_views(self.session.views.with_options(self.id, code))
+        elif self.preview.isVisible() and (under := self._row_under(point)) is not None:
+            self.pointed_row.set(under)
+
+    def clicked(self, point: QPointF) -> None:
+        if (under := self._row_under(point)) is not None:
+            self.session.try_input(self.session.run.setup.task.inputs[under])
+
+    def describe(self, point: QPointF) -> str:
+        run, under = self.session.run, self._row_under(point)
+        where = f"at {figure(point.x())}, {figure(point.y())}"
+        if self.shows_codes and not run.setup.task.is_pictures:
+            [answer] = decoded(run, round(self.position), np.array([point.toTuple()]))
+            return f"The code {where} gives {answer_text(run, answer)}"
+        if under is not None:
+            return f"Row {under + 1:,}" if run.setup.task.is_autoencoder else row_text(run, under)
+        if self.position % 1:
+            return "The rows are on their way from one stage to the next."
+        return f"{stage_name(run.setup, round(self.position))}, {where}"
