@@ -1,7 +1,7 @@
 """The error as a surface over a flat slice of weight space, and the path that training took."""
 
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -25,6 +25,8 @@ WORK_A_POINT = 4_000_000  # Rows × weights. Beyond it the error is taken over a
 WAYPOINTS = 200
 PATH_BYTES = 16_000_000
 CONTOURS = 14
+RACE_POINTS = 40  # Of each path in a race, so many choose the axes.
+RACE_REACH = 3  # A run that goes this many times as far as the middle one leaves the map.
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,6 +154,7 @@ class Landscape:
     path: WeightPath
     errors: Array  # [up, across], from bound to bound.
     rows: int  # How many training rows it was measured on.
+    rivals: Sequence[WeightPath] = ()  # The paths of other runs with the same shape.
 
     @cached_property
     def trail(self) -> Array:
@@ -190,25 +193,31 @@ def survey(
     rough: bool = False,
     frame: Frame | None = None,
     path: WeightPath | None = None,
+    rivals: Sequence[Run] = (),
+    rival_paths: Sequence[WeightPath] = (),
 ) -> Iterator[Landscape | None]:
-    """Ever sharper landscapes, over two parameters or else over the run's main directions.
+    """Ever sharper landscapes, over two parameters or else over the runs' main directions.
 
-    An earlier `frame` is kept while it shows the path well, and a `path` while it is this run's.
+    An earlier `frame` is kept while it shows the paths well, and a path while it is a run's own.
     """
-    if path is None or path.detailed_for != course(run):
-        path = known_path(run)
-    if rough or path.detailed_for is None:
-        yield from _sharpened(run, _framed(run, path, places, frame), path, ROUGH)
+    runs, kept = [run, *rivals], {old.detailed_for: old for old in (path, *rival_paths) if old}
+    paths = [kept.get(course(each)) or known_path(each) for each in runs]
+    if rough or any(path.detailed_for is None for path in paths):
+        yield from _sharpened(run, _framed(run, paths, places, frame), paths, ROUGH)
     if not rough:
-        if path.detailed_for is None:
-            path = yield from replayed_path(run)
+        detailed = []
+        for each, known in zip(runs, paths, strict=True):
+            detailed.append(known if known.detailed_for else (yield from replayed_path(each)))
         is_cheap = len(run.setup.data.train_rows) * run.setup.cost < WORK_A_POINT / 10
         finest = SIDES[-1] if is_cheap else SIDES[-2]
-        yield from _sharpened(run, _framed(run, path, places, frame), path, finest)
+        yield from _sharpened(run, _framed(run, detailed, places, frame), detailed, finest)
 
 
-def _framed(run: Run, path: WeightPath, places: tuple[int, int] | None, old: Frame | None) -> Frame:
-    points, now = path.points, run.state.parameters
+def _framed(
+    run: Run, paths: list[WeightPath], places: tuple[int, int] | None, old: Frame | None
+) -> Frame:
+    is_race, now = len(paths) > 1, run.state.parameters
+    points = _race_points(paths) if is_race else paths[0].points
     new = (
         Frame.of_weights(points, places)
         if places
@@ -216,12 +225,28 @@ def _framed(run: Run, path: WeightPath, places: tuple[int, int] | None, old: Fra
     )
     if not new.holds(now):  # Weights that were only just set by hand are not yet on the path.
         new = Frame.around(np.vstack([points, now]), new.directions, new.zero)
-    if old is None or not (old.holds(points) and old.holds(now)):
+    if old is None or old.share(points) < 0.8 * new.share(points):
         return new
-    return new if old.share(points) < 0.8 * new.share(points) else old
+    if old.holds(points) and old.holds(now):
+        return old
+    return Frame.around(np.vstack([points, now]), old.directions, old.zero) if is_race else new
 
 
-def _sharpened(run: Run, frame: Frame, path: WeightPath, finest: int) -> Iterator[Landscape | None]:
+def _race_points(paths: list[WeightPath]) -> Array:
+    """As many from each path. A run that blows up must not shrink the others to a dot."""
+    picks = (np.linspace(0, len(path.points) - 1, RACE_POINTS).astype(int) for path in paths)
+    points = np.array([path.points[some] for path, some in zip(paths, picks, strict=True)])
+    distances = np.linalg.norm(points - points[:, :1], axis=2)
+    moves = np.sort(distances.max(axis=1))
+    moves = moves[moves > 0]
+    middle = moves[(len(moves) - 1) // 2] if len(moves) else 0.0
+    is_near = distances <= RACE_REACH * max(middle, distances[0].max(), 2.0)
+    return np.asarray(points[is_near])
+
+
+def _sharpened(
+    run: Run, frame: Frame, paths: list[WeightPath], finest: int
+) -> Iterator[Landscape | None]:
     trainer, examples = Trainer(run), sample_of(run.setup, WORK_A_POINT)
     corner = frame.moved(run.state.parameters, frame.bounds[:, 0])
     across, up = frame.directions * np.ptp(frame.bounds, axis=1)[:, None]
@@ -238,6 +263,6 @@ def _sharpened(run: Run, frame: Frame, path: WeightPath, finest: int) -> Iterato
                 rested = time.perf_counter()
         errors = np.nan_to_num(errors, nan=BLOWN_UP).clip(0, BLOWN_UP)
         if side >= ROUGH or time.perf_counter() - began > PATIENCE:
-            landscape = Landscape(run, frame, path, errors, len(examples.train_rows))
+            landscape = Landscape(run, frame, paths[0], errors, len(examples.train_rows), paths[1:])
             _ = landscape.trail, landscape.share, landscape.contours  # Kept, for the view to find.
             yield landscape

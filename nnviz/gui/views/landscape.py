@@ -13,18 +13,22 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.experiment.undo import Work
 from nnviz.gui.state.background import Background
+from nnviz.gui.state.comparison import ComparedRun, Comparison
 from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure, percent
 from nnviz.gui.toolkit.theme import rgb
-from nnviz.gui.views.legend import Key
+from nnviz.gui.views.legend import Key, Legend
 from nnviz.gui.views.names import bias_word, level_names, shown_signs
 from nnviz.gui.views.output.plane_plot import axis_row
 from nnviz.gui.views.plot import Plot
+from nnviz.gui.views.race import Racer, can_race, entrants
 from nnviz.insight.landscape import Landscape, free_places, started_from, survey
+from nnviz.insight.whatif import SETTINGS
 
 MOST_LISTED = 1000  # Of more weights than this, any can still be chosen in the diagram or matrix.
 DEEPEST = 0.7  # The tint of the lowest error, on which the path must still show.
+DEEPEST_IN_A_RACE = 0.3  # Paths of all colours must show on it.
 SECONDS_APART = 0.25  # Between the maps of a run that is on the move.
 
 
@@ -33,8 +37,9 @@ class LandscapePlot(Plot):
     title = "Landscape"
     tip = "The error for other weights, as a map, with the path that training took."
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, comparison: Comparison) -> None:
         super().__init__(session)
+        self.comparison = comparison
         self.two_weights = self.option("two_weights", False)
         self.weights = self.option("across", -1, _weights), self.option("up", -1, _weights)
         self.over = Choice(["Main directions", "Two weights"])
@@ -56,6 +61,8 @@ class LandscapePlot(Plot):
             "The percentage is how much of the path lies in this plane; the rest is out of sight."
         )
         self.top.addWidget(self.over)
+        self.race_keys = Legend(self.look)
+        self.column.insertWidget(1, self.race_keys)
         self.column.addWidget(self.picking)
 
         self.background = Background(session, 15)
@@ -69,6 +76,11 @@ class LandscapePlot(Plot):
         self._asked: tuple[object, bool] = None, False  # The state, and whether only roughly.
         self._asked_at = 0.0
         self._is_steered = False  # Once it is clicked, the map holds still.
+        self.racers: list[Racer] = []
+        self._rivals: list[ComparedRun] = []  # Those that were asked for.
+        self._mapped_rivals: list[ComparedRun] = []  # Those of `landscape`.
+        self._race_is_new = False
+        comparison.changed.connect(self._on_rivals)
 
     def suits(self, setup: Setup) -> bool:
         """All but a single weight with no bias."""
@@ -77,22 +89,30 @@ class LandscapePlot(Plot):
     @property
     def places(self) -> tuple[int, int] | None:
         across, up = (picker.currentData() for picker in self.pickers)
-        return (across, up) if self.two_weights.value else None
+        return (across, up) if self.two_weights.value or self._has_only_two else None
+
+    @property
+    def _has_only_two(self) -> bool:
+        """Then the map shows all of weight space."""
+        return self.pickers[0].count() == 2
 
     def arrange(self, run: Run) -> None:
         theme = self.look.theme
         self._list_weights(run)
         self.over.setCurrentIndex(1 if self.two_weights.value else 0)
         self.over.setFixedWidth(self.look.px(144))
+        self.over.setVisible(not self._has_only_two)
+        self.racers = []
         self.picking.setVisible(self.places is not None)
         self.start_afresh(*() if self.places else ("first direction", "second direction"))
         self._show_thresholds(run)
         self.image = self.add(pg.ImageItem(axisOrder="row-major"))
         self.contours = self.curve(self._tint(1.0), 1)
-        self.contours.setOpacity(0.55)
         self.whole_path, self.path = self.curve(theme.muted, 1), self.curve(theme.ink, 2)
         self.first = self.dots(theme.ink, size=9, hollow=True)
         self.now = self.dots(theme.ink, size=13)
+        for item in self.path, self.first, self.now:
+            item.setZValue(1)  # Above any rivals.
         subject = self._listed, self.places
         if subject != self._subject:
             self._subject, self.landscape, self._is_steered = subject, None, False
@@ -124,6 +144,8 @@ class LandscapePlot(Plot):
         walked = np.searchsorted(jumps, epochs[:-1]) == np.searchsorted(jumps, epochs[1:], "right")
         self.path.setData(*spots.T, connect=np.append(walked, False))
         self.now.setData(*now[:, None])
+        for racer in self.racers:
+            racer.go_to(run.epoch)
 
     def _within_reach(self, spot: Array) -> Array:
         assert self.landscape
@@ -132,7 +154,7 @@ class LandscapePlot(Plot):
 
     def _ask(self, run: Run) -> None:
         """A rough map is let finish, or a run on the move would never get one."""
-        (state, was_rough), rough = self._asked, self.session.busy
+        (state, was_rough), rough = self._asked, self.session.busy or self.comparison.busy
         if state is run.state and (rough or not was_rough):
             return
         is_early = time.perf_counter() < self._asked_at + SECONDS_APART
@@ -141,9 +163,20 @@ class LandscapePlot(Plot):
                 self._later.start()
             return
         old = self.landscape
-        frame = old.frame if old and (self.session.playing or self._is_steered) else None
+        self._rivals = [entry for entry in entrants(self.comparison) if can_race(entry, run)]
+        # A race keeps its axes, but chooses them again once its runs have all been trained.
+        keeps_race = self._rivals and (self.comparison.busy or not self._race_is_new)
+        holds_still = keeps_race if self._rivals else self.session.playing
+        frame = old.frame if old and (holds_still or self._is_steered) else None
         self._asked, self._asked_at = (run.state, rough), time.perf_counter()
-        self.background.start([survey(run, self.places, rough, frame, old.path if old else None)])
+        path, paths = (old.path, old.rivals) if old else (None, ())
+        rivals = [entry.work.run for entry in self._rivals]
+        self.background.start([survey(run, self.places, rough, frame, path, rivals, paths)])
+
+    @Slot()
+    def _on_rivals(self) -> None:
+        self._asked, self._race_is_new = (None, self._asked[1]), True
+        self.refresh()
 
     def _forget(self) -> None:
         self.background.cancel()
@@ -156,19 +189,24 @@ class LandscapePlot(Plot):
     def _on_progress(self) -> None:
         [landscape] = self.background.answers
         if landscape and landscape is not self.landscape:
-            self.landscape = landscape
+            self.landscape, self._mapped_rivals = landscape, self._rivals
+            if self._asked[0] is not None and not self.comparison.busy:
+                self._race_is_new = False
             self._show_map()
             self.refresh()
 
     def _show_map(self) -> None:
         landscape, theme = self.landscape, self.look.theme
+        self._show_race()
         if not landscape:
             self.legend.show_keys(Key("Measuring the error…"))
             return
         errors, bounds = landscape.errors, landscape.frame.bounds
         for axis, (low, high) in zip("xy", bounds, strict=True):
             self.set_range(axis, low, high)
-        colours = theme.tinted(rgb(theme.accent), DEEPEST * landscape.depths)
+        deepest = DEEPEST_IN_A_RACE if self.racers else DEEPEST
+        self.contours.setOpacity(0.2 if self.racers else 0.55)
+        colours = theme.tinted(rgb(theme.accent), deepest * landscape.depths)
         self.image.setImage(colours, autoLevels=False, levels=None)
         pixel = np.ptp(bounds, axis=1) / (len(errors) - 1)  # Each is centred on its measurement.
         self.image.setRect(QRectF(*(bounds[:, 0] - pixel / 2), *(pixel * len(errors))))
@@ -181,7 +219,7 @@ class LandscapePlot(Plot):
 
         keys = [
             Key(f"error  {figure(errors.max(), 2)}"),
-            Key(figure(errors.min(), 2), self._tint(DEEPEST), "scale"),
+            Key(figure(errors.min(), 2), self._tint(deepest), "scale"),
         ]
         if landscape.rows < len(landscape.run.setup.data.train_rows):
             keys.append(Key(f"on {landscape.rows:,} rows"))
@@ -192,6 +230,23 @@ class LandscapePlot(Plot):
         else:
             keys.append(Key(f"path {percent(landscape.share)}", theme.ink, "line"))
         self.legend.show_keys(*keys)
+
+    def _show_race(self) -> None:
+        for racer in self.racers:
+            racer.remove()
+        self.racers, run, comparison = [], self.session.run, self.comparison
+        if self.landscape:
+            self.racers = [
+                Racer(self, entry, self.landscape, number)
+                for number, entry in enumerate(self._mapped_rivals)
+            ]
+        keys = [racer.key for racer in self.racers]
+        if keys:
+            keys.insert(0, Key(SETTINGS[comparison.setting].title if comparison.setting else "Pins"))
+        if others := [e.name for e in entrants(comparison) if not can_race(e, run)]:
+            keys.append(Key(f"Of another shape, so not on this map: {', '.join(others)}"))
+        self.race_keys.show_keys(*keys)
+        self.race_keys.setVisible(bool(keys))
 
     def _tint(self, strength: float) -> str:
         theme = self.look.theme
@@ -258,6 +313,7 @@ class LandscapePlot(Plot):
         trail, epochs = self.landscape.trail, self.landscape.path.epochs
         if (near := self.nearest(point, trail[:, 0], trail[:, 1], reach=6)) is not None:
             lines.append(f"The path, seen from above, at epoch {epochs[near]:,.0f}")
+        lines += filter(None, (racer.describe(point) for racer in self.racers))
         return "\n".join([*lines, "Click to start from here."])
 
 

@@ -35,12 +35,15 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
     zero = "0"
     sign = 1.0  # Each position is labelled with itself times this.
     room = 1.0  # The window's scale.
+    is_numbered = True
 
     def boundingRect(self) -> Any:
         """Wider than pyqtgraph's, which leaves out the labels at the two ends."""
         return super().boundingRect().adjusted(-64, -24, 64, 24)
 
     def tickValues(self, low: float, high: float, length: float) -> list[tuple[float, Any]]:
+        if not self.is_numbered:
+            return []
         low, high = sorted((low, high))  # An axis may be turned round.
         ticks = np.clip(length / self.room / (80 if self.orientation == "bottom" else 22), 4, 9)
         step = ladder(max((high - low) / ticks, 1 if self.powers or self.whole else 1e-300))
@@ -81,6 +84,7 @@ class Plot(View):
         self.crosshair.hide()
         self.gesture = object()  # A new one at each press of the mouse.
         self._ranges: dict[str, tuple[float, float]] = {}
+        self._titles: object = None
 
     def start_afresh(self, x_title: str = "", y_title: str = "") -> None:
         """Clear the plot and dress it in the current look."""
@@ -89,7 +93,9 @@ class Plot(View):
         self._ranges.clear()
         self.canvas.setBackground(theme.card)
         self.canvas.getPlotItem().setContentsMargins(0, look.px(8), look.px(24), 0)
-        for axis, title in zip(self.axes.values(), (x_title, y_title), strict=True):
+        self._titles = None
+        self.name_axes(x_title, y_title)
+        for axis in self.axes.values():
             axis.room = look.scale
             axis.setPen(None)
             axis.setTickPen(theme.line)
@@ -98,11 +104,17 @@ class Plot(View):
             axis.setGrid(255)
             axis.setZValue(-1000)
             axis.enableAutoSIPrefix(False)
-            style = {"color": theme.muted, "font-size": f"{look.px(12)}px"}
-            axis.setLabel(as_text(" ".join(title.split())[:40]), **style)
-            axis.showLabel(bool(title))
         self.axes["left"].setWidth(look.px(56 if y_title else 44))
         self.axes["bottom"].setHeight(look.px(36 if x_title else 20))
+
+    def name_axes(self, x_title: str, y_title: str, numbered: bool = True) -> None:
+        if self._titles != (x_title, y_title, numbered):
+            self._titles = x_title, y_title, numbered
+            style = {"color": self.look.theme.muted, "font-size": f"{self.look.px(12)}px"}
+            for axis, title in zip(self.axes.values(), (x_title, y_title), strict=True):
+                axis.is_numbered = numbered
+                axis.setLabel(as_text(" ".join(title.split())[:40]), **style)
+                axis.showLabel(bool(title))
 
     def add(self, item: Any) -> Any:
         self.box.addItem(item, ignoreBounds=True)
@@ -147,6 +159,9 @@ class Plot(View):
         low, high = self._ranges["y"]
         return np.nan_to_num(y).clip(low - 20 * (high - low), high + 20 * (high - low))
 
+    def pointed(self, point: QPointF) -> None:
+        """The mouse, or the crosshair, has come to this point in the plot's own units."""
+
     def clicked(self, point: QPointF) -> None:
         """The mouse was pressed, or dragged, at this point in the plot's own units."""
 
@@ -169,6 +184,7 @@ class Plot(View):
         spot = self.canvas.mapToScene(pixel)
         if self.is_current and self.box.sceneBoundingRect().contains(spot):
             point = self.box.mapSceneToView(spot)
+            self.pointed(point)
             if is_click:
                 self.clicked(point)
             self.explain(self.canvas.viewport().mapToGlobal(pixel), point)
