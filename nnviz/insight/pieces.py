@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.data.tasks import RegressionTask
-from nnviz.engine.arrays import Array
+from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 
@@ -23,10 +23,12 @@ class Pieces(NamedTuple):
     parts: Array  # neurons × rows: each neuron's output, times its weight.
     bias: float
     fit: Array  # The network's answer for each row.
+    order: Integers  # The neurons, from the one whose part varies most.
 
+    @np.errstate(all="ignore")
     def added(self, count: int) -> Array:
-        """The bias and the first so many parts."""
-        return np.asarray(self.bias + self.parts[:count].sum(axis=0))
+        """The bias and the so many largest parts."""
+        return np.asarray(self.bias + self.parts[self.order[:count]].sum(axis=0))
 
 
 @np.errstate(all="ignore")
@@ -36,4 +38,5 @@ def pieces_of(run: Run, rows: Array) -> Pieces:
     weights, scale = run.model.weights(last)[0], data.coding.targets
     parts = scale.unit[0] * weights[:, None] * outputs[-2].T
     bias = float(scale.undo(run.model.biases(last))[0])
-    return Pieces(weights, parts, bias, data.decode(rows, outputs[-1])[:, 0])
+    order = np.argsort(-np.ptp(parts, axis=1), kind="stable")
+    return Pieces(weights, parts, bias, data.decode(rows, outputs[-1])[:, 0], order)

@@ -25,7 +25,10 @@ from nnviz.gui.views.output.sequence import SequencePlot
 from nnviz.gui.views.pictures.feature_maps import FeatureMaps
 from nnviz.gui.views.pictures.gallery import Gallery, Reconstructions
 from nnviz.gui.views.pictures.pad import Pad
+from nnviz.gui.views.perceptron import PerceptronPlot
+from nnviz.gui.views.pieces import PiecesPlot
 from nnviz.gui.views.rate import RatePlot
+from nnviz.gui.views.space.view import SpacePlot
 from nnviz.gui.views.weights import WeightSpread, WeightTraces
 from nnviz.gui.views.worksheet.view import WorksheetView
 
@@ -37,7 +40,9 @@ class Stage(QSplitter):
         self.comparison = comparison
         self.worksheet, compare = WorksheetView(s), CompareView(s, comparison)
         drawings = NetworkView(s), FeatureMaps(s)
-        views = [*drawings, self.worksheet, LandscapePlot(s), compare, DataGrid(s)]
+        insides = SpacePlot(s), PiecesPlot(s), PerceptronPlot(s)  # At most one suits a run.
+        landscape = LandscapePlot(s, comparison)
+        views = [*drawings, *insides, self.worksheet, landscape, compare, DataGrid(s)]
         self.network = Panel(s, "network", "", views)
         outputs = (
             Pad,

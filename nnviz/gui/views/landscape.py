@@ -242,7 +242,9 @@ class LandscapePlot(Plot):
             ]
         keys = [racer.key for racer in self.racers]
         if keys:
-            keys.insert(0, Key(SETTINGS[comparison.setting].title if comparison.setting else "Pins"))
+            keys.insert(
+                0, Key(SETTINGS[comparison.setting].title if comparison.setting else "Pins")
+            )
         if others := [e.name for e in entrants(comparison) if not can_race(e, run)]:
             keys.append(Key(f"Of another shape, so not on this map: {', '.join(others)}"))
         self.race_keys.show_keys(*keys)

@@ -113,7 +113,9 @@ class ClassRegions(QuickCurve):
             painter.setPen(Qt.PenStyle.NoPen)
             colours = self.theme.class_colours(len(self.regions))
             for corners, colour in zip(self.regions, colours, strict=True):
-                painter.setBrush(QColor(*self.theme.tinted(rgb(colour), np.array(TINT)).tolist()))
+                tint = QColor(colour)
+                tint.setAlphaF(TINT)
+                painter.setBrush(tint)
                 painter.drawPolygon(QPolygonF([QPointF(x, y) for x, y in corners.tolist()]))
             painter.setBrush(Qt.BrushStyle.NoBrush)
         super().paint(painter, *options)

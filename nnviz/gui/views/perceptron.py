@@ -117,8 +117,8 @@ class PerceptronPlot(Plot):
     def _fit_arrows(self, weights: Array, bounds: Array) -> None:
         """Weights may be of any size, so the arrows get a round scale, which seldom changes."""
         filled = float(np.max(weights[:, :, None] / bounds))  # At 1, a tip is on the plot's rim.
-        if filled > 1e-100 and not 0.22 < self.zoom * filled < 0.97:
-            self.zoom = ladder(0.9 / filled, -1)
+        if filled > 1e-100 and not 0.35 < self.zoom * filled < 0.97:
+            self.zoom = ladder(0.95 / filled, -1)
 
     def _arrow_to(self, tip: Array) -> Array:
         """The points of one line that draws its shaft and its head."""

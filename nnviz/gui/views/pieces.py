@@ -32,7 +32,7 @@ class PiecesPlot(Plot):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.added = self.option("added", -1, lambda work: work.origin)  # Below 0: all of them.
-        tip = "Start from the bias, and add the pieces one by one."
+        tip = "Start from the bias, and add the pieces one by one, the largest first."
         self.sweep = Sweep(self.look, "Pieces added", tip, 1, 700, lambda: self.neurons)
         self.sweep.moved.connect(lambda n: self.added.set(int(n) if n < self.neurons else -1))
         self.caption = label(role="quiet")
@@ -63,7 +63,7 @@ class PiecesPlot(Plot):
         rows = sampled(np.flatnonzero(~np.isnan(task.inputs[:, 0])), MOST_DOTS)
         self.targets = task.wanted[rows, 0]
         self.dots(theme.faint, size=6).setData(task.inputs[rows, 0], self.targets)
-        self.waiting = self.curve(theme.line, 1)
+        self.waiting = self.curve(theme.faint, 1)
         self.signed = self.curve(theme.negative, 1), self.curve(theme.positive, 1)
         self.lit = self.curve(theme.negative, 2.5), self.curve(theme.positive, 2.5)
         self.whole = self.curve(theme.accent, 1, dashed=True)
@@ -74,14 +74,13 @@ class PiecesPlot(Plot):
         self.pieces = pieces = pieces_of(run, self.inputs[:, None])
         count, theme = self.count, self.look.theme
         parts = np.nan_to_num(pieces.parts).clip(-LARGEST, LARGEST)
-        self.drawn = np.argsort(-np.ptp(parts, axis=1), kind="stable")[:MOST_DRAWN]
-        with np.errstate(all="ignore"):
-            total = np.nan_to_num(pieces.added(count)).clip(-LARGEST, LARGEST)
+        self.drawn = pieces.order[:MOST_DRAWN]
+        total = np.nan_to_num(pieces.added(count)).clip(-LARGEST, LARGEST)
         heights = np.concatenate([parts[self.drawn].ravel(), total, self.targets])
         self.bounds = snug(self.bounds, heights.min(keepdims=True), heights.max(keepdims=True))
         self.set_range("y", *self.bounds[0])
 
-        lit, is_in = self._lit_neurons(run), self.drawn < count
+        lit, is_in = self._lit_neurons(run), np.arange(len(self.drawn)) < count
         self._set_lines(self.waiting, parts[self.drawn[~is_in]])
         for is_positive in False, True:
             has_sign = (pieces.weights >= 0) == is_positive
@@ -112,7 +111,7 @@ class PiecesPlot(Plot):
         """The one that was added last, or with all in the sum, the one that is selected."""
         chosen, count = self.session.selection, self.count
         if count < self.neurons:
-            return np.arange(count)[-1:]
+            return self.pieces.order[:count][-1:]
         is_piece = chosen and chosen.layer == len(run.setup.layers) - 2
         return np.array([chosen.neuron] if chosen and is_piece else [], np.int64)
 

@@ -10,6 +10,7 @@ from nnviz.gui.state.session import Session
 from nnviz.gui.views.moving import snug
 from nnviz.insight.space import Sight, Space
 
+GRID_REACH = 0.3  # As a share of the rows' own span.
 WORK_A_FRAME = 8_000_000  # In products. A look that takes more is taken on another thread.
 
 
@@ -64,5 +65,15 @@ class Sights(QObject):
         self.current, self.run = sights, self._asked_of
         self._last |= sights
         for stage, sight in sights.items():
-            spots = np.vstack([sight.spots.rows, sight.spots.grid]).T.copy()
-            self.bounds[stage] = snug(self.bounds.get(stage), spots.min(axis=1), spots.max(axis=1))
+            self.bounds[stage] = snug(self.bounds.get(stage), *_extent(sight))
+
+
+def _extent(sight: Sight) -> tuple[Array, Array]:
+    """Of the rows, and of as much of the grid as is near them. Its corners can fly far off."""
+    rows, grid = sight.spots.rows.T.copy(), sight.spots.grid.T.copy()
+    low, high = rows.min(axis=1), rows.max(axis=1)
+    near = GRID_REACH * (high - low)
+    return (
+        grid.min(axis=1, initial=np.inf).clip(low - near, low),
+        grid.max(axis=1, initial=-np.inf).clip(high, high + near),
+    )

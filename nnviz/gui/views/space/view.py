@@ -15,8 +15,8 @@ from nnviz.experiment.undo import Work
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure
-from nnviz.gui.toolkit.widgets import row
-from nnviz.gui.views.legend import Key
+from nnviz.gui.toolkit.widgets import Button, row
+from nnviz.gui.views.legend import Key, Legend
 from nnviz.gui.views.moving import ClassRegions, RowDots, undistorted
 from nnviz.gui.views.names import answer_text, row_text
 from nnviz.gui.views.plot import Plot
@@ -42,21 +42,24 @@ class SpacePlot(Plot):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.stage = self.option("stage", -1.0, _origin)  # Below 0: the one that tells most.
-        self.principal = self.option("principal", False)
+        self.faces_answer = self.option("face_answer", True)
         self.code = self.option("code_across", 0.0, _origin), self.option("code_up", 0.0, _origin)
         self.pointed_row = self.option("row", 0, _origin)
         self.sights, self.preview = Sights(session), Preview(self.look)
         self.sights.arrived.connect(self.refresh)
-        self.stages, self.facing = Choice(), Choice(["Face the answer", "Principal axes"])
+        self.stages, self.more_keys = Choice(), Legend(self.look)
         self.stages.setAccessibleName("Stage")
         self.stages.setToolTip("The place in the network at which the rows are shown.")
         self.stages.activated.connect(self._choose_stage)
-        self.facing.setAccessibleName("Axes")
-        self.facing.setToolTip(
-            "Look along the last layer's border, so that each row is on its true side of it,\n"
-            "or show the two directions in which the rows vary most."
-        )
-        self.facing.activated.connect(lambda index: self.principal.set(index == 1))
+        self.facing = Button(
+            self.look, "Face the answer",
+            "Show the directions that the last layer reads, not those in which the rows vary most.",
+            lambda: self.faces_answer.set(not self.faces_answer.value), role="tab",
+        )  # fmt: skip
+        self.facing.setCheckable(True)
+        for legend in self.legend, self.more_keys:
+            legend.setToolTip("A percentage is how much of the rows' variance lies in this plane.")
+        self.column.insertWidget(1, self.more_keys)
         tip = "Move the rows from the input through each layer's sums and outputs."
         self.sweep = Sweep(self.look, "Way through the layers", tip, 100, 1600, self._goal)
         self.sweep.moved.connect(self.stage.set)
@@ -107,12 +110,13 @@ class SpacePlot(Plot):
         self.cuts = self.add(ClassRegions(look, theme.muted, 1, dashed=True))
         self.grid, self.border = self.curve(theme.faint, 1), self.curve(theme.ink, 1.5)
         size = np.interp(len(space.rows), (4, 40, 150, 900), (16, 10, 9, 6.5))
-        self.rows = self.add(RowDots(look, setup, space.rows, 5 if setup.task.is_autoencoder else size))
+        size = 4 if setup.task.is_autoencoder else size  # The pictures behind them must show.
+        self.rows = self.add(RowDots(look, setup, space.rows, size))
         self.cross = self.dots(theme.ink, "+", 18)
         self.stages.clear()
         self.stages.addItems([stage_name(setup, stage) for stage in range(stage_count(setup))])
-        self.stages.setFixedWidth(look.px(144))
-        self.facing.setFixedWidth(look.px(144))
+        self.stages.setFixedWidth(look.px(156))
+        self.more_keys.setVisible(len(self.rows.keys) > 4)
         self.facing.setVisible(space.can_face_answer(stage_count(setup) - 3))
         self.preview.setFixedWidth(look.px(104))
         self.preview.setVisible(setup.task.is_pictures)
@@ -122,9 +126,9 @@ class SpacePlot(Plot):
         first, last, nearest = math.floor(position), math.ceil(position), round(position)
         self.sweep.show_position(position, stage_count(run.setup) - 1)
         self.stages.setCurrentIndex(nearest)
-        self.facing.setCurrentIndex(1 if self.principal.value else 0)
+        self.facing.setChecked(self.faces_answer.value and sights.space.can_face_answer(nearest))
         self.facing.setEnabled(sights.space.can_face_answer(nearest))
-        sights.ask(run, sorted({first, last}), not self.principal.value)
+        sights.ask(run, sorted({first, last}), self.faces_answer.value)
         if first not in sights.current or last not in sights.current:
             if self.spots is None:
                 self.legend.show_keys(Key("Following the rows through the network…"))
@@ -193,7 +197,7 @@ class SpacePlot(Plot):
         if (wanted := (run.state, bounds.tobytes(), across, up)) != self._tiled_for:
             self._tiled_for = wanted
             answers = decoded(run, stage, tile_middles(bounds, across, up))
-            image = tiled(pixels_of(answers, task.style, theme, 0.6), across)
+            image = tiled(pixels_of(answers, task.style, theme, 0.8), across)
             self.tiles.setImage(image, autoLevels=False, levels=None)
             self.tiles.setRect(QRectF(*bounds[:, 0], *np.ptp(bounds, axis=1)))
 
@@ -202,19 +206,21 @@ class SpacePlot(Plot):
         across, up = axis_names(space, stage, sight)
         if is_between:
             first = math.floor(self.position)
-            ends = (stage_name(space.setup, s).lower().replace(":", "") for s in (first, first + 1))
+            ends = (stage_name(space.setup, s).lower() for s in (first, first + 1))
             across, up = "from {} to {}".format(*ends), " "
         self.name_axes(across, up, numbered=not is_between)
-        keys = list(self.rows.keys)
+        keys = []
         if sight.scores and sight.is_cut:
             keys.append(Key("border, cut by this plane", theme.muted, "dash"))
         elif sight.scores or len(sight.border_joins):
             keys.append(Key("border", theme.ink, "line"))
         if space.plane:
-            keys.append(Key("input grid", theme.faint, "line"))
+            keys.append(Key("grid", theme.faint, "line"))
         if self.tiles.isVisible():
             keys.append(Key("Point anywhere, to see the picture that its code gives."))
-        self.legend.show_keys(*keys, Key(share_text(sight)))
+        keys.append(Key(share_text(sight)))
+        self.more_keys.show_keys(*keys)
+        self.legend.show_keys(*self.rows.keys, *(keys if self.more_keys.isHidden() else ()))
 
     def _row_under(self, point: QPointF) -> int | None:
         found = self.nearest(point, *self.spots.rows.T, reach=8) if self.spots else None

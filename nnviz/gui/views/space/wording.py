@@ -1,7 +1,6 @@
 """What the stages of Space, and their axes, are called."""
 
 from nnviz.data.tasks import ClassificationTask
-from nnviz.gui.toolkit.formatting import percent
 from nnviz.gui.views.names import level_names
 from nnviz.experiment.setup import Setup
 from nnviz.insight.space import Sight, Space, code_stage
@@ -12,7 +11,7 @@ def stage_name(setup: Setup, stage: int) -> str:
         return "Input"
     if stage == code_stage(setup):
         return "Map of codes"
-    return f"Layer {(stage + 1) // 2}: {'sums' if stage % 2 else 'outputs'}"
+    return f"Layer {(stage + 1) // 2} {'sums' if stage % 2 else 'outputs'}"
 
 
 def axis_names(space: Space, stage: int, sight: Sight) -> tuple[str, str]:
@@ -37,4 +36,4 @@ def axis_names(space: Space, stage: int, sight: Sight) -> tuple[str, str]:
 def share_text(sight: Sight) -> str:
     if sight.directions is None:
         return ""
-    return f"2 of {sight.width:,} dimensions, {percent(sight.share)} of the variance"
+    return f"{100 * sight.share:.0f} % of {sight.width:,} dimensions"
