@@ -138,7 +138,8 @@ class Space:
         if self.plane or x.shape[1] < 3:
             return np.column_stack([x, np.linspace(-1, 1, len(x))])[:, :2]
         centred = x - x.mean(axis=0)
-        return centred @ plane_for(centred, np.empty((x.shape[1], 0)), None, centred[:, :2])
+        directions = plane_for(centred, np.empty((x.shape[1], 0)), None, centred[:, :2])
+        return np.asarray(centred @ directions)
 
     def looking(
         self,

@@ -143,7 +143,8 @@ class PerceptronPlot(Plot):
         return f"w = {w}    {name} = {b}"
 
     def _row_under(self, point: QPointF) -> int | None:
-        found = self.nearest(point, *self.session.run.setup.data.x[self.shown_rows].T, reach=10)
+        x, y = self.session.run.setup.data.x[self.shown_rows].T
+        found = self.nearest(point, x, y, reach=10)
         return None if found is None else int(self.shown_rows[found])
 
     def clicked(self, point: QPointF) -> None:

@@ -56,10 +56,10 @@ class PiecesPlot(Plot):
 
     def arrange(self, run: Run) -> None:
         task, theme = run.setup.task, self.look.theme
-        plane = Plane.through(run.start.task, (0,))
-        self.inputs = np.linspace(*plane.bounds[0], POINTS)
+        [(low, high)] = Plane.through(run.start.task, (0,)).bounds
+        self.inputs = np.linspace(low, high, POINTS)
         self.start_afresh(task.columns[0], task.output_names[0])
-        self.set_range("x", *plane.bounds[0])
+        self.set_range("x", low, high)
         rows = sampled(np.flatnonzero(~np.isnan(task.inputs[:, 0])), MOST_DOTS)
         self.targets = task.wanted[rows, 0]
         self.dots(theme.faint, size=6).setData(task.inputs[rows, 0], self.targets)

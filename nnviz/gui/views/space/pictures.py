@@ -22,7 +22,8 @@ def pixels_of(rows: Array, style: Style, theme: Theme, strength: float = 1.0) ->
         colours = shares[..., :3] if style.shape[2] > 2 else shares[..., :1].repeat(3, axis=-1)
         return theme.tinted(255 * colours, np.array(strength))
     shades = theme.tinted(rgb(theme.ink), np.linspace(0, strength, 256))
-    return shades[(255 * np.abs(shares[..., 0] - round(style.ground))).astype(np.uint8)]
+    inks = (255 * np.abs(shares[..., 0] - round(style.ground))).astype(np.uint8)
+    return np.asarray(shades.take(inks, axis=0))
 
 
 def tile_middles(bounds: Array, across: int, up: int) -> Array:

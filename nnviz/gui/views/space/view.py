@@ -109,7 +109,7 @@ class SpacePlot(Plot):
         self.regions = self.add(ClassRegions(look, theme.ink, 1.5))
         self.cuts = self.add(ClassRegions(look, theme.muted, 1, dashed=True))
         self.grid, self.border = self.curve(theme.faint, 1), self.curve(theme.ink, 1.5)
-        size = np.interp(len(space.rows), (4, 40, 150, 900), (16, 10, 9, 6.5))
+        size = float(np.interp(len(space.rows), (4, 40, 150, 900), (16, 10, 9, 6.5)))
         size = 4 if setup.task.is_autoencoder else size  # The pictures behind them must show.
         self.rows = self.add(RowDots(look, setup, space.rows, size))
         self.cross = self.dots(theme.ink, "+", 18)
@@ -223,7 +223,8 @@ class SpacePlot(Plot):
         self.legend.show_keys(*self.rows.keys, *(keys if self.more_keys.isHidden() else ()))
 
     def _row_under(self, point: QPointF) -> int | None:
-        found = self.nearest(point, *self.spots.rows.T, reach=8) if self.spots else None
+        x, y = self.spots.rows.T if self.spots else np.empty((2, 0))
+        found = self.nearest(point, x, y, reach=8)
         return None if found is None else int(self.sights.space.rows[found])
 
     def pointed(self, point: QPointF) -> None:

@@ -1,8 +1,8 @@
 """What the stages of Space, and their axes, are called."""
 
 from nnviz.data.tasks import ClassificationTask
-from nnviz.gui.views.names import level_names
 from nnviz.experiment.setup import Setup
+from nnviz.gui.views.names import level_names
 from nnviz.insight.space import Sight, Space, code_stage
 
 

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QSizePolicy, QSlider
 
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
+from nnviz.experiment.undo import Work
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice, Entry, Number
 from nnviz.gui.toolkit.formatting import figure
@@ -17,8 +18,10 @@ from nnviz.gui.views.names import neuron_name, parameter_name
 from nnviz.gui.views.network.weight_editor import place_of
 from nnviz.gui.views.weights import typical_limit
 from nnviz.gui.views.worksheet.page import PageView
+from nnviz.gui.views.worksheet.perceptron import WorkedPerceptron
 from nnviz.gui.views.worksheet.step_diagram import StepDiagram
 from nnviz.gui.views.worksheet.tangent import Tangent
+from nnviz.insight.perceptron import is_perceptron, next_row
 from nnviz.insight.worksheet.equations import Equations
 from nnviz.insight.worksheet.kinds import FORMULAS
 from nnviz.insight.worksheet.notation import DIGITS
@@ -31,6 +34,15 @@ STEP_MILLISECONDS = 2500
 READABLE_SPEED = 2  # Epochs a second. Any faster, and the numbers wait for a pause.
 
 
+def _row_in_turn(run: Run) -> int | None:
+    """The row that a perceptron learns next, if it learns one at each step."""
+    return next_row(run) if is_perceptron(run.setup) else None
+
+
+def _row_subject(work: Work) -> object:
+    return work.origin, _row_in_turn(work.run)
+
+
 class WorksheetView(View):
     id = "worksheet"
     title = "Worksheet"
@@ -40,7 +52,7 @@ class WorksheetView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.setObjectName("worksheet")
-        self.chosen_row = self.option("row", 0, lambda work: work.origin)
+        self.chosen_row = self.option("row", -1, _row_subject)  # Below 0: see `row`.
         self.chosen_step = self.option("step", 0, lambda work: work.origin)
         self.chosen_digits = self.option("digits", DIGITS)
         self.sheet, self._shown_step = Worksheet(session.run, 0), self.position
@@ -69,8 +81,9 @@ class WorksheetView(View):
         self.tangent.hide()
         left, heading = column(self.diagram, self.tangent, gap=0), row(self.heading, self.back)
         right = column(heading, self.text, self.page, gap=GAP // 2)
-        halves = row(left, right, gap=2 * GAP)
-        for layout, stretches in (left, (7, 3)), (halves, (43, 57)), (right, (0, 0, 1)):
+        self.perceptron = WorkedPerceptron(session, self.sheet_for)
+        self.halves = halves = row(left, right, self.perceptron, gap=2 * GAP)
+        for layout, stretches in (left, (7, 3)), (halves, (43, 57, 50)), (right, (0, 0, 1)):
             for index, stretch in enumerate(stretches):
                 layout.setStretch(index, stretch)
         self.digits_field = Choice(map(str, range(FEWEST_DIGITS, MOST_DIGITS + 1)))
@@ -119,9 +132,10 @@ class WorksheetView(View):
 
     @property
     def row(self) -> int:
-        """An edit keeps the row, while it exists."""
+        """An edit keeps the row, while it exists. A perceptron's moves on with its training."""
         row = self.chosen_row.value
-        return row if 0 <= row < len(self.session.run.setup.data.x) else 0
+        run = self.session.run
+        return row if 0 <= row < len(run.setup.data.x) else _row_in_turn(run) or 0
 
     @property
     def digits(self) -> int:
@@ -169,6 +183,7 @@ class WorksheetView(View):
             self._shown_step = self.position
             self.diagram.flow.stop()
             self.diagram.flow.start()
+        self.perceptron.refresh()
         self.refresh()
 
     @Slot(object)
@@ -207,6 +222,8 @@ class WorksheetView(View):
         self.page.setFocusPolicy(policy.NoFocus if has_diagram else policy.StrongFocus)
         if had_focus:
             self.setFocus()
+        self.perceptron.setVisible(is_perceptron(run.setup))
+        self.halves.setStretch(0, 32 if is_perceptron(run.setup) else 43)
         self.row_field.setFixedWidth(self.look.px(80))
         self.digits_field.setFixedWidth(self.look.px(60))
         self.track.setFixedWidth(self.look.px(150))
