@@ -5,6 +5,7 @@ import numpy as np
 from nnviz.engine.arrays import Array
 
 GOOD_ENOUGH = 0.98  # Directions stay until they show less than this share of what the best do.
+NARROW = 32  # The directions of wider rows are found by power iteration, which is then quicker.
 SPARE = 8  # Directions that are searched beside those wanted. With more, fewer rounds are needed.
 ROUNDS = 3
 TURNS = np.linspace(0, 1, 41)[:, None, None] ** 2  # Shares of the way to the best directions.
@@ -22,10 +23,11 @@ def turned_to(directions: Array, others: Array) -> Array:
 
 
 def principal(centred: Array, count: int, guess: Array) -> Array:
-    """The directions (width × count) in which the rows vary most, by power iteration."""
-    spare = np.random.default_rng(0).normal(size=(len(guess), SPARE))
-    basis = np.linalg.qr(np.hstack([guess, spare])).Q
-    for _ in range(ROUNDS if len(basis) > basis.shape[1] else 0):
+    """The directions (width × count) in which the rows vary most."""
+    if len(guess) <= NARROW:
+        return np.asarray(np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1][:, :count])
+    basis = np.hstack([guess, np.random.default_rng(0).normal(size=(len(guess), SPARE))])
+    for _ in range(ROUNDS):
         basis = np.linalg.qr(centred.T @ (centred @ basis)).Q
     spots = centred @ basis
     return np.asarray(basis @ np.linalg.eigh(spots.T @ spots).eigenvectors[:, ::-1][:, :count])
@@ -37,8 +39,10 @@ def steady_principal(centred: Array, old: Array) -> Array:
     Fresh principal components would flip their signs, and swap whenever two are about as strong.
     """
     count = old.shape[1]
-    both = np.hstack([old, turned_to(principal(centred, count, old), old)])
-    basis, mix = np.linalg.qr(both)  # All the candidates lie in this small space.
+    best = principal(centred, count, old)
+    if np.sum((centred @ old) ** 2) >= GOOD_ENOUGH * np.sum((centred @ best) ** 2):
+        return old
+    basis, mix = np.linalg.qr(np.hstack([old, turned_to(best, old)]))  # The candidates lie in it.
     candidates = orthonormal((1 - TURNS) * mix[:, :count] + TURNS * mix[:, count:])
     spots = centred @ basis
     shown = (candidates * (spots.T @ spots @ candidates)).sum(axis=(1, 2))

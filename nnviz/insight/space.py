@@ -150,7 +150,9 @@ class Space:
         tried: Array | None = None,
     ) -> Iterator[dict[int, Sight] | None]:
         """A job whose last answer is a sight of each stage. They follow on from those `before`."""
-        border, joins = self._border(run)
+        # Where the border is straight, tracing it would only find the same line.
+        is_straight = len(stages) == 1 and self._scores(run, stages[0]) is not None
+        border, joins = self._border(run, is_needed=not is_straight)
         others = border if tried is None else np.vstack([border, tried])
         x = np.vstack([self._x, self.setup.data.encode(others)])
         net, values = self.setup.net, cast(dict[int, list[Array]], {s: [] for s in stages})
@@ -243,10 +245,10 @@ class Space:
         across, up = (np.linspace(low, high, BORDER_SIDE) for low, high in self.plane.bounds)
         return across, up, self.setup.data.encode(self.plane.rows_at(*np.meshgrid(across, up)))
 
-    def _border(self, run: Run) -> tuple[Array, Mask]:
+    def _border(self, run: Run, is_needed: bool) -> tuple[Array, Mask]:
         """Rows along the lines where the answer changes class, and which are joined to the next."""
         lines = [self.grid[:0]]
-        if self.plane and self._has_borders:
+        if is_needed and self.plane and self._has_borders:
             across, up, x = self._mesh
             for lead in _leads(run, x):
                 heights = lead.reshape(BORDER_SIDE, BORDER_SIDE)

@@ -1,11 +1,13 @@
 """Space, Pieces, Perceptron and the race on the landscape, in the real window."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
-from nnviz.experiment import edits
+from nnviz.experiment import edits, reshaping
 from nnviz.experiment.trainer import trained
 from nnviz.insight.space import decoded
 
@@ -14,8 +16,8 @@ def train(ui, epochs):
     ui.session.edit("Train", lambda run: trained(run, epochs))
 
 
-def choose(ui, view, **options):
-    ui.session.set_views(ui.session.views.with_options(view, options))
+def grown(run, neurons):
+    return reshaping.with_layer(run, 0, neurons=neurons)
 
 
 def drawn_rows(space):
@@ -25,7 +27,12 @@ def drawn_rows(space):
 def test_each_task_has_the_one_tab_that_suits_it_and_the_tabs_fit(ui):
     ui.window.resize(1024, 768)
     panel = ui.window.stage.network
-    for name, own in ("squares", []), ("ring", ["Space"]), ("curve", ["Pieces"]), ("or", ["Perceptron"]):
+    for name, own in (
+        ("squares", []),
+        ("ring", ["Space"]),
+        ("curve", ["Pieces"]),
+        ("or", ["Perceptron"]),
+    ):
         ui.open(name)
         tabs = [tab for tab in panel.tabs.buttons() if tab.isVisible()]
         assert [tab.text() for tab in tabs][1:-4] == own
@@ -46,7 +53,8 @@ def test_space_slides_through_the_stages_and_follows_the_timeline(ui):
     assert not np.allclose(drawn_rows(space), late)
     assert space.describe(QPointF(*drawn_rows(space)[7])).startswith("Row 8 ")
 
-    QTest.keyClick(space.sweep.slider, Qt.Key.Key_PageDown)
+    for _ in range(10):
+        QTest.keyClick(space.sweep.slider, Qt.Key.Key_Left)
     assert ui.session.views.options["space"] == {"stage": 1.0}
     assert space.stages.currentText() == "Layer 1 sums"
     assert np.allclose(drawn_rows(space), ui.run.model.trace(x).z[0])
@@ -64,8 +72,7 @@ def test_they_follow_a_change_of_shape_and_a_run_that_blows_up(ui, name, title):
     view = ui.view(title)
     train(ui, 5)
     for neurons in 1, 3:
-        layers = ui.run.setup.layers
-        ui.session.edit("Grow", lambda run: reshaping.CHANGE)
+        ui.session.edit("Grow", partial(grown, neurons=neurons))
         train(ui, 5)
     for epoch in 2, 7, 12:
         ui.session.seek(epoch)
@@ -73,7 +80,9 @@ def test_they_follow_a_change_of_shape_and_a_run_that_blows_up(ui, name, title):
         shown = view.sights.current[2].width if title == "Space" else len(view.pieces.parts)
         assert shown == ui.run.setup.sizes[1]
     assert ui.run.setup.sizes[1] == 3
-    ui.session.edit("Wild", lambda run: edits.with_training(run, optimizer="sgd", learning_rate=1e6))
+    ui.session.edit(
+        "Wild", lambda run: edits.with_training(run, optimizer="sgd", learning_rate=1e6)
+    )
     train(ui, 30)
     assert view.isVisible()
     assert not view.grab().isNull()
@@ -118,7 +127,9 @@ def test_a_perceptron_learns_one_row_to_a_step_beside_the_worksheet(ui):
     sheet = ui.view("Worksheet")
     for number in 1, 2, 3, 0:
         assert sheet.row == number
-        assert np.array_equal(np.ravel(sheet.perceptron.ring.getData()), ui.run.setup.data.x[number])
+        assert np.array_equal(
+            np.ravel(sheet.perceptron.ring.getData()), ui.run.setup.data.x[number]
+        )
         foretold = sheet.sheet.updated.parameters
         ui.click("Step")
         ui.settle()

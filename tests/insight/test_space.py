@@ -78,8 +78,9 @@ def test_the_border_is_where_the_answer_tips(row):
     assert below <= tipping_output(row) < above
 
 
-def test_the_plane_is_that_of_the_principal_components():
-    run = trained(files.example("digits"), 3)
+@pytest.mark.parametrize("neurons", [16, 80])
+def test_the_plane_is_that_of_the_principal_components(neurons):
+    run = trained(edits.with_layer(files.example("digits"), 0, neurons=neurons), 3)
     values = run.model.trace(run.setup.data.x[Space(run.setup).rows]).a[0]
     best = PCA(2).fit(values).explained_variance_ratio_.sum()
     assert 0.98 * best < sights_of(run)[2].share <= best + 1e-9
