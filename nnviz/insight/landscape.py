@@ -3,7 +3,7 @@
 import time
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import cast
 
@@ -96,10 +96,11 @@ class Frame:
     bounds: Array  # Each axis's least and greatest value.
 
     @staticmethod
-    def around(points: Array, directions: Array, zero: Array) -> "Frame":
+    def around(points: Array, directions: Array, zero: Array, least: float = 2.0) -> "Frame":
+        """It reaches at least so far on each side of its middle."""
         spots = points @ directions.T - zero
         middle, spans = (spots.max(axis=0) + spots.min(axis=0)) / 2, np.ptp(spots, axis=0)
-        least = max(2.0, 0.4 * spans.max(), 1e-6 * np.abs(middle).max())
+        least = max(least, 0.4 * spans.max(), 1e-6 * np.abs(middle).max())
         halves = np.maximum(0.75 * spans, least)
         return Frame(directions, zero, middle[:, None] + np.outer(halves, (-1, 1)))
 
@@ -223,13 +224,15 @@ def _framed(
         if places
         else Frame.of_path(points, free_places(run.setup))
     )
-    if not new.holds(now):  # Weights that were only just set by hand are not yet on the path.
-        new = Frame.around(np.vstack([points, now]), new.directions, new.zero)
+    # Weights that were only just set by hand are not yet on the path.
+    around = partial(Frame.around, np.vstack([points, now]), least=0.5 if is_race else 2.0)
+    if is_race or not new.holds(now):
+        new = around(new.directions, new.zero)
     if old is None or old.share(points) < 0.8 * new.share(points):
         return new
     if old.holds(points) and old.holds(now):
         return old
-    return Frame.around(np.vstack([points, now]), old.directions, old.zero) if is_race else new
+    return around(old.directions, old.zero) if is_race else new
 
 
 def _race_points(paths: list[WeightPath]) -> Array:

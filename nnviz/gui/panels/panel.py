@@ -19,7 +19,7 @@ class Tab(Button):
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
 
     def minimumSizeHint(self) -> QSize:
-        width = self.fontMetrics().horizontalAdvance(self.text()) + self.look.px(12)
+        width = self.fontMetrics().horizontalAdvance(self.text()) + self.look.px(8)
         return QSize(width, self.sizeHint().height())
 
 

@@ -22,10 +22,10 @@ from nnviz.gui.views.output.headline import Headline
 from nnviz.gui.views.output.importance import ImportanceView
 from nnviz.gui.views.output.rows import RowsTable
 from nnviz.gui.views.output.sequence import SequencePlot
+from nnviz.gui.views.perceptron import PerceptronPlot
 from nnviz.gui.views.pictures.feature_maps import FeatureMaps
 from nnviz.gui.views.pictures.gallery import Gallery, Reconstructions
 from nnviz.gui.views.pictures.pad import Pad
-from nnviz.gui.views.perceptron import PerceptronPlot
 from nnviz.gui.views.pieces import PiecesPlot
 from nnviz.gui.views.rate import RatePlot
 from nnviz.gui.views.space.view import SpacePlot

@@ -64,7 +64,11 @@ class RowDots(pg.ScatterPlotItem):  # type: ignore[misc]
         hollow = setup.data.held_out[rows] & is_marked
         if hollow.any():
             self.keys.append(Key("held out", theme.muted, "o", hollow=True))
-        rim, blank = look.pen(theme.card, 0.7), pg.mkBrush(theme.card)
+        is_shaded = not is_marked and not task.is_autoencoder  # The palest would not be seen.
+        rim, blank = (
+            look.pen(theme.accent if is_shaded else theme.card, 0.7),
+            pg.mkBrush(theme.card),
+        )
         pens, brushes = [look.pen(c, 1.3) for c in colours], [pg.mkBrush(c) for c in colours]
         each = list(zip(kinds.tolist(), hollow.tolist(), strict=True))
         self.setData(

@@ -67,7 +67,7 @@ class PerceptronPlot(Plot):
         self.shown_rows = sampled(np.arange(len(data.x)), MOST_DOTS)
         ends = np.vstack([data.x, np.zeros(2)])  # The arrows start from 0.
         self.reach = float(np.abs(ends).max()) or 1.0
-        margin = (0.3 if len(data.x) <= 10 else 0.03) * self.reach
+        margin = (0.55 if len(data.x) <= 10 else 0.03) * self.reach
         self.bounds = snug(None, ends.min(axis=0) - margin, ends.max(axis=0) + margin)
         self.regions = self.add(ClassRegions(look, theme.ink))
         self.regions.setZValue(-1)
@@ -106,7 +106,7 @@ class PerceptronPlot(Plot):
         name = "w" if self.zoom == 1 else f"w × {brief(self.zoom)}"
         keys = [Key(name, theme.accent, "line"), Key("border", theme.ink, "line")]
         if update:
-            keys.append(Key("after this row", theme.muted, "dash"))
+            keys.append(Key("next", theme.muted, "dash"))
         self.legend.show_keys(*keys, *self.rows.keys)
         self.row_by_row.setVisible(update is None)
         self.verdict.setVisible(update is not None)
@@ -132,8 +132,8 @@ class PerceptronPlot(Plot):
         assert isinstance(task, ClassificationTask)
         z, y = run.model.last_layer(x)
         said, actual = task.classes[run.answers.class_numbers(y)[0]], task.labels[number]
-        outcome = "right" if said == actual else f"wrong, it is {actual}"
-        return f"Row {number + 1:,} has the sum {_short(z[0, 0])} and gets {said}: {outcome}."
+        outcome = "which is right" if said == actual else f"but it is {actual}"
+        return f"Row {number + 1:,}: sum {_short(z[0, 0])} gives {said}, {outcome}"
 
     def _in_numbers(self, now: Model, after: Model) -> str:
         name, sign = ("θ", -1) if self.look.thresholds else ("b", 1)

@@ -13,6 +13,7 @@ class WorkedPerceptron(PerceptronPlot):
     def __init__(self, session: Session, sheet_for: Callable[[Run], Worksheet]) -> None:
         super().__init__(session)
         self.sheet_for = sheet_for
+        self.numbers.hide()  # The worksheet has them.
 
     def update_shown(self, run: Run) -> tuple[int, Model]:
         sheet = self.sheet_for(run)

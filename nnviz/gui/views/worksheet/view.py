@@ -60,8 +60,8 @@ class WorksheetView(View):
         self._origin = session.work.origin
         self.timer = QTimer(self, interval=STEP_MILLISECONDS)
         self.timer.timeout.connect(self._tick)
-        self._add_parts()
         self._add_tools()
+        self._add_parts()
         session.switched.connect(self._stop_for_other_work)
         for keys, act in ("Right", self.next_step), ("Left", self.previous_step):
             shortcut = QShortcut(self)
@@ -79,7 +79,9 @@ class WorksheetView(View):
         tip = "Go back to the step's own working. (Esc)"
         self.back = Button(look, "", tip, lambda: session.select(None), "close", "flat")
         self.tangent.hide()
-        left, heading = column(self.diagram, self.tangent, gap=0), row(self.heading, self.back)
+        left = column(self.diagram, self.tangent, gap=0)
+        heading = row(self.heading, self.back, label("Row", "quiet"), self.row_field)
+        heading.setStretch(0, 1)
         right = column(heading, self.text, self.page, gap=GAP // 2)
         self.perceptron = WorkedPerceptron(session, self.sheet_for)
         self.halves = halves = row(left, right, self.perceptron, gap=2 * GAP)
@@ -122,8 +124,7 @@ class WorksheetView(View):
         tip = "Give the network these new weights. The epoch and the optimiser's memory stay."
         self.apply = Button(look, "Apply", tip, self._apply, "check", "flat")
         steps = row(self.previous, self.animate, self.next, gap=0)
-        field = label("Row", "quiet"), self.row_field
-        self.tools.setLayout(row(*field, steps, self.track, self.count, self.apply))
+        self.tools.setLayout(row(steps, self.track, self.count, self.apply, gap=GAP // 2))
 
     def suits(self, setup: Setup) -> bool:
         return all(layer.kind in FORMULAS for layer in setup.layers)
@@ -226,8 +227,7 @@ class WorksheetView(View):
         self.halves.setStretch(0, 32 if is_perceptron(run.setup) else 43)
         self.row_field.setFixedWidth(self.look.px(80))
         self.digits_field.setFixedWidth(self.look.px(60))
-        self.track.setFixedWidth(self.look.px(150))
-        self.count.setMinimumWidth(self.look.px(64))
+        self.count.setMinimumWidth(self.look.px(56))
 
     def draw(self, run: Run) -> None:
         speed, chosen = run.about.speed, self.session.selection
