@@ -135,7 +135,7 @@ def test_a_perceptron_learns_one_row_to_a_step_beside_the_worksheet(ui):
         ui.settle()
         assert np.allclose(ui.run.state.parameters, foretold)
     ui.type("worksheet_row", "4")
-    assert sheet.perceptron.verdict.keys[0].text.startswith("Row 4 ")
+    assert sheet.perceptron.verdict.keys[0].text.startswith("Row 4:")
     ui.open("xor")
     assert not sheet.perceptron.isVisible()
 
