@@ -2,8 +2,10 @@
 
 import pytest
 from making import pictures, typed
+from PySide6.QtCore import QPointF
 
 from nnviz.experiment import files
+from nnviz.gui.state.session import Selection
 
 LAYERS = [{"kind": "conv", "filters": 3, "padding": 1}, {"kind": "pool"}, {}]
 
@@ -73,3 +75,27 @@ def test_dropout_opens_from_a_hidden_layers_menu(ui):
     offered(hidden)["Dropout…"].trigger()
     ui.type(hidden.details.rows["dropout"][1], "0.25")
     assert (ui.run.setup.layers[0].dropout, hidden.summary.text()) == (0.25, "dropout 0.25")
+
+
+def test_the_worksheet_shows_the_patch_and_a_click_works_out_a_weight(on_pictures):
+    ui, sheet = on_pictures, on_pictures.view("Worksheet")
+    for step in range(len(sheet.steps)):
+        sheet.go_to(step)
+        assert sheet.patches.isVisible() == (sheet.steps[step].k < 2)
+        assert not sheet.grab().isNull()
+    sheet.go_to(1)
+    assert sheet.patches.squares[0].values.shape == (10, 10)  # With its padding.
+    ui.click(sheet.patches, sheet.patches.boxes()[2].center())
+    assert sheet.heading.text().endswith("row 2, column 2")
+    assert "a sum over the places" in sheet.text.text()
+    sheet.go_to(3)
+    ui.press("Esc")
+    ui.click(sheet.patches, sheet.patches.boxes()[1].topLeft() + QPointF(2, 2))
+    assert sheet.heading.text().startswith("Layer 2, row 1, column 1, channel")
+
+
+def test_a_pool_neuron_can_be_chosen_in_every_view(on_pictures):
+    for title in "Landscape", "Matrix", "Worksheet":
+        view = on_pictures.view(title)
+        on_pictures.session.select(Selection(1, 5))
+        assert not view.grab().isNull()

@@ -283,6 +283,8 @@ class LandscapePlot(Plot):
 
     def _take_up(self, run: Run, selection: Selection) -> None:
         """The last two weights that were clicked are the axes."""
+        if not run.model.has_parameters(selection.layer):
+            return
         place = run.model.place(selection.layer, selection.neuron, selection.source)
         across = self.pickers[0].currentData()
         if place != across and place in free_places(run.setup):

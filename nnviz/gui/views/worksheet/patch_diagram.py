@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
@@ -34,6 +34,7 @@ class PatchDiagram(Drawing):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.squares: list[Square] = []
 
     def show_step(self, maths: Quantities, step: WorksheetStep, chosen: Selection | None) -> bool:
@@ -47,7 +48,7 @@ class PatchDiagram(Drawing):
         self.update()
         return True
 
-    def _boxes(self) -> list[QRectF]:
+    def boxes(self) -> list[QRectF]:
         """The two maps side by side, and any kernel below them."""
         gap = self.look.px(26)
         side = max(min((self.width() - gap) / 2, 0.58 * self.height() - gap), 1)
@@ -64,7 +65,7 @@ class PatchDiagram(Drawing):
         return boxes
 
     def paint(self, painter: QPainter, run: Run) -> None:
-        for square, box in zip(self.squares, self._boxes(), strict=True):
+        for square, box in zip(self.squares, self.boxes(), strict=True):
             self._paint_square(painter, square, box)
 
     def _paint_square(self, painter: QPainter, square: Square, box: QRectF) -> None:
@@ -96,7 +97,7 @@ class PatchDiagram(Drawing):
             painter.drawRect(QRectF(corner, outline.size() * pitch))
 
     def _under(self, point: QPointF) -> tuple[Square, int, int] | None:
-        for square, box in zip(self.squares, self._boxes(), strict=True):
+        for square, box in zip(self.squares, self.boxes(), strict=True):
             rows, columns = square.values.shape
             place = (point - box.topLeft()) * (columns / box.width())
             if 0 <= place.x() < columns and 0 <= place.y() < rows:
@@ -109,6 +110,12 @@ class PatchDiagram(Drawing):
         square, y, x = found
         value = figure(square.values[y, x], 6) if square.is_known else "?"
         return f"{square.caption}\nrow {y + 1}, column {x + 1}: {value}"
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self.session.selection:
+            self.session.select(None)
+        else:
+            super().keyPressEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         found, chosen = self._under(event.position()), None

@@ -5,7 +5,6 @@ from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QSlider
 
 from nnviz.experiment.run import Run
-from nnviz.experiment.setup import Setup
 from nnviz.experiment.undo import Work
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice, Entry, Number
@@ -18,12 +17,12 @@ from nnviz.gui.views.names import neuron_name, parameter_name
 from nnviz.gui.views.network.weight_editor import place_of
 from nnviz.gui.views.weights import typical_limit
 from nnviz.gui.views.worksheet.page import PageView
+from nnviz.gui.views.worksheet.patch_diagram import PatchDiagram
 from nnviz.gui.views.worksheet.perceptron import WorkedPerceptron
 from nnviz.gui.views.worksheet.step_diagram import StepDiagram
 from nnviz.gui.views.worksheet.tangent import Tangent
 from nnviz.insight.perceptron import is_perceptron, next_row
 from nnviz.insight.worksheet.equations import Equations
-from nnviz.insight.worksheet.kinds import FORMULAS
 from nnviz.insight.worksheet.notation import DIGITS
 from nnviz.insight.worksheet.pages import Page, neuron_page, step_page, weight_page
 from nnviz.insight.worksheet.update import StepKind, Worksheet, WorksheetStep, steps_of
@@ -78,14 +77,15 @@ class WorksheetView(View):
             words.setWordWrap(True)
         tip = "Go back to the step's own working. (Esc)"
         self.back = Button(look, "", tip, lambda: session.select(None), "close", "flat")
+        self.patches = PatchDiagram(session)
         self.tangent.hide()
-        left = column(self.diagram, self.tangent, gap=0)
+        left = column(self.diagram, self.patches, self.tangent, gap=0)
         heading = row(self.heading, self.back, label("Row", "quiet"), self.row_field)
         heading.setStretch(0, 1)
         right = column(heading, self.text, self.page, gap=GAP // 2)
         self.perceptron = WorkedPerceptron(session, self.sheet_for)
         self.halves = halves = row(left, right, self.perceptron, gap=2 * GAP)
-        for layout, stretches in (left, (7, 3)), (halves, (43, 57, 50)), (right, (0, 0, 1)):
+        for layout, stretches in (left, (7, 7, 3)), (halves, (43, 57, 50)), (right, (0, 0, 1)):
             for index, stretch in enumerate(stretches):
                 layout.setStretch(index, stretch)
         self.digits_field = Choice(map(str, range(FEWEST_DIGITS, MOST_DIGITS + 1)))
@@ -125,9 +125,6 @@ class WorksheetView(View):
         self.apply = Button(look, "Apply", tip, self._apply, "check", "flat")
         steps = row(self.previous, self.animate, self.next, gap=0)
         self.tools.setLayout(row(steps, self.track, self.count, self.apply, gap=GAP // 2))
-
-    def suits(self, setup: Setup) -> bool:
-        return all(layer.kind in FORMULAS for layer in setup.layers)
 
     # Moving through the steps
 
@@ -215,6 +212,7 @@ class WorksheetView(View):
 
     def arrange(self, run: Run) -> None:
         self._drawn = None
+        self.patches.hide()
         has_diagram = self.diagram.suits(run.setup)
         had_focus = self.hasFocus()
         self.diagram.setVisible(has_diagram)
@@ -239,6 +237,9 @@ class WorksheetView(View):
         maths = Equations(self.sheet_for(run), self.position, self.look.thresholds, self.digits)
         self.diagram.maths, self.diagram.step = None if is_blur else maths, step
         self.diagram.update()
+        has_patches = not is_blur and self.patches.show_step(maths, step, chosen)
+        if self.diagram.suits(run.setup):
+            self._swap_diagrams(has_patches)
         page = self._page(maths)
         if is_blur:
             page = page._replace(text="Pause the training to see the numbers.", parts=0)
@@ -259,6 +260,18 @@ class WorksheetView(View):
             self.track.setValue(self.position)
         self.count.setText(f"{self.position + 1} of {len(self.steps)}")
         self.legend.show_keys(*([] if is_blur else self._keys(maths)))
+
+    def _swap_diagrams(self, has_patches: bool) -> None:
+        """The arrow keys work while the diagram that is in sight has the focus."""
+        shown, hidden = (
+            (self.patches, self.diagram) if has_patches else (self.diagram, self.patches)
+        )
+        had_focus = hidden.hasFocus()
+        shown.show()
+        self.setFocusProxy(shown)
+        if had_focus:
+            shown.setFocus()
+        hidden.hide()
 
     def _page(self, maths: Equations) -> Page:
         run, chosen = maths.sheet.run, self.session.selection
@@ -281,6 +294,8 @@ class WorksheetView(View):
         scale = scale_keys("weight", typical_limit(sheet.model.parameters))
         if limit := self.diagram.gradient_limit(sheet.run):
             scale = scale_keys("gradient", limit, self.look.theme.for_gradients)
+        if not self.patches.isHidden():
+            scale = [Key("each square has its own scale, from −"), Key("to +", mark="scale")]
         return [
             *(scale if self.diagram.suits(sheet.setup) else []),
             Key(f"error {before}, afterwards {after}"),
