@@ -1,6 +1,7 @@
 """The pad, the feature maps, the gallery and the reconstructions, in the real window."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -10,14 +11,17 @@ from PIL import Image
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QColor, QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from nnviz.engine import routes
 from nnviz.experiment import edits, files
 from nnviz.experiment.document import run_of
 from nnviz.experiment.trainer import Trainer, trained
 from nnviz.experiment.undo import Work
+from nnviz.gui.exports.animation import Animation
+from nnviz.gui.state import answerer
 from nnviz.gui.toolkit.formatting import figure
+from nnviz.insight.scores import confusion_matrix
 
 CONV, POOL = {"kind": "conv", "filters": 2, "size": 3}, {"kind": "pool"}
 
@@ -96,7 +100,7 @@ def test_a_cell_shows_its_value_lights_what_it_sees_and_follows_the_timeline(ui)
         ui.session.seek(epoch)
         ui.settle()
         value = ui.run.model.trace(ui.run.setup.data.x[1:2]).a[0].reshape(6, 6, 2)[4, 2, 1]
-        assert maps.describe(spot).endswith(f"tanh gives {figure(value, 4)}")
+        assert maps.describe(spot).endswith(f"tanh gives: {figure(value, 4)}")
         assert colour_at(maps, spot) == tuple(theme.signed(value / maps.picture.limits[1]))
     seen, unseen = (maps.columns[0].maps.cell_box(0, *at).center() for at in ((5, 3), (1, 0)))
     before = [colour_at(maps, point) for point in (seen, unseen)]
@@ -207,3 +211,28 @@ def test_a_bar_shows_how_far_a_long_epoch_has_got(ui, monkeypatch):
     assert (bar.share, ui.epoch) == (6 / 24, 0)
     go_on.set()
     ui.wait_until(lambda: ui.epoch == 1 and not bar.isVisible())
+
+
+def test_on_many_pictures_an_edit_shows_at_once_and_its_scores_follow(ui, monkeypatch):
+    maps = show(ui, run_with(pictures(), [CONV, POOL, {}]))
+    confusion, before = ui.view("Confusion"), ui.run
+    monkeypatch.setattr(answerer, "SLOW", 1)
+    maps.kernels.menu().actions()[0].trigger()
+    assert maps.activity.model.parameters is ui.run.state.parameters
+    assert confusion.shown_run is before is not ui.run
+    ui.wait_until(lambda: confusion.shown_run is ui.run)
+    assert (confusion.counts == confusion_matrix(ui.run, confusion.rows)).all()
+
+
+def test_an_animation_shows_the_drawing_and_the_maps_as_they_learn(ui):
+    show(ui, trained(run_with(pictures(), [CONV, POOL, {}]), 2))
+    stroke(ui.find("pad"), (0.1, 0.3), (0.9, 0.3))
+    stage, frames = ui.window.stage, []
+    with ThreadPoolExecutor(1) as pool:
+        animation = Animation(ui.session, stage, stage.network, pool)
+        animation.shot.connect(lambda shot: (frames.extend(shot), animation.stop()))
+        [copy] = animation._stage.findChildren(QWidget, "feature_maps")
+        assert copy.activity.row is ui.session.probe
+        ui.wait_until(lambda: frames)
+    below_caption = [np.asarray(frame.result().convert("RGB"))[100:] for frame in frames]
+    assert len({frame.tobytes() for frame in below_caption}) == 3

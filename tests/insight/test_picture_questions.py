@@ -5,8 +5,10 @@ import pytest
 from making import pictures
 from scipy.signal import correlate2d
 
-from nnviz.experiment import edits
+from nnviz.engine import routes
+from nnviz.experiment import edits, files
 from nnviz.experiment.document import run_of
+from nnviz.experiment.trainer import trained
 from nnviz.insight.pictures.cells import Activity, map_shape, receptive_fields
 from nnviz.insight.pictures.kernels import KERNELS, with_kernel
 from nnviz.insight.pictures.mistakes import worst_first
@@ -66,13 +68,21 @@ def test_an_edge_kernel_gives_the_pictures_edges():
 
 
 def test_in_a_linear_network_a_pixel_matters_by_its_weight_times_its_change():
-    run = run_with([{}], shape=(8, 8, 3))
+    run = run_with([{}], shape=(5, 5, 3))  # So small that each patch is one pixel.
     row = run.setup.task.inputs[0]
     *_, found = evidence(run, row)
-    picture = run.setup.data.x[0].reshape(8, 8, 3)
-    terms = run.model.weights(0).reshape(8, 8, 3) * (picture - picture.mean(axis=(0, 1)))
+    picture = run.setup.data.x[0].reshape(5, 5, 3)
+    terms = run.model.weights(0).reshape(5, 5, 3) * (picture - picture.mean(axis=(0, 1)))
     assert found.answer == run.answers.classes[0]
     assert found.pixels == pytest.approx(terms.sum(axis=2) * (1 if found.answer else -1))
+
+
+def test_the_pixels_that_speak_for_a_bar_are_its_own(monkeypatch):
+    monkeypatch.setattr(routes, "always_plain", True)
+    run = trained(files.example("bars"), 40)
+    for row in run.setup.task.inputs[:9]:
+        *_, found = evidence(run, row)
+        assert row[found.pixels.argmax()] > 0.5
 
 
 def test_the_surest_mistake_comes_first():

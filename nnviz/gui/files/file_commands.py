@@ -25,6 +25,7 @@ from nnviz.gui.files.dialogs import (
     remember,
 )
 from nnviz.gui.files.loader import Loader
+from nnviz.gui.state.answerer import with_answers
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.widgets import unmarked
 from nnviz.insight import lesson
@@ -85,11 +86,11 @@ class FileCommands(QObject):
 
         def read(watcher: Watcher) -> Work | Imported:
             if pictures := files.open_pictures(source, watcher=watcher):
-                return Work(pictures, pictures.about.title)
+                return Work(with_answers(pictures), pictures.about.title)
             if files.is_table(source):
                 return imported(path.name, files.read_table(path, watcher))
             written_at = files.written_at(path)  # First, so that no later change is missed.
-            return Work(files.open_source(source), path.name, path, written_at)
+            return Work(with_answers(files.open_source(source)), path.name, path, written_at)
 
         def take(found: Work | Imported) -> None:
             if self.take_table(found) if isinstance(found, Imported) else self._take(found):

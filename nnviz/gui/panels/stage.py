@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt, Slot
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from nnviz.gui.panels.panel import Panel
+from nnviz.gui.state.answerer import Answerer
 from nnviz.gui.state.backtester import Backtester
 from nnviz.gui.state.comparison import Comparison
 from nnviz.gui.state.session import Session
@@ -37,7 +38,7 @@ class Stage(QSplitter):
     def __init__(self, session: Session, comparison: Comparison) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
         self.session = s = session
-        self.comparison = comparison
+        self.comparison, self.answerer = comparison, Answerer(s)
         self.worksheet, compare = WorksheetView(s), CompareView(s, comparison)
         drawings = NetworkView(s), FeatureMaps(s)
         insides = SpacePlot(s), PiecesPlot(s), PerceptronPlot(s)  # At most one suits a run.

@@ -53,6 +53,7 @@ class Session(QObject):
         self.work, self.steps, self.look = work, UndoStack(), Look()
         self.playing = self.compiled = False
         self.views = ViewState()
+        self.answered = work.run  # The run or, while its answers are awaited, the one before.
         self.selection: Selection | None = None
         self.probe: Array | None = None  # An input that the user is trying the network on.
         self._on_disk: dict[Path, object] = {}  # The version of the work that each file holds.

@@ -21,6 +21,7 @@ class View(QWidget):
     title = ""
     tip = ""
     is_wide = False  # Does it need the room of the panel beside it, too?
+    reads_every_row = False  # Does it need the network's answers for all the rows?
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -69,9 +70,14 @@ class View(QWidget):
         """If not, it holds an old run. Qt still sends it the rest of a drag that began on it."""
         return self.isVisible() and self.suits(self.session.run.setup)
 
+    @property
+    def shown_run(self) -> Run:
+        answered, run = self.session.answered, self.session.run
+        return answered if self.reads_every_row and answered.setup.task is run.setup.task else run
+
     @Slot()
     def refresh(self) -> None:
-        run = self.session.run
+        run = self.shown_run
         if self.is_current:
             if run.setup is not self._arranged_for:
                 self._arranged_for = run.setup
@@ -122,7 +128,7 @@ class Drawing(View):
             painter.fillRect(self.rect(), QColor(self.look.theme.card))
             painter.setFont(self.look.font())
             if self.suits(self.session.run.setup):
-                self.paint(painter, self.session.run)
+                self.paint(painter, self.shown_run)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self.explain(event.globalPosition().toPoint(), event.position())

@@ -22,6 +22,7 @@ class ErrorPlot(Plot):
     id = "error"
     title = "Error"
     tip = "How wrong the network is after each epoch."
+    reads_every_row = True
 
     def __init__(self, session: Session, comparison: Comparison) -> None:
         super().__init__(session)
@@ -151,7 +152,7 @@ class ErrorPlot(Plot):
         self.session.seek(round(point.x()))
 
     def describe(self, point: QPointF) -> str:
-        run, epoch = self.session.run, max(round(point.x()), 0)
+        run, epoch = self.shown_run, max(round(point.x()), 0)
         history, lines = run.history, []
         if is_reached := len(history.epochs) and epoch <= run.furthest:
             at = np.abs(history.epochs - epoch).argmin()

@@ -89,6 +89,7 @@ class SumsView(Drawing):
     def arrange(self, run: Run) -> None:
         theme, setup = self.look.theme, run.setup
         work = min(WORK_A_FRAME, MOST_ROWS * run.setup.cost)
+        self._made_for: object = None
         self.x_rows = setup.data.x[sample_of(setup, work).train_rows]
         self.legend.show_keys(
             Key("activation", theme.ink, "line"),
@@ -97,6 +98,13 @@ class SumsView(Drawing):
         )
 
     def paint(self, painter: QPainter, run: Run) -> None:
+        if self._made_for != (made_for := (run.state, self.size())):
+            self._made_for = made_for
+            self._find_sums(run)
+        for k, box, sums in self.shown:
+            self._paint_layer(painter, run.setup.layers[k].activation, k, box, sums)
+
+    def _find_sums(self, run: Run) -> None:
         px, trace = self.look.px, run.model.trace(self.x_rows)
         layers = spread_over(len(run.setup.layers), max(self.width() // px(104), 2))
         width, top = self.width() / len(layers), self.legend.height() + px(20)
@@ -110,7 +118,6 @@ class SumsView(Drawing):
             reach = ladder(max(np.partition(sizes, nearly_all)[nearly_all], LEAST_REACH))
             name = run.setup.layers[k].activation
             self.shown.append((k, box, sums_of(name, trace.z[k], trace.a[k], reach)))
-            self._paint_layer(painter, name, *self.shown[-1])
 
     def _paint_layer(self, painter: QPainter, name: str, k: int, box: QRectF, sums: Sums) -> None:
         look, theme, reach = self.look, self.look.theme, sums.edges[-1]

@@ -12,6 +12,7 @@ from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 
 PATCHES_ACROSS = 7  # Side by side. They overlap by half, so there are about twice as many.
+SMALLEST_PATCH = 3  # After max pooling, one pixel of a line is not missed.
 PRODUCTS_AT_ONCE = 20_000_000
 
 
@@ -67,6 +68,6 @@ def scores(run: Run, rows: Array, answer: int) -> Array:
 
 
 def _stretches(length: int) -> list[slice]:
-    size = max(round(length / PATCHES_ACROSS), 1)
+    size = max(round(length / PATCHES_ACROSS), min(length // 3, SMALLEST_PATCH), 1)
     step = max(size // 2, 1)
     return [slice(start, start + size) for start in range(0, length - size + step, step)]

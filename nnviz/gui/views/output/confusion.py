@@ -25,6 +25,7 @@ class Confusion(Drawing):
     id = "confusion"
     title = "Confusion"
     tip = "Which classes are taken for which, and each class's precision, recall and F1."
+    reads_every_row = True
 
     def suits(self, setup: Setup) -> bool:
         return isinstance(setup.task, ClassificationTask)
@@ -71,9 +72,13 @@ class Confusion(Drawing):
         self._paint_scores(painter, area)
         painter.setPen(QColor(theme.ink))
         size = int(np.clip(min(height / 2, width / 3) / look.scale, 11, 28))
+        digits = len(f"{self.counts.max():,}")
+        painter.setFont(look.font(max(min(size, int(1.5 * width / digits / look.scale)), 8)))
         for down, across in np.argwhere(self.counts).tolist():
             box = QRectF(area.left() + across * width, area.top() + down * height, width, height)
-            write(painter, look, box, f"{self.counts[down, across]:,}", CENTRE, size)
+            text = f"{self.counts[down, across]:,}"
+            if painter.fontMetrics().horizontalAdvance(text) <= width:  # Or a hover tells it.
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, text)
 
     def _paint_scores(self, painter: QPainter, area: QRectF) -> None:
         look, left, height = self.look, area.right(), area.height() / len(self.classes)
@@ -123,7 +128,7 @@ class Confusion(Drawing):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if not self.is_current:
             return
-        run, rows = self.session.run, self.rows[:0]
+        run, rows = self.shown_run, self.rows[:0]
         if cell := self._cell_at(event.position()):
             actual, said = cell
             rows = self.rows[(self.actual == actual) & (run.answers.classes[self.rows] == said)]

@@ -40,6 +40,7 @@ class Bar(NamedTuple):
 
 class Headline(Drawing):
     title = "Result"
+    reads_every_row = True
 
     def __init__(self, session: Session, backtester: Backtester) -> None:
         super().__init__(session)
@@ -164,7 +165,7 @@ class Headline(Drawing):
         write(painter, look, box.adjusted(0, 0, -2, 0), share, Qt.AlignmentFlag.AlignRight, 12)
 
     def describe(self, point: QPointF) -> str:
-        run, lines = self.session.run, []
+        run, lines = self.shown_run, []
         for result in self.results(run):
             lines.append(f"{result.caption}: {result.text}")
         if lines and not isinstance(run.setup.task, SequenceTask) and len(run.setup.data.x) > 1:

@@ -89,6 +89,7 @@ class RowsTable(View):
     id = "predictions"
     title = "Rows"
     tip = "Every row's prediction beside its actual value. Click a heading to sort."
+    reads_every_row = True
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

@@ -62,7 +62,10 @@ class FeatureMaps(Drawing):
         self.area = whole.adjusted(0, line + 2, 0, -height - line - GAP)
         self.columns = columns_for(run.setup, self.area, look)
         self.hovered, self._drawn_for = None, (None, None)
-        self.legend.show_keys(Key("negative"), Key("positive, up to each layer's ±", mark="scale"))
+        keys = [Key("negative"), Key("positive", mark="scale")]
+        if run.setup.data.shape[2] == 3 and self.columns[1].weights:
+            keys.append(Key("weights in colour: grey is 0"))
+        self.legend.show_keys(*keys)
 
     def draw(self, run: Run) -> None:
         if self._drawn_for[0] is not run.state or self._drawn_for[1] is not self.session.probe:

@@ -146,6 +146,7 @@ class Gallery(Pages):
     id = "gallery"
     title = "Gallery"
     tip = "The pictures, with the worst mistakes first. Click one to see which pixels mattered."
+    reads_every_row = True
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -158,7 +159,8 @@ class Gallery(Pages):
         return setup.task.is_pictures and not setup.task.is_autoencoder
 
     def choice_text(self, part: str) -> str:
-        if isinstance(self.session.run.setup.task, ClassificationTask):
+        has_room = self.width() > self.look.px(380)
+        if has_room and isinstance(self.session.run.setup.task, ClassificationTask):
             return f"{part.title()} rows, worst first: actual → predicted"
         return f"{part.title()} rows, worst first"
 
@@ -195,7 +197,7 @@ class Gallery(Pages):
 
     def draw(self, run: Run) -> None:
         super().draw(run)
-        self.close_up.follow(run)
+        self.close_up.follow(self.session.run)
         self.legend.show_keys(Key(self.range_text), *EVIDENCE_KEYS)
 
     def paint(self, painter: QPainter, run: Run) -> None:
@@ -216,7 +218,7 @@ class Gallery(Pages):
 
     def describe(self, point: QPointF) -> str:
         found = self.row_at(point)
-        return self.close_up.describe(point) if found is None else row_text(self.session.run, found)
+        return self.close_up.describe(point) if found is None else row_text(self.shown_run, found)
 
 
 class Reconstructions(Pages):

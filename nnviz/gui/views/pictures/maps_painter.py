@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter
 
 from nnviz.data.pictures.picture_files import Pixels
 from nnviz.engine.layer import shape_text
@@ -120,7 +120,9 @@ class MapsPainter:
             note = shape_text(self.setup.net.shapes[level]).replace(" ", "")
             if not is_picture(self.setup, level):
                 scale = f"±{brief(self.limits[level])}"
-                note = f"{note}  {scale}" if reach > look.px(2.8 * (len(note) + 4)) else scale
+                note = f"{note} {scale}"
+                if QFontMetrics(look.font(10)).horizontalAdvance(note) > box.width():
+                    note = scale
             box.moveTop(area.bottom() + 2)
             painter.setPen(QColor(look.theme.muted))
             write(painter, look, box, note, CENTRE, 11)

@@ -68,12 +68,13 @@ class Pad(Drawing):
     def arrange(self, run: Run) -> None:
         look, is_autoencoder = self.look, run.setup.task.is_autoencoder
         area = QRectF(self.rect()).adjusted(GAP / 2, 0, -GAP / 2, -look.px(26))
-        room = QSizeF(area.width() * (0.64 if is_autoencoder else 0.5), max(area.height(), 1))
+        share = 0.5 if max(map(len, run.setup.task.output_names)) <= 6 else 0.38  # Names need room.
+        room = QSizeF(area.width() * (0.64 if is_autoencoder else share), max(area.height(), 1))
         height, width, _ = run.setup.data.shape
         size = QSizeF(width, height).scaled(room, Qt.AspectRatioMode.KeepAspectRatio)
         self.area = QRectF(area.topLeft(), size)
         rest = area.adjusted(size.width() + GAP, 0, 0, 0)
-        middle = rest.width() if is_autoencoder else min(0.42 * rest.width(), area.height() / 2)
+        middle = rest.width() if is_autoencoder else min(0.2 * area.width(), area.height() / 2)
         self.close_up.place(QRectF(rest.topLeft(), QSizeF(middle, rest.height())))
         self.bars_area = rest.adjusted(middle + GAP, 0, 0, 0)
         self.clear.setFixedHeight(look.px(24))
@@ -167,7 +168,7 @@ class Pad(Drawing):
     def bars(self, run: Run) -> dict[int, float]:
         """Each class's probability, or a regression's outputs. Of many, the largest that fit."""
         picture = shown_picture(self.session).row
-        most = max(int(self.bars_area.height() / self.look.px(14)), 1)
+        most = max(int(self.bars_area.height() / self.look.px(16)), 1)
         if run.setup.task.is_autoencoder:
             return {}
         if not isinstance(run.setup.task, ClassificationTask):

@@ -21,7 +21,7 @@ from nnviz.gui.views.pictures.mosaic import Mosaic, picture_colours
 from nnviz.insight.pictures.occlusion import Evidence, evidence
 
 CENTRE = Qt.AlignmentFlag.AlignHCenter
-EVIDENCE_KEYS = Key("pixels against the answer"), Key("for it", mark="scale")
+EVIDENCE_KEYS = Key("against"), Key("for the answer", mark="scale")
 
 
 class Shown(NamedTuple):
@@ -95,7 +95,7 @@ class CloseUp(QObject):
         lower = "reconstruction" if task.is_autoencoder else "what mattered"
         for mosaic, text in (self.upper, name), (self.lower, lower):
             top, line = mosaic.rect.top(), self.look.px(18)
-            box = QRectF(self.area.left(), top - line, self.area.width(), line)
+            box = QRectF(self.area.left() - GAP, top - line, self.area.width() + 1.5 * GAP, line)
             write(painter, self.look, box, text, CENTRE, 12)
 
     def describe(self, point: QPointF) -> str:

@@ -38,7 +38,8 @@ class WorkingStrip:
 
         body = area.adjusted(0, look.px(18), 0, 0)
         has_all = self.layer.kind == "conv" and channels > 1
-        room = min(area.width() * (0.25 if has_all else 0.29), 1.7 * body.height())
+        grids = max(area.width() - look.px(170), area.width() / 2)  # The rest is for words.
+        room = min(grids * (0.38 if has_all else 0.45), 1.7 * body.height())
         if is_patch:
             tile = max(int(min(room, width * look.px(52))), 1), max(int(body.height()), 1)
             self.inputs = Mosaic((1, height, width), tile, tile, 1).at(body.left(), body.top())
@@ -52,7 +53,7 @@ class WorkingStrip:
             self.weights = self.inputs.at(x + self.inputs.rect.width() + look.px(20), y)
             right = self.weights.rect.right()
         if has_all:
-            box = QRectF(right + GAP, body.top(), area.width() * 0.12, body.height())
+            box = QRectF(right + GAP, body.top(), grids * 0.17, body.height())
             self.channels = Mosaic.fitted((channels, height, width), box)
             right = int(box.right())
         self.text_area = area.adjusted(right + 2 * GAP - area.left(), 0, 0, 0)
@@ -106,7 +107,7 @@ class WorkingStrip:
         else:
             products = inputs * weights
             shown = products if self.channel is None else products[..., self.channel]
-            steps = [(f"{shown.size:,} products add up to", float(shown.sum()))]
+            steps = [(f"{shown.size:,} products", float(shown.sum()))]
             if shown.size < products.size:
                 steps.append(("+ the other channels", float(products.sum() - shown.sum())))
             sign = -1 if self.look.thresholds else 1
@@ -121,7 +122,7 @@ class WorkingStrip:
     def written_out(self) -> str:
         """For a hover: the largest products, and then the same steps."""
         inputs, weights = self.working[:2]
-        steps = [f"{words} {figure(value, 4)}" for words, value in self.lines()]
+        steps = [f"{words}: {figure(value, 4)}" for words, value in self.lines()]
         if weights is None:
             return "\n".join(steps)
         if self.channel is not None:
@@ -176,7 +177,7 @@ class WorkingStrip:
         write(painter, look, above, caption, CENTRE, 12)
         if has_numbers:
             painter.setPen(QColor(theme.ink))
-            points = min(size.width() / 3, size.height() - 2) / look.scale
+            points = min(size.width() / 3.5, size.height() - 2) / look.scale
             painter.setFont(look.font(int(np.clip(points, 9, 16))))
             text = _narrow if size.width() < look.px(34) else cell
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
@@ -196,7 +197,15 @@ class WorkingStrip:
             painter.setPen(QColor(look.theme.ink if is_last else look.theme.muted))
             write(painter, look, box.adjusted(0, 0, -look.px(38), 0), words, size=12, bold=is_last)
             painter.setPen(QColor(look.theme.ink))
-            write(painter, look, box, cell(value), RIGHT, 12, is_last)
+            write(
+                painter,
+                look,
+                box,
+                cell(value) if abs(value) < 10 else figure(value),
+                RIGHT,
+                12,
+                is_last,
+            )
             box.moveTop(box.bottom())
 
 

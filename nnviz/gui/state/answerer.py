@@ -1,0 +1,47 @@
+"""After an edit or a rewind, answers the rows of a large task on another thread.
+
+On many pictures that takes seconds. Until it is done, the views that read every row go on
+showing `session.answered`, and the others show the new run at once.
+"""
+
+from PySide6.QtCore import QObject, Slot
+
+from nnviz.experiment.run import Run
+from nnviz.gui.state.background import Background
+from nnviz.gui.state.session import Session
+
+SLOW = 1_000_000_000  # Rows × cost: about a twentieth of a second.
+
+
+class Answerer(QObject):
+    """Make it before any view, so that it is the first to hear of a change."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.session, self._background = session, Background(session, 15)
+        self._background.progressed.connect(self._take)
+        session.changed.connect(self._follow)
+
+    @Slot()
+    def _follow(self) -> None:
+        session, run = self.session, self.session.run
+        is_cached = "outputs" in vars(run.answers)
+        is_quick = is_cached or len(run.setup.data.x) * run.setup.cost < SLOW
+        if is_quick or session.answered.setup.task is not run.setup.task:
+            session.answered = run
+        elif not self._background.busy:
+            self._background.start([map(with_answers, [run])])
+
+    @Slot()
+    def _take(self) -> None:
+        session, [run] = self.session, self._background.answers
+        is_awaited = session.answered is not session.run
+        if run and is_awaited and run.setup.task is session.run.setup.task:
+            session.answered = run
+        session.changed.emit()
+
+
+def with_answers(run: Run) -> Run:
+    """Call it on another thread than the window's, which then finds them cached."""
+    _ = run.answers.outputs, run.answers.train_error
+    return run
