@@ -40,6 +40,11 @@ SECONDS = 3
 SECONDS_A_TAB = 1.5
 SMALL = "squares", "spiral", "digits", "mnist"
 
+INSIDES = (
+    *(("ring", "space"), ("spiral", "space"), ("digits", "space"), ("autoencoder", "space")),
+    *(("curve", "pieces"), ("and", "perceptron")),
+)
+
 
 class Frames(QObject):
     def __init__(self, window):
@@ -129,6 +134,30 @@ def every_tab(window, frames, name):
     scene(window, frames, name, ", presenting", compare=False)
     window.presenter.toggle()
     window.resize(1600, 900)
+
+
+def inside_the_layers(window, frames):
+    """Space, Pieces and Perceptron, and the landscape with six runs racing on it."""
+    stage = window.stage
+    for name, view in INSIDES:
+        start(window, name)
+        stage.reveal(view)
+        wait(0.3)
+        scene(window, frames, name, f", {stage.network.view.title}", compare=False)
+        if name == "spiral":  # Two stages at once, and the curved border: the most that Space does.
+            window.session.set_views(window.session.views.with_options(view, {"stage": 2.5}))
+            scene(window, frames, name, ", Space between two stages", compare=False)
+    for name in "ring", "spiral", "curve", "digits":
+        show(window, scene_of(name))
+        stage.comparison.what_if("optimizer", seeds=1)
+        wait_until(lambda: not stage.comparison.busy, interval=50)
+        window.session.edit("Flat out", flat_out)
+        stage.reveal("landscape")
+        window.session.play()
+        wait(1)
+        scene(window, frames, name, ", a race", compare=False)
+    stage.comparison.close_what_if()
+    stage.reveal("network")
 
 
 def pad_times(window):
@@ -235,6 +264,8 @@ def main():
             scene(window, frames, name)
             if options.tabs or name in SMALL:
                 every_tab(window, frames, name)
+        if options.only in "inside":
+            inside_the_layers(window, frames)
         if options.only in "mnist":
             pictures(window)
         print(f"\nPaused and untouched: {idle_share(window):.2%} of a core.")

@@ -8,7 +8,8 @@ from PySide6.QtCore import QEventLoop, QSettings, QTimer
 from PySide6.QtGui import QCursor
 
 from nnviz.data import grid
-from nnviz.experiment import files
+from nnviz.experiment import edits, files
+from nnviz.experiment.trainer import trained
 from nnviz.folders import RESOURCES
 from nnviz.gui import app
 
@@ -37,6 +38,35 @@ def trained_to(window, name, epoch):
     window.session.set_speed(speed)
     window.session.seek(epoch)
     wait(window)
+
+
+def inside_the_layers(window):
+    session, stage = window.session, window.stage
+    for name, epoch, view, picture in (
+        ("ring", 1500, "space", "space"),
+        ("curve", 600, "pieces", "pieces"),
+        ("autoencoder", 50, "space", "codes"),
+    ):
+        trained_to(window, name, epoch)
+        stage.reveal(view)
+        wait(window, 1500)
+        take(window, picture, None if name == "ring" else stage.network)
+
+    window.file_commands.open_example("and")
+    rule = {"perceptron": True, "order": "one_at_a_time", "learning_rate": 0.5}
+    session.edit("Step", lambda run: edits.with_layer(run, 0, activation="threshold"))
+    session.edit("Rule", lambda run: trained(edits.with_training(run, **rule), 3))
+    stage.reveal("worksheet")
+    stage.worksheet.go_to(6)
+    wait(window, 1200)
+    take(window, "perceptron", stage.network)
+
+    trained_to(window, "moons", 80)
+    stage.comparison.what_if("optimizer", seeds=1)
+    wait(window)
+    stage.reveal("landscape")
+    wait(window, 3000)
+    take(window, "race", stage.network)
 
 
 def main(folder):
@@ -88,6 +118,8 @@ def main(folder):
     stage.comparison.what_if("width")
     stage.reveal("error")
     take(window, "compare")
+
+    inside_the_layers(window)
 
     trained_to(window, "spiral", 60)
     stage.reveal("network")
