@@ -150,9 +150,9 @@ def test_pins_and_variants_race_on_axes_that_hold_still(ui):
     train(ui, 20)
     comparison.pin()
     view = ui.view("Landscape")
-    ui.wait_until(lambda: view.racers and not view.background.busy)
+    ui.wait_until(lambda: view.race.racers and not view.background.busy)
     assert view.places == (0, 1)
-    assert [key.text for key in view.race_keys.keys][1:] == [
+    assert [key.text for key in view.race.keys][1:] == [
         "B",
         "Of another shape, so not on this map: A",
     ]
@@ -161,11 +161,15 @@ def test_pins_and_variants_race_on_axes_that_hold_still(ui):
     ui.settle()
     ui.wait_until(lambda: not view.background.busy)
     assert np.array_equal(view.landscape.frame.bounds, bounds)
-    assert np.allclose(np.ravel(view.racers[0].now.getData()), ui.run.state.parameters, atol=0.02)
+    assert np.allclose(
+        np.ravel(view.race.racers[0].now.getData()), ui.run.state.parameters, atol=0.02
+    )
 
     comparison.what_if("optimizer", ["sgd", "adam"], seeds=1)
     ui.view("Landscape")
-    ui.wait_until(lambda: len(view.racers) == 2 and not (comparison.busy or view.background.busy))
-    for racer, variant in zip(view.racers, comparison.variants, strict=True):
+    ui.wait_until(
+        lambda: len(view.race.racers) == 2 and not (comparison.busy or view.background.busy)
+    )
+    for racer, variant in zip(view.race.racers, comparison.variants, strict=True):
         assert np.allclose(racer.trail[-1], variant.work.run.state.parameters)
         assert f"Run {variant.name} at epoch" in view.describe(QPointF(*racer.trail[-1]))

@@ -13,18 +13,17 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.experiment.undo import Work
 from nnviz.gui.state.background import Background
-from nnviz.gui.state.comparison import ComparedRun, Comparison
+from nnviz.gui.state.comparison import Comparison
 from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure, percent
 from nnviz.gui.toolkit.theme import rgb
-from nnviz.gui.views.legend import Key, Legend
+from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import bias_word, level_names, shown_signs
 from nnviz.gui.views.output.plane_plot import axis_row
 from nnviz.gui.views.plot import Plot
-from nnviz.gui.views.race import Racer, can_race, entrants
+from nnviz.gui.views.race import Race
 from nnviz.insight.landscape import Landscape, free_places, started_from, survey
-from nnviz.insight.whatif import SETTINGS
 
 MOST_LISTED = 1000  # Of more weights than this, any can still be chosen in the diagram or matrix.
 DEEPEST = 0.7  # The tint of the lowest error, on which the path must still show.
@@ -61,8 +60,8 @@ class LandscapePlot(Plot):
             "The percentage is how much of the path lies in this plane; the rest is out of sight."
         )
         self.top.addWidget(self.over)
-        self.race_keys = Legend(self.look)
-        self.column.insertWidget(1, self.race_keys)
+        self.race = Race(self, comparison)
+        self.column.insertWidget(1, self.race)
         self.column.addWidget(self.picking)
 
         self.background = Background(session, 15)
@@ -76,10 +75,6 @@ class LandscapePlot(Plot):
         self._asked: tuple[object, bool] = None, False  # The state, and whether only roughly.
         self._asked_at = 0.0
         self._is_steered = False  # Once it is clicked, the map holds still.
-        self.racers: list[Racer] = []
-        self._rivals: list[ComparedRun] = []  # Those that were asked for.
-        self._mapped_rivals: list[ComparedRun] = []  # Those of `landscape`.
-        self._race_is_new = False
         comparison.changed.connect(self._on_rivals)
 
     def suits(self, setup: Setup) -> bool:
@@ -102,7 +97,6 @@ class LandscapePlot(Plot):
         self.over.setCurrentIndex(1 if self.two_weights.value else 0)
         self.over.setFixedWidth(self.look.px(144))
         self.over.setVisible(not self._has_only_two)
-        self.racers = []
         self.picking.setVisible(self.places is not None)
         self.start_afresh(*() if self.places else ("first direction", "second direction"))
         self._show_thresholds(run)
@@ -144,7 +138,7 @@ class LandscapePlot(Plot):
         walked = np.searchsorted(jumps, epochs[:-1]) == np.searchsorted(jumps, epochs[1:], "right")
         self.path.setData(*spots.T, connect=np.append(walked, False))
         self.now.setData(*now[:, None])
-        for racer in self.racers:
+        for racer in self.race.racers:
             racer.go_to(run.epoch)
 
     def _within_reach(self, spot: Array) -> Array:
@@ -163,19 +157,16 @@ class LandscapePlot(Plot):
                 self._later.start()
             return
         old = self.landscape
-        self._rivals = [entry for entry in entrants(self.comparison) if can_race(entry, run)]
-        # A race keeps its axes, but chooses them again once its runs have all been trained.
-        keeps_race = self._rivals and (self.comparison.busy or not self._race_is_new)
-        holds_still = keeps_race if self._rivals else self.session.playing
+        rivals = self.race.enter(run)
+        holds_still = self.race.keeps_axes if rivals else self.session.playing
         frame = old.frame if old and (holds_still or self._is_steered) else None
         self._asked, self._asked_at = (run.state, rough), time.perf_counter()
         path, paths = (old.path, old.rivals) if old else (None, ())
-        rivals = [entry.work.run for entry in self._rivals]
         self.background.start([survey(run, self.places, rough, frame, path, rivals, paths)])
 
     @Slot()
     def _on_rivals(self) -> None:
-        self._asked, self._race_is_new = (None, self._asked[1]), True
+        self._asked, self.race.is_new = (None, self._asked[1]), True
         self.refresh()
 
     def _forget(self) -> None:
@@ -189,23 +180,24 @@ class LandscapePlot(Plot):
     def _on_progress(self) -> None:
         [landscape] = self.background.answers
         if landscape and landscape is not self.landscape:
-            self.landscape, self._mapped_rivals = landscape, self._rivals
+            self.landscape = landscape
+            self.race.mapped = self.race.entered
             if self._asked[0] is not None and not self.comparison.busy:
-                self._race_is_new = False
+                self.race.is_new = False
             self._show_map()
             self.refresh()
 
     def _show_map(self) -> None:
         landscape, theme = self.landscape, self.look.theme
-        self._show_race()
+        self.race.show_on(landscape)
         if not landscape:
             self.legend.show_keys(Key("Measuring the error…"))
             return
         errors, bounds = landscape.errors, landscape.frame.bounds
         for axis, (low, high) in zip("xy", bounds, strict=True):
             self.set_range(axis, low, high)
-        deepest = DEEPEST_IN_A_RACE if self.racers else DEEPEST
-        self.contours.setOpacity(0.2 if self.racers else 0.55)
+        deepest = DEEPEST_IN_A_RACE if self.race.racers else DEEPEST
+        self.contours.setOpacity(0.2 if self.race.racers else 0.55)
         colours = theme.tinted(rgb(theme.accent), deepest * landscape.depths)
         self.image.setImage(colours, autoLevels=False, levels=None)
         pixel = np.ptp(bounds, axis=1) / (len(errors) - 1)  # Each is centred on its measurement.
@@ -230,25 +222,6 @@ class LandscapePlot(Plot):
         else:
             keys.append(Key(f"path {percent(landscape.share)}", theme.ink, "line"))
         self.legend.show_keys(*keys)
-
-    def _show_race(self) -> None:
-        for racer in self.racers:
-            racer.remove()
-        self.racers, run, comparison = [], self.session.run, self.comparison
-        if self.landscape:
-            self.racers = [
-                Racer(self, entry, self.landscape, number)
-                for number, entry in enumerate(self._mapped_rivals)
-            ]
-        keys = [racer.key for racer in self.racers]
-        if keys:
-            keys.insert(
-                0, Key(SETTINGS[comparison.setting].title if comparison.setting else "Pins")
-            )
-        if others := [e.name for e in entrants(comparison) if not can_race(e, run)]:
-            keys.append(Key(f"Of another shape, so not on this map: {', '.join(others)}"))
-        self.race_keys.show_keys(*keys)
-        self.race_keys.setVisible(bool(keys))
 
     def _tint(self, strength: float) -> str:
         theme = self.look.theme
@@ -317,7 +290,7 @@ class LandscapePlot(Plot):
         trail, epochs = self.landscape.trail, self.landscape.path.epochs
         if (near := self.nearest(point, trail[:, 0], trail[:, 1], reach=6)) is not None:
             lines.append(f"The path, seen from above, at epoch {epochs[near]:,.0f}")
-        lines += filter(None, (racer.describe(point) for racer in self.racers))
+        lines += filter(None, (racer.describe(point) for racer in self.race.racers))
         return "\n".join([*lines, "Click to start from here."])
 
 

@@ -1,6 +1,6 @@
 """Other runs on the landscape. Each goes along its path as far as the epoch on screen."""
 
-from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from PySide6.QtCore import QPointF
@@ -10,21 +10,12 @@ from nnviz.experiment.run import Run
 from nnviz.gui.state.comparison import ComparedRun, Comparison
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.views.compare.results import entry_colour
-from nnviz.gui.views.legend import Key
+from nnviz.gui.views.legend import Key, Legend
 from nnviz.gui.views.plot import Plot
 from nnviz.insight.landscape import Landscape
+from nnviz.insight.whatif import SETTINGS
 
 BEND = 0.004  # A path needs no two points that are closer than this share of the map.
-
-
-def entrants(comparison: Comparison) -> Sequence[ComparedRun]:
-    """As in Compare, a what-if's variants take the place of the pins."""
-    return comparison.variants if comparison.setting else comparison.pins
-
-
-def can_race(entry: ComparedRun, run: Run) -> bool:
-    """The weights of a network of another shape are no point on this map."""
-    return entry.work.run.setup.has_shape_of(run.setup)
 
 
 class Racer:
@@ -70,3 +61,50 @@ class Racer:
         return f"Run {self.entry.name} at epoch {epoch:,.0f}" + (
             f", error {error}" if epoch else ""
         )
+
+
+class Race(Legend):
+    """The rivals on a landscape, and their legend."""
+
+    def __init__(self, plot: Plot, comparison: Comparison) -> None:
+        super().__init__(plot.look)
+        self.plot, self.comparison = plot, comparison
+        self.entered: list[ComparedRun] = []  # For the map that is being measured.
+        self.mapped: list[ComparedRun] = []  # On the map that is shown.
+        self.racers: list[Racer] = []
+        self.is_new = False  # Have the rivals changed since the axes were chosen?
+        self._left_out: list[str] = []
+        self._shown: object = None
+
+    @property
+    def keeps_axes(self) -> bool:
+        """The axes are chosen once more, when new rivals have all been trained."""
+        return self.comparison.busy or not self.is_new
+
+    def enter(self, run: Run) -> list[Run]:
+        """The rivals of a run. As in Compare, a what-if's variants take the place of the pins.
+
+        The weights of a network of another shape are no point on its map.
+        """
+        others = self.comparison.variants if self.comparison.setting else self.comparison.pins
+        fits = [other.work.run.setup.has_shape_of(run.setup) for other in others]
+        self.entered = list(compress(others, fits))
+        self._left_out = [other.name for other, fit in zip(others, fits, strict=True) if not fit]
+        return [entry.work.run for entry in self.entered]
+
+    def show_on(self, landscape: Landscape | None) -> None:
+        wanted = landscape and (landscape.frame, landscape.rivals)
+        was_cleared = any(racer.now.scene() is None for racer in self.racers)
+        if wanted != self._shown or was_cleared:
+            for racer in [] if was_cleared else self.racers:
+                racer.remove()
+            self._shown, self.racers = wanted, []
+            if landscape:
+                self.racers = [Racer(self.plot, e, landscape, n) for n, e in enumerate(self.mapped)]
+        keys, setting = [racer.key for racer in self.racers], self.comparison.setting
+        if keys:
+            keys.insert(0, Key(SETTINGS[setting].title if setting else "Pins"))
+        if landscape and self._left_out:
+            keys.append(Key(f"Of another shape, so not on this map: {', '.join(self._left_out)}"))
+        self.show_keys(*keys)
+        self.setVisible(bool(keys))

@@ -1,29 +1,24 @@
 """Pictures in Space: the one that is pointed at, and those that tile an autoencoder's codes."""
 
 import numpy as np
-from numpy.typing import NDArray
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from nnviz.data.pictures.style import Style
+from nnviz.data.pictures.picture_files import Pixels
 from nnviz.engine.arrays import Array
 from nnviz.gui.toolkit.theme import Look, Theme, rgb
 from nnviz.gui.toolkit.widgets import painting, write
 
-Pixels = NDArray[np.uint8]
+STRENGTH = 0.8  # Of the pictures behind the rows.
 
 
-def pixels_of(rows: Array, style: Style, theme: Theme, strength: float = 1.0) -> Pixels:
-    """pictures × height × width × RGB. Ink on a plain ground is drawn as ink on the card."""
-    shares = np.fmin(np.fmax((rows - style.low) / (style.high - style.low), 0), 1)
-    shares = shares.reshape(-1, *style.shape)
-    if style.ground is None:
-        colours = shares[..., :3] if style.shape[2] > 2 else shares[..., :1].repeat(3, axis=-1)
-        return theme.tinted(255 * colours, np.array(strength))
-    shades = theme.tinted(rgb(theme.ink), np.linspace(0, strength, 256))
-    inks = (255 * np.abs(shares[..., 0] - round(style.ground))).astype(np.uint8)
-    return np.asarray(shades.take(inks, axis=0))
+def faded(pictures: Pixels, ground: float | None, theme: Theme) -> Pixels:
+    """To lie behind the rows. Ink on a plain ground is drawn as ink on the card."""
+    if ground is None:
+        return theme.tinted(pictures.astype(float), np.array(STRENGTH))
+    inks = np.abs(np.linspace(0, 1, 256) - round(ground))
+    return np.asarray(theme.tinted(rgb(theme.ink), STRENGTH * inks).take(pictures[..., 0], axis=0))
 
 
 def tile_middles(bounds: Array, across: int, up: int) -> Array:

@@ -19,8 +19,9 @@ from nnviz.gui.toolkit.widgets import Button, row
 from nnviz.gui.views.legend import Key, Legend
 from nnviz.gui.views.moving import ClassRegions, RowDots, undistorted
 from nnviz.gui.views.names import answer_text, row_text
+from nnviz.gui.views.pictures.mosaic import picture_colours
 from nnviz.gui.views.plot import Plot
-from nnviz.gui.views.space.pictures import Preview, pixels_of, tile_middles, tiled
+from nnviz.gui.views.space.pictures import Preview, faded, tile_middles, tiled
 from nnviz.gui.views.space.sights import Sights
 from nnviz.gui.views.space.wording import axis_names, share_text, stage_name
 from nnviz.gui.views.sweep import Sweep
@@ -185,11 +186,11 @@ class SpacePlot(Plot):
             return
         if not self.shows_codes:
             number = self.pointed_row.index(len(task.inputs))
-            [picture] = pixels_of(task.inputs[number], task.style, theme)
+            [picture] = picture_colours(task, task.inputs[number])
             self.preview.show_picture(picture, f"Row {number + 1:,}")
             return
         code = self._code_within(bounds)
-        [picture] = pixels_of(decoded(run, stage, code[None]), task.style, theme)
+        [picture] = picture_colours(task, decoded(run, stage, code[None]))
         self.preview.show_picture(picture, "drawn from code", ", ".join(map(figure, code)))
         size = np.maximum(self.box.size().toTuple(), 1)
         side = max(self.look.px(TILE), math.sqrt(size.prod() * task.outputs / TILE_VALUES))
@@ -197,7 +198,7 @@ class SpacePlot(Plot):
         if (wanted := (run.state, bounds.tobytes(), across, up)) != self._tiled_for:
             self._tiled_for = wanted
             answers = decoded(run, stage, tile_middles(bounds, across, up))
-            image = tiled(pixels_of(answers, task.style, theme, 0.8), across)
+            image = tiled(faded(picture_colours(task, answers), task.style.ground, theme), across)
             self.tiles.setImage(image, autoLevels=False, levels=None)
             self.tiles.setRect(QRectF(*bounds[:, 0], *np.ptp(bounds, axis=1)))
 
