@@ -25,6 +25,7 @@ SCRIPTS = {
     "doctor": ("The doctor", "--rounds=1", "--seconds=2"),
     "python": ("Python and the command line, in seconds",),
     "pictures": ("Pictures",),
+    "drawing": ("Digits drawn on the pad",),
     "tables": ("Large tables",),
 }
 

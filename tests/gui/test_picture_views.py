@@ -154,6 +154,10 @@ def test_a_cell_of_the_confusion_matrix_opens_its_pictures(ui):
     ui.click(gallery.on)
     assert len(gallery.rows) == len(ui.run.setup.data.train_rows)
     assert gallery.shown[0] == gallery.rows[gallery.per_page]
+    typed = {"part": "other", "page": 10**6, "actual": 10, "said": 0}
+    ui.session.set_views(ui.session.views.with_options("gallery", typed))
+    assert sorted(gallery.rows) == list(test)
+    assert gallery.shown[-1] == gallery.rows[-1]
 
 
 def test_an_autoencoder_shows_originals_above_reconstructions(ui):

@@ -12,7 +12,9 @@ def in_sight(ui):
 
 
 def test_each_view_has_an_id_of_its_own_and_the_old_ones_never_change(ui):
-    ids = [view.id for view in ui.window.stage.views]
+    # The Network tab's ways of drawing share an id, and only one of them suits a run.
+    views = ui.window.stage.views
+    ids = [view.id for view in views if view.id != "network" or view.suits(ui.run.setup)]
     assert all(map(str.isidentifier, ids))
     assert len(set(ids)) == len(ids)
     assert set(ids) >= {
@@ -85,6 +87,7 @@ def test_a_state_that_does_not_fit_the_run_still_shows_it(ui, value):
     ui.session.set_views(state)
     assert len(in_sight(ui)) == 4
     for view in stage.views:
-        if stage.reveal(view.id):
+        if view.suits(ui.run.setup):
+            assert stage.reveal(view.id)
             assert view.isVisible()
             view.grab()
