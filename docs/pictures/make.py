@@ -4,8 +4,10 @@ import os
 import tempfile
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop, QSettings, QTimer
+import numpy as np
+from PySide6.QtCore import QEventLoop, QPointF, QSettings, Qt, QTimer
 from PySide6.QtGui import QCursor
+from PySide6.QtTest import QTest
 
 from nnviz.data import grid
 from nnviz.experiment import edits, files
@@ -69,6 +71,44 @@ def inside_the_layers(window):
     take(window, "race", stage.network)
 
 
+def pictures(window):
+    stage, left = window.stage, Qt.MouseButton.LeftButton
+    trained_to(window, "mnist", 8)
+    stage.reveal("network")
+    pad, maps = stage.output.view, stage.network.view
+    three = [
+        (20, 22),
+        (38, 12),
+        (58, 16),
+        (62, 30),
+        (42, 44),
+        (64, 52),
+        (68, 70),
+        (48, 82),
+        (22, 76),
+    ]
+    spots = [(pad.area.topLeft() + QPointF(*at) * pad.area.width() / 100).toPoint() for at in three]
+    QTest.mousePress(pad, left, pos=spots[0])
+    for spot in spots:
+        QTest.mouseMove(pad, spot)
+    QTest.mouseRelease(pad, left, pos=spots[-1])
+    take(window, "pad")
+
+    stage.network.toggle_filling()
+    wait(window)
+    cells = maps.activity.levels[3].reshape(8, 8, -1)
+    row, column, tile = np.unravel_index(cells.argmax(), cells.shape)
+    QTest.mouseMove(maps, maps.columns[3].maps.cell_box(tile, row, column).center().toPoint())
+    take(window, "feature-maps", stage.network)
+    QCursor.setPos(0, 0)
+    stage.network.toggle_filling()
+
+    stage.reveal("gallery")
+    gallery = stage.output.view
+    QTest.mouseClick(gallery, left, pos=gallery.mosaic.tile_box(1).center().toPoint())
+    take(window, "mistakes", stage.output)
+
+
 def main(folder):
     os.environ["XDG_DATA_HOME"] = str(folder)
     application = app.Application([])
@@ -120,6 +160,7 @@ def main(folder):
     take(window, "compare")
 
     inside_the_layers(window)
+    pictures(window)
 
     trained_to(window, "spiral", 60)
     stage.reveal("network")
