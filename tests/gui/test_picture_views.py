@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -20,7 +21,9 @@ from nnviz.experiment.trainer import Trainer, trained
 from nnviz.experiment.undo import Work
 from nnviz.gui.exports.animation import Animation
 from nnviz.gui.state import answerer
+from nnviz.gui.teaching.spotlight import Spotlight
 from nnviz.gui.toolkit.formatting import figure
+from nnviz.insight.doctor.finding import Finding, Fix, Place
 from nnviz.insight.scores import confusion_matrix
 
 CONV, POOL = {"kind": "conv", "filters": 2, "size": 3}, {"kind": "pool"}
@@ -240,3 +243,30 @@ def test_an_animation_shows_the_drawing_and_the_maps_as_they_learn(ui):
         ui.wait_until(lambda: frames)
     below_caption = [np.asarray(frame.result().convert("RGB"))[100:] for frame in frames]
     assert len({frame.tobytes() for frame in below_caption}) == 3
+
+
+def test_tab_goes_through_every_weight_from_any_cell_and_past_a_pool(ui):
+    maps = show(ui, run_with(pictures(), [CONV, POOL, CONV | {"filters": 1}, {}]))
+    field, model = maps.weight_editor.field, ui.run.model
+    for level, tile, layer_after in (1, 0, 0), (2, 1, 2):
+        ui.click(maps, maps.columns[level].maps.cell_box(tile, 2, 1).center())
+        QTest.keyClick(maps, Qt.Key.Key_Return)
+        visited = []
+        while field.isVisible():
+            visited.append(model.place(*astuple(ui.session.selection)))
+            QTest.keyClick(field, Qt.Key.Key_Tab)
+        first = model.net.layers[layer_after].first_parameter
+        assert sorted(visited) == list(range(first, model.net.parameter_count))
+
+
+def test_the_doctors_finding_is_marked_on_the_maps(ui, monkeypatch):
+    maps, spotlight = (
+        show(ui, run_with(pictures(), [CONV, POOL, {}])),
+        ui.window.findChild(Spotlight),
+    )
+    finding = Finding("dead", "", "", Place("network", 1, (1, 3, 5)), Fix(""))
+    monkeypatch.setattr(type(spotlight.doctor), "shown", finding)
+    spotlight._follow()
+    assert spotlight.isVisible()
+    assert spotlight.parent() is maps
+    assert spotlight.boxes() == [maps.columns[1].maps.tile_box(1)]

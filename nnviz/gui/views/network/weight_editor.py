@@ -63,7 +63,7 @@ def beside(run: Run, chosen: Selection, way: int) -> Selection | None:
     columns = [None, *run.model.sources(k, neuron)]
     column = columns.index(chosen.source) + way
     if not 0 <= column < len(columns):
-        neuron += way
+        neuron = neuron % max(sizes[k], 1) + way  # The cells of a feature map share one row.
         if not 0 <= neuron < sizes[k]:
             k += way
             if not 0 <= k < len(sizes):

@@ -75,7 +75,7 @@ class MapsPainter:
         painter.setPen(self.look.pen(self.look.theme.accent, 1.5))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for boxes, column in zip(frames, self.columns, strict=False):
-            if is_lit or boxes != [QRectF(column.maps.rect)]:
+            if is_lit or boxes != [column.rect]:
                 painter.drawRects([box.adjusted(-1, -1, 1, 1) for box in boxes])
 
     def boxes(self, level: int, field: Field) -> list[QRectF]:
@@ -89,7 +89,7 @@ class MapsPainter:
     def _frames(self, level: int, field: Field) -> list[QRectF]:
         is_whole = tuple(map(len, field)) == map_shape(self.setup, level)
         if is_whole or len(field.channels) > MOST_FRAMES:
-            return [QRectF(self.columns[level].maps.rect)]
+            return [self.columns[level].rect]
         return self.boxes(level, field)
 
     def _paint_beams(self, painter: QPainter, frames: list[list[QRectF]]) -> None:
