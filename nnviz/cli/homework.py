@@ -1,0 +1,37 @@
+"""`nnviz homework`: different printable exercises on one small network, with their keys."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from nnviz.cli.common import DONE, progress_bar
+from nnviz.cli.options import SOURCE, Parser
+from nnviz.experiment import files
+from nnviz.insight.homework import Homework
+
+
+def homework(arguments: Sequence[str]) -> int:
+    parser = Parser("nnviz homework", description="Make printable exercises, with their keys.")
+    parser.add_argument("source", metavar="SOURCE", help=SOURCE)
+    parser.add_argument("--count", type=int, required=True, metavar="N", help="how many sheets")
+    parser.add_argument(
+        "-o", dest="folder", type=Path, required=True, metavar="FOLDER", help="where they go"
+    )
+    parser.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="another seed gives another set"
+    )
+    options = parser.parse_args(arguments)
+    with progress_bar("Reading") as watcher:
+        run = files.open_source(options.source, watcher=watcher)
+    wanted = Homework(run, options.count, options.seed)
+
+    from nnviz.export.homework import summary, write_homework
+    from nnviz.gui.exports import paper  # Here, so that the other commands never load Qt.
+
+    paper.start_without_window()
+    with progress_bar("Writing") as watcher:
+        write_homework(wanted, options.folder, paper.pdf, watcher=watcher)
+    print(summary(options.folder))
+    for note in wanted.notes():
+        print("Note:", note, file=sys.stderr)
+    return DONE

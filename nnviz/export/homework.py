@@ -1,0 +1,91 @@
+"""A set of homework as files. Only `gui` may use Qt, so it supplies what prints the pages."""
+
+import os
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from nnviz.data.tables.cells import Watcher, unwatched
+from nnviz.experiment import files
+from nnviz.export.csv_files import csv_bytes
+from nnviz.export.homework_pages import Exercise, Printout
+from nnviz.export.rich_text import plain
+from nnviz.insight.homework import Homework
+from nnviz.insight.worksheet.notation import Term
+from nnviz.insight.worksheet.update import Worksheet
+from nnviz.problems import InputError
+
+FOLDERS = SHEETS, CHECKS, KEYS = "sheets", "checks", "keys"
+
+
+def summary(folder: Path) -> str:
+    return (
+        f"The homework is in {folder}. Hand out {SHEETS!r}, and keep {KEYS!r}. "
+        f"The files in {CHECKS!r} show a student the answers."
+    )
+
+
+def write_homework(
+    homework: Homework,
+    folder: Path,
+    pdf: Callable[[Printout], bytes],
+    thresholds: bool = False,
+    watcher: Watcher = unwatched,
+) -> None:
+    """Write the whole set or, if anything stops it, nothing."""
+    with files.naming("write homework in", folder):
+        _check_has_room(folder)
+    sheets, is_new = homework.exercises(), not os.path.lexists(folder)
+    with files.naming("write homework in", folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            with tempfile.TemporaryDirectory(prefix=".nnviz-", dir=folder) as draft:
+                _fill(Path(draft), homework, sheets, pdf, thresholds, watcher)
+                _check_has_room(folder)  # It took a while.
+                for name in FOLDERS:
+                    Path(draft, name).rename(folder / name)
+        finally:
+            if is_new:
+                with suppress(OSError):
+                    folder.rmdir()  # Only if it is still empty.
+
+
+def _check_has_room(folder: Path) -> None:
+    """An earlier set may have been handed out, and then its keys are needed."""
+    if files.is_file(str(folder)):
+        raise InputError("It is a file. Choose a folder.")
+    for name in FOLDERS:
+        if os.path.lexists(folder / name):
+            raise InputError(f"It already has {name!r} in it. Choose a new folder.")
+
+
+def _fill(
+    folder: Path,
+    homework: Homework,
+    sheets: Sequence[Worksheet],
+    pdf: Callable[[Printout], bytes],
+    thresholds: bool,
+    watcher: Watcher,
+) -> None:
+    for name in FOLDERS:
+        (folder / name).mkdir()
+    title, rows = homework.run.about.title or "Backpropagation", []
+    for number, sheet in enumerate(sheets, 1):
+        exercise, padded = Exercise(sheet, thresholds), f"{number:0{max(len(str(len(sheets))), 2)}}"
+        name = f"{number} of set {homework.seed}"
+        for_student = exercise.for_student(title, f"Sheet {name}")
+        for_teacher = exercise.for_teacher(title, f"Key to sheet {name}")
+        (folder / SHEETS / f"sheet-{padded}.pdf").write_bytes(pdf(for_student))
+        (folder / KEYS / f"key-{padded}.pdf").write_bytes(pdf(for_teacher))
+        files.save(sheet.run, folder / CHECKS / f"sheet-{padded}{files.SUFFIX}")
+        rows.append([number, *(_value(answer) for answer in exercise.answers)])
+        watcher(number / len(sheets))
+    header = ["sheet", *(plain(answer.name) for answer in exercise.answers)]
+    table = csv_bytes(homework.run.setup.task.dialect, header, rows)
+    (folder / KEYS / "answers.csv").write_bytes(table)
+
+
+def _value(answer: Term) -> float:
+    """The number as the key has it."""
+    return float(answer.numbers.replace(r"\times 10^{", "e").rstrip("}"))
