@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from nnviz.cli import export, install_desktop, predict, train, window
+from nnviz.cli import export, homework, install_desktop, predict, train, window
 from nnviz.cli.common import BAD_INPUT, DONE, INTERRUPTED
 from nnviz.engine.blas import one_blas_thread
 from nnviz.problems import InputError
@@ -15,6 +15,7 @@ COMMANDS = {
     "train": train.train,
     "predict": predict.predict,
     "export": export.export,
+    "homework": homework.homework,
     "install-desktop": install_desktop.install_desktop,
 }
 

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from tqdm import tqdm
@@ -30,13 +31,16 @@ def saved_early(run: Run) -> str:
 
 
 @contextmanager
-def reading_bar() -> Iterator[Watcher]:
-    with tqdm(total=1, bar_format="Reading {l_bar}{bar}|", delay=1, disable=None) as bar:
+def progress_bar(doing: str) -> Iterator[Watcher]:
+    with tqdm(total=1, bar_format=doing + " {l_bar}{bar}|", delay=1, disable=None) as bar:
 
         def watcher(share: float) -> None:
             bar.update(share - bar.n)
 
         yield watcher
+
+
+reading_bar = partial(progress_bar, "Reading")
 
 
 def as_json(results: dict[str, Any]) -> str:

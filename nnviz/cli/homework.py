@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from nnviz.cli.common import DONE, progress_bar
+from nnviz.cli.common import DONE, progress_bar, reading_bar
 from nnviz.cli.options import SOURCE, Parser
 from nnviz.experiment import files
 from nnviz.insight.homework import Homework
@@ -21,7 +21,7 @@ def homework(arguments: Sequence[str]) -> int:
         "--seed", type=int, default=0, metavar="N", help="another seed gives another set"
     )
     options = parser.parse_args(arguments)
-    with progress_bar("Reading") as watcher:
+    with reading_bar() as watcher:
         run = files.open_source(options.source, watcher=watcher)
     wanted = Homework(run, options.count, options.seed)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nnviz.data.tables.cells import Watcher, unwatched
 from nnviz.experiment import files
-from nnviz.export.csv_files import csv_bytes
+from nnviz.export.csv_files import _table as csv_bytes
 from nnviz.export.homework_pages import Exercise, Printout
 from nnviz.export.rich_text import plain
 from nnviz.insight.homework import Homework
@@ -73,7 +73,7 @@ def _fill(
     title, rows = homework.run.about.title or "Backpropagation", []
     for number, sheet in enumerate(sheets, 1):
         exercise, padded = Exercise(sheet, thresholds), f"{number:0{max(len(str(len(sheets))), 2)}}"
-        name = f"{number} of set {homework.seed}"
+        name = f"{number} (set {homework.seed})"
         for_student = exercise.for_student(title, f"Sheet {name}")
         for_teacher = exercise.for_teacher(title, f"Key to sheet {name}")
         (folder / SHEETS / f"sheet-{padded}.pdf").write_bytes(pdf(for_student))

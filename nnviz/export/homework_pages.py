@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from nnviz.experiment.setup import Setup
-from nnviz.export.rich_text import SPACE, rich
+from nnviz.export.rich_text import SPACE, plain, rich
 from nnviz.export.worksheet import about_layer, about_penalties
 from nnviz.insight.homework import WIDEST
 from nnviz.insight.worksheet.equations import Equations
@@ -17,7 +17,7 @@ from nnviz.insight.worksheet.update import StepKind, Worksheet, WorksheetStep, s
 STYLE = """
     h1 { font-size: x-large; margin: 0 }
     h2 { font-size: large; margin: 0 }
-    p { margin: 3px 0 }
+    p { margin: 2px 0 }
     .quiet { color: #444 }
     .formula { background: #f0f0f0 }
 """
@@ -95,7 +95,7 @@ class Exercise:
         for number, question in enumerate(self.questions, 1):
             lines = [_worked(e, e is part[-1]) for part in question.parts for e in part]
             if question.step.kind is StepKind.NEW_ERROR:
-                lines = [*self._second_pass(), *lines]
+                lines = [*self._second_pass(), lines[-1]]
             is_short = question.step.kind is StepKind.GRADIENTS
             heading = f"<h2>{number}. {question.page.title}</h2>"
             # A long list is cut into several blocks, so that each fits on a page.
@@ -108,19 +108,21 @@ class Exercise:
         """The way from the new weights to the new outputs."""
         after = replace(self.maths, sheet=Worksheet(self.sheet.applied(), 0))
         for step in steps_of(self.sheet.setup):
-            is_hidden = step.kind is StepKind.ACTIVATIONS and step.k < self.sheet.last
-            if step.kind is StepKind.SUMS or is_hidden:
-                yield from (f"new {_worked(e)}" for e in step_page(after, step).equations())
+            if step.kind in (StepKind.SUMS, StepKind.ACTIVATIONS):
+                is_answer = step == WorksheetStep(StepKind.ACTIVATIONS, self.sheet.last)
+                for equation in step_page(after, step).equations():
+                    yield f"new {_worked(equation, is_answer)}"
 
     def _givens(self) -> Iterator[str]:
         sheet, maths, setup = self.sheet, self.maths, self.sheet.setup
-        row = [_worked(equation) for [equation] in self.given.parts]
+        row = [_worked(_without_echo(equation)) for [equation] in self.given.parts]
+        bias = "θ is a threshold." if maths.thresholds else "b is a bias."
         settings = (
             f"The learning rate is η = {sheet.rate:g}, and the loss is "
             f"{setup.training.loss.replace('_', ' ')}. {about_penalties(setup.training)}"
         )
         yield (
-            f"<h2>Given</h2><p class='quiet'>{KEY}</p><p>{settings}</p>"
+            f"<h2>Given</h2><p class='quiet'>{KEY} {bias}</p><p>{settings}</p>"
             + _grid(row[: setup.sizes[0]], 3)
             + _grid(row[setup.sizes[0] :], 3)
         )
@@ -160,6 +162,12 @@ def _worked(equation: Equation, is_answer: bool = False) -> str:
     return line
 
 
+def _without_echo(given: Equation) -> Equation:
+    """A column that is only called x1, or y, needs no remark."""
+    is_echo = given.remark in (plain(given.left.name), "target for y")
+    return given._replace(remark="") if is_echo else given
+
+
 def _unbroken(formula: str) -> str:
     return rich(formula).replace(" ", SPACE)
 
@@ -170,7 +178,7 @@ def _columns(each: int, most: int) -> int:
 
 
 def _grid(cells: Sequence[str], columns: int, is_boxed: bool = False) -> str:
-    box = "border: 1px solid #999; padding: 8px 4px" if is_boxed else "padding: 1px 0"
+    box = "border: 1px solid #999; padding: 6px 4px" if is_boxed else "padding: 1px 0"
     cell = f"<td width='{100 // columns}%' style='{box}'>"
     rows = (cells[first : first + columns] for first in range(0, len(cells), columns))
     body = "".join(

@@ -10,7 +10,7 @@ from nnviz.engine.arrays import Array
 from nnviz.engine.layer import Shape
 from nnviz.engine.model import Model
 from nnviz.experiment.run import Run
-from nnviz.experiment.settings import Layer
+from nnviz.experiment.settings import Layer, Training
 from nnviz.insight.worksheet.equations import Equations
 from nnviz.insight.worksheet.notation import DIGITS, KEY, PICTURE_KEY, Equation
 from nnviz.insight.worksheet.pages import IN_TIME, Page, step_page
@@ -50,8 +50,8 @@ def _given(maths: Equations, inputs: Page) -> Iterator[str]:
         f"and the {chosen.loss.replace('_', ' ')} loss. "
         f"The answers have {maths.digits} significant digits."
     )
-    if chosen.l1 or chosen.l2:
-        yield f"The penalties are λ₁ = {chosen.l1:.{DIGITS}g} and λ₂ = {chosen.l2:.{DIGITS}g}."
+    if penalties := about_penalties(chosen):
+        yield penalties
     if chosen.clip:
         yield f"A gradient that is longer than {chosen.clip:g} is clipped to that length."
     yield from sheet.caveats()
@@ -61,19 +61,30 @@ def _given(maths: Equations, inputs: Page) -> Iterator[str]:
         yield from (_maps(maths, sheet.a(-1), sheet.setup.data.shape), _listed(targets))
     else:
         yield from (KEY, "## Given", _listed(inputs.equations()))
-    for k, layer in enumerate(sheet.setup.layers):
-        facts = _facts(layer, maths.thresholds)
-        if layer.dropout:
-            facts.append(f"dropout {layer.dropout:g}")
-        absences = (sheet.absence(k, j) for j in range(sheet.setup.sizes[k + 1]))
-        facts += [f"neuron {j + 1} {absence}" for j, absence in enumerate(absences) if absence]
-        yield f"Layer {k + 1}: {', '.join(facts)}."
+    for k in range(len(sheet.setup.layers)):
+        yield about_layer(maths, k)
         if sheet.model.has_parameters(k):
             yield _matrix(maths, sheet.model, k)
         if isinstance(formulas := maths.formulas(k), Recurrent):
             first = formulas.steps - time_steps(sheet.setup, k)[-1]
             yield f"At step {first:,} it starts from these numbers:"
             yield _listed(formulas.given(first))
+
+
+def about_penalties(chosen: Training) -> str:
+    if not (chosen.l1 or chosen.l2):
+        return ""
+    return f"The penalties are λ₁ = {chosen.l1:.{DIGITS}g} and λ₂ = {chosen.l2:.{DIGITS}g}."
+
+
+def about_layer(maths: Quantities, k: int) -> str:
+    sheet, layer = maths.sheet, maths.sheet.setup.layers[k]
+    facts = _facts(layer, maths.thresholds)
+    if layer.dropout:
+        facts.append(f"dropout {layer.dropout:g}")
+    absences = (sheet.absence(k, j) for j in range(sheet.setup.sizes[k + 1]))
+    facts += [f"neuron {j + 1} {absence}" for j, absence in enumerate(absences) if absence]
+    return f"Layer {k + 1}: {', '.join(facts)}."
 
 
 def _facts(layer: Layer, thresholds: bool) -> list[str]:

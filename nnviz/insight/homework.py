@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from nnviz.data.dataset import prepare
-from nnviz.data.tasks import RegressionTask
+from nnviz.data.tasks import ClassificationTask, RegressionTask
 from nnviz.engine.activations import alone
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
@@ -23,7 +23,7 @@ MOST_SHEETS, MOST_PARAMETERS, MOST_LAYERS, WIDEST = 1000, 60, 4, 10
 ROUND_WEIGHTS = np.array([tenths / 10 for tenths in range(-9, 10) if tenths])
 LEAST_RATE, USUAL_RATE = 0.05, 0.1  # A smaller step would be lost in a student's rounding.
 MARGIN = 0.01  # No rounding carries a number this far, and so across a step or a kink.
-TRIES = 2000  # For each sheet.
+TRIES = 1000  # For each sheet.
 NOTES = "Open the Worksheet tab, and step through it to check your answers."
 
 
@@ -82,6 +82,12 @@ class Homework:
         are_chances = setup.training.loss == "cross_entropy"
         return _unit_sized(x).round(1), (t if are_chances else _unit_sized(t)).round(1)
 
+    @property
+    def _target_names(self) -> list[str]:
+        task = self.run.setup.task
+        prefix = "class " if isinstance(task, ClassificationTask) else ""
+        return [prefix + name for name in task.output_names]
+
     def exercises(self) -> list[Worksheet]:
         random = np.random.default_rng(self.seed)
         found: dict[bytes, Worksheet] = {}  # By their weights, so that no two are alike.
@@ -103,7 +109,7 @@ class Homework:
             inputs=x[[row]] + 0.0,  # Adding 0 turns −0 into 0.
             targets=t[[row]] + 0.0,
             input_names=own.data.input_names,
-            target_names=own.task.output_names,
+            target_names=self._target_names,
             scaling="none",
             test_fraction=0,
         )

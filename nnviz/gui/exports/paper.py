@@ -23,7 +23,7 @@ from nnviz.export.homework_pages import STYLE, Figure, Printout
 from nnviz.problems import InputError
 
 DOTS_AN_INCH = 96  # Every length here is in these dots, as in HTML.
-GAP, FOOT, RADIUS = 10, 24, 14
+GAP, FOOT, RADIUS = 8, 24, 14
 FAMILIES = ["Times New Roman", "Liberation Serif", "Nimbus Roman", "DejaVu Serif"]
 
 
@@ -38,7 +38,7 @@ def start_without_window() -> None:
 class Text:
     def __init__(self, html: str, width: float) -> None:
         font = QFont(FAMILIES)
-        font.setPixelSize(15)
+        font.setPixelSize(14)
         font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
         self.document = document = QTextDocument()
         document.setUseDesignMetrics(True)
@@ -62,7 +62,7 @@ class Drawing:
     def __init__(self, figure: Figure, width: float) -> None:
         self.figure, self.width = figure, width
         widest = max(map(len, figure.labels))
-        self.pitch = min(max(200 / widest, 2 * RADIUS + 3), 60)
+        self.pitch = min(max(150 / widest, 2 * RADIUS + 3), 60)
         self.height = FOOT + widest * self.pitch
 
     def paint(self, painter: QPainter, corner: QPointF) -> None:

@@ -43,7 +43,8 @@ class Dense:
         def product(i: int) -> Term:
             return put("<w> * <a>", w=self.maths.parameter(self.k, j, i), a=self.factor(j, i))
 
-        return total("i", product, self.sheet.model.weights(self.k)[j] * self.sheet.a(self.k - 1))
+        sizes = self.sheet.model.weights(self.k)[j] * self.sheet.a(self.k - 1)
+        return total("i", product, sizes, whole=self.maths.whole)
 
     def before_handing_back(self, i: int) -> list[Equation]:
         return []
@@ -55,7 +56,8 @@ class Dense:
         def product(m: int) -> Term:
             return put("<w> * <d>", w=maths.parameter(k, m, i, "mj"), d=maths.delta(k, m, "m"))
 
-        return total("m", product, self.sheet.model.weights(k)[:, i] * self.sheet.delta(k))
+        sizes = self.sheet.model.weights(k)[:, i] * self.sheet.delta(k)
+        return total("m", product, sizes, whole=maths.whole)
 
     def sharing(self, j: int) -> Sequence[int]:
         """The neurons that use the same parameters as neuron j."""

@@ -73,7 +73,9 @@ class Equations(Quantities):
         if settings.activation != "softmax":
             value = put(function(settings.function)[0], z=z)
             return Equation(self.a(k, j), self._kept(k, value))
-        shared = total("m", lambda m: put("e^{<z>}", z=self.z(k, m, "m")), self.sheet.a(k), " ")
+        shared = total(
+            "m", lambda m: put("e^{<z>}", z=self.z(k, m, "m")), self.sheet.a(k), " ", self.whole
+        )
         return Equation(self.a(k, j), put(r"\frac{e^{<z>}}{<shared>}", z=z, shared=shared))
 
     def for_handing_on(self, k: int, j: int, state: Term) -> Equation:
@@ -103,7 +105,8 @@ class Equations(Quantities):
             return put(self._loss_terms[0], y=y, t=self.t(j))
 
         loss = LOSSES[sheet.setup.backpropagation.loss]
-        shares = total("j", share, loss.value(sheet.z(last), sheet.a(last), sheet.t[0]))
+        sizes = loss.value(sheet.z(last), sheet.a(last), sheet.t[0])
+        shares = total("j", share, sizes, whole=self.whole)
         return Equation(self.new_error() if is_new else self.error(), shares)
 
     # Backward
@@ -156,7 +159,7 @@ class Equations(Quantities):
         def share(m: int) -> Term:
             return put("<y> * <blame>", y=self.a(k, m, "m"), blame=self.blame(k, m, "m"))
 
-        mean = total("m", share, sheet.a(k) * sheet.blame(k))
+        mean = total("m", share, sheet.a(k) * sheet.blame(k), whole=self.whole)
         template = "<y> * \\Big(<own>\n- \\Big(<mean>\\Big)\\Big)"
         return [blame, Equation(delta, put(template, y=self.a(k, j), own=blame.left, mean=mean))]
 

@@ -198,7 +198,7 @@ def _text(maths: Equations, step: WorksheetStep) -> str:
             said, terms = ["The same row goes through again, with the new weights."], neurons
     if kind in IN_TIME and maths.sheet.is_reordered(k):
         said.append("The neurons that matter most to the error come first.")
-    if terms > MOST_TERMS:
+    if terms > max(MOST_TERMS, maths.whole):
         said.append(f"Shown: the largest of {terms:,} terms.")
     return " ".join(said)
 

@@ -33,6 +33,7 @@ class Quantities:
     reached: int | None = None  # The number of the last step that is worked out, unless all are.
     thresholds: bool = False
     digits: int = DIGITS  # Significant ones. Only what is written is rounded.
+    whole: int = 0  # A sum of up to so many terms is written whole, even if it is long.
 
     @cached_property
     def _known(self) -> set[WorksheetStep]:
