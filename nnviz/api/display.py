@@ -6,7 +6,7 @@ from html import escape
 
 import numpy as np
 
-from nnviz.data.tasks import ClassificationTask
+from nnviz.data.tasks import ClassificationTask, TextTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.insight.error_history import error_history
@@ -42,7 +42,7 @@ def text(run: Run) -> str:
         f"sizes     {listed(run.setup.sizes, 12)}",
         f"error     {listed(errors)}",
     ]
-    if isinstance(task, ClassificationTask):
+    if isinstance(task, ClassificationTask | TextTask):
         shares = [f"{name} {answers.accuracy(r):.1%}" for name, r in parts.items() if len(r)]
         lines.append(f"accuracy  {listed(shares)}")
     notes = [*data.notes(), blew_up(run)] if run.diverged else data.notes()

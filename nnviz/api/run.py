@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Iterable
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,14 @@ from numpy.typing import NDArray
 
 from nnviz.api import display, window
 from nnviz.data.tables.in_memory import rows_to_predict
-from nnviz.data.tasks import ClassificationTask
+from nnviz.data.tasks import ClassificationTask, TextTask
 from nnviz.engine.arrays import Array
 from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import edits, files
 from nnviz.experiment import run as experiment
 from nnviz.experiment.trainer import goal, rewound, slices
 from nnviz.export.formats import format_for
+from nnviz.insight import writing
 from nnviz.insight.error_history import error_history
 from nnviz.insight.report import report
 from nnviz.problems import InputError
@@ -57,9 +59,17 @@ class Run:
     def predict(self, x: Any) -> NDArray[Any]:
         """An answer for each row of x: a label, a number, or a row of numbers for several targets.
 
-        x is one row or many. Columns with names are found by name.
+        x is one row or many. Columns with names are found by name. On a text, x is one
+        beginning or many, and each answer is the likeliest next character.
         """
         task, answers = self._run.setup.task, self._run.answers
+        if isinstance(task, TextTask):
+            beginnings = [x] if isinstance(x, str) or not isinstance(x, Iterable) else [*x]
+            for note in writing.unknown_notes(task, *map(_beginning, beginnings)):
+                _warn(note)
+            with one_blas_thread():
+                odds = [writing.next_odds(self._run, beginning) for beginning in beginnings]
+            return np.array([task.alphabet[chances.argmax()] for chances in odds])
         with one_blas_thread():
             new = rows_to_predict(task, x)
             outputs = answers.predict(new.rows)
@@ -70,6 +80,21 @@ class Run:
             labels = np.array(task.classes, object if is_mixed else None)
             return labels[answers.class_numbers(outputs)]
         return outputs[:, 0] if task.outputs == 1 else outputs
+
+    def write(
+        self,
+        beginning: str = "",
+        length: int = writing.SAMPLE_LENGTH,
+        temperature: float = writing.USUAL_TEMPERATURE,
+    ) -> str:
+        """The characters that a network of text writes after a beginning."""
+        task, length = self._run.setup.task, _count(length, "A length")
+        if not isinstance(task, TextTask):
+            raise InputError("Only a network that learns a text can write.")
+        for note in writing.unknown_notes(task, _beginning(beginning)):
+            _warn(note)
+        with one_blas_thread():
+            return writing.sample(self._run, beginning, length, temperature)
 
     @property
     def epoch(self) -> int:
@@ -141,6 +166,12 @@ def _count(given: Any, what: str) -> int:
     if not (is_number and 0 <= given < np.inf and given == int(given)):
         raise InputError(f"{what} should be a whole number, 0 or more, not {given!r:.40}.")
     return int(given)
+
+
+def _beginning(given: Any) -> str:
+    if not isinstance(given, str):
+        raise InputError(f"A beginning should be a string, not {given!r:.40}.")
+    return given
 
 
 def _warn(message: str) -> None:

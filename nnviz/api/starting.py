@@ -1,6 +1,7 @@
 """The two ways to get a run: from a source, or from data that is in memory."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, get_args
@@ -58,7 +59,8 @@ def new(
     """A run at epoch 0, that learns y from x.
 
     x is rows × inputs: lists, an array or a DataFrame. y has an answer for each row, or names a
-    column of x. With no y, a single list of values is a sequence to continue.
+    column of x. With no y, a single list of values is a sequence to continue, and a string is a
+    text to learn.
 
     `layers` are the hidden ones, each a number of neurons or a layer's keys. `output` has keys for
     the last layer. All other keywords are keys of a file, such as `kind` or `learning_rate`.
@@ -71,7 +73,12 @@ def new(
     _check_choice("kind", kind, [*KINDS])
     if x is None and (y is not None or not keys):
         raise InputError("There is no data to learn from. Give x and y, or a sequence's values.")
-    task = {"kind": kind} if x is None else task_fields(x, y, kind, keys.get("input_names", ()))
+    if x is None:
+        task = {"kind": kind}
+    elif kind == "text" or (isinstance(x, str) and y is None and kind is None):
+        task = _text_fields(x, y, is_meant=kind == "text")
+    else:
+        task = task_fields(x, y, kind, keys.get("input_names", ()))
     document = {
         "format": "nnviz",
         "version": VERSION,
@@ -81,6 +88,17 @@ def new(
         "training": training,
     }
     return Run(run_of(document))
+
+
+def _text_fields(x: Any, y: Any, is_meant: bool) -> dict[str, Any]:
+    if y is not None:
+        raise InputError("A text takes no y: each character is the answer to those before it.")
+    is_name = isinstance(x, str) and (re.fullmatch(r"\S+\.\w{1,5}", x) or files.is_file(x))
+    if not is_meant and (is_name or x in files.EXAMPLES):
+        raise InputError(
+            f'{x!r:.60} looks like a name. To open it, use nnviz.load, or else add kind="text".'
+        )
+    return {"kind": "text", "text": x}
 
 
 def _network(hidden: Any, output: LayerKeys | None) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from nnviz.data.tables.dates import Order
 from nnviz.data.tables.reading import Choices
 from nnviz.problems import InputError
 
-SOURCE = "a .nnviz file, a table, a folder of pictures, or the name of an example"
+SOURCE = "a .nnviz file, a table, a text, a folder of pictures, or the name of an example"
 PLAIN = "run the engine's NumPy source uncompiled: slower, but your changes to it take effect"
 DECIMALS: dict[str, Mark] = {"point": ".", "comma": ","}
 

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from operator import add
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,13 @@ from nnviz.cli.options import Parser, add_spelling, spelling
 from nnviz.data import pictures
 from nnviz.data.pictures.new_pixels import file_rows
 from nnviz.data.tables.new_rows import NewRows, typed_rows
-from nnviz.data.tasks import ClassificationTask, Task
+from nnviz.data.tasks import ClassificationTask, Task, TextTask
 from nnviz.experiment import files
+from nnviz.experiment.run import Run
 from nnviz.export import csv_files
 from nnviz.export.formats import write
-from nnviz.insight.summary import in_text
+from nnviz.insight.summary import in_text, printable
+from nnviz.insight.writing import USUAL_TEMPERATURE, next_odds, sample, unknown_notes
 from nnviz.problems import InputError, check_pictures
 
 NEGATIVE = re.compile(r"\A-[\d.]")  # With no space before it, argparse takes -1,2 for an option.
@@ -33,11 +36,20 @@ def predict(arguments: Sequence[str]) -> int:
         metavar="TABLE|PICTURE",
         help="a table of inputs, or pictures",
     )
-    parser.add_argument("--input", action="append", metavar="1,2,3", help="a row; may be repeated")
+    parser.add_argument(
+        "--input",
+        action="append",
+        metavar="1,2,3",
+        help="a row, or a text's beginning; may be repeated",
+    )
+    parser.add_argument(
+        "--temperature", type=float, metavar="T", help="how freely a network of text writes"
+    )
     add_spelling(parser)
     parser.add_argument("-o", "--output", type=Path, metavar="CSV", help="write the answers here")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     options = parser.parse_intermixed_args([NEGATIVE.sub(r" \g<0>", given) for given in arguments])
+    unspaced = {f" {given}": given for given in arguments if NEGATIVE.match(given)}
     if bool(options.input) == bool(options.paths):
         raise InputError(
             "Give either a TABLE or --input. A network of pictures also takes PICTUREs."
@@ -47,6 +59,15 @@ def predict(arguments: Sequence[str]) -> int:
         raise InputError(f"Cannot write {options.output}: it should end in .csv.")
     run = saved_network(options.file)
     task = run.setup.task
+    if isinstance(task, TextTask):
+        if options.paths or options.output:
+            raise InputError(
+                "A network of text takes only --input, with a beginning to go on from."
+            )
+        beginnings = [unspaced.get(given, given) for given in options.input]
+        return _write(run, task, beginnings, options.temperature, options.json)
+    if options.temperature is not None:
+        raise InputError("--temperature needs a network that was trained on a text.")
     are_pictures = any(path.suffix.lower() in pictures.SUFFIXES for path in options.paths)
     if are_pictures:
         new = _picture_rows(task, options.paths)
@@ -60,11 +81,7 @@ def predict(arguments: Sequence[str]) -> int:
     if options.output:
         inputs = Path(options.file), *options.paths
         write(options.output, lambda: csv_files.answers(run, new), run, *inputs)
-    outputs, notes = run.answers.predict(new.rows), new.notes
-    if run.is_rewound:
-        notes.append(saved_early(run))
-    if run.is_untouched:
-        notes.append("The network has not been trained, so these are guesses.")
+    outputs, notes = run.answers.predict(new.rows), [*new.notes, *_doubts(run)]
     results: dict[str, Any] = {"outputs": outputs.tolist()}
     if isinstance(task, ClassificationTask):
         results["labels"] = [task.classes[n] for n in run.answers.class_numbers(outputs)]
@@ -74,8 +91,41 @@ def predict(arguments: Sequence[str]) -> int:
         results["notes"] = notes
     if options.json or not options.output:
         print(as_json(results) if options.json else "\n".join(_answers(results, task.output_names)))
-    for note in () if options.json else notes:
+    _tell([] if options.json else notes)
+    return DONE
+
+
+def _doubts(run: Run) -> Iterator[str]:
+    if run.is_rewound:
+        yield saved_early(run)
+    if run.is_untouched:
+        yield "The network has not been trained, so these are guesses."
+
+
+def _tell(notes: Sequence[str]) -> None:
+    for note in notes:
         print("Note:", note, file=sys.stderr)
+
+
+def _write(
+    run: Run, task: TextTask, beginnings: list[str], temperature: float | None, is_json: bool
+) -> int:
+    """The network goes on from each beginning."""
+    temperature = USUAL_TEMPERATURE if temperature is None else temperature
+    samples = [sample(run, beginning, temperature=temperature) for beginning in beginnings]
+    notes = [*unknown_notes(task, *beginnings), *_doubts(run)]
+    if is_json:
+        odds = [next_odds(run, beginning) for beginning in beginnings]
+        results = {
+            "outputs": [chances.tolist() for chances in odds],
+            "labels": [task.alphabet[chances.argmax()] for chances in odds],
+            "alphabet": list(task.alphabet),
+            "samples": samples,
+        }
+        print(as_json(results | ({"notes": notes} if notes else {})))
+    else:
+        print(printable("\n\n".join(map(add, beginnings, samples))))
+        _tell(notes)
     return DONE
 
 

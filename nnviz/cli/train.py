@@ -40,7 +40,7 @@ def train(arguments: Sequence[str]) -> int:
         metavar="COLUMN",
         help="a column not to learn from; may be repeated",
     )
-    parser.add_argument("--kind", choices=KINDS, help="what kind of task the table is")
+    parser.add_argument("--kind", choices=KINDS, help="what kind of task the file is")
     add_spelling(parser)
     parser.add_argument("--horizon", type=count, metavar="N", help="forecast N values")
     parser.add_argument(

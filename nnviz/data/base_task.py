@@ -51,6 +51,10 @@ class BaseTask(Schema):
         return False
 
     @property
+    def is_text(self) -> bool:
+        return False
+
+    @property
     def is_autoencoder(self) -> bool:
         """Are its targets its own inputs?"""
         return False

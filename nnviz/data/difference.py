@@ -11,7 +11,7 @@ from nnviz.problems import InputError, check_limit
 from nnviz.schema import Bulk, Rows, Schema, Several
 
 # Those with an item for each row.
-ROW_FIELDS = "inputs", "targets", "labels", "values", "source_rows"
+ROW_FIELDS = "inputs", "targets", "labels", "values", "text", "source_rows"
 
 
 class Difference(Schema):
@@ -26,6 +26,8 @@ class Difference(Schema):
         """None if the task shares less than half of its rows with the base."""
         if type(task) is not type(base) or task.is_autoencoder != base.is_autoencoder:
             return None
+        if task.is_text:  # It has no rows of its own, only its text.
+            return Difference(keys=task.model_dump(include=set(task.changes_from(base))))
         columns = _columns_of(base, task)
         old, own = _rows(base, columns), _rows(task)
         changed = task.changes_from(base).keys()

@@ -11,7 +11,7 @@ import numpy as np
 
 from nnviz.data.notation import Notation, typed_number
 from nnviz.data.numbers import Mark, is_gap
-from nnviz.data.tasks import ClassificationTask, Label, RegressionTask, SequenceTask, Task
+from nnviz.data.tasks import ClassificationTask, Label, RegressionTask, SequenceTask, Task, TextTask
 from nnviz.engine.arrays import Array
 from nnviz.problems import InputError
 
@@ -83,6 +83,7 @@ def has_same_cells(one: Task, other: Task) -> bool:
 def with_cell(task: Task, row: int, column: int, text: str) -> Task:
     """An empty input is a missing one. A new name makes a new category or class."""
     text = text.strip()
+    assert not isinstance(task, TextTask), "A text has no grid."
     if isinstance(task, SequenceTask):
         return task.but(values=_set(task.values, row, typed(task, column, text)), truth=None)
     if column >= len(task.columns):
@@ -187,6 +188,7 @@ def _picked(task: Task, rows: list[int]) -> Task:
         window = max(min(task.window, len(rows) - 1), 1)
         places = task.source_rows_for(rows, len(rows))
         return task.but(values=task.values[rows], window=window, truth=None, source_rows=places)
+    assert not isinstance(task, TextTask), "A text has no grid."
     answers = task.answers
     return task.with_rows(task.inputs[rows], [answers[row] for row in rows], rows)
 

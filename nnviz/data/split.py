@@ -5,20 +5,31 @@ import math
 import numpy as np
 
 from nnviz.data.difference import as_keys
-from nnviz.data.tasks import ClassificationTask, SequenceTask, TableTask, Task
+from nnviz.data.tasks import (
+    ClassificationTask,
+    NumericTask,
+    SequenceTask,
+    TableTask,
+    Task,
+    TextTask,
+)
 from nnviz.engine.arrays import Integers
 
 PARTS = "training", "validation", "test"
 TRAINING, VALIDATION, TEST = range(len(PARTS))
+UNUSED = -1  # A window of a text that lies across the border between two parts.
 
 # Counted in different rows.
 FEWEST_ROWS_TO_SPLIT = 20
 FEWEST_ROWS_TO_VALIDATE = 160
+FEWEST_WINDOWS_TO_SPLIT = 2000  # A shorter text can only be learned by heart.
 FEW_VALUES = 20  # A column with no more different values than this is like a category.
 
 
 def split(task: Task, seed: int) -> Integers:
     """Each row's part. A sequence is tested on its end, and a table on random rows."""
+    if isinstance(task, TextTask):
+        return _stretches(task)
     rows = np.arange(len(task.inputs))
     if isinstance(task, SequenceTask):
         originals, order = rows, rows[::-1]
@@ -37,7 +48,21 @@ def split(task: Task, seed: int) -> Integers:
     return parts[originals]
 
 
-def _shares(task: Task, rows: int) -> tuple[float, float]:
+def _stretches(task: TextTask) -> Integers:
+    """The text is cut in three, with the test at its end. No character is in two parts' rows."""
+    rows, count = len(task.inputs), len(task.text)
+    usual = 0.1 if rows >= FEWEST_WINDOWS_TO_SPLIT else 0.0
+    test = usual if task.test_fraction is None else task.test_fraction
+    validation = task.validation_fraction
+    if validation is None:
+        validation = min(usual, (1 - test) / 4) if test else 0.0
+    borders = round((1 - test - validation) * count), round((1 - test) * count)
+    of_characters = np.searchsorted(borders, np.arange(count), side="right")
+    firsts, lasts = of_characters[:rows], of_characters[task.window :]
+    return np.where(firsts == lasts, firsts, UNUSED)
+
+
+def _shares(task: NumericTask, rows: int) -> tuple[float, float]:
     """The shares of all rows for the test and for validation."""
     test, validation = task.test_fraction, task.validation_fraction
     if isinstance(task, SequenceTask):

@@ -23,6 +23,7 @@ from nnviz.data.features import ExtraName, Features
 from nnviz.data.generators import Bars, Curve, Points, Recipe, Remember
 from nnviz.data.pictures.style import Style, measured_style
 from nnviz.data.sequences import SequenceTask as SequenceTask
+from nnviz.data.texts import TextTask as TextTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.problems import InputError, check_limit, check_pictures
 from nnviz.schema import (
@@ -293,9 +294,11 @@ class ClassificationTask(TableTask):
         return self.but(inputs=inputs, labels=answers, empty_classes=empty, source_rows=places)
 
 
-Task = RegressionTask | ClassificationTask | SequenceTask
+NumericTask = RegressionTask | ClassificationTask | SequenceTask
+Task = NumericTask | TextTask
 KINDS: dict[str, type[Task]] = {
     "classification": ClassificationTask,
     "regression": RegressionTask,
     "sequence": SequenceTask,
+    "text": TextTask,
 }

@@ -8,10 +8,13 @@ engine as it is written, with your changes and any `print` that you add.
 """
 
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from nnviz.engine.one_hot import Table
 
 Array = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -59,7 +62,7 @@ def clear(out: Array) -> None:
     out[:] = 0.0
 
 
-def take_rows(table: Array, rows: Integers, out: Array) -> None:
+def take_rows(table: "Table", rows: Integers, out: Array) -> None:
     """out (n × columns) = the n chosen `rows` of the table (any number × columns)."""
     out[:] = table[rows]
 

@@ -10,6 +10,7 @@ from nnviz.engine.dropout import dropout_of
 from nnviz.engine.layout import Buffers, Network, buffers_for, inputs_in, outputs_in
 from nnviz.engine.losses import add_penalties, total_loss
 from nnviz.engine.network import Backpropagation, Chunk, backward, forward
+from nnviz.engine.one_hot import Table
 from nnviz.engine.optimizers import ADAM, Tuning, adam_correction, blank_memory, clipped, descend
 from nnviz.engine.schedules import Schedule, share_at
 
@@ -50,8 +51,10 @@ class Rule(NamedTuple):
 class Examples(NamedTuple):
     """What the network learns from."""
 
-    x: Array  # rows × inputs.
-    t: Array  # rows × outputs: the targets.
+    x: Table  # rows × inputs.
+    t: Table  # rows × outputs: the targets.
+    learned_rows: Integers
+    # The errors are measured on these: all the rows of each part or, of a long text, a sample.
     train_rows: Integers
     validation_rows: Integers
     test_rows: Integers
@@ -102,6 +105,11 @@ def shuffle(rule: Rule, rows: Integers, epoch: int, queue: Integers) -> None:
         queue[0] = rows[epoch // rule.repeats % len(rows)]
         return
     key = scramble(scramble(rule.seed) + epoch)
+    if len(queue) < len(rows):  # An epoch of a long text has only some of its windows.
+        for i in range(len(queue)):
+            drawn, following = scramble(key + i) * len(rows) >> 32, epoch * len(queue) + i
+            queue[i] = rows[drawn if rule.order == SHUFFLED else following % len(rows)]
+        return
     for i in range(len(rows)):  # Fisher and Yates's shuffle: each row joins at a random place.
         place = scramble(key + i) * (i + 1) >> 32 if rule.order == SHUFFLED else i
         queue[i] = queue[place]
@@ -198,7 +206,7 @@ def train(
     written, due = 0, next_recorded(epochs[0])
     for epoch in range(epochs[0], epochs[1]):
         if part[0] == 0:
-            shuffle(rule, examples.train_rows, epoch, work.queue)
+            shuffle(rule, examples.learned_rows, epoch, work.queue)
             if rule.reset_each_epoch:
                 copy(work.initial, work.parameters)
         for first in range(part[0], part[1], rule.batch_size):

@@ -1,11 +1,12 @@
 """What a network answers, in the user's own units, and how well."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from nnviz.data.tasks import ClassificationTask, SequenceTask
+from nnviz.data.tasks import ClassificationTask, RegressionTask, SequenceTask, TextTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.losses import total_loss
 from nnviz.engine.model import SIGNALS_AT_ONCE, Model
@@ -21,6 +22,7 @@ class Answers:
 
     setup: Setup
     model: Model
+    _text_scores: dict[bytes, tuple[float, float]] = field(default_factory=dict, init=False)
 
     @np.errstate(all="ignore")
     def predict(self, rows: Array) -> Array:
@@ -55,7 +57,7 @@ class Answers:
 
     @cached_property
     def _last_layer(self) -> tuple[Array, Array]:
-        return self.model.last_layer(self.setup.data.x)
+        return self.model.last_layer(self.setup.data.x[:])
 
     @property
     def _is_large(self) -> bool:
@@ -67,7 +69,8 @@ class Answers:
     def outputs(self) -> Array:
         """The prediction for each of the task's own rows."""
         data = self.setup.data
-        y = self.model.outputs(data.x) if self._is_large else self._last_layer[1]
+        assert not data.task.is_text, "A text has too many rows to answer them all at once."
+        y = self.model.outputs(data.x[:]) if self._is_large else self._last_layer[1]
         return data.decode(self.setup.task.inputs, y)
 
     @cached_property
@@ -89,17 +92,49 @@ class Answers:
 
     @np.errstate(all="ignore")
     def error(self, rows: Integers) -> float:
+        if self.setup.task.is_text:
+            return self._of_text(rows)[0]
         x, t, total = self.setup.data.x, self.setup.examples.t, 0.0
         for chunk in np.array_split(rows, 1 + len(rows) * t.shape[1] // SIGNALS_AT_ONCE):
             if self._is_large:
                 z, y = self.model.last_layer(x[chunk])
             else:
                 z, y = (part.take(chunk, axis=0) for part in self._last_layer)
-            total += total_loss(self.setup.backpropagation.loss, z, y, t.take(chunk, axis=0))
+            total += total_loss(self.setup.backpropagation.loss, z, y, t[chunk])
         return total / len(rows) if len(rows) else np.nan
+
+    def in_chunks(self, rows: Integers) -> Iterator[tuple[Array, Array, Array]]:
+        """The last layer's sums, its outputs and their targets, for a few of the rows at a time."""
+        x, t = self.setup.examples.x, self.setup.examples.t
+        for chunk in np.array_split(rows, 1 + len(rows) * x.shape[1] // SIGNALS_AT_ONCE):
+            yield *self.model.last_layer(x[chunk]), t[chunk]
+
+    def _of_text(self, rows: Integers) -> tuple[float, float]:
+        """The error and the accuracy. Both take the same long time, so both are kept."""
+        rows = self.setup.data.scored(rows)
+        if len(rows) and rows.tobytes() not in self._text_scores:
+            error = right = 0.0
+            for z, y, t in self.in_chunks(rows):
+                error += total_loss(self.setup.backpropagation.loss, z, y, t)
+                right += int(np.sum(y.argmax(axis=1) == t.argmax(axis=1)))
+            self._text_scores[rows.tobytes()] = error / len(rows), right / len(rows)
+        return self._text_scores.get(rows.tobytes(), (np.nan, np.nan))
+
+    @property
+    def is_prepared(self) -> bool:
+        return ("test_error" if self.setup.task.is_text else "outputs") in vars(self)
+
+    def prepare(self) -> None:
+        """Work out what the views will ask for. It is kept."""
+        if self.setup.task.is_text:
+            _ = self.train_error, self.validation_error, self.test_error
+        else:
+            _ = self.outputs, self.train_error
 
     def accuracy(self, rows: Integers) -> float:
         task = self.setup.task
+        if isinstance(task, TextTask):
+            return self._of_text(rows)[1]
         assert isinstance(task, ClassificationTask)
         right = self.classes[rows] == task.class_numbers[rows]
         return float(right.mean()) if len(rows) else np.nan
@@ -108,7 +143,7 @@ class Answers:
     def r2(self, rows: Integers) -> float:
         """The share of the targets' variance that is explained, averaged over the targets."""
         task = self.setup.task
-        assert not isinstance(task, ClassificationTask)
+        assert isinstance(task, RegressionTask | SequenceTask)
         if len(rows) < 2:
             return np.nan
         actual = task.targets[rows]

@@ -5,7 +5,7 @@ from typing import Any
 
 from nnviz.data.dataset import Dataset
 from nnviz.data.split import FEWEST_ROWS_TO_SPLIT
-from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
+from nnviz.data.tasks import ClassificationTask, SequenceTask, Task, TextTask
 from nnviz.engine.losses import loss_number
 from nnviz.experiment.picture_defaults import (
     autoencoder_layers,
@@ -15,13 +15,14 @@ from nnviz.experiment.picture_defaults import (
 )
 from nnviz.experiment.sequence_defaults import sequence_layers, sequence_training
 from nnviz.experiment.settings import Layer, Training
+from nnviz.experiment.text_defaults import text_layers, text_training
 
 ENOUGH_TO_TRACE = 100  # With fewer rows, tracing a shape closely could mean learning their noise.
 UPDATES = 4000  # About as many as a default network needs.
 
 
 def output_layer(task: Task) -> Layer:
-    if isinstance(task, ClassificationTask):
+    if isinstance(task, ClassificationTask | TextTask):
         return Layer(neurons=task.outputs, activation="softmax" if task.outputs > 1 else "sigmoid")
     return Layer.of(neurons=task.outputs, activation="linear")
 
@@ -30,6 +31,8 @@ def default_layers(data: Dataset) -> tuple[Layer, ...]:
     task = data.task
     if isinstance(task, SequenceTask):
         return sequence_layers(data)
+    if isinstance(task, TextTask):
+        return *text_layers(data), output_layer(task)
     if task.is_autoencoder:
         return *autoencoder_layers(data), output_layer(task)
     if suits_convolution(data):
@@ -66,6 +69,8 @@ def default_training(data: Dataset, layers: tuple[Layer, ...], **chosen: Any) ->
     task, suited = data.task, dict[str, Any]()
     if isinstance(task, SequenceTask):
         suited |= sequence_training(data, layers, chosen.get("optimizer"))
+    elif isinstance(task, TextTask):
+        suited |= text_training(data)
     elif "optimizer" not in chosen and layers == default_layers(data):
         # Whoever chose a network or an optimiser expects plain arithmetic, with no added penalty.
         is_table = not (task.is_autoencoder or suits_convolution(data))

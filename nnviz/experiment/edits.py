@@ -11,10 +11,11 @@ from nnviz.data import grid
 from nnviz.data.dataset import RowChange, check_versions, prepare
 from nnviz.data.difference import places_in
 from nnviz.data.tasks import ClassificationTask, Label, RegressionTask, SequenceTask, Task
+from nnviz.data.texts import TextTask, usual_window
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.losses import loss_number
 from nnviz.engine.training import BLOWN_UP
-from nnviz.experiment.defaults import default_training, output_layer
+from nnviz.experiment.defaults import default_layers, default_training, output_layer
 from nnviz.experiment.run import Event, Run
 from nnviz.experiment.sequence_edits import suited_again, suited_to_values, suited_training
 from nnviz.experiment.settings import About, Layer, Training
@@ -95,7 +96,7 @@ def setup_with(run: Run, layers: tuple[Layer, ...]) -> Setup:
 
 def with_layer(run: Run, k: int, **changes: Any) -> Run:
     layers = list(run.setup.layers)
-    if changes.get("neurons", layers[k].neurons) != layers[k].neurons:
+    if changes.get("neurons", layers[k].neurons) != layers[k].neurons and layers[k].silenced:
         changes["silenced"] = ()
     layers[k] = layers[k].but(**changes)
     return with_layers(run, tuple(layers))
@@ -124,6 +125,10 @@ def with_task(run: Run, task: Task) -> Run:
     if isinstance(task, SequenceTask) and isinstance(old.task, SequenceTask):
         return _restarted(run, suited_again(old, task))
     (*hidden, last), training = old.layers, old.training
+    if task.is_text:
+        data, layers = prepare(task, training.seed), (*hidden, last.but(neurons=task.outputs))
+        layers = default_layers(data) if old.layers == default_layers(old.data) else layers
+        return _restarted(run, Setup(data, layers, suited_training(old, data, layers)))
     is_new_kind = isinstance(task, ClassificationTask) != isinstance(old.task, ClassificationTask)
     if is_new_kind or task.outputs != old.task.outputs:
         is_usual = last.activation in ("softmax", output_layer(old.task).activation)
@@ -141,6 +146,20 @@ def with_values(run: Run, values: Array, example: Setup | None = None) -> Run:
     if not isinstance(old, SequenceTask) or np.array_equal(values, old.values, equal_nan=True):
         return run
     return _restarted(run, suited_to_values(run.setup, values, example))
+
+
+def with_text(run: Run, text: str, example: Setup | None = None) -> Run:
+    """Start again on another text. A window that the user chose stays, if there is room for it."""
+    old = run.setup.task
+    if not isinstance(old, TextTask) or text == old.text:
+        return run
+    if example:  # Its settings were meant for its own text.
+        chosen = run.setup.training.changes_from(example.training)
+        usual = default_training(run.setup.data, run.setup.layers).but(**chosen)
+        run = _restarted(run, replace(run.setup, training=usual))
+    is_chosen = usual_window(old.text) != old.window < len(text) / 2
+    window = old.window if is_chosen else usual_window(text)
+    return with_task(run, old.but(text=text, window=window, notes=()))
 
 
 def with_reading(run: Run, first: Task, fresh: Run) -> Run:
@@ -169,7 +188,7 @@ def with_task_settings(run: Run, /, **changes: Any) -> Run:
 def with_generator(run: Run, /, **changes: Any) -> Run:
     """Start again on rows that are generated afresh. The user's own stay while the shape does."""
     task = run.entered.task
-    if isinstance(task, SequenceTask) or task.generator is None:
+    if isinstance(task, SequenceTask | TextTask) or task.generator is None:
         raise InputError("This data does not come from a generator.")
     generator = task.generator.but(**changes)
     fields = {"generator": generator, **generator.data()}

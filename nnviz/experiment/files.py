@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from nnviz.data.pictures import SUFFIXES as PICTURE_SUFFIXES
 from nnviz.data.pictures.pixel_tables import read_pixel_table
+from nnviz.data.prose import read_prose
 from nnviz.data.tables.cells import Watcher, unwatched
 from nnviz.data.tables.reading import SUFFIXES as TABLE_SUFFIXES
 from nnviz.data.tables.reading import Choices, Reading, read_file
@@ -86,6 +87,16 @@ def read_table(path: Path, watcher: Watcher = unwatched, choices: Choices = Choi
         return read_file(path, watcher, choices)
 
 
+def open_text(source: str, choices: Choices = Choices(), seed: int = 0) -> Run | None:
+    """A file of prose. None for any other source."""
+    path = Path(source)
+    if not (is_table(source) and is_file(source)) or path.suffix.lower() in PICTURE_SUFFIXES:
+        return None
+    with naming("open", path):
+        task = read_prose(path, choices)
+        return new_run(task, path.stem, seed) if task else None
+
+
 def open_pictures(
     source: str, choices: Choices = Choices(), watcher: Watcher = unwatched, seed: int = 0
 ) -> Run | None:
@@ -112,12 +123,12 @@ def open_pictures(
 def open_source(
     source: str, choices: Choices = Choices(), watcher: Watcher = unwatched, seed: int = 0
 ) -> Run:
-    """A file, an example, pictures, or a table as first guessed, but for the user's `choices`.
+    """A file, an example, a text, pictures, or a table as first guessed, but for the `choices`.
 
     A table's settings are suited to its training rows, which depend on the `seed`.
     """
-    if pictures := open_pictures(source, choices, watcher, seed):
-        return pictures
+    if run := open_text(source, choices, seed) or open_pictures(source, choices, watcher, seed):
+        return run
     if is_table(source):
         reading = read_table(Path(source), watcher, choices)
         with naming("open", Path(source)):
@@ -182,7 +193,8 @@ def check_replaces_nothing(path: Path, run: Run, *inputs: Path) -> None:
         is_named = bool(task.notes) and target.stem == run.about.title
         is_its_table = is_named and target.suffix.lower() in TABLE_SUFFIXES
     if is_its_table:
-        raise InputError(f"That would replace the table that the network came from. {RENAME}")
+        what = "text" if task.is_text else "table"
+        raise InputError(f"That would replace the {what} that the network came from. {RENAME}")
 
 
 def _within_limits(content: bytes) -> bytes:

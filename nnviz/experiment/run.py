@@ -6,8 +6,10 @@ the old, so undo only has to keep the old one, and a thread can be handed one wi
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nnviz.data.dataset import Dataset
 from nnviz.engine.arrays import Array, Integers
@@ -319,13 +321,13 @@ class Run:
         """Each version of its table, from the first to the last."""
         return list(dict.fromkeys([self.start.data, *(event.setup.data for event in self.events)]))
 
-    def arrays(self) -> list[Array]:
+    def arrays(self) -> list[NDArray[Any]]:
         """Its large arrays, for those who must know how much memory it holds."""
         states = (*self.known_states(), self.state)
         return [
             *(curve.records for curve in (self.history, self.abandoned) if curve),
             *(event.values for event in self.events),
             *(array for state in states for array in (state.parameters, state.memory)),
-            *(array for data in self.datasets() for array in (data.task.inputs, data.x)),
+            *(array for data in self.datasets() for array in data.arrays()),
             *(array for pin in self.pins for array in pin.run.arrays()),
         ]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from nnviz.data.dataset import Coding, Dataset, RowChange
+from nnviz.data.dataset import Coding, Dataset, RowChange, prepare
 from nnviz.data.difference import Difference
 from nnviz.data.split import TEST, TRAINING, VALIDATION
 from nnviz.data.tasks import KINDS, Task
@@ -21,7 +21,7 @@ class SavedData(Schema):
     difference: Difference | None = None
     validation_rows: Bulk = Field(default_factory=lambda: np.empty(0))
     test_rows: Bulk
-    coding: Coding
+    coding: Coding | None
 
 
 class Tables:
@@ -34,6 +34,8 @@ class Tables:
         follows = before and data.origin and data.origin[0] is before.token
         if follows and data.origin and data.task is not self.whole[0]:
             return data.origin[1]
+        if data.task.is_text:  # Its task alone says where it is cut.
+            return SavedData.of(**self._saved_task(data.task), test_rows=[], coding=None)
         return SavedData.of(
             **self._saved_task(data.task),
             validation_rows=data.validation_rows,
@@ -53,6 +55,12 @@ class Tables:
     def dataset(self, saved: SavedData) -> Dataset:
         """Runs that shared a dataset when they were saved share it again."""
         task = self._task(saved)
+        if task.is_text:
+            if not (alike := [data for data in self._known if data.task == task]):
+                self._known.append(prepare(task, 0))
+            return alike[0] if alike else self._known[-1]
+        if saved.coding is None:
+            raise misfit("scaling")
         parts = np.full(len(task.inputs), TRAINING)
         parts[places_of(saved.validation_rows, len(parts))] = VALIDATION
         parts[places_of(saved.test_rows, len(parts))] = TEST

@@ -18,6 +18,7 @@ from nnviz.engine.network import Backpropagation
 from nnviz.engine.training import ORDERS, Examples, Rule
 from nnviz.experiment.defaults import default_layers, default_training
 from nnviz.experiment.settings import Layer, Training
+from nnviz.experiment.text_defaults import WINDOWS_AN_EPOCH
 from nnviz.problems import InputError, check_limit, listed
 
 
@@ -57,7 +58,10 @@ class Setup:
             raise InputError("An output neuron cannot be silenced.")
         if last.dropout:
             raise InputError("Only a hidden layer can have dropout, not the last layer.")
-        if self.training.loss == "cross_entropy":
+        if self.task.is_text:
+            if last.activation != "softmax":
+                raise InputError("A text needs a softmax last layer, which gives the odds.")
+        elif self.training.loss == "cross_entropy":
             self._check_probabilities(last.activation)
 
     def _check_probabilities(self, activation: str) -> None:
@@ -86,6 +90,12 @@ class Setup:
         return self.net.cost
 
     @property
+    def answering_cost(self) -> int:
+        """The work of answering all the rows on which the errors are measured."""
+        rows = self.examples
+        return self.cost * sum(map(len, (rows.train_rows, rows.validation_rows, rows.test_rows)))
+
+    @property
     def is_recurrent(self) -> bool:
         return any(layer.is_recurrent for layer in self.layers)
 
@@ -108,7 +118,10 @@ class Setup:
 
     @property
     def rows_per_epoch(self) -> int:
-        return 1 if self.training.order == "one_at_a_time" else len(self.data.train_rows)
+        if self.training.order == "one_at_a_time":
+            return 1
+        rows = len(self.data.train_rows)
+        return min(rows, WINDOWS_AN_EPOCH) if self.task.is_text else rows
 
     @cached_property
     def net(self) -> Network:
@@ -118,7 +131,7 @@ class Setup:
     def examples(self) -> Examples:
         data = self.data
         parts = data.train_rows, data.validation_rows, data.test_rows
-        return Examples(data.x, data.targets(self.no), *parts)
+        return Examples(data.x, data.targets(self.no), data.train_rows, *map(data.scored, parts))
 
     @cached_property
     def backpropagation(self) -> Backpropagation:
@@ -144,6 +157,11 @@ class Setup:
     def has_extras(self) -> bool:
         """A schedule, clipping and dropout are compiled together, and only once one is used."""
         return self.training.rate_varies or self.training.clip is not None or self.has_dropout
+
+    @property
+    def compiled_parts(self) -> object:
+        """Setups with the same parts run the same compiled code."""
+        return self.net.kind_names, self.has_extras, self.task.is_text
 
     def dropout(self, epoch: int, rows: Integers) -> Dropout:
         """What training drops for these rows, in the epoch that follows this one."""

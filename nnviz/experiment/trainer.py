@@ -119,7 +119,7 @@ class Trainer:
     def warm_up(self) -> None:
         """Train no epochs, so that any compiling is done before the user presses Play."""
         self._train((0, 0), (0, 0), NO_TARGET)
-        routes.compile_answers(self._setup.net)
+        routes.compile_answers(self._setup.net, writes=self._setup.task.is_text)
 
     def error_with(self, parameters: Array, examples: Examples) -> float:
         """The training error that other weights would give. Nothing is learned."""

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from nnviz.data.source import NO_ROW, Dialect, parted
-from nnviz.data.split import PARTS
+from nnviz.data.split import PARTS, UNUSED
 from nnviz.data.tables.edited import EditedTable, edited_table, numbers_of
 from nnviz.data.tables.layout import distinct
 from nnviz.data.tables.new_rows import NewRows, category_places
 from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
+from nnviz.data.texts import TextTask, visible
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
 from nnviz.insight.error_history import error_history
@@ -58,6 +59,8 @@ def weights(run: Run) -> bytes:
 
 def predictions(run: Run) -> bytes:
     """Every row of the table as it was written, with its set and its answers."""
+    if isinstance(run.setup.task, TextTask):
+        return _next_characters(run, run.setup.task)
     task, parts, outputs = run.setup.task, run.setup.data.parts, run.answers.outputs
     sets: Column = "set", [PARTS[part] for part in parts]
     if task.is_pictures and task.is_autoencoder:
@@ -83,6 +86,18 @@ def predictions(run: Run) -> bytes:
         predicted = [*_predicted(run, outputs)]
     known = [(name, _picked(cells, rows)) for name, cells in known]
     return _of_columns(task.dialect, *table.cells.items(), *known, *predicted)
+
+
+def _next_characters(run: Run, task: TextTask) -> bytes:
+    """Each window of a text that is in one of its parts."""
+    parts, text, window = run.setup.data.parts, task.text, task.window
+    used = np.flatnonzero(parts != UNUSED)
+    said = (k for _, y, _ in run.answers.in_chunks(used) for k in y.argmax(axis=1).tolist())
+    rows = (
+        (text[r : r + window], PARTS[parts[r]], visible(text[r + window]), task.output_names[k])
+        for r, k in zip(used.tolist(), said, strict=True)
+    )
+    return _table(task.dialect, ("window", "set", "actual", "predicted"), rows)
 
 
 def answers(run: Run, new: NewRows) -> bytes:

@@ -9,7 +9,7 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from nnviz.data.features import EXTRAS, Features
 from nnviz.data.grid import name_of
-from nnviz.data.tasks import ClassificationTask, SequenceTask
+from nnviz.data.tasks import ClassificationTask, SequenceTask, TextTask
 from nnviz.experiment.run import Run
 from nnviz.export.formula import Formula, variable
 from nnviz.export.kinds import TRANSLATIONS
@@ -89,7 +89,9 @@ def onnx_model(run: Run) -> bytes:
         producer_version=version("nnviz"),
     )
     names: dict[str, Any] = {"inputs": task.columns, "outputs": answer_names(task)}
-    if not isinstance(task, SequenceTask):
+    if isinstance(task, TextTask):
+        names["alphabet"] = task.alphabet
+    elif not isinstance(task, SequenceTask):
         names["categories"] = task.categories
     if task.units:
         names["units"] = task.units

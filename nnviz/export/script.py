@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from nnviz.data.features import EXTRAS, Features
 from nnviz.data.scaling import Scale
-from nnviz.data.tasks import ClassificationTask, SequenceTask
+from nnviz.data.tasks import ClassificationTask, SequenceTask, TextTask
 from nnviz.experiment.run import Run
 from nnviz.export.formula import variable
 from nnviz.export.kinds import TRANSLATIONS
 from nnviz.export.plain_layers import PlainLayer, answer_names, plain_layers
-from nnviz.export.script_cells import cell_reading
+from nnviz.export.script_cells import CellReading, cell_reading
+from nnviz.export.script_writing import ONE_HOT, text_constants, text_functions
 
 HEAD = '''\
 """A neural network, exported by nnviz at epoch {epoch:,}. It needs only NumPy."""
@@ -41,14 +42,18 @@ def classify(rows):
 
 def script(run: Run) -> str:
     task = run.setup.task
-    cells = cell_reading(task)
+    if isinstance(task, TextTask):
+        writing = text_functions(run.setup.training.seed)
+        cells = CellReading("import unicodedata\n\n", text_constants(task), tuple(writing))
+    else:
+        cells = cell_reading(task)
     head = HEAD.format(
         epoch=run.epoch,
         imports=cells.imports + "import numpy as np",
         inputs=list(task.columns),
         outputs=list(answer_names(task)),
     )
-    functions = [_predict(run, bool(cells.functions))]
+    functions = [_predict(run, bool(cells.functions) and not task.is_text)]
     if isinstance(task, ClassificationTask):
         head += f"\nCLASSES = {list(task.classes)}"
         halfway = (run.setup.no + 1) / 2
@@ -70,6 +75,8 @@ def _predict(run: Run, has_text: bool) -> str:
     answer = targets.undo(variable("a"))
     if isinstance(task, SequenceTask):
         answer = task.next_values(variable("x"), answer)
+    if task.is_text:
+        return PREDICT.format(cells="int", features=f"    {ONE_HOT}", scaled="1.0 * a", answer="a")
     return PREDICT.format(
         cells="object" if has_text else "float",
         features="\n".join(f"    {line}" for line in _features(features, has_text)),
@@ -103,6 +110,12 @@ def _definition(layer: PlainLayer) -> str:
 
 
 def _numbers(run: Run) -> Iterator[str]:
+    if not run.setup.task.is_text:
+        yield from _coding(run)
+    yield from _layers(run)
+
+
+def _coding(run: Run) -> Iterator[str]:
     coding = run.setup.data.coding
     yield "# Fitted on the training rows: what stands in for a missing input, and the scaling."
     yield f"FILL = {coding.fill.tolist()}"
@@ -111,7 +124,11 @@ def _numbers(run: Run) -> Iterator[str]:
     for side, scale in ("INPUT", coding.inputs), ("OUTPUT", coding.targets):
         yield f"{side}_OFFSET = {scale.offset.tolist()}"
         yield f"{side}_UNIT = {scale.unit.tolist()}"
-    yield "\n# Each layer's kind, its activation, its silenced neurons and its parameters."
+    yield ""
+
+
+def _layers(run: Run) -> Iterator[str]:
+    yield "# Each layer's kind, its activation, its silenced neurons and its parameters."
     yield "LAYERS = ["
     for layer in plain_layers(run):
         chosen = layer.settings

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nnviz.data.dataset import Dataset
 from nnviz.data.tasks import TableTask, Task
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer
@@ -32,9 +33,15 @@ def changes(before: Setup, after: Setup) -> list[Change]:
     rows = [f"{len(setup.task.inputs):,}" for setup in (before, after)]
     if rows[0] != rows[1]:
         found.append(Change("Rows", *rows))
-    elif before.data is not after.data and not np.array_equal(before.data.x, after.data.x):
+    elif before.data is not after.data and not _has_same_inputs(before.data, after.data):
         found.append(Change("Inputs", "as they were", "changed"))
     return found
+
+
+def _has_same_inputs(one: Dataset, other: Dataset) -> bool:
+    if one.task.is_text:
+        return one.task.changes_from(other.task).keys().isdisjoint({"text", "window"})
+    return np.array_equal(one.x[:], other.x[:])
 
 
 def network_changes(run: Run) -> dict[int, str]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from nnviz.data.dataset import prepare
 from nnviz.data.split import TEST, first_copies
-from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
+from nnviz.data.tasks import ClassificationTask, SequenceTask, Task, TextTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
@@ -25,13 +25,14 @@ SIGNIFICANCE = 0.05  # How often chance may pass for a real difference.
 
 def folds_for(setups: Sequence[Setup], count: int) -> Integers:
     """Each row's fold, the same for all the setups. No setup's test rows are in any fold."""
-    first, *others = tasks = [setup.task for setup in setups]
-    tables = [task for task in tasks if not isinstance(task, SequenceTask)]
+    tasks = [setup.task for setup in setups]
+    tables = [task for task in tasks if not isinstance(task, SequenceTask | TextTask)]
     if len(tables) < len(tasks):
         raise InputError(
-            "A sequence cannot be cross-validated: its rows overlap, "
+            f"A {tasks[0].kind} cannot be cross-validated: its rows overlap, "
             "so a fold would be scored on values that the network has learned."
         )
+    first, *others = tables
     if any(
         task.kind != first.kind or not np.array_equal(task.wanted, first.wanted) for task in others
     ):
@@ -60,7 +61,7 @@ def folds_for(setups: Sequence[Setup], count: int) -> Integers:
 def fold_start(run: Run, folds: Integers, fold: int) -> Run:
     """The run at epoch 0, with only the other folds' rows to scale, train and validate on."""
     setup, data, task = run.setup, run.setup.data, run.setup.task
-    assert not isinstance(task, SequenceTask)
+    assert not isinstance(task, SequenceTask | TextTask)
     rows, answers = np.flatnonzero((folds != fold) & (folds != NO_FOLD)), task.answers
     share = len(data.validation_rows) / (len(data.validation_rows) + len(data.train_rows))
     task = task.with_rows(task.inputs[rows], [answers[row] for row in rows.tolist()])

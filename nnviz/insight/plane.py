@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnviz.data.tasks import SequenceTask, Task
+from nnviz.data.tasks import SequenceTask, Task, TextTask
 from nnviz.engine.arrays import Array
 
 SAMPLE = 2000  # Rows enough to judge a column by.
@@ -43,7 +43,7 @@ class Plane:
 
 def number_columns(task: Task) -> list[int]:
     """The inputs that can be an axis. One pixel of a picture says too little."""
-    if isinstance(task, SequenceTask) or task.is_pictures:
+    if isinstance(task, SequenceTask | TextTask) or task.is_pictures:
         return []
     return [k for k, name in enumerate(task.columns) if name not in task.categories]
 

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from nnviz.data.tasks import ClassificationTask, SequenceTask
+from nnviz.data.tasks import ClassificationTask, SequenceTask, TextTask
 from nnviz.experiment.run import Run
 from nnviz.insight import scores
 from nnviz.insight.backtest import TOO_LONG_TO_BACKTEST, backtest, forecast_range
 from nnviz.insight.doctor import diagnose
 from nnviz.insight.importance import has_importance, importance, is_too_large
+from nnviz.insight.writing import sample
 
 
 def report(run: Run) -> dict[str, Any]:
@@ -27,6 +28,8 @@ def report(run: Run) -> dict[str, Any]:
         notes.append(scores.early_stopping_note(run))
     if isinstance(task, ClassificationTask):
         results |= _of_classes(run, task)
+    elif isinstance(task, TextTask):
+        results |= _accuracies(run) | {"sample": sample(run)}
     elif len(data.test_rows):
         results["test_r2"] = answers.r2(data.test_rows)
         if not isinstance(task, SequenceTask):  # Its baseline is to repeat the last value.
@@ -47,15 +50,18 @@ def report(run: Run) -> dict[str, Any]:
     return results | {"notes": notes, "findings": findings}
 
 
-def _of_classes(run: Run, task: ClassificationTask) -> dict[str, Any]:
+def _accuracies(run: Run) -> dict[str, Any]:
     data, rows = run.setup.data, run.setup.data.test_rows
-    results: dict[str, Any] = {
-        "classes": list(task.classes),
-        "train_accuracy": run.answers.accuracy(data.train_rows),
-    }
+    results = {"train_accuracy": run.answers.accuracy(data.train_rows)}
     if len(rows):
         results["test_accuracy"] = run.answers.accuracy(rows)
         results["baseline_accuracy"] = scores.baseline_accuracy(data, rows)
+    return results
+
+
+def _of_classes(run: Run, task: ClassificationTask) -> dict[str, Any]:
+    results = {"classes": list(task.classes), **_accuracies(run)}
+    if len(rows := run.setup.data.test_rows):
         found = scores.class_scores(scores.confusion_matrix(run, rows))._asdict()
         results["per_class"] = {
             str(name): {score: float(values[k]) for score, values in found.items()}

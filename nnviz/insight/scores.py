@@ -5,28 +5,34 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.data.dataset import Dataset
-from nnviz.data.tasks import ClassificationTask
+from nnviz.data.tasks import ClassificationTask, RegressionTask, SequenceTask, TextTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
 
 
+def _class_numbers(data: Dataset) -> Integers:
+    """The classes of a text are its characters."""
+    if isinstance(data.task, TextTask):
+        return data.task.next_numbers
+    assert isinstance(data.task, ClassificationTask)
+    return data.task.class_numbers
+
+
 def commonest_class(data: Dataset) -> int:
     """Of the training rows, as its place among the classes."""
-    assert isinstance(data.task, ClassificationTask)
-    return int(np.bincount(data.task.class_numbers[data.train_rows]).argmax())
+    return int(np.bincount(_class_numbers(data)[data.train_rows]).argmax())
 
 
 def baseline_accuracy(data: Dataset, rows: Integers) -> float:
     """What always answering the commonest training class scores on these rows."""
-    assert isinstance(data.task, ClassificationTask)
-    actual = data.task.class_numbers[rows]
+    actual = _class_numbers(data)[data.scored(rows)]
     return float(np.mean(actual == commonest_class(data))) if len(rows) else np.nan
 
 
 @np.errstate(all="ignore")
 def baseline_r2(data: Dataset, rows: Integers) -> float:
     """What always answering the training rows' mean scores on these rows. It is 0 at best."""
-    assert not isinstance(data.task, ClassificationTask)
+    assert isinstance(data.task, RegressionTask | SequenceTask)
     if len(rows) < 2:
         return np.nan
     actual, guess = data.task.targets[rows], data.task.targets[data.train_rows].mean(axis=0)

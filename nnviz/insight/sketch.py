@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnviz.data.tasks import ClassificationTask, SequenceTask
+from nnviz.data.tasks import ClassificationTask, SequenceTask, TextTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
 from nnviz.insight.plane import Plane, is_drawable
+from nnviz.insight.writing import sample
 
 WORK = 2_000_000  # Grid points × weights.
 MOST_DOTS = 80
@@ -30,12 +31,19 @@ class LineSketch(NamedTuple):
     line: Array
 
 
-Sketch = MapSketch | LineSketch
+class TextSketch(NamedTuple):
+    caption: str
+    text: str
+
+
+Sketch = MapSketch | LineSketch | TextSketch
 
 
 @np.errstate(all="ignore")
 def sketch_of(run: Run) -> Sketch:
     task, answers = run.setup.task, run.answers
+    if isinstance(task, TextTask):
+        return TextSketch("The start of what it writes", sample(run, length=60))
     if isinstance(task, SequenceTask):
         count, horizon = len(task.values), run.about.horizon
         places = np.arange(count + horizon, dtype=float)

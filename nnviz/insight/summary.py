@@ -1,8 +1,11 @@
 """A report as plain text, for the terminal."""
 
 import math
+import re
 from collections.abc import Iterator
 from typing import Any
+
+from nnviz.data.texts import visible
 
 MOST_INPUTS = 10
 # A score, and the key of what guessing would get in its place.
@@ -11,12 +14,13 @@ BASELINES = {
     "test_r2": "baseline_r2",
     "backtest_error": "baseline_error",
 }
-TOLD_APART = "per_class", "importance", "cross_validation", "notes", "findings"
+TOLD_APART = "sample", "per_class", "importance", "cross_validation", "notes", "findings"
 
 
 def summary(results: dict[str, Any]) -> str:
     lines = list(_scores(results))
     for key, section in (
+        ("sample", _sample),
         ("per_class", _classes),
         ("importance", _inputs),
         ("cross_validation", _folds),
@@ -48,6 +52,16 @@ def _scores(results: dict[str, Any]) -> Iterator[str]:
             guess = "repeating the last value" if key == "backtest_error" else "guessing"
             line += f"  ({guess} gets {in_text(results[BASELINES[key]])})"
         yield line
+
+
+def _sample(text: str) -> Iterator[str]:
+    yield "It writes:"
+    yield printable(text)
+
+
+def printable(text: str) -> str:
+    """Without the control characters that a terminal would obey."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: visible(found[0]), text)
 
 
 def _classes(per_class: dict[str, dict[str, float]]) -> Iterator[str]:

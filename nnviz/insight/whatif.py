@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnviz.data.tasks import ClassificationTask
+from nnviz.data.tasks import ClassificationTask, TextTask
 from nnviz.engine import activations, initial, optimizers, schedules
 from nnviz.engine.arrays import Integers
 from nnviz.experiment import edits
@@ -201,7 +201,7 @@ class Outcome:
         run: Run, seconds: float = np.nan, finished: bool = True, keep: bool = True
     ) -> "Outcome":
         data, answers = run.setup.data, run.answers
-        is_classifier = isinstance(data.task, ClassificationTask)
+        is_classifier = isinstance(data.task, ClassificationTask | TextTask)
         rows = data.validation_rows if len(data.validation_rows) else data.judged_rows
 
         def error(on: Integers) -> float:
@@ -224,10 +224,10 @@ class Outcome:
 
 def share_validation(setups: Sequence[Setup]) -> bool:
     """Do their validation errors measure the same thing, so that they can be ranked?"""
-    first, rows = setups[0], setups[0].data.validation_rows
+    first, rows = setups[0], setups[0].examples.validation_rows
     return len(rows) > 0 and all(
         setup.training.loss == first.training.loss
-        and np.array_equal(setup.data.validation_rows, rows)
+        and np.array_equal(setup.examples.validation_rows, rows)
         and np.array_equal(setup.examples.t[rows], first.examples.t[rows])
         for setup in setups
     )

@@ -9,6 +9,7 @@ from nnviz.experiment.trainer import trained
 
 FOUNDING = ("squares", "squares-naive", "ring", "ring-naive")  # They have tests of their own.
 LARGE = ("mnist", "autoencoder")  # See test_pictures.py, and benchmarks/pictures.py for whole runs.
+ELSEWHERE = (*FOUNDING, *LARGE, "words")  # See test_texts.py.
 LEAST = {"spiral": 0.97, "digits": 0.95, "iris": 0.9}
 
 
@@ -18,7 +19,7 @@ def score(run):
     return answers.accuracy(rows) if data.task.kind == "classification" else answers.r2(rows)
 
 
-@pytest.mark.parametrize("name", [name for name in files.EXAMPLES if name not in FOUNDING + LARGE])
+@pytest.mark.parametrize("name", [name for name in files.EXAMPLES if name not in ELSEWHERE])
 def test_every_example_learns(name):
     start = files.example(name)
     for seed in range(5):

@@ -38,7 +38,7 @@ def test_a_table_that_has_the_rows_gets_validation_and_patience():
 
 
 def test_no_example_has_validation_rows():
-    assert not any(counts(files.example(name))[1] for name in files.EXAMPLES)
+    assert [name for name in files.EXAMPLES if counts(files.example(name))[1]] == ["words"]
 
 
 def test_a_sequence_is_validated_just_before_its_test():

@@ -13,7 +13,7 @@ from nnviz.folders import RESOURCES
 from nnviz.insight.doctor import CODES, diagnose
 
 EXAMPLES = sorted(path.name.removesuffix(".nnviz") for path in (RESOURCES / "examples").iterdir())
-SLOW = "mnist", "autoencoder"  # benchmarks/pictures.py trains these, and shows any findings.
+SLOW = "mnist", "autoencoder", "words"  # The benchmarks train these, and show any findings.
 
 
 def codes(run):

@@ -5,7 +5,7 @@ from making import classification, regression, typed
 from nnviz.experiment import edits, files
 from nnviz.experiment.trainer import trained
 from nnviz.insight.changes import changes
-from nnviz.insight.sketch import MapSketch, sketch_of
+from nnviz.insight.sketch import MapSketch, TextSketch, sketch_of
 from nnviz.insight.whatif import SETTINGS, trial, variants
 from nnviz.problems import InputError
 
@@ -91,6 +91,9 @@ def test_the_picture_of_the_ring_has_the_disc_in_its_middle():
 @pytest.mark.parametrize("name", files.EXAMPLES)
 def test_every_example_has_a_picture(name):
     sketch = sketch_of(files.example(name))
+    if isinstance(sketch, TextSketch):
+        assert len(sketch.text) == 60
+        return
     shown = sketch.strengths if isinstance(sketch, MapSketch) else sketch.dots
     assert shown.size > 1
     assert 0 <= shown.min() <= shown.max() <= 1

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from nnviz.data.numbers import Mark
 from nnviz.data.source import Dialect, Source, sha256_of
@@ -32,7 +32,7 @@ class Choices(NamedTuple):
 
     targets: tuple[str, ...] = ()
     ignored: tuple[str, ...] = ()
-    kind: Kind | None = None
+    kind: Kind | Literal["text"] | None = None
     encoding: str | None = None
     decimal: Mark | None = None
     dates: Order | None = None
@@ -303,4 +303,5 @@ def first_guess(
     if free and not targets:
         targets = [columns.index(roles.target_among([columns[k] for k in free]))]
     reading = reading.with_targets(*targets)
+    assert choices.kind != "text", "A text is not read as a table."
     return reading.with_kind(choices.kind) if choices.kind else reading

@@ -42,6 +42,10 @@ def encoding_of(path: Path) -> str:
     return name
 
 
+def guess_note(encoding: str) -> str:
+    return f"Its letters were read as {encoding}. If they look wrong, name its encoding."
+
+
 @contextmanager
 def opened(path: Path, encoding: str) -> Iterator[IO[str]]:
     try:
@@ -67,7 +71,7 @@ def _sheets(text: IO[str], watcher: Watcher, guess: str | None = None) -> tuple[
         height, end = height + piece.count("\n"), piece[-1]
         is_plain &= piece.isascii() and "\n" in piece and "\0" not in piece
         if guess and not piece.isascii():
-            notes = [f"Its letters were read as {guess}. If they look wrong, name its encoding."]
+            notes = [guess_note(guess)]
     height += end != "\n"
 
     def lines(separator: str = "") -> Iterator[str]:

@@ -150,7 +150,8 @@ def stand_ins(context: Any, builder: Any, signature: Any, codes: Any) -> list[An
             row_step = builder.sdiv(builder.extract_value(array.strides, 0), INTEGER(8))
             return Grid(array.data, rows, columns, Value(row_step))
         if isinstance(kind, types.BaseNamedTuple):
-            return kind.instance_class(*map(Value, cgutils.unpack_tuple(builder, code)))
+            parts = cgutils.unpack_tuple(builder, code)
+            return kind.instance_class(*map(stand_in, kind.types, parts))
         return Value(code)
 
     BUILDER.set(builder)

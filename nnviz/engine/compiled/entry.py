@@ -38,6 +38,7 @@ from nnviz.engine.compiled.cache import keep_on_disk
 from nnviz.engine.compiled.calls import OPTIONS, Function
 from nnviz.engine.compiled.loops import elementwise, for_each_in, row_by_row
 from nnviz.engine.layer import LayerLayout
+from nnviz.engine.one_hot import OneHotRows, Table
 from nnviz.engine.training import Examples, Rule, Workspace
 
 AS_THEY_STAND = (
@@ -181,8 +182,15 @@ def packed(net: layout.Network) -> PackedNetwork:
     return PackedNetwork(np.array(rows, record_type(net.kind_names)), net.mask, net.tables)
 
 
-def call(net: layout.Network, *arguments: Any) -> int:
-    return int(training_loop(net.kind_names)(packed(net), *arguments))
+def packed_table(table: Table) -> Any:
+    if isinstance(table, OneHotRows):
+        return loops.PackedOneHotRows(table.numbers, table.steps, table.kinds)
+    return table
+
+
+def call(net: layout.Network, rule: Rule, examples: Examples, *arguments: Any) -> int:
+    examples = examples._replace(x=packed_table(examples.x), t=packed_table(examples.t))
+    return int(training_loop(net.kind_names)(packed(net), rule, examples, *arguments))
 
 
 def answer(
@@ -195,9 +203,9 @@ def answer(
     answering_loop(net.kind_names)(packed(net), parameters, buffers, x, z, y)
 
 
-def train(net: layout.Network, *arguments: Any) -> int:
+def train(net: layout.Network, rule: Rule, examples: Examples, *arguments: Any) -> int:
     """As `training.train`."""
-    return call(net, *arguments, False)
+    return call(net, rule, examples, *arguments, False)
 
 
 def measure(

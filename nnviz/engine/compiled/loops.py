@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sized
 from inspect import signature
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,7 +60,26 @@ def reduce(combine: Function, neutral: float, count: Any, term: Callable[[Span],
     return total
 
 
-def take_rows(table: Grid, rows: Grid, out: Grid) -> None:
+class PackedOneHotRows(NamedTuple):
+    """`OneHotRows`, as compiled code can hold them."""
+
+    numbers: Any
+    steps: Any
+    kinds: Any
+
+
+def take_one_hot_rows(table: PackedOneHotRows, rows: Grid, out: Grid) -> None:
+    for span in spans(out.size):
+        out[0, span] = 0.0
+    for r in loop(out.rows):
+        for step in loop(table.steps):
+            out[r, Span(step * table.kinds + table.numbers[0, rows[0, r] + step], 1)] = 1.0
+
+
+def take_rows(table: Grid | PackedOneHotRows, rows: Grid, out: Grid) -> None:
+    if isinstance(table, PackedOneHotRows):
+        take_one_hot_rows(table, rows, out)
+        return
     for r in loop(out.rows):
         row = rows[0, r]
         for span in fitted_spans(out.columns):

@@ -11,12 +11,13 @@ from nnviz.data.features import EXTRAS
 from nnviz.data.generators import Curve, Points, Recipe, Remember
 from nnviz.data.numbers import UNKNOWN, numbers, written
 from nnviz.data.sequences import SequenceTask
-from nnviz.data.tasks import TableTask
+from nnviz.data.tasks import TableTask, TextTask
 from nnviz.experiment import edits, files
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import About
 from nnviz.gui.editors.form import Form
 from nnviz.gui.editors.gallery import GalleryButton, example
+from nnviz.gui.editors.text_box import TextBox
 from nnviz.gui.files.file_commands import FileCommands
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.theme import GAP
@@ -112,11 +113,15 @@ class Extras(QWidget):
 
 
 def generator_of(run: Run) -> Recipe | None:
-    return None if isinstance(run.setup.task, SequenceTask) else run.setup.task.generator
+    return None if isinstance(task := run.setup.task, SequenceTask | TextTask) else task.generator
 
 
 def about_forecast(run: Run) -> About | None:
     return run.about if isinstance(run.setup.task, SequenceTask) else None
+
+
+def applies(run: Run, name: str) -> bool:
+    return name != "scaling" or not run.setup.task.is_text
 
 
 class DataEditor(QWidget):
@@ -129,9 +134,8 @@ class DataEditor(QWidget):
         self.summary = label(role="quiet")
 
         def task(schema: type[BaseTask], *names: str) -> Form:
-            return Form(
-                session, schema, names, lambda run: run.setup.task, edits.with_task_settings
-            )
+            write = edits.with_task_settings
+            return Form(session, schema, names, lambda run: run.setup.task, write, applies)
 
         def recipe(schema: type[Recipe], *names: str) -> Form:
             return Form(session, schema, names, generator_of, edits.with_generator)
@@ -146,6 +150,8 @@ class DataEditor(QWidget):
         self.more = Disclosure(session.look, "More settings", rare)
         common = (
             self.values,
+            TextBox(session),
+            task(TextTask, "window"),
             task(SequenceTask, "window", "predict"),
             recipe(Remember, "gap", "symbols"),
             recipe(Recipe, "rows", "noise"),
@@ -156,7 +162,10 @@ class DataEditor(QWidget):
     @Slot()
     def _show(self) -> None:
         run, task = self.session.run, self.session.run.setup.task
-        self.summary.setVisible(isinstance(task, TableTask) and generator_of(run) is None)
+        self.summary.setVisible(isinstance(task, TableTask | TextTask) and not generator_of(run))
+        if isinstance(task, TextTask):
+            self.summary.setText(f"{len(task.text):,} characters, {task.outputs:,} kinds")
+            return
         rows, tests = len(task.inputs), int(run.setup.data.held_out.sum())
         held_out = f"{tests:,}" if tests else "none"
         size = "1 row" if rows == 1 else f"{rows:,} rows"

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPen, QPixmap, QTransform
 from PySide6.QtWidgets import QButtonGroup, QGridLayout, QMenu, QSizePolicy, QWidget, QWidgetAction
 
-from nnviz.data.tasks import ClassificationTask, SequenceTask, TableTask, Task
+from nnviz.data.tasks import ClassificationTask, NumericTask, SequenceTask, TableTask, TextTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment import files
 from nnviz.gui.files.file_commands import FileCommands
@@ -21,7 +21,7 @@ from nnviz.insight.samples import sampled
 SIDE = 160  # Of a thumbnail, in pixels: enough for a dense screen.
 
 
-def _flattened(task: Task) -> Array:
+def _flattened(task: NumericTask) -> Array:
     """Two coordinates for each row."""
     if isinstance(task, SequenceTask):
         return np.column_stack([np.arange(len(task.values)), task.values])
@@ -46,10 +46,25 @@ def _mosaic(task: TableTask, look: Look) -> QIcon:
     return QIcon(QPixmap.fromImage(image.scaled(SIDE, SIDE)))
 
 
+def _lines(task: TextTask, look: Look) -> QIcon:
+    """Its first few words."""
+    picture = QPixmap(SIDE, SIDE)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        font = look.font(bold=True)
+        font.setPixelSize(SIDE // 5)
+        painter.setFont(font)
+        painter.setPen(QColor(look.theme.accent))
+        painter.drawText(picture.rect(), "\n".join(task.text.split()[:4]))
+    return QIcon(picture)
+
+
 def thumbnail(name: str, look: Look) -> QIcon:
     run, theme = example(name), look.theme
     if isinstance(run.setup.task, TableTask) and run.setup.task.is_pictures:
         return _mosaic(run.setup.task, look)
+    if isinstance(run.setup.task, TextTask):
+        return _lines(run.setup.task, look)
     task, points = run.setup.task, _flattened(run.setup.task)
     size, markers = (9 if len(points) > 8 else 36), ["o"] * len(points)
     colours = [QColor(theme.ink)] * len(points)

@@ -10,9 +10,10 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
 
+from nnviz.data.prose import is_prose
 from nnviz.data.tables.cells import Watcher
 from nnviz.data.tables.reading import SUFFIXES, Reading, read_text
-from nnviz.data.tasks import SequenceTask
+from nnviz.data.tasks import SequenceTask, TextTask
 from nnviz.experiment import edits, files
 from nnviz.experiment.run import Run
 from nnviz.experiment.trainer import rewound
@@ -35,6 +36,10 @@ from nnviz.problems import InputError
 def example_work(name: str) -> Work:
     run = files.example(name)
     return Work(run, run.about.title, is_example=True)
+
+
+def text_work(name: str, text: str) -> Work:
+    return Work(with_answers(edits.new_run(TextTask.of(text=text), name)), name)
 
 
 class Imported(NamedTuple):
@@ -64,13 +69,17 @@ class FileCommands(QObject):
         task = SequenceTask.of(values=[1, 3, 6, 10, 15, 21, 28, 36, 45, 55])
         self.replace_with(Work(edits.new_run(task), "Untitled"))
 
+    def new_text(self) -> None:
+        task = TextTask.of(text="Type or paste a text of your own here, and press Play. ")
+        self.replace_with(Work(edits.new_run(task), "Untitled"))
+
     def new_hand_calculation(self) -> None:
         run = edits.hand_calculation()
         self.replace_with(Work(run, run.about.title))
 
     def choose_file(self) -> None:
         tables = " ".join(f"*{suffix}" for suffix in SUFFIXES)
-        kinds = f"Networks and tables (*{files.SUFFIX} {tables});;All files (*)"
+        kinds = f"Networks, tables and texts (*{files.SUFFIX} {tables});;All files (*)"
         if path := file_to_open(self.window, "Open", kinds):
             self.open(str(path))
 
@@ -85,8 +94,8 @@ class FileCommands(QObject):
         self.session.finish_saving()  # It may be this very file.
 
         def read(watcher: Watcher) -> Work | Imported:
-            if pictures := files.open_pictures(source, watcher=watcher):
-                return Work(with_answers(pictures), pictures.about.title)
+            if run := files.open_text(source) or files.open_pictures(source, watcher=watcher):
+                return Work(with_answers(run), run.about.title)
             if files.is_table(source):
                 return imported(path.name, files.read_table(path, watcher))
             written_at = files.written_at(path)  # First, so that no later change is missed.
@@ -106,8 +115,14 @@ class FileCommands(QObject):
             self.loader.start(path.name, read, take)
 
     def paste(self) -> None:
-        text, name = QGuiApplication.clipboard().text(), "Pasted table"
-        if text.strip():
+        self.open_pasted(QGuiApplication.clipboard().text())
+
+    def open_pasted(self, text: str) -> None:
+        """Prose, or a table's cells."""
+        name = "Pasted text" if is_prose(text) else "Pasted table"
+        if is_prose(text):
+            self.loader.start(name, lambda _: text_work(name, text), self.replace_with)
+        elif text.strip():
             self.loader.start(name, lambda w: imported(name, read_text(text, w)), self.take_table)
         else:
             self.session.problem.emit("The clipboard holds no text. Copy a table's cells first.")

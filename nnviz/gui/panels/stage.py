@@ -30,6 +30,7 @@ from nnviz.gui.views.pictures.pad import Pad
 from nnviz.gui.views.pieces import PiecesPlot
 from nnviz.gui.views.rate import RatePlot
 from nnviz.gui.views.space.view import SpacePlot
+from nnviz.gui.views.text.view import WritingView
 from nnviz.gui.views.weights import WeightSpread, WeightTraces
 from nnviz.gui.views.worksheet.view import WorksheetView
 
@@ -46,6 +47,7 @@ class Stage(QSplitter):
         views = [*drawings, *insides, self.worksheet, landscape, compare, DataGrid(s)]
         self.network = Panel(s, "network", "", views)
         outputs = (
+            WritingView,
             Pad,
             Gallery,
             Reconstructions,

@@ -25,8 +25,7 @@ class Answerer(QObject):
     @Slot()
     def _follow(self) -> None:
         session, run = self.session, self.session.run
-        is_cached = "outputs" in vars(run.answers)
-        is_quick = is_cached or len(run.setup.data.x) * run.setup.cost < SLOW
+        is_quick = run.answers.is_prepared or run.setup.answering_cost < SLOW
         if is_quick or session.answered.setup.task is not run.setup.task:
             session.answered = run
         elif not self._background.busy:
@@ -43,5 +42,5 @@ class Answerer(QObject):
 
 def with_answers(run: Run) -> Run:
     """Call it on another thread than the window's, which then finds them cached."""
-    _ = run.answers.outputs, run.answers.train_error
+    run.answers.prepare()
     return run

@@ -51,7 +51,7 @@ class Worker(QThread):
         self._closing = False
         self._trainer, self._answering = Trainer(first), ThreadPoolExecutor(1, "answers")
         self._is_sound = True  # A failure may have left the trainer's arrays half changed.
-        self._prepared = {(first.setup.net.kind_names, first.setup.has_extras)}
+        self._prepared = {first.setup.compiled_parts}
         self._preparation: Job | None = None
         self._paid_until = 0.0  # The time up to which the speed's epochs have been trained.
 
@@ -103,7 +103,7 @@ class Worker(QThread):
             return self._job
 
     def _compile(self, run: Run) -> None:
-        if (parts := (run.setup.net.kind_names, run.setup.has_extras)) not in self._prepared:
+        if (parts := run.setup.compiled_parts) not in self._prepared:
             self._prepared.add(parts)
             self.compiling.emit()
             try:
@@ -160,7 +160,7 @@ class Worker(QThread):
     def _send(self) -> None:
         if self._unsent and not self._drawing:
             snapshot, self._unsent, self._drawing = self._unsent, None, True
-            if len(snapshot.run.setup.data.x) * snapshot.run.setup.cost < SLOW_ANSWERS:
+            if snapshot.run.setup.answering_cost < SLOW_ANSWERS:
                 self.trained.emit(snapshot)
             else:
                 self._answering.submit(self._answer_and_send, snapshot)
@@ -168,6 +168,6 @@ class Worker(QThread):
     def _answer_and_send(self, snapshot: Snapshot) -> None:
         """On a third thread, so that neither training nor the window waits for the answers."""
         try:
-            _ = snapshot.run.answers.outputs, snapshot.run.answers.train_error  # They are cached.
+            snapshot.run.answers.prepare()
         finally:
             self.trained.emit(snapshot)

@@ -11,6 +11,7 @@ from nnviz.data import grid
 from nnviz.data.tasks import SequenceTask, Task
 from nnviz.experiment import edits
 from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.widgets import Button, Index, Role, Table, column, row
 from nnviz.gui.views.base import View
@@ -93,6 +94,9 @@ class DataGrid(View):
         self.menu.addAction("Remove This Column", self._remove_column)
         self.menu.addAction("Rename This Column…", lambda: self._rename(self._column()))
         self.tools.setLayout(row(self.add, self.remove, columns))
+
+    def suits(self, setup: Setup) -> bool:
+        return not setup.task.is_text
 
     def arrange(self, run: Run) -> None:
         self.cells.show_task(run.entered.task)

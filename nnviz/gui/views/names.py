@@ -65,6 +65,8 @@ def answer_text(run: Run, outputs: Array) -> str:
     task = run.setup.task
     if isinstance(task, ClassificationTask):
         return str(task.classes[run.answers.class_numbers(outputs[None])[0]])
+    if task.is_text:
+        return task.output_names[int(outputs.argmax())]
     return ", ".join(figure(output, 4) for output in outputs[:4])
 
 

@@ -65,7 +65,7 @@ class PerceptronPlot(Plot):
         ending = "" if data.task.scaling == "none" else ", scaled"
         self.start_afresh(*(name + ending for name in data.input_names))
         self.shown_rows = sampled(np.arange(len(data.x)), MOST_DOTS)
-        ends = np.vstack([data.x, np.zeros(2)])  # The arrows start from 0.
+        ends = np.vstack([data.x[:], np.zeros(2)])  # The arrows start from 0.
         self.reach = float(np.abs(ends).max()) or 1.0
         margin = (0.55 if len(data.x) <= 10 else 0.03) * self.reach
         self.bounds = snug(None, ends.min(axis=0) - margin, ends.max(axis=0) + margin)

@@ -64,6 +64,7 @@ def command_table(
             Command(
                 "hand_calculation", "New &Hand Calculation", file_commands.new_hand_calculation
             ),
+            Command("new_text", "New &Text", file_commands.new_text),
             Command("open", "&Open…", file_commands.choose_file, Key.Open),
             Command("open_pictures", "Open &Folder of Pictures…", file_commands.choose_folder),
             Submenu("Open E&xample", file_commands.fill_examples),
@@ -81,7 +82,7 @@ def command_table(
             Command("undo", "&Undo", session.undo, Key.Undo),
             Command("redo", "&Redo", session.redo, Key.Redo),
             SEPARATOR,
-            Command("paste", "&Paste Table", file_commands.paste, Key.Paste),
+            Command("paste", "&Paste Table or Text", file_commands.paste, Key.Paste),
             Command("columns", "Table &Columns…", preview.show_open_table),
             Command("notes", "&Notes…", partial(edit_notes, window, session)),
         ],

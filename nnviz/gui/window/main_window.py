@@ -97,14 +97,17 @@ class Window(QMainWindow):
             self.commands[name].setEnabled(bool(steps))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
+        data = event.mimeData()
+        is_text = data.hasText() and not data.hasUrls() and event.source() is None
+        if is_text or any(url.isLocalFile() for url in data.urls()):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
         event.acceptProposedAction()
-        self.file_commands.open(
-            next(u for u in event.mimeData().urls() if u.isLocalFile()).toLocalFile()
-        )
+        if paths := [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]:
+            self.file_commands.open(paths[0])
+        else:
+            self.file_commands.open_pasted(event.mimeData().text())
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.ignore()  # A fault in asking or saving must leave the work open.

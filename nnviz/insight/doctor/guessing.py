@@ -82,6 +82,8 @@ def no_better_than_guessing(patient: Patient) -> Finding | None:
         return _no_better_than_repeating(patient)
     if not run.epoch:
         return None
+    if task.is_text:
+        return _no_better_than_counting(patient)
     if patient.is_hopeless:
         verdict = "It does no better than guessing on its own training rows."
         rows = patient.train.answered_by(patient.model)
@@ -136,6 +138,23 @@ def _no_better_than_repeating(patient: Patient) -> Finding | None:
         "about the next step, and the last value is the best forecast that there is.",
         Place("output"),
         _way_out(patient, "Trust the range more than the forecast"),
+    )
+
+
+def _no_better_than_counting(patient: Patient) -> Finding | None:
+    """A text's own training error says little once it is learned by heart, so both count."""
+    answers, guess = patient.run.answers, patient.guessing_error
+    error = np.fmax(answers.train_error, answers.validation_error)
+    if not (patient.is_hopeless or (patient.run.finished and error > 0.95 * guess)):
+        return None
+    return Finding(
+        "no_better_than_guessing",
+        f"It does no better than knowing how common each character is: its error is "
+        f"{number(error)}, and that alone gives {number(guess)}.",
+        "It has found nothing in the characters before that tells it the next one. The text may "
+        "be too short to show a pattern, or the training may not suit it.",
+        Place("output"),
+        _way_out(patient, "Give it a longer text"),
     )
 
 

@@ -63,6 +63,8 @@ def _rise(patient: Patient) -> tuple[str, int] | None:
 
 def _gap(patient: Patient) -> str | None:
     """It explains its training rows far better than any others."""
+    if patient.setup.task.is_text:  # A short one is learned by heart, and `_rise` shows the harm.
+        return None
     if patient.unexplained > 0.4 or not patient.unseen:
         return None
     misses = patient.unseen.squared_errors / patient.spread

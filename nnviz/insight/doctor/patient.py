@@ -14,7 +14,7 @@ from nnviz.data.dataset import prepare
 from nnviz.data.split import FEWEST_ROWS_TO_SPLIT, TEST, first_copies
 from nnviz.data.tasks import RegressionTask, TableTask
 from nnviz.engine.arrays import Array, Integers, Mask
-from nnviz.engine.losses import LOSSES
+from nnviz.engine.losses import LOSSES, total_loss
 from nnviz.engine.model import Model, Trace
 from nnviz.experiment.history import History
 from nnviz.experiment.run import Run
@@ -86,7 +86,8 @@ class Patient:
         self.validation = self.sample(self.setup.data.validation_rows)
 
     def sample(self, rows: Integers) -> Sample:
-        return Sample(self.setup.examples.x, self.setup.examples.t)[self._few_of(rows)]
+        few = self._few_of(rows)
+        return Sample(self.setup.examples.x[few], self.setup.examples.t[few])
 
     def _few_of(self, rows: Integers) -> Integers:
         work = PICTURE_SAMPLE_WORK if self.setup.net.has_patches else SAMPLE_WORK
@@ -113,7 +114,16 @@ class Patient:
 
     @property
     def is_high(self) -> bool:
+        if self.setup.task.is_text:  # Much of any text is chance, so a good error is still high.
+            return self.run.answers.train_error > 0.95 * self.guessing_error
         return self.unexplained > HIGH
+
+    @cached_property
+    def guessing_error(self) -> float:
+        """On a text: the training error of odds that say only how common each character is."""
+        t = self.setup.examples.t[self.setup.examples.train_rows]
+        shares = np.broadcast_to(t.mean(axis=0), t.shape)
+        return total_loss(self.loss, shares, shares, t) / len(t)
 
     @cached_property
     def unseen(self) -> Answered | None:
@@ -195,6 +205,8 @@ class Patient:
         """Is the error high, level, and going to stay so? Many healthy networks start slowly."""
         if not (self.is_high and self.plateau):
             return False
+        if self.setup.task.is_text:
+            return True
         ahead = _steps(self._copy.setup, self._affordable_epochs(self._copy))
         seen, planned = (_steps(self.setup, n) for n in (self.run.epoch, self.training.epochs))
         # The less far it is affordable to look, the smaller the fall that gives hope.
@@ -211,7 +223,7 @@ class Patient:
     @property
     def is_hopeless(self) -> bool:
         """Has it learned nothing, and will it learn nothing?"""
-        return self.is_stuck and self.outlook > 0.99
+        return self.is_stuck and (self.setup.task.is_text or self.outlook > 0.99)
 
     def outcome(self, fix: Fix) -> float:
         """What a mended copy leaves unexplained. Learning rows by heart does not count."""
@@ -237,6 +249,8 @@ class Patient:
 
     def cure(self, fixes: Iterable[Fix]) -> Fix | None:
         """A fix that does much better on a copy than going on does, and than those before it."""
+        if self.setup.task.is_text:  # A copy could only learn its few windows by heart.
+            return None
         best, lowest = None, self.outlook
         for fix in fixes:
             if self.beats(outcome := self.outcome(fix), lowest):

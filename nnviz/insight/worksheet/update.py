@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnviz.data.split import PARTS
+from nnviz.data.split import PARTS, UNUSED
 from nnviz.engine import optimizers
 from nnviz.engine.activations import ACTIVATIONS, alone
 from nnviz.engine.arrays import Array
@@ -276,7 +276,9 @@ class Worksheet:
             notes.append(f"This is plain SGD on one row; the run uses {' on '.join(others)}.")
         if self.setup.has_dropout:
             notes.append("Dropout is on, as it will be for this row in the next epoch.")
-        if self.setup.data.held_out[self.row]:
+        if self.setup.data.parts[self.row] == UNUSED:
+            notes.append("This row lies across two parts of the text, so neither uses it.")
+        elif self.setup.data.held_out[self.row]:
             part = PARTS[self.setup.data.parts[self.row]]
             notes.append(f"This is a {part} row, which training never learns from.")
         if self.rule.reset_each_epoch:

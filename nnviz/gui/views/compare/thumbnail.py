@@ -2,11 +2,11 @@
 
 import numpy as np
 from pyqtgraph.functions import arrayToQPath, ndarray_to_qimage
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter
 
 from nnviz.gui.toolkit.theme import Look, rgb
-from nnviz.insight.sketch import MapSketch, Sketch
+from nnviz.insight.sketch import MapSketch, Sketch, TextSketch
 
 
 def paint_sketch(painter: QPainter, look: Look, box: QRectF, sketch: Sketch) -> None:
@@ -21,6 +21,11 @@ def paint_sketch(painter: QPainter, look: Look, box: QRectF, sketch: Sketch) -> 
         painter.drawImage(box, ndarray_to_qimage(pixels, QImage.Format.Format_RGB888))
         return
     painter.setClipRect(box)
+    if isinstance(sketch, TextSketch):
+        painter.setPen(look.pen(theme.ink))
+        painter.setFont(look.font(11))
+        painter.drawText(box, Qt.TextFlag.TextWrapAnywhere, " ".join(sketch.text.split()))
+        return
     inner = box.adjusted(3, 3, -3, -3)
     dots, line = (
         np.array([inner.left(), inner.bottom()]) + points * (inner.width(), -inner.height())

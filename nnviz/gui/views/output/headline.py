@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from nnviz.data.split import PARTS, TEST, TRAINING
-from nnviz.data.tasks import ClassificationTask, SequenceTask
+from nnviz.data.tasks import ClassificationTask, SequenceTask, TextTask
 from nnviz.experiment.run import Run
 from nnviz.gui.state.backtester import Backtester
 from nnviz.gui.state.session import Session
@@ -55,12 +55,13 @@ class Headline(Drawing):
         data = run.setup.data
         self._guesses = {
             part: percent(baseline_accuracy(data, rows))
-            if isinstance(data.task, ClassificationTask)
+            if isinstance(data.task, ClassificationTask | TextTask)
             else _r2_text(baseline_r2(data, rows))
             for part, rows in ((TRAINING, data.train_rows), (TEST, data.test_rows))
         }
         self.setFixedHeight(self.look.px(64))
-        self.probe_field.setVisible(not data.task.is_pictures)  # A picture is drawn, not typed.
+        # A picture is drawn, and a text's beginning has a field of its own.
+        self.probe_field.setVisible(not (data.task.is_pictures or data.task.is_text))
         self._place_field()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -78,7 +79,7 @@ class Headline(Drawing):
         theme, task, data, answers = self.look.theme, run.setup.task, run.setup.data, run.answers
         if isinstance(task, SequenceTask):
             return self._forecast_results(run, task)
-        is_classifier = isinstance(task, ClassificationTask)
+        is_classifier = isinstance(task, ClassificationTask | TextTask)
         if len(data.x) == 1 and not is_classifier:  # One row has no R².
             return [Result("Output", answer_text(run, answers.outputs[0]), theme.accent)]
         return [
@@ -169,7 +170,10 @@ class Headline(Drawing):
         for result in self.results(run):
             lines.append(f"{result.caption}: {result.text}")
         if lines and not isinstance(run.setup.task, SequenceTask) and len(run.setup.data.x) > 1:
-            if isinstance(run.setup.task, ClassificationTask):
+            if run.setup.task.is_text:
+                lines.append("Accuracy: how often the likeliest character is the one that follows")
+                lines.append("Guessing: always answering the commonest character")
+            elif isinstance(run.setup.task, ClassificationTask):
                 lines.append("Guessing: always answering the training rows' commonest class")
             else:
                 lines.append("Guessing: always answering the training rows' mean")

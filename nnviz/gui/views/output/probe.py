@@ -46,9 +46,10 @@ class ProbeField(QLineEdit):
     @Slot()
     def _show(self) -> None:
         probe, columns = self.session.probe, self.session.run.setup.task.columns
-        if self.session.run.setup.task.is_pictures:  # The pad takes its place.
+        task = self.session.run.setup.task
+        if task.is_pictures or task.is_text:  # The pad, or the beginning, takes its place.
             return
         if probe is not self._shown or columns != self._columns:
             self._shown, self._columns = probe, columns
-            self.setText("" if probe is None else typed_line(self.session.run.setup.task, probe))
+            self.setText("" if probe is None else typed_line(task, probe))
             self.setCursorPosition(0)

@@ -107,7 +107,7 @@ class RowsTable(View):
 
     def suits(self, setup: Setup) -> bool:
         """Not with three columns for every pixel."""
-        return not (setup.task.is_pictures and setup.task.is_autoencoder)
+        return not (setup.task.is_text or (setup.task.is_pictures and setup.task.is_autoencoder))
 
     def arrange(self, run: Run) -> None:
         self.results.columns, header = columns_of(run), self.table.horizontalHeader()

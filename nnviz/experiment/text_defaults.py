@@ -1,0 +1,23 @@
+"""The hidden layer and the settings that a text starts with."""
+
+from typing import Any
+
+import numpy as np
+
+from nnviz.data.dataset import Dataset
+from nnviz.experiment.settings import Layer
+
+# A longer text's epoch is so many of its windows, so that there is always something new to see.
+WINDOWS_AN_EPOCH = 4000
+
+
+def text_layers(data: Dataset) -> list[Layer]:
+    return [Layer.of(kind="lstm", neurons=64 if len(data.train_rows) > WINDOWS_AN_EPOCH else 32)]
+
+
+def text_training(data: Dataset) -> dict[str, Any]:
+    """A short text needs more epochs to get enough updates, and a long one to be read through."""
+    rows = len(data.train_rows)
+    epochs = np.clip(max(200_000 / rows, rows / 500), 60, 300)
+    suited = {"epochs": 10 * round(epochs / 10), "schedule": "cosine", "loss": "cross_entropy"}
+    return suited | ({"patience": 20} if len(data.validation_rows) else {})

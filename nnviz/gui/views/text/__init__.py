@@ -1,0 +1,1 @@
+"""The Writing tab: what a network writes, and the odds that it writes by."""

@@ -1,0 +1,69 @@
+"""The likeliest next characters, as bars."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPaintEvent
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from nnviz.data.texts import visible
+from nnviz.gui.toolkit.formatting import percent
+from nnviz.gui.toolkit.theme import Look, as_text
+from nnviz.gui.toolkit.widgets import painting, write
+
+MOST_BARS = 10
+CENTRE = Qt.AlignmentFlag.AlignHCenter
+
+
+class Odds(NamedTuple):
+    character: str
+    chance: float
+
+
+class OddsBars(QWidget):
+    chosen = Signal(str)
+
+    def __init__(self, look: Look) -> None:
+        super().__init__()
+        self.look = look
+        self.bars: list[Odds] = []
+        self.setObjectName("odds")
+        self.setAccessibleName("The odds of the next character")
+        self.setMouseTracking(True)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+
+    def show_bars(self, bars: list[Odds]) -> None:
+        if bars != self.bars:
+            self.bars = bars
+            self.update()
+
+    def bar_at(self, point: QPointF) -> Odds | None:
+        place = int(point.x() * len(self.bars) // self.width())
+        return self.bars[place] if 0 <= place < len(self.bars) else None
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """A bar of full height is a chance of 100 %."""
+        look, theme, line = self.look, self.look.theme, self.look.px(16)
+        pitch, floor = self.width() / max(len(self.bars), 1), self.height() - look.px(22)
+        with painting(self) as painter:
+            painter.fillRect(QRectF(0, floor, self.width(), 1), QColor(theme.line))
+            for place, bar in enumerate(self.bars):
+                left, height = place * pitch, bar.chance * (floor - line)
+                box = QRectF(left + pitch / 6, floor - height, pitch * 2 / 3, height)
+                painter.fillRect(box, QColor(theme.accent))
+                painter.setPen(QColor(theme.muted))
+                above = QRectF(left, box.top() - line, pitch, line)
+                write(painter, look, above, f"{100 * bar.chance:.0f} %", CENTRE, size=11)
+                painter.setPen(QColor(theme.ink))
+                below = QRectF(left, floor, pitch, self.height() - floor)
+                write(painter, look, below, visible(bar.character), CENTRE, size=16, bold=True)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if bar := self.bar_at(event.position()):
+            chance = f"{visible(bar.character)} comes next with a chance of {percent(bar.chance)}."
+            text = as_text(f"{chance}\nClick to add it to the beginning.")
+            QToolTip.showText(event.globalPosition().toPoint(), text, self)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if bar := self.bar_at(event.position()):
+            self.chosen.emit(bar.character)
