@@ -101,14 +101,13 @@ class ClassRegions(QuickCurve):
         self.regions: list[Array] = []
 
     def show_scores(self, scores: Scores | None, bounds: Array) -> None:
-        beyond = bounds + 0.05 * np.outer(np.ptp(bounds, axis=1), (-1, 1))  # Its rim is not seen.
-        self.regions = scores.regions(beyond) if scores else []
+        self.regions = scores.regions(bounds) if scores else []
         # Each border belongs to two regions, which go round it in opposite ways. One draws it.
         edges = [
             (start, end)
             for corners in (region.tolist() for region in self.regions)
             for start, end in zip(corners[-1:] + corners, corners, strict=False)
-            if start < end and not _is_on_rim(start, end, beyond.tolist())
+            if start < end and not _is_on_rim(start, end, bounds.tolist())
         ]
         self.setData(*np.reshape(edges, (-1, 2)).T, connect="pairs")
 

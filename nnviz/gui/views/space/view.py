@@ -143,7 +143,7 @@ class SpacePlot(Plot):
             self.set_range(axis, low, high)
         self.rows.move_to(spots.rows)
         self.grid.setData(*spots.grid.T, connect=sights.space.grid_joins)
-        self._draw_borders(spots, nearest, bounds, strength=abs(1 - 2 * share))
+        self._draw_borders(spots, nearest, bounds, strength=(1 - 2 * share) ** 4)
         marked = self._code_within(bounds)[None] if self.shows_codes else spots.tried
         if len(marked) or len(self.cross.data):
             self.cross.setData(*marked.T)
