@@ -66,8 +66,8 @@ class PerceptronPlot(Plot):
         self.start_afresh(*(name + ending for name in data.input_names))
         self.shown_rows = sampled(np.arange(len(data.x)), MOST_DOTS)
         ends = np.vstack([data.x[:], np.zeros(2)])  # The arrows start from 0.
-        self.reach = float(np.abs(ends).max()) or 1.0
-        margin = (0.55 if len(data.x) <= 10 else 0.03) * self.reach
+        reach = float(np.abs(ends).max()) or 1.0
+        margin = (0.55 if len(data.x) <= 10 else 0.03) * reach
         self.bounds = snug(None, ends.min(axis=0) - margin, ends.max(axis=0) + margin)
         self.regions = self.add(ClassRegions(look, theme.ink))
         self.regions.setZValue(-1)
@@ -117,7 +117,9 @@ class PerceptronPlot(Plot):
     def _fit_arrows(self, weights: Array, bounds: Array) -> None:
         """Weights may be of any size, so the arrows get a round scale, which seldom changes."""
         filled = float(np.max(weights[:, :, None] / bounds))  # At 1, a tip is on the plot's rim.
-        if filled > 1e-100 and not 0.35 < self.zoom * filled < 0.97:
+        if filled < 1e-100:
+            self.zoom = 1.0
+        elif not 0.35 < self.zoom * filled < 0.97:
             self.zoom = ladder(0.95 / filled, -1)
 
     def _arrow_to(self, tip: Array) -> Array:

@@ -115,6 +115,7 @@ class Plot(View):
                 axis.is_numbered = numbered
                 axis.setLabel(as_text(" ".join(title.split())[:40]), **style)
                 axis.showLabel(bool(title))
+                axis.resizeEvent()  # Only this puts a name of another length in the middle.
 
     def add(self, item: Any) -> Any:
         self.box.addItem(item, ignoreBounds=True)
