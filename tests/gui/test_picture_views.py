@@ -265,8 +265,9 @@ def test_the_doctors_finding_is_marked_on_the_maps(ui, monkeypatch):
         ui.window.findChild(Spotlight),
     )
     finding = Finding("dead", "", "", Place("network", 1, (1, 3, 5)), Fix(""))
-    monkeypatch.setattr(type(spotlight.doctor), "shown", finding)
-    spotlight._follow()
+    with monkeypatch.context() as patch:
+        patch.setattr(type(spotlight.doctor), "shown", finding)
+        spotlight._follow()
     assert spotlight.isVisible()
     assert spotlight.parent() is maps
     assert spotlight.boxes() == [maps.columns[1].maps.tile_box(1)]

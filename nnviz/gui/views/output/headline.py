@@ -50,6 +50,7 @@ class Headline(Drawing):
         self.probe_field = ProbeField(session)
         self.probe_field.setParent(self)
         self._guesses: dict[int, str] = {}
+        self._scored: tuple[object, list[Result]] = None, []
 
     def arrange(self, run: Run) -> None:
         data = run.setup.data
@@ -59,6 +60,7 @@ class Headline(Drawing):
             else _r2_text(baseline_r2(data, rows))
             for part, rows in ((TRAINING, data.train_rows), (TEST, data.test_rows))
         }
+        self._scored = None, []
         self.setFixedHeight(self.look.px(64))
         # A picture is drawn, and a text's beginning has a field of its own.
         self.probe_field.setVisible(not (data.task.is_pictures or data.task.is_text))
@@ -82,7 +84,9 @@ class Headline(Drawing):
         is_classifier = isinstance(task, ClassificationTask | TextTask)
         if len(data.x) == 1 and not is_classifier:  # One row has no R².
             return [Result("Output", answer_text(run, answers.outputs[0]), theme.accent)]
-        return [
+        if answers is self._scored[0]:  # An autoencoder's R² is too slow for every move of a pen.
+            return self._scored[1]
+        results = [
             Result(
                 f"{PARTS[part].title()} {'accuracy' if is_classifier else 'R²'}",
                 percent(answers.accuracy(rows)) if is_classifier else figure(answers.r2(rows)),
@@ -92,6 +96,8 @@ class Headline(Drawing):
             for part, rows in ((TRAINING, data.train_rows), (TEST, data.test_rows))
             if len(rows)
         ]
+        self._scored = answers, results
+        return results
 
     def _forecast_results(self, run: Run, task: SequenceTask) -> list[Result]:
         """The usual error comes second, unless the true value is there to compare with."""
