@@ -14,6 +14,10 @@ from nnviz.insight.worksheet.notation import DIGITS, KEY, Equation, Term
 from nnviz.insight.worksheet.pages import Page, step_page
 from nnviz.insight.worksheet.update import StepKind, Worksheet, WorksheetStep, steps_of
 
+ABSENCES = (
+    "A neuron that is named below as dropped or silenced has the output 0 and the delta 0, in "
+    "every question. All others are kept, and f(z) is their output before dropout."
+)
 STYLE = """
     h1 { font-size: x-large; margin: 0 }
     h2 { font-size: large; margin: 0 }
@@ -78,8 +82,8 @@ class Exercise:
             is_by_weight = question.step.kind in (StepKind.GRADIENTS, StepKind.NEW_WEIGHTS)
             each = len(cells) // sizes[question.step.k + 1] if is_by_weight else 1
             blocks.append(
-                f"<h2>{number}. {question.page.title}</h2>"
-                f"<p class='quiet'>{html.escape(question.page.text)}</p>"
+                f"<p><big><b>{number}. {question.page.title}</b></big>{SPACE * 3} "
+                f"<span class='quiet'>{html.escape(question.page.text)}</span></p>"
                 "<table width='100%' cellpadding='4' cellspacing='0' class='formula'>"
                 f"<tr><td>{formulas}</td></tr></table>"
                 + _grid(cells, _columns(each, 4), is_boxed=True)
@@ -121,6 +125,8 @@ class Exercise:
             f"The learning rate is η = {sheet.rate:g}, and the loss is "
             f"{setup.training.loss.replace('_', ' ')}. {about_penalties(setup.training)}"
         )
+        if setup.has_dropout or any(layer.silenced for layer in setup.layers):
+            settings += f" {ABSENCES}"
         yield (
             f"<h2>Given</h2><p class='quiet'>{KEY} {bias}</p><p>{settings}</p>"
             + _grid(row[: setup.sizes[0]], 3)
@@ -155,6 +161,8 @@ def _heading(title: str, name: str) -> str:
 
 def _worked(equation: Equation, is_answer: bool = False) -> str:
     *working, result = equation.worked.split("\n= ")
+    # Without brackets, the end of "1 if z > 0, else 0 = 1" would read as nonsense.
+    working = [f"({side})" if "else" in side else side for side in working]
     line = f"{rich('='.join(working))} ={SPACE}"
     line += f"<b>{rich(result)}</b>" if is_answer else rich(result)
     if equation.remark:

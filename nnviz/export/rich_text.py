@@ -25,14 +25,18 @@ def plain(latex: str) -> str:
 
 
 def _row(parent: Element) -> str:
-    parts, follows_value = [], False
+    parts: list[str] = []
+    follows_value = False
     for child in parent:
         text = _element(child)
         is_operator = html.unescape(text) in OPERATORS
         if is_operator and (follows_value or text != "−"):  # Or else it is a number's sign.
             text = f" {text}{SPACE}" if text in "=+−" else f"{SPACE}{text}{SPACE}"
+        if child.tag.endswith("mfrac") and parts[-1:] == [THIN]:  # A product needs its dot here.
+            parts[-1] = f"{SPACE}·{SPACE}"
         parts.append(f",{SPACE}" if text == "," and _is_wordy(parent) else text)
-        follows_value = not (is_operator or text in "(," or child.tag.endswith("mtext"))
+        opens = text in ("(", ",") or (text == "|" and not follows_value)
+        follows_value = not (is_operator or opens or child.tag.endswith("mtext"))
     return "".join(parts)
 
 

@@ -238,6 +238,8 @@ def test_a_users_words_stay_text_and_private_ones_stay_out(tmp_path):
         (r"\frac{1}{1 + e^{-(-0.3)}}", "1 / (1 + exp(−(−0.3)))"),
         (r"\frac{e^{0.3}}{e^{0.3} + e^{-1}}", "exp(0.3) / (exp(0.3) + exp(−1))"),
         (r"\max(0, -2) - |0.5 - 1| \cdot 2", "max(0, −2) − |0.5 − 1| · 2"),
+        (r"1 - |-0.5| - 2", "1 − |−0.5| − 2"),
+        (r"(z) \, \frac{1}{1 - p}", "(z) · 1 / (1 − p)"),
         (r"1 \text{ if } 0 \lt 0.3 \text{, else } {-1}", "1 if 0 < 0.3, else −1"),
     ],
 )
