@@ -34,7 +34,7 @@ Column = tuple[str, Sequence[Any]]
 def history(run: Run) -> bytes:
     columns = error_history(run)
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-    return _table(run.setup.task.dialect, tuple(columns), rows)
+    return csv_bytes(run.setup.task.dialect, tuple(columns), rows)
 
 
 def weights(run: Run) -> bytes:
@@ -54,7 +54,7 @@ def weights(run: Run) -> bytes:
                 yield k + 1, neurons[j], "bias", bias
             sources = [f"neuron {j + 1}" for j in range(run.setup.sizes[k + 1])]
 
-    return _table(run.setup.task.dialect, ("layer", "neuron", "from", "weight"), rows())
+    return csv_bytes(run.setup.task.dialect, ("layer", "neuron", "from", "weight"), rows())
 
 
 def predictions(run: Run) -> bytes:
@@ -97,7 +97,7 @@ def _next_characters(run: Run, task: TextTask) -> bytes:
         (text[r : r + window], PARTS[parts[r]], visible(text[r + window]), task.output_names[k])
         for r, k in zip(used.tolist(), said, strict=True)
     )
-    return _table(task.dialect, ("window", "set", "actual", "predicted"), rows)
+    return csv_bytes(task.dialect, ("window", "set", "actual", "predicted"), rows)
 
 
 def answers(run: Run, new: NewRows) -> bytes:
@@ -164,10 +164,10 @@ def _titles(task: Task, word: str) -> list[str]:
 
 def _of_columns(dialect: Dialect, *columns: Column) -> bytes:
     header, cells = zip(*columns, strict=True)
-    return _table(dialect, distinct(header), zip(*cells, strict=True))
+    return csv_bytes(dialect, distinct(header), zip(*cells, strict=True))
 
 
-def _table(dialect: Dialect, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> bytes:
+def csv_bytes(dialect: Dialect, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, delimiter=dialect.separator)
     writer.writerows([_cell(value, dialect) for value in row] for row in chain([header], rows))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nnviz.data.tables.cells import Watcher, unwatched
 from nnviz.experiment import files
-from nnviz.export.csv_files import _table as csv_bytes
+from nnviz.export.csv_files import csv_bytes
 from nnviz.export.homework_pages import Exercise, Printout
 from nnviz.export.rich_text import plain
 from nnviz.insight.homework import Homework

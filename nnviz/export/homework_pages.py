@@ -182,7 +182,7 @@ def _unbroken(formula: str) -> str:
 
 def _columns(each: int, most: int) -> int:
     """So that, where there is room, a neuron's `each` numbers stay on one line."""
-    return most // each * each or -(-each // -(-each // most))
+    return most // each * each or most
 
 
 def _grid(cells: Sequence[str], columns: int, is_boxed: bool = False) -> str:

@@ -18,6 +18,7 @@ from nnviz.export import csv_files
 from nnviz.export.formats import FORMATS, Format, write
 from nnviz.export.worksheet import exercise
 from nnviz.gui.exports.animation import Animation, gif
+from nnviz.gui.exports.homework_command import HomeworkCommand
 from nnviz.gui.exports.pictures import KINDS, Scene, picture, scene_of
 from nnviz.gui.files.dialogs import file_to_open, file_to_write, recent_folder
 from nnviz.gui.files.loader import Loader
@@ -36,6 +37,7 @@ class ExportCommands(QObject):
         super().__init__(window)
         self.window, self.session = window, session
         self.stage, self.strip, self.loader = stage, strip, loader
+        self.homework = HomeworkCommand(window, session, strip)
         self._file_thread = FileThread(self, "export")
         self._animation: Animation | None = None
         self._folder = recent_folder()

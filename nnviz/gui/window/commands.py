@@ -75,6 +75,7 @@ def command_table(
             Command("save_as", "Save &As…", file_commands.save_as, "Ctrl+Shift+S"),
             Command("predict", "&Predict a Table…", export_commands.predict_table),
             Submenu("&Export", export_commands.fill),
+            Command("homework", "Ho&mework…", export_commands.homework.ask),
             SEPARATOR,
             Command("quit", "&Quit", window.close, "Ctrl+Q"),
         ],
