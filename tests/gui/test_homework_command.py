@@ -2,7 +2,7 @@ import threading
 
 from PySide6.QtCore import qInstallMessageHandler
 
-from nnviz.gui.exports import paper
+from nnviz.gui.exports import homework_command, paper
 
 
 def ask(ui, folder):
@@ -14,7 +14,8 @@ def finish(ui):
     ui.wait_until(lambda: not ui.window.export_commands.homework.busy)
 
 
-def test_the_file_menu_makes_a_set_and_never_replaces_it(ui, tmp_path):
+def test_the_file_menu_makes_a_set_and_never_replaces_it(ui, tmp_path, monkeypatch):
+    monkeypatch.setattr(homework_command, "USUAL_COUNT", 3)
     warnings = []
     ui.open("and")
     (folder := tmp_path / "week 3").mkdir()
@@ -27,7 +28,7 @@ def test_the_file_menu_makes_a_set_and_never_replaces_it(ui, tmp_path):
         qInstallMessageHandler(before)
     assert not [text for text in warnings if "thread" in text.lower()]
     assert ui.message.startswith(f"The homework is in {folder}.")
-    assert [len(list(folder.glob(f"{name}/*"))) for name in ("sheets", "keys")] == [30, 31]
+    assert [len(list(folder.glob(f"{name}/*"))) for name in ("sheets", "keys")] == [3, 4]
     ask(ui, folder)
     finish(ui)
     assert "Choose a new folder" in ui.message

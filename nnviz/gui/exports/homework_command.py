@@ -17,12 +17,15 @@ from nnviz.gui.toolkit.widgets import label
 from nnviz.insight.homework import MOST_SHEETS, Homework, check_suits
 from nnviz.problems import InputError
 
+USUAL_COUNT = 30
+
 
 class HomeworkDialog(QDialog):
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
         self.setWindowTitle("Homework")
-        self.count = QSpinBox(minimum=1, maximum=MOST_SHEETS, value=30)
+        self.count = QSpinBox(minimum=1, maximum=MOST_SHEETS, value=USUAL_COUNT)
+        self.count.selectAll()
         self.count.setToolTip("Each sheet has other numbers, so make one for each student.")
         self.seed = QSpinBox(maximum=2**31 - 1)
         self.seed.setToolTip("The same seed gives the same sheets. Another gives a new set.")
