@@ -25,8 +25,8 @@ class Plan(NamedTuple):
     arrays: Mapping[str, Shape]
     cost: int  # About how many products the forward pass takes for one row.
     scratch: int = 0  # How many numbers it keeps for each row, besides its sums and outputs.
-    table: Integers = np.zeros((0, 0), np.int64)  # Any places that its passes look up.
-    variant: int = 0  # A setting that its passes must know, and that no shape gives away.
+    table: Integers = np.zeros((0, 0), np.int64)  # Indices for its passes, such as of patches.
+    variant: int = 0  # One more number for its passes, such as the size of a kernel.
 
 
 class LayerLayout(NamedTuple):
@@ -34,8 +34,8 @@ class LayerLayout(NamedTuple):
 
     kind: int  # Its place in `kinds.KINDS`.
     activation: int  # Its place in `activations.ACTIVATIONS`.
-    settles_ties: int  # 1 for a step, whose sums are rid of rounding errors around 0.
-    variant: int
+    settles_ties: int  # 1 for threshold and signum: a sum that is nearly 0 is made exactly 0.
+    variant: int  # As in its `Plan`.
     inputs: int  # How many numbers it reads from each row,
     outputs: int  # and how many it gives.
     input_channels: int  # The length of the last axis of its input,
@@ -60,7 +60,7 @@ class Signals(NamedTuple):
     delta: Array  # rows × outputs: ∂E/∂z. The next layer leaves ∂E/∂a here, to make it from.
     dx: Array  # rows × inputs: ∂E/∂x. This is the `delta` of the layer before.
     scratch: Array  # rows × scratch: it keeps its contents from the forward to the backward pass.
-    table: Integers
+    table: Integers  # As in its `Plan`.
 
 
 class Connections(NamedTuple):

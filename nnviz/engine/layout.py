@@ -26,7 +26,7 @@ class Network:
     shapes: tuple[Shape, ...]  # Of each level.
     layers: tuple[LayerLayout, ...]
     mask: Array  # For each input and neuron 1, or 0 if it is silenced. Empty when none is.
-    tables: Integers  # Each layer's table, one after another.
+    tables: Integers  # The `table` of each layer's plan, one after another.
 
     @cached_property
     def kind_names(self) -> tuple[str, ...]:
@@ -165,7 +165,7 @@ class Buffers(NamedTuple):
     z: Array
     a: Array  # The inputs come first.
     delta: Array
-    spare: Array
+    spare: Array  # Only for the special cases in `network.prepare_slope`.
     scratch: Array
 
 

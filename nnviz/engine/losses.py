@@ -1,6 +1,6 @@
 """How wrong an output is, beside the slope of that wrongness.
 
-`z` is an output neuron's sum, `y` its output and `t` its target.
+`z` is an output neuron's sum, `y` its output (the last layer's `a`) and `t` its target.
 """
 
 from collections.abc import Callable
@@ -54,7 +54,7 @@ def total_loss(kind: int, z: Array, y: Array, t: Array) -> float:
 
 
 def loss_slope(kind: int, y: Array, t: Array, share: float, delta: Array) -> None:
-    """delta = ∂E/∂y, all rows × outputs. `share` is each row's part in its batch's average."""
+    """delta = ∂E/∂y, all rows × outputs. `share` is 1 / the batch's size."""
     delta[:] = share * LOSSES[kind].slope(y, t)
 
 

@@ -9,6 +9,8 @@ and δ for ∂E/∂z, backpropagation is four equations. The line that computes 
     (BP4)  ∂E/∂w = xᵀ·δ                                         `kinds/dense.py`
 
 ⊙ multiplies number by number. x, z, a and δ have a row for each row of the batch.
+BP1 and BP2 each take two lines: the first puts ∂E/∂a into `delta`, and the second multiplies it by
+f′(z). Under cross-entropy the first line already gives δ = a − target, so the second uses f′ = 1.
 """
 
 from typing import NamedTuple
@@ -34,17 +36,17 @@ from nnviz.engine.losses import loss_slope
 class Backpropagation(NamedTuple):
     """Which slopes the backward pass multiplies together."""
 
-    loss: int
+    loss: int  # Its place in `losses.LOSSES`.
     slopes: Integers  # For each layer, the activation whose slope is used: its own, as a rule.
-    slope_at_output: bool  # The mistake of taking f′(a) for f′(z).
+    slope_at_output: bool  # A beginner's mistake, to show in class: f′(a) in place of f′(z).
 
 
 class Chunk(NamedTuple):
     """The rows that go through together: a whole batch, or a part of a large one."""
 
     targets: Array  # rows × outputs.
-    share: float  # Each row's part in its batch's average.
-    add: bool  # Is the gradient of earlier rows of the batch to be kept?
+    share: float  # 1 / the batch's size, since the error is a mean over the batch.
+    add: bool  # False for a batch's first chunk. Later chunks add to its gradient.
 
 
 def forward(
@@ -70,7 +72,11 @@ def backward(
     gradient: Array,
     dropout: Dropout | None = None,
 ) -> None:
-    """After `forward`, carry the error back through every layer, and fill in the gradient."""
+    """After `forward`, carry the error back through every layer, and fill in the gradient.
+
+    At first reading, pass over `prepare_slope` and `apply_mask`. In an ordinary layer, the one
+    returns the layer's own z and a, and the other does nothing.
+    """
     rows = len(chunk.targets)
     last = signals_of(net, net.layers[-1], buffers, rows)
     loss_slope(how.loss, last.a, chunk.targets, chunk.share, last.delta)  # (BP1, first half) ∂E/∂a

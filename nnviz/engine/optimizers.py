@@ -20,34 +20,34 @@ class Tuning(NamedTuple):
     epsilon: float
 
 
-Step = tuple[Array, Array, Array]
+StepAndMemory = tuple[Array, Array, Array]  # The step, and the new m and v.
 
 
-def sgd(g: Array, m: Array, v: Array, tuning: Tuning) -> Step:
+def sgd(g: Array, m: Array, v: Array, tuning: Tuning) -> StepAndMemory:
     return g, m, v
 
 
-def momentum(g: Array, m: Array, v: Array, tuning: Tuning) -> Step:
+def momentum(g: Array, m: Array, v: Array, tuning: Tuning) -> StepAndMemory:
     m = tuning.momentum * m + g
     return m, m, v
 
 
-def nesterov(g: Array, m: Array, v: Array, tuning: Tuning) -> Step:
+def nesterov(g: Array, m: Array, v: Array, tuning: Tuning) -> StepAndMemory:
     m = tuning.momentum * m + g
     return tuning.momentum * m + g, m, v
 
 
-def adagrad(g: Array, m: Array, v: Array, tuning: Tuning) -> Step:
+def adagrad(g: Array, m: Array, v: Array, tuning: Tuning) -> StepAndMemory:
     v = v + g * g
     return g / (np.sqrt(v) + tuning.epsilon), m, v
 
 
-def rmsprop(g: Array, m: Array, v: Array, tuning: Tuning) -> Step:
+def rmsprop(g: Array, m: Array, v: Array, tuning: Tuning) -> StepAndMemory:
     v = tuning.decay * v + (1.0 - tuning.decay) * g * g
     return g / (np.sqrt(v) + tuning.epsilon), m, v
 
 
-def adam(g: Array, m: Array, v: Array, tuning: Tuning) -> Step:
+def adam(g: Array, m: Array, v: Array, tuning: Tuning) -> StepAndMemory:
     m = tuning.beta1 * m + (1.0 - tuning.beta1) * g
     v = tuning.beta2 * v + (1.0 - tuning.beta2) * g * g
     return m / (np.sqrt(v) + tuning.epsilon), m, v

@@ -12,14 +12,14 @@ from nnviz.engine.blas import one_blas_thread
 from nnviz.engine.layout import Buffers, Network, buffers_for
 from nnviz.engine.training import Examples, Rule, Workspace
 
-Span = tuple[int, int]
+FromTo = tuple[int, int]  # The first, and one past the last.
 Answering = Callable[[Network, Array, Buffers, Array, Array, Array], None]
 
 
 class Route(NamedTuple):
     """`training.train`, `training.measure` and `network.answer`, or their compiled forms."""
 
-    train: Callable[[Network, Rule, Examples, Workspace, Span, Span, float], int]
+    train: Callable[[Network, Rule, Examples, Workspace, FromTo, FromTo, float], int]
     measure: Callable[[Network, Rule, Examples, Workspace, int, int], None]
     answer: Answering
 

@@ -21,7 +21,7 @@ CHUNK_SIZES = 32, 256  # The least and most rows at a time. A larger batch goes 
 PICTURES_AT_ONCE = 4  # Their feature maps then stay in the processor's cache.
 RECORDS_AT_ONCE = 256
 BLOWN_UP = 1e100  # An error or a weight this large counts as infinite.
-DENSE_EPOCHS = 1024  # Every epoch is recorded up to here; then half as many each time it doubles.
+EVERY_EPOCH_UNTIL = 1024  # After this, every second epoch is recorded, then every fourth, …
 
 # A record's first columns. The size of each layer's gradient follows, then the traced parameters.
 EPOCH, TRAIN_ERROR, VALIDATION_ERROR, TEST_ERROR, GRADIENT_SIZES = range(5)
@@ -42,10 +42,10 @@ class Rule(NamedTuple):
     l2: float
     is_weight: Array  # 1 for a weight and 0 for a bias, which is not penalised.
     batch_size: int
-    order: int
-    repeats: int
+    order: int  # Its place in `ORDERS`.
+    repeats: int  # In the order one_at_a_time: how many epochs each row gets.
     seed: int
-    reset_each_epoch: bool
+    reset_each_epoch: bool  # A beginner's mistake, to show in class.
 
 
 class Examples(NamedTuple):
@@ -53,7 +53,7 @@ class Examples(NamedTuple):
 
     x: Table  # rows × inputs.
     t: Table  # rows × outputs: the targets.
-    learned_rows: Integers
+    learned_rows: Integers  # The numbers of the rows that training learns from.
     # The errors are measured on these: all the rows of each part or, of a long text, a sample.
     train_rows: Integers
     validation_rows: Integers
@@ -63,9 +63,9 @@ class Examples(NamedTuple):
 class Workspace(NamedTuple):
     """The arrays that training uses and changes."""
 
-    parameters: Array
-    memory: Array  # The optimiser's.
-    initial: Array
+    parameters: Array  # One flat vector, like `initial`, `gradient` and `followed`.
+    memory: Array  # What the optimiser remembers: see `optimizers.py`.
+    initial: Array  # The parameters at epoch 0.
     gradient: Array  # Of the error alone.
     followed: Array  # The gradient after clipping and penalties, if there are any.
     buffers: Buffers
@@ -163,7 +163,7 @@ def mean_loss(
 def next_recorded(epoch: int) -> int:
     """The first recorded epoch after this one."""
     stride = 1
-    while epoch >= stride * DENSE_EPOCHS:
+    while epoch >= stride * EVERY_EPOCH_UNTIL:
         stride *= 2
     return (epoch // stride + 1) * stride
 

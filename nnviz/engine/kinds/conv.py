@@ -26,7 +26,7 @@ from nnviz.engine.patches import (
 from nnviz.problems import InputError
 
 
-class Table(NamedTuple):
+class Positions(NamedTuple):
     """Where things lie in the padded picture."""
 
     corners: Integers  # 1 × places: of each patch.
@@ -34,7 +34,7 @@ class Table(NamedTuple):
     lines: Integers  # 1 × height: the start of each line of the picture itself.
 
 
-class Scratch(NamedTuple):
+class ConvScratch(NamedTuple):
     padded: Array  # rows × padded size: the picture in its border of zeros.
     d_padded: Array  # The error's slope by each of those numbers.
     w_t: Array  # filters × patch: wᵀ.
@@ -79,19 +79,19 @@ def kernels_and_biases(layer: LayerLayout, parameters: Array) -> tuple[Array, Ar
     return w, matrix(parameters, first + patch * filters, 1, filters)
 
 
-def table_of(layer: LayerLayout, table: Integers) -> Table:
+def table_of(layer: LayerLayout, table: Integers) -> Positions:
     places, patch = counts(layer)
-    return Table(
+    return Positions(
         matrix(table, 0, 1, places),
         matrix(table, places, layer.variant, patch // layer.variant),
         matrix(table, places + patch, 1, table.size - places - patch),
     )
 
 
-def scratch_of(layer: LayerLayout, signals: Signals) -> Scratch:
+def scratch_of(layer: LayerLayout, signals: Signals) -> ConvScratch:
     space, rows, patch = signals.scratch, len(signals.x), counts(layer)[1]
     padded = (layer.scratch - patch * layer.channels) // 2
-    return Scratch(
+    return ConvScratch(
         matrix(space, 0, rows, padded),
         matrix(space, rows * padded, rows, padded),
         matrix(space, 2 * rows * padded, layer.channels, patch),

@@ -38,7 +38,7 @@ GATES = "input gate", "forget gate", "candidate", "output gate"
 sigmoid = activation("sigmoid").value
 
 
-class Step(NamedTuple):
+class LstmStep(NamedTuple):
     """What is kept of one step. Each is rows × neurons, and `gates` is four times as wide."""
 
     gates: Array  # i, f, g and o side by side. At first it holds their sums.
@@ -52,10 +52,10 @@ def plan(settings: Settings, shape: Shape, following: Settings | None) -> Plan:
     return steps._replace(scratch=steps.scratch + settings.neurons)  # ∂E/∂h lies at the end.
 
 
-def step_of(layer: LayerLayout, signals: Signals, t: int) -> Step:
+def step_of(layer: LayerLayout, signals: Signals, t: int) -> LstmStep:
     space, rows, neurons = signals.scratch, len(signals.x), layer.channels
     size = rows * neurons
-    return Step(
+    return LstmStep(
         matrix(space, 7 * t * size, rows, 4 * neurons),
         matrix(space, (7 * t + 4) * size, rows, neurons),
         matrix(space, (7 * t + 5) * size, rows, neurons),

@@ -28,7 +28,7 @@ from nnviz.problems import InputError
 EPSILON = 1e-5
 
 
-class Scratch(NamedTuple):
+class NormScratch(NamedTuple):
     normal: Array  # groups × channels: x̂.
     products: Array  # groups × channels: whatever is to be added up next.
     mean: Column
@@ -59,10 +59,10 @@ def in_groups(layer: LayerLayout, signal: Array) -> Array:
     return matrix(signal, 0, signal.size // layer.channels, layer.channels)
 
 
-def scratch_of(layer: LayerLayout, signals: Signals) -> Scratch:
+def scratch_of(layer: LayerLayout, signals: Signals) -> NormScratch:
     space, size, channels = signals.scratch, signals.z.size, layer.channels
     groups = size // channels
-    return Scratch(
+    return NormScratch(
         matrix(space, 0, groups, channels),
         matrix(space, size, groups, channels),
         matrix(space, 2 * size, groups, 1),

@@ -32,7 +32,7 @@ NAMES = "rnn", "lstm"
 def plan_for(
     settings: Settings, shape: Shape, following: Settings | None, sums: int, kept: int
 ) -> Plan:
-    """Each neuron has so many `sums`, and so many numbers that are `kept` at each step."""
+    """`sums` and `kept` count one neuron's sums, and the numbers that it keeps of each step."""
     if len(shape) != 2:
         raise InputError(
             f"An {settings.kind} layer reads steps in time, and here there are none. "

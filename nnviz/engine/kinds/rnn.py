@@ -31,7 +31,7 @@ from nnviz.engine.layer import LayerKind, LayerLayout, Plan, Settings, Shape, Si
 from nnviz.problems import InputError
 
 
-class Step(NamedTuple):
+class RnnStep(NamedTuple):
     """What is kept of one step. Each is rows × neurons."""
 
     z: Array
@@ -45,10 +45,10 @@ def plan(settings: Settings, shape: Shape, following: Settings | None) -> Plan:
     return plan_for(settings, shape, following, sums=1, kept=3)
 
 
-def step_of(layer: LayerLayout, signals: Signals, t: int) -> Step:
+def step_of(layer: LayerLayout, signals: Signals, t: int) -> RnnStep:
     space, rows, neurons = signals.scratch, len(signals.x), layer.channels
     size = rows * neurons
-    return Step(
+    return RnnStep(
         matrix(space, 3 * t * size, rows, neurons),
         matrix(space, (3 * t + 1) * size, rows, neurons),
         matrix(space, (3 * t + 2) * size, rows, neurons),

@@ -29,7 +29,7 @@ class Norm(Dense):
         return self.layer.channels, self.layer.channels
 
     @property
-    def _kept(self) -> norm.Scratch:
+    def _kept(self) -> norm.NormScratch:
         return norm.scratch_of(self.layer, self.sheet.trace.signals[self.k])
 
     def group(self, j: int) -> range:
