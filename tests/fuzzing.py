@@ -13,7 +13,6 @@ import json
 import multiprocessing
 import random
 import re
-import resource
 import signal
 import sys
 import tempfile
@@ -36,6 +35,7 @@ from nnviz.export.formats import FORMATS
 from nnviz.insight.report import report
 from nnviz.problems import InputError
 
+HAS_CAPS = sys.platform == "linux"  # Windows has neither cap, and macOS has none on memory.
 MOST_SECONDS = 10  # Of processor time, for one case.
 MOST_BYTES = 1_000_000_000  # On top of what the program takes anyway.
 
@@ -150,12 +150,15 @@ def use(path):
 def set_caps(original):
     use(original)  # Whatever is compiled or imported on first use is not the file's doing.
     warnings.simplefilter("error", RuntimeWarning)
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + MOST_BYTES,) * 2)
+    if HAS_CAPS:
+        process = psutil.Process()
+        process.rlimit(psutil.RLIMIT_CORE, (0, 0))
+        process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + MOST_BYTES,) * 2)
 
 
 def attempt(path):
-    signal.setitimer(signal.ITIMER_PROF, MOST_SECONDS)  # Which ends the process, wherever it is.
+    if HAS_CAPS:
+        signal.setitimer(signal.ITIMER_PROF, MOST_SECONDS)  # It ends the process, wherever it is.
     began = time.process_time()
     try:
         outcome = use(path)

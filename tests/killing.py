@@ -6,7 +6,6 @@ python tests/killing.py KILLS
 import itertools
 import multiprocessing
 import random
-import signal
 import sys
 import tempfile
 import time
@@ -31,7 +30,7 @@ def outcomes(folder, kills):
     for run in versions():
         files.save(run, path)
         wholes.append(path.read_bytes())
-    context = multiprocessing.get_context("forkserver")
+    context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
     context.set_forkserver_preload(["nnviz.experiment.files"])
     for _ in range(kills):
         saver, before = context.Process(target=keep_saving, args=(path,)), path.stat()
@@ -46,7 +45,7 @@ def outcomes(folder, kills):
         time.sleep(dice.uniform(0, 0.002))
         saver.kill()
         saver.join()
-        assert saver.exitcode == -signal.SIGKILL
+        assert saver.exitcode < 0  # It was killed, and did not fail by itself.
         tally["whole" if path.read_bytes() in wholes else "lost"] += 1
         for draft in set(folder.iterdir()) - {path}:
             tally["in mid-write"] += 1

@@ -93,11 +93,15 @@ def test_ctrl_c_while_reading_just_stops(nnviz, monkeypatch):
     assert nnviz("train ring", status=130) == ""
 
 
-def test_names_that_the_output_cannot_encode_are_escaped(nnviz, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("is_terminal", "names"), [(True, r"\u03b1, \u03b2"), (False, "α, β")])
+def test_names_are_escaped_for_a_terminal_that_lacks_them_and_whole_in_a_file(
+    nnviz, tmp_path, monkeypatch, is_terminal, names
+):
     (tmp_path / "a.csv").write_text("x,kind\n1,α\n2,β\n3,α\n", "utf-8")
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: is_terminal)
     nnviz("train a.csv --epochs 0")
-    assert rb"\u03b1, \u03b2" in sys.stdout.buffer.getvalue()
+    assert names.encode() in sys.stdout.buffer.getvalue()
 
 
 def test_a_reader_that_leaves_early_is_no_fault(tmp_path):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import tempfile
 import tracemalloc
 import zipfile
@@ -35,11 +34,9 @@ def test_a_kill_in_mid_save_leaves_a_whole_file(tmp_path):
 
 @pytest.mark.parametrize("write", [files.save, *(kind.write for kind in FORMATS)])
 def test_a_disk_that_fills_up_leaves_the_old_file_whole(tmp_path, write):
-    run, path, before = (
-        files.example("xor"),
-        tmp_path / "old",
-        resource.getrlimit(resource.RLIMIT_FSIZE),
-    )
+    resource = pytest.importorskip("resource", reason="Windows cannot limit a file's size.")
+    run, path = files.example("xor"), tmp_path / "old"
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
     write(run, path)
     whole = path.read_bytes()
     resource.setrlimit(resource.RLIMIT_FSIZE, (20, before[1]))
@@ -62,6 +59,7 @@ def as_a_user():
         os.seteuid(user)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no user ids and no modes for folders.")
 @pytest.mark.parametrize("locked", [".", "old.nnviz"])
 def test_a_read_only_folder_or_file_is_left_as_it_is(as_a_user, locked):
     (folder, become_user), run = as_a_user, files.example("xor")
@@ -111,12 +109,17 @@ def test_a_refusal_comes_before_the_memory_is_taken(tmp_path, task, layers, caus
 
 
 @pytest.mark.parametrize("name", ["a.nnviz", "a.csv"])
-def test_a_file_that_is_too_long_or_endless_is_not_read(tmp_path, name):
+def test_a_file_that_is_too_long_is_not_read(tmp_path, name):
     with (tmp_path / name).open("wb") as file:
         file.truncate(10**9 + 1)
     refusal, peak = refusal_and_peak(tmp_path / name)
     assert "bytes in a file; the limit is 1,000,000,000" in refusal
     assert peak < 1_000_000
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no pipes among its files.")
+@pytest.mark.parametrize("name", ["a.nnviz", "a.csv"])
+def test_a_file_that_is_endless_is_not_read(tmp_path, name):
     os.mkfifo(tmp_path / f"pipe-{name}")
     assert "not an ordinary file" in refusal_and_peak(tmp_path / f"pipe-{name}")[0]
 

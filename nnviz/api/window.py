@@ -17,10 +17,12 @@ from nnviz.experiment.undo import Work
 
 COMMAND = "from nnviz.api.window import main; main()"
 OPENED = b"opened\n"
+ONE_THREAD_ON_A_MAC = {"VECLIB_MAXIMUM_THREADS": "1"}  # As the command line sets it.
 
 
 def show(run: Run) -> None:
     """Returns when the window is open."""
+    modules = os.pathsep.join(map(str, sys.path))
     with tempfile.TemporaryFile() as handed, tempfile.TemporaryFile() as complaints:
         pickle.dump(run, handed)
         handed.seek(0)
@@ -29,7 +31,7 @@ def show(run: Run) -> None:
             stdin=handed,
             stdout=subprocess.PIPE,
             stderr=complaints,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            env=os.environ | ONE_THREAD_ON_A_MAC | {"PYTHONPATH": modules},
             start_new_session=True,  # Interrupting or restarting a notebook leaves it open.
         )
         # A process that has ended stays in the system's list until somebody waits for it.

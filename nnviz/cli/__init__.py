@@ -6,6 +6,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+# On a Mac, NumPy's BLAS is Accelerate. `one_blas_thread` cannot limit it, but this does.
+os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+
 from nnviz.cli import export, homework, install_desktop, predict, train, window
 from nnviz.cli.common import BAD_INPUT, DONE, INTERRUPTED
 from nnviz.engine.blas import one_blas_thread
@@ -23,8 +26,11 @@ COMMANDS = {
 @one_blas_thread()
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
-    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a name's letters.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            # A terminal may lack a name's letters. So would a file, in Windows' local code page.
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         if arguments and arguments[0] in COMMANDS:
             return COMMANDS[arguments[0]](arguments[1:])

@@ -4,8 +4,6 @@ import io
 import json
 import os
 import shutil
-import tempfile
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -18,6 +16,7 @@ from nnviz.data.prose import read_prose
 from nnviz.data.tables.cells import Watcher, unwatched
 from nnviz.data.tables.reading import SUFFIXES as TABLE_SUFFIXES
 from nnviz.data.tables.reading import Choices, Reading, read_file
+from nnviz.disk import check_can_write_in, draft_in, put_in_place
 from nnviz.experiment.document import GalleryPlace, document_of, run_of
 from nnviz.experiment.edits import new_run
 from nnviz.experiment.run import Run
@@ -174,7 +173,7 @@ def check_can_save(path: Path, run: Run) -> None:
         check_replaces_nothing(path, run)
         if not path.resolve().parent.is_dir():
             raise InputError("There is no such folder.")
-        tempfile.TemporaryFile(dir=path.resolve().parent).close()
+        check_can_write_in(path.resolve().parent)
         if path.exists():
             path.open("r+b").close()
 
@@ -208,7 +207,7 @@ def _within_limits(content: bytes) -> bytes:
 def write_whole(path: Path, content: bytes) -> None:
     """Write a file so that, whatever happens, it is either the old one or the new one."""
     path = path.resolve()
-    draft = path.with_name(f".nnviz-{uuid.uuid4().hex}.tmp")
+    draft = draft_in(path.parent)
     try:
         with draft.open("xb") as file:
             if path.exists():
@@ -217,7 +216,7 @@ def write_whole(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        put_in_place(draft, path)
     finally:
         draft.unlink(missing_ok=True)
 

@@ -1,12 +1,13 @@
 """A set of homework as files. Only `gui` may use Qt, so it supplies what prints the pages."""
 
 import os
-import tempfile
+import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from nnviz.data.tables.cells import Watcher, unwatched
+from nnviz.disk import draft_in, put_in_place
 from nnviz.experiment import files
 from nnviz.export.csv_files import csv_bytes
 from nnviz.export.homework_pages import Exercise, Printout
@@ -39,13 +40,15 @@ def write_homework(
     sheets, is_new = homework.exercises(), not os.path.lexists(folder)
     with files.naming("write homework in", folder):
         folder.mkdir(parents=True, exist_ok=True)
+        draft = draft_in(folder)
         try:
-            with tempfile.TemporaryDirectory(prefix=".nnviz-", dir=folder) as draft:
-                _fill(Path(draft), homework, sheets, pdf, thresholds, watcher)
-                _check_has_room(folder)  # It took a while.
-                for name in FOLDERS:
-                    Path(draft, name).rename(folder / name)
+            draft.mkdir()
+            _fill(draft, homework, sheets, pdf, thresholds, watcher)
+            _check_has_room(folder)  # It took a while.
+            for name in FOLDERS:
+                put_in_place(draft / name, folder / name)
         finally:
+            shutil.rmtree(draft, ignore_errors=True)
             if is_new:
                 with suppress(OSError):
                     folder.rmdir()  # Only if it is still empty.

@@ -1,12 +1,13 @@
 """Starting the application."""
 
 import gc
+import os
 import signal
 import sys
 from collections.abc import Callable
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -22,6 +23,12 @@ from nnviz.gui.window.main_window import Window
 class Application(QApplication):
     window: Window | None = None
 
+    def __init__(self) -> None:
+        # macOS also sends each argument as a file to open, even the script that Python runs. Qt
+        # drops those that it has been told of. PySide crashes on one that is not valid Unicode.
+        arguments = [os.fsencode(word).decode(errors="replace") for word in sys.orig_argv[1:]]
+        super().__init__(["nnviz", *arguments])
+
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent) and self.window:  # A double-click, on macOS.
             self.window.file_commands.open(event.file())
@@ -36,9 +43,12 @@ def prepare(app: QApplication) -> QObject:
     app.setDesktopFileName("nnviz")  # Wayland finds the icon by this.
     app.setWindowIcon(QIcon(str(RESOURCES / "icons" / "nnviz.svg")))
     app.setStyle("Fusion")
+    # On a Mac, Tab would skip the buttons.
+    app.styleHints().setTabFocusBehavior(Qt.TabFocusBehavior.TabFocusAllControls)
     guard_overrides()
     # The worker needs Python's lock only briefly, but by default would wait 5 ms for it each time.
-    sys.setswitchinterval(0.0002)
+    # Windows waits in whole milliseconds, so with less it would spin.
+    sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0002)
     # Left to itself, Python's cycle collector could destroy Qt objects from the worker's thread.
     collector: QObject = GarbageCollector()
     return collector
@@ -80,7 +90,7 @@ def launch(
     lesson: str | None = None,
     opened: Callable[[], object] = lambda: None,
 ) -> int:
-    app = Application(["nnviz"])
+    app = Application()
     _collector = prepare(app)
     app.window = window = open_window(source, play, speed, lesson)
     # What exists by then is here to stay. Looking through it for cycles would drop frames.

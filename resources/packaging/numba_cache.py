@@ -3,10 +3,10 @@
 import sys
 from pathlib import Path
 
-from numba.core.caching import UserWideCacheLocator
+from nnviz.engine.compiled.cache import UsersCache
 
 
-class Locator(UserWideCacheLocator):
+class Locator(UsersCache):
     """One folder in the user's cache, wherever the bundle lies and wherever it was started from.
 
     Numba stamps what it keeps there with a hash of the bundle's program, which holds all of the

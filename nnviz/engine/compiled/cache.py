@@ -3,15 +3,41 @@
 import pickle
 import zlib
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core import caching
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
+from nnviz.disk import check_can_write_in
 
-class CheckedCode(CompileResultCacheImpl):  # type: ignore[misc]
+
+class Place(caching._CacheLocator):  # type: ignore[misc]
+    """A folder for the code. Numba's own test of one would hang on Windows, if it is read-only."""
+
+    def ensure_cache_path(self) -> None:
+        folder = Path(self.get_cache_path())
+        folder.mkdir(parents=True, exist_ok=True)
+        check_can_write_in(folder)
+
+
+class ChosenPlace(Place, caching.UserProvidedCacheLocator):  # type: ignore[misc]
+    """The one that NUMBA_CACHE_DIR names."""
+
+
+class BesideTheSource(Place, caching.InTreeCacheLocator):  # type: ignore[misc]
+    """Python's own __pycache__."""
+
+
+class UsersCache(Place, caching.UserWideCacheLocator):  # type: ignore[misc]
+    """Such as ~/.cache/numba."""
+
+
+class CheckedCode(caching.CompileResultCacheImpl):  # type: ignore[misc]
     """Damaged machine code would crash the process. zlib's checksum makes that an exception."""
+
+    _locator_classes = ChosenPlace, BesideTheSource, UsersCache  # The first that can be written.
 
     def reduce(self, compiled: Any) -> bytes:
         return zlib.compress(dumps(super().reduce(compiled)), level=0)
@@ -20,7 +46,7 @@ class CheckedCode(CompileResultCacheImpl):  # type: ignore[misc]
         return super().rebuild(context, pickle.loads(zlib.decompress(stored)))
 
 
-class QuickCache(FunctionCache):  # type: ignore[misc]
+class QuickCache(caching.FunctionCache):  # type: ignore[misc]
     """Loads finished code without first importing all that Numba needs in order to compile."""
 
     _impl_class = CheckedCode

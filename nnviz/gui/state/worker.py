@@ -44,6 +44,8 @@ class Worker(QThread):
 
     def __init__(self, parent: QObject, first: Run) -> None:
         super().__init__(parent)
+        # The compiler needs more than the 512 KB that macOS gives. Python's own threads get 16 MB.
+        self.setStackSize(16 * 2**20)
         self._news = threading.Condition()  # Guards the next four.
         self._job: Job | None = None
         self._unsent: Snapshot | None = None
