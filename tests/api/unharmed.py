@@ -53,7 +53,7 @@ before = settings()
 import nnviz  # noqa: E402
 
 check("importing")
-assert [name for name in sys.modules if name.startswith("nnviz.")] == ["nnviz.resources"]
+assert [name for name in sys.modules if name.startswith("nnviz.")] == []
 Path("table.csv").write_text("a;b\n" + "".join(f"{n},5;{n * n}\n" for n in range(40)))
 run = nnviz.load("table.csv")
 check("reading")
