@@ -3,7 +3,8 @@ import threading
 
 import pytest
 from driving import Driver
-from PySide6.QtCore import QEvent, QSettings
+from PySide6.QtCore import QEvent, QSettings, QSize
+from PySide6.QtGui import QScreen
 
 from nnviz.gui import app
 
@@ -25,6 +26,8 @@ def ui(application, qtbot, tmp_path, monkeypatch):
     QSettings.setPath(
         QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "CONFIG")
     )
+    # Qt's offscreen screen is only 800 pixels wide.
+    monkeypatch.setattr(QScreen, "availableSize", lambda _: QSize(1600, 800))
     threads = set(threading.enumerate())
     window = app.open_window("squares")
     qtbot.waitUntil(lambda: window.session.compiled and window.isActiveWindow(), timeout=100_000)

@@ -12,8 +12,8 @@ def heard(ui):
 
 def follow_the_doctor(ui, name):
     ui.open(name)
-    for _ in range(8):
-        if heard(ui):
+    for _ in range(16):
+        if heard(ui) and ui.window.doctor.shown:
             ui.click(ui.find("doctor_fix"))
         elif ui.run.finished:
             return
@@ -63,8 +63,18 @@ def test_a_dismissed_doctor_keeps_quiet_until_asked(ui):
     ui.press("Ctrl+D")
     ui.wait_until(lambda: "nothing wrong" in ui.message)
     ui.open("ring-naive")
-    assert heard(ui) == ["symmetric"]
+    ui.session.edit("", lambda run: trained(run, 1))
+    assert "symmetric" in heard(ui)
     ui.click(ui.window.strip.close_button)
+    assert ui.message == ui.run.about.notes
+    assert not ui.window.spotlight.isVisible()
+    ui.press("Ctrl+D")
+    assert ui.message.startswith("Doctor:")
+
+
+def test_the_doctor_waits_for_training_unless_it_is_asked(ui):
+    ui.open("ring-naive")
+    assert heard(ui) == ["symmetric"]
     assert ui.message == ui.run.about.notes
     assert not ui.window.spotlight.isVisible()
     ui.press("Ctrl+D")
@@ -89,6 +99,7 @@ def test_a_mistake_stays_in_sight_while_it_is_on(ui):
     assert heard(ui) == ["wrong_gradient"]
     ui.click("1 mistake is on")
     ui.wait_until(lambda: not ui.find("reset_each_epoch").visibleRegion().isEmpty())
+    ui.press("Ctrl+D")
     ui.click("Correct the gradient")
     assert not warning.isVisible()
     assert not ui.find("slope_at_output").isChecked()

@@ -79,7 +79,7 @@ def test_each_kind_of_picture_and_the_clipboard(ui, tmp_path):
     for name in "plain", "a.svg", "a.pdf":
         export(ui, tmp_path / name, "Picture", "Error")
     assert Image.open(tmp_path / "plain.png").size == (size * 3).toTuple()
-    assert "epoch 0" in "".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
+    assert "epoch" in "".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
     ui.menu("File", "Export", "Picture to Clipboard", "Error")
     copied = pixels(QGuiApplication.clipboard().image())

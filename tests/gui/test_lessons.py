@@ -85,11 +85,11 @@ def test_presenting_fills_the_screen_and_backs_out(ui):
     assert ui.window.isFullScreen()
     assert not ui.window.sidebar.isVisible()
     ui.press("Ctrl+3")
-    assert [panel.isVisible() for panel in ui.window.stage.panels] == [False, False, True, False]
+    assert [view.id for view in ui.window.stage.views if view.isVisible()] == ["error"]
     ui.press("Space")
     assert ui.session.playing
     ui.press("Esc")
-    assert ui.find("network_view").isVisible()
+    assert ui.window.stage.output.view.isVisible()
     ui.press("Esc")
     assert ui.window.sidebar.isVisible()
     assert (ui.window.isFullScreen(), ui.session.look.scale) == (False, 1)
@@ -118,6 +118,7 @@ def test_a_lesson_waits_in_silence_while_other_work_is_open(ui):
     ui.open("ring-naive")
     assert words.toPlainText() == ASIDE
     assert not ui.find("learning_rate").property("pointed")
+    ui.click("Step")
     ui.wait_until(lambda: ui.message.startswith("Doctor:"))
     ui.click("Resume")
     assert ui.find("learning_rate").text() == "0.0005"

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from PySide6.QtCore import Slot
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.fields import Entry, field_for
+from nnviz.gui.toolkit.fields import Entry, Field, field_for
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import label
 from nnviz.problems import InputError
@@ -36,6 +36,7 @@ class Form(QWidget):
         read: Callable[[Run], Schema | None],
         write: Callable[..., Run],
         applies: Callable[[Run, str], bool] = lambda run, name: True,
+        is_upright: bool = False,  # Is each title above its field, and not beside it?
     ) -> None:
         super().__init__()
         self.session, self.schema = session, schema
@@ -43,19 +44,33 @@ class Form(QWidget):
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(GAP // 2)
-        self.rows = {}
+        self.rows: dict[str, tuple[QLabel, Field]] = {}
+        self._is_upright = is_upright
         for line, name in enumerate(names):
             info = schema.model_fields[name]
             title, field = label(info.title or name), field_for(info, BLANKS.get(name, "none"))
             title.setToolTip(field.toolTip())
             field.setObjectName(name)
             field.entered.connect(partial(self._enter, name))
-            grid.addWidget(title, line, 0)
-            grid.addWidget(field, line, 1)
+            grid.addWidget(title, 2 * line if is_upright else line, 0)
+            grid.addWidget(field, *((2 * line + 1, 0) if is_upright else (line, 1)))
             self.rows[name] = title, field
-        grid.setColumnStretch(1, 1)
+        grid.setColumnStretch(0 if is_upright else 1, 1)
         session.switched.connect(self.refresh)
         session.look.changed.connect(self.refresh)
+
+    def copy_for(self, name: str, is_upright: bool) -> "Form":
+        """Another form, for just one of its settings."""
+        read, write = self.read, self.write
+        form = Form(self.session, self.schema, [name], read, write, self.applies, is_upright)
+        form.refresh()
+        return form
+
+    def applying(self, run: Run) -> list[str]:
+        """Those of its settings that this run has."""
+        if not isinstance(self.read(run), self.schema):
+            return []
+        return [name for name in self.rows if self.applies(run, name)]
 
     def _enter(self, name: str, entry: Entry) -> None:
         title = self.rows[name][0].text()
@@ -71,11 +86,13 @@ class Form(QWidget):
     @Slot()
     def refresh(self) -> None:
         run = self.session.run
-        settings = self.read(run)
-        self.setHidden(not isinstance(settings, self.schema))
+        settings, applying = self.read(run), self.applying(run)
+        if self.parent():  # Or else it would open as a window of its own.
+            self.setHidden(not isinstance(settings, self.schema))
         for name, (title, field) in self.rows.items():
-            applies = isinstance(settings, self.schema) and self.applies(run, name)
-            title.setFixedWidth(self.session.look.px(108))
+            applies = name in applying
+            if not self._is_upright:
+                title.setFixedWidth(self.session.look.px(120))
             title.setVisible(applies)
             field.setVisible(applies)
             if applies:

@@ -40,7 +40,7 @@ class Animation(QObject):
         self._pool, self._epochs = pool, frame_epochs(session.run.epoch)
         self._frames: list[Future[Image]] = []
         self._session = Session(self, session.work)
-        self._session.look.use(session.look.theme, session.look.scale)
+        self._session.look.use(session.look.theme, session.look.scale, session.look.is_presenting)
         self._session.look.thresholds = session.look.thresholds
         self._session.set_views(session.views)
         self._stage = Stage(self._session, stage.comparison.still(self._session))

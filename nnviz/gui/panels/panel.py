@@ -18,8 +18,11 @@ class Tab(Button):
         self.setCheckable(True)
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
 
+    def sizeHint(self) -> QSize:
+        return super().sizeHint() + QSize(self.look.px(8), 0)
+
     def minimumSizeHint(self) -> QSize:
-        width = self.fontMetrics().horizontalAdvance(self.text()) + self.look.px(8)
+        width = self.fontMetrics().horizontalAdvance(self.text()) + self.look.px(4)
         return QSize(width, self.sizeHint().height())
 
 
@@ -44,7 +47,9 @@ class Panel(Card):
         )  # fmt: skip
 
         tabs = row(*self.tabs.buttons(), gap=0)
-        tools = row(*(view.tools for view in views), gap=0)
+        self.tools = tools = QWidget()
+        self._tools_row = row(*(view.tools for view in views), gap=0)
+        tools.setLayout(self._tools_row)
         self.heading = label(title, "heading")
         self.heading.setMinimumWidth(1)
         if title:
@@ -52,7 +57,9 @@ class Panel(Card):
         else:
             header = row(tabs, STRETCH, tools, self.expand, gap=GAP // 2)
         header.setContentsMargins(GAP // 2, 0, 0, 0)
-        self.setLayout(column(header, *filter(None, [above]), self.stack, gap=GAP // 2, margin=GAP))
+        self._header, self._second_line = header, row(STRETCH)
+        below = *filter(None, [above]), self.stack
+        self.setLayout(column(header, self._second_line, *below, gap=GAP // 2, margin=GAP))
         session.switched.connect(self._follow_setup)
         session.views_changed.connect(self._show)
         self._offer()
@@ -62,8 +69,20 @@ class Panel(Card):
         chosen = self.session.views.shown.get(self.id)
         return next((view for view in self._suited if view.id == chosen), self._suited[0])
 
+    @property
+    def offered(self) -> list[View]:
+        """Those that suit the run, in the order of their tabs."""
+        return [view for view in self.views if view in self._suited]
+
     def show_view(self, view: View) -> None:
-        self.session.set_views(self.session.views.showing(self.id, view.id))
+        self.session.set_views(self.session.views.replacing(self.id, self.view.id, view.id))
+
+    def take_back(self, views: list[View]) -> None:
+        """These were lent to the presentation."""
+        for view in views:
+            self.stack.addWidget(view)
+            self._tools_row.addWidget(view.tools)
+        self._show()
 
     def toggle_filling(self) -> None:
         views = self.session.views
@@ -72,19 +91,29 @@ class Panel(Card):
         )
 
     def show_next_view(self) -> None:
-        offered = [view for view in self.views if view in self._suited]
+        offered = self.offered
         self.show_view(offered[(offered.index(self.view) + 1) % len(offered)])
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit_heading()
+    def minimumSizeHint(self) -> QSize:
+        """Only the tabs need the width of the first line."""
+        tabs = [tab for tab in self.tabs.buttons() if not tab.isHidden()]
+        width = sum(tab.minimumSizeHint().width() for tab in tabs) + self.expand.sizeHint().width()
+        return QSize(width + 4 * GAP, super().minimumSizeHint().height())
 
-    def _fit_heading(self) -> None:
-        """The title gives way to the tabs, where there is no room for both."""
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_header()
+
+    def _fit_header(self) -> None:
+        """Where the tabs leave no room, the title goes, and then the tools take a second line."""
+        spare = self.width() - self.minimumSizeHint().width()
+        spare -= max(self.view.tools.minimumSizeHint().width(), 0)
         if self.title:
-            tabs = [tab for tab in self.tabs.buttons() if not tab.isHidden()]
-            needed = sum(tab.minimumSizeHint().width() for tab in tabs) + 5 * GAP
-            needed += self.heading.sizeHint().width() + self.expand.sizeHint().width()
-            self.heading.setVisible(needed <= self.width())
+            self.heading.setVisible(self.heading.sizeHint().width() + GAP <= spare)
+        if (spare < 0) != (self._second_line.indexOf(self.tools) >= 0):
+            if spare < 0:
+                self._second_line.addWidget(self.tools)
+            else:
+                self._header.insertWidget(2, self.tools)
 
     @Slot(int)
     def _on_tab(self, number: int) -> None:
@@ -98,21 +127,27 @@ class Panel(Card):
     @Slot()
     def _follow_setup(self) -> None:
         if (suited := self._suiting()) != self._suited:
+            # A tab that comes or goes is no reason to leave another.
+            stays = suited[0] is self._suited[0] and self.view in suited
             self._suited = suited
-            self.session.set_views(self.session.views.showing(self.id, None))
+            if not stays:
+                self.session.set_views(self.session.views.showing(self.id, None))
             self._offer()
 
     def _offer(self) -> None:
         for view, tab in zip(self.views, self.tabs.buttons(), strict=True):
             tab.setVisible(view in self._suited and (len(self._suited) > 1 or not self.title))
         self._show()
-        self._fit_heading()
+        self.updateGeometry()
 
     @Slot()
     def _show(self) -> None:
+        if self.session.look.is_presenting:  # It is out of sight, and may have lent its views.
+            return
         shown = self.view
         self.stack.setCurrentWidget(shown)
         self.tabs.button(self.views.index(shown)).setChecked(True)
         for view, tab in zip(self.views, self.tabs.buttons(), strict=True):
             view.tools.setVisible(view is shown)
             tab.setFocusPolicy(Qt.FocusPolicy.TabFocus if view is shown else Qt.FocusPolicy.NoFocus)
+        self._fit_header()

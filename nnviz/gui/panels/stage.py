@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt, Slot
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from nnviz.gui.panels.panel import Panel
+from nnviz.gui.panels.presentation import Presentation
 from nnviz.gui.state.answerer import Answerer
 from nnviz.gui.state.backtester import Backtester
 from nnviz.gui.state.comparison import Comparison
@@ -81,8 +82,11 @@ class Stage(QSplitter):
         _share(self.rows[0], {self.network: 57, self.output: 43})
         _share(self.rows[1], {self.error: 48, self.weights: 52})
         _share(self, {self.rows[0]: 65, self.rows[1]: 35})
-        self.network.stack.currentChanged.connect(self._show_panels)
-        session.views_changed.connect(self._show_panels)
+        self.presentation = Presentation(s, self.panels)
+        self.addWidget(self.presentation)
+        self._laid_out_for: object = None
+        for signal in session.switched, session.views_changed, session.look.changed:
+            signal.connect(self._show_panels)
         self._show_panels()
 
     @property
@@ -94,11 +98,24 @@ class Stage(QSplitter):
         """The panels that fill the window. With none, all share it."""
         return [panel for panel in self.panels if panel.id in self.session.views.filling]
 
+    @property
+    def presented(self) -> list[View]:
+        """Those that were chosen; or else what fills the window; or else the main picture."""
+        offered = {view.id: view for panel in self.panels for view in panel.offered}
+        ids = dict.fromkeys(self.session.views.presented)
+        chosen = [offered[view_id] for view_id in ids if view_id in offered]
+        main = self.network if self.network.view.is_wide else self.output
+        return chosen or [panel.view for panel in self.filling[:2]] or [main.view]
+
     def reveal(self, view_id: str) -> Panel | None:
         """Bring a view into sight, if it suits this run."""
         state, setup = self.session.views, self.session.run.setup
         for panel in self.panels:
             if any(view.id == view_id and view.suits(setup) for view in panel.views):
+                if self.session.look.is_presenting:
+                    if view_id not in [view.id for view in self.presented]:
+                        self.session.set_views(state.showing(panel.id, view_id).presenting(view_id))
+                    return panel
                 if panel is self.output and self.network.view.is_wide:
                     state = state.showing(self.network.id, None)
                 if panel not in self.filling:
@@ -112,6 +129,14 @@ class Stage(QSplitter):
         filling = self.filling
         covered = self.output if self.network.view.is_wide else None
         shown = filling or [panel for panel in self.panels if panel is not covered]
+        presented = self.presented if self.session.look.is_presenting else []
+        if presented:
+            shown = []
+        if (filling, shown, presented) == self._laid_out_for:
+            return
+        self._laid_out_for = filling, shown, presented
+        self.presentation.setVisible(bool(presented))
+        self.presentation.show_views(presented)
         for panel in self.panels:
             panel.setVisible(panel in shown)
             panel.expand.show_icon("arrow-collapse" if filling else "arrow-expand")

@@ -90,6 +90,7 @@ class Strip(Card):
         doctor.answered.connect(self._reassure)
         self.advice.why.toggled.connect(self.refresh)
         session.look.changed.connect(self._restyle)
+        session.look.changed.connect(self.refresh)
         self.refresh()
 
     def say(self, message: Message) -> None:
@@ -126,7 +127,8 @@ class Strip(Card):
     @Slot()
     def _make_way(self) -> None:
         """A finding that training has brought to light is newer than what was said before."""
-        if self._said and not self._said.offers and self._said_in != self.session.run.epoch:
+        is_old = self._said_in != self.session.run.epoch
+        if self._said and not self._said.offers and is_old and self.doctor.shown:
             self._said = None
 
     @Slot()
@@ -143,6 +145,8 @@ class Strip(Card):
             message = Message(f"Doctor: {finding.message}", is_problem=True)
         else:
             message = self._said or self._about_the_run()
+        if self.parent():  # A presentation needs the room more than the notes.
+            self.setHidden(self.session.look.is_presenting and message == self._notes())
         if message != self._shown:
             self._shown = message
             self._restyle()
@@ -158,6 +162,10 @@ class Strip(Card):
             )
         if stopped_early(run) and not self.session.playing:
             return Message(f"{early_stopping_note(run)} Play goes on from here.")
+        return self._notes()
+
+    def _notes(self) -> Message:
+        run = self.session.run
         notes = " ".join([run.about.notes, *run.setup.data.notes()]).strip()
         return Message(notes or "Press Space to play or pause.")
 

@@ -227,7 +227,9 @@ class Transport(QWidget):
         self.timeline = Timeline(session)
         buttons = row(self.play, self.step, self.reset)
         speed = row(label("Speed", "quiet"), self.speed, self.speed_label)
-        layout = row(buttons, speed, self.epoch_label, self.timeline, gap=2 * GAP)
+        timeline = row(label("Timeline", "quiet"), self.timeline)
+        timeline.setStretch(1, 1)
+        layout = row(buttons, speed, self.epoch_label, timeline, gap=2 * GAP)
         layout.setStretch(3, 1)
         self.setLayout(layout)
         session.switched.connect(self._show_settings)
@@ -263,12 +265,16 @@ class Transport(QWidget):
     @Slot()
     def _restyle(self) -> None:
         # Fixed sizes, so that changing text never makes the window lay itself out again.
-        px = self.session.look.px
-        for button in self.play, self.step, self.reset:
-            button.setFixedSize(px(96), px(34))
-        self.speed.setFixedWidth(px(120))
+        px, is_presenting = self.session.look.px, self.session.look.is_presenting
+        self.play.setFixedSize(px(96), px(34))
+        styles = Qt.ToolButtonStyle  # The large type leaves no room for these two's names.
+        style = styles.ToolButtonIconOnly if is_presenting else styles.ToolButtonTextBesideIcon
+        for button in self.step, self.reset:
+            button.setToolButtonStyle(style)
+            button.setFixedSize(px(44 if is_presenting else 96), px(34))
+        self.speed.setFixedWidth(px(80 if is_presenting else 120))
         self.speed_label.setFixedSize(px(56), px(34))
         self.epoch_label.setFont(self.session.look.font())
-        self.epoch_label.setFixedSize(px(184), px(34))
+        self.epoch_label.setFixedSize(px(168), px(34))
         self.progress.setGeometry(0, px(30), px(120), px(3))
         self.timeline.setFixedHeight(px(20))

@@ -4,9 +4,10 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from PySide6.QtCore import QObject, QTimer, Signal, Slot
+from PySide6.QtCore import QObject, QSettings, QTimer, Signal, Slot
 
 from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
 from nnviz.gui.state.background import Background
 from nnviz.gui.state.session import Session
 from nnviz.insight.doctor import CODES, diagnose
@@ -44,6 +45,8 @@ class Doctor(QObject):
         self._chosen, self._is_hushed = "", False
         self._dismissed: set[str] = set()
         self._is_asked = False
+        self.only_when_asked = bool(QSettings().value("doctor_only_when_asked", False, bool))
+        self._asked_about: Setup | None = None
         self._last: Visit | None = None
         self._origin = session.work.origin
         self._background = Background(session, 15)
@@ -61,18 +64,36 @@ class Doctor(QObject):
 
     @property
     def shown(self) -> Finding | None:
-        if self._is_hushed or self._dismissed >= {finding.code for finding in self.findings}:
+        if not self._may_speak or self._dismissed >= {finding.code for finding in self.findings}:
             return None
         return next((f for f in self.findings if f.code == self._chosen), self.findings[0])
+
+    @property
+    def _may_speak(self) -> bool:
+        """Unasked, it waits for some training, so that the class sees the trouble first."""
+        run = self.session.run
+        has_trained = run.furthest > 0 or run.diverged
+        volunteers = has_trained and not self.only_when_asked
+        return not self._is_hushed and (volunteers or self._asked_about is run.setup)
+
+    def toggle_only_when_asked(self) -> None:
+        self.only_when_asked, self._asked_about = not self.only_when_asked, None
+        QSettings().setValue("doctor_only_when_asked", self.only_when_asked)
+        self.changed.emit()
 
     def ask(self) -> None:
         """Look at once, without holding the window up."""
         if self.is_current:
-            self.answered.emit(self.session.run)
+            self._reply(self.session.run)
         else:
             self._is_asked = True
             self._timer.stop()
             self._look()
+
+    def _reply(self, run: Run) -> None:
+        if not self.findings:  # The question is settled, so what turns up later was not asked for.
+            self._asked_about = None
+        self.answered.emit(run)
 
     def examine(self) -> tuple[Finding, ...]:
         """The findings of the run on screen, waiting for them if need be."""
@@ -90,8 +111,9 @@ class Doctor(QObject):
         return False
 
     def show(self, code: str = "") -> None:
-        """Bring a finding to the front, by default the first, even if they were dismissed."""
+        """Bring a finding to the front, by default the first, even if it was keeping quiet."""
         self._chosen, self._dismissed = code, set()
+        self._asked_about = self.session.run.setup
         self.changed.emit()
 
     def show_next(self) -> None:
@@ -105,14 +127,15 @@ class Doctor(QObject):
 
     def dismiss(self) -> None:
         """Keep quiet until there is something new."""
-        self._dismissed = {finding.code for finding in self.findings}
+        self._dismissed, self._asked_about = {finding.code for finding in self.findings}, None
         self.changed.emit()
 
     @Slot()
     def _on_switch(self) -> None:
         if self.session.work.origin is not self._origin:
             self._origin, self.findings, self._last = self.session.work.origin, (), None
-            self.show()
+            self._chosen, self._dismissed, self._asked_about = "", set(), None
+            self.changed.emit()
         self._timer.stop()  # A pause or an edit need not wait for the next round.
         self._plan()
 
@@ -144,7 +167,7 @@ class Doctor(QObject):
             goes_on = self._last is not None and self._goes_on(self._last)
             self._take(answer, steadily=goes_on and not was_asked)
             if was_asked:
-                self.answered.emit(answer.run)
+                self._reply(answer.run)
         self._plan()
 
     def _take(self, latest: Visit, steadily: bool) -> None:

@@ -16,7 +16,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
 from nnviz.engine.arrays import Array
 from nnviz.experiment import edits, files, pins
 from nnviz.experiment.run import Run
-from nnviz.experiment.trainer import Stop, stopping_point
+from nnviz.experiment.trainer import Stop, goal, stopping_point
 from nnviz.experiment.undo import UndoStack, UndoStep, Work
 from nnviz.gui.state.file_thread import FileThread
 from nnviz.gui.state.worker import FRAME_SECONDS, Job, Snapshot, Worker
@@ -108,6 +108,11 @@ class Session(QObject):
 
     def play(self) -> None:
         self.playing, self._stop_at = True, stopping_point(self.run)
+        self._become(self.work)
+
+    def train_on(self) -> None:
+        """For new data at the stopping point: play for as many epochs again."""
+        self.playing, self._stop_at = True, goal(self.run, self.run.setup.training.epochs)
         self._become(self.work)
 
     def pause(self) -> None:

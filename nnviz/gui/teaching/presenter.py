@@ -1,12 +1,15 @@
-"""Presenting: the whole screen, large type, and no editors."""
+"""Presenting: the whole screen, large type, and only the settings that are being taught."""
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QMainWindow, QWidget
+from PySide6.QtWidgets import QMainWindow
 
+from nnviz.gui.editors.sidebar import Sidebar
 from nnviz.gui.panels.stage import Stage
+from nnviz.gui.teaching.taught_settings import TaughtSettings
 from nnviz.gui.teaching.teacher import Teacher
 from nnviz.gui.toolkit.appearance import Appearance
+from nnviz.gui.toolkit.widgets import column
 
 
 class Presenter(QObject):
@@ -14,7 +17,7 @@ class Presenter(QObject):
         self,
         window: QMainWindow,
         stage: Stage,
-        sidebar: QWidget,
+        sidebar: Sidebar,
         teacher: Teacher,
         appearance: Appearance,
     ) -> None:
@@ -23,7 +26,8 @@ class Presenter(QObject):
         self.session, self.teacher, self.appearance = teacher.session, teacher, appearance
         self.is_on = False
         self._state_before = Qt.WindowState.WindowNoState
-        teacher.entered.connect(self._scale)
+        self.side = column()  # Where the settings go, once they are first needed.
+        self.settings: TaughtSettings | None = None
         QShortcut(QKeySequence("F11"), window, self.toggle)
 
     def toggle(self) -> None:
@@ -31,12 +35,14 @@ class Presenter(QObject):
         self.is_on = not self.is_on
         if self.is_on:
             self._state_before = window.windowState()
+        if self.settings is None:
+            self.settings = TaughtSettings(self.teacher, self.stage, self.sidebar)
+            self.side.addWidget(self.settings)
         self.sidebar.setHidden(self.is_on)
         # Flattened, since a hidden menu bar would not open its menus for Alt and a letter.
         window.menuBar().setMaximumHeight(0 if self.is_on else window.maximumHeight())
-        self._scale()
-        self.teacher.changed.emit()
         window.setWindowState(Qt.WindowState.WindowFullScreen if self.is_on else self._state_before)
+        self.appearance.present(self.is_on)
 
     def escape(self) -> None:
         """Back out of one thing: a selection, an enlarged view, or presenting."""
@@ -61,11 +67,3 @@ class Presenter(QObject):
             stage.worksheet.previous_step()
         elif not stage.worksheet.page.scroll_on():
             stage.worksheet.next_step()
-
-    def _scale(self) -> None:
-        """As large as still lets the views, and any lesson beside them, fit on the screen."""
-        screen, scale = self.window.screen().size(), None
-        if self.is_on:
-            width = 1280 if self.teacher.lesson else 1020
-            scale = int(20 * min(screen.width() / width, screen.height() / 600)) / 20
-        self.appearance.enlarge(scale)

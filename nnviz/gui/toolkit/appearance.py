@@ -1,19 +1,21 @@
 """Keeps the look in step with the system's theme, the user's choice and the window's size."""
 
-from PySide6.QtCore import QEvent, QObject, QSettings, Slot
+from PySide6.QtCore import QEvent, QObject, QSettings, QSize, Slot
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from nnviz.gui.toolkit.theme import DARK, LIGHT, Look
 
 THEMES = {"light": LIGHT, "dark": DARK}
+# The room that the window's parts need at a scale of 1.
+NEEDED, NEEDED_TO_PRESENT = QSize(1000, 560), QSize(850, 480)
 
 
 class Appearance(QObject):
     def __init__(self, window: QWidget, look: Look) -> None:
         super().__init__(window)
         self.window, self.look = window, look
-        self._enlarged: float | None = None
+        self._is_presenting = False
         self.choice = str(QSettings().value("theme", "system"))
         look.thresholds = bool(QSettings().value("thresholds", False, bool))
         self.refresh()
@@ -32,9 +34,8 @@ class Appearance(QObject):
         QSettings().setValue("theme", choice)
         self.refresh()
 
-    def enlarge(self, scale: float | None) -> None:
-        """With None, the scale follows the window's size again."""
-        self._enlarged = scale
+    def present(self, is_presenting: bool) -> None:
+        self._is_presenting = is_presenting
         self.refresh()
 
     def toggle_thresholds(self) -> None:
@@ -45,9 +46,17 @@ class Appearance(QObject):
     def refresh(self) -> None:
         # Only the window is restyled, so the application's palette is still the system's own.
         is_dark = QGuiApplication.palette().window().color().lightness() < 128
-        is_large = self.window.width() >= 1760 and self.window.height() >= 940
         theme = THEMES.get(self.choice, DARK if is_dark else LIGHT)
-        self.look.use(theme, self._enlarged or (1.25 if is_large else 1.0))
+        self.look.use(theme, self._scale(), self._is_presenting)
+
+    def _scale(self) -> float:
+        """A presentation is as large as fits. Otherwise, only a small screen shrinks the type."""
+        width, height = self.window.width(), self.window.height()
+        needed = NEEDED_TO_PRESENT if self._is_presenting else NEEDED
+        fitting = max(int(20 * min(width / needed.width(), height / needed.height())), 8) / 20
+        if self._is_presenting:
+            return fitting
+        return 1.25 if width >= 1760 and height >= 940 else min(fitting, 1.0)
 
     @Slot()
     def _restyle(self) -> None:

@@ -16,6 +16,7 @@ from nnviz.engine.arrays import Array
 from nnviz.folders import RESOURCES
 
 GAP = 8  # Every space is this, half of it or a multiple of it.
+SMALLEST_PRESENTED = 12  # A size of type. On a 1280×720 projector this is 18 pixels.
 SHADES = 255  # Of each sign.
 MORE_COLOURS = (
     "#1fa983", "#d467b0", "#c9b012", "#8a7bea", "#4cc3d9", "#a9714b", "#e05555", "#8b93a3",
@@ -137,11 +138,12 @@ class Look(QObject):
     def __init__(self) -> None:
         super().__init__()
         self.theme, self.scale = LIGHT, 1.0
+        self.is_presenting = False
         self.thresholds = False  # Is each bias b shown as a threshold θ = −b?
 
-    def use(self, theme: Theme, scale: float) -> None:
-        if (theme, scale) != (self.theme, self.scale):
-            self.theme, self.scale = theme, scale
+    def use(self, theme: Theme, scale: float, is_presenting: bool = False) -> None:
+        if (theme, scale, is_presenting) != (self.theme, self.scale, self.is_presenting):
+            self.theme, self.scale, self.is_presenting = theme, scale, is_presenting
             self.changed.emit()
 
     def px(self, length: float) -> int:
@@ -149,7 +151,7 @@ class Look(QObject):
 
     def font(self, size: int = 13, bold: bool = False) -> QFont:
         font = QFont()
-        font.setPixelSize(self.px(size))
+        font.setPixelSize(self.px(max(size, SMALLEST_PRESENTED) if self.is_presenting else size))
         font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
         font.setFeature(QFont.Tag("tnum"), 1)  # Digits of one width, so that numbers do not jitter.
         return font

@@ -41,7 +41,7 @@ class ErrorPlot(Plot):
 
     def arrange(self, run: Run) -> None:
         theme = self.look.theme
-        self.start_afresh()
+        self.start_afresh("epoch", "error")
         self.log.setChecked(self.log_scale.value)
         self.axes["left"].powers = self.log_scale.value
         self._pins = self.comparison.pins

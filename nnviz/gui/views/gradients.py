@@ -27,7 +27,7 @@ class GradientPlot(Plot):
     tip = "The size of each layer's gradient. A layer far below the others hardly learns."
 
     def arrange(self, run: Run) -> None:
-        self.start_afresh()
+        self.start_afresh("epoch", "gradient")
         self.axes["left"].powers = True
         self.layers = spread_over(len(run.setup.layers), MOST_LINES)
         self.colours = self.look.theme.series_colours(len(self.layers))

@@ -98,7 +98,8 @@ class LandscapePlot(Plot):
         self.over.setFixedWidth(self.look.px(144))
         self.over.setVisible(not self._has_only_two)
         self.picking.setVisible(self.places is not None)
-        self.start_afresh(*() if self.places else ("first direction", "second direction"))
+        weights = [picker.currentText() for picker in self.pickers]
+        self.start_afresh(*(weights if self.places else ["first direction", "second direction"]))
         self._show_thresholds(run)
         self.image = self.add(pg.ImageItem(axisOrder="row-major"))
         self.contours = self.curve(self._tint(1.0), 1)

@@ -1,16 +1,27 @@
 """The line of keys that says what a view's colours and shapes mean."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent, QTransform
+from PySide6.QtGui import (
+    QColor,
+    QFontMetrics,
+    QLinearGradient,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QTransform,
+)
 from PySide6.QtWidgets import QWidget
 
 from nnviz.gui.toolkit.formatting import brief
 from nnviz.gui.toolkit.theme import GAP, Look, Theme
 from nnviz.gui.toolkit.widgets import painting
+
+LINE, MOST_LINES = 20, 4
 
 
 class Key(NamedTuple):
@@ -21,41 +32,82 @@ class Key(NamedTuple):
     hollow: bool = False
     signs: Theme | None = None  # For a scale by sign, in other colours than the weights'.
 
+    @property
+    def mark_width(self) -> int:
+        return {"": 0, "scale": 64, "line": 26, "dash": 26}.get(self.mark, 15)
+
 
 def scale_keys(name: str, limit: float, signs: Theme | None = None) -> list[Key]:
     return [Key(f"{name}  {brief(-limit)}"), Key(f"+{brief(limit)}", mark="scale", signs=signs)]
 
 
 class Legend(QWidget):
+    """Keys that do not fit go on in another line."""
+
     def __init__(self, look: Look) -> None:
         super().__init__()
         self.look = look
         self.keys: Sequence[Key] = ()
+        self._placed: list[tuple[Key, int, int]] = []  # With its left edge, and its line.
+        self._lines, self._fitted_for = 1, (0, 0, 0.0)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
     def show_keys(self, *keys: Key) -> None:
-        self.setFixedHeight(self.look.px(20))
-        if keys != self.keys:
+        if keys != self.keys or self._fitted_for[2] != self.look.scale:
             self.keys = keys
+            self._place_keys()
             self.update()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._place_keys()
+
+    def _width_of(self, key: Key) -> int:
+        text_width = QFontMetrics(self.look.font()).horizontalAdvance(key.text)
+        return self.look.px(key.mark_width) + text_width
+
+    def _pieces(self) -> Iterator[tuple[Key, int]]:
+        """Each key, and the space after it. One that is longer than a line comes word by word."""
+        for key in self.keys:
+            if self._width_of(key) + GAP >= self.width():
+                for word in key.text.split(" ")[:-1]:
+                    yield key._replace(text=word), self.look.px(4)
+                    key = Key(key.text.removeprefix(f"{word} "))
+            yield key, self.look.px(12)
+
+    def _place_keys(self) -> None:
+        pieces = [*self._pieces()]
+        self._placed, x, line = [], GAP // 2, 0
+        for (key, space), (following, _) in pairwise([*pieces, (Key(""), 0)]):
+            needed = width = self._width_of(key)
+            if following.mark == "scale":  # A scale stays beside its lower end.
+                needed += space + self._width_of(following)
+            may_break = self._placed and key.text and key.mark != "scale" and line + 1 < MOST_LINES
+            if may_break and x + needed >= self.width():
+                x, line = GAP // 2, line + 1
+            self._placed.append((key, x, line))
+            x += width + space
+        # It does not shrink as its numbers change, or the plot under it would jump about.
+        fitted_for = len(self.keys), self.width(), self.look.scale
+        self._lines = max(line + 1, self._lines if fitted_for == self._fitted_for else 1)
+        self._fitted_for = fitted_for
+        self.setFixedHeight(self._lines * self.look.px(LINE))
+
     def paintEvent(self, event: QPaintEvent) -> None:
-        look, x = self.look, GAP / 2
+        look, height = self.look, self.look.px(LINE)
         with painting(self) as painter:
             painter.fillRect(self.rect(), QColor(look.theme.card))
             painter.setFont(look.font())
-            for key in self.keys:
-                x += self._paint_mark(painter, key, x)
-                room = int(self.width() - x)
+            for key, x, line in self._placed:
+                self._paint_mark(painter, key, x, (line + 0.5) * height)
+                left = x + look.px(key.mark_width)
+                room = self.width() - left
                 text = painter.fontMetrics().elidedText(key.text, Qt.TextElideMode.ElideRight, room)
                 painter.setPen(QColor(look.theme.muted))
                 flags = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
-                x = painter.drawText(QRectF(x, 0, room, self.height()), flags, text).right()
-                x += look.px(12)
+                painter.drawText(QRectF(left, line * height, room, height), flags, text)
 
-    def _paint_mark(self, painter: QPainter, key: Key, x: float) -> float:
-        """Returns the width that it took."""
-        look, y = self.look, self.height() / 2
+    def _paint_mark(self, painter: QPainter, key: Key, x: float, y: float) -> None:
+        look = self.look
         if key.mark == "scale":
             bar = QRectF(x - look.px(6), y - look.px(4), look.px(64), look.px(8))
             shades = QLinearGradient(bar.topLeft(), bar.topRight())
@@ -68,15 +120,11 @@ class Legend(QWidget):
             for number, colour in enumerate(stops):
                 shades.setColorAt(number / (len(stops) - 1), QColor(colour))
             painter.fillRect(bar, shades)
-            return bar.width()
-        if key.mark in ("line", "dash"):
+        elif key.mark in ("line", "dash"):
             painter.setPen(look.pen(key.colour, 2, key.mark == "dash"))
             painter.drawLine(QPointF(x, y), QPointF(x + look.px(20), y))
-            return look.px(26)
-        if key.mark:
+        elif key.mark:
             size = look.px(10)
             painter.setPen(look.pen(key.colour, 1.5))
             painter.setBrush(QColor(look.theme.card if key.hollow else key.colour))
             painter.drawPath(QTransform(size, 0, 0, size, x + size / 2, y).map(Symbols[key.mark]))
-            return look.px(15)
-        return 0

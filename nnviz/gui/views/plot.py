@@ -32,7 +32,6 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
 
     powers = False
     whole = False
-    zero = "0"
     sign = 1.0  # Each position is labelled with itself times this.
     room = 1.0  # The window's scale.
     is_numbered = True
@@ -52,7 +51,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self.powers:
             return [brief(10.0**v) if -4 < v < 9 else f"1e{brief(v)}" for v in values]
-        return [brief(self.sign * value) if value else self.zero for value in values]
+        return [brief(self.sign * value) if value else "0" for value in values]
 
 
 class Plot(View):
@@ -86,7 +85,7 @@ class Plot(View):
         self._ranges: dict[str, tuple[float, float]] = {}
         self._titles: object = None
 
-    def start_afresh(self, x_title: str = "", y_title: str = "") -> None:
+    def start_afresh(self, x_title: str, y_title: str) -> None:
         """Clear the plot and dress it in the current look."""
         look, theme = self.look, self.look.theme
         self.box.clear()
@@ -104,8 +103,8 @@ class Plot(View):
             axis.setGrid(255)
             axis.setZValue(-1000)
             axis.enableAutoSIPrefix(False)
-        self.axes["left"].setWidth(look.px(56 if y_title else 44))
-        self.axes["bottom"].setHeight(look.px(36 if x_title else 20))
+        self.axes["left"].setWidth(look.px(56))
+        self.axes["bottom"].setHeight(look.px(36))
 
     def name_axes(self, x_title: str, y_title: str, numbered: bool = True) -> None:
         if self._titles != (x_title, y_title, numbered):
@@ -151,7 +150,7 @@ class Plot(View):
         if run.abandoned:
             reach = max(reach, int(run.abandoned.epochs[-1]))
         end = min(ladder(reach), goal) if reach <= goal else ladder(reach)
-        self.axes["bottom"].whole, self.axes["bottom"].zero = True, "epoch 0"
+        self.axes["bottom"].whole = True
         self.set_range("x", 0, end)
         return end
 

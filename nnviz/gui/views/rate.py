@@ -22,7 +22,7 @@ class RatePlot(Plot):
 
     def arrange(self, run: Run) -> None:
         theme = self.look.theme
-        self.start_afresh()
+        self.start_afresh("epoch", "rate")
         self.ahead, self.past = self.curve(theme.faint), self.curve(theme.accent)
         self.now = self.dots(theme.accent, size=10)
         self._end: float | None = None

@@ -29,7 +29,7 @@ class WeightTraces(Plot):
 
     def arrange(self, run: Run) -> None:
         theme = self.look.theme
-        self.start_afresh()
+        self.start_afresh("epoch", "weight")
         self.negative, self.positive = self.curve(theme.negative, 1), self.curve(theme.positive, 1)
         traced, count = len(run.past.traced), len(run.state.parameters)
         self.legend.show_keys(
@@ -88,7 +88,7 @@ class WeightSpread(Plot):
 
     def arrange(self, run: Run) -> None:
         theme = self.look.theme
-        self.start_afresh()
+        self.start_afresh("weight", "count")
         self.axes["left"].whole = True
         brushes = [theme.negative] * (BARS // 2) + [theme.positive] * (BARS // 2)
         self.bars = self.add(

@@ -15,6 +15,7 @@ from nnviz.gui.files.file_commands import FileCommands
 from nnviz.gui.panels.panel import Panel
 from nnviz.gui.panels.stage import Stage
 from nnviz.gui.panels.strip import Message, Strip
+from nnviz.gui.state.doctor import Doctor
 from nnviz.gui.state.session import Session
 from nnviz.gui.teaching.lesson_panel import LessonPanel
 from nnviz.gui.teaching.presenter import Presenter
@@ -32,6 +33,7 @@ def command_table(
     *,
     appearance: Appearance,
     autosave: Autosave,
+    doctor: Doctor,
     export_commands: ExportCommands,
     file_commands: FileCommands,
     lesson: LessonPanel,
@@ -112,6 +114,11 @@ def command_table(
             Command(
                 "doctor", "Ask the &Doctor", strip.consult,
                 "Ctrl+D", "Say what, if anything, keeps this network from learning.",
+            ),
+            Command(
+                "only_when_asked", "Doctor &Only When Asked", doctor.toggle_only_when_asked,
+                tip="The doctor keeps quiet until you ask, so that a class can find the fault.",
+                checked=lambda: doctor.only_when_asked,
             ),
         ],
         "&View": [

@@ -57,6 +57,7 @@ class Window(QMainWindow):
             session,
             appearance=self.appearance,
             autosave=self.autosave,
+            doctor=self.doctor,
             export_commands=self.export_commands,
             file_commands=self.file_commands,
             lesson=self.lesson,
@@ -68,7 +69,7 @@ class Window(QMainWindow):
         self.commands = menus.install(self, table)
         self.transport = Transport(session, self.commands)
 
-        side = column(self.lesson, self.sidebar)
+        side = column(self.lesson, self.sidebar, self.presenter.side)
         side.setStretch(0, 3)
         side.setStretch(1, 2)
         middle = row(side, self.stage, self.preview)

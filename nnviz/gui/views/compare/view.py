@@ -70,9 +70,8 @@ class CompareView(Plot):
 
     def arrange(self, run: Run) -> None:
         theme = self.look.theme
-        self.start_afresh()
+        self.start_afresh("epoch", "error")
         self.axes["left"].powers = self.axes["bottom"].whole = True
-        self.axes["bottom"].zero = "epoch 0"
         colours = [*theme.series_colours(MOST_VARIANTS), theme.accent]  # The last is for `NOW`.
         self.lines = [(self.curve(colour, 1), self.curve(colour)) for colour in colours]
         self.held_out_lines = [self.curve(colour, 1.5, dashed=True) for colour in colours]

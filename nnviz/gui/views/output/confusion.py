@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter
+from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter
 
 from nnviz.data.tasks import ClassificationTask, Label
 from nnviz.experiment.run import Run
@@ -16,7 +16,7 @@ from nnviz.insight.pictures.mistakes import worst_first
 from nnviz.insight.scores import class_scores, confusion_matrix
 
 CENTRE, RIGHT = Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
-SCORE_WIDTHS = {"precision": 54, "recall": 38, "F1": 32}
+SCORE_WIDTHS = {"precision": 60, "recall": 40, "F1": 32}
 
 
 class Confusion(Drawing):
@@ -44,9 +44,16 @@ class Confusion(Drawing):
         self.update()
 
     def _area(self) -> QRectF:
-        names = max(self.fontMetrics().horizontalAdvance(str(name)) for name in self.classes[:64])
-        left, right = min(names, self.width() // 6) + GAP, self.look.px(sum(SCORE_WIDTHS.values()))
-        return QRectF(self.rect()).adjusted(left, self.look.px(38), -right, -GAP / 2)
+        """The scores give way to the counts, where there is no room for both."""
+        metrics = QFontMetrics(self.look.font(12))
+        names = max(metrics.horizontalAdvance(str(name)) for name in self.classes[:64])
+        left, right = min(names, self.width() // 5) + GAP, self.look.px(sum(SCORE_WIDTHS.values()))
+        area = QRectF(self.rect()).adjusted(left, self.look.px(38), 0, -GAP / 2)
+        smallest = QFontMetrics(self.look.font(10))
+        texts = f"{np.bincount(self.actual).max():,}", *map(str, self.classes[:64])
+        cell = min(max(map(smallest.horizontalAdvance, texts)) + 2, self.look.px(64))
+        has_room = area.width() - right >= len(self.classes) * cell
+        return area.adjusted(0, 0, -right, 0) if has_room else area
 
     def paint(self, painter: QPainter, run: Run) -> None:
         look, theme, area, count = self.look, self.look.theme, self._area(), len(self.classes)
@@ -60,7 +67,7 @@ class Confusion(Drawing):
         width, height = area.width() / count, area.height() / count
 
         painter.setPen(QColor(theme.muted))
-        caption = f"{len(self.rows):,} {self.part} rows: actual class down, predicted across"
+        caption = f"{len(self.rows):,} {self.part} rows: actual down, predicted across"
         write(painter, look, QRectF(GAP / 2, 0, self.width() - GAP, look.px(20)), caption)
         if height < look.px(11):
             return
@@ -69,7 +76,8 @@ class Confusion(Drawing):
             write(painter, look, above, name, CENTRE, 12)
             beside = QRectF(0, area.top() + k * height, area.left() - GAP / 2, height)
             write(painter, look, beside, name, RIGHT, 12)
-        self._paint_scores(painter, area)
+        if area.right() < self.width():
+            self._paint_scores(painter, area)
         painter.setPen(QColor(theme.ink))
         size = int(np.clip(min(height / 2, width / 3) / look.scale, 11, 28))
         digits = len(f"{self.counts.max():,}")
@@ -137,5 +145,5 @@ class Confusion(Drawing):
                 views = self.session.views.with_options(
                     "gallery", {"actual": actual, "said": said, "part": self.part, "page": 0}
                 )
-                self.session.set_views(views.showing("output", "gallery"))
+                self.session.set_views(views.replacing("output", self.id, "gallery"))
         self.session.try_input(run.setup.task.inputs[rows[0]] if len(rows) else None)

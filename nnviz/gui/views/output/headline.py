@@ -22,6 +22,7 @@ from nnviz.insight.backtest import forecast_range
 from nnviz.insight.scores import baseline_accuracy, baseline_r2, class_probabilities
 
 PLACES = 3  # Two for results, and the last for the input that is tried and its answer.
+PLACE_HEIGHT, PLACE_WIDTH = 64, 120  # The width is the least.
 MOST_BARS, MOST_TOLD = 4, 12
 
 
@@ -61,7 +62,6 @@ class Headline(Drawing):
             for part, rows in ((TRAINING, data.train_rows), (TEST, data.test_rows))
         }
         self._scored = None, []
-        self.setFixedHeight(self.look.px(64))
         # A picture is drawn, and a text's beginning has a field of its own.
         self.probe_field.setVisible(not (data.task.is_pictures or data.task.is_text))
         self._place_field()
@@ -69,13 +69,23 @@ class Headline(Drawing):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._place_field()
 
+    @property
+    def _columns(self) -> int:
+        """Where it is narrow, the places go on in another row."""
+        return min(max(self.width() // self.look.px(PLACE_WIDTH), 1), PLACES)
+
     def _place_field(self) -> None:
+        last_row = 0 if self.probe_field.isHidden() else 28  # The field, beside its answer.
+        heights = {1: PLACES * (PLACE_HEIGHT + GAP), 2: PLACE_HEIGHT + last_row, 3: PLACE_HEIGHT}
+        self.setFixedHeight(self.look.px(heights[self._columns]))
         box = self._box(PLACES - 1, 0, 26)
         self.probe_field.setGeometry(box.adjusted(0, 0, GAP / 2, 0).toRect())
 
     def _box(self, place: int, top: float, height: float) -> QRectF:
-        px, width = self.look.px, min(self.width() / PLACES, self.look.px(240))
-        return QRectF(GAP / 2 + place * width, px(top), width - GAP, px(height))
+        px, width = self.look.px, min(self.width() / self._columns, self.look.px(240))
+        down, across = divmod(place, self._columns)
+        top += down * (PLACE_HEIGHT + (GAP if self._columns == 1 else 2))
+        return QRectF(GAP / 2 + across * width, px(top), width - GAP, px(height))
 
     def results(self, run: Run) -> list[Result]:
         theme, task, data, answers = self.look.theme, run.setup.task, run.setup.data, run.answers
@@ -152,7 +162,12 @@ class Headline(Drawing):
             write(painter, look, box, result.text, size=30 if result.note else 36, bold=True)
         for line, bar in enumerate(bars):
             self._paint_bar(painter, self._box(1, 16 * line, 15), bar)
-        if (answer := self.answer(run)) and is_pictures:
+        answer = self.answer(run)
+        if answer and self._columns == 2:
+            if not self.probe_field.isHidden():
+                painter.setPen(QColor(theme.ink))
+                write(painter, look, self._box(PLACES, 0, 26), answer, size=20, bold=True)
+        elif answer and is_pictures:
             painter.setPen(QColor(theme.muted))
             write(painter, look, self._box(PLACES - 1, 0, 16), "Answer")
             painter.setPen(QColor(theme.ink))

@@ -1,5 +1,6 @@
 """The base of the views that draw a network's answers over one or two of its inputs."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -54,12 +55,17 @@ def _choices(work: Work) -> object:
     return task.columns, number_columns(task), classes, task.outputs
 
 
+def _pens(work: Work) -> object:
+    """A pen that changes the data is put down when other work is opened."""
+    return work.origin, _choices(work)
+
+
 class PlanePlot(Plot):
     """Lets the user choose the axes, try an input, and add and erase points."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.click_does = self.option("click", TRY, _choices)  # Or the number of the class to add.
+        self.click_does = self.option("click", TRY, _pens)  # Or the number of the class to add.
         self.inputs = self.option("across", -1, _choices), self.option("up", -1, _choices)
         self.pen = Choice()
         self.pen.activated.connect(lambda: self.click_does.set(self.pen.currentData()))
@@ -94,7 +100,7 @@ class PlanePlot(Plot):
         if len(columns) == 2 and is_drawable(task):
             self.plane = self._undistorted(self.plane)
         titles = [*(task.columns[k] for k in columns), *task.output_names]
-        self.start_afresh(*(titles[:2] if self.picking.isHidden() else ()))
+        self.start_afresh(*titles[:2])
         for axis, bounds in zip("xy", self.plane.bounds, strict=False):
             self.set_range(axis, *bounds)
         self.points = self.coordinates(run)
@@ -174,9 +180,7 @@ class PlanePlot(Plot):
             session.try_input(self._input_at(point) if under is None else task.inputs[under])
         elif pen == ERASE:
             if under is not None:
-                session.edit(
-                    "Erase Points", partial(edits.without_points, rows=[under]), self.gesture
-                )
+                self._change_points("Erase Points", partial(edits.without_points, rows=[under]))
         elif self._last_added[0] is not self.gesture or self._is_far(point, self._last_added[1]):
             self._last_added = self.gesture, point
             answer = (
@@ -185,7 +189,14 @@ class PlanePlot(Plot):
                 else [float(f"{point.y():.4g}")]
             )
             add = partial(edits.with_point, inputs=self._input_at(point).tolist(), answer=answer)
-            session.edit("Add Points", add, self.gesture)
+            self._change_points("Add Points", add)
+
+    def _change_points(self, text: str, change: Callable[[Run], Run]) -> None:
+        """A run that has stopped by itself goes on, or the new points would seem to do nothing."""
+        session = self.session
+        had_stopped = session.run.finished and session.run.epoch > 0
+        if session.edit(text, change, self.gesture) and had_stopped and not session.playing:
+            session.train_on()
 
     def _is_far(self, point: QPointF, other: QPointF) -> bool:
         return self.nearest(point, np.array([other.x()]), np.array([other.y()]), SPACING) is None

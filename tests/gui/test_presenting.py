@@ -1,0 +1,82 @@
+"""Presenting shows one or two views, large, and the settings that are being taught."""
+
+import pytest
+from PySide6.QtCore import QSize
+
+from nnviz.experiment.trainer import trained
+from nnviz.insight.view_state import ViewState
+
+
+def in_sight(ui):
+    return {view.id for view in ui.window.stage.views if view.isVisible()}
+
+
+def pick(button, text):
+    button.menu().aboutToShow.emit()
+    next(action for action in button.menu().actions() if action.text() == text).trigger()
+
+
+def test_any_two_views_are_presented_and_then_go_back_to_their_panels(ui):
+    ui.open("ring")
+    usual, (left, right) = in_sight(ui), ui.window.stage.presentation.frames
+    ui.press("F5")
+    assert in_sight(ui) == {"regions"}
+    pick(left.title, "Error")
+    pick(left.add, "Gradients")
+    assert in_sight(ui) == {"error", "gradients"}
+    assert ui.session.views == ViewState(presented=("error", "gradients"))
+    ui.click("Log scale")
+    assert ui.session.views.options == {"error": {"log_scale": False}}
+    ui.click(right.remove)
+    assert in_sight(ui) == {"error"}
+    ui.press("Alt+3")
+    assert in_sight(ui) == {"gradients"}
+    ui.press("Ctrl+1")
+    assert in_sight(ui) == {"network"}
+    ui.session.set_views(ViewState(presented=("forecast", "no such view")))
+    assert in_sight(ui) == {"regions"}
+    ui.press("Esc")
+    assert in_sight(ui) == usual
+    assert ui.button("Log scale").isChecked()
+    assert ui.window.size() == QSize(1280, 720)
+
+
+def test_the_settings_being_taught_are_changed_in_place(ui):
+    ui.open("moons")
+    ui.press("F5")
+    ui.type("learning_rate", "0,3")
+    pick(ui.window.presenter.settings.chooser, "Noise")
+    ui.settle()
+    ui.type("noise", "0.25")
+    ui.session.set_views(ViewState(settings=("dropout", "layers", "window", "no such setting")))
+    ui.settle()
+    assert not ui.find("learning_rate").isVisible()
+    hidden = len(ui.run.setup.layers) - 1
+    ui.type("dropout", "0.5")
+    ui.click("Add layer")
+    setup = ui.run.setup
+    assert (setup.training.learning_rate, setup.task.generator.noise) == (0.3, 0.25)
+    assert [layer.dropout for layer in setup.layers] == [*[0.5] * hidden, 0.5, 0]
+
+
+@pytest.fixture
+def drawing(ui):
+    ui.open("moons")
+    ui.choose(ui.view("Regions").pen, "Add 0")
+    return ui.view("Regions")
+
+
+def test_the_pen_is_put_down_in_the_next_example(ui, drawing):
+    ui.open("ring")
+    assert drawing.pen.currentText() == "Try an input"
+
+
+def test_a_point_added_at_the_stopping_point_is_learned(ui, drawing):
+    ui.type("learning_rate", "0.05")
+    ui.session.edit("", lambda run: trained(run, run.setup.training.epochs))
+    stopped = ui.run
+    ui.session.set_speed("max")
+    ui.click_plot(drawing, 0.5, 0.5)
+    ui.settle()
+    assert ui.epoch == 2 * stopped.epoch
+    assert len(ui.run.setup.task.inputs) == len(stopped.setup.task.inputs) + 1
