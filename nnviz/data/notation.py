@@ -24,7 +24,10 @@ from nnviz.problems import InputError
 SOME_CURRENCY = "¤"
 GARBLED_SIGN = re.compile(r"([-+(]?)[^\x00-\x7f\d]{1,3}\s?([-(]?\d.*)")
 SIGN = re.compile(rf"%|{CURRENCY}")
-UNIT = re.compile(r"(.*\d)\s?((?:[^\x00-\x7f\d\s]|[^\W\d_])[^\d\s]{0,9})")
+# One word, which may be followed by a short one as in sq ft.
+UNIT = re.compile(r"(.*\d)\s?((?:[^\x00-\x7f\d\s，]|[^\W\d_])[^\d\s]{0,9}(?: [^\W\d]{1,3}\.?)?)")
+POWERS = {"m2": "m²", "m3": "m³", "м2": "м²", "м3": "м³"}
+MULTIPLES = {"k": 1e3, "K": 1e3, "тыс.": 1e3, "万": 1e4, "M": 1e6, "млн": 1e6, "亿": 1e8}
 
 
 class Notation(NamedTuple):
@@ -40,7 +43,8 @@ class Notation(NamedTuple):
         if not self.allows(unit):
             return math.nan
         value = spelled(text, self.mark)
-        return value if value == value else either(text)
+        value = value if value == value else either(text)
+        return value if self.unit else value * MULTIPLES.get(unit, 1)
 
     def write(self, value: float) -> str:
         if self.unit == "%" and not math.isnan(value):
@@ -52,7 +56,7 @@ class Notation(NamedTuple):
         if unit.casefold() in ("", self.unit.casefold()):
             return True
         if not self.unit:
-            return bool(SIGN.fullmatch(unit))
+            return bool(SIGN.fullmatch(unit)) or unit in MULTIPLES
         pairs = (unit, self.unit), (self.unit, unit)
         return any(_is_garbled(one) and re.fullmatch(CURRENCY, other) for one, other in pairs)
 
@@ -64,12 +68,20 @@ def _is_garbled(unit: str) -> bool:
     return len(unit) == 1 and not unit.isascii() and not SIGN.fullmatch(unit)
 
 
+def with_powers(text: str) -> str:
+    """The 2 of m2 is part of the unit, and no digit."""
+    for typed, raised in POWERS.items():
+        if typed[0] in text:  # That is far quicker than looking for both letters.
+            text = text.replace(typed, raised)
+    return text
+
+
 def without_unit(text: str) -> tuple[str, str]:
     """Text such as 12.5 kg as a number and its unit. Text that is no number has no unit."""
     if not math.isnan(either(text)):
         sign = SIGN.search(text.replace("％", "%"))
         return text, sign[0] if sign else ""
-    if (found := UNIT.fullmatch(text)) and not math.isnan(either(found[1])):
+    if (found := UNIT.fullmatch(with_powers(text))) and not math.isnan(either(found[1])):
         return found[1], found[2]
     if (found := GARBLED_SIGN.fullmatch(text)) and not math.isnan(either(found[1] + found[2])):
         return found[1] + found[2], SOME_CURRENCY
@@ -105,6 +117,8 @@ def typed_number(text: str, name: str, notation: Notation, column: Array) -> flo
             f"In the training table, {text!r} would be {written(spelled(digits, ','))}. "
             "Type that, or for a fraction add a 0."
         )
+    if unit in MULTIPLES and not notation.unit:
+        return number(digits) * MULTIPLES[unit]
     value = number(digits if notation.unit else text)
     if notation.unit != "%" or unit:
         return value

@@ -16,6 +16,7 @@ Meanings = dict[Mark, Literal["decimals", "thousands"]]  # What each mark in a c
 
 # Ways of writing "no value", in lower case.
 GAPS = {"", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "#n/a", "nan", "null"}
+GAPS |= {"н/д", "#н/д", "н.д.", "нет данных", "缺失", "无数据"}
 
 UNKNOWN = "?"  # In a typed list, where a blank could not be seen.
 

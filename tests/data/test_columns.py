@@ -220,3 +220,50 @@ def test_an_ignored_column_is_not_guessed_to_be_the_target():
     text = lines("a,b,c", lambda i: f"{i % 7},{i / 3},{i % 2}")
     task = read_text(text, choices=Choices(ignored=("C",))).task
     assert (task.columns, task.target_names) == (("a",), ("b",))
+
+
+@pytest.mark.parametrize("unit", ["м2", "m3", "sq ft", "тыс. руб.", "万"])
+def test_a_unit_may_have_a_power_or_two_words(unit):
+    task = read_text(lines("size;y", lambda i: f"{30 + i} {unit};{i / 3}")).task
+    assert task.inputs[:, 0].tolist() == list(range(30, 70))
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        ("950 3.5K 7K 1.2M", [950, 3500, 7000, 1_200_000]),
+        ("9680 3.5万 2万", [9680, 35_000, 20_000]),
+    ],
+)
+def test_numbers_that_are_shortened_only_when_large(cells, numbers):
+    cells = cells.split()
+    task = read_text(lines("views,y", lambda i: f"{cells[i % len(cells)]},{i / 3}")).task
+    assert task.inputs[: len(cells), 0].tolist() == numbers
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ([], ["合  计,115,820", "制表人：张三,,"]),
+        ([], ["Average,3,20", "Max,6,40", "Min,0,1"]),
+        ([], ["平均分,3,20", "最高分,6,40"]),
+        (["Всего по области,115,820"], []),
+    ],
+)
+def test_summaries_at_either_end_are_no_rows(before, after):
+    rows = [
+        f"{'Max' if i == 39 and not after else f'pupil {i}'},{i % 7},{i + 1}" for i in range(40)
+    ]
+    task = read_text("\n".join(["name,x,y", *before, *rows, *after])).task
+    assert task.targets[:, 0].tolist() == list(range(1, 41))
+
+
+def test_signatures_under_a_total_are_no_row():
+    text = lines("n,a,b,y", lambda i: f"{i + 1},{i % 7},{i % 5},{i / 4}")
+    assert len(read_text(f"{text}\n合计,115,80,195\n制表：张三,,,审核：李四").task.inputs) == 40
+
+
+def test_russian_and_chinese_gaps_commas_and_identifiers():
+    text = lines("准考证号，身高，性别", lambda i: f"{scattered(i)}，{150 + i}，{'男女'[i % 2]}")
+    task = read_text(f"{text}\n1，160，н/д\n2，161，缺失").task
+    assert (task.columns, task.classes, len(task.inputs)) == (("身高",), ("女", "男"), 40)

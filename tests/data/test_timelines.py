@@ -224,3 +224,44 @@ def test_a_long_sequence_is_refused_only_for_a_long_window_and_says_so(monkeypat
     task = read_text("\n".join(str(n % 12) for n in range(400))).task
     with pytest.raises(InputError, match="A window of 12 is too long for 400 values"):
         task.but(window=12)
+
+
+CHINESE = "一 二 三 四 五 六 七 八 九 十 十一 十二"
+HALVES = [datetime(1990 + n // 2, n % 2 * 6 + 1, 1) for n in range(60)]
+NEW_YEAR = [datetime(2023, 12, 10) + timedelta(days=n) for n in range(60)]
+
+
+@pytest.mark.parametrize(
+    ("header", "moments", "form"),
+    [
+        ("Год;Квартал", QUARTERS, lambda t: f"{t.year};{['I', 'II', 'III', 'IV'][quarter(t) - 1]}"),
+        ("Период", HALVES, lambda t: f"{t.month // 6 + 1} полугодие {t.year}"),
+        ("Year;Half", HALVES, lambda t: f"{t.year};H{t.month // 6 + 1}"),
+        ("月份", MONTHS, lambda t: f"{t.year}年{CHINESE.split()[t.month - 1]}月份"),
+        ("月份", MONTHS, lambda t: f"{t.year}.{t.month}"),
+        ("统计时间", MONTHS, "%Y%m"),
+        ("时间", HOURS, lambda t: f"{t.year}年{t.month}月{t.day}日 {t.hour}时"),
+        ("时间", HOURS, lambda t: f"{t:%Y-%m-%d} {t.hour}点30分"),
+        ("Time", HOURS, "%d-%b-%y %I.%M %p"),
+        ("日期", NEW_YEAR, lambda t: f"{t.month}月{t.day}日"),
+        ("Дата", NEW_YEAR, lambda t: f"{t.day} {RUSSIAN.split()[t.month - 1]}"),
+        ("Year", YEARS, lambda t: f"{t.year}*" if t.year > 2017 else str(t.year)),
+        ("批次", YEARS, lambda t: f"第{t.year - 1959}周"),
+    ],
+)
+def test_more_ways_to_say_when_with_the_newest_first(header, moments, form):
+    rows = [n for n in range(60) if n != 17]
+    right = [n + 0.5 if n in rows else None for n in range(60)]
+    assert values(table(header, moments, form, rows[::-1])) == right
+
+
+@pytest.mark.parametrize("year", ["{} г.", "FY{}", "{}年"])
+@pytest.mark.parametrize("total", ["", "Итого"])
+def test_years_across_may_have_words_and_a_total(year, total):
+    header = ";".join(["item", *map(year.format, range(2019, 2024)), total])
+    assert values(f"{header}\ntea;1;2;;4;5;{total and 12}") == [1, 2, None, 4, 5]
+
+
+def test_a_refusal_says_that_the_encoding_was_a_guess(tmp_path):
+    (tmp_path / "a.csv").write_text(table("kiedy", DAYS[:20], "%d września %Y"), "cp1250")
+    assert "name its encoding" in read_file(tmp_path / "a.csv").problem

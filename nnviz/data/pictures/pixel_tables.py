@@ -16,14 +16,13 @@ from nnviz.data.pictures.rows import as_rows
 from nnviz.data.source import Source, joined, sha256_of
 from nnviz.data.tables.cells import Watcher, part, unwatched
 from nnviz.data.tables.reading import Choices
-from nnviz.data.tables.words import same_name
+from nnviz.data.tables.words import column_place, means
 from nnviz.data.tasks import ClassificationTask, RegressionTask, Task
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.layer import Shape
 from nnviz.problems import InputError, listed
 
 PIXEL = re.compile(r"(pixel|pix|px)[ _.-]?\d+", re.IGNORECASE)
-LABELS = "label", "class", "target", "digit", "y"
 FIRST_LOOK = 300_000  # So many cells say whether it holds pictures.
 MOST_CLASSES = 100  # Numbers with more different values than this are amounts.
 
@@ -42,16 +41,17 @@ def read_pixel_table(
         return None
     check_size(path, math.prod(shape))
     body = body_of(path, head, watcher)
-    chosen = [_place(name, head) for name in choices.targets]
+    chosen = [column_place(head.names, name) for name in choices.targets]
     pixels = pixel_columns(head, body, math.prod(shape), chosen)
-    ignored = [_place(name, head) for name in choices.ignored]
+    ignored = [column_place(head.names, name) for name in choices.ignored]
     others = [k for k in body.texts if k not in pixels]
     if not (free := chosen or [k for k in others if k not in ignored]):
         raise InputError(
             "It has pictures, but no column that says what they show. "
             "To ask a trained network about them, use nnviz predict."
         )
-    target = max(free, key=lambda k: (same_name(head.names[k]) in LABELS, _evenness(body.texts[k])))
+    named = [k for k in free if means(head.names[k], "label", "target", "result")]
+    target = max(named or free, key=lambda k: _evenness(body.texts[k]))
 
     edges = np.column_stack([[*map(number_in, body.texts[k])] for k in pixels if k in body.texts])
     is_kept = np.isfinite(edges).all(axis=1) & [not is_gap(text) for text in body.texts[target]]
@@ -93,14 +93,8 @@ def _square(count: int) -> Shape | None:
 
 def _leave_pixels_alone(choices: Choices, head: Head, shape: Shape) -> bool:
     pixels = head.run if len(head.run) == math.prod(shape) else head.run[1:-1]
-    places = [_place(name, head) for name in (*choices.targets, *choices.ignored)]
+    places = [column_place(head.names, name) for name in (*choices.targets, *choices.ignored)]
     return len(choices.targets) < 2 and not any(k < 0 or k in pixels for k in places)
-
-
-def _place(name: str, head: Head) -> int:
-    """Of the column with this name or number, or −1."""
-    places = {str(k + 1): k for k in range(len(head.names))}
-    return (places | {same_name(n): k for k, n in enumerate(head.names)}).get(same_name(name), -1)
 
 
 def _look_like_pixels(body: Body, shape: Shape) -> bool:

@@ -3,12 +3,13 @@
 import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.dtypes import StringDType
 
-from nnviz.engine.arrays import Integers
+from nnviz.engine.arrays import Integers, Mask
 from nnviz.problems import check_table
 
 Texts = np.ndarray[Any, Any]  # Of StringDType.
@@ -41,6 +42,14 @@ class Sheet:
     notes: tuple[str, ...] = ()
     # What the file itself says that columns are: "category", "target" or "ignored".
     declared: Mapping[str, set[str]] = field(default_factory=dict)
+
+    @cached_property
+    def is_filled(self) -> Mask:
+        return self.cells.astype(bool)
+
+    @cached_property
+    def filled_rows(self) -> Integers:
+        return np.flatnonzero(self.is_filled.any(axis=1))
 
 
 def gathered(

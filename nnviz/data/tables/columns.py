@@ -5,8 +5,8 @@ To make that quick, the cells are counted by their shape, in which 12.50 and 34.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
@@ -18,24 +18,22 @@ from nnviz.data.notation import (
     SOME_CURRENCY,
     Notation,
     are_fractions,
-    decimal_of,
     size_of,
+    with_powers,
     without_unit,
 )
 from nnviz.data.numbers import (
     MARKS,
-    Mark,
     Meanings,
     all_plain,
-    decimal_mark,
     either,
     is_gap,
     is_unclear,
     spelled,
     written,
 )
-from nnviz.data.source import Dialect, joined, parted
-from nnviz.data.tables.cells import CELLS_AT_ONCE, Sheet, Watcher, unwatched
+from nnviz.data.source import joined, parted
+from nnviz.data.tables.cells import CELLS_AT_ONCE, Watcher, unwatched
 from nnviz.data.tables.dates import are_dates
 from nnviz.data.tables.layout import Layout
 from nnviz.data.tables.words import calendar, means, same_name
@@ -48,8 +46,9 @@ FEW = 10  # Up to this many different values may be classes.
 CLOCK_NAMES = "year", "quarter", "month", "week", "day", "hour", "minute", "step"
 MAY_BE_NAMES = {"na", "-"}  # North America, or the opposite of +.
 TO_SHAPE = str.maketrans("023456789\0", "1111111110")
-THOUSANDS_ZERO = re.compile(r"\.\d\d0\b")  # A program that wrote 218 would not write 1.150.
-DATE_AS_NUMBER = re.compile(r"\d{6}|\d{8}|\d\d\.\d{4}|\d{4}\.\d\d")
+# Shapes of dates that could be numbers. Those with a point count only under a name that says so.
+DATE_IN_DIGITS = re.compile(r"\d{6}|\d{8}")
+DATE_WITH_POINT = re.compile(r"\d\d\.\d{4}|\d{4}\.\d\d?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +57,7 @@ class Column:
     rows: Integers  # Where its cells are on the sheet.
     pieces: tuple[str, ...]  # Its cells, some hundreds or thousands to a piece and one to a line.
     shapes: Counter[str]
+    declared: Collection[str] = ()  # What its file says it is: "category", "target" or "ignored".
     notation: Notation = PLAIN
     is_guessed: bool = False  # No cell shows which is the decimal mark.
     trained: Array | None = None  # For new rows: the column that the network learned from.
@@ -83,20 +83,23 @@ class Column:
 
     @cached_property
     def numbers(self) -> Array:
-        """NaN for a cell that has none."""
-        if not self.figures:
-            return np.full(len(self.rows), np.nan)
-        numbers = np.concatenate([self._read(piece) for piece in self.pieces])
-        numbers[np.abs(numbers) >= 1e100] = np.nan
+        """NaN for a cell that has none. Among percentages, 50 is 50% even without its sign."""
+        numbers = self._numbers_as_written()
         if "%" not in {self.notation.unit, *(unit for _, unit in self.figures.values())}:
             return numbers
         is_bare = np.array(["%" not in text and "％" not in text for text in self.texts])
         percentages = numbers[~is_bare] if self.trained is None else self.trained
         if self.notation.unit == "%" and not are_fractions(numbers[is_bare], percentages):
-            numbers[is_bare] /= 100
-        elif self.notation.unit != "%" and size_of(numbers[is_bare]) > 1:
-            numbers[~is_bare] = np.nan  # It is no fraction of anything, among 30 and 45.
+            return np.where(is_bare, numbers / 100, numbers)
+        if self.notation.unit != "%" and size_of(numbers[is_bare]) > 1:
+            return np.where(is_bare, numbers, np.nan)  # Among 30 and 45, 50% is half of nothing.
         return numbers
+
+    def _numbers_as_written(self) -> Array:
+        if not self.figures:
+            return np.full(len(self.rows), np.nan)
+        numbers = np.concatenate([self._read(piece) for piece in self.pieces])
+        return np.where(np.abs(numbers) < 1e100, numbers, np.nan)
 
     def _read(self, piece: str) -> Array:
         if (plain := all_plain(piece, self.notation.mark)) is not None:
@@ -139,6 +142,8 @@ class Column:
     @cached_property
     def type(self) -> Type:
         known, strays = self.known, int(self.strays.sum())
+        if "category" in self.declared:
+            return "category"
         if self.holds_dates:  # A few dates that keep coming up are a category.
             return "date" if len(self.names) > min(FEW, self.names.total() / 2) else "category"
         if strays > len(known) and self._may_be_odd_dates():
@@ -150,12 +155,12 @@ class Column:
         return "number" if strays < len(known) and len(np.unique(known)) > FEW else "category"
 
     def _may_be_dates_as_numbers(self) -> bool:
-        """Such as 5 May, 3 pm, 20240131 or, under a name that says so, 202401 and 01.2024."""
+        """Such as 5 May, 3 pm, 20240131, 202401 or 01.2024."""
         if same_name(self.notation.unit) in calendar("month") | calendar("half"):
             return True
-        is_named = any(means(self.name, unit) for unit in ("date", "month", "step"))
-        is_shaped = bool(self.shapes) and all(map(DATE_AS_NUMBER.fullmatch, self.shapes))
-        return is_shaped and (is_named or {*self.shapes} == {"1" * 8})
+        is_named = means(self.name, "date", "month", "step")
+        shapes = [DATE_IN_DIGITS, DATE_WITH_POINT] if is_named else [DATE_IN_DIGITS]
+        return any(all(map(shape.fullmatch, self.shapes)) for shape in shapes)
 
     @cached_property
     def holds_dates(self) -> bool:
@@ -171,7 +176,8 @@ class Column:
         """They cannot be parsed, but are no identifier either: a sequence must ask about them."""
         if len(self.names) < 0.9 * self.names.total() or len(self.names) <= FEW / 2:
             return False
-        is_named = any(means(self.name, unit) for unit in ("date", *CLOCK_NAMES))
+        words = re.sub(r"\d+", " ", next(iter(self.names)))  # A cell such as Week 5 says so itself.
+        is_named = any(means(name, "date", *CLOCK_NAMES) for name in (self.name, words))
         sign = r"\d" if is_named else r"\b(19|20)\d\d\b"
         return all(re.search(sign, text) for text in self.names)
 
@@ -185,11 +191,6 @@ class Column:
         return len(self.names) <= min(FEW if unit else 3 * FEW, len(self.rows) / 2) and (
             np.nanmax(np.abs(self.numbers)) <= 12
         )
-
-    def odd_cells(self, is_odd: Callable[[str], bool]) -> Iterable[str]:
-        """The numbers with a unit that is odd."""
-        odd = {shape for shape, (_, unit) in self.figures.items() if is_odd(unit)}
-        return (text for text in self.texts if _shape(text) in odd) if odd else ()
 
     def number_notes(self) -> list[str]:
         """What was assumed in reading it as numbers."""
@@ -208,104 +209,35 @@ class Column:
         return notes
 
 
-def column_of(name: str, rows: Integers, pieces: list[str]) -> Column:
-    """With its cells counted, but its notation not yet decided."""
-    shapes = Counter[str]()
-    for piece in pieces:
-        shapes.update(_shape(piece).split("\n"))
-    return Column(name, rows, tuple(pieces), shapes)
+def column_of(name: str, texts: list[str], declared: Collection[str] = ()) -> Column:
+    """For cells that come from no sheet."""
+    return _counted(name, np.arange(len(texts)), [joined(texts)], declared)
 
 
-def _shape(text: str) -> str:
-    """A zero before a mark is kept, since 0,125 cannot be in thousands."""
-    for mark in MARKS:
-        if mark in text:
-            text = text.replace(f"0{mark}", f"\0{mark}")
-    return text.translate(TO_SHAPE)
-
-
-def columns_of(
-    layout: Layout,
-    decimal: Mark | None = None,
-    watcher: Watcher = unwatched,
-    known: Mapping[int, Meanings] = {},
-) -> tuple[Column, ...]:
-    """Unless a `decimal` mark is given, each column shows its own, or else follows the rest.
-
-    Failing that, it follows what its marks are `known` to have meant in training.
-    """
+def counted_columns(layout: Layout, watcher: Watcher = unwatched) -> list[Column]:
+    """With their cells counted, but their notations not yet decided."""
     height, blocks = max(CELLS_AT_ONCE // len(layout.names), 500), []
     for at in range(0, len(layout.rows), height):
         blocks.append([joined(cells.tolist()) for cells in layout.cells[at : at + height].T])
         watcher(at / len(layout.rows) / 2)
-    counted = []
+    columns = []
     for k, name in enumerate(layout.names):
-        counted.append(column_of(name, layout.rows, [block[k] for block in blocks]))
+        pieces = [block[k] for block in blocks]
+        columns.append(_counted(name, layout.rows, pieces, layout.sheet.declared.get(name, ())))
         watcher((1 + k / len(layout.names)) / 2)
-    shown = [decimal_mark(_all_digits(column)) for column in counted]
-    lead = shown.count(",") - shown.count(".")
-    separator, columns = layout.sheet.separator, []
-    for k, column in enumerate(counted):
-        given = decimal if separator is not None or "," in _marks_in(column) else "."
-        mark = given or shown[k] or _likely_mark(column, separator, lead, known.get(k, {}))
-        is_usual = mark == "." and "," not in _marks_in(column) and separator != ";"
-        is_guessed = not (given or shown[k] or is_usual) and bool(_marks_in(column))
-        notation = Notation(mark, _unit(column))
-        columns.append(replace(column, notation=notation, is_guessed=is_guessed))
-    return tuple(columns)
+    return columns
 
 
-def dialect_of(sheet: Sheet, columns: Sequence[Column]) -> Dialect:
-    """Where commas are decimal ones, a spreadsheet program expects semicolons between cells."""
-    marks = [decimal_of(column.marks) for column in columns if column.type == "number"]
-    has_commas = marks.count(",") > marks.count(".")
-    if sheet.separator == ";":
-        return Dialect(separator=";", decimal="," if has_commas or "." not in marks else ".")
-    if has_commas and sheet.separator != ",":
-        return Dialect(separator=";", decimal=",")
-    return Dialect()
+def _counted(name: str, rows: Integers, pieces: Sequence[str], declared: Collection[str]) -> Column:
+    shapes = Counter[str]()
+    for piece in pieces:
+        shapes.update(shape_of(piece).split("\n"))
+    return Column(name, rows, tuple(pieces), shapes, declared)
 
 
-def _all_digits(column: Column) -> Counter[str]:
-    digits = Counter[str]()
-    for shape, (text, _) in column.figures.items():
-        digits[text] += column.shapes[shape]
-    return digits
-
-
-def _marks_in(column: Column) -> list[Mark]:
-    return [mark for mark in MARKS if any(mark in digits for digits in _all_digits(column))]
-
-
-def _likely_mark(column: Column, separator: str | None, lead: int, known: Meanings) -> Mark:
-    """For a column that does not show it. `lead` more of the others have commas than points."""
-    marks = _marks_in(column)
-    if separator is None:
-        return "."
-    if lead:
-        return "," if lead > 0 else "."
-    if meant := decimal_of({mark: known[mark] for mark in marks if mark in known}):
-        return meant
-    if len(marks) != 1 or (separator == "," and not any(map(THOUSANDS_ZERO.search, column.pieces))):
-        return "."
-    # 950 beside 1.250 speaks for thousands, and 2 beside 1.250 for decimals.
-    [mark] = marks
-    numbers = replace(column, notation=Notation(mark, _unit(column))).numbers
-    is_marked = np.array([mark in text for text in column.texts])
-    if bare := size_of(numbers[~is_marked]):
-        is_decimal = not 30 * size_of(numbers[is_marked]) < bare < 1000
-    else:  # Semicolons are for where commas are decimal ones.
-        is_decimal = mark == "." or separator == ";"
-    return "." if is_decimal == (mark == ".") else ","
-
-
-def _unit(column: Column) -> str:
-    """What most of its numbers are marked with."""
-    units = Counter[str]()
-    for shape, (_, unit) in column.figures.items():
-        units[unit] += column.shapes[shape]
-    unit = next((unit for unit, count in units.items() if 2 * count > units.total()), "")
-    if unit != SOME_CURRENCY:
-        return unit
-    signs = {re.sub(r"[\x00-\x7f\s]", "", shape)[:1] for shape in column.figures} - {""}
-    return unit if len(signs) == 1 else ""  # Otherwise they are codes, such as А1 and Б2.
+def shape_of(text: str) -> str:
+    """A zero before a mark is kept, since 0,125 cannot be in thousands."""
+    for mark in MARKS:
+        if mark in text:
+            text = text.replace(f"0{mark}", f"\0{mark}")
+    return with_powers(text).translate(TO_SHAPE)

@@ -27,7 +27,8 @@ WAYS: tuple[tuple[Order, str], ...] = (
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 TIME = re.compile(
     r"(?:(?<=\d)t|(?<=\d{4}):)?(?P<before>上午|下午)?\s?"
-    r"(?<!\d)(?P<clock>\d\d?:\d\d|\d\d?(?= ?[ap]\.?m))"
+    r"(?<!\d)(?P<hour>\d\d?)"
+    r"(?:[:时点](?P<minute>\d\d?)分?|[时点]|(?:\.(?P<dotted>\d\d))?(?= ?[ap]\.?m))"
     r"(?::(?P<seconds>\d\d(?:[.,]\d+)?))? ?(?P<half>[ap]\.?m\b\.?)?"
     r" ?(?:z\b|[a-z]{1,3}t\b|utc|msk)? ?(?P<offset>[-+]\d\d?(?::?\d\d)?\b)?"
 )
@@ -47,7 +48,8 @@ def seconds_of(texts: list[str], way: tuple[Order, str]) -> Array:
             return day_of(text, *way)
         rest = text.replace(time[0], " ").strip(" ,")
         within = float((time["seconds"] or "0").replace(",", "."))
-        within += time_of(time["clock"], time["half"] or time["before"], time["offset"])
+        clock = f"{time['hour']}:{time['minute'] or time['dotted'] or 0:0>2}"
+        within += time_of(clock, time["half"] or time["before"], time["offset"])
         return within + day_of(rest, *way) if rest else within
 
     return np.array([seconds(text) for text in texts])
@@ -60,6 +62,11 @@ def are_dates(texts: list[str]) -> bool:
 
 def is_date(text: str) -> bool:
     return are_dates([text])
+
+
+def may_lack_year(text: str) -> bool:
+    """Such as 14/03, 14 March and 23:30. So may Mar-24."""
+    return not re.search(r"\d{4}", day := TIME.sub(" ", same_name(text))) and len(_parts(day)) < 3
 
 
 def _standard(text: str) -> datetime | None:
@@ -98,11 +105,12 @@ def _day(text: str, order: Order, completed: str) -> float:
 def _parts(text: str) -> list[str]:
     """Its numbers, and its month in English. There are none if it has a word that no date has."""
     text = re.sub(r"^((?:19|20)\d\d)(\d\d)$", r"\1-\2", text)
-    text = _quarters().sub(lambda name: f" {MONTHS[3 * calendar('quarter')[name[0]] - 3]} ", text)
     parts = []
-    for word in re.findall(r"\d+|[^\W\d]+|[^-\w\s/.,'’()]", text):
+    for word in _word_pattern().findall(text):
         if word in calendar("month"):
             parts.append(MONTHS[calendar("month")[word] - 1])
+        elif word in calendar("quarter"):
+            parts.append(MONTHS[3 * calendar("quarter")[word] - 3])
         elif word.isdecimal():
             parts.append(word)
         elif word not in calendar("filler") and word not in calendar("weekday"):
@@ -121,11 +129,11 @@ def _time(clock: str, half: str | None, offset: str | None) -> float:
 
 
 @cache
-def _quarters() -> re.Pattern[str]:
-    """A name may touch its year, as in 2020Q1, but shares no digit with it."""
-    names = sorted(calendar("quarter"), key=len, reverse=True)
-    starts = (rf"(?<!\d){name}" if name[0].isdecimal() else name for name in names)
-    return re.compile("|".join(starts))
+def _word_pattern() -> re.Pattern[str]:
+    """Known names come first, since some have a space or a digit, and Chinese has no spaces."""
+    units = "month", "quarter", "weekday", "filler"
+    names = sorted((name for unit in units for name in calendar(unit)), key=len, reverse=True)
+    return re.compile(rf"(?:{'|'.join(names)})(?![a-zа-я])|\d+|[^-\s/.,'’()]")
 
 
 @cache

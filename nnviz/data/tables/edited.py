@@ -8,9 +8,11 @@ from numpy.dtypes import StringDType
 
 from nnviz.data import grid
 from nnviz.data.numbers import is_gap
-from nnviz.data.source import NO_ROW, joined, parted
-from nnviz.data.tables.columns import column_of, columns_of
-from nnviz.data.tables.reading import Reading, Use
+from nnviz.data.source import NO_ROW, parted
+from nnviz.data.tables.columns import column_of
+from nnviz.data.tables.notations import columns_of
+from nnviz.data.tables.reading import Reading
+from nnviz.data.tables.table import Use
 from nnviz.data.tasks import SequenceTask, Task
 from nnviz.engine.arrays import Array, Integers, Mask
 
@@ -61,8 +63,7 @@ def _differs(task: Task, k: int, texts: list[str], task_rows: Integers) -> Mask:
 def numbers_of(task: Task, k: int, texts: list[str]) -> Array:
     """Cells of the task's column k, read in the way that it was."""
     name = grid.header(task)[k]
-    column = column_of(name, np.arange(len(texts)), [joined(texts)])
-    return replace(column, notation=task.notation(name)).numbers
+    return replace(column_of(name, texts), notation=task.notation(name)).numbers
 
 
 def with_edits(reading: Reading, task: Task) -> Reading:

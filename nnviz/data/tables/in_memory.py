@@ -11,16 +11,14 @@ from math import prod
 from typing import Any
 
 import numpy as np
-from numpy.dtypes import StringDType
 
-from nnviz.data.notation import are_fractions
 from nnviz.data.tables import roles
-from nnviz.data.tables.cells import Sheet
-from nnviz.data.tables.columns import Column, Type, columns_of
-from nnviz.data.tables.layout import Layout, distinct
-from nnviz.data.tables.new_rows import NewRows, checked, inputs_from, matched, windows_of
+from nnviz.data.tables.columns import Column, Type, column_of
+from nnviz.data.tables.layout import distinct
+from nnviz.data.tables.new_rows import NewRows, matched, rows_in, windows_in
+from nnviz.data.tables.notations import with_notations
 from nnviz.data.tables.python_data import Cells, array_of, columns_in, named_columns
-from nnviz.data.tables.reading import Choices, Origin, Reading, Use, first_guess
+from nnviz.data.tables.table import Table, Use, first_uses
 from nnviz.data.tables.table_task import Fields
 from nnviz.data.tables.words import means
 from nnviz.data.tasks import SequenceTask, Task
@@ -35,12 +33,8 @@ class NumberColumn(Column):
     given: Cells
     values: Array
 
-    @property
-    def numbers(self) -> Array:
-        """Where the network learned from percentages, 50 is 50%, as it is in a file."""
-        if self.trained is None or self.notation.unit != "%":
-            return self.values
-        return self.values if are_fractions(self.values, self.trained) else self.values / 100
+    def _numbers_as_written(self) -> Array:
+        return self.values
 
     @cached_property
     def texts(self) -> list[str]:
@@ -52,7 +46,7 @@ class NumberColumn(Column):
 
     @property
     def type(self) -> Type:
-        return "number"
+        return "category" if self.declared else "number"
 
 
 def task_fields(
@@ -74,43 +68,46 @@ def task_fields(
         raise InputError(f"input_names should have {len(inputs)} names.")
     names = [*([*input_names] or _names(inputs, "x")), *_names(targets, "y")]
     given = [*inputs, *targets]
-    layout, columns = _table(given, names)
+    columns = _columns(given, names)
     if targets:
-        chosen = layout.names[len(inputs) :]
-        is_category = targets[0].is_category
-        likely = roles.kind_for(columns[-1], "category" if is_category else columns[-1].type)
+        chosen = tuple(column.name for column in columns[len(inputs) :])
+        likely = roles.kind_for(columns[-1], columns[-1].type)
         kind = kind or (likely if len(targets) == 1 else "regression")
-    reading = first_guess(Origin(()), Choices(chosen, kind=kind), layout, columns)
-    if targets or not is_named:
-        reading = _with_chosen_inputs(reading, is_named)
-    fields, rows = reading.fields()
-    if "labels" in fields:  # The reading has them as text, but 3 should come back as 3.
-        cells = given[reading.places("target")[0]].values[rows].tolist()
+    table = Table(columns, first_uses(columns)).with_choices(chosen, kind=kind)
+    if table.kind != "sequence" and (targets or not is_named):
+        table = _with_chosen_inputs(table, is_named)
+    fields, rows = table.fields()
+    if "labels" in fields:  # The table has them as text, but 3 should come back as 3.
+        cells = given[table.places("target")[0]].values[rows].tolist()
         fields["labels"] = [*map(_label, cells, fields["labels"])]
     if not is_named:
         fields.pop("input_names", None)
-    if not any(given[k].name for k in reading.places("target")):
+    if not any(given[k].name for k in table.places("target")):
         del fields["target_names"]
     if len(shape) > 1:
         fields["shape"] = shape
-    return fields | {"kind": reading.kind}
+    return fields | {"kind": table.kind}
 
 
 def rows_to_predict(task: Task, x: Any) -> NewRows:
     """One row or many. A sequence's values are asked window by window."""
     given, notes = _asked(task, x), list[str]()
-    names = [cells.name for cells in given]
+    columns = _columns(given, _names(given, "x"))
+    names, is_named = [column.name for column in columns], any(cells.name for cells in given)
     if isinstance(task, SequenceTask) and (len(given) == 1 or {*task.target_names} & {*names}):
-        return checked(task, NewRows(_windows(task, given), notes, {}, task.dialect))
-    layout, columns = _table(given, _names(given, "x"))
-    if any(names) and (task.input_names or {*task.columns} <= {*names}):
-        columns = tuple(columns[place] for place in matched(task, layout, notes))
+        if len(given) == 1 and columns[0].gaps[[0, -1]].any():
+            raise InputError("The first and the last value of a sequence cannot be missing.")
+        chosen = task.target_names if len(given) > 1 else names
+        table = Table(columns, first_uses(columns)).with_choices(chosen, kind="sequence")
+        return windows_in(task, table)._replace(notes=[])
+    if is_named and (task.input_names or {*task.columns} <= {*names}):
+        columns = tuple(columns[place] for place in matched(task, names, True, notes))
     elif len(given) != len(task.columns):
         raise InputError(
             f"Each row should have a value for {listed(task.columns)}. "
             f"That makes {len(task.columns)}, but x has {len(given)}."
         )
-    return checked(task, NewRows(inputs_from(task, columns, notes), notes, {}, task.dialect))
+    return rows_in(task, columns, notes)
 
 
 def _asked(task: Task, x: Any) -> list[Cells]:
@@ -130,38 +127,21 @@ def _asked(task: Task, x: Any) -> list[Cells]:
     return columns_in(array)[0]
 
 
-def _windows(task: SequenceTask, given: list[Cells]) -> Array:
-    layout, columns = _table(given, _names(given, "x"))
-    choices = Choices(task.target_names if len(given) > 1 else layout.names, kind="sequence")
-    values = first_guess(Origin(()), choices, layout, columns).fields()[0]["values"]
-    if len(given) == 1 and len(values) < len(layout.rows):
-        raise InputError("The first and the last value of a sequence cannot be missing.")
-    return windows_of(task, values)
-
-
-def _table(given: list[Cells], titles: Sequence[str]) -> tuple[Layout, tuple[Column, ...]]:
-    """Only the columns of text are on its sheet."""
+def _columns(given: list[Cells], titles: Sequence[str]) -> tuple[Column, ...]:
     if not given or not len(given[0].values):
         raise InputError("The data is empty.")
-    names, rows = distinct(titles), np.arange(len(given[0].values))
-    numbers = [cells.numbers for cells in given]
-    texts = {names[k]: given[k].texts for k, values in enumerate(numbers) if values is None}
-    cells = np.array([*texts.values()], StringDType()).reshape(len(texts), len(rows)).T
-    declared = {names[k]: {"category"} for k in range(len(given)) if given[k].is_category}
-    sheet = Sheet("", cells, np.full(len(rows), len(texts)), declared=declared)
-    layout = Layout(sheet, True, tuple(texts), cells, rows, rows[:0], ())
-    read = iter(columns_of(layout) if texts else ())
-    columns: list[Column] = []
-    for name, own, values in zip(names, given, numbers, strict=True):
-        if values is None:
-            columns.append(next(read))
-        elif (is_huge := np.abs(values) >= 1e100).any():
-            raise InputError(f"Row {is_huge.argmax() + 1} has a number beyond ±1e100 in {name!r}.")
-        else:
-            gaps = int(np.isnan(values).sum())
-            shapes = +Counter({"1": len(rows) - gaps, "": gaps})  # Each number counts as plain.
-            columns.append(NumberColumn(name, rows, ("",), shapes, given=own, values=values))
-    return replace(layout, names=names), tuple(columns)
+    return with_notations([*map(_column, given, distinct(titles))])
+
+
+def _column(cells: Cells, name: str) -> Column:
+    values, declared = cells.numbers, ["category"] if cells.is_category else []
+    if values is None:
+        return column_of(name, cells.texts, declared)
+    if (is_huge := np.abs(values) >= 1e100).any():
+        raise InputError(f"Row {is_huge.argmax() + 1} has a number beyond ±1e100 in {name!r}.")
+    rows, gaps = np.arange(len(values)), int(np.isnan(values).sum())
+    shapes = +Counter({"1": len(rows) - gaps, "": gaps})  # Each number counts as plain.
+    return NumberColumn(name, rows, ("",), shapes, declared, given=cells, values=values)
 
 
 def _names(columns: list[Cells], letter: str) -> list[str]:
@@ -198,19 +178,17 @@ def _check_lengths(inputs: list[Cells], targets: list[Cells]) -> None:
         raise InputError(f"x has {rows:,} rows, but y has {answers:,}. Give one answer for each.")
 
 
-def _with_chosen_inputs(reading: Reading, is_named: bool) -> Reading:
+def _with_chosen_inputs(table: Table, is_named: bool) -> Table:
     """Whoever gives x and y has chosen the inputs, so a column such as 1, 2, 3 … stays in.
 
     Columns with no names are known by their places, so none of those can be left out.
     """
-    if reading.kind == "sequence":
-        return reading
-    uses = list(reading.uses)
-    for k, (column, use) in enumerate(zip(reading.columns, reading.uses, strict=True)):
+    uses = list(table.uses)
+    for k, (column, use) in enumerate(zip(table.columns, table.uses, strict=True)):
         is_measured = use.type == "number" and not means(column.name, "identifier")
         if use.why and (not is_named or (is_measured and len(column.known))):
             uses[k] = Use("input", "category" if use.type == "date" else use.type)
-    return replace(reading, uses=tuple(uses))
+    return replace(table, uses=tuple(uses))
 
 
 def _label(cell: Any, text: str) -> Any:

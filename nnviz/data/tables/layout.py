@@ -1,22 +1,17 @@
 """Where the table is on a sheet: its header and its rows, without titles, totals or blanks."""
 
-import math
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from nnviz.data.numbers import Mark, either
+from nnviz.data.numbers import Mark
 from nnviz.data.tables.cells import Sheet, Texts
-from nnviz.data.tables.dates import is_date
-from nnviz.data.tables.header import TOP, find_top, is_number
-from nnviz.data.tables.words import means, words_in
+from nnviz.data.tables.header import TOP, find_top
+from nnviz.data.tables.totals import data_rows
 from nnviz.engine.arrays import Integers, Mask
 from nnviz.problems import InputError, check_limit, listed
-
-STARTS_A_WORD = re.compile(r"[^\W\d]+(\W|$)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,14 +53,13 @@ def likeliest_sheet(sheets: tuple[Sheet, ...], decimal: Mark | None = None) -> i
 
 def layout_of(sheet: Sheet, header: bool | None = None, known: Collection[str] = ()) -> Layout:
     """`header` is guessed if it is None. New rows to predict come with the `known` names."""
-    filled = sheet.cells.astype(bool)
-    rows = np.flatnonzero(filled.any(axis=1))
+    filled, rows = sheet.is_filled, sheet.filled_rows
     if not len(rows):
         raise InputError("There is nothing in it.")
     if len(rows) > 1:  # A single row may be a sequence. Any other column needs a weight.
         check_limit(int(filled.any(axis=0).sum()) - 1, "weights")
     head, first = find_top(sheet, rows[:TOP], header, known or sheet.declared)
-    body = _body(sheet, rows[rows >= first], head, bool(known))
+    body = data_rows(sheet, rows[rows >= first], head, bool(known))
     notes = list(sheet.notes)
     if head is None:
         notes.append("There is no header, so the first row is data.")
@@ -99,27 +93,6 @@ def layout_of(sheet: Sheet, header: bool | None = None, known: Collection[str] =
     return Layout(sheet, head is not None, names, cells, kept, body[uneven], tuple(notes))
 
 
-def _body(sheet: Sheet, rows: Integers, head: int | None, is_new: bool) -> Integers:
-    """Without totals, footers, or the headers of tables that were joined end to end."""
-    for _ in range(min(TOP, len(rows) - 1)):
-        if not _is_footer(sheet, rows[-1], rows[:-1], is_new):
-            break
-        rows = rows[:-1]
-    if len(rows) > 1 and not is_new:
-        rows = np.setdiff1d(rows, _totals(sheet, rows), assume_unique=True)
-    if len(rows) > 1 and not is_new and _adds_up(sheet, rows[-1], rows[:-1]):
-        rows = rows[:-1]
-    if head is not None:
-        titles = sheet.cells[head]
-        k = int(np.argmax(titles != ""))
-        alike = rows[(sheet.cells[:, k] == titles[k])[rows]]
-        if not all(is_number(title) for title in titles.tolist() if title):
-            rows = np.setdiff1d(rows, alike[(sheet.cells[alike] == titles).all(axis=1)], True)
-    if not len(rows):
-        raise InputError("It has a header, but no rows of data.")
-    return rows
-
-
 def _fitted(titles: list[str], width: int, filled: Mask, notes: list[str]) -> list[str]:
     """The names to use, where a header is not as long as the rows."""
     if not any(titles[width:]) and not filled[:, len(titles) : width].any():
@@ -131,49 +104,6 @@ def _fitted(titles: list[str], width: int, filled: Mask, notes: list[str]) -> li
         return ["", *titles]
     notes.append(f"The header has {len(titles)} names for {width} columns, so it was not used.")
     return []
-
-
-def _is_footer(sheet: Sheet, row: int, above: Integers, is_new: bool) -> bool:
-    """A total, or a remark in a row of its own."""
-    cells = sheet.cells[row]
-    places = np.flatnonzero(cells != "")
-    text, column = str(cells[places[0]]), sheet.cells[:, places[0]][above[-TOP:]].tolist()
-    if is_number(text) or text in column:
-        return False
-    label = words_in(text)
-    beginnings = [label] if is_new else [label, label.partition(" ")[0]]
-    if any(means(words, meaning) for words in beginnings for meaning in ("total", "average")):
-        return bool(places[0] < max(cells.size - 1, 1))
-    is_alone = len(places) == 1 and (sheet.cells[above[:TOP]] != "").sum(axis=1).max() > 1
-    if is_new:  # A row to predict may have nothing but its name.
-        return bool(is_alone and (sheet.lengths[row] == 1 or row - above[-1] > 1))
-    return bool(is_alone and not is_date(text))
-
-
-def _totals(sheet: Sheet, rows: Integers) -> Integers:
-    """Those above the last row, such as subtotals. A category may be called Total too."""
-    labels = sheet.cells[:, int(np.argmax(sheet.cells[rows[0]] != ""))][rows]
-    found = [np.empty(0, np.int64)]
-    for label in filter(STARTS_A_WORD.match, set(labels[labels >= "A"].tolist())):
-        if means(label.split()[0], "total") or means(label.split()[-1], "total"):
-            same = rows[labels == label]
-            has_gaps = (sheet.cells[same] == "").sum(axis=1) > (sheet.cells[rows[-1]] == "").sum()
-            is_only = len(same) == 1 or len(set(labels.tolist())) > len(rows) / 2
-            found.append(same[has_gaps | (is_only and means(label, "total"))])
-    return np.concatenate(found)
-
-
-def _adds_up(sheet: Sheet, row: int, above: Integers) -> bool:
-    """Is it a total with no label, or with one in a language that is not known?"""
-    label, *cells = sheet.cells[row, :20].tolist()
-    if not 5 <= len(above) <= 2000 or is_number(label) or is_date(label):
-        return False
-    sums = []
-    for k, total in enumerate(map(either, cells), 1):
-        if not np.isnan(total):
-            numbers = np.nan_to_num([*map(either, sheet.cells[above, k].tolist())])
-            sums.append(math.isclose(total, numbers.sum(), rel_tol=1e-4) and total > numbers.max())
-    return 2 * sum(sums) > len(sums) and label not in sheet.cells[above, 0]
 
 
 def distinct(titles: Iterable[str]) -> tuple[str, ...]:

@@ -5,7 +5,6 @@ They are read as the training table was, by what the task has kept of it.
 
 import csv
 import io
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,15 +14,18 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from nnviz.data import grid
 from nnviz.data.autoregression import filled
-from nnviz.data.notation import check_unit
+from nnviz.data.notation import MULTIPLES, check_unit
 from nnviz.data.numbers import is_gap
 from nnviz.data.source import Dialect
 from nnviz.data.tables.cells import Sheet, Watcher, unwatched
-from nnviz.data.tables.columns import Column, columns_of, dialect_of
+from nnviz.data.tables.columns import Column, shape_of
+from nnviz.data.tables.dates import Order
 from nnviz.data.tables.layout import Layout, layout_of, likeliest_sheet
-from nnviz.data.tables.reading import Choices, Origin, Reading, reading_of
-from nnviz.data.tables.table_task import places, sequence_fields
-from nnviz.data.tables.words import same_name
+from nnviz.data.tables.notations import columns_of, dialect_of
+from nnviz.data.tables.reading import Choices, Origin, reading_of
+from nnviz.data.tables.table import Table
+from nnviz.data.tables.table_task import sequence_fields
+from nnviz.data.tables.words import places_among
 from nnviz.data.tasks import SequenceTask, Task
 from nnviz.engine.arrays import Array, Integers
 from nnviz.problems import InputError, check_limit, listed
@@ -48,7 +50,7 @@ def typed_line(task: Task, row: Array) -> str:
 
 def typed_rows(task: Task, lines: Sequence[str]) -> NewRows:
     """From lines with a value for each of the task's columns."""
-    rows = [_cells(task, " ".join(line.split())) for line in lines]
+    rows = [_cells(task, " ".join(line.replace("；", ";").split())) for line in lines]
     cells = dict(zip(task.columns, zip(*rows, strict=True), strict=True))
     notes: list[str] = []
     columns = [
@@ -57,7 +59,7 @@ def typed_rows(task: Task, lines: Sequence[str]) -> NewRows:
         else np.array([grid.typed(task, k, text) for text in texts])
         for k, texts in enumerate(cells.values())
     ]
-    return checked(task, NewRows(np.column_stack(columns), notes, cells, task.dialect))
+    return _checked(task, np.column_stack(columns), notes)._replace(cells=cells)
 
 
 def _cells(task: Task, line: str) -> list[str]:
@@ -65,7 +67,7 @@ def _cells(task: Task, line: str) -> list[str]:
     try:
         readings = [
             next(csv.reader([line.removesuffix(";")], delimiter=separator, skipinitialspace=True))
-            for separator in (";," if ";" in line else ",")
+            for separator in [*(mark for mark in ";，" if mark in line), ","]
         ]
     except csv.Error:
         raise InputError("That is too long for one input. Put commas between them.") from None
@@ -92,52 +94,69 @@ def table_rows(
     layout = layout_of(sheet, known=task.columns)
     has_windows = len(layout.rows) == 1 or {*task.columns} <= {*layout.names}
     if isinstance(task, SequenceTask) and not has_windows:
-        if {*map(same_name, task.target_names)} & {*map(same_name, layout.names)}:
+        if max(places_among(layout.names, task.target_names), default=-1) >= 0:
             choices = choices._replace(targets=task.target_names, kind="sequence")
         reading = reading_of(Origin(sheets), choices, watcher)
         if reading.kind == "sequence":
-            return _windows(task, reading)
+            columns = _columns(task, reading.layout, reading.places("target"), choices, watcher)
+            new = windows_in(task, replace(reading, columns=columns), choices.dates)
+            new.notes.append(
+                f"Each answer is the value after a window of {task.window}; "
+                "the last is the forecast."
+            )
+            return _with_cells(new, reading.layout, columns)
+    notes: list[str] = []
+    found = matched(task, layout.names, layout.has_header, notes)
+    columns = _columns(task, layout, found, choices, watcher)
+    return _with_cells(rows_in(task, [columns[place] for place in found], notes), layout, columns)
+
+
+def _columns(
+    task: Task, layout: Layout, found: list[int], choices: Choices, watcher: Watcher
+) -> tuple[Column, ...]:
+    """All the table's columns. The task's own are `found` at these places."""
     layout.check_even()
-    notes = list(layout.notes)
-    found = matched(task, layout, notes)
     marks = {place: task.marks.get(grid.name_of(task, k), {}) for k, place in enumerate(found)}
-    columns = columns_of(layout, choices.decimal, watcher, marks)
-    rows = inputs_from(task, [columns[place] for place in found], notes)
-    cells = {column.name: column.texts for column in columns}
-    return checked(task, NewRows(rows, notes, cells, dialect_of(sheet, columns)))
+    return columns_of(layout, choices.decimal, watcher, marks)
 
 
-def inputs_from(task: Task, columns: Sequence[Column], notes: list[str]) -> Array:
-    """Rows × inputs, from a column for each of the task's own."""
+def _with_cells(new: NewRows, layout: Layout, columns: Sequence[Column]) -> NewRows:
+    return new._replace(
+        notes=[*layout.notes, *new.notes],
+        cells={column.name: column.texts for column in columns},
+        dialect=dialect_of(layout.sheet.separator, columns),
+    )
+
+
+def rows_in(task: Task, columns: Sequence[Column], notes: list[str]) -> NewRows:
+    """From a column for each of the task's own."""
     inputs = [
         category_places(task, k, column.texts, notes)
         if task.features.categories[k]
         else _as_trained(task, k, column, notes).numbers
         for k, column in enumerate(columns)
     ]
-    return np.column_stack(inputs)
+    return _checked(task, np.column_stack(inputs), notes)
 
 
-def matched(task: Task, layout: Layout, notes: list[str]) -> list[int]:
-    """Where each of the task's columns is in the table."""
-    place = {same_name(name): k for k, name in enumerate(layout.names)}
-    place |= {name: k for k, name in enumerate(layout.names)}
-    found = [place.get(name, place.get(same_name(name), -1)) for name in task.columns]
+def matched(task: Task, names: Sequence[str], has_header: bool, notes: list[str]) -> list[int]:
+    """Where each of the task's columns is among a table's."""
+    found = places_among(names, task.columns)
     is_unnamed = all(name.startswith("column ") for name in task.input_names)
-    is_by_place = not layout.has_header or (is_unnamed and max(found) < 0)
+    is_by_place = not has_header or (is_unnamed and max(found) < 0)
     if min(found) >= 0:
         return found
     if is_by_place:
         in_order = "There are no names to match, so the columns were taken in order."
         trained = [*task.source.columns] if task.source else []
-        if len(trained) == len(layout.names) and {*task.columns} <= {*trained}:
+        if len(trained) == len(names) and {*task.columns} <= {*trained}:
             notes.append(in_order)
             return [trained.index(name) for name in task.columns]
-        if len(layout.names) - len(found) in (0, len(task.target_names) or 1):
+        if len(names) - len(found) in (0, len(task.target_names) or 1):
             notes.append(in_order)
             return list(range(len(found)))
     missing = [repr(name) for name, k in zip(task.columns, found, strict=True) if k < 0]
-    present = [repr(name) for name in layout.names]
+    present = [repr(name) for name in names]
     raise InputError(f"The network needs {listed(missing)}, but the table has {listed(present)}.")
 
 
@@ -145,10 +164,11 @@ def _as_trained(task: Task, k: int, column: Column, notes: list[str]) -> Column:
     """A column of numbers, in the unit that input k had in training."""
     name = grid.name_of(task, k)
     trained = task.notation(name)
-    for text in column.odd_cells(lambda unit: not trained.allows(unit)):
-        check_unit(text, name, trained)
-    notation = column.notation._replace(unit=trained.unit or column.notation.unit)
-    if trained.unit:
+    odd = {shape for shape, (_, unit) in column.figures.items() if not trained.allows(unit)}
+    if odd:
+        check_unit(next(text for text in column.texts if shape_of(text) in odd), name, trained)
+    if trained.unit or column.notation.unit in MULTIPLES:
+        notation = column.notation._replace(unit=trained.unit)
         column = replace(column, notation=notation, trained=grid.numbers_in(task, k))
     if column.strays.all() and not column.figures:
         raise InputError(f"{column.name!r} should hold numbers, not {column.texts[0]!r:.40}.")
@@ -158,49 +178,31 @@ def _as_trained(task: Task, k: int, column: Column, notes: list[str]) -> Column:
 
 def category_places(task: Task, k: int, texts: Sequence[str], notes: list[str]) -> Array:
     """Another letter case will do, where it can mean only one of them."""
-    known = task.features.categories[k]
-    forms = Counter(map(same_name, known))
-    only = {same_name(name): name for name in known if forms[same_name(name)] == 1}
-    meant = {text: only.get(same_name(text), text) for text in {*texts} - {*known}}
-    if unseen := sorted(
-        repr(text) for text in meant.values() if not (text in known or is_gap(text))
-    ):
+    known, different = task.features.categories[k], [*{*texts}]
+    found = dict(zip(different, places_among(known, different), strict=True))
+    if unseen := sorted(repr(text) for text in different if found[text] < 0 and not is_gap(text)):
         notes.append(
             f"Never seen in training, so counted as missing in {task.columns[k]!r}: "
             f"{listed(unseen)}. It knows {listed([*map(repr, known)])}."
         )
-    return places([meant.get(text, text) for text in texts], known)
+    return np.array([np.nan if found[text] < 0 else float(found[text]) for text in texts])
 
 
-def _windows(task: SequenceTask, reading: Reading) -> NewRows:
-    """Each answer stands beside the last value of its window."""
-    reading.layout.check_even()
-    [place], notes = reading.places("target"), list(reading.layout.notes)
-    marks = {place: task.marks.get(grid.name_of(task, 0), {})}
-    columns = columns_of(reading.layout, reading.choices.decimal, known=marks)
-    target = _as_trained(task, 0, columns[place], notes)
-    clocks = [columns[k] for k in reading.places("time")]
-    fields, lines = sequence_fields((target, "number"), clocks, reading.choices.dates, True, notes)
-    notes.append(
-        f"Each answer is the value after a window of {task.window}; the last is the forecast."
-    )
-    rows = windows_of(task, fields["values"])
-    cells = {column.name: column.texts for column in columns}
-    dialect = dialect_of(reading.layout.sheet, columns)
-    return checked(task, NewRows(rows, notes, cells, dialect, lines[task.window - 1 :]))
+def windows_in(task: SequenceTask, table: Table, order: Order | None = None) -> NewRows:
+    """Each window has an estimate in each hole, and its answer stands beside its last value."""
+    [place], notes = table.places("target"), list[str]()
+    target = _as_trained(task, 0, table.columns[place], notes)
+    fields, lines = sequence_fields((target, "number"), table.clocks, order, True, notes)
+    if len(lines) < task.window:
+        raise InputError(f"The network needs {task.window} values, but got {len(lines)}.")
+    rows = sliding_window_view(filled(fields["values"], len(lines)), task.window)
+    return _checked(task, rows, notes)._replace(lines=lines[task.window - 1 :])
 
 
-def windows_of(task: SequenceTask, values: Array) -> Array:
-    """Windows × the task's window, with an estimate in each hole."""
-    if len(values) < task.window:
-        raise InputError(f"The network needs {task.window} values, but got {len(values)}.")
-    return sliding_window_view(filled(values, len(values)), task.window)
-
-
-def checked(task: Task, new: NewRows) -> NewRows:
-    check_limit(len(new.rows) * len(task.features.names), "table cells")
-    if gaps := int(np.isnan(new.rows).sum()):
+def _checked(task: Task, rows: Array, notes: list[str]) -> NewRows:
+    check_limit(len(rows) * len(task.features.names), "table cells")
+    if gaps := int(np.isnan(rows).sum()):
         if isinstance(task, SequenceTask):
             raise InputError("A window of a sequence cannot have a missing value.")
-        new.notes.append(f"Missing inputs, {gaps:,} in all, were filled in from the training rows.")
-    return new
+        notes.append(f"Missing inputs, {gaps:,} in all, were filled in from the training rows.")
+    return NewRows(rows, notes, {}, task.dialect)

@@ -7,24 +7,23 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from nnviz.data.numbers import Mark
-from nnviz.data.source import Dialect, Source, sha256_of
-from nnviz.data.tables import roles
+from nnviz.data.source import Source, sha256_of
 from nnviz.data.tables.cells import Sheet, Watcher, part, unwatched
-from nnviz.data.tables.columns import Column, Type, columns_of, dialect_of
 from nnviz.data.tables.dates import Order
 from nnviz.data.tables.layout import Layout, layout_of, likeliest_sheet, rows_named
-from nnviz.data.tables.roles import Kind, Role
-from nnviz.data.tables.table_task import Fields, Typed, sequence_fields, table_fields
+from nnviz.data.tables.notations import columns_of, dialect_of
+from nnviz.data.tables.roles import Kind
+from nnviz.data.tables.table import BESIDE_A_SEQUENCE, Table, first_uses
 from nnviz.data.tables.time_across import with_time_down
-from nnviz.data.tables.timeline import clocks_among
-from nnviz.data.tables.words import same_name
 from nnviz.data.tasks import KINDS, Task
-from nnviz.engine.arrays import Integers
-from nnviz.problems import InputError, check_file, listed
+from nnviz.problems import InputError, check_file
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff", *WORKBOOKS)  # For a dialog.
-BESIDE_A_SEQUENCE = "beside a sequence"
+KEPT_TOO = (
+    "A saved .nnviz file and the predictions export hold the ignored columns too. "
+    "If they are private, delete them from the table before you open it."
+)
 
 
 class Choices(NamedTuple):
@@ -40,28 +39,19 @@ class Choices(NamedTuple):
     header: bool | None = None
 
 
-class Use(NamedTuple):
-    """What is done with one column."""
-
-    role: Role
-    type: Type
-    why: str | None = None  # If it is set aside, and not by the user.
-
-
 class Origin(NamedTuple):
     sheets: tuple[Sheet, ...]
     path: Path | None = None  # None for pasted text.
     sha256: str = ""
 
 
-@dataclass(frozen=True, eq=False)
-class Reading:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Reading(Table):
+    """A table, with the cells that it came from and what the user has said about them."""
+
     origin: Origin
     choices: Choices
     layout: Layout
-    columns: tuple[Column, ...]
-    uses: tuple[Use, ...]
-    kind: Kind = "regression"
     skips_uneven: bool = False  # Otherwise a row with a cell too few or too many is an error.
 
     def with_sheet(self, sheet: int, watcher: Watcher = unwatched) -> "Reading":
@@ -83,115 +73,23 @@ class Reading:
     def skipping_uneven(self, skips: bool = True) -> "Reading":
         return replace(self, skips_uneven=skips)
 
-    def with_column(self, k: int, role: Role | None = None, type: Type | None = None) -> "Reading":
-        """The kind of task follows. Only numbers can share the role of target."""
-        old = self.uses[k]
-        role = role or ("ignored" if type == "date" and old.role != "time" else old.role)
-        type = type or old.type
-        if type == "date" and role in ("input", "target"):
-            type = "category" if self.columns[k].strays.any() else "number"
-        reading = self._with_use(k, Use(role, type))
-        if role == "target" and old.role != "target":
-            is_alone = type != "number" or self.kind != "regression"
-            return reading.with_targets(*([k] if is_alone else reading.places("target")))
-        if role == "time":
-            return reading.with_kind("sequence")
-        targets = reading._typed("target")
-        is_same_target = targets == self._typed("target")
-        if is_same_target and (self.kind == "sequence") != bool(reading.places("input")):
-            return reading  # The user's choice of kind still makes sense.
-        if role == "input" and len(targets) == 1:
-            return reading.with_kind(roles.kind_for(*targets[0]))
-        return reading.with_kind(reading._likely_kind())
-
-    def with_targets(self, *places: int) -> "Reading":
-        """With just these targets. A sequence stays one, if it can."""
-        uses = list(self.uses)
-        for k, use in enumerate(uses):
-            if k in places:
-                uses[k] = Use("target", "category" if use.type == "date" else use.type)
-            elif use.role == "target":
-                uses[k] = use._replace(role="input")
-        reading = replace(self, uses=tuple(uses))
-        if self.kind == "sequence" and [uses[k].type for k in places] == ["number"]:
-            return reading.with_kind("sequence")
-        reading = reading.with_kind("regression")
-        return reading.with_kind(reading._likely_kind())
-
-    def with_kind(self, kind: Kind) -> "Reading":
-        """A sequence has no inputs, so they are set aside, and come back with another kind."""
-        uses = list(self.uses)
-        free = [k for k, use in enumerate(uses) if use.role == "input" or use.why]
-        is_new = kind == "sequence" and not self.places("time")
-        clocks = clocks_among([self.columns[k] for k in free]) if is_new else []
-        for k, use in enumerate(uses):
-            if self.columns[k] in clocks:
-                uses[k] = use._replace(role="time")
-            elif kind == "sequence" and use.role == "input":
-                uses[k] = use._replace(role="ignored", why=BESIDE_A_SEQUENCE)
-            elif kind != "sequence" and (use.role == "time" or use.why == BESIDE_A_SEQUENCE):
-                why = "dates" if use.type == "date" else use.why
-                why = None if why == BESIDE_A_SEQUENCE else why
-                uses[k] = Use("ignored" if why else "input", use.type, why)
-        return replace(self, uses=tuple(uses), kind=kind)
-
-    def places(self, role: Role) -> list[int]:
-        return [k for k, use in enumerate(self.uses) if use.role == role]
-
-    def place_of(self, name: str) -> int:
-        """Of the column with this name, or with this number, counted from 1."""
-        names = self.layout.names
-        for forms, wanted in ((names, name), ([*map(same_name, names)], same_name(name))):
-            if wanted in forms:
-                return forms.index(wanted)
-        if name.isdecimal() and 1 <= int(name) <= len(names):
-            return int(name) - 1
-        raise InputError(
-            f"There is no column {name!r}. There are {listed([*map(repr, names)], 20)}."
-        )
-
-    def fields(self) -> tuple[Fields, Integers]:
-        """The keys of its task, and the table's row for each of the task's rows."""
-        if not self.skips_uneven:
-            self.layout.check_even()
-        kind, inputs, targets = self.kind, self._typed("input"), self._typed("target")
-        names, notes = [column.name for column, _ in targets], self._notes()
-        if not targets:
-            raise InputError(" ".join(["No column is the target, the thing to learn.", *notes]))
-        if len(targets) > 1 and kind != "regression":
-            raise InputError(f"A {kind} has one target, not {len(targets)}: {listed(names)}.")
-        if not inputs and kind != "sequence":
-            raise InputError(" ".join([f"There is no column to learn {names[0]!r} from.", *notes]))
-        notes.insert(0, f"Read as a {kind} of {listed([*map(repr, names)])}.")
-        numeric = [column for column, type_ in (*inputs, *targets) if type_ == "number"]
-        notes += [note for column in numeric for note in column.number_notes()]
-        if kind == "sequence":
-            clocks = [column for column, _ in self._typed("time")]
-            is_alone = BESIDE_A_SEQUENCE not in (use.why for use in self.uses)
-            fields, rows = sequence_fields(targets[0], clocks, self.choices.dates, is_alone, notes)
-        else:
-            fields, rows = table_fields(kind, inputs, targets, notes)
-        plain = [{}, {".": "decimals"}] if self._dialect.decimal == "." else [{}]
-        fields |= {
-            "target_names": names,
-            "notes": notes,
-            "marks": {c.name: c.marks for c in numeric if c.marks not in plain},
-            "units": {c.name: c.notation.unit for c in numeric if c.notation.unit},
-        }
-        return fields, rows
-
-    @cached_property
-    def _dialect(self) -> Dialect:
-        return dialect_of(self.layout.sheet, self.columns)
-
     @cached_property
     def task(self) -> Task:
         """Raises an InputError that says what to change, if the reading makes no task."""
-        (fields, rows), path = self.fields(), self.origin.path
+        if not self.skips_uneven:
+            self.layout.check_even()
+        path, dialect = self.origin.path, dialect_of(self.layout.sheet.separator, self.columns)
+        try:
+            fields, rows = self.fields(self._layout_notes(), self.choices.dates, dialect.decimal)
+        except InputError as error:  # The cause may be a wrong guess at the encoding or the sheet.
+            doubts = [note for note in self.layout.sheet.notes if note not in str(error)]
+            raise InputError(" ".join([str(error), *doubts])) from None
+        if any(map(self._is_left_out, self.places("ignored"))):
+            fields["notes"].append(KEPT_TOO)
         source = Source.of(
             name=path.resolve().name if path else "",
             sha256=self.origin.sha256,
-            dialect=self._dialect,
+            dialect=dialect,
             columns={column.name: "\n".join(column.pieces) for column in self.columns},
         )
         return KINDS[self.kind].of(**fields, source=source, source_rows=rows)
@@ -207,32 +105,17 @@ class Reading:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return tuple(self._notes()) if self.problem else self.task.notes
+        return (*self._layout_notes(), *self.ignored_notes()) if self.problem else self.task.notes
 
-    def _notes(self) -> list[str]:
+    def _layout_notes(self) -> list[str]:
         notes, uneven = list(self.layout.notes), self.layout.uneven
         if self.skips_uneven and len(uneven):
             notes.append(f"Skipped for too few or too many cells: {rows_named(uneven)}.")
-        named = zip(self.layout.names, self.uses, strict=True)
-        if ignored := [f"{n!r} ({use.why})" for n, use in named if use.why and use.role != "time"]:
-            notes.append(f"Ignored: {listed(ignored)}.")
         return notes
 
-    def _typed(self, role: Role) -> list[Typed]:
-        return [(self.columns[k], self.uses[k].type) for k in self.places(role)]
-
-    def _with_use(self, k: int, use: Use) -> "Reading":
-        return replace(self, uses=(*self.uses[:k], use, *self.uses[k + 1 :]))
-
-    def _likely_kind(self) -> Kind:
-        targets = self._typed("target")
-        if len(targets) != 1:
-            return "regression" if targets else self.kind
-        inputs = [column for column, _ in self._typed("input")]
-        dates = [c for c, use in zip(self.columns, self.uses, strict=True) if use.why == "dates"]
-        if targets[0][1] == "number" and roles.only_say_when(inputs, dates):
-            return "sequence"
-        return roles.kind_for(*targets[0])
+    def _is_left_out(self, k: int) -> bool:
+        """Would its owner be surprised to find this column in a saved file?"""
+        return self.uses[k].why not in ("empty", "dates", BESIDE_A_SEQUENCE)
 
 
 def read_file(path: Path, watcher: Watcher = unwatched, choices: Choices = Choices()) -> Reading:
@@ -270,38 +153,8 @@ def reading_of(origin: Origin, choices: Choices, watcher: Watcher = unwatched) -
 
 
 def _guessed(origin: Origin, choices: Choices, layout: Layout, watcher: Watcher) -> Reading:
-    columns = columns_of(layout, choices.decimal, part(watcher, 0, 0.5))
-    return first_guess(origin, choices, layout, columns, part(watcher, 0.5, 1))
-
-
-def first_guess(
-    origin: Origin,
-    choices: Choices,
-    layout: Layout,
-    columns: tuple[Column, ...],
-    watcher: Watcher = unwatched,
-) -> Reading:
-    """At whatever the user has not chosen and the file has not declared."""
-    uses = []
-    declared = [layout.sheet.declared.get(name, set()) for name in layout.names]
-    for k, column in enumerate(columns):
-        type_: Type = "category" if "category" in declared[k] else column.type
-        why = roles.why_useless(column, type_, k, len(columns) - 1)
-        why = "as the file says" if "ignored" in declared[k] else why
-        uses.append(Use("ignored" if why else "input", type_, why))
-        watcher((k + 1) / len(columns))
-    reading = Reading(origin, choices, layout, columns, tuple(uses))
-    targets = [reading.place_of(name) for name in choices.targets]
-    for k in map(reading.place_of, choices.ignored):
-        if k in targets:
-            raise InputError(f"{layout.names[k]!r} cannot be both the target and ignored.")
-        reading = reading._with_use(k, Use("ignored", uses[k].type))
-    free = reading.places("input")
-    if choices.kind in ("regression", "sequence"):
-        free = [k for k in free if uses[k].type == "number"] or free
-    targets = targets or [k for k in free if "target" in declared[k]]
-    if free and not targets:
-        targets = [columns.index(roles.target_among([columns[k] for k in free]))]
-    reading = reading.with_targets(*targets)
     assert choices.kind != "text", "A text is not read as a table."
-    return reading.with_kind(choices.kind) if choices.kind else reading
+    columns = columns_of(layout, choices.decimal, part(watcher, 0, 0.5))
+    uses = first_uses(columns, part(watcher, 0.5, 1))
+    reading = Reading(columns, uses, origin=origin, choices=choices, layout=layout)
+    return reading.with_choices(choices.targets, choices.ignored, choices.kind)

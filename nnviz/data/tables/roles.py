@@ -17,13 +17,15 @@ Kind = Literal["classification", "regression", "sequence"]
 MOST_CATEGORIES = 200
 
 
-def why_useless(column: Column, type_: Type, place: int, others: int) -> str | None:
+def why_useless(column: Column, place: int, others: int) -> str | None:
     """What makes a column of no use to learn from, given how many other columns there are."""
+    if "ignored" in column.declared:
+        return "as the file says"
     if column.gaps.all():
         return "empty"
-    if type_ == "date":
+    if column.type == "date":
         return "dates"
-    if type_ == "number":
+    if column.type == "number":
         return "an identifier" if others and _numbers_rows(column, place, others) else None
     different, count = len(column.names), column.names.total()
     is_remark = means(column.name, "remark")

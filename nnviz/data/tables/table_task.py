@@ -1,6 +1,6 @@
 """From a table's columns to a task, with a note on each thing assumed."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from nnviz.data.tables.layout import rows_named
 from nnviz.data.tables.timeline import AS_THEY_STAND, timeline_of, when
 from nnviz.data.tables.words import same_name
 from nnviz.data.tasks import in_order
-from nnviz.engine.arrays import Array, Integers, Mask
+from nnviz.engine.arrays import Integers, Mask
 from nnviz.problems import InputError, listed
 
 Typed = tuple[Column, Type]
@@ -49,7 +49,8 @@ def table_fields(
             rows[:, k] = column.numbers[kept]
         else:
             categories[column.name] = tuple(map(str, in_order({*column.names})))
-            rows[:, k] = places(column.texts, categories[column.name])[kept]
+            place = {name: k for k, name in enumerate(categories[column.name])}
+            rows[:, k] = np.array([place.get(text, np.nan) for text in column.texts])[kept]
             notes += _lookalikes(column, column.names)
     if categories:
         sizes = [f"{name!r} ({len(found)})" for name, found in categories.items()]
@@ -105,12 +106,6 @@ def _in_time_order(
     if (np.diff(line.rows[line.rows >= 0]) < 0).any():
         notes.append(f"The rows were put in order of {name}, earliest first.")
     return line.rows
-
-
-def places(texts: Sequence[str], categories: Sequence[str]) -> Array:
-    """Each text's place among the categories, or NaN."""
-    place = {name: float(k) for k, name in enumerate(categories)}
-    return np.array([place.get(text, np.nan) for text in texts])
 
 
 def _lookalikes(column: Column, names: Collection[str]) -> list[str]:

@@ -8,15 +8,16 @@ from nnviz.data.numbers import either, is_gap
 from nnviz.data.tables.cells import Sheet, Texts, gathered
 from nnviz.data.tables.dates import is_date
 from nnviz.data.tables.header import TOP, is_number
-from nnviz.data.tables.timeline import are_years
-from nnviz.data.tables.words import calendar, same_name
+from nnviz.data.tables.timeline import are_years, lone_number
+from nnviz.data.tables.words import calendar, means, same_name
 
 LEAST = 4  # Fewer headings than this are just names.
+SUMMARIES = "total", "statistic"  # Such columns may follow the times.
 
 
 def with_time_down(sheet: Sheet, is_sequence: bool = False) -> Sheet:
     """Unless a sequence was asked for, a table with more rows than times is left as it is."""
-    rows = np.flatnonzero(sheet.cells.astype(bool).any(axis=1))
+    rows = sheet.filled_rows
     if len(rows) == 1 and is_number(sheet.cells[rows[0], sheet.cells.shape[1] // 2]):
         return _with_cells(sheet, sheet.cells[rows].T)
     for place, row in enumerate(rows[: min(TOP, len(rows) - 1)]):
@@ -25,15 +26,16 @@ def with_time_down(sheet: Sheet, is_sequence: bool = False) -> Sheet:
         if sum(map(bool, headings)) < LEAST:
             continue
         # The times are the last headings. Before them come those of the series' names.
-        end = max(k for k, heading in enumerate(headings) if heading) + 1
+        named = [k for k, name in enumerate(headings) if name and not means(name, *SUMMARIES)]
+        end = max(named, default=0) + 1
         start = next((k for k in range(min(end - LEAST + 1, 5)) if _are_times(headings[k:end])), -1)
         first = sheet.cells[below[0], start:end].tolist()
         if start < 0 or _are_times(first) or not all(is_number(c) or is_gap(c) for c in first):
             break
-        below = below[sheet.cells[below, start:end].astype(bool).any(axis=1)]
+        below = below[sheet.is_filled[below, start:end].any(axis=1)]
         names = sheet.cells[below, 0].tolist() if start else [""] * len(below)
         values = sheet.cells[below, start:end]
-        if _are_months(headings[start:end]) and are_years(np.array([*map(either, names)])):
+        if _are_months(headings[start:end]) and are_years(np.array([*map(lone_number, names)])):
             lines = [
                 [year, month, value]
                 for year, cells in zip(names, values.tolist(), strict=True)
@@ -50,11 +52,11 @@ def with_time_down(sheet: Sheet, is_sequence: bool = False) -> Sheet:
 
 
 def _are_times(texts: list[str]) -> bool:
-    years = np.array([either(text.rstrip("年")) for text in texts])
+    years = np.array([*map(lone_number, texts)])
     if are_years(years):
         return len({*np.sign(np.diff(years))} - {0}) == 1 and bool(np.ptp(np.diff(years)) <= 10)
     ends = texts[:3] + texts[-3:]
-    return _are_months(texts) or (bool(np.isnan(years).all()) and all(map(is_date, ends)))
+    return _are_months(texts) or all(is_date(text) and np.isnan(either(text)) for text in ends)
 
 
 def _are_months(texts: list[str]) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 
 from nnviz.data.source import NO_ROW
 from nnviz.data.tables.columns import CLOCK_NAMES, Column
-from nnviz.data.tables.dates import DAY, WAYS, Order, seconds_of
+from nnviz.data.tables.dates import DAY, WAYS, Order, may_lack_year, seconds_of
 from nnviz.data.tables.words import calendar, means, same_name
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.problems import InputError, listed
@@ -118,9 +118,10 @@ def timeline_of(clocks: Sequence[Column], needed: Mask, order: Order | None) -> 
 
 
 def _has_years(clock: Column) -> bool:
-    """Without them, time goes round and round. 14/03 and 23:30 have none."""
-    is_short = all(re.match(r"\d\d?:|\w{1,3}\W+\w{1,3}$", shape) for shape in clock.shapes if shape)
-    return time_unit(clock) == "year" or (time_unit(clock) == "date" and not is_short)
+    """Without them, time goes round and round."""
+    if time_unit(clock) == "date":
+        return not (clock.holds_dates and may_lack_year(next(iter(clock.names))))
+    return time_unit(clock) == "year"
 
 
 def _differs(line: Timeline, best: Timeline) -> bool:
@@ -166,18 +167,23 @@ def _values(clock: Column, way: tuple[Order, str], rows: Integers) -> Array:
     unit, texts = time_unit(clock), [clock.texts[row] for row in rows.tolist()]
     if unit in NAMED and clock.type == "category":
         return np.array([calendar(unit).get(same_name(text), np.nan) for text in texts])
-    if unit == "year":  # It may be written only where it changes, as in merged cells.
-        latest = np.maximum.accumulate(np.where(clock.gaps, 0, np.arange(len(clock.gaps))))
-        return clock.numbers[latest[rows]]
     if unit == "date" and clock.holds_dates:
         return seconds_of(texts, way)
-    if unit == "date" and clock.strays.sum() > len(clock.known):  # Such as Week 5 and FY2024.
-        is_alike = len({re.sub(r"\d+", "0", text) for text in clock.names}) == 1
-        found = [re.findall(r"\d{1,18}", text) if is_alike else [] for text in texts]
-        return np.array([float(digits[0]) if len(digits) == 1 else np.nan for digits in found])
     if unit == "date" and len(clock.known) and 10_000 < np.median(clock.known) < 80_000:
         return (clock.numbers[rows] - 25_569) * DAY  # A spreadsheet's count of days.
-    return clock.numbers[rows]
+    if unit == "year":  # It may be written only where it changes, as in merged cells.
+        rows = np.maximum.accumulate(np.where(clock.gaps, 0, np.arange(len(clock.gaps))))[rows]
+    numbers = clock.numbers[rows]
+    if len({re.sub(r"\d+", "0", clock.texts[row]) for row in np.flatnonzero(clock.strays)}) == 1:
+        for k in np.flatnonzero(clock.strays[rows]):  # They differ only in their digits.
+            numbers[k] = lone_number(clock.texts[rows[k]])
+    return numbers
+
+
+def lone_number(text: str) -> float:
+    """As in Week 5, FY2024 and 2019*. NaN unless there is just one."""
+    found = re.fullmatch(r"\D*(\d{1,18})\D*", text)
+    return float(found[1]) if found else np.nan
 
 
 def _unwound(times: Array) -> Array:

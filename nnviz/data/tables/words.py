@@ -4,6 +4,8 @@ import fnmatch
 import re
 import tomllib
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
@@ -14,6 +16,21 @@ def same_name(name: str) -> str:
     """The form in which two spellings of a name are equal."""
     plain = unicodedata.normalize("NFKC", name).casefold()
     return " ".join(plain.replace("_", " ").split()).rstrip(".")
+
+
+def places_among(names: Sequence[str], wanted: Iterable[str]) -> list[int]:
+    """Where each wanted name is, or −1. Another spelling will do if it can mean only one name."""
+    forms = [*map(same_name, names)]
+    counts, exact = Counter(forms), {name: k for k, name in enumerate(names)}
+    alike = {form: k for k, form in enumerate(forms) if counts[form] == 1}
+    return [exact[name] if name in exact else alike.get(same_name(name), -1) for name in wanted]
+
+
+def column_place(names: Sequence[str], wanted: str) -> int:
+    """Of the column with this name, or with this number, counted from 1. −1 if there is none."""
+    [place] = places_among(names, [wanted])
+    is_number = wanted.isdecimal() and 1 <= int(wanted) <= len(names)
+    return int(wanted) - 1 if place < 0 and is_number else place
 
 
 def words_in(name: str) -> str:
@@ -28,8 +45,9 @@ def rank(name: str, meaning: str) -> int | None:
     return found.lastindex if found else None
 
 
-def means(name: str, meaning: str) -> bool:
-    return rank(name, meaning) is not None
+def means(name: str, *meanings: str) -> bool:
+    """Has it any of these meanings?"""
+    return any(rank(name, meaning) is not None for meaning in meanings)
 
 
 @cache

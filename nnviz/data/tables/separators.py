@@ -1,0 +1,121 @@
+"""What parts the cells in a line of text, judged from a sample of lines."""
+
+import csv
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+import clevercsv
+
+from nnviz.data.numbers import either, is_gap
+from nnviz.data.tables.header import is_number
+from nnviz.problems import InputError
+
+SEPARATORS = [",", ";", "\t", "|", " "]
+SAMPLE_LINES = 60
+QUOTED_ROW = re.compile(r'"((?:[^"]|"")*)";*')
+
+Splitter = Callable[[Iterable[str]], Iterable[list[str]]]
+
+
+def _unquoted(line: str) -> str:
+    """A spreadsheet that took a whole row for one cell saves it in quotation marks."""
+    found = QUOTED_ROW.fullmatch(line.rstrip())
+    return found[1].replace('""', '"') + "\n" if found else line
+
+
+def splitter_for(sample: list[str]) -> tuple[str, Splitter]:
+    """The separator, which is empty if there is none, and what splits lines at it."""
+    sample = sample[:SAMPLE_LINES]
+    inner = [_unquoted(line).rstrip("\n") for line in sample]
+    opened = [line for line, whole in zip(inner, sample, strict=True) if line != whole]
+    if 3 * len(opened) > len(sample) and sum(map(is_number, opened)) < len(opened) / 2:
+        separator, split = _plain_splitter(inner)
+        if separator.strip(" "):
+            return separator, lambda lines: split(map(_unquoted, lines))
+    return _plain_splitter(sample)
+
+
+def _plain_splitter(sample: list[str]) -> tuple[str, Splitter]:
+    found = clevercsv.Detector().detect("\n".join(sample), SEPARATORS) if sample else None
+    separator = _checked((found and found.delimiter) or "", sample)
+    quote = "'" if found and found.quotechar == "'" else '"'
+    if not separator:
+        return separator, whole_lines
+    if separator != " ":
+        return separator, lambda lines: _csv(lines, separator, quote)
+    wide = [_at_wide_gaps(line) for line in sample]
+    width = len(wide[-1])
+    ends = [cell.split()[-1] for row in wide if len(row) == width for cell in row if " " in cell]
+    has_spaced_names = not _are_numbers(ends) and quote not in sample[-1]
+    if has_spaced_names and width > 1 and _is_even(wide[len(wide) // 2 :]):
+        return " ", lambda lines: (_aligned(line, width) for line in lines)
+    return " ", lambda lines: _csv((" ".join(line.split()) for line in lines), " ", quote)
+
+
+def _checked(separator: str, sample: list[str]) -> str:
+    """CleverCSV's guess, put right where spaces mislead it."""
+    rows = sample[len(sample) // 2 :]  # Clear of any title.
+    words = [line.split() for line in rows]
+    if not separator or (separator == " " and not _is_even([line.split() for line in sample])):
+        # Dates and names have spaces in them, which can outnumber the true separator.
+        tried = {mark: [line.split(mark) for line in sample] for mark in ";,，"}
+        even = (mark for mark, table in tried.items() if _is_even(table) and len(table[0]) > 1)
+        separator = next(even, separator)
+    if separator == "," and all(len(row) > 1 and _are_numbers(row) for row in words):
+        return " "  # The commas are decimal ones.
+    is_padded = _is_even(words) and not _is_even([line.split("\t") for line in rows])
+    if separator == "\t" and (is_padded or all(map(_has_spaced_numbers, rows))):
+        return " "
+    return separator
+
+
+def _csv(lines: Iterable[str], separator: str, quote: str) -> Iterator[list[str]]:
+    rows = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
+    first_line = 1
+    try:
+        for row in rows:
+            # A stray quotation mark swallows the rows after it, separators and all.
+            if rows.line_num - first_line > 1 and _holds_rows(row, separator):
+                raise csv.Error
+            yield row
+            first_line = rows.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f"Row {first_line:,} has a quotation mark that is not closed, or an enormous cell."
+        ) from None
+
+
+def _holds_rows(row: list[str], separator: str) -> bool:
+    return any(
+        len(lines := cell.splitlines()[1:]) > 1 and all(separator in line for line in lines[:-1])
+        for cell in row
+    )
+
+
+def whole_lines(lines: Iterable[str]) -> Iterator[list[str]]:
+    return ([line.strip().strip('"')] if line.strip() else [] for line in lines)
+
+
+def _aligned(line: str, width: int) -> list[str]:
+    """For columns whose cells may have single spaces in them."""
+    words = line.split()
+    return words if len(words) == width else _at_wide_gaps(line)
+
+
+def _at_wide_gaps(line: str) -> list[str]:
+    return re.split(r"\s{2,}|\t", line.strip())
+
+
+def _has_spaced_numbers(line: str) -> bool:
+    """Do spaces part some of its numbers, and tabs only the others?"""
+    cells = [cell for cell in line.split("\t") if " " in cell.strip() and not is_number(cell)]
+    return any(all(is_number(word) or is_gap(word) for word in cell.split()) for cell in cells)
+
+
+def _is_even(rows: list[list[str]]) -> bool:
+    return len(set(map(len, rows))) == 1
+
+
+def _are_numbers(texts: list[str]) -> bool:
+    return not any(math.isnan(either(text)) or text.endswith(",") for text in texts)
