@@ -13,7 +13,7 @@ from nnviz.experiment.setup import Setup
 def has_pieces(setup: Setup) -> bool:
     is_curve = isinstance(setup.task, RegressionTask) and setup.sizes[0] == 1
     is_sum = len(setup.layers) > 1 and setup.layers[-1].kind == "dense"
-    return is_curve and is_sum and not setup.task.features.flags
+    return is_curve and is_sum and not (setup.task.features.flags or setup.is_recurrent)
 
 
 class Pieces(NamedTuple):

@@ -33,7 +33,12 @@ LARGEST = 1e60  # The square of what a diverging run can reach would overflow.
 
 
 def has_space(setup: Setup) -> bool:
-    """One input with a number for its answer is a curve, which Pieces shows better."""
+    """One input with a number for its answer is a curve, which Pieces shows better.
+
+    What happens inside a recurrent network is shown by States.
+    """
+    if setup.is_recurrent:
+        return False
     task = setup.task
     has_plane = isinstance(task, RegressionTask) and setup.sizes[0] > 1
     return len(setup.layers) > 1 and (has_plane or isinstance(task, ClassificationTask))

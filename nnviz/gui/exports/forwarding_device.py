@@ -82,6 +82,9 @@ class ForwardingEngine(QPaintEngine):
         out, font = self._ready(), QFont(item.font())
         font.setFamily(QFontInfo(font).family())  # Other programs do not know Qt's aliases.
         out.setFont(font)
+        is_leftward = QTextItem.RenderFlag.RightToLeft in item.renderFlags()  # As in Arabic.
+        ways = Qt.LayoutDirection
+        out.setLayoutDirection(ways.RightToLeft if is_leftward else ways.LeftToRight)
         out.setPen(self.painter().pen().color())
         out.drawText(start, "".join(c if c.isprintable() else " " for c in item.text()))
 

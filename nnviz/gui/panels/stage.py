@@ -16,6 +16,9 @@ from nnviz.gui.views.error import ErrorPlot
 from nnviz.gui.views.gradients import GradientPlot, SumsView
 from nnviz.gui.views.landscape import LandscapePlot
 from nnviz.gui.views.matrix import WeightMatrix
+from nnviz.gui.views.memory.by_step import GradientByStep
+from nnviz.gui.views.memory.states import StatesView
+from nnviz.gui.views.memory.unrolled import UnrolledView
 from nnviz.gui.views.network.view import NetworkView
 from nnviz.gui.views.output.agreement import AgreementPlot
 from nnviz.gui.views.output.confusion import Confusion
@@ -42,8 +45,9 @@ class Stage(QSplitter):
         self.session = s = session
         self.comparison, self.answerer = comparison, Answerer(s)
         self.worksheet, compare = WorksheetView(s), CompareView(s, comparison)
-        drawings = NetworkView(s), FeatureMaps(s)
-        insides = SpacePlot(s), PiecesPlot(s), PerceptronPlot(s)  # At most one suits a run.
+        drawings = NetworkView(s), FeatureMaps(s), UnrolledView(s)
+        # At most one of these suits a run.
+        insides = SpacePlot(s), PiecesPlot(s), PerceptronPlot(s), StatesView(s)
         landscape = LandscapePlot(s, comparison)
         views = [*drawings, *insides, self.worksheet, landscape, compare, DataGrid(s)]
         self.network = Panel(s, "network", "", views)
@@ -69,7 +73,13 @@ class Stage(QSplitter):
             s,
             "error",
             "",
-            [ErrorPlot(s, self.comparison), GradientPlot(s), SumsView(s), RatePlot(s)],
+            [
+                ErrorPlot(s, self.comparison),
+                GradientPlot(s),
+                GradientByStep(s),
+                SumsView(s),
+                RatePlot(s),
+            ],
         )
         self.weights = Panel(
             s, "weights", "Weights", [WeightTraces(s), WeightMatrix(s), WeightSpread(s)]

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 from nnviz.gui.panels.stage import Stage
 from nnviz.gui.state.doctor import Doctor
 from nnviz.gui.toolkit.widgets import mark, painting
+from nnviz.gui.views.memory.unrolled import UnrolledView
 from nnviz.gui.views.network.view import NetworkView
 from nnviz.gui.views.pictures.feature_maps import FeatureMaps
 from nnviz.insight.doctor.finding import Place
@@ -50,7 +51,7 @@ class Spotlight(QWidget):
         view, place = self.view, self.place
         if not place or place.level > len(view.session.run.setup.layers):
             return []  # An edit is ahead of the doctor.
-        if isinstance(view, FeatureMaps):
+        if isinstance(view, FeatureMaps | UnrolledView):
             return view.boxes(place.level, place.neurons)
         if not isinstance(view, NetworkView):
             return []

@@ -70,12 +70,15 @@ def answer_text(run: Run, outputs: Array) -> str:
     return ", ".join(figure(output, 4) for output in outputs[:4])
 
 
+def actual_text(run: Run, row: int) -> str:
+    """A row's right answer, in the same terms."""
+    task = run.setup.task
+    if isinstance(task, ClassificationTask):
+        return str(task.labels[row])
+    return answer_text(run, task.wanted[row] if task.is_text else task.targets[row])
+
+
 def row_text(run: Run, row: int) -> str:
-    task, part = run.setup.task, PARTS[run.setup.data.parts[row]]
-    actual = (
-        task.labels[row]
-        if isinstance(task, ClassificationTask)
-        else answer_text(run, task.targets[row])
-    )
+    part, actual = PARTS[run.setup.data.parts[row]], actual_text(run, row)
     said = answer_text(run, run.answers.outputs[row])
     return f"Row {row + 1:,} ({part})\nactual {actual}\npredicted {said}"

@@ -1,0 +1,256 @@
+"""The strokes of an unrolled network: its weights on the left, and the steps that share them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPainterPath
+
+from nnviz.engine.arrays import Array
+from nnviz.gui.state.session import Selection
+from nnviz.gui.toolkit.theme import GAP, Look
+from nnviz.gui.toolkit.widgets import write
+from nnviz.gui.views.memory.chain import Arrow, Block, Chain, Node
+from nnviz.gui.views.memory.row_view import (
+    CENTRE,
+    RIGHT,
+    end_of_scale,
+    finite,
+    input_label,
+    paint_cells,
+)
+from nnviz.gui.views.names import actual_text, answer_text, level_names
+from nnviz.gui.views.network.painter import image_of, layer_title
+from nnviz.gui.views.weights import typical_limit
+from nnviz.insight.unrolling import Reading
+
+MOST_DISCS = 32  # A layer of more neurons is drawn as small squares.
+MOST_CELLS = 400  # Along a side of a table of weights. More would not be seen.
+Lit = tuple[int, str] | None  # A layer and a letter: the weights that the mouse is on.
+
+
+@dataclass(frozen=True, eq=False)
+class ChainPainter:
+    reading: Reading
+    chain: Chain
+    look: Look
+
+    @cached_property
+    def weight_limit(self) -> float:
+        return typical_limit(self.reading.run.model.all_weights())
+
+    @cached_property
+    def output_limit(self) -> float:
+        return max(end_of_scale(held["state"]) for held in self.reading.held.values())
+
+    @cached_property
+    def tables(self) -> list[Array]:
+        """For each layer, its biases and then its weights: sums × (1 + sources)."""
+        model, sign = self.reading.run.model, -1 if self.look.thresholds else 1
+        each = map(model.table, range(len(model.net.layers)))
+        return [np.column_stack([sign * biases, weights]) for weights, biases in each]
+
+    def paint(
+        self, painter: QPainter, lit: Lit, chosen: Selection | None, step: int | None
+    ) -> None:
+        """`step` is the one that a folded network is at."""
+        chain, colours = self.chain, {}
+        for block in chain.blocks:
+            numbers = self.tables[block.k][:, block.columns.start : block.columns.stop]
+            down, across = 1 + np.array(numbers.shape) // MOST_CELLS
+            numbers = numbers[::down, ::across]
+            colours[block[:2]] = self.look.theme.signed(finite(numbers) / self.weight_limit)
+            self._block(painter, block, colours[block[:2]], block[:2] == lit)
+        self._titles(painter)
+        for arrow in chain.arrows:
+            painter.setOpacity(self._opacity(arrow.k + 1, 0, step))
+            self._arrow(painter, arrow, arrow[:2] == lit)
+            paint_cells(painter, self.look, arrow.chip, colours[arrow[:2]])
+            if arrow[:2] == lit:
+                self._ring(painter, arrow.chip)
+        for node in chain.nodes:
+            painter.setOpacity(self._opacity(node.level, node.step, step))
+            if node.level:
+                self._neurons(painter, node, chosen)
+            else:
+                self._input(painter, node)
+        painter.setOpacity(self._opacity(len(chain.bands), 0, step))
+        self._answer(painter, chain.nodes[-1])
+        painter.setOpacity(1)
+        self._dots(painter)
+        if chosen and (box := self.weight_box(chosen)):
+            self._ring(painter, box)
+
+    def _opacity(self, level: int, own_step: int, step: int | None) -> float:
+        """In a loop, the other inputs are dim, and so is the answer until the last step."""
+        if step is None or 0 < level <= self.chain.last_in_time:
+            return 1
+        is_now = step == self.chain.steps - 1 if level else step == own_step
+        return 1 if is_now else 0.2 if level else 0.5
+
+    # The weights
+
+    def weight_box(self, chosen: Selection) -> QRectF | None:
+        model, rows = self.reading.run.model, len(self.tables[chosen.layer])
+        column = [None, *model.sources(chosen.layer, chosen.neuron)].index(chosen.source)
+        for k, _, box, columns in self.chain.blocks:
+            if k == chosen.layer and column in columns:
+                width, height = box.width() / len(columns), box.height() / rows
+                left = box.left() + columns.index(column) * width
+                return QRectF(left, box.top() + chosen.neuron % rows * height, width, height)
+        return None
+
+    def _block(self, painter: QPainter, block: Block, colours: np.ndarray, is_lit: bool) -> None:
+        look, box = self.look, block.box
+        paint_cells(painter, look, box, colours)
+        if self.reading.run.setup.layers[block.k].kind == "lstm":
+            for gate in 1, 2, 3:
+                y = round(box.top() + gate * box.height() / 4) + 0.5
+                painter.drawLine(QPointF(box.left(), y), QPointF(box.right(), y))
+        if is_lit:
+            self._ring(painter, box)
+        if self.chain.rise >= look.px(28):
+            letter = "θ" if block.letter == "b" and look.thresholds else block.letter
+            below = QRectF(box.left() - GAP, box.bottom(), box.width() + 2 * GAP, look.px(14))
+            self._write(painter, below, letter, look.theme.ink, CENTRE, bold=True)
+
+    def _titles(self, painter: QPainter) -> None:
+        look, chain, muted = self.look, self.chain, self.look.theme.muted
+        for k, layer in enumerate(self.reading.run.setup.layers):
+            band, title = chain.bands[k + 1], layer_title(layer)
+            above = QRectF(GAP / 2, band.top() - look.px(17), band.left() - GAP, look.px(16))
+            has_room = k == chain.looping[-1] < len(chain.bands) - 2 and band.height() > look.px(48)
+            if has_room and chain.steps > 1:  # Only one arrow rises from the last recurrent layer.
+                note = f"{title}: one set for all {chain.steps:,} steps"
+                above.setRight(band.center().x() - look.px(16))
+                painter.setFont(look.font(12))
+                if painter.fontMetrics().horizontalAdvance(note) < above.width():
+                    title = note
+            if chain.rise >= look.px(14):
+                self._write(painter, above, title, muted)
+            if layer.kind == "lstm" and band.height() >= look.px(44):
+                for gate, letter in enumerate("ifgo"):
+                    top = band.top() + gate * band.height() / 4
+                    box = QRectF(GAP / 2, top, look.px(10), band.height() / 4)
+                    self._write(painter, box, letter, muted, CENTRE)
+        below = QRectF(0, chain.area.bottom(), chain.area.left() - GAP, look.px(18))
+        self._write(painter, below, "step", muted, RIGHT)
+
+    def _arrow(self, painter: QPainter, arrow: Arrow, is_lit: bool) -> None:
+        look, (*_, before, tip) = self.look, arrow.points
+        colour = look.theme.accent if is_lit else look.theme.muted
+        along = (tip - before) / max((tip - before).manhattanLength(), 1e-9)  # It never slants.
+        along *= min(6 * self.chain.zoom, self.chain.rise / 4)
+        path = QPainterPath(arrow.points[0])
+        if len(arrow.points) == 2:
+            path.lineTo(tip - along)
+        else:
+            path.cubicTo(arrow.points[1] - along * 2.5, before - along * 2.5, tip - along)
+        painter.strokePath(path, look.pen(colour, 1.5))
+        across = QPointF(along.y(), -along.x()) * 0.65
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colour))
+        painter.drawPolygon([tip, tip - along + across, tip - along - across])
+        if arrow.chip.height() >= look.px(10):
+            label = QRectF(0, 0, look.px(14), look.px(14))
+            reach = arrow.chip.width() / 2 + look.px(9)
+            is_level = len(arrow.points) == 2 and arrow.letter == "u"
+            label.moveCenter(
+                arrow.chip.center() + (QPointF(0, -reach) if is_level else QPointF(reach, 0))
+            )
+            self._write(painter, label, arrow.letter, look.theme.ink, CENTRE, bold=True)
+
+    # The steps
+
+    def _neurons(self, painter: QPainter, node: Node, chosen: Selection | None) -> None:
+        look, theme = self.look, self.look.theme
+        layer = self.reading.run.setup.layers[node.level - 1]
+        painter.setPen(look.pen(theme.accent if layer.is_recurrent else theme.faint))
+        painter.setBrush(QColor(theme.wash if layer.is_recurrent else theme.field))
+        painter.drawRoundedRect(node.box.adjusted(0.5, 0.5, -0.5, -0.5), look.px(7), look.px(7))
+        strengths = finite(self.reading.levels[node.level][node.step]) / self.output_limit
+        rows, columns, filled = node.grid
+        radius = 0.43 * filled.width() / columns
+        if node.count > MOST_DISCS or radius < 2.5:
+            padded = np.pad(strengths, (0, rows * columns - node.count)).reshape(rows, columns)
+            painter.drawImage(filled, image_of(theme.signed(padded)))
+        else:
+            painter.setPen(look.pen(theme.faint, 0))
+            for neuron, colour in enumerate(theme.signed(strengths).tolist()):
+                painter.setBrush(QColor(*colour))
+                painter.drawEllipse(node.cell(neuron).center(), radius, radius)
+        painter.setPen(look.pen(theme.alarm, 2))
+        for box in (node.cell(neuron % node.count) for neuron in layer.silenced):
+            painter.drawLine(box.topLeft(), box.bottomRight())
+            painter.drawLine(box.bottomLeft(), box.topRight())
+        if chosen and chosen.layer == node.level - 1 and chosen.source is None:
+            self._ring(painter, node.cell(chosen.neuron % node.count).adjusted(2, 2, -2, -2))
+
+    def _input(self, painter: QPainter, node: Node) -> None:
+        look, theme, box = self.look, self.look.theme, node.box
+        if text := input_label(self.reading, node.step):
+            painter.setPen(look.pen(theme.faint))
+            painter.setBrush(QColor(theme.field))
+            painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), look.px(5), look.px(5))
+            size = round(13 * self.chain.zoom / look.scale)
+            self._write(painter, box.adjusted(1, 0, -1, 0), text, theme.ink, CENTRE, size, True)
+        else:
+            channels = finite(self.reading.levels[0][node.step]) / self.output_limit
+            paint_cells(painter, look, box, theme.signed(channels[None]))
+        below = QRectF(box.left() - GAP, box.bottom(), box.width() + 2 * GAP, look.px(18))
+        self._write(painter, below, f"{node.step + 1:,}", theme.muted, CENTRE)
+
+    def _dots(self, painter: QPainter) -> None:
+        if self.chain.left_out:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(self.look.theme.muted))
+            x, zoom = self.chain.left_out[0], self.chain.zoom
+            for band in self.chain.bands[: self.chain.last_in_time + 1]:
+                for shift in -4.5, 0, 4.5:
+                    centre = QPointF(x + shift * zoom, band.center().y())
+                    painter.drawEllipse(centre, 1.4 * zoom, 1.4 * zoom)
+
+    def _answer(self, painter: QPainter, last: Node) -> None:
+        """Each output's name, the answer and the right one."""
+        look, reading, run = self.look, self.reading, self.reading.run
+        if last.level <= self.chain.last_in_time:  # The last layer is itself recurrent.
+            last = max(self.chain.nodes, key=lambda node: (node.level, node.step))
+            room = QRectF(QPointF(self.chain.area.left(), 0), last.box.topRight())
+        else:
+            room = QRectF(last.box)
+            room.setCoords(self.chain.area.left(), room.top(), room.left() - GAP, room.bottom())
+            if last.grid[0] == 1 and (last.count == 1 or last.cell(0).width() >= look.px(12)):
+                for neuron, name in enumerate(level_names(run.setup, last.level)):
+                    box = last.cell(neuron) if last.count > 1 else last.box.adjusted(-16, 0, 16, 0)
+                    above = QRectF(box.left(), 0, box.width(), last.box.top())
+                    self._write(painter, above, name, look.theme.muted, CENTRE)
+        lines = [f"answer {answer_text(run, reading.answer)}"]
+        if reading.row is not None:
+            lines.append(f"actual {actual_text(run, reading.row)}")
+        painter.setFont(look.font(13, bold=True))
+        fits = painter.fontMetrics().horizontalAdvance(joined := "  ·  ".join(lines)) < room.width()
+        if fits or room.height() < look.px(26):
+            lines = [joined]
+        room.setHeight(room.height() / len(lines))
+        for number, text in enumerate(lines):
+            box = room.translated(0, number * room.height())
+            self._write(painter, box, text, look.theme.ink, RIGHT, 13, bold=True)
+
+    def _ring(self, painter: QPainter, box: QRectF) -> None:
+        painter.setPen(self.look.pen(self.look.theme.accent, 2))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawRoundedRect(box.adjusted(-2, -2, 2, 2), 3, 3)
+
+    def _write(
+        self,
+        painter: QPainter,
+        box: QRectF,
+        text: str,
+        colour: str,
+        align: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft,
+        size: int = 12,
+        bold: bool = False,
+    ) -> None:
+        painter.setPen(QColor(colour))
+        write(painter, self.look, box, text, align, size, bold)

@@ -1,0 +1,147 @@
+"""What the views of one row's steps share: the choice of the row, and what was made of it."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt, Slot
+from PySide6.QtGui import QPainter, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy
+
+from nnviz.engine.arrays import Array
+from nnviz.experiment.run import Run
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.fields import Entry, Number
+from nnviz.gui.toolkit.formatting import brief, cell, figure, ladder
+from nnviz.gui.toolkit.theme import Look
+from nnviz.gui.views.base import Drawing
+from nnviz.gui.views.memory.follower import Follower
+from nnviz.gui.views.network.painter import image_of
+from nnviz.gui.views.options import Option
+from nnviz.gui.views.plot import LARGEST
+from nnviz.insight.unrolling import Reading, read, row_of
+from nnviz.problems import InputError
+
+CENTRE, RIGHT = Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
+STATES = "states"  # The id of the view under which the row is kept.
+MOST_CHANNELS_TOLD = 8
+
+
+class RowView(Drawing):
+    """It shows the input that is being tried, or else the chosen row, or the first test row."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.chosen_row = Option(session, STATES, "row", -1, lambda work: work.origin)
+        self.options.append(self.chosen_row)
+        self.row_field = self.counter("Row", "The row that the network reads.", self._choose_row)
+        self.row_field.lineEdit().setPlaceholderText("tried")
+        self.follower = Follower[Reading](self, 30)
+        self.reading: Reading | None = None
+        self._probe, self._row_shown = session.probe, self.chosen_row.value
+        session.views_changed.connect(self._follow_row)
+
+    def counter(self, name: str, tip: str, choose: Callable[[int], None]) -> Number:
+        """A field that counts from 1. What it hands to `choose` counts from 0."""
+        field = Number(whole=True, least=1)
+        field.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        field.setObjectName(f"steps_{name.lower()}")
+        field.setAccessibleName(name)
+        field.setToolTip(tip)
+
+        def enter(entry: Entry) -> None:
+            try:
+                choose(max(entry(), 1) - 1)
+            except InputError as error:
+                self.session.problem.emit(str(error))
+            self.rearrange()
+
+        field.entered.connect(enter)
+        return field
+
+    def arrange(self, run: Run) -> None:
+        data, self._probe = run.setup.data, self.session.probe
+        self.row: int | None = int(data.judged_rows[0])
+        if self.chosen_row.value >= 0:
+            self.row = self.chosen_row.index(len(data.parts))
+        self.inputs = data.task.inputs[self.row]
+        if self._probe is not None and not np.array_equal(self._probe, self.inputs):
+            self.inputs, self.row = self._probe, row_of(run.setup, self._probe)
+        self.row_field.show_value(None if self.row is None else self.row + 1)
+        self.row_field.setFixedSize(self.look.px(76), self.look.px(26))
+        self.follower.forget()
+
+    def follow_probe(self, run: Run) -> None:
+        if self.session.probe is not self._probe:
+            self.arrange(run)
+
+    def draw(self, run: Run) -> None:
+        self.follow_probe(run)
+        reading = self.follower.answer(run, self.question())
+        if reading is not self.reading:
+            self.reading = reading
+            self.show_reading(reading)
+            self.update()
+
+    def question(self) -> Callable[[Run], Reading]:
+        return partial(read, inputs=self.inputs, row=self.row)
+
+    def show_reading(self, reading: Reading) -> None:
+        """Called before a new reading is painted."""
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.rearrange()
+
+    def _choose_row(self, row: int) -> None:
+        self.session.try_input(None)
+        self.chosen_row.set(min(row, len(self.session.run.setup.data.parts) - 1))
+
+    @Slot()
+    def _follow_row(self) -> None:
+        if self.chosen_row.value != self._row_shown:
+            self._row_shown = self.chosen_row.value
+            self.rearrange()
+
+
+def input_label(reading: Reading, step: int) -> str:
+    """One step's symbol or number. Several numbers have no label."""
+    if symbol := reading.symbol(step):
+        return symbol
+    value, *others = given_at(reading, step).tolist()
+    if others:
+        return ""
+    return brief(value) if value.is_integer() and abs(value) < 1e4 else cell(value)
+
+
+def input_text(reading: Reading, step: int) -> str:
+    """One step's input, for a hover."""
+    if symbol := reading.symbol(step):
+        return f"Input: {symbol}"
+    given, seen = (
+        ", ".join(figure(value, 4) for value in values[:MOST_CHANNELS_TOLD])
+        + ("…" if len(values) > MOST_CHANNELS_TOLD else "")
+        for values in (given_at(reading, step), reading.levels[0][step])
+    )
+    return f"Input: {given}" if given == seen else f"Input: {given}\nThe network gets {seen}"
+
+
+def given_at(reading: Reading, step: int) -> Array:
+    """One step's channels, in the user's units."""
+    return np.asarray(reading.inputs.reshape(len(reading.levels[0]), -1)[step], float)
+
+
+def end_of_scale(values: Array, least: float = 1.0) -> float:
+    """A round number that none of the values is larger than."""
+    return ladder(float(np.abs(finite(values)).max(initial=least)))
+
+
+def finite(values: Array) -> Array:
+    return np.nan_to_num(values).clip(-LARGEST, LARGEST)
+
+
+def paint_cells(painter: QPainter, look: Look, box: QRectF, colours: np.ndarray) -> None:
+    """A table of RGB colours (rows × columns × 3), stretched over a box, with a frame."""
+    painter.drawImage(box, image_of(colours))
+    painter.setPen(look.pen(look.theme.faint, 0))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRect(box.adjusted(-0.5, -0.5, 0.5, 0.5))

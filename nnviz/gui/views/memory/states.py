@@ -1,0 +1,187 @@
+"""The States tab: what each neuron of a recurrent layer holds, along the steps of one row."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter
+
+from nnviz.data.texts import visible
+from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.fields import Choice
+from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.toolkit.widgets import STRETCH, Button, column, label, row
+from nnviz.gui.views.legend import Key, Legend
+from nnviz.gui.views.memory.chain import cell_at
+from nnviz.gui.views.memory.coloured_text import ColouredText
+from nnviz.gui.views.memory.follower import Follower
+from nnviz.gui.views.memory.row_view import STATES, RowView, input_text
+from nnviz.gui.views.memory.states_painter import LANES, Scale, StatesPainter
+from nnviz.insight.unrolling import Passage, Reading, passage, read, recurrent_layers
+
+
+class StatesView(RowView):
+    id = STATES
+    title = "States"
+    tip = "What each neuron holds at each step of one row, and how an LSTM's gates open and close."
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.chosen_layer = self.option("layer", 0)  # Among the recurrent ones.
+        self.chosen_neuron = self.option("neuron", 0)
+        self.chosen_name = self.option("show", "state")
+        self.as_text = self.option("text", True)
+        self.layer_choice, self.name_choice = Choice(), Choice()
+        for choice, name, tip in (
+            (self.layer_choice, "Layer", "The recurrent layer that is shown."),
+            (self.name_choice, "Show", "What the colours show."),
+        ):
+            choice.setObjectName(f"steps_{name.lower()}")
+            choice.setAccessibleName(name)
+            choice.setToolTip(tip)
+        self.layer_choice.activated.connect(self.chosen_layer.set)
+        self.name_choice.activated.connect(lambda n: self.chosen_name.set(self.names[n]))
+        tip = "The neuron that is shown by itself. A click on the map also chooses it."
+        self.neuron_field = self.counter("Neuron", tip, self.chosen_neuron.set)
+        self.legend = Legend(self.look)
+        self.controls = row(
+            self.layer_choice, self.name_choice, STRETCH, label("Neuron", "quiet"),
+            self.neuron_field, label("Row", "quiet"), self.row_field, gap=GAP // 2,
+        )  # fmt: skip
+        tip = "Colour a stretch of the text by the chosen neuron, or show all neurons on one row."
+        self.text_button = Button(self.look, "Colour the text", tip, role="tab")
+        self.text_button.setCheckable(True)
+        self.text_button.clicked.connect(self.as_text.set)
+        foot = row(self.legend, self.text_button)
+        foot.setStretch(0, 1)
+        self.setLayout(column(self.controls, STRETCH, foot))
+        self.passages = Follower[Passage](self, 150)
+        self.coloured: ColouredText | None = None
+        self._passage = Passage("", {})
+        self.hovered_step: int | None = None
+
+    def suits(self, setup: Setup) -> bool:
+        return setup.is_recurrent
+
+    def arrange(self, run: Run) -> None:
+        super().arrange(run)
+        px, layers = self.look.px, recurrent_layers(run.setup)
+        self.k = layers[self.chosen_layer.index(len(layers))]
+        layer = run.setup.layers[self.k]
+        self.shows_text = run.setup.task.is_text and self.as_text.value
+        self.names = LANES[layer.kind] + (() if self.shows_text else ("gradient",))
+        self.name = self.chosen_name.value if self.chosen_name.value in self.names else "state"
+        self.neuron, self.hovered_step = self.chosen_neuron.index(layer.neurons), None
+        for choice, texts, text, width in (
+            (self.layer_choice, [f"layer {k + 1}" for k in layers], f"layer {self.k + 1}", 84),
+            (self.name_choice, self.names, self.name, 116),
+        ):
+            choice.clear()
+            choice.addItems(texts)
+            choice.setCurrentText(text)
+            choice.setMaximumWidth(px(width))
+            choice.setFixedHeight(px(26))
+            self.controls.setStretchFactor(choice, width)
+        self.layer_choice.setVisible(len(layers) > 1)
+        self.neuron_field.show_value(self.neuron + 1)
+        self.neuron_field.setFixedSize(px(58), px(26))
+        self.area = QRectF(self.rect()).adjusted(0, px(30), -GAP / 2, -px(24))
+        self.text_button.setVisible(run.setup.task.is_text)
+        self.text_button.setChecked(self.shows_text)
+        self.text_button.setFixedHeight(px(24))
+        self.passages.forget()
+        self.coloured = None
+
+    def draw(self, run: Run) -> None:
+        self.follow_probe(run)
+        if not self.shows_text:
+            super().draw(run)
+            return
+        question = partial(passage, inputs=self.inputs, row=self.row, k=self.k)
+        found = self.passages.answer(run, question)
+        if self.coloured is None or found is not self._passage:
+            self._passage, values = found, found.held[self.name][:, self.neuron]
+            self.coloured = self.coloured or ColouredText(found.text, self.area, self.look)
+            self.scale = Scale.of(self.name, values, self.look.theme)
+            self.legend.show_keys(*self.scale.keys())
+            self.update()
+
+    def question(self) -> Callable[[Run], Reading]:
+        return partial(
+            read, inputs=self.inputs, row=self.row, with_gradient=self.name == "gradient"
+        )
+
+    def show_reading(self, reading: Reading) -> None:
+        self.picture = StatesPainter(reading, self.k, self.name, self.neuron, self.area, self.look)
+        if self.name == "gradient" and reading.row is None:
+            self.legend.show_keys(Key("This input has no right answer, so it has no gradient."))
+        else:
+            self.legend.show_keys(*self.picture.keys())
+
+    def paint(self, painter: QPainter, run: Run) -> None:
+        if self.coloured:
+            values = self._passage.held[self.name][:, self.neuron]
+            self.coloured.paint(painter, self.scale.colours(values))
+        else:
+            self.picture.paint(painter, self.hovered_step)
+
+    def _found_at(self, point: QPointF) -> tuple[str, int, int] | None:
+        """The name of the box under a point, and the step and the neuron there."""
+        if self.coloured:
+            return None
+        steps, neurons = self.picture.held["state"].shape
+        for name, box in self.picture.boxes.items():
+            if found := cell_at(box, neurons, steps, point):
+                return name, found[1], found[0] if name == "map" else self.neuron
+        return None
+
+    def describe(self, point: QPointF) -> str:
+        if self.coloured and (place := self.coloured.place_at(point)) is not None:
+            value = figure(self._passage.held[self.name][place, self.neuron], 4)
+            character = visible(self._passage.text[place])
+            return f"Neuron {self.neuron + 1}, just after {character}\n{self.name}: {value}"
+        if not (found := self._found_at(point)):
+            return ""
+        (part, step, neuron), held = found, self.picture.held
+        lines = [f"Step {step + 1:,}", input_text(self.picture.reading, step)]
+        if part != "input":
+            names = [self.name] if part == "map" else list(self.picture.boxes)[2:]
+            lines[0] += f", neuron {neuron + 1}"
+            lines += (f"{name}: {figure(held[name][step, neuron], 4)}" for name in names)
+        return "\n".join(lines)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """A line of the map chooses its neuron, and a lane chooses what the map shows."""
+        if self.is_current and event.button() == Qt.MouseButton.LeftButton:
+            if self.coloured:
+                self._show_row_ending_at(self.coloured.place_at(event.position()))
+                return
+            match self._found_at(event.position()):
+                case "map", _, neuron:
+                    self.chosen_neuron.set(neuron)
+                case name, _, _ if name != "input":
+                    self.chosen_name.set(name)
+
+    def _show_row_ending_at(self, place: int | None) -> None:
+        """A character's detail is the window that the network had read by then."""
+        if place is not None:
+            if self.row is not None:
+                window = self.session.run.setup.data.shape[0]
+                self.chosen_row.set(self.row + max(place + 1 - window, 0))
+            self.as_text.set(False)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        found = self._found_at(event.position()) if self.is_current else None
+        self._hover(found[1] if found else None)
+        super().mouseMoveEvent(event)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover(None)
+
+    def _hover(self, step: int | None) -> None:
+        if step != self.hovered_step:
+            self.hovered_step = step
+            self.update()

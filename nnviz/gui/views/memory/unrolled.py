@@ -1,0 +1,223 @@
+"""The Network tab for a recurrent network: unrolled in time, or folded into its loop."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QEasingCurve, QEvent, QPointF, QRectF, Qt, QVariantAnimation, Slot
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
+
+from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
+from nnviz.gui.state.session import Selection, Session
+from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.toolkit.widgets import STRETCH, Button, column, label, row
+from nnviz.gui.views.legend import Legend, scale_keys
+from nnviz.gui.views.memory.chain import Arrow, Block, Chain, Node, cell_at
+from nnviz.gui.views.memory.chain_painter import ChainPainter, Lit
+from nnviz.gui.views.memory.row_view import STATES, RowView, input_text
+from nnviz.gui.views.names import neuron_name, parameter_name, shown_signs
+from nnviz.gui.views.network.drawings import drawing_for
+from nnviz.gui.views.network.weight_editor import HINT, WeightEditor, place_of
+from nnviz.insight.unrolling import Reading
+
+ROLES = {
+    "w": "w: the weights from the inputs of layer {}",
+    "u": "u: the weights from layer {}'s own state of the step before",
+    "b": "b: the biases of layer {}",
+}
+WAYS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
+
+
+class UnrolledView(RowView):
+    id = "network"
+    title = "Network"
+    tip = (
+        "The network at each step of one row. Every step uses the same weights, shown on the left."
+    )
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.setObjectName("unrolled")
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.folded = self.option("folded", False)
+        self.loop_step = self.option("step", -1, lambda work: work.origin)  # −1 is the last.
+        self.weight_editor, self.legend = WeightEditor(session, self, self, self), Legend(self.look)
+        tip = "Fold the steps into the one loop that they really are, or unroll it."
+        self.fold_button = Button(self.look, "Fold", tip, self._toggle, "autorenew", "flat")
+        foot = row(self.legend, self.fold_button)
+        foot.setStretch(0, 1)
+        self.row_line = row(label("Row", "quiet"), self.row_field, STRETCH, gap=GAP // 2)
+        self.setLayout(column(STRETCH, self.row_line, foot, gap=0))
+        self.folding = QVariantAnimation(self, duration=600)
+        self.folding.setEasingCurve(QEasingCurve.Type.InOutCubic)
+        self.folding.valueChanged.connect(self._move_steps)
+        self.fold = float(self.folded.value)
+        self.lit: Lit = None
+        self._selection = session.selection
+
+    def suits(self, setup: Setup) -> bool:
+        return drawing_for(setup) == "steps"
+
+    @property
+    def step(self) -> int:
+        """The one that the loop is at."""
+        steps = self.session.run.setup.data.shape[0]
+        return self.loop_step.index(steps) if self.loop_step.value >= 0 else steps - 1
+
+    def arrange(self, run: Run) -> None:
+        super().arrange(run)
+        if self.folding.state() != QVariantAnimation.State.Running:
+            self.fold = float(self.folded.value)
+        self.fold_button.setText("Unroll" if self.folded.value else "Fold")
+        self.fold_button.setFixedHeight(self.look.px(24))
+        style, is_narrow = Qt.ToolButtonStyle, self.width() < self.look.px(480)
+        self.fold_button.setToolButtonStyle(
+            style.ToolButtonIconOnly if is_narrow else style.ToolButtonTextBesideIcon
+        )
+        self.row_line.setContentsMargins(GAP // 2, 0, 0, self.look.px(18))
+        self._lay_out(run.setup)
+
+    def _lay_out(self, setup: Setup) -> None:
+        area = QRectF(self.rect()).adjusted(GAP / 2, 0, -GAP / 2, -self.look.px(24))
+        self.chain = Chain(setup, area, self.look, self.fold, self.step)
+
+    def draw(self, run: Run) -> None:
+        super().draw(run)
+        if self.session.selection != self._selection:
+            self._selection = self.session.selection
+            self.update()
+
+    def show_reading(self, reading: Reading) -> None:
+        self.picture = picture = ChainPainter(reading, self.chain, self.look)
+        self.legend.show_keys(
+            *scale_keys("weight", picture.weight_limit), *scale_keys("output", picture.output_limit)
+        )
+
+    def paint(self, painter: QPainter, run: Run) -> None:
+        step = self.step if self.fold == 1 else None
+        self.picture.paint(painter, self.lit, self.session.selection, step)
+
+    # Folding
+
+    def _toggle(self) -> None:
+        self.folding.stop()
+        self.folding.setKeyValues([(0.0, self.fold), (1.0, float(not self.folded.value))])
+        self.folding.start()
+        self.folded.set(not self.folded.value)
+
+    @Slot(object)
+    def _move_steps(self, fold: float) -> None:
+        if self.is_current and self.reading and self.folding.state() == self.folding.State.Running:
+            self.fold = fold
+            self._lay_out(self.reading.run.setup)
+            self.show_reading(self.reading)
+            self.update()
+        else:
+            self.rearrange()  # It may have been hidden half-way.
+
+    # What lies where
+
+    def boxes(self, level: int, neurons: Sequence[int]) -> list[QRectF]:
+        """Around a level, at each of its steps."""
+        return [node.box.adjusted(-3, -3, 3, 3) for node in self.chain.nodes if node.level == level]
+
+    def _node_at(self, point: QPointF) -> Node | None:
+        return next((node for node in self.chain.nodes if node.box.contains(point)), None)
+
+    def _weights_at(self, point: QPointF) -> Arrow | Block | None:
+        arrows = (a for a in self.chain.arrows if a.chip.adjusted(-8, -8, 8, 8).contains(point))
+        blocks = (block for block in self.chain.blocks if block.box.contains(point))
+        return next(arrows, None) or next(blocks, None)
+
+    def under(self, point: QPointF) -> Selection | None:
+        if not self.is_current:
+            return None
+        if node := self._node_at(point):
+            neuron = node.neuron_at(point) if node.level else None
+            return None if neuron is None else Selection(node.level - 1, neuron)
+        if isinstance(block := self._weights_at(point), Block):
+            k, columns = block.k, block.columns
+            if found := cell_at(block.box, len(self.picture.tables[k]), len(columns), point):
+                sources = [None, *self.session.run.model.sources(k, found[0])]
+                return Selection(k, found[0], sources[columns[found[1]]])
+        return None
+
+    def spot(self, chosen: Selection) -> QPointF:
+        return (self.picture.weight_box(chosen) or self.chain.bands[chosen.layer + 1]).center()
+
+    def describe(self, point: QPointF) -> str:
+        run, chain, under = self.session.run, self.chain, self.under(point)
+        if node := self._node_at(point):
+            return self._node_text(node, under)
+        if weights := self._weights_at(point):
+            lines = [ROLES[weights.letter].format(weights.k + 1)]
+            if weights.k < chain.last_in_time and chain.steps > 1:
+                lines.append(f"All {chain.steps:,} steps use these same numbers.")
+            if under:
+                place, thresholds = place_of(run, under), self.look.thresholds
+                value = shown_signs(run.model, place, thresholds) * run.state.parameters[place]
+                name = parameter_name(run.setup, run.model, place, thresholds)
+                lines = [f"{name}: {figure(value, 6)}", *lines, HINT]
+            return "\n".join(lines)
+        if chain.left_out and abs(point.x() - chain.left_out[0]) < self.look.px(16):
+            steps = chain.left_out[1]
+            return f"Steps {steps[0] + 1:,} to {steps[-1] + 1:,} are left out. States shows them."
+        return ""
+
+    def _node_text(self, node: Node, under: Selection | None) -> str:
+        reading, k = self.picture.reading, node.level - 1
+        when = f"Step {node.step + 1:,} of {self.chain.steps:,}"
+        if not node.level:
+            hint = "\nClick, or press Left or Right, to move the loop." if self.folded.value else ""
+            return f"{when}\n{input_text(reading, node.step)}{hint}"
+        if under is None:
+            return reading.run.model.kind(k).help
+        value = reading.levels[node.level][node.step, under.neuron]
+        if node.level > self.chain.last_in_time:
+            name = neuron_name(reading.run.setup, node.level, under.neuron)
+            return f"{name}\nIt gives {figure(value, 6)}"
+        held = reading.held.get(k, {"output": reading.levels[node.level]})
+        lines = (
+            f"{name}: {figure(values[node.step, under.neuron], 4)}"
+            for name, values in held.items()
+            if name != "gradient"
+        )
+        return "\n".join([f"{when}, layer {k + 1}, neuron {under.neuron + 1}", *lines])
+
+    # The mouse and the keys
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if not self.is_current or event.button() != Qt.MouseButton.LeftButton:
+            return
+        point, session = event.position(), self.session
+        node, under = self._node_at(point), self.under(point)
+        if node and not node.level and self.folded.value:
+            self.loop_step.set(node.step)
+        elif (
+            not node and isinstance(arrow := self._weights_at(point), Arrow) and arrow.letter == "u"
+        ):
+            self._toggle()
+        else:
+            session.select(under)
+            if node and under and under.layer in self.chain.looping:
+                chosen = {"layer": self.chain.looping.index(under.layer), "neuron": under.neuron}
+                session.set_views(session.views.with_options(STATES, chosen))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.is_current and self.folded.value and event.key() in WAYS:
+            self.loop_step.set((self.step + WAYS[event.key()]) % self.chain.steps)
+        else:
+            super().keyPressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        weights = self._weights_at(event.position()) if self.is_current else None
+        self._light(weights[:2] if weights else None)
+        super().mouseMoveEvent(event)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._light(None)
+
+    def _light(self, lit: Lit) -> None:
+        if lit != self.lit:
+            self.lit = lit
+            self.update()

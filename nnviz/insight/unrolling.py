@@ -1,0 +1,117 @@
+"""A recurrent network, step by step: what it holds as it reads, and what gradient comes back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from string import ascii_uppercase
+from typing import NamedTuple
+
+import numpy as np
+
+from nnviz.data.generators import Remember
+from nnviz.data.texts import RARE, UNKNOWN, TextTask
+from nnviz.engine.arrays import Array
+from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
+from nnviz.insight.samples import sampled
+
+GRADIENT_ROWS, PASSAGE_ROWS = 32, 300
+MOST_WORK = 80_000_000  # In rows × `Setup.cost`. A costly network gets fewer rows.
+
+
+def recurrent_layers(setup: Setup) -> list[int]:
+    return [k for k, layer in enumerate(setup.layers) if layer.is_recurrent]
+
+
+def symbols_of(setup: Setup) -> Sequence[str]:
+    """A name for each channel, if every step shows one symbol. Otherwise it is empty."""
+    if setup.task.is_text:
+        return setup.task.output_names
+    if isinstance(getattr(setup.task, "generator", None), Remember):
+        return ascii_uppercase[: setup.data.shape[-1]]
+    return ""
+
+
+def row_of(setup: Setup, inputs: Array) -> int | None:
+    """The first of the task's rows that has these inputs. In a text, many have."""
+    if setup.task.is_text:
+        return None
+    is_same = (setup.task.inputs == inputs).all(axis=1)
+    return int(is_same.argmax()) if is_same.any() else None
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """What a network makes of one row. Level 0 is the inputs, and level k + 1 is layer k."""
+
+    run: Run
+    inputs: Array  # In the user's units.
+    row: int | None  # Its place in the task, if it has one.
+    levels: list[Array]  # Each is steps × neurons. After the recurrent layers there is one step.
+    held: dict[int, dict[str, Array]]  # For each recurrent layer, `Model.steps`: steps × neurons.
+    answer: Array  # In the user's units.
+
+    def symbol(self, step: int) -> str:
+        """The one that a step shows, or nothing if the task has no symbols."""
+        symbols, channels = symbols_of(self.run.setup), self.levels[0][step]
+        if not symbols:
+            return ""
+        return symbols[int(channels.argmax())] if channels.any() else RARE
+
+
+@np.errstate(all="ignore")
+def read(run: Run, inputs: Array, row: int | None, with_gradient: bool = False) -> Reading:
+    """Only one of the task's rows has a right answer, and so a gradient. Any other's is 0."""
+    setup, model = run.setup, run.model
+    x = setup.data.encode(inputs[None])
+    if with_gradient and row is not None:
+        trace, _ = model.backpropagate(setup.backpropagation, x, setup.examples.t[[row]])
+    else:
+        trace = model.trace(x)
+    held = {
+        k: {name: values[0] for name, values in model.steps(k, trace).items()}
+        for k in recurrent_layers(setup)
+    }
+    outputs = zip((x, *trace.a), setup.net.shapes, strict=True)
+    levels = [a.reshape(-1, shape[-1]) for a, shape in outputs]
+    for k in held:  # The last of them hands on only its last step, but has a state at each.
+        levels[k + 1] = held[k]["state"]
+    return Reading(run, inputs, row, levels, held, setup.data.decode(inputs[None], trace.a[-1])[0])
+
+
+class Passage(NamedTuple):
+    """A stretch of text, and what a recurrent layer holds just after each character."""
+
+    text: str
+    held: dict[str, Array]  # Each is characters × neurons.
+
+
+def passage(run: Run, inputs: Array, row: int | None, k: int) -> Passage:
+    """A row's window, and the text that follows it.
+
+    The network never reads more than a window. So for each later character, it reads the window
+    that ends there, just as it does to guess the next one.
+    """
+    setup, task, model = run.setup, run.setup.task, run.model
+    assert isinstance(task, TextTask)
+    if row is None:
+        x = setup.data.encode(inputs[None])
+        text = "".join(RARE if n == UNKNOWN else task.alphabet[int(n)] for n in inputs)
+    else:
+        x = setup.data.x[row : row + _affordable(setup, PASSAGE_ROWS)]
+        text = task.text[row : row + task.window + len(x) - 1]
+    held = model.steps(k, model.trace(x))
+    return Passage(text, {name: np.vstack([a[0], a[1:, -1]]) for name, a in held.items()})
+
+
+def gradient_lengths(run: Run) -> Array:
+    """How much gradient reaches each step (recurrent layers × steps), from some training rows."""
+    setup, model = run.setup, run.model
+    rows = sampled(setup.data.train_rows, _affordable(setup, GRADIENT_ROWS))
+    trace, _ = model.backpropagate(
+        setup.backpropagation, setup.data.x[rows], setup.examples.t[rows]
+    )
+    return np.array([model.gradient_by_step(k, trace) for k in recurrent_layers(setup)])
+
+
+def _affordable(setup: Setup, rows: int) -> int:
+    return min(rows, 1 + MOST_WORK // setup.cost)
