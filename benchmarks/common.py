@@ -47,7 +47,9 @@ def scene_of(name):
 
 def flat_out(run):
     """At full speed, and without end."""
-    return edits.with_about(edits.with_training(run, epochs=MOST_EPOCHS), speed="max")
+    return edits.with_about(
+        edits.with_training(run, epochs=MOST_EPOCHS, patience=None), speed="max"
+    )
 
 
 def show(window, run):

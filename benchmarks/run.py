@@ -26,6 +26,7 @@ SCRIPTS = {
     "python": ("Python and the command line, in seconds",),
     "pictures": ("Pictures",),
     "drawing": ("Digits drawn on the pad",),
+    "texts": ("Texts",),
     "tables": ("Large tables",),
 }
 

@@ -38,7 +38,7 @@ from nnviz.experiment.trainer import Stop, slices
 
 SECONDS = 3
 SECONDS_A_TAB = 1.5
-SMALL = "squares", "spiral", "digits", "mnist"
+SMALL = "squares", "spiral", "digits", "mnist", "words"
 
 INSIDES = (
     *(("ring", "space"), ("spiral", "space"), ("digits", "space"), ("autoencoder", "space")),

@@ -109,6 +109,12 @@ def pictures(window):
     take(window, "mistakes", stage.output)
 
 
+def writing(window):
+    trained_to(window, "words", 8)
+    window.stage.reveal("writing").view.beginning.set("four hundred and ")
+    take(window, "writing")
+
+
 def main(folder):
     os.environ["XDG_DATA_HOME"] = str(folder)
     application = app.Application([])
@@ -161,6 +167,7 @@ def main(folder):
 
     inside_the_layers(window)
     pictures(window)
+    writing(window)
 
     trained_to(window, "spiral", 60)
     stage.reveal("network")

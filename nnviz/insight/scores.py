@@ -10,7 +10,7 @@ from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
 
 
-def _class_numbers(data: Dataset) -> Integers:
+def class_numbers(data: Dataset) -> Integers:
     """The classes of a text are its characters."""
     if isinstance(data.task, TextTask):
         return data.task.next_numbers
@@ -20,12 +20,12 @@ def _class_numbers(data: Dataset) -> Integers:
 
 def commonest_class(data: Dataset) -> int:
     """Of the training rows, as its place among the classes."""
-    return int(np.bincount(_class_numbers(data)[data.train_rows]).argmax())
+    return int(np.bincount(class_numbers(data)[data.train_rows]).argmax())
 
 
 def baseline_accuracy(data: Dataset, rows: Integers) -> float:
     """What always answering the commonest training class scores on these rows."""
-    actual = _class_numbers(data)[data.scored(rows)]
+    actual = class_numbers(data)[data.scored(rows)]
     return float(np.mean(actual == commonest_class(data))) if len(rows) else np.nan
 
 

@@ -31,11 +31,14 @@ TABLES = (
     "".join(f"{n};{n * n},5;{n % 4}\n" for n in range(25)),
     "v\n1\n2\n4\n8\n16\n32\n",
     "a,b\n1,2\n3\n",
+    "The cat sat on the mat, and the dog sat on the log. Then it began to rain.\n",
 )
 
 
 def rows_of(run):
     task = run.setup_at(run.furthest).task
+    if task.is_text:
+        return Counter([task.text])
     columns = range(len(grid.header(task)))
     return Counter(
         tuple(grid.cell(task, row, column) for column in columns)

@@ -22,6 +22,7 @@ from nnviz.experiment.setup import Setup
 from nnviz.experiment.trainer import trained
 from nnviz.insight.doctor.finding import Fix
 from nnviz.insight.samples import sampled
+from nnviz.insight.scores import class_numbers
 from nnviz.problems import InputError
 
 # An error is judged as a share of what always guessing the average would leave.
@@ -121,8 +122,9 @@ class Patient:
     @cached_property
     def guessing_error(self) -> float:
         """On a text: the training error of odds that say only how common each character is."""
-        t = self.setup.examples.t[self.setup.examples.train_rows]
-        shares = np.broadcast_to(t.mean(axis=0), t.shape)
+        data, t = self.setup.data, self.setup.examples.t[self.setup.examples.train_rows]
+        counts = np.bincount(class_numbers(data)[data.train_rows], minlength=t.shape[1])
+        shares = np.broadcast_to(counts / counts.sum(), t.shape)
         return total_loss(self.loss, shares, shares, t) / len(t)
 
     @cached_property

@@ -23,11 +23,12 @@ class Page(QTextBrowser):
         self.passage: Passage | None = None
         self.setObjectName("passage")
         self.setAccessibleName("What the network writes")
+        self.setProperty("role", "page")
         self.setAcceptDrops(False)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
     def _style(self, colour: str, bold: bool = False) -> QTextCharFormat:
-        fitting = (self.width() * self.height() / 290) ** 0.5 / self.look.scale
+        fitting = (self.width() * self.height() / 300) ** 0.5 / self.look.scale
         style = QTextCharFormat()
         style.setFont(self.look.font(int(min(max(fitting, SIZES[0]), SIZES[1])), bold))
         style.setForeground(QColor(colour))

@@ -1,20 +1,24 @@
 """The network writes on from a beginning that the user types."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QLineEdit, QSizePolicy, QSlider
+from PySide6.QtWidgets import QLineEdit, QSlider
 
 from nnviz.data.texts import SIGNS, tidied
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.background import Background
 from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.formatting import percent
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, column, label, row
 from nnviz.gui.views.base import View
 from nnviz.gui.views.text.odds import MOST_BARS, Odds, OddsBars
 from nnviz.gui.views.text.page import Page
+from nnviz.insight.scores import baseline_accuracy
 from nnviz.insight.writing import (
     USUAL_TEMPERATURE,
     Passage,
@@ -38,7 +42,7 @@ class WritingView(View):
         self.temperature = self.option("temperature", USUAL_TEMPERATURE)
         self.background = Background(session, 15)
         self.background.progressed.connect(self._take_passage)
-        self._asked: object = None
+        self._asked: Run | None = None
 
         self.field = QLineEdit(placeholderText="Type a beginning…", clearButtonEnabled=True)
         self.field.setObjectName("beginning")
@@ -48,9 +52,12 @@ class WritingView(View):
         self.field.returnPressed.connect(self.field.clearFocus)
         self.page, self.odds = Page(self.look), OddsBars(self.look)
         self.odds.chosen.connect(self._add)
-        self.verdict, self.degrees = label(role="quiet"), label()
-        self.verdict.setObjectName("real_words")
-        self.verdict.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.verdict, self.degrees = label(role="large"), label(role="quiet")
+        self.verdict.setObjectName("verdict")
+        self.tools.setLayout(row(self.verdict))
+        self.warning = label(role="quiet")
+        self.warning.setObjectName("unknown")
+        self.warning.setWordWrap(True)
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setMaximum(round(HOTTEST * NOTCHES))
         self.slider.setObjectName("temperature")
@@ -60,9 +67,9 @@ class WritingView(View):
             "and higher evens the odds out."
         )
         self.slider.valueChanged.connect(self._on_slide)
-        heat = row(label("Next character", "quiet"), STRETCH, self.degrees, self.slider)
-        parts = self.page, self.verdict, self.field, heat, self.odds
-        self.setLayout(column(*parts, gap=GAP // 2))
+        heat = row(label("Next character", "heading"), STRETCH, self.degrees, self.slider)
+        parts = self.field, self.warning, self.page, heat, self.odds
+        self.setLayout(column(*parts, gap=GAP // 2, margin=GAP // 2))
 
     def suits(self, setup: Setup) -> bool:
         return setup.task.is_text
@@ -92,6 +99,8 @@ class WritingView(View):
             f"The network reads the last {task.window} characters. "
             "Before a shorter beginning, it is given some from the start of its text."
         )
+        self.warning.setText(" ".join(unknown_notes(task, beginning)))
+        self.warning.setVisible(bool(self.warning.text()))
         self.slider.setValue(round(self._heat * NOTCHES))
         self.slider.setFixedWidth(self.look.px(112))
         self.degrees.setText(f"Temperature {self._heat:.2f}")
@@ -104,29 +113,41 @@ class WritingView(View):
     def draw(self, run: Run) -> None:
         """While it is writing, newer weights wait for their turn."""
         beginning = tidied(self.beginning.value)
-        if run.state is not self._asked and not self.background.busy:
-            self._asked = run.state
-            self.background.start([writing(run, beginning, self._heat)])
+        is_new = self._asked is None or self._asked.state is not run.state
+        if is_new and not self.background.busy:
+            self._asked = run
+            self.background.start([self._work(run, beginning, self._heat)])
             chances, alphabet = next_odds(run, beginning, self._heat), task_of(run).alphabet
             likeliest = np.argsort(-chances, kind="stable")[:MOST_BARS]
             self.odds.show_bars([Odds(alphabet[k], float(chances[k])) for k in likeliest])
 
+    @staticmethod
+    def _work(run: Run, beginning: str, temperature: float) -> Iterator[Passage | None]:
+        run.answers.prepare()  # The verdict then finds its accuracy worked out.
+        yield from writing(run, beginning, temperature)
+
     @Slot()
     def _take_passage(self) -> None:
-        [passage] = self.background.answers
-        if self.is_current and passage and passage is not self.page.passage:
+        [passage], run = self.background.answers, self._asked
+        if self.is_current and run and passage and passage is not self.page.passage:
             self.page.show_passage(passage)
-            self.verdict.setText(self._verdict(passage))
+            self._show_verdict(run, passage)
         self.refresh()
 
-    def _verdict(self, passage: Passage) -> str:
-        if notes := unknown_notes(task_of(self.session.run), passage.beginning):
-            return notes[0]
-        if not passage.words:
-            return ""
-        real = sum(word.is_real for word in passage.words)
-        return f"Real words, in colour: {real} of {len(passage.words)} are in its text."
+    def _show_verdict(self, run: Run, passage: Passage) -> None:
+        """Where there are no words to count, it gives the accuracy."""
+        data, real = run.setup.data, sum(word.is_real for word in passage.words)
+        part = "Test" if len(data.test_rows) else "Training"
+        accuracy = f"{part} accuracy {percent(run.answers.accuracy(data.judged_rows))}"
+        guessing = percent(baseline_accuracy(data, data.judged_rows))
+        words = f"{real} of {len(passage.words)} words are real"
+        self.verdict.setText(words if passage.words else accuracy)
+        self.verdict.setToolTip(
+            "A word is real, and in colour, if it is in the text.\n"
+            f"{accuracy}: so often the likeliest character is the one that follows.\n"
+            f"Always guessing the commonest character gets {guessing}."
+        )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.odds.setFixedHeight(max(self.height() // 4, self.look.px(56)))
+        self.odds.setFixedHeight(max(self.height() * 2 // 7, self.look.px(56)))
         self.page.show_passage(self.page.passage)
