@@ -80,6 +80,8 @@ class Dataset:
 
     @property
     def cells(self) -> int:
+        if self.task.is_text:  # Its rows are never spelled out all at once.
+            return len(self.parts)
         return len(self.parts) * (len(self.input_names) + self.task.outputs)
 
     @cached_property

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from nnviz.data.dataset import Dataset
 from nnviz.experiment.settings import Layer
 
@@ -18,6 +16,6 @@ def text_layers(data: Dataset) -> list[Layer]:
 def text_training(data: Dataset) -> dict[str, Any]:
     """A short text needs more epochs to get enough updates, and a long one to be read through."""
     rows = len(data.train_rows)
-    epochs = np.clip(max(200_000 / rows, rows / 500), 60, 300)
-    suited = {"epochs": 10 * round(epochs / 10), "schedule": "cosine", "loss": "cross_entropy"}
-    return suited | ({"patience": 20} if len(data.validation_rows) else {})
+    epochs = 10 * round(min(max(200_000 / rows, rows / 500, 60), 300) / 10)
+    suited = {"epochs": epochs, "schedule": "cosine", "loss": "cross_entropy"}
+    return suited | ({"patience": epochs // 3} if len(data.validation_rows) else {})

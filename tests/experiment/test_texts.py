@@ -97,13 +97,15 @@ def test_no_character_is_in_two_parts():
     assert len(seen[2]) == pytest.approx(len(data.task.text) / 10, abs=1)
 
 
-def test_a_million_characters_take_little_memory_and_more_are_refused():
+def test_a_million_characters_take_little_memory_and_more_are_refused(tmp_path):
     tracemalloc.start()
     run = edits.new_run(TextTask.of(text=(RHYME * 6000)[:1_000_000]))
     assert run.answers.train_error > 0
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 100e6
+    files.save(run, tmp_path / "long.nnviz")
+    assert files.load(tmp_path / "long.nnviz").setup.task == run.setup.task
     with pytest.raises(InputError, match="1,000,001 characters"):
         TextTask.of(text="ab" * 500_000 + "c")
 

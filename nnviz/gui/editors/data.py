@@ -164,7 +164,7 @@ class DataEditor(QWidget):
         run, task = self.session.run, self.session.run.setup.task
         self.summary.setVisible(isinstance(task, TableTask | TextTask) and not generator_of(run))
         if isinstance(task, TextTask):
-            self.summary.setText(f"{len(task.text):,} characters, {task.outputs:,} kinds")
+            self.summary.setText(f"{len(task.text):,} characters")
             return
         rows, tests = len(task.inputs), int(run.setup.data.held_out.sum())
         held_out = f"{tests:,}" if tests else "none"

@@ -10,7 +10,7 @@ from nnviz.experiment import edits
 from nnviz.insight.backtest import without_test_rows
 from nnviz.insight.doctor import fixes
 from nnviz.insight.doctor.finding import Finding, Fix, Place, number
-from nnviz.insight.doctor.patient import MOST_ROWS, Answered, Patient
+from nnviz.insight.doctor.patient import MOST_ROWS, NEARLY, Answered, Patient
 from nnviz.insight.samples import sampled
 from nnviz.insight.scores import commonest_class
 
@@ -145,7 +145,7 @@ def _no_better_than_counting(patient: Patient) -> Finding | None:
     """A text's own training error says little once it is learned by heart, so both count."""
     answers, guess = patient.run.answers, patient.guessing_error
     error = np.fmax(answers.train_error, answers.validation_error)
-    if not (patient.is_hopeless or (patient.run.finished and error > 0.95 * guess)):
+    if not (patient.is_hopeless or (patient.run.finished and error > NEARLY * guess)):
         return None
     return Finding(
         "no_better_than_guessing",

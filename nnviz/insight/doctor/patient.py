@@ -29,6 +29,7 @@ from nnviz.problems import InputError
 HIGH = 0.15
 MUCH_LOWER = 0.6  # Times another error.
 
+NEARLY = 0.98  # Times the error of guessing, on a text.
 RUNAWAY = 1000  # Times the error that it began with.
 
 FEWEST_ROWS, MOST_ROWS = 32, 1000  # In a sample.
@@ -116,7 +117,7 @@ class Patient:
     @property
     def is_high(self) -> bool:
         if self.setup.task.is_text:  # Much of any text is chance, so a good error is still high.
-            return self.run.answers.train_error > 0.95 * self.guessing_error
+            return self.run.answers.train_error > NEARLY * self.guessing_error
         return self.unexplained > HIGH
 
     @cached_property
