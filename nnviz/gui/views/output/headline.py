@@ -3,13 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt, Slot
 from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from nnviz.data.split import PARTS, TEST, TRAINING
-from nnviz.data.tasks import ClassificationTask, SequenceTask, TextTask
+from nnviz.data.tasks import ClassificationTask, SequenceTask
 from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
 from nnviz.gui.state.backtester import Backtester
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, figure, percent
@@ -47,23 +48,31 @@ class Headline(Drawing):
         super().__init__(session)
         self.backtester = backtester
         backtester.answered.connect(self.refresh)
+        session.switched.connect(self._give_way)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.probe_field = ProbeField(session)
         self.probe_field.setParent(self)
         self._guesses: dict[int, str] = {}
         self._scored: tuple[object, list[Result]] = None, []
 
+    def suits(self, setup: Setup) -> bool:
+        """On a text, the result is what it writes, and that needs all the room."""
+        return not setup.task.is_text
+
+    @Slot()
+    def _give_way(self) -> None:
+        self.setVisible(self.suits(self.session.run.setup))
+
     def arrange(self, run: Run) -> None:
         data = run.setup.data
         self._guesses = {
             part: percent(baseline_accuracy(data, rows))
-            if isinstance(data.task, ClassificationTask | TextTask)
+            if isinstance(data.task, ClassificationTask)
             else _r2_text(baseline_r2(data, rows))
             for part, rows in ((TRAINING, data.train_rows), (TEST, data.test_rows))
         }
         self._scored = None, []
-        # A picture is drawn, and a text's beginning has a field of its own.
-        self.probe_field.setVisible(not (data.task.is_pictures or data.task.is_text))
+        self.probe_field.setVisible(not data.task.is_pictures)  # A picture is drawn, not typed.
         self._place_field()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -91,7 +100,7 @@ class Headline(Drawing):
         theme, task, data, answers = self.look.theme, run.setup.task, run.setup.data, run.answers
         if isinstance(task, SequenceTask):
             return self._forecast_results(run, task)
-        is_classifier = isinstance(task, ClassificationTask | TextTask)
+        is_classifier = isinstance(task, ClassificationTask)
         if len(data.x) == 1 and not is_classifier:  # One row has no R².
             return [Result("Output", answer_text(run, answers.outputs[0]), theme.accent)]
         if answers is self._scored[0]:  # An autoencoder's R² is too slow for every move of a pen.
@@ -191,10 +200,7 @@ class Headline(Drawing):
         for result in self.results(run):
             lines.append(f"{result.caption}: {result.text}")
         if lines and not isinstance(run.setup.task, SequenceTask) and len(run.setup.data.x) > 1:
-            if run.setup.task.is_text:
-                lines.append("Accuracy: how often the likeliest character is the one that follows")
-                lines.append("Guessing: always answering the commonest character")
-            elif isinstance(run.setup.task, ClassificationTask):
+            if isinstance(run.setup.task, ClassificationTask):
                 lines.append("Guessing: always answering the training rows' commonest class")
             else:
                 lines.append("Guessing: always answering the training rows' mean")

@@ -28,7 +28,7 @@ class Page(QTextBrowser):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
     def _style(self, colour: str, bold: bool = False) -> QTextCharFormat:
-        fitting = (self.width() * self.height() / 300) ** 0.5 / self.look.scale
+        fitting = (self.width() * self.height() / 240) ** 0.5 / self.look.scale
         style = QTextCharFormat()
         style.setFont(self.look.font(int(min(max(fitting, SIZES[0]), SIZES[1])), bold))
         style.setForeground(QColor(colour))
