@@ -152,7 +152,7 @@ class Monkey(Driver):
 
     def add_a_point(self):
         task = self.run.setup.task
-        if task.kind != "sequence":
+        if task.kind not in ("sequence", "text"):
             row = self.random.randrange(len(task.inputs))
             inputs = np.nan_to_num(task.inputs[row]) + (0 if task.categories else 0.01)
             self.session.edit("Add", lambda run: edits.with_point(run, inputs, task.answers[row]))

@@ -15,7 +15,6 @@ def passage(ui):
 
 def test_the_network_writes_on_from_a_beginning_at_any_epoch(ui):
     ui.open("words")
-    ui.window.stage.output.toggle_filling()
     noise = passage(ui)
     for _ in range(2):
         ui.do("step")
@@ -32,7 +31,6 @@ def test_the_network_writes_on_from_a_beginning_at_any_epoch(ui):
     ui.click(odds, QPointF(5, 5))
     assert ui.find("beginning").text() == "seven" + sample(ui.run, "seven", 1, temperature=0)
 
-    ui.window.stage.output.toggle_filling()
     for panel in ui.window.stage.panels:
         for view in (view for view in panel.views if view.suits(ui.run.setup)):
             panel.show_view(view)
@@ -45,7 +43,6 @@ def test_a_text_is_pasted_typed_and_dropped(ui, tmp_path):
     ui.do("paste")
     ui.settle()
     assert ui.run.setup.task.text == MARKED_UP
-    ui.window.stage.output.toggle_filling()
     ui.type("beginning", "<b>Bold</b>")
     assert passage(ui).startswith("<b>Bold</b>")
 
