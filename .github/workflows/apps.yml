@@ -63,14 +63,32 @@ jobs:
           ditto /Volumes/nnviz/nnviz.app "$RUNNER_TEMP/nnviz.app"
           echo "NNVIZ=$RUNNER_TEMP/nnviz.app/Contents/MacOS/nnviz" >> "$GITHUB_ENV"
 
-      - name: The installed app learns the squares, exports, and keeps a window open
+      # This comes first, so that the window's own thread compiles the engine, as it does for a user.
+      - name: The installed app's window opens with nothing compiled, and stays open
+        working-directory: ${{ runner.temp }}
+        timeout-minutes: 5
+        run: |
+          case $RUNNER_OS in
+            Linux) cache=${XDG_CACHE_HOME:-~/.cache}/numba ;;
+            Windows) cache=$(cygpath "$LOCALAPPDATA")/numba ;;
+            macOS) cache=~/Library/Caches/numba ;;
+          esac
+          test ! -e "$cache"
+          "$NNVIZ" bars --play &
+          until find "$cache" -name 'train_*.nbc' 2>/dev/null | grep -q .; do
+            kill -0 $!
+            sleep 2
+          done
+          sleep 10
+          kill $!
+
+      - name: The installed app learns the squares and pictures, exports, and prints homework
         working-directory: ${{ runner.temp }}
         run: |
           "$NNVIZ" train squares --json -o squares.nnviz | jq -e '.forecast[0] | . > 950 and . < 970'
           "$NNVIZ" export squares.nnviz squares.onnx
-          "$NNVIZ" squares.nnviz &
-          sleep 20
-          kill $!
+          "$NNVIZ" train bars --epochs 2 -o bars.nnviz
+          "$NNVIZ" homework xor --count 1 -o homework
 
       - uses: actions/upload-artifact@v4
         with:
