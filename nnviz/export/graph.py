@@ -16,7 +16,7 @@ from nnviz.export.kinds import TRANSLATIONS
 from nnviz.export.plain_layers import answer_names, plain_layers
 from nnviz.problems import InputError
 
-OPSET = 17  # Old enough for any runtime since 2022.
+OPSET = 17  # onnxruntime has all our operators in float64 from its version 1.18.
 DOUBLE = TensorProto.DOUBLE
 
 # ONNX's names for NumPy's functions.

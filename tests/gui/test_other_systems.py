@@ -3,9 +3,11 @@
 import sys
 
 import pytest
+import qtawesome
 from PySide6.QtCore import QThread
 
 from nnviz.gui import app
+from nnviz.gui.toolkit import icons
 
 
 def test_every_thread_of_qt_has_room_for_the_compiler(ui):
@@ -21,3 +23,15 @@ def test_the_switch_interval_is_not_rounded_to_nothing_on_windows(application, m
     monkeypatch.setattr(app, "GarbageCollector", lambda: None)
     app.prepare(application)
     assert intervals == [pytest.approx(0.001)]
+
+
+def test_icons_are_drawn_without_installing_a_font(application, monkeypatch):
+    monkeypatch.delattr(qtawesome.IconicFont, "_install_fonts")
+    icons._font.cache_clear()
+    picture = icons.coloured_icon("stop", "#123456").pixmap(72).toImage()
+    assert picture.pixelColor(picture.rect().center()).name() == "#123456"
+
+
+def test_presenting_needs_no_function_key(ui):
+    ui.press("Ctrl+Shift+P")
+    assert ui.window.isFullScreen()

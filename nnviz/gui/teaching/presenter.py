@@ -28,7 +28,8 @@ class Presenter(QObject):
         self._state_before = Qt.WindowState.WindowNoState
         self.side = column()  # Where the settings go, once they are first needed.
         self.settings: TaughtSettings | None = None
-        QShortcut(QKeySequence("F11"), window, self.toggle)
+        for keys in "F11", "Ctrl+Shift+P":  # A Mac keeps F11 for itself, and F5 too without Fn.
+            QShortcut(QKeySequence(keys), window, self.toggle)
 
     def toggle(self) -> None:
         window = self.window

@@ -7,13 +7,13 @@ from functools import cache, cached_property
 from string import Template
 
 import numpy as np
-import qtawesome
 from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QIcon, QPen
 
 from nnviz.engine.arrays import Array
 from nnviz.folders import RESOURCES
+from nnviz.gui.toolkit.icons import coloured_icon
 
 GAP = 8  # Every space is this, half of it or a multiple of it.
 SMALLEST_PRESENTED = 12  # A size of type. On a 1280×720 projector this is 18 pixels.
@@ -125,11 +125,6 @@ def rgb(colour: str) -> Array:
     return np.array(QColor(colour).toTuple(), dtype=float)[:3]
 
 
-@cache
-def _icon(name: str, colour: str) -> QIcon:
-    return QIcon(qtawesome.icon(f"mdi6.{name}", color=colour).pixmap(72))
-
-
 class Look(QObject):
     """The theme and the scale that everything is drawn with."""
 
@@ -165,7 +160,7 @@ class Look(QObject):
 
     def icon(self, name: str, colour: str = "muted") -> QIcon:
         """One of the Material Design icons, in one of the theme's colours."""
-        return _icon(name, getattr(self.theme, colour))
+        return coloured_icon(name, getattr(self.theme, colour))
 
     def style_sheet(self) -> str:
         sheet = (RESOURCES / "style.qss").read_text("utf-8")
