@@ -1,11 +1,14 @@
+import ast
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import time
 import tomllib
 import zipfile
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
@@ -41,6 +44,34 @@ def test_the_wheel_holds_every_module_resource_and_page(tmp_path):
     output(sys.executable, "-c", build, cwd=tmp_path)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert {name for name in wheel.namelist() if name.startswith("nnviz/")} == expected
+
+
+def imported_by_nnviz():
+    """Each name in full. Those inside functions count too, since a quick trial may miss them."""
+    for path in (ROOT / "nnviz").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_every_library_that_is_imported_is_installed_with_nnviz():
+    def plain(name):
+        return re.match(r"[\w-]+", name)[0].lower().replace("_", "-")
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    declared, owners = set(map(plain, project["dependencies"])), packages_distributions()
+    libraries = {name.split(".")[0] for name in imported_by_nnviz()} - sys.stdlib_module_names
+    missing = {name for name in libraries if declared.isdisjoint(map(plain, owners[name]))}
+    assert missing <= {"nnviz", "shiboken6"}  # The latter is a part of PySide6.
+
+
+def test_the_bundle_leaves_out_nothing_that_is_imported():
+    spec = (ROOT / "resources" / "packaging" / "nnviz.spec").read_text()
+    unused = ast.literal_eval(re.search(r"UNUSED = (\[.*?\])", spec, re.DOTALL)[1])
+    starts = tuple(f"{name}." for name in unused)
+    assert [name for name in imported_by_nnviz() if f"{name}.".startswith(starts)] == []
 
 
 def test_the_launcher_works_with_no_streams(tmp_path):
