@@ -31,7 +31,7 @@ class StatesView(RowView):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.chosen_layer = self.option("layer", 0)  # Among the recurrent ones.
-        self.chosen_neuron = self.option("neuron", 0)
+        self.chosen_neuron = self.option("neuron", 0, lambda work: work.origin)
         self.chosen_name = self.option("show", "state")
         self.as_text = self.option("text", True)
         self.layer_choice, self.name_choice = Choice(), Choice()
