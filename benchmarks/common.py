@@ -65,7 +65,7 @@ def scratch_window(example):
         os.environ |= dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"), folder)
         QSettings.setDefaultFormat(QSettings.Format.IniFormat)
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
-        application = app.Application(["nnviz"])
+        application = app.Application()
         _collector = app.prepare(application)
         window = app.open_window(example)
         window.resize(1600, 900)

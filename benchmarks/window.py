@@ -33,7 +33,8 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
-from nnviz.experiment.settings import MOST_EPOCHS
+from nnviz.experiment import edits
+from nnviz.experiment.settings import MOST_EPOCHS, Layer
 from nnviz.experiment.trainer import Stop, slices
 
 SECONDS = 3
@@ -44,6 +45,13 @@ INSIDES = (
     *(("ring", "space"), ("spiral", "space"), ("digits", "space"), ("autoencoder", "space")),
     *(("curve", "pieces"), ("and", "perceptron")),
 )
+RECURRENT = {  # An example, its gap, and its hidden layers.
+    "remember 80, rnn": ("remember", 80),
+    "remember 80, lstm": ("remember", 80, ("lstm", 16)),
+    "remember 80, two lstms": ("remember", 80, ("lstm", 16), ("lstm", 16)),
+    "squares, lstm": ("squares", None, ("lstm", 8)),
+    "words": ("words", None),
+}
 
 
 class Frames(QObject):
@@ -81,9 +89,9 @@ def watch(window, frames, seconds, redraw=False):
     took, gaps = time.perf_counter() - began, np.diff(frames.times)
     return (
         len(gaps) / took,
-        1000 * np.percentile(gaps, 99),
+        1000 * np.percentile(gaps, 99) if len(gaps) else np.nan,  # Slow epochs may give none.
         (window.session.run.epoch - first) / took,
-        1000 * (time.thread_time() - worked) / len(frames.times),
+        1000 * (time.thread_time() - worked) / max(len(frames.times), 1),
     )
 
 
@@ -101,8 +109,8 @@ def pause_time(window):
     return 1000 * (time.perf_counter() - due)
 
 
-def start(window, name):
-    show(window, flat_out(scene_of(name)))
+def start(window, name, run=None):
+    show(window, flat_out(run or scene_of(name)))
     window.session.play()
     wait_until(lambda: window.session.run.epoch > 0)  # A new kind of layer is compiled first.
     wait(1)
@@ -158,6 +166,25 @@ def inside_the_layers(window, frames):
         scene(window, frames, name, ", a race", compare=False)
     stage.comparison.close_what_if()
     stage.reveal("network")
+
+
+def memory(window, frames):
+    """The unrolled network and the states, each beside the gradient by step."""
+    for label, (name, gap, *hidden) in RECURRENT.items():
+        run = scene_of(name)
+        if gap:
+            run = edits.with_generator(run, gap=gap)
+        if hidden:
+            layers = [Layer.of(kind=kind, neurons=neurons) for kind, neurons in hidden]
+            run = edits.with_layers(run, (*layers, run.setup.layers[-1]))
+        start(window, name, run)
+        for view in "network", "states":
+            window.stage.reveal(view)
+            window.stage.reveal("by_step")
+            wait(0.3)
+            scene(window, frames, label, f", {window.stage.network.view.title}", compare=False)
+    window.stage.reveal("network")
+    window.stage.reveal("error")
 
 
 def pad_times(window):
@@ -266,6 +293,8 @@ def main():
                 every_tab(window, frames, name)
         if options.only in "inside":
             inside_the_layers(window, frames)
+        if options.only in "memory":
+            memory(window, frames)
         if options.only in "mnist":
             pictures(window)
         print(f"\nPaused and untouched: {idle_share(window):.2%} of a core.")

@@ -11,9 +11,11 @@ from PySide6.QtTest import QTest
 
 from nnviz.data import grid
 from nnviz.experiment import edits, files
+from nnviz.experiment.settings import Layer
 from nnviz.experiment.trainer import trained
 from nnviz.folders import RESOURCES
 from nnviz.gui import app
+from nnviz.insight.unrolling import passage
 
 HERE = Path(__file__).parent
 
@@ -115,9 +117,38 @@ def writing(window):
     take(window, "writing")
 
 
+def memory(window):
+    session, stage = window.session, window.stage
+    window.file_commands.open_example("remember")
+    session.edit("Gap", lambda run: trained(edits.with_generator(run, gap=80), 10))
+    stage.reveal("network")
+    stage.reveal("by_step")
+    take(window, "unrolled")
+
+    layers = Layer.of(kind="lstm", neurons=16), session.run.setup.layers[-1]
+    session.edit("LSTM", lambda run: trained(edits.with_layers(edits.reset(run), layers), 100))
+    stage.reveal("states")
+    states = stage.network.view
+    states.chosen_neuron.set(int(np.ptp(states.picture.held["forget gate"], axis=0).argmax()))
+    take(window, "states", stage.network)
+
+    window.file_commands.open_example("words")
+    session.edit("Train", lambda run: trained(run, 20))
+    stage.reveal("states")
+    found = passage(session.run, states.inputs, states.row, 0)
+    is_space = np.array([character == " " for character in found.text])
+    at_spaces, elsewhere = (
+        found.held["state"][part].mean(axis=0) for part in (is_space, ~is_space)
+    )
+    states.chosen_neuron.set(int(np.abs(at_spaces - elsewhere).argmax()))
+    take(window, "coloured-text", stage.network)
+    stage.reveal("network")
+    stage.reveal("error")
+
+
 def main(folder):
     os.environ["XDG_DATA_HOME"] = str(folder)
-    application = app.Application([])
+    application = app.Application()
     _kept = app.prepare(application)
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(folder))
@@ -167,6 +198,7 @@ def main(folder):
 
     inside_the_layers(window)
     pictures(window)
+    memory(window)
     writing(window)
 
     trained_to(window, "spiral", 60)
