@@ -4,6 +4,7 @@ Each copy has a folder and a lock of its own. A copy whose lock can be taken has
 """
 
 import errno
+import os
 import re
 import shutil
 import time
@@ -34,6 +35,8 @@ RECOVERED = " (recovered)"
 
 def own_folder() -> Path:
     """Where the app keeps what it writes for itself."""
+    if chosen := os.environ.get("XDG_DATA_HOME"):  # Qt heeds this on Linux only.
+        return Path(chosen, "nnviz", "nnviz")
     place = QStandardPaths.StandardLocation.AppLocalDataLocation
     return Path(QStandardPaths.writableLocation(place))
 
