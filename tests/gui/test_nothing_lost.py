@@ -24,7 +24,7 @@ from nnviz.experiment import edits
 from nnviz.gui import app
 from nnviz.gui.files import autosave
 autosave.SECONDS = 0
-application = app.Application([])
+application = app.Application()
 collector = app.prepare(application)
 window = app.open_window("xor")
 window.session.edit("", lambda run: edits.with_training(run, learning_rate=0.123))
