@@ -112,7 +112,7 @@ def pictures(window):
 
 
 def writing(window):
-    trained_to(window, "words", 8)
+    trained_to(window, "words", 5)
     window.stage.reveal("writing").view.beginning.set("four hundred and ")
     take(window, "writing")
 

@@ -28,7 +28,7 @@ RHYME = "Кот спит на окне, а пёс ждёт у двери.\nДо�
 
 @pytest.fixture(scope="module")
 def words():
-    return trained(files.example("words"), 16)
+    return trained(files.example("words"), 12)
 
 
 @pytest.fixture(scope="module")
