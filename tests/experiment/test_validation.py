@@ -23,7 +23,7 @@ WIDE = [(32, "relu"), (1, "sigmoid")]
 
 
 def counts(run):
-    return np.bincount(run.setup.data.parts, minlength=3).tolist()
+    return [int(np.sum(run.setup.data.parts == part)) for part in range(3)]
 
 
 def opened(name, seed=0):
@@ -37,7 +37,7 @@ def test_a_table_that_has_the_rows_gets_validation_and_patience():
     assert counts(typed(classification(300, test_fraction=0))) == [300, 0, 0]
 
 
-def test_no_example_has_validation_rows():
+def test_no_example_but_the_text_has_validation_rows():
     assert [name for name in files.EXAMPLES if counts(files.example(name))[1]] == ["words"]
 
 
