@@ -1,14 +1,17 @@
+import re
+
 import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from nnviz.gui.teaching.lesson_panel import ASIDE
-from nnviz.gui.teaching.teacher import UNEXPECTED
+from nnviz.folders import MANUAL
+from nnviz.gui.teaching.lesson_panel import ASIDE, UNEXPECTED
 from nnviz.gui.toolkit.theme import DARK
 from nnviz.gui.window import layout_memory
 from nnviz.gui.window.manual import Manual
-from nnviz.insight.lesson import BLANK, LESSONS, load_lesson
+from nnviz.insight.lesson import LESSONS, course
+from nnviz.insight.lesson.markup import facts_in
 
 
 def finish_step(ui):
@@ -21,26 +24,54 @@ def finish_step(ui):
 
 
 @pytest.mark.parametrize("name", LESSONS)
-def test_every_claim_of_a_lesson_holds(ui, name):
+def test_every_lesson_plays_on_page_down_alone_and_its_claims_hold(ui, name):
     """A step says its `then` only if all that it expects and finds is true of the run."""
-    ui.do(f"lesson_{name}")
-    teacher, panel, problems = ui.window.teacher, ui.window.lesson, []
+    problems, window = [], ui.window
     ui.session.problem.connect(problems.append)
+    ui.do(f"lesson_{name}")
+    teacher, panel = window.teacher, window.lesson
     for number, step in enumerate(teacher.lesson.steps, 1):
         assert panel.count.text().startswith(f"{number} of")
+        assert not (teacher.is_waiting and window.doctor.shown)
+        pages = panel.words.toPlainText()
         finish_step(ui)
-        assert teacher.outcome != UNEXPECTED, (number, teacher._facts(), ui.window.doctor.examine())
-        assert bool(step.then) == bool(step.expect or step.finds) == bool(teacher.outcome)
-        assert BLANK.split(step.then.strip())[0].split("\n")[0] in panel.words.toPlainText()
-        assert "–" not in teacher.text + teacher.outcome  # A fact that does not apply.
-        ui.press("PgDown")
+        measured = {fact: teacher.facts[fact] for fact in step.expect}
+        assert teacher.is_borne_out, (number, measured, window.doctor.examine())
+        assert step.expect or step.finds or not step.then
+        if step.finds:
+            window.doctor.examine()
+        assert (window.doctor.shown is not None) == step.doctor
+        pages += panel.words.toPlainText()
+        assert all(
+            teacher.after(fact) in pages.replace(" %", "\xa0%") for fact in facts_in(step.then)
+        )
+        assert ("✓" in pages) == bool(step.choices)
+        assert not set("–$*{\\") & set(pages)  # No fact that does not apply, and nothing raw.
+        while teacher.number == number < len(teacher.lesson.steps):
+            ui.press("PgDown")
     assert not panel.next.isEnabled()
     assert problems == []
     assert not ui.window.isWindowModified()
 
 
-def test_there_are_eight_lessons():
-    assert len({load_lesson(path).title for path in LESSONS.values()}) == 8
+def test_the_menu_and_the_manual_have_the_same_course(ui):
+    ui.menu("Lessons", "Optimisers and schedules", "A race downhill")
+    assert ui.window.lesson.title.text() == "A race downhill"
+    manual = (MANUAL / "course.md").read_text("utf-8")
+    lessons = [(title, name) for topic in course().values() for name, title in topic.items()]
+    assert re.findall(r"\| ([^|]+) \| `(.+)` \|", manual) == lessons
+    assert all(f"| {topic} |" in manual for topic in course())
+    released = "and xor backpropagation activations learning-rate overfitting squares ring"
+    assert set(released.split()) < set(LESSONS)
+
+
+def test_the_doctor_keeps_the_punchline_until_it_is_asked(ui):
+    ui.do("lesson_xor")
+    finish_step(ui)
+    assert ui.window.doctor.examine()
+    assert not ui.message.startswith("Doctor:")
+    ui.press("Ctrl+D")
+    assert ui.message.startswith("Doctor:")
 
 
 def test_a_lesson_sets_the_real_controls_and_goes_back(ui):
@@ -128,8 +159,8 @@ def test_a_lesson_waits_in_silence_while_other_work_is_open(ui):
 def test_presenting_enlarges_a_lesson_and_keeps_the_menus_within_reach(ui):
     ui.do("lesson_and")
     ui.press("F5")
-    [words] = ui.window.lesson.words.document().firstBlock().textFormats()
-    assert words.format.font().pixelSize() == ui.session.look.px(18)
+    words, *_ = ui.window.lesson.words.document().firstBlock().textFormats()
+    assert words.format.font().pixelSize() == ui.session.look.px(14)
     assert ui.window.menuBar().height() == 0
     ui.press("Alt+L")
     assert QApplication.activePopupWidget().title() == "&Lessons"

@@ -47,6 +47,9 @@ class Sidebar(Card):
         """Bring a setting's control into sight, if there is one of that name."""
         if setting == "layers":
             field: QWidget | None = self.layers.rows[0].activation
+        elif setting == "dropout":
+            field = next((row.summary for row in self.layers.rows if row.summary), None)
+            field = field or self.layers.rows[0].more
         else:
             field = next((f for f in self.findChildren(QWidget, setting) if not f.isHidden()), None)
         if field:

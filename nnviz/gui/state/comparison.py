@@ -45,6 +45,7 @@ class Comparison(QObject):
         self._entries: dict[Pin, ComparedRun] = {}  # Of the pins that are shown.
         self._entries_for: object = None
         self.setting: str | None = None  # What the what-if varies, while there is one.
+        self.values: Sequence[Any] | None = None  # With None, it tries the usual ones.
         self.seeds = 0
         self._variants: list[Variant] = []
         self.folds = CrossValidator(session)
@@ -83,7 +84,7 @@ class Comparison(QObject):
             self._variants = variants(self.session.run, setting, values)
         except InputError as error:
             return self._refuse(str(error))
-        self.setting, self._work = setting, self.session.work
+        self.setting, self.values, self._work = setting, values, self.session.work
         self.seeds = 1 if setting == "seed" else max(seeds, 1)
         self._background.start(
             [trial(v.start, repeat) for repeat in range(self.seeds) for v in self._variants]

@@ -193,9 +193,9 @@ class Session(QObject):
             self.seek(run.final_epoch)
         return True
 
-    def open(self, work: Work, keep_unsaved: bool = True) -> None:
+    def open(self, work: Work, keep_unsaved: bool = True, takes_pins: bool = True) -> None:
         """Switch to other work. Undo comes back to this."""
-        if work.is_example:  # Two examples may be two networks for one task.
+        if work.is_example and takes_pins:  # Two examples may be two networks for one task.
             earlier = [self.run, *(aside.run for aside in reversed(self.steps.set_aside()))]
             work = replace(work, run=pins.with_pins_from(work.run, earlier))
         text = f"Open {work.name}"
@@ -211,7 +211,7 @@ class Session(QObject):
 
     def revise(self, text: str, work: Work) -> None:
         """Put another version of the open work in its place."""
-        work = replace(work, run=replace(work.run, pins=self.run.pins), revision=object())
+        work = replace(work, revision=object())
         self.steps.push(UndoStep.between(text, self.work, work))
         self._go_to(work)
 

@@ -1,21 +1,25 @@
 """Goes through a lesson, by working the same session that the user does."""
 
+import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal, Slot
 
-from nnviz.experiment import edits, files
+from nnviz.experiment import edits
 from nnviz.experiment.undo import Work
 from nnviz.gui.panels.stage import Stage
 from nnviz.gui.state.doctor import Doctor
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure, percent
-from nnviz.insight.lesson import BLANK, Lesson, LessonStep, facts_of, lesson_path, load_lesson
+from nnviz.insight.lesson import Lesson, LessonStep, lesson_path, load_lesson
+from nnviz.insight.lesson.facts import COUNTS, Facts
 from nnviz.problems import InputError
 
 RUN_SECONDS = 7
-UNEXPECTED = "This run went another way than the lesson expects. What is different about it?"
+Quote = Callable[[str], str]  # Gives a fact's value, as it is written in a text.
 
 
 class Teacher(QObject):
@@ -28,14 +32,16 @@ class Teacher(QObject):
         super().__init__(session)
         self.session, self.comparison, self.worksheet = session, stage.comparison, stage.worksheet
         self.lesson: Lesson | None = None
-        self.text = self.question = self.outcome = ""
+        self.doctor = doctor
+        self.before = self.after = _quoting(self.facts)  # When the step began, and when it ended.
         self.is_waiting = False
+        self.is_borne_out = False  # Has the step ended with all of its claims true?
+        self.vote: str | None = None  # The letter of the class's choice.
         self._folder = Path()
         self._starts: list[Work] = []  # What each step so far began with.
-        self._has_asked = False
+        self._was_told = False  # Has Next been pressed in this step?
         self.is_aside = False  # While other work is open.
-        # While the class thinks, the doctor must not give the answer away.
-        self.changed.connect(lambda: doctor.hush(self.is_waiting and not self.is_aside))
+        self.changed.connect(self._hush_doctor)
         session.switched.connect(self._follow)
         session.switched.connect(self._conclude)
         self.comparison.changed.connect(self._conclude)
@@ -49,6 +55,16 @@ class Teacher(QObject):
     @property
     def step(self) -> LessonStep | None:
         return self.lesson.steps[self.number - 1] if self.lesson else None
+
+    @property
+    def facts(self) -> Facts:
+        errors = [variant.median("train_error") for variant in self.comparison.variants]
+        return Facts(self.session.run, errors, self.session.views)
+
+    def choose(self, letter: str) -> None:
+        if self.is_waiting:
+            self.vote = None if letter == self.vote else letter
+            self.changed.emit()
 
     def begin(self, source: str) -> None:
         try:
@@ -108,17 +124,17 @@ class Teacher(QObject):
     def _enter(self) -> None:
         step, work = self.step, self._starts[-1]
         assert step
-        self.is_waiting = self._has_asked = False
+        self.is_waiting = self.is_borne_out = self._was_told = False
+        if step.what_if:  # After Back, the answer would be on show.
+            self.comparison.close_what_if()
         if self._is_ours:
             self.session.revise("Lesson Step", work)
         else:
-            self.session.open(work)
+            self.session.open(work, takes_pins=False)
         if step.worksheet and self.worksheet.position >= step.worksheet - 1:
             self.worksheet.go_to(max(step.worksheet - 2, 0))
-        facts = self._facts()
-        self.text, self.question = _filled(step.text, facts), _filled(step.ask, facts)
-        self.outcome, self.is_waiting = "", True
-        self.entered.emit()
+        self.entered.emit()  # First, since a fact may depend on the step's views.
+        self.before, self.vote, self.is_waiting = _quoting(self.facts), None, True
         self._conclude()
         self.changed.emit()
 
@@ -130,8 +146,11 @@ class Teacher(QObject):
                 self.session.set_speed("max")
             self.session.play()
         elif step.what_if and not self.comparison.busy:
-            self._has_asked = True
             self.is_waiting = self.comparison.what_if(step.what_if.setting, step.what_if.values)
+            self._was_told = True
+        else:
+            self._was_told = True
+            self._conclude()
         self.changed.emit()
 
     def _must_turn_pages(self, step: LessonStep) -> bool:
@@ -155,38 +174,42 @@ class Teacher(QObject):
         if not (
             self._must_train(step)
             or self._must_turn_pages(step)
-            or (step.what_if and (self.comparison.busy or not self._has_asked))
+            or (step.what_if and self.comparison.busy)
+            or (step.waits_for_next and not self._was_told)
         ):
-            facts, self.is_waiting = self._facts(), False
-            holds = step.holds(self.session.run, facts)
-            self.outcome = _filled(step.then, facts) if holds else UNEXPECTED
+            facts, self.is_waiting = self.facts, False
+            self.after, self.is_borne_out = _quoting(facts), step.holds(facts)
+            if step.doctor:
+                self.doctor.show("" if step.finds in ("nothing", ()) else step.finds[0])
         self.changed.emit()
 
-    def _facts(self) -> dict[str, float]:
-        errors = [variant.median("train_error") for variant in self.comparison.variants]
-        return facts_of(self.session.run, errors)
+    @Slot()
+    def _hush_doctor(self) -> None:
+        """It would give away this step's answer, or the next one's."""
+        step = None if self.is_aside else self.step
+        self.doctor.hush(step is not None and (self.is_waiting or not step.doctor))
 
 
 def _prepared(lesson: Lesson, folder: Path, index: int, work: Work) -> Work:
     step = lesson.steps[index]
     try:
-        if step.open:
-            source = step.open if step.open in files.EXAMPLES else str(folder / step.open)
-            run = edits.with_about(files.open_source(source), notes="")  # They would tell.
-            work = Work(run, lesson.title, is_example=True)
-        run = step.applied(work.run)
+        run = step.start(work.run, folder)
     except InputError as error:
         raise InputError(f"Step {index + 1} of the lesson: {error}") from None
-    speed = max(round((run.setup.training.epochs - run.epoch) / RUN_SECONDS), 1)
-    return replace(work, run=edits.with_about(run, speed=speed) if step.run else run)
+    if step.run:
+        speed = max(round((run.setup.training.epochs - run.epoch) / RUN_SECONDS), 1)
+        run = edits.with_about(run, speed=speed)
+    return Work(run, lesson.title, is_example=True) if step.open else replace(work, run=run)
 
 
-def _filled(text: str, facts: dict[str, float]) -> str:
+def _quoting(facts: Facts) -> Quote:
+    @cache
     def written(name: str) -> str:
+        value = facts[name]
         if name.endswith("accuracy"):
-            return percent(facts[name])
-        if name.endswith("epoch") and isinstance(facts[name], int):  # Or else it does not apply.
-            return f"{facts[name]:,}"
-        return figure(facts[name], 4 if name == "forecast" else 3)
+            return percent(value).replace(" ", "\N{NO-BREAK SPACE}")
+        if name.endswith(COUNTS) and math.isfinite(value):
+            return f"{value:,.0f}"
+        return figure(value, 4 if name.endswith("forecast") else 3)
 
-    return BLANK.sub(lambda blank: written(blank[1]), text.strip())
+    return written

@@ -19,12 +19,13 @@ from nnviz.gui.state.doctor import Doctor
 from nnviz.gui.state.session import Session
 from nnviz.gui.teaching.lesson_panel import LessonPanel
 from nnviz.gui.teaching.presenter import Presenter
+from nnviz.gui.teaching.step_dialog import StepRecorder
 from nnviz.gui.toolkit.appearance import Appearance
 from nnviz.gui.toolkit.widgets import unmarked
 from nnviz.gui.views.compare.view import fill_what_if
 from nnviz.gui.window.manual import Manual
-from nnviz.gui.window.menus import SEPARATOR, Command, Key, Menus, Submenu
-from nnviz.insight.lesson import lesson_titles
+from nnviz.gui.window.menus import SEPARATOR, Command, Group, Key, Menus, Submenu
+from nnviz.insight.lesson import course
 
 
 def command_table(
@@ -55,6 +56,17 @@ def command_table(
             Command(f"{verb}_{p.id}", text.format(p.id.title()), partial(act, p), f"{key}+{n}")
             for n, p in enumerate(stage.panels, 1)
         ]
+
+    def topic(text: str, titles: dict[str, str]) -> Group:
+        commands = [
+            Command(f"lesson_{name}", unmarked(title), partial(lesson.teacher.begin, name))
+            for name, title in titles.items()
+        ]
+        return Group(unmarked(text), commands)
+
+    def page_down() -> None:
+        if not lesson.words.scroll_on():
+            presenter.page(True)
 
     def theme(name: str, text: str) -> Command:
         choose = partial(appearance.choose, name)
@@ -140,13 +152,15 @@ def command_table(
             ),
         ],
         "&Lessons": [
-            *(
-                Command(f"lesson_{name}", unmarked(title), partial(lesson.teacher.begin, name))
-                for name, title in lesson_titles().items()
-            ),
+            *(topic(*entry) for entry in course().items()),
             SEPARATOR,
             Command("open_lesson", "&Open Lesson…", lesson.choose_file),
-            Command("page_down", "&Next Step", partial(presenter.page, True), "PgDown"),
+            Command(
+                "add_step", "&Add This as a Step…", StepRecorder(window, stage.comparison).add,
+                tip="Write what the window shows now as the next step of a lesson of your own.",
+            ),
+            SEPARATOR,
+            Command("page_down", "&Next Step", page_down, "PgDown"),
             Command("page_up", "&Previous Step", partial(presenter.page, False), "PgUp"),
         ],
         "&Help": [

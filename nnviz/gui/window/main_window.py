@@ -19,6 +19,7 @@ from nnviz.gui.state.comparison import Comparison
 from nnviz.gui.state.doctor import Doctor
 from nnviz.gui.state.session import Session
 from nnviz.gui.teaching.lesson_panel import LessonPanel
+from nnviz.gui.teaching.pointer import Pointer
 from nnviz.gui.teaching.presenter import Presenter
 from nnviz.gui.teaching.spotlight import Spotlight
 from nnviz.gui.teaching.teacher import Teacher
@@ -49,7 +50,8 @@ class Window(QMainWindow):
         self.export_commands = ExportCommands(self, session, self.stage, self.strip, loader)
         self.autosave = Autosave(session, self.strip, loader)
         self.teacher = Teacher(session, self.stage, self.doctor)
-        self.lesson = LessonPanel(self.teacher, self.stage, self.sidebar)
+        self.lesson = LessonPanel(self.teacher)
+        self.pointer = Pointer(self.teacher, self.stage, self.sidebar)
         self.file_commands.lesson_chosen.connect(self.teacher.begin)
         self.presenter = Presenter(self, self.stage, self.sidebar, self.teacher, self.appearance)
         table = command_table(

@@ -25,8 +25,15 @@ class Submenu(NamedTuple):
     fill: Callable[[QMenu], object]  # Called each time it opens.
 
 
+class Group(NamedTuple):
+    """A submenu that never changes."""
+
+    text: str
+    commands: list[Command]
+
+
 SEPARATOR = None
-Menus = dict[str, list[Command | Submenu | None]]
+Menus = dict[str, list[Command | Submenu | Group | None]]
 
 
 def install(window: QMainWindow, menus: Menus) -> dict[str, QAction]:
@@ -42,6 +49,10 @@ def install(window: QMainWindow, menus: Menus) -> dict[str, QAction]:
             elif isinstance(entry, Submenu):
                 submenu = menu.addMenu(entry.text)
                 submenu.aboutToShow.connect(partial(entry.fill, submenu))
+            elif isinstance(entry, Group):
+                own = {command.name: _action(window, command) for command in entry.commands}
+                menu.addMenu(entry.text).addActions(list(own.values()))
+                actions |= own
             else:
                 action = actions[entry.name] = _action(window, entry)
                 if entry.group:

@@ -17,7 +17,7 @@ class Placed(NamedTuple):
 
 
 @lru_cache(maxsize=512)
-def _piece(latex: str, colour: str) -> QSvgRenderer:
+def outline_of(latex: str, colour: str) -> QSvgRenderer:
     """Its view box has the baseline at y = 0."""
     import ziamath  # Loading its font takes a moment, which the first screen should not wait for.
 
@@ -38,8 +38,8 @@ class FormulaLayout:
     def add(self, latex: str, size: float, colours: tuple[str, str], gap: float = 0) -> None:
         """The last piece, the answer, has the second colour. A `gap` parts separate formulas."""
         *working, answer = latex.replace("\n", "\n{}").split("\n")  # {} keeps a sign's spacing.
-        outlines = [_piece(piece, colours[0]) for piece in working]
-        outlines.append(_piece(answer, colours[1]))
+        outlines = [outline_of(piece, colours[0]) for piece in working]
+        outlines.append(outline_of(answer, colours[1]))
         line: list[Placed] = []
         x, indent = self.left, self.left + (0 if gap else 1.5 * size)
         for outline in outlines:

@@ -1,0 +1,114 @@
+"""The numbers that a lesson may quote and check. Each is measured only when it is asked for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from nnviz.data.tasks import ClassificationTask, SequenceTask
+from nnviz.engine.arrays import Integers
+from nnviz.experiment import pins
+from nnviz.experiment.run import Run
+from nnviz.insight.scores import baseline_accuracy
+from nnviz.insight.view_state import ViewState
+from nnviz.insight.whatif import MOST_VARIANTS
+from nnviz.insight.worksheet.update import Worksheet
+from nnviz.insight.writing import USUAL_TEMPERATURE, sample, task_of, words_of
+from nnviz.problems import InputError
+
+Measure = Callable[[Run], float]
+PINNED = "pinned_"  # Before a fact's name, it asks about the run that was pinned last.
+
+
+def _of_a_classifier(measure: Measure) -> Measure:
+    return lambda run: measure(run) if isinstance(run.setup.task, ClassificationTask) else np.nan
+
+
+def _accuracy(rows: Callable[[Run], Integers]) -> Measure:
+    return _of_a_classifier(lambda run: run.answers.accuracy(rows(run)))
+
+
+def _test_mistakes(run: Run) -> float:
+    rows = run.setup.data.test_rows
+    return float(np.round(len(rows) * (1 - run.answers.accuracy(rows))))
+
+
+def _forecast(run: Run) -> float:
+    return run.answers.forecast(1)[0] if isinstance(run.setup.task, SequenceTask) else np.nan
+
+
+def _delta(neuron: int) -> Measure:
+    def measure(run: Run) -> float:
+        deltas = Worksheet(run, 0).delta(0).ravel()
+        return deltas[neuron] if neuron < len(deltas) else np.nan
+
+    return measure
+
+
+@np.errstate(all="ignore")
+def _gradient_ratio(run: Run) -> float:
+    """How many times larger the last layer's gradient has been than the first layer's."""
+    squares = (run.past.after(run.shape_span[0]).gradient_sizes ** 2).sum(axis=0)
+    return float(np.sqrt(squares[-1] / squares[0]))
+
+
+OF_A_RUN: dict[str, Measure] = {
+    "epoch": lambda run: run.epoch,
+    "best_epoch": lambda run: np.nan if run.best_epoch is None else run.best_epoch,
+    "weights": lambda run: len(run.state.parameters),
+    "train_rows": lambda run: len(run.setup.data.train_rows),
+    "test_rows": lambda run: len(run.setup.data.test_rows),
+    "train_error": lambda run: run.answers.train_error,
+    "validation_error": lambda run: run.answers.validation_error,
+    "test_error": lambda run: run.answers.test_error,
+    "best_test_error": lambda run: run.history.test_errors.min(initial=run.answers.test_error),
+    "train_accuracy": _accuracy(lambda run: run.setup.data.train_rows),
+    "validation_accuracy": _accuracy(lambda run: run.setup.data.validation_rows),
+    "test_accuracy": _accuracy(lambda run: run.setup.data.test_rows),
+    "baseline_accuracy": _of_a_classifier(
+        lambda run: baseline_accuracy(run.setup.data, run.setup.data.test_rows)
+    ),
+    "test_mistakes": _of_a_classifier(_test_mistakes),
+    "gradient_ratio": _gradient_ratio,
+    "forecast": _forecast,
+    "row_error": lambda run: Worksheet(run, 0).error,
+    "row_error_after": lambda run: Worksheet(run, 0).new_error,
+    "delta_1": _delta(0),
+    "delta_2": _delta(1),
+}
+COUNTS = "epoch", "weights", "rows", "mistakes"  # How the names of whole numbers end.
+SPELLING = "spelling_accuracy"
+VARIANTS = tuple(f"variant_{number + 1}" for number in range(MOST_VARIANTS))
+
+
+def checked_fact(name: str) -> str:
+    if name.removeprefix(PINNED) not in OF_A_RUN and name not in (SPELLING, *VARIANTS):
+        known = ", ".join([*OF_A_RUN, SPELLING, f"{VARIANTS[0]} to {VARIANTS[-1]}"])
+        raise InputError(f"{{{name:.40}}} should be one of {known}.")
+    return name
+
+
+@dataclass(frozen=True)
+class Facts:
+    """`facts[name]` is NaN where that fact does not apply."""
+
+    run: Run
+    variant_errors: Sequence[float] = ()
+    views: ViewState = field(default_factory=ViewState)
+
+    def __getitem__(self, name: str) -> float:
+        if name in VARIANTS:
+            return dict(zip(VARIANTS, self.variant_errors, strict=False)).get(name, np.nan)
+        if name == SPELLING:
+            return self._spelling() if self.run.setup.task.is_text else np.nan
+        if not name.startswith(PINNED):
+            return OF_A_RUN[name](self.run)
+        pinned = pins.shown(self.run)
+        return Facts(pinned[-1].run)[name.removeprefix(PINNED)] if pinned else np.nan
+
+    def _spelling(self) -> float:
+        """The share of real words in what the network writes, at the temperature on screen."""
+        heat = self.views.options.get("writing", {}).get("temperature", USUAL_TEMPERATURE)
+        temperature = USUAL_TEMPERATURE if isinstance(heat, str) else max(heat, 0)
+        words = words_of(task_of(self.run), sample(self.run, temperature=temperature))
+        return sum(word.is_real for word in words) / len(words) if words else np.nan

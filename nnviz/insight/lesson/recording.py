@@ -1,0 +1,105 @@
+"""Writing what a window holds as the next step of a lesson file."""
+
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nnviz.data.grid import SETTINGS
+from nnviz.experiment import files
+from nnviz.experiment.run import Run
+from nnviz.experiment.settings import Layer
+from nnviz.insight.lesson.course import load_lesson
+from nnviz.insight.lesson.step import LessonStep
+from nnviz.problems import InputError
+
+
+def from_the_start(run: Run) -> Run:
+    """The run at epoch 0, ready to train to where it is now, through any changes on the way."""
+    if not run.finished:
+        run = run.with_stopping_of(run.setup.training.but(epochs=run.epoch))
+    return run.on_the_way_to(0) if run.events else run.restarted(run.start, run.initial)
+
+
+def add_step(path: Path, title: str, run: Run, keys: dict[str, Any]) -> int:
+    """Add a step that opens the run and has these keys, and return its number.
+
+    A new file gets the title. An old one keeps all that it has, with its comments.
+    """
+    import tomlkit  # Here, for a quick launch.
+
+    LessonStep.of(**keys)
+    is_new = not files.is_file(str(path))
+    number = 1 if is_new else len(load_lesson(path).steps) + 1
+    with files.naming("save", path):
+        old = tomlkit.dumps({"title": title}) if is_new else path.read_text("utf-8-sig")
+        document = tomlkit.parse(old)
+        steps = document.setdefault("steps", tomlkit.aot())
+        opening = _as_changes_to_an_example(run) or {"open": _saved_beside(path, number, run)}
+        step = tomlkit.table() if isinstance(steps, tomlkit.items.AoT) else tomlkit.inline_table()
+        for key, value in (opening | keys).items():
+            step[key] = _on_one_line(value)
+        steps.append(step)
+        files.write_whole(path, tomlkit.dumps(document).encode())
+    return number
+
+
+def _on_one_line(value: Any) -> Any:
+    """Or else each table would get a heading of its own, and a step could not be read as one."""
+    import tomlkit
+
+    holder = tomlkit.inline_table()
+    holder["value"] = value
+    return holder["value"]
+
+
+def _as_changes_to_an_example(run: Run) -> dict[str, Any] | None:
+    """The keys that make this very run from an example, if there are any."""
+    examples = (entry for group in files.gallery().values() for entry in group)
+    name = next((entry.name for entry in examples if entry.title == run.about.title), None)
+    if name is None or run.furthest > 0 or run.pins:
+        return None
+    old, new = files.example(name).setup, run.setup
+    changes: dict[str, Any] = {"open": name}
+    usual, own = (getattr(setup.task, "generator", None) for setup in (old, new))
+    if usual and own:
+        changes["generator"] = own.changes_from(usual)
+    task = new.task.changes_from(old.task)
+    changes["task"] = {key: task[key] for key in sorted(task.keys() & SETTINGS)}
+    if new.layers != old.layers:
+        changes["layers"] = [_keys_of(layer) for layer in new.layers]
+    changes["training"] = new.training.changes_from(old.training)
+    if None in [*changes["task"].values(), *changes["training"].values()]:
+        return None  # TOML cannot say that a setting is empty.
+    changes = {key: value for key, value in changes.items() if value}
+    with suppress(InputError):
+        if _start_alike(LessonStep.of(text="", **changes).start(run, Path()), run):
+            return changes
+    return None
+
+
+def _keys_of(layer: Layer) -> dict[str, Any]:
+    """Its kind, its size and its activation, and whatever else is not as usual for its kind."""
+    unusual = layer.changes_from(Layer.of(kind=layer.kind))
+    return layer.model_dump(mode="json", include={"kind", "neurons", "activation", *unusual})
+
+
+def _start_alike(one: Run, other: Run) -> bool:
+    parts = [
+        (r.setup.task, r.setup.layers, r.setup.training, r.about.horizon) for r in (one, other)
+    ]
+    return (
+        parts[0] == parts[1]
+        and np.array_equal(one.state.parameters, other.state.parameters)
+        and np.array_equal(one.setup.data.train_rows, other.setup.data.train_rows)
+    )
+
+
+def _saved_beside(lesson: Path, number: int, run: Run) -> str:
+    """Save the run under a name that no file has yet, and return the name."""
+    paths = (lesson.with_name(f"{lesson.stem}-{n}{files.SUFFIX}") for n in count(number))
+    path = next(path for path in paths if not path.exists())
+    files.save(run, path)
+    return path.name
