@@ -1,5 +1,6 @@
 """Finds what is wrong with the text that a widget really paints."""
 
+import re
 from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, QRectF
@@ -7,6 +8,8 @@ from PySide6.QtGui import QFontInfo, QFontMetricsF, QImage, QPainter
 from PySide6.QtWidgets import QAbstractScrollArea, QGraphicsView, QLabel, QWidget
 
 from nnviz.gui.exports.forwarding_device import ForwardingDevice, ForwardingEngine
+
+AT_WORK = re.compile(r"[A-Z]\w+ing .*…")  # Such as "Measuring the error…".
 
 
 class Text(NamedTuple):
@@ -25,7 +28,7 @@ class TextRecorder(ForwardingEngine):
         self._ready()
         ink = QFontMetricsF(item.font()).tightBoundingRect(item.text()).translated(start)
         size = QFontInfo(item.font()).pixelSize() * abs(self._placing.determinant()) ** 0.5
-        if item.text().strip():
+        if item.text().strip() and not self._clip.isEmpty():
             box = self._placing.mapRect(ink)
             self.texts.append(Text(item.text(), size, box, QRectF(self._clip)))
 
@@ -46,13 +49,11 @@ def painted_texts(widget):
 
 
 def _scrolled(widget):
-    """The parts of a widget where what is out of sight can be scrolled to."""
+    """The parts of a widget where what is out of sight can be scrolled to, and if sideways."""
     return [
-        QRectF(area.mapTo(widget, QPoint()), area.size())
+        (QRectF(area.mapTo(widget, QPoint()), area.size()), area.horizontalScrollBar().isVisible())
         for area in widget.findChildren(QAbstractScrollArea)
-        if area.isVisible()
-        and not isinstance(area, QGraphicsView)
-        and (area.verticalScrollBar().isVisible() or area.horizontalScrollBar().isVisible())
+        if area.isVisible() and not isinstance(area, QGraphicsView)
     ]
 
 
@@ -60,15 +61,17 @@ def clipped_texts(widget, texts):
     """Those that are cut off, or shortened with an ellipsis."""
     meant = _whole_names(widget) if any("…" in text.words for text in texts) else ()
     scrolled = _scrolled(widget)
-    return [
-        text.words
-        for text in texts
-        if ("…" in text.words and text.words not in meant)
-        or not (
-            text.clip.adjusted(-2, -2, 2, 2).contains(text.box)
-            or any(area.intersects(text.clip) for area in scrolled)
+
+    def is_clipped(text):
+        if "…" in text.words and text.words not in meant and not AT_WORK.fullmatch(text.words):
+            return True
+        clip = text.clip.adjusted(-2, -2, 2, 2)
+        fits_across = clip.left() <= text.box.left() and text.box.right() <= clip.right()
+        return not clip.contains(text.box) and not any(
+            area.intersects(text.clip) and (fits_across or sideways) for area, sideways in scrolled
         )
-    ]
+
+    return [text.words for text in texts if is_clipped(text)]
 
 
 def _whole_names(widget):

@@ -2,6 +2,7 @@ import pytest
 from ailments import example
 
 from nnviz.experiment.trainer import trained
+from nnviz.gui.state.doctor import Doctor
 
 
 def heard(ui):
@@ -79,6 +80,20 @@ def test_the_doctor_waits_for_training_unless_it_is_asked(ui):
     assert not ui.window.spotlight.isVisible()
     ui.press("Ctrl+D")
     assert "copies" in ui.message
+
+
+def test_the_doctor_can_be_switched_to_speak_only_when_asked(ui):
+    ui.menu("Train", "Doctor Only When Asked")
+    ui.open("ring-naive")
+    ui.session.edit("", lambda run: trained(run, 20))
+    assert heard(ui) == ["restarting", "symmetric"]
+    assert ui.message == ui.run.about.notes
+    ui.press("Ctrl+D")
+    ui.click("Keep the weights")
+    ui.session.edit("", lambda run: trained(run, 20))
+    assert "symmetric" in heard(ui)
+    assert not ui.message.startswith("Doctor:")
+    assert Doctor(ui.session).only_when_asked  # As in the next window.
 
 
 def test_a_finding_appears_while_training_goes_on(ui):

@@ -68,7 +68,7 @@ def drawing(ui):
 
 def test_the_pen_is_put_down_in_the_next_example(ui, drawing):
     ui.open("ring")
-    assert drawing.pen.currentText() == "Try an input"
+    assert drawing.pen.currentText() == "Click to try"
 
 
 def test_a_point_added_at_the_stopping_point_is_learned(ui, drawing):

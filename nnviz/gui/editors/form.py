@@ -91,8 +91,8 @@ class Form(QWidget):
             self.setHidden(not isinstance(settings, self.schema))
         for name, (title, field) in self.rows.items():
             applies = name in applying
-            if not self._is_upright:
-                title.setFixedWidth(self.session.look.px(120))
+            if not self._is_upright:  # A longer title takes what it needs.
+                title.setMinimumWidth(self.session.look.px(104))
             title.setVisible(applies)
             field.setVisible(applies)
             if applies:

@@ -91,7 +91,7 @@ class LayerRow(QWidget):
         self.menu.aboutToShow.connect(self._fill_menu)
         self.more.setMenu(self.menu)
         layout = row(self.kind, *self.fields.values(), self.more, gap=GAP // 2)
-        for place, stretch in enumerate((0, 3, 3, 7, 7)):
+        for place, stretch in enumerate((0, 2, 2, 5, 5)):
             layout.setStretch(place, stretch)
         self.summary: Button | None = None  # These two are made when they are first needed.
         self.details: Form | None = None
@@ -205,7 +205,7 @@ class LayerRow(QWidget):
     @Slot()
     def _restyle(self) -> None:
         look = self.session.look
-        self.activation.setIconSize(QSize(look.px(32), look.px(20)))
+        self.activation.setIconSize(QSize(look.px(24), look.px(16)))
         for number, activation in enumerate(ACTIVATIONS):
             self.activation.setItemIcon(number, picture_of(alone(number), look.theme))
             self.activation.setItemData(number, activation.help, Qt.ItemDataRole.ToolTipRole)

@@ -22,7 +22,7 @@ class Tab(Button):
         return super().sizeHint() + QSize(self.look.px(8), 0)
 
     def minimumSizeHint(self) -> QSize:
-        width = self.fontMetrics().horizontalAdvance(self.text()) + self.look.px(4)
+        width = self.fontMetrics().horizontalAdvance(self.text()) + self.look.px(8)
         return QSize(width, self.sizeHint().height())
 
 
@@ -51,7 +51,6 @@ class Panel(Card):
         self._tools_row = row(*(view.tools for view in views), gap=0)
         tools.setLayout(self._tools_row)
         self.heading = label(title, "heading")
-        self.heading.setMinimumWidth(1)
         if title:
             header = row(self.heading, STRETCH, tools, tabs, self.expand, gap=GAP // 2)
         else:

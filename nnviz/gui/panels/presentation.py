@@ -27,6 +27,7 @@ class Frame(Card):
             button.setMenu(QMenu(button, toolTipsVisible=True))
         self.tools, self.stack = row(gap=0), QStackedLayout()
         header = row(self.title, STRETCH, self.tools, self.add, self.remove, gap=GAP // 2)
+        header.setStretch(1, 1)
         layout = column(header, gap=0, margin=GAP // 2)
         layout.addLayout(self.stack, 1)
         self.setLayout(layout)

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, Slot
+from PySide6.QtCore import Qt, QTimer, Slot
 from PySide6.QtWidgets import QMenu, QScrollArea, QSizePolicy, QWidget
 
 from nnviz.experiment import reshaping
@@ -47,7 +47,6 @@ class TaughtSettings(Card):
         self.scroller = QScrollArea(widgetResizable=True)
         self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.scroller.setSizeAdjustPolicy(QScrollArea.SizeAdjustPolicy.AdjustToContents)
         self.scroller.viewport().setAutoFillBackground(False)
         tip = "Choose which settings to show here."
         self.chooser = Button(look, "Settings", tip, icon="tune-variant", role="flat")
@@ -70,6 +69,7 @@ class TaughtSettings(Card):
         chosen = {name: forms.get(name) for name in wanted if name in forms or name == LAYERS}
         is_wide = has_lesson or LAYERS in chosen
         self.setFixedWidth(look.px(WIDE if is_wide else NARROW))
+        QTimer.singleShot(0, self, self._fit)  # Once the editors have followed the run.
         if (chosen, has_lesson, look.scale) == self._made_for:
             return
         self._made_for = chosen, has_lesson, look.scale
@@ -87,7 +87,15 @@ class TaughtSettings(Card):
             old.deleteLater()  # Later, since one of its own fields may have brought this about.
         self.scroller.setWidget(sheet)
         self.scroller.setVisible(bool(editors) or not has_lesson)
-        self.scroller.updateGeometry()
+
+    @Slot()
+    def _fit(self) -> None:
+        """Under a lesson the settings take only the room that they need, and scroll if many."""
+        sheet, has_lesson = self.scroller.widget(), self.teacher.lesson is not None
+        most = self.session.look.px(128)
+        needed = min(sheet.sizeHint().height(), most) if sheet and has_lesson else 0
+        self.scroller.setMinimumHeight(needed)
+        self.scroller.setMaximumHeight(needed if has_lesson else self.maximumHeight())
 
     @Slot()
     def _fill_menu(self) -> None:

@@ -8,7 +8,7 @@ from nnviz.gui.toolkit.theme import DARK, LIGHT, Look
 
 THEMES = {"light": LIGHT, "dark": DARK}
 # The room that the window's parts need at a scale of 1.
-NEEDED, NEEDED_TO_PRESENT = QSize(1000, 560), QSize(850, 480)
+NEEDED, NEEDED_TO_PRESENT = QSize(1070, 640), QSize(850, 480)
 
 
 class Appearance(QObject):
@@ -50,7 +50,7 @@ class Appearance(QObject):
         self.look.use(theme, self._scale(), self._is_presenting)
 
     def _scale(self) -> float:
-        """A presentation is as large as fits. Otherwise, only a small screen shrinks the type."""
+        """A presentation is as large as fits. Otherwise, only a small window shrinks the type."""
         width, height = self.window.width(), self.window.height()
         needed = NEEDED_TO_PRESENT if self._is_presenting else NEEDED
         fitting = max(int(20 * min(width / needed.width(), height / needed.height())), 8) / 20

@@ -165,7 +165,7 @@ class Look(QObject):
     def style_sheet(self) -> str:
         sheet = (RESOURCES / "style.qss").read_text("utf-8")
         # Rounding down keeps a corner's radius within half of its box, or Qt would square it.
-        scaled = re.sub(r"(\d+)px", lambda n: f"{int(int(n[1]) * self.scale)}px", sheet)
+        scaled = re.sub(r"(\d+)px", lambda n: f"{max(int(int(n[1]) * self.scale), 1)}px", sheet)
         icons = (RESOURCES / "icons").as_posix()
         return Template(scaled).safe_substitute(asdict(self.theme), icons=icons)
 

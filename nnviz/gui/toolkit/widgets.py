@@ -188,12 +188,17 @@ class Table(QTableView):
 
     def size_cells(self, least_width: int, height: int) -> None:
         """The columns share the table's width, and scroll if they cannot."""
-        header = self.horizontalHeader()
-        header.setMinimumSectionSize(least_width)
-        header.setDefaultSectionSize(least_width)
+        header, model = self.horizontalHeader(), self.model()
+        sections = range(min(header.count(), 64))
+        titles = (model.headerData(k, header.orientation(), Role.DisplayRole) for k in sections)
+        metrics = self.fontMetrics()
+        widest = max((metrics.horizontalAdvance(f"{title} ") for title in titles), default=0)
+        least_width = min(max(least_width, widest + GAP // 2), 3 * least_width)
         header.setSectionResizeMode(
             header.ResizeMode.Stretch if header.count() < 40 else header.ResizeMode.Fixed
         )
+        header.setMinimumSectionSize(least_width)
+        header.setDefaultSectionSize(least_width)
         self.verticalHeader().setMinimumSectionSize(height)
         self.verticalHeader().setDefaultSectionSize(height)
         self.verticalHeader().setSectionResizeMode(header.ResizeMode.Fixed)

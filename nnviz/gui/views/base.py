@@ -11,6 +11,7 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.theme import as_text
 from nnviz.gui.toolkit.widgets import painting
+from nnviz.gui.views.legend import Legend
 from nnviz.gui.views.options import Option, Subject, Value
 
 
@@ -116,6 +117,12 @@ class Drawing(View):
         super().__init__(session)
         self.setMouseTracking(True)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+
+    def add_legend(self) -> Legend:
+        """The drawing is arranged again whenever this legend wraps onto more or fewer lines."""
+        legend = Legend(self.look)
+        legend.wrapped.connect(self.rearrange, Qt.ConnectionType.QueuedConnection)
+        return legend
 
     def paint(self, painter: QPainter, run: Run) -> None:
         raise NotImplementedError

@@ -11,7 +11,7 @@ from nnviz.gui.toolkit.formatting import brief, figure, ladder, percent
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, column
 from nnviz.gui.views.base import Drawing
-from nnviz.gui.views.legend import Key, Legend
+from nnviz.gui.views.legend import Key
 from nnviz.gui.views.plot import LARGEST, Plot, thinned
 from nnviz.insight.flow import BARS, LEAST_REACH, Sums, gradient_sizes, spread_over, sums_of
 from nnviz.insight.samples import sample_of
@@ -82,7 +82,7 @@ class SumsView(Drawing):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.legend = Legend(self.look)
+        self.legend = self.add_legend()
         self.setLayout(column(self.legend, STRETCH))
         self.shown: list[tuple[int, QRectF, Sums]] = []
 
@@ -98,7 +98,7 @@ class SumsView(Drawing):
         )
 
     def paint(self, painter: QPainter, run: Run) -> None:
-        if self._made_for != (made_for := (run.state, self.size())):
+        if self._made_for != (made_for := (run.state, self.size(), self.legend.height())):
             self._made_for = made_for
             self._find_sums(run)
         for k, box, sums in self.shown:

@@ -1,11 +1,12 @@
 """The line of keys that says what a view's colours and shapes mean."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QFontMetrics,
@@ -22,6 +23,7 @@ from nnviz.gui.toolkit.theme import GAP, Look, Theme
 from nnviz.gui.toolkit.widgets import painting
 
 LINE, MOST_LINES = 20, 4
+NUMBERS = re.compile(r"[\W\de]")
 
 
 class Key(NamedTuple):
@@ -44,12 +46,14 @@ def scale_keys(name: str, limit: float, signs: Theme | None = None) -> list[Key]
 class Legend(QWidget):
     """Keys that do not fit go on in another line."""
 
+    wrapped = Signal()  # It has more lines than before, or fewer.
+
     def __init__(self, look: Look) -> None:
         super().__init__()
         self.look = look
         self.keys: Sequence[Key] = ()
         self._placed: list[tuple[Key, int, int]] = []  # With its left edge, and its line.
-        self._lines, self._fitted_for = 1, (0, 0, 0.0)
+        self._lines, self._fitted_for = 1, ("", 0, 0.0)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
     def show_keys(self, *keys: Key) -> None:
@@ -87,10 +91,18 @@ class Legend(QWidget):
             self._placed.append((key, x, line))
             x += width + space
         # It does not shrink as its numbers change, or the plot under it would jump about.
-        fitted_for = len(self.keys), self.width(), self.look.scale
-        self._lines = max(line + 1, self._lines if fitted_for == self._fitted_for else 1)
+        words = NUMBERS.sub("", "".join(key.text for key in self.keys))
+        fitted_for, before = (words, self.width(), self.look.scale), self._lines
+        self._lines = max(line + 1, before if fitted_for == self._fitted_for else 1)
         self._fitted_for = fitted_for
         self.setFixedHeight(self._lines * self.look.px(LINE))
+        if self._lines != before:
+            self.wrapped.emit()
+
+    @property
+    def extra_height(self) -> int:
+        """What its lines after the first take from a drawing that it lies on."""
+        return (self._lines - 1) * self.look.px(LINE)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         look, height = self.look, self.look.px(LINE)

@@ -179,8 +179,6 @@ class WeightMatrix(View):
     def _size_cells(self) -> None:
         """As large as fits, but never too small to read: a wide layer scrolls."""
         px, rows = self.look.px, max(len(self.layer.numbers), 1)
-        names = self.layer.names[Qt.Orientation.Horizontal][:64]
-        widest = max(map(self.fontMetrics().horizontalAdvance, names), default=0)
         height = min(max((self.height() - px(56)) // rows, px(20)), px(48))
-        self.table.size_cells(min(max(widest, px(42)), px(120)), height)
+        self.table.size_cells(px(42), height)
         self.table.verticalHeader().setMaximumWidth(px(120))

@@ -44,7 +44,8 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         if not self.is_numbered:
             return []
         low, high = sorted((low, high))  # An axis may be turned round.
-        ticks = np.clip(length / self.room / (80 if self.orientation == "bottom" else 22), 4, 9)
+        apart, fewest = (80, 4.5) if self.orientation == "bottom" else (22, 4)
+        ticks = np.clip(length / self.room / apart, fewest, 9)
         step = ladder(max((high - low) / ticks, 1 if self.powers or self.whole else 1e-300))
         return [(step, list(np.arange(np.ceil(low / step), high / step + 1e-9) * step + 0.0))]
 

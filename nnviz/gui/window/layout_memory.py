@@ -4,8 +4,8 @@ from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
 from PySide6.QtWidgets import QWidget
 
 from nnviz.gui.panels.stage import Stage
-from nnviz.gui.toolkit.appearance import NEEDED
 
+SMALLEST = QSize(1000, 560)  # Unless the screen is smaller still.
 FRAME = 40  # Room for a title bar, whose height is not known until the window is shown.
 
 
@@ -20,7 +20,7 @@ def restore(window: QWidget, stage: Stage) -> None:
     room = window.screen().availableSize()
     inside = room - QSize(0, FRAME)
     # With a least size of its own, the window is never made larger by what it shows.
-    window.setMinimumSize(NEEDED.boundedTo(inside))
+    window.setMinimumSize(SMALLEST.boundedTo(inside))
     fitting = window.size().boundedTo(inside)
     if not window.restoreGeometry(_saved("window")) and fitting != window.size():
         window.resize(fitting)

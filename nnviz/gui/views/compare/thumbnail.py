@@ -24,7 +24,11 @@ def paint_sketch(painter: QPainter, look: Look, box: QRectF, sketch: Sketch) -> 
     if isinstance(sketch, TextSketch):
         painter.setPen(look.pen(theme.ink))
         painter.setFont(look.font(11))
-        painter.drawText(box, Qt.TextFlag.TextWrapAnywhere, " ".join(sketch.text.split()))
+        text, metrics = " ".join(sketch.text.split()), painter.fontMetrics()
+        flags, text = Qt.TextFlag.TextWrapAnywhere, text[: int(box.width() * box.height()) // 30]
+        while text and metrics.boundingRect(box.toRect(), flags, text).height() > box.height():
+            text = text[:-3]  # Or its last line would be cut in half.
+        painter.drawText(box, flags, text)
         return
     inner = box.adjusted(3, 3, -3, -3)
     dots, line = (

@@ -14,7 +14,7 @@ from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, Button, column, label, row
-from nnviz.gui.views.legend import Key, Legend
+from nnviz.gui.views.legend import Key
 from nnviz.gui.views.memory.chain import cell_at
 from nnviz.gui.views.memory.coloured_text import ColouredText
 from nnviz.gui.views.memory.follower import Follower
@@ -46,7 +46,7 @@ class StatesView(RowView):
         self.name_choice.activated.connect(lambda n: self.chosen_name.set(self.names[n]))
         tip = "The neuron that is shown by itself. A click on the map also chooses it."
         self.neuron_field = self.counter("Neuron", tip, self.chosen_neuron.set)
-        self.legend = Legend(self.look)
+        self.legend = self.add_legend()
         self.controls = row(
             self.layer_choice, self.name_choice, STRETCH, label("Neuron", "quiet"),
             self.neuron_field, label("Row", "quiet"), self.row_field, gap=GAP // 2,
@@ -88,7 +88,8 @@ class StatesView(RowView):
         self.layer_choice.setVisible(len(layers) > 1)
         self.neuron_field.show_value(self.neuron + 1)
         self.neuron_field.setFixedSize(px(58), px(26))
-        self.area = QRectF(self.rect()).adjusted(0, px(30), -GAP / 2, -px(24))
+        foot = px(24) + self.legend.extra_height
+        self.area = QRectF(self.rect()).adjusted(0, px(30), -GAP / 2, -foot)
         self.text_button.setVisible(run.setup.task.is_text)
         self.text_button.setChecked(self.shows_text)
         self.text_button.setFixedHeight(px(24))

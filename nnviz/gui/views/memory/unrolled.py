@@ -11,7 +11,7 @@ from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, Button, column, label, row
-from nnviz.gui.views.legend import Legend, scale_keys
+from nnviz.gui.views.legend import scale_keys
 from nnviz.gui.views.memory.chain import Arrow, Block, Chain, Node, cell_at
 from nnviz.gui.views.memory.chain_painter import ChainPainter, Lit
 from nnviz.gui.views.memory.row_view import STATES, RowView, input_text
@@ -41,7 +41,7 @@ class UnrolledView(RowView):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.folded = self.option("folded", False)
         self.loop_step = self.option("step", -1, lambda work: work.origin)  # −1 is the last.
-        self.weight_editor, self.legend = WeightEditor(session, self, self, self), Legend(self.look)
+        self.weight_editor, self.legend = WeightEditor(session, self, self, self), self.add_legend()
         tip = "Fold the steps into the one loop that they really are, or unroll it."
         self.fold_button = Button(self.look, "Fold", tip, self._toggle, "autorenew", "flat")
         foot = row(self.legend, self.fold_button)
@@ -78,7 +78,8 @@ class UnrolledView(RowView):
         self._lay_out(run.setup)
 
     def _lay_out(self, setup: Setup) -> None:
-        area = QRectF(self.rect()).adjusted(GAP / 2, 0, -GAP / 2, -self.look.px(24))
+        foot = self.look.px(24) + self.legend.extra_height
+        area = QRectF(self.rect()).adjusted(GAP / 2, 0, -GAP / 2, -foot)
         self.chain = Chain(setup, area, self.look, self.fold, self.step)
 
     def draw(self, run: Run) -> None:

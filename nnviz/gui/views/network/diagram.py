@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QWidget
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.model import Model
 from nnviz.experiment.setup import Setup
-from nnviz.gui.toolkit.theme import Look
+from nnviz.gui.toolkit.theme import GAP, Look
+from nnviz.gui.views.legend import Legend
 from nnviz.gui.views.names import level_names
 
 MOST_LINES = 700  # More would be a solid block, and slow.
@@ -32,12 +33,14 @@ class Diagram:
         left, right = (
             min(
                 max(map(metrics.horizontalAdvance, level_names(setup, level)[-64:])),
-                widget.width() // 5,
+                widget.width() // 4,
             )
-            + look.px(36)
+            + look.px(28)
+            + GAP
             for level in (0, len(setup.layers))
         )
-        area = QRectF(widget.rect()).adjusted(left, look.px(24), -right, -look.px(24))
+        bottom = look.px(24) + sum(legend.extra_height for legend in widget.findChildren(Legend))
+        area = QRectF(widget.rect()).adjusted(left, look.px(24), -right, -bottom)
         area.setSize(area.size().expandedTo(QSizeF(1, 1)))
         self.sizes, self.area, self.width = sizes, area, widget.width()
         self.stride = area.width() / (len(sizes) - 1)

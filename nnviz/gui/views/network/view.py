@@ -12,7 +12,7 @@ from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import cell, figure
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, column
-from nnviz.gui.views.legend import Key, Legend, scale_keys
+from nnviz.gui.views.legend import Key, scale_keys
 from nnviz.gui.views.names import bias_word
 from nnviz.gui.views.network.diagram import line_mask
 from nnviz.gui.views.network.diagram_view import MOST_LABELS, DiagramView
@@ -32,7 +32,7 @@ class NetworkView(DiagramView):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.setObjectName("network_view")
-        self.legend = Legend(self.look)
+        self.legend = self.add_legend()
         self.setLayout(column(STRETCH, self.legend))
         self.flow = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=700)
         self.flow.valueChanged.connect(self.refresh)

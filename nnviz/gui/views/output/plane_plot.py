@@ -19,7 +19,7 @@ from nnviz.experiment.undo import Work
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure
-from nnviz.gui.toolkit.theme import Theme
+from nnviz.gui.toolkit.theme import GAP, Theme
 from nnviz.gui.toolkit.widgets import label, row
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import answer_text, row_text
@@ -35,7 +35,9 @@ SPACING = 18  # Pixels between the points that a drag adds.
 
 def axis_row(across: Choice, up: Choice) -> QWidget:
     picking = QWidget()
-    picking.setLayout(row(label("across", "quiet"), across, label("up", "quiet"), up))
+    across.setAccessibleName("Across")
+    up.setAccessibleName("Up")
+    picking.setLayout(row(label("→", "quiet"), across, label("↑", "quiet"), up, gap=GAP // 2))
     return picking
 
 
@@ -136,13 +138,13 @@ class PlanePlot(Plot):
     def _offer_choices(self, run: Run) -> None:
         task = run.setup.task
         classes = task.classes if isinstance(task, ClassificationTask) else ()
-        self.pen.setFixedWidth(self.look.px(128))
+        self.pen.setFixedWidth(self.look.px(116))
         offer = _choices(self.session.work)
         if offer == self._offered:
             return
         self._offered = offer
         self.pen.clear()
-        self.pen.addItem("Try an input", TRY)
+        self.pen.addItem("Click to try", TRY)
         for number, name in enumerate(classes):
             self.pen.addItem(f"Add {name}", str(number))
         if not classes and len(task.columns) == task.outputs == 1:

@@ -116,7 +116,7 @@ class RowsTable(View):
         self.results.sort(section, order)
         with QSignalBlocker(header):
             header.setSortIndicator(section, order)
-        self.table.size_cells(self.look.px(72), self.look.px(24))
+        self.table.size_cells(self.look.px(84), self.look.px(24))
 
     def draw(self, run: Run) -> None:
         self.results.columns = columns_of(run)

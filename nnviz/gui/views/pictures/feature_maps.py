@@ -16,7 +16,7 @@ from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, Button, column, row
 from nnviz.gui.views.base import Drawing
-from nnviz.gui.views.legend import Key, Legend
+from nnviz.gui.views.legend import Key
 from nnviz.gui.views.network.drawings import drawing_for
 from nnviz.gui.views.network.painter import layer_title
 from nnviz.gui.views.network.weight_editor import HINT, WeightEditor, place_of
@@ -37,7 +37,7 @@ class FeatureMaps(Drawing):
         super().__init__(session)
         self.setObjectName("feature_maps")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.weight_editor, self.legend = WeightEditor(session, self, self, self), Legend(self.look)
+        self.weight_editor, self.legend = WeightEditor(session, self, self, self), self.add_legend()
         self.kernels = Button(
             self.look, "Set kernel", "Give this filter a well-known kernel.", role="flat"
         )
@@ -56,7 +56,8 @@ class FeatureMaps(Drawing):
     def arrange(self, run: Run) -> None:
         look, line = self.look, self.look.px(18)
         self.kernels.setFixedHeight(look.px(24))
-        whole = QRectF(self.rect()).adjusted(GAP / 2, 0, -GAP / 2, -look.px(26))
+        foot = look.px(26) + self.legend.extra_height
+        whole = QRectF(self.rect()).adjusted(GAP / 2, 0, -GAP / 2, -foot)
         height = np.clip(0.3 * whole.height(), look.px(80), look.px(170))
         self.strip_area = whole.adjusted(0, whole.height() - height, 0, 0)
         self.area = whole.adjusted(0, line + 2, 0, -height - line - GAP)

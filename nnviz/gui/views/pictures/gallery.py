@@ -4,7 +4,15 @@ from math import ceil
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
+from PySide6.QtGui import (
+    QColor,
+    QFontMetrics,
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QResizeEvent,
+    QWheelEvent,
+)
 
 from nnviz.data.split import PARTS
 from nnviz.data.tasks import ClassificationTask
@@ -18,7 +26,7 @@ from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, Button, column, row, write
 from nnviz.gui.views.base import Drawing
-from nnviz.gui.views.legend import Key, Legend
+from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import answer_text, row_text
 from nnviz.gui.views.pictures.mosaic import Mosaic, picture_colours
 from nnviz.gui.views.pictures.shown import CENTRE, EVIDENCE_KEYS, CloseUp
@@ -42,7 +50,7 @@ class Pages(Drawing):
         super().__init__(session)
         self.part = self.option("part", "test")
         self.page = self.option("page", 0, about=_origin)
-        self.choice, self.legend = Choice(), Legend(self.look)
+        self.choice, self.legend = Choice(), self.add_legend()
         self.choice.setAccessibleName("Rows shown")
         self.choice.activated.connect(self.choose)
         look = self.look
@@ -72,7 +80,8 @@ class Pages(Drawing):
             self.choice.addItem(self.choice_text(part), part)
         self.choice.show_value(self.shown_part)
         top = self.choice.sizeHint().height() + GAP
-        self.area = QRectF(self.rect()).adjusted(GAP / 2, top, -GAP / 2, -self.look.px(22))
+        foot = self.look.px(22) + self.legend.extra_height
+        self.area = QRectF(self.rect()).adjusted(GAP / 2, top, -GAP / 2, -foot)
         self._drawn_for = None
 
     def choice_text(self, part: str) -> str:
@@ -182,7 +191,14 @@ class Gallery(Pages):
         self.area = area = area.adjusted(0, 0, -side - GAP, 0)
         lines = min(max(round(area.height() / look.px(62)), 1), 7)
         self.tile = self.tile_for(run, max(area.height() / lines - look.px(17), 8))
-        self.pitch = self.tile[0] + look.px(4), self.tile[1] + look.px(16)
+        names = task.classes[:64] if isinstance(task, ClassificationTask) else ["−0.000"]
+        caption = min(max(self._width_of(f"→ {name}") for name in names), look.px(96))
+        overhang = max(caption - self.tile[0], 0)  # Of a caption that is wider than its picture.
+        self.area = area.adjusted(overhang / 2, 0, 0, 0)
+        self.pitch = self.tile[0] + overhang + look.px(4), self.tile[1] + look.px(16)
+
+    def _width_of(self, caption: str) -> int:
+        return QFontMetrics(self.look.font(11)).horizontalAdvance(caption)
 
     def choose(self) -> None:
         if self.choice.currentData():
@@ -204,16 +220,17 @@ class Gallery(Pages):
         super().paint(painter, run)
         self.close_up.paint(painter, run)
         look, task = self.look, run.setup.task
+        width = self.pitch[0] - look.px(2)
         for tile, number in enumerate(self.shown.tolist()):
             text, is_wrong = answer_text(run, run.answers.outputs[number]), False
             if isinstance(task, ClassificationTask):
                 is_wrong = run.answers.classes[number] != task.class_numbers[number]
                 if is_wrong:
                     both = f"{task.labels[number]} → {text}"
-                    text = both if look.px(6 * len(both)) < self.tile[0] else f"→ {text}"
+                    text = both if self._width_of(both) <= width else f"→ {text}"
             box = self.mosaic.tile_box(tile)
             painter.setPen(QColor(look.theme.alarm if is_wrong else look.theme.muted))
-            under = QRectF(box.left() - 1, box.bottom(), box.width() + 2, look.px(14))
+            under = QRectF(box.center().x() - width / 2, box.bottom(), width, look.px(14))
             write(painter, look, under, text, CENTRE, 11)
 
     def describe(self, point: QPointF) -> str:

@@ -115,6 +115,8 @@ class MapsPainter:
             title = layer_title(self.setup.layers[level - 1]) if level else self.name
             if level and look.px(6 * len(title)) > box.width():
                 title = title.removeprefix(f"{self.setup.sizes[level]} ")  # It is said below.
+                box.setLeft(left)  # It need not be exactly above its column.
+                box.setRight(right)
             painter.setPen(QColor(look.theme.ink))
             write(painter, look, box, title, CENTRE, 12)
             note = shape_text(self.setup.net.shapes[level]).replace(" ", "")

@@ -27,7 +27,6 @@ from nnviz.gui.toolkit.formatting import figure, percent
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, Button, column, row, write
 from nnviz.gui.views.base import Drawing
-from nnviz.gui.views.legend import Legend
 from nnviz.gui.views.network.painter import image_of
 from nnviz.gui.views.pictures.shown import CENTRE, EVIDENCE_KEYS, CloseUp, shown_picture
 from nnviz.insight.scores import class_probabilities
@@ -48,7 +47,7 @@ class Pad(Drawing):
         super().__init__(session)
         self.setObjectName("pad")
         self.setAcceptDrops(True)
-        self.close_up, self.legend = CloseUp(self), Legend(self.look)
+        self.close_up, self.legend = CloseUp(self), self.add_legend()
         tip = "Clear the pad. A right-click on it does the same."
         self.clear = Button(self.look, "Clear", tip, self.wipe, "eraser", "flat")
         self.setLayout(column(STRETCH, row(self.clear, self.legend)))
@@ -67,7 +66,8 @@ class Pad(Drawing):
 
     def arrange(self, run: Run) -> None:
         look, is_autoencoder = self.look, run.setup.task.is_autoencoder
-        area = QRectF(self.rect()).adjusted(GAP / 2, 0, -GAP / 2, -look.px(26))
+        foot = look.px(26) + self.legend.extra_height
+        area = QRectF(self.rect()).adjusted(GAP / 2, 0, -GAP / 2, -foot)
         share = 0.5 if max(map(len, run.setup.task.output_names)) <= 6 else 0.38  # Names need room.
         room = QSizeF(area.width() * (0.64 if is_autoencoder else share), max(area.height(), 1))
         height, width, _ = run.setup.data.shape

@@ -21,6 +21,7 @@ from nnviz.gui.views.pictures.mosaic import Mosaic, picture_colours
 from nnviz.insight.pictures.occlusion import Evidence, evidence
 
 CENTRE = Qt.AlignmentFlag.AlignHCenter
+EVIDENCE_NAMES = "what mattered", "why"
 EVIDENCE_KEYS = Key("against"), Key("for the answer", mark="scale")
 
 
@@ -92,7 +93,8 @@ class CloseUp(QObject):
             over, cover = theme.signed(np.sign(shares)), np.abs(shares)[..., None] ** 0.7
             self.lower.paint(painter, theme, (under * (1 - cover) + over * cover).astype(np.uint8))
         painter.setPen(QColor(theme.muted))
-        lower = "reconstruction" if task.is_autoencoder else "what mattered"
+        long, short = ("reconstruction", "rebuilt") if task.is_autoencoder else EVIDENCE_NAMES
+        lower = long if self.area.width() >= self.look.px(88) else short
         for mosaic, text in (self.upper, name), (self.lower, lower):
             top, line = mosaic.rect.top(), self.look.px(18)
             box = QRectF(self.area.left() - GAP, top - line, self.area.width() + 1.5 * GAP, line)

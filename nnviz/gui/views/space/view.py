@@ -66,7 +66,8 @@ class SpacePlot(Plot):
         self.sweep.moved.connect(self.stage.set)
         self.column.removeWidget(self.canvas)
         self.column.addLayout(row(self.canvas, self.preview, gap=0), 1)
-        self.column.addLayout(row(self.sweep, self.stages, self.facing))
+        self.column.addLayout(row(self.sweep, self.stages))
+        self.tools.setLayout(row(self.facing))
         # Queued, since pyqtgraph can resize in the middle of painting.
         self.box.sigResized.connect(self.refresh, Qt.ConnectionType.QueuedConnection)
         self.spots: Spots | None = None

@@ -14,7 +14,7 @@ from nnviz.gui.state.background import Background
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import percent
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.toolkit.widgets import STRETCH, column, label, row
+from nnviz.gui.toolkit.widgets import column, label, row
 from nnviz.gui.views.base import View
 from nnviz.gui.views.text.odds import MOST_BARS, Odds, OddsBars
 from nnviz.gui.views.text.page import Page
@@ -67,8 +67,8 @@ class WritingView(View):
             "and higher evens the odds out."
         )
         self.slider.valueChanged.connect(self._on_slide)
-        heat = row(label("Next character", "heading"), STRETCH, self.degrees, self.slider)
-        parts = self.field, self.warning, self.page, heat, self.odds
+        heat, heading = row(self.degrees, self.slider), label("Next character", "heading")
+        parts = self.field, self.warning, self.page, heat, heading, self.odds
         self.setLayout(column(*parts, gap=GAP // 2, margin=GAP // 2))
 
     def suits(self, setup: Setup) -> bool:
@@ -102,7 +102,6 @@ class WritingView(View):
         self.warning.setText(" ".join(unknown_notes(task, beginning)))
         self.warning.setVisible(bool(self.warning.text()))
         self.slider.setValue(round(self._heat * NOTCHES))
-        self.slider.setFixedWidth(self.look.px(112))
         self.degrees.setText(f"Temperature {self._heat:.2f}")
         self.background.cancel()
         self._asked = None

@@ -81,7 +81,9 @@ class PatchDiagram(Drawing):
         painter.setPen(QColor(theme.muted))
         painter.drawRect(box)
         painter.setFont(look.font(12))
-        above = QRectF(box.center().x() - 200, box.top() - look.px(20), 400, look.px(20))
+        width = painter.fontMetrics().horizontalAdvance(square.caption) + 2
+        left = max(min(box.center().x() - width / 2, self.width() - width), 0)
+        above = QRectF(left, box.top() - look.px(20), width, look.px(20))
         painter.drawText(above, Align.AlignCenter, square.caption)
         if not square.is_known:
             painter.drawText(box, Align.AlignCenter, "?")
