@@ -105,6 +105,7 @@ class LayerRow(QWidget):
         self.kind.setText(layer.kind)
         self.kind.setToolTip(layer_kind(layer.kind).help)
         self.kind.setVisible(layer.kind != "dense")
+        self._size_icon()
         for name, field in self.fields.items():
             field.setVisible(layer.has(name))
             field.show_value(getattr(layer, name))
@@ -202,10 +203,15 @@ class LayerRow(QWidget):
         action.triggered.connect(lambda: chosen())
         return action
 
+    def _size_icon(self) -> None:
+        """It is smaller in a row that also names its kind."""
+        width = self.session.look.px(32 if self.kind.isHidden() else 17)
+        self.activation.setIconSize(QSize(width, width * 5 // 8))
+
     @Slot()
     def _restyle(self) -> None:
         look = self.session.look
-        self.activation.setIconSize(QSize(look.px(24), look.px(16)))
+        self._size_icon()
         for number, activation in enumerate(ACTIVATIONS):
             self.activation.setItemIcon(number, picture_of(alone(number), look.theme))
             self.activation.setItemData(number, activation.help, Qt.ItemDataRole.ToolTipRole)

@@ -82,6 +82,7 @@ class Plot(View):
         self.crosshair = QLabel(self.canvas)
         self.crosshair.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.crosshair.hide()
+        self.box.sigResized.connect(self._keep_crosshair_in)
         self.gesture = object()  # A new one at each press of the mouse.
         self._ranges: dict[str, tuple[float, float]] = {}
         self._titles: object = None
@@ -211,6 +212,10 @@ class Plot(View):
         self._move_crosshair(here + QPointF(*ARROWS.get(event.key(), (0, 0))) * stride)
         self.gesture = object()
         self._point_at(self.crosshair.geometry().center(), event.key() in ENTER)
+
+    def _keep_crosshair_in(self) -> None:
+        if not self.canvas.rect().contains(self.crosshair.geometry()):
+            self._move_crosshair(self.box.sceneBoundingRect().center())
 
     def _move_crosshair(self, spot: QPointF) -> None:
         if self.box.sceneBoundingRect().contains(spot):
