@@ -204,6 +204,8 @@ def main(folder):
     trained_to(window, "spiral", 60)
     stage.reveal("network")
     window.appearance.choose("dark")
+    views = window.session.views.presenting("network", "regions")
+    window.session.set_views(views.but(settings=("learning_rate", "optimizer")))
     window.presenter.toggle()
     take(window, "presenting")
     window.close()
