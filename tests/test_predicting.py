@@ -6,6 +6,7 @@ import json
 import re
 import runpy
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,9 @@ from nnviz.data import grid
 from nnviz.data.tables.edited import with_edits
 from nnviz.data.tables.reading import read_text
 from nnviz.experiment import edits, files
+from nnviz.experiment.run import Run
 from nnviz.export import csv_files
+from nnviz.insight.homework import Homework
 
 FAULTS = Path(__file__).parent / "faults"
 
@@ -211,3 +214,64 @@ def test_edits_outlast_changes_of_role_and_show_in_the_export():
     back = with_edits(aside, aside.task).with_column(2, "input").task
     assert (back.columns, back.targets.tolist()) == (task.columns, task.targets.tolist())
     assert back.inputs.tolist() == task.inputs.tolist()
+
+
+def test_an_export_with_its_tables_name_can_be_written_again(nnviz):
+    nnviz("train hues.csv -o m.nnviz --epochs 0")
+    Path("results").mkdir()
+    for what in "history", "weights", "predictions", "history":
+        nnviz(f"export m.nnviz results/hues.csv --what {what}")
+    for _ in range(2):
+        nnviz("predict m.nnviz hues_new.csv -o results/hues.csv")
+    nnviz("train results/hues.csv -o m.nnviz --epochs 0 --target 4")
+    Path("results/hues.csv").write_bytes(Path("results/hues.csv").read_bytes() + b"\r\n")
+    assert "came from" in nnviz("export m.nnviz results/hues.csv --what history", status=2)
+
+
+def test_only_the_saved_file_and_the_predictions_hold_an_ignored_column(nnviz):
+    rows = "".join(f"Zebedee {n}x,{n % 7},{n % 5},{n / 4}\n" for n in range(30))
+    Path("pupils.csv").write_text("name,a,b,y\n" + rows)
+    notes = nnviz("train pupils.csv -o m.nnviz --epochs 1 --json")["notes"]
+    assert any("hold the ignored columns too" in note for note in notes)
+    for name in "m.py", "m.onnx", "m.md":
+        nnviz(f"export m.nnviz {name}")
+    for what in "history", "weights", "predictions":
+        nnviz(f"export m.nnviz {what}.csv --what {what}")
+    run = files.load(Path("m.nnviz"))
+    run = Run.begin(replace(run.setup, layers=run.setup.layers[-1:]))
+    files.save(Homework(run, 1, 0).exercises()[0].run, Path("check.nnviz"))
+    holders = {path.name for path in Path().glob("*.*") if b"Zebedee" in path.read_bytes()}
+    assert holders == {"pupils.csv", "m.nnviz", "predictions.csv"}
+
+
+@pytest.mark.parametrize("separator", ",;")
+def test_a_large_table_is_saved_once_and_exported_as_written(tmp_path, monkeypatch, separator):
+    monkeypatch.setattr("nnviz.experiment.saved_source.LONGEST_LISTED", 100)
+    rows = [
+        f"p{n} {n / 7:.3f} {n % 11 / 7!r} {n % 9 / 4:g} {n % 5:03} {n / 3:.18e}".split()
+        for n in range(200)
+    ]
+    rows[5][1], rows[6][2], rows[7][3], rows[8][5] = "+1.5", "", "?", ""
+    text = "\n".join(map(separator.join, [["name", *"abcdy"], *rows]))
+    task = read_text(text.replace(".", ",") if separator == ";" else text).task
+    task = grid.renamed(grid.without_rows(grid.with_cell(task, 0, 0, "9"), [1]), 1, "new")
+    run = edits.new_run(task)
+    right = csv_files.predictions(run)
+    for lists_weights in True, True, False:
+        files.save(run, tmp_path / "m.nnviz", lists_weights)
+        run = files.load(tmp_path / "m.nnviz")
+        assert csv_files.predictions(run) == right
+        columns = json.loads((tmp_path / "m.nnviz").read_bytes())["task"]["source"]["columns"]
+        assert [name for name in columns if isinstance(columns[name], str)] == ["name", "d"]
+        assert ("values" in columns["a"]) != lists_weights
+
+
+def test_shortened_numbers_powers_and_chinese_commas_in_new_rows(nnviz):
+    rows = (f"{n / 10}万" if n > 30 else str(1000 * n) for n in range(10, 60))
+    lines = (f"{views},{20 + n % 5} м2,{n / 3}\n" for n, views in enumerate(rows))
+    Path("a.csv").write_text("views,area,y\n" + "".join(lines), "utf-8")
+    nnviz("train a.csv -o m.nnviz --epochs 5")
+    [right] = answers(nnviz, "50000,22")
+    assert answers(nnviz, "5万，22 м2", "5万；22 м²") == pytest.approx([right] * 2)
+    assert answers(nnviz, table="views,area\n5万,22 м2") == pytest.approx([right])
+    assert exported(nnviz)[0]([[50_000, "22 м2"]]).item() == pytest.approx(right)

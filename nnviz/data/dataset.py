@@ -166,6 +166,8 @@ class Dataset:
     def _scaled_targets(self) -> Table:
         if self.task.is_autoencoder and self.coding.targets == self.coding.inputs:
             return self.x
+        if isinstance(self.task, ClassificationTask):  # Its targets are never scaled.
+            return np.ascontiguousarray(self.task.wanted)
         return np.ascontiguousarray(self.coding.targets.apply(self.task.wanted[:]))
 
     def changed(self, change: RowChange) -> "Dataset":
@@ -276,8 +278,9 @@ def prepare(task: Task, seed: int) -> Dataset:
     fill, inputs = _input_coding(task, train_rows)
     if task.is_autoencoder and not task.features.extras:
         targets = inputs
+    elif isinstance(task, ClassificationTask):
+        targets = fit_scale(np.empty((0, task.outputs)), "none")
     else:
-        scaling = "none" if isinstance(task, ClassificationTask) else task.scaling
-        targets = fit_scale(task.wanted[train_rows], scaling)
+        targets = fit_scale(task.wanted[train_rows], task.scaling)
     coding = Coding(fill=fill, inputs=inputs, targets=targets)
     return Dataset(task, parts, coding, seed=seed)

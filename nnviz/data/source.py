@@ -1,17 +1,20 @@
 """What a task keeps of the table that it was read from."""
 
 import hashlib
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from nnviz.data.numbers import Mark
 from nnviz.problems import InputError
-from nnviz.schema import Schema
+from nnviz.schema import Schema, Several, VectorWithGaps
 
 NO_ROW = -1
+# A heading that shows a CSV file to be one of our own exports.
+EXPORTED = re.compile(r'\ufeff(?:(epoch|layer)[,;]|.*?[,;]"?(predicted)\b)')
 
 
 class Dialect(Schema):
@@ -21,27 +24,57 @@ class Dialect(Schema):
     decimal: Mark = "."
 
 
+class Numbers(Schema):
+    """A column's cells, as numbers and the way to write them."""
+
+    values: VectorWithGaps
+    form: str = Field(pattern=r"^%(\.\d\d?[efg]|r)$")
+    odd_rows: Several[int] = ()  # Those whose cells were written in some other way.
+    odd_cells: Several[str] = ()
+
+    def cells(self, mark: Mark) -> list[str]:
+        odd = dict(zip(self.odd_rows, self.odd_cells, strict=False))
+        usual = ((self.form % v).replace(".", mark) if v == v else "" for v in self.values.tolist())
+        return [odd.get(row, text) for row, text in enumerate(usual)]
+
+
 class Source(Schema):
     # The file is known by its name and by what was in it. Its folder would give away the user's.
     name: str = ""
     sha256: str = ""
     dialect: Dialect = Dialect()
-    columns: dict[str, str]  # Each column as it was written, with a line for each cell.
+    columns: dict[str, str | Numbers]  # Each as it was written. A text has a line for each cell.
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if len({column.count("\n") for column in self.columns.values()}) != 1:
+        if len({*map(_height, self.columns.values())}) != 1:
             raise InputError("Its columns should all have the same number of lines.")
         return self
 
     @cached_property
     def height(self) -> int:
-        return next(iter(self.columns.values())).count("\n") + 1
+        return _height(next(iter(self.columns.values())))
+
+    def cells(self, name: str) -> list[str]:
+        column = self.columns[name]
+        return parted(column) if isinstance(column, str) else column.cells(self.dialect.decimal)
 
     def is_file(self, path: Path) -> bool:
         """The name finds the table if it was edited since, and the digest if it was renamed."""
         is_named = path.name.casefold() == self.name.casefold()
-        return is_named or sha256_of(path) == self.sha256
+        return (is_named and not self._is_export(path)) or sha256_of(path) == self.sha256
+
+    def _is_export(self, path: Path) -> bool:
+        """In a folder of results, an export may well have been given its table's name."""
+        with path.open(encoding="utf-8", errors="replace") as file:
+            found = EXPORTED.match(file.readline(1_000_000))
+        if found is None:
+            return False
+        return not any(name.startswith(found[1] or found[2]) for name in self.columns)
+
+
+def _height(column: str | Numbers) -> int:
+    return column.count("\n") + 1 if isinstance(column, str) else len(column.values)
 
 
 def sha256_of(path: Path) -> str:

@@ -76,7 +76,10 @@ class Answers:
     @cached_property
     def classes(self) -> Integers:
         """The class that a classifier gives to each of the task's own rows."""
-        return self.class_numbers(self.outputs)
+        if not self._is_large:
+            return self.class_numbers(self.outputs)
+        chunks = self.in_chunks(np.arange(len(self.setup.data.x)))
+        return np.concatenate([self.class_numbers(y) for _, y, _ in chunks])
 
     @cached_property
     def train_error(self) -> float:
@@ -106,7 +109,8 @@ class Answers:
     def in_chunks(self, rows: Integers) -> Iterator[tuple[Array, Array, Array]]:
         """The last layer's sums, its outputs and their targets, for a few of the rows at a time."""
         x, t = self.setup.examples.x, self.setup.examples.t
-        for chunk in np.array_split(rows, 1 + len(rows) * x.shape[1] // SIGNALS_AT_ONCE):
+        width = max(x.shape[1], t.shape[1])
+        for chunk in np.array_split(rows, 1 + len(rows) * width // SIGNALS_AT_ONCE):
             yield *self.model.last_layer(x[chunk]), t[chunk]
 
     def _of_text(self, rows: Integers) -> tuple[float, float]:
@@ -122,12 +126,15 @@ class Answers:
 
     @property
     def is_prepared(self) -> bool:
-        return ("test_error" if self.setup.task.is_text else "outputs") in vars(self)
+        wanted = ["test_error"] if self.setup.task.is_text else ["outputs", "classes"]
+        return not vars(self).keys().isdisjoint(wanted)
 
     def prepare(self) -> None:
         """Work out what the views will ask for. It is kept."""
         if self.setup.task.is_text:
             _ = self.train_error, self.validation_error, self.test_error
+        elif self._is_large and isinstance(self.setup.task, ClassificationTask):
+            _ = self.classes, self.train_error
         else:
             _ = self.outputs, self.train_error
 

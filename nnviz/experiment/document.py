@@ -17,6 +17,7 @@ from nnviz.experiment.pins import MOST_PINS, PIN_NAMES
 from nnviz.experiment.progress import Progress, progress_of, resumed
 from nnviz.experiment.run import Pin, Run
 from nnviz.experiment.saved_data import Tables, require, task_of
+from nnviz.experiment.saved_source import short_entry
 from nnviz.experiment.settings import COUNTED_FIRST, About, Layer, LayerEntry, Training
 from nnviz.experiment.setup import Setup
 from nnviz.problems import InputError
@@ -55,7 +56,10 @@ class Document(About):
 
 
 def document_of(run: Run, lists_weights: bool = True) -> dict[str, Any]:
-    """The weights are packed with the run anyway. Listing them is for people, and is slow."""
+    """The weights are packed with the run anyway. Listing them is for people, and is slow.
+
+    Shortening a large table is slow too, so it is done only when they are listed.
+    """
     setup, model, tables = run.setup, run.model, Tables(run.setup.task)
     layers = [
         LayerEntry.of(**layer.fields(), **model.arrays(k)) if lists_weights else layer
@@ -65,7 +69,7 @@ def document_of(run: Run, lists_weights: bool = True) -> dict[str, Any]:
         "format": "nnviz",
         "version": VERSION,
         **run.about.model_dump(),
-        "task": setup.task.model_dump(),
+        "task": short_entry(setup.task) if lists_weights else setup.task.model_dump(),
         "network": {
             "inputs": setup.sizes[0],
             "layers": [layer.model_dump(exclude_none=True) for layer in layers],

@@ -11,6 +11,7 @@ from nnviz.data.difference import Difference
 from nnviz.data.split import TEST, TRAINING, VALIDATION
 from nnviz.data.tasks import KINDS, Task
 from nnviz.engine.arrays import Array, Integers
+from nnviz.experiment.saved_source import is_short, with_source
 from nnviz.problems import InputError
 from nnviz.schema import Bulk, Schema, plain_errors
 
@@ -88,7 +89,10 @@ def task_of(entry: dict[str, Any]) -> Task:
     if not isinstance(kind, str) or kind not in KINDS:
         raise InputError(f"task.kind should be one of {', '.join(KINDS)}, not {kind!r:.40}.")
     with plain_errors("task"):
-        return KINDS[kind].model_validate(entry)
+        if not is_short(entry.get("source")):
+            return KINDS[kind].model_validate(entry)
+        task = KINDS[kind].model_validate(entry | {"source": None, "source_rows": None})
+        return with_source(task, entry["source"], entry.get("source_rows"))
 
 
 def misfit(part: str) -> InputError:

@@ -69,10 +69,10 @@ class Setup:
             raise InputError(
                 f"cross_entropy needs a sigmoid or softmax last layer, not {activation}."
             )
-        t = self.examples.t[self.data.train_rows]
-        if t.min() < 0 or t.max() > 1:
+        t, rows = self.examples.t[:], self.data.train_rows
+        if t.min(axis=1)[rows].min() < 0 or t.max(axis=1)[rows].max() > 1:
             raise InputError("cross_entropy needs targets between 0 and 1, after scaling.")
-        if activation == "softmax" and not np.allclose(t.sum(axis=1), 1):
+        if activation == "softmax" and not np.allclose(t.sum(axis=1)[rows], 1):
             raise InputError("cross_entropy with softmax needs each row's targets to add up to 1.")
 
     @property

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.data.source import NO_ROW, Dialect, parted
+from nnviz.data.source import NO_ROW, Dialect
 from nnviz.data.split import PARTS, UNUSED
 from nnviz.data.tables.edited import EditedTable, edited_table, numbers_of
 from nnviz.data.tables.layout import distinct
@@ -136,8 +136,7 @@ def _pictures(task: Task) -> Iterable[Column]:
     """What says which picture each row is: its file, its row in a table, or its own few pixels."""
     if task.source and task.source_rows is not None:
         rows = task.source_rows.astype(np.int64)
-        columns = {name: parted(cells) for name, cells in task.source.columns.items()}
-        return [(name, _picked(cells, rows)) for name, cells in columns.items()]
+        return [(name, _picked(task.source.cells(name), rows)) for name in task.source.columns]
     if len(task.columns) <= MOST_PIXELS:
         return _inputs(task)
     return [("row", range(1, len(task.inputs) + 1))]

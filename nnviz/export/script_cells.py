@@ -39,7 +39,7 @@ def number(name, cell):
     if cell is None or str(cell).strip().lower() in MISSING:
         return np.nan
     if isinstance(cell, str):
-        digits = "".join(cell.replace(unit, "").split())
+        digits = "".join(cell.replace(unit, "").replace(unit.replace("²", "2"), "").split())
         for mark, meaning in MARKS.get(name, {}).items():
             digits = digits.replace(mark, "_" if meaning == "thousands" else ".")
         try:

@@ -9,6 +9,7 @@ from nnviz.data.split import TEST, VALIDATION
 from nnviz.data.tasks import TableTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.losses import total_loss
+from nnviz.engine.model import SIGNALS_AT_ONCE
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.insight.samples import sampled
@@ -79,5 +80,6 @@ def _work_for_a_row(setup: Setup) -> int:
 
 @np.errstate(all="ignore")
 def _error(run: Run, x: Array, t: Array) -> float:
-    z, y = run.model.last_layer(x)
-    return total_loss(run.setup.backpropagation.loss, z, y, t) / len(x)
+    loss, chunks = run.setup.backpropagation.loss, 1 + t.size // SIGNALS_AT_ONCE
+    pairs = zip(np.array_split(x, chunks), np.array_split(t, chunks), strict=True)
+    return sum(total_loss(loss, *run.model.last_layer(xs), ts) for xs, ts in pairs) / len(x)

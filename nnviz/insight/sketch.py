@@ -85,7 +85,7 @@ def _agreement(run: Run) -> Sketch:
     task, answers = run.setup.task, run.answers
     if isinstance(task, ClassificationTask):
         counts = np.zeros((len(task.classes),) * 2)
-        np.add.at(counts, (task.class_numbers, answers.class_numbers(answers.outputs)), 1)
+        np.add.at(counts, (task.class_numbers, answers.classes), 1)
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         caption = "Actual class down, predicted across: a diagonal is perfect"
         return MapSketch(caption, shares[::-1], is_smooth=False)

@@ -46,6 +46,8 @@ FEW = 10  # Up to this many different values may be classes.
 CLOCK_NAMES = "year", "quarter", "month", "week", "day", "hour", "minute", "step"
 MAY_BE_NAMES = {"na", "-"}  # North America, or the opposite of +.
 TO_SHAPE = str.maketrans("023456789\0", "1111111110")
+CLEAR_FRACTION = re.compile(r"-?(0\.1+|[01]+\.(11?|1111+))")  # Its point cannot part thousands.
+FRACTIONS = re.compile(r"(?:-?+[01]++\.1++\n)*+")
 # Shapes of dates that could be numbers. Those with a point count only under a name that says so.
 DATE_IN_DIGITS = re.compile(r"\d{6}|\d{8}")
 DATE_WITH_POINT = re.compile(r"\d\d\.\d{4}|\d{4}\.\d\d?")
@@ -229,9 +231,13 @@ def counted_columns(layout: Layout, watcher: Watcher = unwatched) -> list[Column
 
 
 def _counted(name: str, rows: Integers, pieces: Sequence[str], declared: Collection[str]) -> Column:
-    shapes = Counter[str]()
-    for piece in pieces:
-        shapes.update(shape_of(piece).split("\n"))
+    shapes = Counter(shape_of(pieces[0]).split("\n"))
+    fraction = next((shape for shape in shapes if CLEAR_FRACTION.fullmatch(shape)), None)
+    for piece in map(shape_of, pieces[1:]):
+        if fraction and FRACTIONS.fullmatch(piece + "\n"):  # More of them tell nothing new.
+            shapes[fraction] += piece.count("\n") + 1
+        else:
+            shapes.update(piece.split("\n"))
     return Column(name, rows, tuple(pieces), shapes, declared)
 
 

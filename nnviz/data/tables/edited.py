@@ -8,7 +8,7 @@ from numpy.dtypes import StringDType
 
 from nnviz.data import grid
 from nnviz.data.numbers import is_gap
-from nnviz.data.source import NO_ROW, parted
+from nnviz.data.source import NO_ROW
 from nnviz.data.tables.columns import column_of
 from nnviz.data.tables.notations import columns_of
 from nnviz.data.tables.reading import Reading
@@ -27,7 +27,7 @@ def edited_table(task: Task) -> EditedTable | None:
     """None if the task came from no table, or has had all its rows replaced."""
     if task.source is None or task.source_rows is None:
         return None
-    written = {name: parted(column) for name, column in task.source.columns.items()}
+    written = {name: task.source.cells(name) for name in task.source.columns}
     table_rows, task_rows = _lines(task, task.source_rows.astype(np.int64), task.source.height)
     now_called = {old: new for new, old in task.source_names.items()}
     cells = {

@@ -1,6 +1,7 @@
 """What parts the cells in a line of text, judged from a sample of lines."""
 
 import csv
+import itertools
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -71,19 +72,25 @@ def _checked(separator: str, sample: list[str]) -> str:
 
 
 def _csv(lines: Iterable[str], separator: str, quote: str) -> Iterator[list[str]]:
-    rows = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
-    first_line = 1
-    try:
-        for row in rows:
-            # A stray quotation mark swallows the rows after it, separators and all.
-            if rows.line_num - first_line > 1 and _holds_rows(row, separator):
-                raise csv.Error
-            yield row
-            first_line = rows.line_num + 1
-    except csv.Error:
-        raise InputError(
-            f"Row {first_line:,} has a quotation mark that is not closed, or an enormous cell."
-        ) from None
+    lines, number, longest = iter(lines), 1, csv.field_size_limit()
+    for line in lines:
+        if quote not in line and 1 < len(line) < longest:  # Most lines, and twice as quick.
+            yield line.split(separator)
+            number += 1
+            continue
+        rest = itertools.chain([line], lines)  # A cell in quotation marks may go on below.
+        rows = csv.reader(rest, delimiter=separator, quotechar=quote, skipinitialspace=True)
+        try:
+            row = next(rows)
+        except csv.Error:
+            row = None
+        # A stray quotation mark swallows the rows after it, separators and all.
+        if row is None or (rows.line_num > 2 and _holds_rows(row, separator)):
+            raise InputError(
+                f"Row {number:,} has a quotation mark that is not closed, or an enormous cell."
+            )
+        yield row
+        number += rows.line_num
 
 
 def _holds_rows(row: list[str], separator: str) -> bool:

@@ -55,6 +55,7 @@ def table_fields(
     if categories:
         sizes = [f"{name!r} ({len(found)})" for name, found in categories.items()]
         notes.append(f"Categories, with one input for each name: {listed(sizes)}.")
+    rows.flags.writeable = False  # So the task need not copy them.
     names = [column.name for column, _ in inputs]
     fields: Fields = {"inputs": rows, "input_names": names, "categories": categories}
     if kind == "regression":

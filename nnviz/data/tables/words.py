@@ -1,11 +1,11 @@
 """The words that the reader knows. They are listed in resources/words.toml."""
 
-import fnmatch
 import re
 import tomllib
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
@@ -41,8 +41,11 @@ def words_in(name: str) -> str:
 
 def rank(name: str, meaning: str) -> int | None:
     """Which of the names with this meaning it is, if any."""
-    found = _pattern(meaning).match(words_in(name))
-    return found.lastindex if found else None
+    words = words_in(name)
+    for place, known in enumerate(_words()["names"][meaning]):
+        if known == words or ("*" in known and fnmatchcase(words, known)):
+            return place
+    return None
 
 
 def means(name: str, *meanings: str) -> bool:
@@ -55,12 +58,6 @@ def calendar(unit: str) -> dict[str, int]:
     """The number of each month, quarter or weekday, from 1, under each of its names."""
     lists = _words()["calendar"][unit]
     return {name: number for number, names in enumerate(lists, 1) for name in names}
-
-
-@cache
-def _pattern(meaning: str) -> re.Pattern[str]:
-    names = _words()["names"][meaning]
-    return re.compile("|".join(f"({fnmatch.translate(name)})" for name in names))
 
 
 @cache

@@ -80,5 +80,5 @@ def actual_text(run: Run, row: int) -> str:
 
 def row_text(run: Run, row: int) -> str:
     part, actual = PARTS[run.setup.data.parts[row]], actual_text(run, row)
-    said = answer_text(run, run.answers.outputs[row])
+    said = answer_text(run, run.answers.predict(run.setup.task.inputs[row : row + 1])[0])
     return f"Row {row + 1:,} ({part})\nactual {actual}\npredicted {said}"
