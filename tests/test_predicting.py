@@ -14,7 +14,7 @@ import onnxruntime
 import pytest
 
 from nnviz import cli
-from nnviz.data import grid
+from nnviz.data import task_cells
 from nnviz.data.tables.edited import with_edits
 from nnviz.data.tables.reading import read_text
 from nnviz.experiment import edits, files
@@ -70,7 +70,10 @@ def test_a_column_of_percentages_stays_one(nnviz):
     assert script([[50, 5], ["50%", "5"]])[:, 0] == pytest.approx([right] * 2)
     assert model(np.array([[50.0, 5]])).item() == pytest.approx(right)
     task = files.load(Path("m.nnviz")).setup.task
-    assert (grid.cell(task, 0, 0), grid.with_cell(task, 0, 0, "7").inputs[0, 0]) == ("68%", 0.07)
+    assert (task_cells.cell(task, 0, 0), task_cells.with_cell(task, 0, 0, "7").inputs[0, 0]) == (
+        "68%",
+        0.07,
+    )
 
 
 def test_another_unit_is_refused_with_both_named(nnviz):
@@ -199,9 +202,9 @@ def test_the_command_line_takes_the_encoding_and_the_decimal_mark(nnviz):
 
 def test_edits_outlast_changes_of_role_and_show_in_the_export():
     reading = read_text(GERMAN)
-    task = grid.renamed(grid.with_cell(reading.task, 0, 0, "2.1250"), 0, "far")
-    task = grid.with_row(grid.without_rows(task, [1]), 1)
-    task = grid.with_cell(grid.with_input(task), 2, 1, "8")
+    task = task_cells.renamed(task_cells.with_cell(reading.task, 0, 0, "2.1250"), 0, "far")
+    task = task_cells.with_row(task_cells.without_rows(task, [1]), 1)
+    task = task_cells.with_cell(task_cells.with_input(task), 2, 1, "8")
     lines = csv_files.predictions(edits.new_run(task)).decode("utf-8-sig").splitlines()
     assert [line.split(";")[::2][:3] for line in lines[:5]] == [
         ["Nr", "far", "x2"],
@@ -254,7 +257,9 @@ def test_a_large_table_is_saved_once_and_exported_as_written(tmp_path, monkeypat
     rows[5][1], rows[6][2], rows[7][3], rows[8][5] = "+1.5", "", "?", ""
     text = "\n".join(map(separator.join, [["name", *"abcdy"], *rows]))
     task = read_text(text.replace(".", ",") if separator == ";" else text).task
-    task = grid.renamed(grid.without_rows(grid.with_cell(task, 0, 0, "9"), [1]), 1, "new")
+    task = task_cells.renamed(
+        task_cells.without_rows(task_cells.with_cell(task, 0, 0, "9"), [1]), 1, "new"
+    )
     run = edits.new_run(task)
     right = csv_files.predictions(run)
     for lists_weights in True, True, False:

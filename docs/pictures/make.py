@@ -9,7 +9,7 @@ from PySide6.QtCore import QEventLoop, QPointF, QSettings, Qt, QTimer
 from PySide6.QtGui import QCursor
 from PySide6.QtTest import QTest
 
-from nnviz.data import grid
+from nnviz.data import task_cells
 from nnviz.experiment import edits, files
 from nnviz.experiment.settings import Layer
 from nnviz.experiment.trainer import trained
@@ -174,8 +174,10 @@ def main(folder):
     window.teacher.end()
 
     iris = files.example("iris").setup.task
-    rows = [[grid.cell(iris, row, k) for k in range(5)] for row in range(grid.length(iris))]
-    lines = [",".join(row) for row in (grid.header(iris), *rows)]
+    rows = [
+        [task_cells.cell(iris, row, k) for k in range(5)] for row in range(task_cells.length(iris))
+    ]
+    lines = [",".join(row) for row in (task_cells.header(iris), *rows)]
     (folder / "iris.csv").write_text("\n".join(lines))
     window.file_commands.open(str(folder / "iris.csv"))
     take(window, "table")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.data import grid
+from nnviz.data import task_cells
 from nnviz.data.dataset import RowChange, check_versions, prepare
 from nnviz.data.difference import places_in
 from nnviz.data.tasks import ClassificationTask, Label, RegressionTask, SequenceTask, Task
@@ -166,7 +166,7 @@ def with_reading(run: Run, first: Task, fresh: Run) -> Run:
     """The `fresh` run of a table that was read anew, with what the user chose for the `first`."""
     old, usual, task = run.entered, Setup.default(first), fresh.setup.task
     changed = old.task.changes_from(first)
-    for name in sorted(changed.keys() & grid.SETTINGS & task.fields().keys()):
+    for name in sorted(changed.keys() & task_cells.SETTINGS & task.fields().keys()):
         with suppress(InputError):  # A choice may not suit the new reading.
             fresh = with_task_settings(fresh, **{name: changed[name]})
     if old.layers != usual.layers:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.data import grid
+from nnviz.data import task_cells
 from nnviz.data.source import Numbers, Source
 from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array
@@ -51,10 +51,10 @@ def _own_numbers(task: Task, height: int) -> dict[str, Array]:
         return {}
     is_read, found = task.source_rows >= 0, {}
     rows = task.source_rows[is_read].astype(np.int64)
-    for k, name in enumerate(grid.header(task)):
-        if not grid.holds_names(task, k):
+    for k, name in enumerate(task_cells.header(task)):
+        if not task_cells.holds_names(task, k):
             found[task.source_names.get(name, name)] = values = np.full(height, np.nan)
-            values[rows] = grid.numbers_in(task, k)[is_read]
+            values[rows] = task_cells.numbers_in(task, k)[is_read]
     return found
 
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from nnviz.data.grid import name_of
 from nnviz.data.numbers import GAPS
+from nnviz.data.task_cells import name_of
 from nnviz.data.tasks import Task
 
 COLUMNS = '''\

@@ -6,7 +6,7 @@ import pytest
 from making import classification, regression, sequence, typed
 
 from nnviz import problems
-from nnviz.data import grid
+from nnviz.data import task_cells
 from nnviz.data.dataset import prepare
 from nnviz.data.tables.reading import read_text
 from nnviz.experiment import edits, files
@@ -94,9 +94,9 @@ def test_a_generator_can_be_set_again_after_saving(tmp_path):
 
 def test_a_hand_calculation_typed_into_the_grid_follows_the_formulas():
     run = edits.hand_calculation()
-    task = grid.with_target(grid.with_input(run.setup.task))
+    task = task_cells.with_target(task_cells.with_input(run.setup.task))
     for column, text in enumerate(["0,05", "0.1", "−1", "0.01", "0.99"]):
-        task = grid.with_cell(task, 0, column, text)
+        task = task_cells.with_cell(task, 0, column, text)
     run = edits.with_task(run, task)
     x, t, model = np.array([0.05, 0.1, -1]), np.array([0.01, 0.99]), run.model
     h = 1 / (1 + np.exp(-model.weights(0) @ x - model.biases(0)))
@@ -106,26 +106,29 @@ def test_a_hand_calculation_typed_into_the_grid_follows_the_formulas():
 
 
 def shown(task):
-    columns = range(len(grid.header(task)))
-    rows = ([grid.cell(task, i, k) for k in columns] for i in range(grid.length(task)))
-    return [" ".join(row) for row in (grid.header(task), *rows)]
+    columns = range(len(task_cells.header(task)))
+    rows = ([task_cells.cell(task, i, k) for k in columns] for i in range(task_cells.length(task)))
+    return [" ".join(row) for row in (task_cells.header(task), *rows)]
 
 
 def test_the_grid_edits_a_classification():
     given = {"inputs": [[0, 1.5], [1, 2]], "labels": ["01", "b"], "categories": {"x1": ["p", "q"]}}
-    task = grid.with_row(typed(classification() | given).setup.task, 0)
+    task = task_cells.with_row(typed(classification() | given).setup.task, 0)
     for column, text in enumerate(["r", "", "1"]):
-        task = grid.with_cell(task, 1, column, text)
-    task = grid.renamed(task, 0, "sort")
+        task = task_cells.with_cell(task, 1, column, text)
+    task = task_cells.renamed(task, 0, "sort")
     assert shown(task) == ["sort x2 class", "p 1.5 01", "r  1", "q 2 b"]
-    assert shown(grid.without_column(grid.without_rows(task, [0, 1]), 0)) == ["x2 class", "2 b"]
+    assert shown(task_cells.without_column(task_cells.without_rows(task, [0, 1]), 0)) == [
+        "x2 class",
+        "2 b",
+    ]
     with pytest.raises(InputError, match="'ten' is not a number"):
-        grid.with_cell(task, 0, 1, "ten")
+        task_cells.with_cell(task, 0, 1, "ten")
 
 
 def test_the_grid_edits_a_sequence():
-    task = grid.without_rows(typed(sequence([1, 2, 3, 4], window=3)).setup.task, [1])
-    assert shown(grid.with_cell(task, 2, 0, "9")) == ["value", "1", "3", "9"]
+    task = task_cells.without_rows(typed(sequence([1, 2, 3, 4], window=3)).setup.task, [1])
+    assert shown(task_cells.with_cell(task, 2, 0, "9")) == ["value", "1", "3", "9"]
 
 
 def test_points_added_before_training_keep_no_old_versions_of_the_table():

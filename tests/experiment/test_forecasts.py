@@ -5,7 +5,7 @@ import pytest
 from making import sequence, typed
 from sklearn.linear_model import Ridge
 
-from nnviz.data import grid
+from nnviz.data import task_cells
 from nnviz.data.ridge import best_fit
 from nnviz.experiment import edits, files
 from nnviz.experiment.document import run_of
@@ -113,10 +113,10 @@ def test_a_rule_is_followed_across_a_hole(hole):
 
 def test_a_hole_is_no_answer_and_is_saved_as_a_hole(tmp_path):
     run = typed(sequence(noisy(), window=3))
-    run = edits.with_task(run, grid.with_cell(run.setup.task, 10, 0, ""))
+    run = edits.with_task(run, task_cells.with_cell(run.setup.task, 10, 0, ""))
     np.testing.assert_array_equal(run.setup.task.targets[:, 0], np.delete(noisy(), 10)[3:])
     files.save(run, tmp_path / "holes.nnviz")
-    assert grid.cell(files.load(tmp_path / "holes.nnviz").setup.task, 10, 0) == ""
+    assert task_cells.cell(files.load(tmp_path / "holes.nnviz").setup.task, 10, 0) == ""
 
 
 def test_a_sequence_of_mostly_holes_is_still_forecast():
@@ -140,7 +140,7 @@ def test_other_values_get_their_own_defaults():
 
 def test_a_cell_that_breaks_the_rule_brings_a_penalty():
     run = typed(sequence(N**2))
-    edited = edits.with_task(run, grid.with_cell(run.setup.task, 20, 0, "400"))
+    edited = edits.with_task(run, task_cells.with_cell(run.setup.task, 20, 0, "400"))
     assert run.setup.training.l2 == 0 < edited.setup.training.l2
 
 

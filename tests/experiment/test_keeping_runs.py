@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from making import regression, sequence, survey, typed
 
 from nnviz import cli
-from nnviz.data import grid
+from nnviz.data import task_cells
 from nnviz.data.difference import Difference
 from nnviz.data.tasks import RegressionTask
 from nnviz.engine import routes
@@ -110,10 +110,10 @@ def test_pins_share_the_table_in_a_file_and_in_memory(tmp_path):
         lambda run: run,
         lambda run: edits.with_training(run, learning_rate=0.001),
         lambda run: edits.with_task_settings(run, scaling="minmax"),
-        lambda run: edits.with_task(run, grid.with_cell(run.setup.task, 3, 3, "")),
+        lambda run: edits.with_task(run, task_cells.with_cell(run.setup.task, 3, 3, "")),
         lambda run: edits.with_point(run, [1.0] * 20, 1.0),
-        lambda run: edits.with_task(run, grid.without_rows(run.setup.task, [5, 4000])),
-        lambda run: edits.with_task(run, grid.without_column(run.setup.task, 7)),
+        lambda run: edits.with_task(run, task_cells.without_rows(run.setup.task, [5, 4000])),
+        lambda run: edits.with_task(run, task_cells.without_column(run.setup.task, 7)),
     ):
         run = pins.pinned(trained(change(run), 1))
     with pytest.raises(InputError, match="7 runs are pinned already"):
@@ -140,7 +140,7 @@ def test_the_command_line_keeps_pins(tmp_path):
 )
 def test_a_damaged_pin_is_refused(tmp_path, stretches):
     run, path = pins.pinned(trained(typed(regression()), 3)), tmp_path / "run.nnviz"
-    files.save(edits.with_task(run, grid.with_row(run.setup.task, 2)), path)
+    files.save(edits.with_task(run, task_cells.with_row(run.setup.task, 2)), path)
     content = json.loads(path.read_text())
     content["pins"][0]["run"]["data"][0]["difference"]["stretches"] = stretches
     path.write_text(json.dumps(content))
@@ -149,11 +149,11 @@ def test_a_damaged_pin_is_refused(tmp_path, stretches):
 
 
 GRID_EDITS = (
-    lambda task, n: grid.with_cell(task, n, 0, "12.5"),
-    lambda task, n: grid.with_cell(task, n, len(grid.header(task)) - 1, "3"),
-    lambda task, n: grid.with_row(task, n),
-    lambda task, n: grid.without_rows(task, [n]),
-    lambda task, n: grid.renamed(task, 0, f"name {n}"),
+    lambda task, n: task_cells.with_cell(task, n, 0, "12.5"),
+    lambda task, n: task_cells.with_cell(task, n, len(task_cells.header(task)) - 1, "3"),
+    lambda task, n: task_cells.with_row(task, n),
+    lambda task, n: task_cells.without_rows(task, [n]),
+    lambda task, n: task_cells.renamed(task, 0, f"name {n}"),
     lambda task, _: task.but(scaling="minmax"),
 )
 

@@ -11,7 +11,7 @@ from making import typed
 from sklearn.metrics import mean_squared_error
 
 from nnviz.cli import main
-from nnviz.data import grid
+from nnviz.data import task_cells
 from nnviz.data.pictures.fitting import row_of
 from nnviz.experiment import edits, files, pins
 from nnviz.experiment.trainer import rewound, trained
@@ -127,12 +127,12 @@ def test_an_autoencoder_gives_its_pictures_back(autoencoder):
 
 def test_an_autoencoder_s_targets_follow_its_inputs(autoencoder, tmp_path):
     task = autoencoder.setup.task
-    assert grid.header(task) == task.columns
+    assert task_cells.header(task) == task.columns
     with pytest.raises(InputError, match="pixels of a picture"):
-        grid.without_column(task, 0)
+        task_cells.without_column(task, 0)
     with pytest.raises(InputError, match="Row 1 is missing a number"):
-        grid.with_cell(task, 0, 3, "")
-    run = edits.with_task(pins.pinned(autoencoder), grid.with_cell(task, 0, 3, "7"))
+        task_cells.with_cell(task, 0, 3, "")
+    run = edits.with_task(pins.pinned(autoencoder), task_cells.with_cell(task, 0, 3, "7"))
     run = trained(edits.without_points(trained(run, 3), [1]), 3)
     assert run.setup.task.targets.shape == (1796, 64)
     assert run.setup.task.targets[0, 3] == 7

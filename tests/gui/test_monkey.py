@@ -15,7 +15,7 @@ from PySide6.QtCore import QEvent, QPoint, QThread, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu, QMessageBox
 
-from nnviz.data import grid
+from nnviz.data import task_cells
 from nnviz.experiment import edits, files, undo
 from nnviz.experiment.trainer import rewound, trained
 from nnviz.gui import app
@@ -39,10 +39,10 @@ def rows_of(run):
     task = run.setup_at(run.furthest).task
     if task.is_text:
         return Counter([task.text])
-    columns = range(len(grid.header(task)))
+    columns = range(len(task_cells.header(task)))
     return Counter(
-        tuple(grid.cell(task, row, column) for column in columns)
-        for row in range(min(grid.length(task), 400))
+        tuple(task_cells.cell(task, row, column) for column in columns)
+        for row in range(min(task_cells.length(task), 400))
     )
 
 

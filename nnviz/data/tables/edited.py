@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.dtypes import StringDType
 
-from nnviz.data import grid
+from nnviz.data import task_cells
 from nnviz.data.numbers import is_gap
 from nnviz.data.source import NO_ROW
 from nnviz.data.tables.columns import column_of
@@ -34,10 +34,10 @@ def edited_table(task: Task) -> EditedTable | None:
         now_called.get(name, name): [*map([*texts, ""].__getitem__, table_rows.tolist())]
         for name, texts in written.items()
     }
-    for k, name in enumerate(grid.header(task)):
+    for k, name in enumerate(task_cells.header(task)):
         texts = cells.setdefault(name, [""] * len(task_rows))
         for line in np.flatnonzero(_differs(task, k, texts, task_rows) & (task_rows >= 0)):
-            texts[line] = grid.cell(task, task_rows[line], k, task.notation(name).mark)
+            texts[line] = task_cells.cell(task, task_rows[line], k, task.notation(name).mark)
     return EditedTable(cells, table_rows, task_rows)
 
 
@@ -52,23 +52,23 @@ def _lines(task: Task, rows: Integers, height: int) -> tuple[Integers, Integers]
 
 
 def _differs(task: Task, k: int, texts: list[str], task_rows: Integers) -> Mask:
-    if grid.holds_names(task, k):
-        now = (grid.cell(task, row, k) for row in task_rows.tolist())
+    if task_cells.holds_names(task, k):
+        now = (task_cells.cell(task, row, k) for row in task_rows.tolist())
         pairs = zip(texts, now, strict=True)
         return np.array([old != new and bool(new or not is_gap(old)) for old, new in pairs])
-    read, numbers = numbers_of(task, k, texts), grid.numbers_in(task, k)[task_rows]
+    read, numbers = numbers_of(task, k, texts), task_cells.numbers_in(task, k)[task_rows]
     return np.asarray((read != numbers) & ~(np.isnan(read) & np.isnan(numbers)))
 
 
 def numbers_of(task: Task, k: int, texts: list[str]) -> Array:
     """Cells of the task's column k, read in the way that it was."""
-    name = grid.header(task)[k]
+    name = task_cells.header(task)[k]
     return replace(column_of(name, texts), notation=task.notation(name)).numbers
 
 
 def with_edits(reading: Reading, task: Task) -> Reading:
     """The reading with its cells as `task` has them, so that a correction to it keeps them."""
-    if reading.problem or grid.has_same_cells(task, reading.task):
+    if reading.problem or task_cells.has_same_cells(task, reading.task):
         return reading
     if (table := edited_table(task)) is None or task.source is not reading.task.source:
         return reading

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from nnviz.data import grid
+from nnviz.data import task_cells
 from nnviz.data.autoregression import filled
 from nnviz.data.notation import MULTIPLES, check_unit
 from nnviz.data.numbers import is_gap
@@ -43,7 +43,7 @@ def typed_line(task: Task, row: Array) -> str:
     """The reverse of `typed_rows`, for one row."""
     line = io.StringIO()
     csv.writer(line, lineterminator="").writerow(
-        grid.text_of(task, k, value) for k, value in enumerate(row.tolist())
+        task_cells.text_of(task, k, value) for k, value in enumerate(row.tolist())
     )
     return line.getvalue()
 
@@ -56,7 +56,7 @@ def typed_rows(task: Task, lines: Sequence[str]) -> NewRows:
     columns = [
         category_places(task, k, texts, notes)
         if task.features.categories[k]
-        else np.array([grid.typed(task, k, text) for text in texts])
+        else np.array([task_cells.typed(task, k, text) for text in texts])
         for k, texts in enumerate(cells.values())
     ]
     return _checked(task, np.column_stack(columns), notes)._replace(cells=cells)
@@ -116,7 +116,9 @@ def _columns(
 ) -> tuple[Column, ...]:
     """All the table's columns. The task's own are `found` at these places."""
     layout.check_even()
-    marks = {place: task.marks.get(grid.name_of(task, k), {}) for k, place in enumerate(found)}
+    marks = {
+        place: task.marks.get(task_cells.name_of(task, k), {}) for k, place in enumerate(found)
+    }
     return columns_of(layout, choices.decimal, watcher, marks)
 
 
@@ -162,14 +164,14 @@ def matched(task: Task, names: Sequence[str], has_header: bool, notes: list[str]
 
 def _as_trained(task: Task, k: int, column: Column, notes: list[str]) -> Column:
     """A column of numbers, in the unit that input k had in training."""
-    name = grid.name_of(task, k)
+    name = task_cells.name_of(task, k)
     trained = task.notation(name)
     odd = {shape for shape, (_, unit) in column.figures.items() if not trained.allows(unit)}
     if odd:
         check_unit(next(text for text in column.texts if shape_of(text) in odd), name, trained)
     if trained.unit or column.notation.unit in MULTIPLES:
         notation = column.notation._replace(unit=trained.unit)
-        column = replace(column, notation=notation, trained=grid.numbers_in(task, k))
+        column = replace(column, notation=notation, trained=task_cells.numbers_in(task, k))
     if column.strays.all() and not column.figures:
         raise InputError(f"{column.name!r} should hold numbers, not {column.texts[0]!r:.40}.")
     notes += column.number_notes()

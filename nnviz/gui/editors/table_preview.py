@@ -9,13 +9,13 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal, Slot
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QMenu, QPlainTextEdit
 
-from nnviz.data.grid import has_same_cells
 from nnviz.data.tables.cells import Watcher
 from nnviz.data.tables.columns import Type
 from nnviz.data.tables.edited import with_edits
 from nnviz.data.tables.reading import Reading
 from nnviz.data.tables.roles import Kind
 from nnviz.data.tables.roles import Role as ColumnRole
+from nnviz.data.task_cells import has_same_cells
 from nnviz.experiment import edits
 from nnviz.experiment.undo import Work
 from nnviz.gui.files.file_commands import FileCommands, Imported, imported

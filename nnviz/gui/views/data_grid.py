@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, Qt, Slot
 from PySide6.QtWidgets import QInputDialog, QMenu
 
-from nnviz.data import grid
+from nnviz.data import task_cells
 from nnviz.data.tasks import SequenceTask, Task
 from nnviz.experiment import edits
 from nnviz.experiment.run import Run
@@ -25,19 +25,22 @@ class GridModel(QAbstractTableModel):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session, self.task = session, session.run.entered.task
-        self.header = grid.header(self.task)
+        self.header = task_cells.header(self.task)
 
     def show_task(self, task: Task) -> None:
         """If the shape is the same, the cursor stays where it is, for typing on."""
-        is_reshaped = (grid.length(task), grid.header(task)) != (self.rowCount(), self.header)
+        is_reshaped = (task_cells.length(task), task_cells.header(task)) != (
+            self.rowCount(),
+            self.header,
+        )
         if is_reshaped:
             self.beginResetModel()
-        self.task, self.header = task, grid.header(task)
+        self.task, self.header = task, task_cells.header(task)
         if is_reshaped:
             self.endResetModel()
 
     def rowCount(self, parent: Index | None = None) -> int:
-        return grid.length(self.task)
+        return task_cells.length(self.task)
 
     def columnCount(self, parent: Index | None = None) -> int:
         return len(self.header)
@@ -52,14 +55,14 @@ class GridModel(QAbstractTableModel):
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if role in (Role.DisplayRole, Role.EditRole):
-            return grid.cell(self.task, index.row(), index.column())
+            return task_cells.cell(self.task, index.row(), index.column())
         is_answer = isinstance(self.task, SequenceTask) or index.column() >= len(self.task.columns)
         if role == Role.FontRole and is_answer:
             return self.session.look.font(14, bold=True)
         return Qt.AlignmentFlag.AlignCenter if role == Role.TextAlignmentRole else None
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
-        change = partial(grid.with_cell, row=index.row(), column=index.column(), text=value)
+        change = partial(task_cells.with_cell, row=index.row(), column=index.column(), text=value)
         return value == self.data(index) or edit_task(self.session, "Cell", change)
 
 
@@ -87,9 +90,11 @@ class DataGrid(View):
             look, "Columns", "Add, remove or rename a column.", None, "chevron-down", "flat"
         )
         columns.setMenu(self.menu)
-        self.menu.addAction("Add Input", partial(edit_task, session, "Add Input", grid.with_input))
         self.menu.addAction(
-            "Add Target", partial(edit_task, session, "Add Target", grid.with_target)
+            "Add Input", partial(edit_task, session, "Add Input", task_cells.with_input)
+        )
+        self.menu.addAction(
+            "Add Target", partial(edit_task, session, "Add Target", task_cells.with_target)
         )
         self.menu.addAction("Remove This Column", self._remove_column)
         self.menu.addAction("Rename This Column…", lambda: self._rename(self._column()))
@@ -109,22 +114,22 @@ class DataGrid(View):
     def _add_row(self) -> None:
         current = self.table.currentIndex()
         above = current.row() if current.isValid() else self.cells.rowCount() - 1
-        if edit_task(self.session, "Add Row", partial(grid.with_row, row=above)):
+        if edit_task(self.session, "Add Row", partial(task_cells.with_row, row=above)):
             self.table.setCurrentIndex(self.cells.index(above + 1, 0))
             self.table.setFocus()
 
     def _remove_rows(self) -> None:
         spans = self.table.selectionModel().selection().toList()
         rows = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
-        edit_task(self.session, "Remove Rows", partial(grid.without_rows, rows=rows))
+        edit_task(self.session, "Remove Rows", partial(task_cells.without_rows, rows=rows))
 
     def _remove_column(self) -> None:
         edit_task(
-            self.session, "Remove Column", partial(grid.without_column, column=self._column())
+            self.session, "Remove Column", partial(task_cells.without_column, column=self._column())
         )
 
     @Slot(int)
     def _rename(self, number: int) -> None:
         name, agreed = QInputDialog.getText(self, "Rename", "Name:", text=self.cells.header[number])
         if agreed:
-            edit_task(self.session, "Rename", partial(grid.renamed, column=number, name=name))
+            edit_task(self.session, "Rename", partial(task_cells.renamed, column=number, name=name))

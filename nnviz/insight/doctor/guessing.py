@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nnviz.data import grid
+from nnviz.data import task_cells
 from nnviz.data.split import FEWEST_ROWS_TO_SPLIT, TEST
 from nnviz.data.tasks import ClassificationTask, RegressionTask, SequenceTask, TableTask
 from nnviz.engine.arrays import Array, Integers, Mask
@@ -48,7 +48,7 @@ def leak(patient: Patient) -> Finding | None:
         Place("network", 0, inputs),
         Fix(
             f"Ignore {name!r}",
-            lambda run: edits.with_task(run, grid.without_column(run.entered.task, column)),
+            lambda run: edits.with_task(run, task_cells.without_column(run.entered.task, column)),
         ),
     )
 

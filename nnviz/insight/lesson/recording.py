@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.data.grid import SETTINGS
+from nnviz.data.task_cells import SETTINGS
 from nnviz.experiment import files
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer

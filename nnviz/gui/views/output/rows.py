@@ -30,9 +30,9 @@ def _named(names: Sequence[object]) -> Callable[[Any], str]:
 
 
 def columns_of(run: Run) -> list[RowsColumn]:
-    task, outputs = run.setup.task, run.answers.outputs
+    task = run.setup.task
     columns = [
-        RowsColumn("Row", np.arange(len(outputs)), lambda row: f"{row + 1:,}"),
+        RowsColumn("Row", np.arange(len(task.inputs)), lambda row: f"{row + 1:,}"),
         RowsColumn("Set", run.setup.data.parts, _named(PARTS)),
     ]
     if isinstance(task, ClassificationTask):
@@ -43,6 +43,7 @@ def columns_of(run: Run) -> list[RowsColumn]:
             RowsColumn("Predicted", said, _named(task.classes)),
             RowsColumn("Right", said == task.class_numbers, _named(["✗", "✓"])),
         ]
+    outputs = run.answers.outputs
     for name, actual, predicted in zip(task.output_names, task.targets.T, outputs.T, strict=True):
         of = f" {name}" if task.outputs > 1 else ""
         columns += [

@@ -1,6 +1,6 @@
-"""A task as an editable grid of text: its inputs, then its answers. A sequence is one column.
+"""A task as cells of text that can be edited: its inputs, then its answers.
 
-Each edit returns a new task, or raises an InputError.
+A sequence is one column. Each edit returns a new task, or raises an InputError.
 """
 
 import itertools
