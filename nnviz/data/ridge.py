@@ -10,7 +10,8 @@ import numpy as np
 
 from nnviz.engine.arrays import Array
 
-PENALTIES = np.array([100, 10, 3, 1, 0.3, 0.1, 0.03, 0.01, 0.003, 1e-3, 1e-4, 1e-5, 1e-6])
+# The first leaves next to nothing of the weights. Even faint ones would make much of a spike.
+PENALTIES = np.array([1e5, 100, 10, 3, 1, 0.3, 0.1, 0.03, 0.01, 0.003, 1e-3, 1e-4, 1e-5, 1e-6])
 ROUNDING = 1e-9  # Of the largest target: a miss this small is no miss.
 LUCK = 0.5  # An error that is lower by this ÷ rows of itself may be lower by chance.
 
@@ -48,6 +49,9 @@ def _penalised_fit(x: Array, t: Array) -> Fit:
     leverage = along**2 @ shrunk  # How much of a row's answer comes from its own target.
     misses = np.abs(along @ weights - t[:, None]) / (1 - leverage)
     errors = misses.mean(axis=0)
+    # One lucky guess at a spike outweighs all other rows, so a gain must hold without its best row.
+    gains = misses[:, :1] - misses
+    errors[gains.sum(axis=0) < gains.max(axis=0)] = np.inf
     # With few rows a weak penalty can win by luck, so the strongest that comes close is taken.
     best = np.argmax(errors <= errors.min() * (1 + LUCK / len(x)))
     return Fit(float(PENALTIES[best]), directions @ weights[:, best], misses[:, best])

@@ -171,3 +171,13 @@ def test_the_other_settings_follow_what_is_predicted(values, predict):
     run = edits.with_task_settings(usual, predict=predict)
     np.testing.assert_allclose(trained(run).answers.forecast(5), values[-5:], rtol=0.1)
     assert edits.with_task_settings(run, predict="change").setup.task == usual.setup.task
+
+
+@pytest.mark.parametrize("count", [12, 24, 40])
+@pytest.mark.parametrize("back", [1, 2, 6])
+def test_a_spike_does_not_blow_the_forecast_up(count, back):
+    for seed in range(3):
+        values = 50 + np.random.default_rng(seed).normal(size=count)
+        values[-back] = 5000
+        forecast = trained(typed(sequence(values))).answers.forecast(5)
+        assert forecast == pytest.approx(values[-1], rel=0.1), seed
