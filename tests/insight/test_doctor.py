@@ -174,3 +174,8 @@ def test_the_command_line_reports_findings(capsys):
 def test_targets_whose_variance_rounds_to_zero_count_as_alike():
     task = regression(4, targets=1) | {"targets": [0, 1e-170, 2e-170, 3e-170]}
     assert codes(trained(typed(task))) == []
+
+
+def test_a_layer_that_is_all_dead_is_named_at_once():
+    run = trained(example("mnist", learning_rate=1), 1)
+    assert codes(run) == ["dead"]

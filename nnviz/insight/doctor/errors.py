@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from nnviz.data.tasks import SequenceTask
 from nnviz.experiment.defaults import default_layers, default_training
 from nnviz.insight.doctor import fixes
 from nnviz.insight.doctor.finding import Finding, Fix, Place, number
-from nnviz.insight.doctor.fit import unscaled
+from nnviz.insight.doctor.fit import FEW_WINDOWS, misses_only_spikes, unscaled
 from nnviz.insight.doctor.patient import Patient
 
 
@@ -57,6 +58,10 @@ def stalled(patient: Patient) -> Finding | None:
     """
     if not (patient.is_stuck and patient.plateau):
         return None
+    if _is_held_back_on_purpose(patient) or misses_only_spikes(patient):
+        return None
+    if patient.setup.is_recurrent and patient.run.epoch < 0.75 * patient.training.epochs:
+        return None  # A healthy one is level for long, and then finds what to remember all at once.
     error, epochs = patient.plateau
     cure = patient.cure(_remedies(patient))
     if not cure:
@@ -75,6 +80,15 @@ def stalled(patient: Patient) -> Finding | None:
         Place("error"),
         cure,
     )
+
+
+def _is_held_back_on_purpose(patient: Patient) -> bool:
+    """A short sequence's default penalty keeps the neuron from learning its few rows by heart."""
+    data, chosen = patient.setup.data, patient.training
+    if not isinstance(data.task, SequenceTask) or len(patient.train) >= FEW_WINDOWS:
+        return False
+    usual = default_training(data, patient.layers, seed=chosen.seed, epochs=chosen.epochs)
+    return patient.layers == default_layers(data) and chosen == usual
 
 
 def _remedies(patient: Patient) -> Iterator[Fix]:

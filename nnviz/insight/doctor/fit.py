@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nnviz.data.split import TEST
 from nnviz.data.tasks import SequenceTask
 from nnviz.engine.arrays import Array
 from nnviz.engine.kinds import layer_kind
@@ -13,6 +14,7 @@ from nnviz.insight.doctor.patient import HIGH, Patient
 LARGE, TINY = 15.0, 0.02  # For the size of an input.
 
 FEW_WINDOWS = 40  # With fewer, a curved layer gains only by learning a sequence's noise.
+RARE = 0.05  # A share of the rows.
 
 
 def unscaled(patient: Patient) -> Finding | None:
@@ -60,13 +62,42 @@ def output_range(patient: Patient) -> Finding | None:
 
 
 def extrapolating(patient: Patient) -> Finding | None:
-    """The values keep breaking their own record, though the steps between them hardly do."""
+    """What the network is to answer keeps breaking its own record."""
     task = patient.setup.task
-    if not isinstance(task, SequenceTask) or task.predict != "value" or len(task.values) < 6:
+    if not isinstance(task, SequenceTask) or task.predict not in ("value", "change"):
         return None
     if not any(map(_levels_off, patient.layers)):
         return None  # Nothing in it levels off, so it can follow a trend.
-    values, changes, late = task.filled, np.diff(task.filled), max(len(task.values) // 4, 2)
+    values = task.filled[: task.places[patient.setup.data.parts != TEST][-1] + 1]
+    if len(values) < 6:
+        return None
+    late = max(len(values) // 4, 2)
+    if finding := _runaway_changes(patient, np.diff(values), late):
+        return finding
+    return _trend(values, late) if task.predict == "value" else None
+
+
+def _runaway_changes(patient: Patient, changes: Array, late: int) -> Finding | None:
+    """Each late step is longer than the one before, and far longer than the early ones."""
+    sizes = np.abs(changes)
+    earlier, last = sizes[:-late], sizes[-late:]
+    if not ((np.diff(sizes)[-late - 2 :] > 0).all() and last.mean() > 2 * earlier.max()):
+        return None
+    return Finding(
+        "extrapolating",
+        f"The forecast must go beyond the changes seen: they grew from {number(earlier[-1])} to "
+        f"{number(last[-1])} over the last {late} steps.",
+        "Neurons that level off answer well only among the values that they were trained on, "
+        "so the forecast falls far short of a sequence that grows ever faster. A linear neuron "
+        "never levels off, so it can carry the growth on.",
+        Place("output"),
+        fixes.usual_network(patient.setup.data),
+    )
+
+
+def _trend(values: Array, late: int) -> Finding | None:
+    """The values keep breaking their own record, though the steps between them hardly do."""
+    changes = np.diff(values)
     heading = values[-1] + changes[-late:].sum()
     values_beyond, changes_beyond = _beyond(values, late), _beyond(changes, late)
     if (
@@ -98,6 +129,14 @@ def _beyond(series: Array, late: int) -> Array:
     return np.asarray(np.abs(last - last.clip(earlier.min(), earlier.max())))
 
 
+def misses_only_spikes(patient: Patient) -> bool:
+    """Is nearly all of a sequence's error in a few rows? A copy gains by learning them by heart."""
+    if not isinstance(patient.setup.task, SequenceTask):
+        return False
+    errors = np.sort(patient.train.answered_by(patient.model).squared_errors)
+    return bool(errors[round((1 - RARE) * len(errors)) :].sum() > 0.9 * errors.sum())
+
+
 def too_simple(patient: Patient) -> Finding | None:
     """A network with no bend is stuck, and only one with a bend does better."""
     *hidden, last = patient.layers
@@ -105,7 +144,7 @@ def too_simple(patient: Patient) -> Finding | None:
         return None
     if isinstance(patient.setup.task, SequenceTask) and len(patient.train) < FEW_WINDOWS:
         return None
-    if not patient.is_stuck:
+    if not patient.is_stuck or misses_only_spikes(patient):
         return None
     bent = fixes.network(
         "Add a tanh layer", lambda layers: (Layer(neurons=16), layers[-1]), **fixes.ADAM, l1=0, l2=0

@@ -88,18 +88,22 @@ def dead(patient: Patient) -> Finding | None:
         return np.asarray(can_die & ~_by_neuron(patient, k, patient.trace.a[k]).any(axis=0))
 
     found = _worst(patient, never_fire)
-    if not found or not patient.is_stuck:
+    if not found:
         return None
     place, count = found
+    # Nothing gets through a layer that is all dead, so there is no need to wait and see.
+    is_cut_off = patient.run.epoch > 0 and patient.is_high and never_fire(place.level - 1).all()
+    if not (is_cut_off or patient.is_stuck):
+        return None
     name = patient.layers[place.level - 1].activation
     leaky = fixes.swapping(
         lambda old: "leaky_relu" if old.name == name else None,
         hidden_only=place.level < len(patient.layers),
     )
-    fix = patient.remedy(
-        fixes.network("Use leaky relu", leaky),
-        fixes.network("Use leaky relu and Adam", leaky, **fixes.ADAM),
-    )
+    thorough = fixes.network("Use leaky relu and Adam", leaky, **fixes.ADAM)
+    fix = patient.remedy(fixes.network("Use leaky relu", leaky), thorough)
+    if is_cut_off and not fix:
+        fix = thorough
     return fix and Finding(
         "dead",
         f"In layer {place.level}, {count} are dead: they give 0 for all "
