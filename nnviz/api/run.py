@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 
 from nnviz.api import display, window
 from nnviz.data.tables.in_memory import rows_to_predict
-from nnviz.data.tasks import ClassificationTask, TextTask
+from nnviz.data.tables.new_rows import NewRows
+from nnviz.data.tasks import ClassificationTask, Task, TextTask
 from nnviz.engine.arrays import Array
 from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import edits, files
 from nnviz.experiment import run as experiment
+from nnviz.experiment.picture_rows import picture_rows
 from nnviz.experiment.trainer import goal, rewound, slices
 from nnviz.export.formats import format_for
 from nnviz.insight import writing
@@ -59,8 +61,9 @@ class Run:
     def predict(self, x: Any) -> NDArray[Any]:
         """An answer for each row of x: a label, a number, or a row of numbers for several targets.
 
-        x is one row or many. Columns with names are found by name. On a text, x is one
-        beginning or many, and each answer is the likeliest next character.
+        x is one row or many. Columns with names are found by name. On pictures, x may also be
+        one file or many. On a text, x is one beginning or many, and each answer is the likeliest
+        next character.
         """
         task, answers = self._run.setup.task, self._run.answers
         if isinstance(task, TextTask):
@@ -71,7 +74,7 @@ class Run:
                 odds = [writing.next_odds(self._run, beginning) for beginning in beginnings]
             return np.array([task.alphabet[chances.argmax()] for chances in odds])
         with one_blas_thread():
-            new = rows_to_predict(task, x)
+            new = _new_rows(task, x)
             outputs = answers.predict(new.rows)
         for note in new.notes:
             _warn(note)
@@ -158,6 +161,17 @@ class Run:
 def path_of(given: FilePath) -> Path:
     """No shell has turned ~ into the home folder."""
     return Path(os.path.expanduser(given))  # noqa: PTH111 (Path's raises for ~$book.xlsx)
+
+
+def _new_rows(task: Task, x: Any) -> NewRows:
+    x = [*x] if isinstance(x, Iterator) else x  # Such as the files that `Path.glob` finds.
+    given = x if isinstance(x, list | tuple) else [x]
+    if not (task.is_pictures and given and all(isinstance(p, str | os.PathLike) for p in given)):
+        return rows_to_predict(task, x)
+    new = picture_rows(task, [*map(path_of, given)])
+    if new.notes:  # To skip a file would move all the later answers out of their places.
+        raise InputError(new.notes[0])
+    return new
 
 
 def _count(given: Any, what: str) -> int:

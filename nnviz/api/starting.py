@@ -8,9 +8,9 @@ from typing import Any, get_args
 
 from nnviz.api.run import FilePath, Run, path_of
 from nnviz.data.tables.dates import Order
-from nnviz.data.tables.in_memory import task_fields
+from nnviz.data.tables.in_memory import autoencoder_fields, task_fields
 from nnviz.data.tables.reading import Choices
-from nnviz.data.tasks import KINDS
+from nnviz.data.tasks import KINDS, SequenceTask
 from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import edits, files
 from nnviz.experiment.document import VERSION, run_of
@@ -29,21 +29,26 @@ def load(
     target: Columns = (),
     ignore: Columns = (),
     seed: int | None = None,
+    horizon: int | None = None,
     **options: Any,
 ) -> Run:
     """Open a .nnviz file, a table or an example, as `nnviz train` does.
 
     For a table, `target` and `ignore` name columns, and `options` may be `kind`, `encoding`,
-    `decimal` and `dates`.
+    `decimal` and `dates`. For a sequence, `horizon` is how many values to forecast.
     """
     if not isinstance(source, str | os.PathLike):
         raise InputError("load takes a file or an example's name. For other data, use nnviz.new.")
     allowed = {"kind": [*KINDS], "decimal": [".", ","], "dates": get_args(Order)}
-    check_keys(options, [*allowed, "encoding", "target", "ignore", "seed"])
+    check_keys(options, [*allowed, "encoding", "target", "ignore", "seed", "horizon"])
     for key in allowed.keys() & options.keys():
         _check_choice(key, options[key], allowed[key])
     choices = Choices(_names(target), _names(ignore), **options)
     run = files.open_source(str(path_of(source)), choices, seed=seed or 0)
+    if horizon is not None:
+        if not isinstance(run.setup.task, SequenceTask):
+            raise InputError('A horizon needs a sequence. For a table, add kind="sequence".')
+        run = edits.with_about(run, horizon=horizon)
     return Run(run if seed is None else edits.with_training(run, seed=seed))
 
 
@@ -74,17 +79,22 @@ def new(
     if x is None and (y is not None or not keys):
         raise InputError("There is no data to learn from. Give x and y, or a sequence's values.")
     if x is None:
-        task = {"kind": kind}
+        task: dict[str, Any] = {"kind": kind}
     elif kind == "text" or (isinstance(x, str) and y is None and kind is None):
         task = _text_fields(x, y, is_meant=kind == "text")
+    elif y is None and isinstance(keys.get("targets"), str):
+        task = autoencoder_fields(x) | {"kind": kind or "regression"}
     else:
         task = task_fields(x, y, kind, keys.get("input_names", ()))
+    network = _network(layers, output)
+    if len(task.get("shape", ())) == 2 and _wants_pictures(network):
+        task["shape"] = *task["shape"], 1  # Grey pictures, as they usually come.
     document = {
         "format": "nnviz",
         "version": VERSION,
         **about,
         "task": task | keys,
-        "network": _network(layers, output),
+        "network": network,
         "training": training,
     }
     return Run(run_of(document))
@@ -109,6 +119,10 @@ def _network(hidden: Any, output: LayerKeys | None) -> dict[str, Any]:
     if isinstance(hidden, str | Mapping) or not isinstance(hidden, Iterable):
         hidden = [hidden]
     return {"layers": [*map(_layer, hidden), output or {}]}
+
+
+def _wants_pictures(network: dict[str, Any]) -> bool:
+    return any(layer.get("kind") in ("conv", "pool") for layer in network.get("layers", ()))
 
 
 def _layer(given: Any) -> dict[str, Any]:

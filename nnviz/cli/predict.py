@@ -7,21 +7,20 @@ from operator import add
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from nnviz.cli.common import DONE, as_json, reading_bar, saved_early, saved_network
 from nnviz.cli.options import Parser, add_spelling, spelling
 from nnviz.data import pictures
 from nnviz.data.pictures.new_pixels import file_rows
-from nnviz.data.tables.new_rows import NewRows, typed_rows
-from nnviz.data.tasks import ClassificationTask, Task, TextTask
+from nnviz.data.tables.new_rows import typed_rows
+from nnviz.data.tasks import ClassificationTask, TextTask
 from nnviz.experiment import files
+from nnviz.experiment.picture_rows import picture_rows
 from nnviz.experiment.run import Run
 from nnviz.export import csv_files
 from nnviz.export.formats import write
 from nnviz.insight.summary import in_text, printable
 from nnviz.insight.writing import USUAL_TEMPERATURE, next_odds, sample, unknown_notes
-from nnviz.problems import InputError, check_pictures
+from nnviz.problems import InputError
 
 NEGATIVE = re.compile(r"\A-[\d.]")  # With no space before it, argparse takes -1,2 for an option.
 
@@ -69,8 +68,11 @@ def predict(arguments: Sequence[str]) -> int:
     if options.temperature is not None:
         raise InputError("--temperature needs a network that was trained on a text.")
     are_pictures = any(path.suffix.lower() in pictures.SUFFIXES for path in options.paths)
+    if are_pictures and not task.is_pictures:
+        raise InputError("This network was not trained on pictures. Give it a TABLE or --input.")
     if are_pictures:
-        new = _picture_rows(task, options.paths)
+        with reading_bar() as watcher:
+            new = picture_rows(task, options.paths, watcher)
     elif len(options.paths) > 1:
         raise InputError("Give one TABLE at a time.")
     elif options.paths:
@@ -127,29 +129,6 @@ def _write(
         print(printable("\n\n".join(map(add, beginnings, samples))))
         _tell(notes)
     return DONE
-
-
-def _picture_rows(task: Task, paths: Sequence[Path]) -> NewRows:
-    """Among several files, one that is no picture is named and skipped."""
-    from nnviz.data.pictures.fitting import row_of  # Here, for a quick launch.
-    from nnviz.data.pictures.picture_files import read_picture
-
-    if not task.is_pictures:
-        raise InputError("This network was not trained on pictures. Give it a TABLE or --input.")
-    check_pictures(len(paths), len(task.columns))
-    rows, names, faults = [], [], []
-    with reading_bar() as watcher:
-        for count, path in enumerate(paths, 1):
-            try:
-                with files.naming("use", path):
-                    rows.append(row_of(task, read_picture(path)))
-                names.append(str(path))
-            except InputError as error:
-                faults.append(str(error))
-            watcher(count / len(paths))
-    if not rows:
-        raise InputError(faults[0])
-    return NewRows(np.array(rows), faults, {"file": names}, task.dialect)
 
 
 def _answers(results: dict[str, Any], names: Sequence[str]) -> Iterator[str]:

@@ -81,7 +81,7 @@ def train(arguments: Sequence[str]) -> int:
     try:
         if options.rewind is not None:
             run = _with_progress(run, options.rewind - run.epoch, interrupted)
-        if options.epochs is None and run.finished:
+        if options.epochs is None and goal(run, None).epoch == run.epoch:
             notes.append("The run was at its stopping point already; --epochs N trains N more.")
         elif options.epochs is None and options.rewind is not None:
             notes.append(f"Training went on from epoch {run.epoch:,}; --epochs 0 stays there.")

@@ -26,6 +26,8 @@ def report(run: Run) -> dict[str, Any]:
         results["best_epoch"] = run.best_epoch
     if scores.stopped_early(run):
         notes.append(scores.early_stopping_note(run))
+    if run.setup.training.patience and not len(data.validation_rows):
+        notes.append("Patience had no effect, because there are no validation rows.")
     if isinstance(task, ClassificationTask):
         results |= _of_classes(run, task)
     elif isinstance(task, TextTask):

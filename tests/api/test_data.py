@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 import nnviz
 from nnviz.data.tasks import ClassificationTask, RegressionTask
@@ -169,3 +170,37 @@ def test_numbers_for_a_column_of_percentages(tmp_path):
     (tmp_path / "a.csv").write_text("share,mark\n10%,1.5\n20%,2\n50%,4\n70%,6\n")
     run = nnviz.load(tmp_path / "a.csv")
     assert run.predict([50]) == run.predict(["50%"]) == run.predict([0.5]) != run.predict([20])
+
+
+def test_an_autoencoder_needs_no_y():
+    x = np.linspace(0, 1, 12)[:, None] * [1, 2, -3]
+    run = nnviz.new(x, targets="inputs", layers=[{"neurons": 1, "activation": "linear"}])
+    assert run.train(1500).predict(x) == pytest.approx(x, abs=0.02)
+    with pytest.raises(nnviz.InputError, match="a number in every row of 'b'"):
+        nnviz.new({"a": [1, 2], "b": [3, None]}, targets="inputs")
+
+
+def test_grey_pictures_need_no_channel_and_files_can_be_asked_about(tmp_path):
+    pictures = np.random.default_rng(0).integers(0, 100, (12, 4, 4), np.uint8)
+    pictures[::2, :, :2] += 155
+    pictures[1::2, :, 2:] += 155
+    sides = ["left", "right"] * 6
+    run = nnviz.new(pictures, sides, layers=[{"kind": "pool", "size": 2}]).train(100)
+    paths = [tmp_path / "left.png", tmp_path / "right.png"]
+    for path, picture in zip(paths, pictures, strict=False):
+        Image.fromarray(picture).save(path)
+    assert run.predict(iter(paths)).tolist() == ["left", "right"]
+    assert run.predict(str(paths[1])).tolist() == ["right"]
+    with pytest.raises(nnviz.InputError, match=r"absent\.png"):
+        run.predict([tmp_path / "absent.png", *paths])
+
+
+def test_a_loaded_sequence_takes_a_horizon():
+    assert len(nnviz.load("squares", horizon=3).report()["forecast"]) == 3
+    with pytest.raises(nnviz.InputError, match="needs a sequence"):
+        nnviz.load("ring", horizon=3)
+
+
+def test_patience_with_no_validation_rows_gets_a_note():
+    run = nnviz.new([[0], [1]], [0.5, 2.5], patience=3).train(5)
+    assert "Patience had no effect, because there are no validation rows." in run.report()["notes"]

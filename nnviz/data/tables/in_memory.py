@@ -89,6 +89,20 @@ def task_fields(
     return fields | {"kind": table.kind}
 
 
+def autoencoder_fields(x: Any) -> Fields:
+    """The keys of the task that learns to give x back. Every column is used, as it is."""
+    given, shape = columns_in(x)
+    names = _names(given, "x")
+    _, columns = _table(given, names)
+    for name, column in zip(names, columns, strict=True):
+        if column.type != "number" or column.gaps.any():
+            raise InputError(f"An autoencoder needs a number in every row of {name!r}.")
+    fields: Fields = {"inputs": np.column_stack([column.numbers for column in columns])}
+    if any(cells.name for cells in given):
+        fields["input_names"] = names
+    return fields | ({"shape": shape} if len(shape) > 1 else {})
+
+
 def rows_to_predict(task: Task, x: Any) -> NewRows:
     """One row or many. A sequence's values are asked window by window."""
     given, notes = _asked(task, x), list[str]()
