@@ -93,7 +93,7 @@ def autoencoder_fields(x: Any) -> Fields:
     """The keys of the task that learns to give x back. Every column is used, as it is."""
     given, shape = columns_in(x)
     names = _names(given, "x")
-    _, columns = _table(given, names)
+    columns = _columns(given, names)
     for name, column in zip(names, columns, strict=True):
         if column.type != "number" or column.gaps.any():
             raise InputError(f"An autoencoder needs a number in every row of {name!r}.")
