@@ -1,8 +1,9 @@
 """The manual, read offline in a window of its own."""
 
+import re
 from typing import Any
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import Qt, QUrl, Slot
 from PySide6.QtGui import QColor, QImage, QSyntaxHighlighter, QTextDocument
 from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
@@ -13,7 +14,27 @@ from nnviz.gui.toolkit.widgets import STRETCH, Button, column, row
 PAGE_WIDTH = 860
 
 
+def anchor_of(heading: str) -> str:
+    """What a link writes after its #, by GitHub's rule."""
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+
+
 class Pages(QTextBrowser):
+    def __init__(self) -> None:
+        super().__init__(openExternalLinks=True)
+        self.sourceChanged.connect(self._scroll_to_heading)
+
+    @Slot(QUrl)
+    def _scroll_to_heading(self, link: QUrl) -> None:
+        """Qt gives Markdown's headings no anchors, so it would show the top of the page."""
+        block, layout = self.document().begin(), self.document().documentLayout()
+        while block.isValid():
+            if block.blockFormat().headingLevel() and anchor_of(block.text()) == link.fragment():
+                layout.documentSize()  # Lays out the whole page, so that the bar can reach.
+                self.verticalScrollBar().setValue(round(layout.blockBoundingRect(block).top()))
+                return
+            block = block.next()
+
     def loadResource(self, kind: int, name: QUrl | str) -> Any:
         """Qt would show a screenshot at its full size, wider than the page."""
         if kind != QTextDocument.ResourceType.ImageResource.value:
@@ -45,7 +66,7 @@ class Manual(QDialog):
         self.setWindowTitle("Manual")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(look.px(PAGE_WIDTH), look.px(640))
-        self.pages = Pages(openExternalLinks=True)
+        self.pages = Pages()
         self.pages.document().setDocumentMargin(2 * GAP)
         LinkColours(self.pages.document(), look)
         back = Button(look, "Back", "The page before.", self.pages.backward, "arrow-left")
