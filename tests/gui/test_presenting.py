@@ -59,6 +59,14 @@ def test_the_settings_being_taught_are_changed_in_place(ui):
     assert [layer.dropout for layer in setup.layers] == [*[0.5] * hidden, 0.5, 0]
 
 
+def test_the_result_does_not_give_the_worksheet_away(ui):
+    ui.press("F5")
+    assert ui.window.presenter.settings.result.isVisible()
+    ui.press("PgDown")
+    assert in_sight(ui) == {"worksheet"}
+    assert not ui.window.presenter.settings.result.isVisible()
+
+
 @pytest.fixture
 def drawing(ui):
     ui.open("moons")

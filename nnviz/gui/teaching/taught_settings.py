@@ -35,7 +35,7 @@ def _last_hidden_layer(run: Run) -> Layer | None:
 class TaughtSettings(Card):
     def __init__(self, teacher: Teacher, stage: Stage, sidebar: Sidebar) -> None:
         super().__init__()
-        self.teacher, self.session = teacher, teacher.session
+        self.teacher, self.stage, self.session = teacher, stage, teacher.session
         session, look = self.session, self.session.look
         # The sidebar's forms know how each setting is read and changed.
         forms = (*sidebar.data.findChildren(Form), *sidebar.training.findChildren(Form))
@@ -43,7 +43,8 @@ class TaughtSettings(Card):
         dropout.setParent(QWidget(self, visible=False))
         self._forms = [dropout, *forms]
         self._made_for: object = None
-        self.headline = Headline(session, stage.backtester)
+        self.result = QWidget()
+        self.result.setLayout(column(Headline(session, stage.backtester)))
         self.scroller = QScrollArea(widgetResizable=True)
         self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -52,7 +53,7 @@ class TaughtSettings(Card):
         self.chooser = Button(look, "Settings", tip, icon="tune-variant", role="flat")
         self.chooser.setMenu(QMenu(self, toolTipsVisible=True))
         self.chooser.menu().aboutToShow.connect(self._fill_menu)
-        self.setLayout(column(self.headline, self.scroller, self.chooser, gap=GAP // 2, margin=GAP))
+        self.setLayout(column(self.result, self.scroller, self.chooser, gap=GAP // 2, margin=GAP))
         for signal in session.views_changed, session.switched, look.changed, teacher.changed:
             signal.connect(self.refresh)
 
@@ -62,11 +63,15 @@ class TaughtSettings(Card):
     @Slot()
     def refresh(self) -> None:
         look, has_lesson = self.session.look, self.teacher.lesson is not None
-        self.setVisible(look.is_presenting)
         if not look.is_presenting:
+            self.hide()
             return
         forms, wanted = self._available(), dict.fromkeys(self.session.views.settings)
         chosen = {name: forms.get(name) for name in wanted if name in forms or name == LAYERS}
+        # The result would give away what the worksheet asks the class to work out.
+        has_result = self.stage.worksheet not in self.stage.presented
+        self.result.setVisible(has_result)
+        self.setVisible(has_result or bool(chosen) or not has_lesson)
         is_wide = has_lesson or LAYERS in chosen
         self.setFixedWidth(look.px(WIDE if is_wide else NARROW))
         QTimer.singleShot(0, self, self._fit)  # Once the editors have followed the run.

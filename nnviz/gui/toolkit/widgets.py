@@ -12,7 +12,7 @@ from PySide6.QtCore import (
     Qt,
     Slot,
 )
-from PySide6.QtGui import QKeyEvent, QPainter
+from PySide6.QtGui import QColor, QKeyEvent, QPainter
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -81,6 +81,11 @@ def painting(widget: QWidget) -> Iterator[QPainter]:
     with QPainter(widget) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         yield painter
+
+
+def paint_ground(painter: QPainter, widget: QWidget, look: Look) -> None:
+    """A little past the edges, which a scale factor such as 1.5 puts in the middle of a pixel."""
+    painter.fillRect(widget.rect().adjusted(-1, -1, 1, 1), QColor(look.theme.card))
 
 
 def write(

@@ -3,14 +3,14 @@
 from typing import Any
 
 from PySide6.QtCore import QPoint, QPointF, Qt, Slot
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.theme import as_text
-from nnviz.gui.toolkit.widgets import painting
+from nnviz.gui.toolkit.widgets import paint_ground, painting
 from nnviz.gui.views.legend import Legend
 from nnviz.gui.views.options import Option, Subject, Value
 
@@ -132,7 +132,7 @@ class Drawing(View):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with painting(self) as painter:
-            painter.fillRect(self.rect(), QColor(self.look.theme.card))
+            paint_ground(painter, self, self.look)
             painter.setFont(self.look.font())
             if self.suits(self.session.run.setup):
                 self.paint(painter, self.shown_run)

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import QWidget
 
 from nnviz.gui.toolkit.formatting import brief
 from nnviz.gui.toolkit.theme import GAP, Look, Theme
-from nnviz.gui.toolkit.widgets import painting
+from nnviz.gui.toolkit.widgets import paint_ground, painting
 
 LINE, MOST_LINES = 20, 4
 NUMBERS = re.compile(r"[\W\de]")
@@ -107,7 +107,7 @@ class Legend(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         look, height = self.look, self.look.px(LINE)
         with painting(self) as painter:
-            painter.fillRect(self.rect(), QColor(look.theme.card))
+            paint_ground(painter, self, look)
             painter.setFont(look.font())
             for key, x, line in self._placed:
                 self._paint_mark(painter, key, x, (line + 0.5) * height)

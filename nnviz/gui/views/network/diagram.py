@@ -46,7 +46,8 @@ class Diagram:
         self.stride = area.width() / (len(sizes) - 1)
         self.xs = np.linspace(area.left(), area.right(), len(sizes))
         self.pitches = [min(area.height() / size, 4 * largest_radius) for size in sizes]
-        widest = min(largest_radius, 0.3 * self.stride, max(0.7 * min(self.pitches), look.px(16)))
+        roomy = min(0.7 * min(self.pitches), self.stride / 2 - look.px(26))  # Room for a weight.
+        widest = min(largest_radius, 0.3 * self.stride, max(roomy, look.px(16)))
         self.radii = [min(0.42 * pitch, widest) for pitch in self.pitches]
         self.ys = [
             area.center().y() + (np.arange(size) - (size - 1) / 2) * pitch

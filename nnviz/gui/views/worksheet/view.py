@@ -85,7 +85,7 @@ class WorksheetView(View):
         right = column(heading, self.text, self.page, gap=GAP // 2)
         self.perceptron = WorkedPerceptron(session, self.sheet_for)
         self.halves = halves = row(left, right, self.perceptron, gap=2 * GAP)
-        for layout, stretches in (left, (7, 7, 3)), (halves, (43, 57, 50)), (right, (0, 0, 1)):
+        for layout, stretches in (left, (7, 7, 3)), (halves, (46, 54, 50)), (right, (0, 0, 1)):
             for index, stretch in enumerate(stretches):
                 layout.setStretch(index, stretch)
         self.digits_field = Choice(map(str, range(FEWEST_DIGITS, MOST_DIGITS + 1)))
