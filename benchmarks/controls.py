@@ -60,8 +60,8 @@ def controls(window, path):
     yield "New Weights", commands["new_weights"].trigger
     yield "a layer's size", window.sidebar.layers.rows[0].neurons.stepDown
     yield "Undo of that", commands["undo"].trigger
-    yield "Save", lambda: session.save(session.work, path)
-    session.finish_saving()
+    yield "Save", lambda: session.saver.save(session.work, path)
+    session.saver.finish()
 
 
 def weight_drag(view):

@@ -85,7 +85,12 @@ def opening(window, path):
 
 def saving_and_opening(window, path):
     session, command = window.session, ("train", path, "--epochs=0", "-o", path)
-    yield "save", partial(session.save, session.work, path), lambda: not session.unsaved, command
+    yield (
+        "save",
+        partial(session.saver.save, session.work, path),
+        lambda: not session.unsaved,
+        command,
+    )
     yield "open", *opening(window, path)
 
 

@@ -149,7 +149,7 @@ def test_a_run_pinned_in_one_file_is_never_saved_over_another(ui, tmp_path):
     assert ui.find("error_plot").legend.keys[-1].text == "A · Ring"
     ui.open("squares")  # Its error has nothing to do with the ring's.
     assert len(ui.find("error_plot").legend.keys) == 1
-    ui.session.save(ui.session.work, tmp_path / "other.nnviz")
+    ui.session.saver.save(ui.session.work, tmp_path / "other.nnviz")
     assert not comparison.adopt("A")
     assert (ui.run.about.title, ui.run.pins, ui.session.unsaved) == ("Squares", (), False)
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QMenu
 
 from nnviz.experiment import edits, files
 from nnviz.gui import app
-from nnviz.gui.state import session
+from nnviz.gui.state import saver
 
 
 @pytest.fixture
@@ -110,7 +110,7 @@ def test_unsaved_work_is_asked_about(ui, path):
 
 def test_large_work_is_saved_while_the_window_goes_on(ui, path, monkeypatch):
     may_write, save = threading.Event(), files.save
-    monkeypatch.setattr(session, "SLOW_TO_SAVE", 0)
+    monkeypatch.setattr(saver, "SLOW_TO_SAVE", 0)
     monkeypatch.setattr(files, "save", lambda *what: may_write.wait(30) and save(*what))
     ui.type("learning_rate", "0.02")
     ui.answer(path)
@@ -125,9 +125,9 @@ def test_large_work_is_saved_while_the_window_goes_on(ui, path, monkeypatch):
     assert not ui.window.isWindowModified()
 
 
-@pytest.mark.parametrize("slow_to_save", [0, session.SLOW_TO_SAVE])
+@pytest.mark.parametrize("slow_to_save", [0, saver.SLOW_TO_SAVE])
 def test_a_failed_save_keeps_the_window_open(ui, path, monkeypatch, slow_to_save):
-    monkeypatch.setattr(session, "SLOW_TO_SAVE", slow_to_save)
+    monkeypatch.setattr(saver, "SLOW_TO_SAVE", slow_to_save)
     files.save(files.example("ring"), path)
     ui.open(path)
     ui.do("new_weights")

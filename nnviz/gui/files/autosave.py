@@ -113,7 +113,7 @@ class Autosave(QObject):
         session = self.session
         works = *session.steps.set_aside(), session.work
         latest = {work.origin: work for work in works}
-        return {origin: work for origin, work in latest.items() if session.is_unsaved(work)}
+        return {origin: work for origin, work in latest.items() if session.saver.is_unsaved(work)}
 
     def _due(self) -> list[Work]:
         held = {origin: copy.holds for origin, copy in self._copies.items()}

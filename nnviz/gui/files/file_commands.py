@@ -91,7 +91,7 @@ class FileCommands(QObject):
     def open(self, source: str, then: Callable[[], object] = lambda: None) -> None:
         """Any source, or a lesson. If that fails, what is open stays open."""
         path = Path(source).absolute()
-        self.session.finish_saving()  # It may be this very file.
+        self.session.saver.finish()  # It may be this very file.
 
         def read(watcher: Watcher) -> Work | Imported:
             if run := files.open_text(source) or files.open_pictures(source, watcher=watcher):
@@ -166,7 +166,7 @@ class FileCommands(QObject):
                 "Save this under a new name to keep both."
             )
             return self.save_as(work, " (this version)")
-        return self.session.save(work, work.path)
+        return self.session.saver.save(work, work.path)
 
     def save_as(self, work: Work | None = None, remark: str = "") -> bool:
         if work is None or work is self.session.work:
@@ -180,11 +180,11 @@ class FileCommands(QObject):
         except InputError as error:
             self.session.problem.emit(str(error))
             return False
-        return path is not None and self.session.save(work, path)
+        return path is not None and self.session.saver.save(work, path)
 
     def may_close(self) -> bool:
         """Ask about the open work, and about any that was set aside."""
-        self.session.finish_saving()
+        self.session.saver.finish()
         aside = self.session.steps.set_aside()
         return self._may_drop_open_work() and all(map(self._may_drop, reversed(aside)))
 
@@ -206,7 +206,7 @@ class FileCommands(QObject):
 
     def _settled_work(self) -> Work:
         """The open work, with anything that is typed but not yet entered."""
-        self.session.finish_saving()
+        self.session.saver.finish()
         if typing := self.window.focusWidget():
             typing.clearFocus()
         return self.session.work
@@ -217,7 +217,7 @@ class FileCommands(QObject):
         return self._may_drop(self.session.work)
 
     def _may_drop(self, work: Work) -> bool:
-        if not self.session.is_unsaved(work):
+        if not self.session.saver.is_unsaved(work):
             return True
         answer = QMessageBox.StandardButton
         box = QMessageBox(self.window, textFormat=Qt.TextFormat.PlainText)
@@ -237,5 +237,5 @@ class FileCommands(QObject):
         if chosen == answer.Save and run.is_rewound:
             work = replace(work, run=rewound(run, run.final_epoch))
         if chosen == answer.Save or (as_shown and box.clickedButton() is as_shown):
-            return self.save(work) and self.session.finish_saving()
+            return self.save(work) and self.session.saver.finish()
         return chosen == answer.Discard

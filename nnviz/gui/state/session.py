@@ -6,26 +6,20 @@ result; whatever the worker had trained beyond the screen is dropped, and traine
 
 import math
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
 
 from nnviz.engine.arrays import Array
-from nnviz.experiment import edits, files, pins
+from nnviz.experiment import edits, pins
 from nnviz.experiment.run import Run
 from nnviz.experiment.trainer import Stop, goal, stopping_point
 from nnviz.experiment.undo import UndoStack, UndoStep, Work
-from nnviz.gui.state.file_thread import FileThread
+from nnviz.gui.state.saver import Saver
 from nnviz.gui.state.worker import FRAME_SECONDS, Job, Snapshot, Worker
 from nnviz.gui.toolkit.theme import Look
 from nnviz.insight.view_state import ViewState
 from nnviz.problems import InputError
-
-SLOW_TO_SAVE = 2_000_000  # From this many bytes of arrays, saving would hold the window up.
-EVENT_COST = 5000  # An event takes about as long to save as this many bytes.
 
 
 @dataclass(frozen=True)
@@ -56,13 +50,13 @@ class Session(QObject):
         self.answered = work.run  # The run or, while its answers are awaited, the one before.
         self.selection: Selection | None = None
         self.probe: Array | None = None  # An input that the user is trying the network on.
-        self._on_disk: dict[Path, object] = {}  # The version of the work that each file holds.
         self._job: Job | None = None
         self._stop_at = Stop(0)
         self._sought: int | None = None
         self._gesture: object = None
-        self._writer = FileThread(self, "save")
-        self._saving: tuple[Work, Path, Future[None]] | None = None
+        self.saver = Saver(self)
+        self.saver.written.connect(self._on_written)
+        self.saver.failed.connect(self.problem)
 
         self._worker = Worker(self, work.run)
         self._worker.trained.connect(self._show, Qt.ConnectionType.QueuedConnection)
@@ -83,7 +77,7 @@ class Session(QObject):
         self.pause()
         self.closing.emit()
         self._worker.close()
-        self._writer.finish()
+        self.saver.close()
 
     @property
     def run(self) -> Run:
@@ -203,8 +197,7 @@ class Session(QObject):
             self.steps.push(UndoStep(text, self.work))
         else:
             self.steps.push(UndoStep.between(text, self.work, work, self.unsaved))
-        if work.path:
-            self._on_disk[work.path] = work.version
+        self.saver.note_opened(work)
         self._go_to(work)
         if work.run.setup.net.has_patches:  # It takes seconds to compile, so begin before Play.
             self._worker.prepare(work.run)
@@ -227,45 +220,16 @@ class Session(QObject):
 
     @property
     def unsaved(self) -> bool:
-        return self.is_unsaved(self.work)
+        return self.saver.is_unsaved(self.work)
 
-    def is_unsaved(self, work: Work) -> bool:
-        if work.path:
-            return self._on_disk.get(work.path) != work.version
-        return work.edited or (work.run.furthest > 0 and not work.is_example)
-
-    def save(self, work: Work, path: Path) -> bool:
-        """Save the open work, or work that was set aside. Large work is still being written when
-        this returns: `finish_saving` waits for it."""
-        self.finish_saving()
-        writing = self._writer.start(partial(files.save, work.run, path), self._on_written)
-        self._saving = work, path, writing
-        size = sum(array.nbytes for array in work.run.arrays()) + EVENT_COST * len(work.run.events)
-        return size >= SLOW_TO_SAVE or self.finish_saving()
-
-    def finish_saving(self) -> bool:
-        """False if the file that was being written could not be."""
-        if self._saving is None:
-            return True
-        (work, path, writing), self._saving = self._saving, None
-        try:
-            writing.result()
-        except InputError as error:
-            self.problem.emit(str(error))
-            return False
-        self._on_disk[path] = work.version
-        work = replace(work, name=path.name, path=path, written_at=files.written_at(path))
+    @Slot(object)
+    def _on_written(self, work: Work) -> None:
         self.steps.rename(work)
         if work.origin is self.work.origin:
             self.work = self.work.filed_like(work)
-        self.saved.emit(path)
+        self.saved.emit(work.path)
         self.switched.emit()
         self.changed.emit()
-        return True
-
-    def _on_written(self, writing: Future[None]) -> None:
-        if self._saving and self._saving[2] is writing:
-            self.finish_saving()
 
     # The worker
 
