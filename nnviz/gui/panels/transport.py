@@ -272,8 +272,8 @@ class Transport(QWidget):
         for button in self.step, self.reset:
             button.setToolButtonStyle(style)
             button.setFixedSize(px(44 if is_presenting else 96), px(34))
-        self.speed.setFixedWidth(px(80 if is_presenting else 120))
-        self.speed_label.setFixedSize(px(56), px(34))
+        self.speed.setFixedWidth(px(72 if is_presenting else 112))
+        self.speed_label.setFixedSize(px(72), px(34))
         self.epoch_label.setFont(self.session.look.font())
         self.epoch_label.setFixedSize(px(168), px(34))
         self.progress.setGeometry(0, px(30), px(120), px(3))
