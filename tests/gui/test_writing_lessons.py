@@ -200,6 +200,28 @@ def test_a_lesson_made_in_the_window_plays_back_the_same(ui, tmp_path):
     assert len(ui.run.pins) == 1
 
 
+def test_a_presented_what_if_is_added_to_a_typed_lesson(ui, tmp_path):
+    (path := tmp_path / "typed.toml").write_text('title = "A"\nsteps = [{ text = "First" }]\n')
+    ui.open("xor")
+    ui.press("F5")
+    comparison, teacher = ui.window.stage.comparison, ui.window.teacher
+
+    def outcome():
+        ui.wait_until(lambda: not comparison.busy)
+        return ui.session.views, [(v.name, v.median("train_error")) for v in comparison.variants]
+
+    comparison.what_if("width", [2, 3])
+    ui.session.set_views(ui.session.views.presenting("compare", "error").but(settings=["l2"]))
+    recorded = outcome()
+    assert add_step(ui, 'Two\n"""lines"', path, "what_if") == ""
+    ui.open("ring")
+    teacher.begin(str(path))
+    ui.press("PgDown")
+    assert (teacher.step.text, comparison.variants) == ('Two\n"""lines"', [])
+    ui.press("PgDown")
+    assert outcome() == recorded
+
+
 def test_a_step_is_not_added_to_a_file_that_is_no_lesson(ui, tmp_path):
     (path := tmp_path / "other.toml").write_text("[project]\n")
     assert "Cannot open other.toml" in add_step(ui, "Hello", path)

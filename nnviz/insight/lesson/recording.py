@@ -40,16 +40,19 @@ def add_step(path: Path, title: str, run: Run, keys: dict[str, Any]) -> int:
         opening = _as_changes_to_an_example(run) or {"open": _saved_beside(path, number, run)}
         step = tomlkit.table() if isinstance(steps, tomlkit.items.AoT) else tomlkit.inline_table()
         for key, value in (opening | keys).items():
-            step[key] = _on_one_line(value)
+            step[key] = _readable(value)
+        step.trivia.indent = "\n"  # An empty line before it.
         steps.append(step)
         files.write_whole(path, tomlkit.dumps(document).encode())
     return number
 
 
-def _on_one_line(value: Any) -> Any:
-    """Or else each table would get a heading of its own, and a step could not be read as one."""
+def _readable(value: Any) -> Any:
+    """A text keeps its lines. A table stays on one line, and gets no heading of its own."""
     import tomlkit
 
+    if isinstance(value, str) and "\n" in value:
+        return tomlkit.string(value, multiline=True)
     holder = tomlkit.inline_table()
     holder["value"] = value
     return holder["value"]
