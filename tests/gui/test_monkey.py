@@ -39,6 +39,9 @@ def rows_of(run):
     task = run.setup_at(run.furthest).task
     if task.is_text:
         return Counter([task.text])
+    if task.is_pictures:  # Writing every pixel as a cell would take minutes.
+        labels = getattr(task, "labels", [None] * len(task.inputs))
+        return Counter(zip(map(bytes, task.inputs[:400]), labels, strict=False))
     columns = range(len(task_cells.header(task)))
     return Counter(
         tuple(task_cells.cell(task, row, column) for column in columns)
