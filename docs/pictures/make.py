@@ -44,6 +44,18 @@ def trained_to(window, name, epoch):
     wait(window)
 
 
+def lesson(window):
+    window.presenter.toggle()
+    window.teacher.begin("optimisers")
+    for _ in range(3):
+        window.teacher.next()
+        window.session.set_speed("max")
+        wait(window)
+    take(window, "lesson")
+    window.teacher.end()
+    window.presenter.toggle()
+
+
 def inside_the_layers(window):
     session, stage = window.session, window.stage
     for name, epoch, view, picture in (
@@ -165,13 +177,7 @@ def main(folder):
     take(window, "gallery", gallery)
     gallery.close()
 
-    window.teacher.begin("ring")
-    for _ in range(3):
-        window.teacher.next()
-        window.session.set_speed("max")
-        wait(window)
-    take(window, "lesson")
-    window.teacher.end()
+    lesson(window)
 
     iris = files.example("iris").setup.task
     rows = [
