@@ -56,7 +56,7 @@ def locked(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "open", refusing(os.open))
     monkeypatch.setattr(os, "mkdir", refusing(os.mkdir))
     monkeypatch.setattr("tempfile._get_candidate_names", endless)
-    monkeypatch.setattr("tempfile._O_TMPFILE_WORKS", False)
+    monkeypatch.setattr("tempfile._O_TMPFILE_WORKS", False, raising=False)  # Linux only.
     yield folder
     assert len(refused) == 1
 
