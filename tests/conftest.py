@@ -6,6 +6,8 @@ import pytest
 from nnviz.engine.blas import one_blas_thread
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if os.name == "nt":  # With no screen, Qt would find no fonts there.
+    os.environ.setdefault("QT_QPA_FONTDIR", os.environ["WINDIR"] + r"\Fonts")
 
 hypothesis.settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True)
 hypothesis.settings.load_profile("quick")

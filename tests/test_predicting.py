@@ -6,6 +6,7 @@ import json
 import re
 import runpy
 import shutil
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -163,6 +164,14 @@ def test_no_cell_is_a_formula_under_either_separator(nnviz, separator):
         assert not [cell for cell in cells if re.match(r'[\s"]*([=@]|[-+]\D)', cell)]
 
 
+def link(name, target):
+    with suppress(OSError):
+        Path(name).symlink_to(target)
+    if not Path(name).is_symlink():
+        pytest.skip("Windows lets only administrators make links, and Wine makes none.")
+    return Path(name)
+
+
 @pytest.mark.parametrize("way", ["itself", "link", "moved", "renamed", "edited"])
 def test_no_output_replaces_the_training_table(nnviz, tmp_path, way):
     nnviz(f"train {tmp_path / 'hues.csv'} -o m.nnviz --epochs 0")
@@ -170,8 +179,8 @@ def test_no_output_replaces_the_training_table(nnviz, tmp_path, way):
     Path("sub").mkdir()
     table = Path("sub/../hues.csv")
     if way == "link":
-        (table := Path("link.csv")).symlink_to("hues.csv")
-        Path("link.nnviz").symlink_to("hues.csv")
+        table = link("link.csv", "hues.csv")
+        link("link.nnviz", "hues.csv")
         assert "would replace" in nnviz("train m.nnviz -o link.nnviz", status=2)
     elif way != "itself":
         table = table.rename("other.csv" if way == "renamed" else "sub/hues.csv")
@@ -185,11 +194,11 @@ def test_no_output_replaces_the_training_table(nnviz, tmp_path, way):
 
 def test_no_output_replaces_an_input_but_an_old_output_may_go(nnviz):
     nnviz("train hues.csv -o m.nnviz --epochs 0")
-    Path("link.py").symlink_to("m.nnviz")
-    assert "being read" in nnviz("export m.nnviz link.py", status=2)
     assert "being read" in nnviz("predict m.nnviz hues_new.csv -o ./hues_new.csv", status=2)
     for _ in range(2):
         nnviz("export m.nnviz out.csv --what history")
+    link("link.py", "m.nnviz")
+    assert "being read" in nnviz("export m.nnviz link.py", status=2)
 
 
 def test_the_command_line_takes_the_encoding_and_the_decimal_mark(nnviz):

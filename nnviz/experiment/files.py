@@ -226,6 +226,8 @@ def naming(verb: str, path: Path) -> Iterator[None]:
     """Say in any error which file it is about."""
     try:
         yield
+    except FileNotFoundError:  # Windows has several wordings for this.
+        raise InputError(f"Cannot {verb} {path}: No such file or directory.") from None
     except OSError as error:
         raise InputError(f"Cannot {verb} {path}: {error.strerror}.") from None
     except InputError as error:

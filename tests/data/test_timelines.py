@@ -1,6 +1,7 @@
 """Dated tables. Each is written from known moments, so the right order and holes are known."""
 
 import random
+import re
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
@@ -42,7 +43,7 @@ FORMS = [
     ("when", HOURS, "%Y/%m/%d %H:%M UTC"),
     ("when", HOURS, lambda t: in_some_zone(t).isoformat()),
     ("when", HOURS, lambda t: f"{in_some_zone(t):%d/%m/%Y %H:%M %z}"),
-    ("时间", HOURS, lambda t: f"{t:%Y年%m月%d日} {'上下'[t.hour // 12]}午{t:%I:%M}"),
+    ("时间", HOURS, lambda t: f"{t:%Y}年{t:%m}月{t:%d}日 {'上下'[t.hour // 12]}午{t:%I:%M}"),
     ("date;time", HOURS, "%d/%m/%Y;%H:%M"),
     ("time;date", HOURS, "%I:%M %p;%Y-%m-%d"),
     ("date;hour", HOURS, "%Y-%m-%d;%H"),
@@ -87,8 +88,13 @@ FORMS = [
 ]
 
 
+def written_as(form):
+    """One field at a time, since on Windows `strftime` loses the letters that its locale lacks."""
+    return lambda moment: re.sub(r"%\w", lambda field: moment.strftime(field[0]), form)
+
+
 def table(header, moments, form, rows=None):
-    write = form if callable(form) else lambda moment: moment.strftime(form)
+    write = form if callable(form) else written_as(form)
     rows = range(len(moments)) if rows is None else rows
     return "\n".join([f"{header};level", *(f"{write(moments[n])};{n}.5" for n in rows)])
 

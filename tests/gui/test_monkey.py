@@ -84,7 +84,9 @@ class Monkey(Driver):
             self.has_let_go |= button.text() == "Discard"
         elif isinstance(dialog, QFileDialog) and self.random.random() < 0.7:
             dialog.findChild(QLineEdit, "fileNameEdit").setText(str(self.some_file()))
-            QTimer.singleShot(0, dialog, dialog.accept)  # It may ask a question of its own.
+            # Later, since it may ask a question of its own. By then another reply may have closed
+            # it, and Qt crashes if a closed dialog is deleted while it asks.
+            QTimer.singleShot(0, dialog, lambda: dialog.isVisible() and dialog.accept())
         elif dialog:
             dialog.reject()
         elif menu:
