@@ -25,6 +25,7 @@ from nnviz.problems import InputError
 pytestmark = pytest.mark.usefixtures("qapp")
 
 NUMBER = r"(-?\d+(?:\.\d+)?)"
+PLAIN_SIGNS = str.maketrans({"−": "-", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl"})  # Some fonts join letters.
 ROWS = [[1234.5, 0.0031], [2871.2, -0.0077], [-950.3, 0.0052], [410.9, 0.0013]]
 NUMBERS = {"kind": "regression", "inputs": ROWS, "targets": [[170.3], [-45.1], [88.8], [12.9]]}
 TWO = {"kind": "classification", "inputs": ROWS, "labels": [0, 1, 1, 0]}
@@ -53,7 +54,7 @@ def layer(activation, neurons, **more):
 def printed(path):
     """A PDF's text, without its spaces."""
     text = "".join(page.extract_text() for page in PdfReader(path).pages)
-    return re.sub(r"[\s\u200e]", "", text).replace("−", "-")
+    return re.sub(r"[\s\u200e]", "", text).translate(PLAIN_SIGNS)
 
 
 def by_hand(text):
