@@ -1,12 +1,12 @@
 """Training a run a slice at a time. How it is sliced never changes what it learns."""
 
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from nnviz.clock import work_time
 from nnviz.engine import routes
 from nnviz.engine.arrays import Array
 from nnviz.engine.optimizers import SGD
@@ -105,10 +105,10 @@ class Trainer:
         ahead = [event.epoch for event in run.events] + [state.epoch for state in run.keyframes]
         until = min(until, run.epoch + max(epochs, 1), *(e for e in ahead if e > run.epoch))
 
-        began = time.thread_time()
+        began = work_time()
         records = self._train((run.epoch, until), part, target_error)
         passes = int(records[-1, EPOCH]) - run.epoch if len(records) else 1
-        self._stopwatch.note(passes * -(-(part[1] - part[0]) // batch), time.thread_time() - began)
+        self._stopwatch.note(passes * -(-(part[1] - part[0]) // batch), work_time() - began)
 
         self._row = part[1] % rows
         if len(records) and _is_finite(records):

@@ -1,6 +1,5 @@
 """What if one setting were different? Each variant is trained from the same starts."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nnviz.clock import work_time
 from nnviz.data.tasks import ClassificationTask, TextTask
 from nnviz.engine import activations, initial, optimizers, schedules
 from nnviz.engine.arrays import Integers
@@ -238,11 +238,11 @@ def trial(start: Run, repeat: int) -> Iterator[Outcome | None]:
     seed = (start.setup.training.seed + repeat) % 2**32
     run = edits.new_weights(start, seed) if repeat else start
     Trainer(run).warm_up()  # Compiling is no part of the time taken.
-    seconds, reported, since = 0.0, 0.0, time.thread_time()
+    seconds, reported, since = 0.0, 0.0, work_time()
     for run in slices(run, goal(run, None)):  # noqa: B020
-        seconds += time.thread_time() - since
+        seconds += work_time() - since
         is_due = seconds > reported + SECONDS_APART
         reported = seconds if is_due else reported
         yield Outcome.of(run, seconds, finished=False, keep=not repeat) if is_due else None
-        since = time.thread_time()
+        since = work_time()
     yield Outcome.of(run, seconds, keep=not repeat)

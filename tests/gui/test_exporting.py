@@ -1,3 +1,4 @@
+import os
 import re
 from xml.etree import ElementTree
 
@@ -15,6 +16,8 @@ from nnviz.experiment.trainer import trained
 from nnviz.export.formats import FORMATS
 from nnviz.gui.exports.pictures import picture, scene_of
 from nnviz.gui.toolkit.theme import GAP
+
+MARKED_FILE = "&amp;a.nnviz" if os.name == "nt" else "<b>&a.nnviz"  # Windows forbids < in a name.
 
 
 def pixels(image):
@@ -88,8 +91,8 @@ def test_each_kind_of_picture_and_the_clipboard(ui, tmp_path):
 
 def test_names_stay_text(ui, tmp_path):
     task = regression(inputs=len(NAMES), targets=1, input_names=NAMES, target_names=["<i>y"])
-    files.save(edits.with_about(typed(task), notes="<h1>Hi</h1>"), tmp_path / "<b>&a.nnviz")
-    ui.open(tmp_path / "<b>&a.nnviz")
+    files.save(edits.with_about(typed(task), notes="<h1>Hi</h1>"), tmp_path / MARKED_FILE)
+    ui.open(tmp_path / MARKED_FILE)
     assert ui.message == "<h1>Hi</h1>"
     export(ui, tmp_path / "a.svg", "Picture", "All Views")
     texts = {text.strip() for text in ElementTree.parse(tmp_path / "a.svg").getroot().itertext()}
@@ -195,8 +198,8 @@ def test_an_animation_can_be_cancelled_or_closed_on(ui, tmp_path):
 
 def test_no_label_or_tooltip_reads_a_name_as_markup(ui, tmp_path):
     task = classification(input_names=["<b>x", "<b>y"], labels=["<b>a", "<b>b", "<b>c"] * 10)
-    files.save(trained(typed(task), 3), tmp_path / "<b>.nnviz")
-    ui.open(tmp_path / "<b>.nnviz")
+    files.save(trained(typed(task), 3), tmp_path / MARKED_FILE)
+    ui.open(tmp_path / MARKED_FILE)
     for panel in ui.window.stage.panels:
         for view in reversed([view for view in panel.views if view.suits(ui.run.setup)]):
             ui.view(view.title)

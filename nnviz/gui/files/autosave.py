@@ -7,7 +7,6 @@ import errno
 import os
 import re
 import shutil
-import time
 import uuid
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
@@ -18,6 +17,7 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer, Slot
 from PySide6.QtWidgets import QMenu
 
+from nnviz.clock import work_time
 from nnviz.experiment import files
 from nnviz.experiment.run import Run
 from nnviz.experiment.undo import Work
@@ -202,7 +202,7 @@ class Autosave(QObject):
 
 
 def _timed(writes: Iterable[Callable[[], None]]) -> float:
-    began = time.thread_time()
+    began = work_time()
     for write in writes:
         write()
-    return time.thread_time() - began
+    return work_time() - began

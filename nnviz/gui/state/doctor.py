@@ -1,11 +1,11 @@
 """The doctor in the window: when it looks at the run, and which finding is on show."""
 
-import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal, Slot
 
+from nnviz.clock import work_time
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.background import Background
@@ -27,8 +27,8 @@ class Visit(NamedTuple):
 
 
 def visit(run: Run) -> Iterator[Visit]:
-    began = time.thread_time()
-    yield Visit(run, diagnose(run), time.thread_time() - began)
+    began = work_time()
+    yield Visit(run, diagnose(run), work_time() - began)
 
 
 class Doctor(QObject):
