@@ -10,7 +10,7 @@ from PySide6.QtGui import QFontMetricsF, QImage, QPainter
 from PySide6.QtWidgets import QTextBrowser
 
 from nnviz.gui.toolkit.theme import GAP, Look
-from nnviz.gui.views.worksheet.typeset import SET_AT, outline_of
+from nnviz.gui.views.worksheet.typeset import SET_AT, outline_of, smallest_share
 from nnviz.insight.lesson.markup import as_code, as_html
 
 TYPE_SIZE = 14
@@ -79,7 +79,8 @@ class LessonPage(QTextBrowser):
     def _formula(self, latex: str, is_apart: bool, colour: str) -> str:
         if len(latex) > LONGEST_FORMULA or MACROS.search(latex):
             return as_code(latex)
-        name = f"formula:{hash((latex, is_apart, colour, self.look.px(TYPE_SIZE)))}."
+        sizes = self.look.px(TYPE_SIZE), self.look.is_presenting
+        name = f"formula:{hash((latex, is_apart, colour, sizes))}."
         if name not in self._formulas:
             try:
                 self._formulas[name] = self._picture(latex, is_apart, colour)
@@ -90,10 +91,12 @@ class LessonPage(QTextBrowser):
 
     def _picture(self, latex: str, is_apart: bool, colour: str) -> QImage:
         style = "" if is_apart else r"\textstyle "
-        font, outline = self.look.font(TYPE_SIZE), outline_of(style + latex, colour)
+        font = self.look.font(TYPE_SIZE)
+        type_size = 1.1 * font.pixelSize()
+        outline = outline_of(style + latex, colour, smallest_share(self.look, type_size))
         view = outline.viewBoxF()
         widest, tallest = self.look.px(232), 8 * font.pixelSize()
-        zoom = min(1.1 * font.pixelSize() / SET_AT, widest / view.width(), tallest / view.height())
+        zoom = min(type_size / SET_AT, widest / view.width(), tallest / view.height())
         # Qt puts a picture's middle this far above the baseline, so it gets margins to suit.
         middle = QFontMetricsF(font).xHeight() / 4
         top, bottom = zoom * view.top() + middle, zoom * view.bottom() + middle

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
 from nnviz.gui.toolkit.theme import GAP, Look
 from nnviz.gui.toolkit.widgets import painting
-from nnviz.gui.views.worksheet.typeset import FormulaLayout
+from nnviz.gui.views.worksheet.typeset import FormulaLayout, smallest_share
 from nnviz.insight.worksheet.notation import KEY, Equation
 from nnviz.insight.worksheet.pages import Page
 
@@ -63,7 +63,9 @@ class PageView(QAbstractScrollArea):
         self.viewport().update()
         width = self.width() - self.look.px(12)  # Whether or not the scroll bar shows.
         size = min(max(min(width / 30, self.height() / 18), self.look.px(18)), 34)
-        flow = self._flow = FormulaLayout(1.5 * GAP, GAP, width - GAP)
+        flow = self._flow = FormulaLayout(
+            1.5 * GAP, GAP, width - GAP, smallest_share(self.look, size)
+        )
         if page.formulas:
             flow.add("\n".join(page.formulas), size, (theme.ink, theme.ink), gap=2 * size)
         self._banner = QRectF(0, 0, width, flow.bottom + GAP / 2 if page.formulas else 0)

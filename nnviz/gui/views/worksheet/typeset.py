@@ -8,7 +8,10 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 from PySide6.QtSvg import QSvgRenderer
 
+from nnviz.gui.toolkit.theme import SMALLEST_PRESENTED, Look
+
 SET_AT = 24  # Pieces are outlines, so one size serves for all.
+SMALLEST_SHARE = 0.3  # Of a formula's size of type, for a subscript of a subscript.
 
 
 class Placed(NamedTuple):
@@ -16,12 +19,18 @@ class Placed(NamedTuple):
     box: QRectF
 
 
+def smallest_share(look: Look, size: float) -> float:
+    """How far subscripts and fractions may shrink, in a formula whose type has this size."""
+    return min(look.px(SMALLEST_PRESENTED) / size, 1) if look.is_presenting else SMALLEST_SHARE
+
+
 @lru_cache(maxsize=512)
-def outline_of(latex: str, colour: str) -> QSvgRenderer:
+def outline_of(latex: str, colour: str, smallest: float) -> QSvgRenderer:
     """Its view box has the baseline at y = 0."""
     import ziamath  # Loading its font takes a moment, which the first screen should not wait for.
 
     ziamath.config.svg2 = False  # Qt does not draw SVG 2's symbols.
+    ziamath.config.minsizefraction = smallest
     # Or else it spaces a number's sign as a subtraction, and ∂ as an operator.
     tight = re.sub(r"(?<=[=(])\s*-|\\partial", r"{\g<0>}", latex)
     return QSvgRenderer(ziamath.Latex(tight, SET_AT, color=colour).svg().encode())
@@ -30,7 +39,10 @@ def outline_of(latex: str, colour: str) -> QSvgRenderer:
 class FormulaLayout:
     """Sets formulas one under another. `end` is on the baseline, just after the latest piece."""
 
-    def __init__(self, left: float, top: float, right: float) -> None:
+    def __init__(
+        self, left: float, top: float, right: float, smallest: float = SMALLEST_SHARE
+    ) -> None:
+        self.smallest = smallest
         self.left, self.bottom, self.right = left, top, right
         self.placed: list[Placed] = []
         self.end = QPointF(left, top)
@@ -38,8 +50,8 @@ class FormulaLayout:
     def add(self, latex: str, size: float, colours: tuple[str, str], gap: float = 0) -> None:
         """The last piece, the answer, has the second colour. A `gap` parts separate formulas."""
         *working, answer = latex.replace("\n", "\n{}").split("\n")  # {} keeps a sign's spacing.
-        outlines = [outline_of(piece, colours[0]) for piece in working]
-        outlines.append(outline_of(answer, colours[1]))
+        outlines = [outline_of(piece, colours[0], self.smallest) for piece in working]
+        outlines.append(outline_of(answer, colours[1], self.smallest))
         line: list[Placed] = []
         x, indent = self.left, self.left + (0 if gap else 1.5 * size)
         for outline in outlines:
