@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 from nnviz.experiment.run import Run
 from nnviz.gui.state.doctor import Doctor
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.theme import GAP, as_text
+from nnviz.gui.toolkit.theme import GAP, SMALLEST_PRESENTED, as_text
 from nnviz.gui.toolkit.widgets import Button, Card, column, label, row
 from nnviz.insight.doctor.finding import Finding
 from nnviz.insight.scores import early_stopping_note, stopped_early
@@ -176,7 +176,10 @@ class Strip(Card):
         self.icon.setPixmap(look.icon(*icon).pixmap(look.px(20)))
         self.text.setText(" ".join(message.text.split()))
         self.text.setToolTip(as_text(message.text))
-        self.icon.setFixedHeight(look.px(42))
+        # Two lines of the smallest type, since a presentation needs the room for its picture.
+        small = f"font-size: {look.px(SMALLEST_PRESENTED)}px"
+        self.text.setStyleSheet(small if look.is_presenting else "")
+        self.icon.setFixedHeight(look.px(29 if look.is_presenting else 42))
         self.reason.setContentsMargins(look.px(20) + GAP, 0, 0, GAP)
         while (item := self.buttons.takeAt(0)) and (button := item.widget()):
             button.hide()

@@ -9,6 +9,7 @@ from nnviz.gui.panels.stage import Stage
 from nnviz.gui.teaching.taught_settings import TaughtSettings
 from nnviz.gui.teaching.teacher import Teacher
 from nnviz.gui.toolkit.appearance import Appearance
+from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import column
 
 
@@ -43,6 +44,11 @@ class Presenter(QObject):
         # Flattened, since a hidden menu bar would not open its menus for Alt and a letter.
         window.menuBar().setMaximumHeight(0 if self.is_on else window.maximumHeight())
         window.setWindowState(Qt.WindowState.WindowFullScreen if self.is_on else self._state_before)
+        if (centre := window.centralWidget()) and (layout := centre.layout()):
+            # The picture gets what the margins spare.
+            top, bottom = (0, 0) if self.is_on else (GAP // 2, GAP)
+            layout.setContentsMargins(GAP, top, GAP, bottom)
+            layout.setSpacing(GAP // 2 if self.is_on else GAP)
         self.appearance.present(self.is_on)
 
     def escape(self) -> None:
