@@ -18,6 +18,7 @@ from nnviz.insight.worksheet.update import StepKind, WorksheetStep
 
 Align = Qt.AlignmentFlag
 NEURON_VALUES = {StepKind.SUMS: "z", StepKind.ACTIVATIONS: "a", StepKind.DELTAS: "δ"}
+TAG_MARGINS = 8
 
 
 class StepDiagram(DiagramView):
@@ -148,20 +149,32 @@ class StepDiagram(DiagramView):
             is_now, values = self.step == WorksheetStep(kind, k), self.values(kind, k)
             if kind is StepKind.ACTIVATIONS and radius >= px(15):  # They are in the discs.
                 continue
+            is_beside = is_now and diagram.pitches[level] >= px(14)
+            if not (self._is_roomy(level) or is_beside):
+                continue
+            texts = [
+                f"{letter} {'?' if values is None else figure(values[n])}" for n in range(size)
+            ]
             if self._is_roomy(level):
                 offset = QPointF(0, (radius + px(11)) * (-1 if kind is StepKind.SUMS else 1))
-            elif is_now and diagram.pitches[level] >= px(14):
-                is_left = kind is StepKind.DELTAS or level == len(diagram.sizes) - 1
-                offset = QPointF((radius + px(40)) * (-1 if is_left else 1), 0)
             else:
-                continue
-            for neuron in range(size):
-                text = f"{letter} {'?' if values is None else figure(values[neuron])}"
+                is_left = kind is StepKind.DELTAS or level == len(diagram.sizes) - 1
+                width = max(map(painter.fontMetrics().horizontalAdvance, texts)) + TAG_MARGINS
+                offset = self._beside(level, -1 if is_left else 1, width)
+            for neuron, text in enumerate(texts):
                 self._tag(painter, diagram.centre(level, neuron) + offset, text, is_now)
+
+    def _beside(self, level: int, side: int, width: float) -> QPointF:
+        """A tag's offset. Where room is short, it covers its own neuron and not the next layer."""
+        diagram, gap = self.diagram, self.look.px(3)
+        farthest = diagram.stride - diagram.radii[level + side] - gap - width / 2
+        return QPointF(side * min(diagram.radii[level] + gap + width / 2, max(farthest, 0)), 0)
 
     def _tag(self, painter: QPainter, centre: QPointF, text: str, is_now: bool) -> None:
         theme = self.look.theme
-        box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 8, self.look.px(15))
+        box = QRectF(
+            0, 0, painter.fontMetrics().horizontalAdvance(text) + TAG_MARGINS, self.look.px(15)
+        )
         box.moveCenter(centre)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(theme.accent if is_now else theme.card))
