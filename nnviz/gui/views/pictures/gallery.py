@@ -189,13 +189,17 @@ class Gallery(Pages):
         side = min(area.width() / 4, area.height() / 2)
         self.close_up.place(area.adjusted(area.width() - side, -look.px(4), 0, 0))
         self.area = area = area.adjusted(0, 0, -side - GAP, 0)
-        lines = min(max(round(area.height() / look.px(62)), 1), 7)
-        self.tile = self.tile_for(run, max(area.height() / lines - look.px(17), 8))
         names = task.classes[:64] if isinstance(task, ClassificationTask) else ["−0.000"]
+        pair = max(self._width_of(f"{name} → {name}") for name in names)
+        # Long names take a line each.
+        self.has_two_lines = isinstance(task, ClassificationTask) and pair > look.px(48)
+        second = look.px(13) if self.has_two_lines else 0
+        lines = min(max(round(area.height() / (look.px(62) + second)), 1), 7)
+        self.tile = self.tile_for(run, max(area.height() / lines - look.px(17) - second, 8))
         caption = min(max(self._width_of(f"→ {name}") for name in names), look.px(96))
         overhang = max(caption - self.tile[0], 0)  # Of a caption that is wider than its picture.
         self.area = area.adjusted(overhang / 2, 0, 0, 0)
-        self.pitch = self.tile[0] + overhang + look.px(4), self.tile[1] + look.px(16)
+        self.pitch = self.tile[0] + overhang + look.px(4), self.tile[1] + look.px(16) + second
 
     def _width_of(self, caption: str) -> int:
         return QFontMetrics(self.look.font(11)).horizontalAdvance(caption)
@@ -223,15 +227,20 @@ class Gallery(Pages):
         width = self.pitch[0] - look.px(2)
         for tile, number in enumerate(self.shown.tolist()):
             text, is_wrong = answer_text(run, run.answers.outputs[number]), False
+            lines = [text]
             if isinstance(task, ClassificationTask):
                 is_wrong = run.answers.classes[number] != task.class_numbers[number]
                 if is_wrong:
                     both = f"{task.labels[number]} → {text}"
-                    text = both if self._width_of(both) <= width else f"→ {text}"
+                    if self.has_two_lines:
+                        lines = [str(task.labels[number]), f"→ {text}"]
+                    else:
+                        lines = [both if self._width_of(both) <= width else f"→ {text}"]
             box = self.mosaic.tile_box(tile)
             painter.setPen(QColor(look.theme.alarm if is_wrong else look.theme.muted))
             under = QRectF(box.center().x() - width / 2, box.bottom(), width, look.px(14))
-            write(painter, look, under, text, CENTRE, 11)
+            for down, line in enumerate(lines):
+                write(painter, look, under.translated(0, down * look.px(13)), line, CENTRE, 11)
 
     def describe(self, point: QPointF) -> str:
         found = self.row_at(point)
