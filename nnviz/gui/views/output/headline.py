@@ -128,7 +128,7 @@ class Headline(Drawing):
                 return [value, true]
             return [
                 value._replace(note=f"usual error {figure(test.error)}"),
-                true._replace(note=f"repeating errs {figure(test.baseline_error)}"),
+                true._replace(note=f"guessing's error {figure(test.baseline_error)}"),
             ]
         if test is None:
             note = (
@@ -136,10 +136,10 @@ class Headline(Drawing):
             )
             return [value, Result("Usual error", "–", theme.ink, note)]
         low, high = (_value_text(ends[0]) for ends in forecast_range(run, test))
-        repeating = f"repeating errs {figure(test.baseline_error)}"
+        guessing = f"guessing {figure(test.baseline_error)}"
         return [
             value._replace(note=f"80 %: {low} to {high}"),
-            Result("Usual error", figure(test.error), theme.ink, repeating),
+            Result("Usual error", figure(test.error), theme.ink, guessing),
         ]
 
     def answer(self, run: Run) -> str | None:
@@ -205,6 +205,7 @@ class Headline(Drawing):
             else:
                 lines.append("Guessing: always answering the training rows' mean")
         if test := self.backtester.answer(run):
+            lines.append("Guessing: always repeating the last value")
             lines.append(f"Usual error of repeating the last value: {figure(test.baseline_error)}")
         if answer := self.answer(run):
             lines.append(f"Answer to your input: {answer}")
