@@ -69,6 +69,11 @@ def test_a_column_of_percentages_stays_one(nnviz):
     assert "could be 0.5% or 50%" in nnviz("predict m.nnviz --input=0.5,5", status=2)
     script, model = exported(nnviz)
     assert script([[50, 5], ["50%", "5"]])[:, 0] == pytest.approx([right] * 2)
+    assert script([[0.5, 5], ["50%", 5]])[:, 0] == pytest.approx([right] * 2)
+    for cells in ("0.5", "50", "70"), ("0.5", "0.7", "0.5%"):
+        table = "attendance,hours" + "".join(f"\n{cell},5" for cell in cells)
+        said = answers(nnviz, table=table)
+        assert script([[cell, 5] for cell in cells])[:, 0] == pytest.approx(said)
     assert model(np.array([[50.0, 5]])).item() == pytest.approx(right)
     task = files.load(Path("m.nnviz")).setup.task
     assert (task_cells.cell(task, 0, 0), task_cells.with_cell(task, 0, 0, "7").inputs[0, 0]) == (

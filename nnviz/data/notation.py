@@ -101,9 +101,14 @@ def size_of(numbers: Array) -> float:
     return float(np.median(sizes)) if len(sizes) else 0.0
 
 
+def largest_fraction(percentages: Array) -> float:
+    """Beside these percentages, how large numbers with no % sign can be and still be fractions."""
+    return min(1, 10 * size_of(percentages))
+
+
 def are_fractions(bare: Array, percentages: Array) -> bool:
     """Do numbers with no % sign mean 0.5 for 50%, as a workbook's do? Otherwise 50 means 50%."""
-    return 0 < size_of(bare) <= min(1, 10 * size_of(percentages))
+    return 0 < size_of(bare) <= largest_fraction(percentages)
 
 
 def typed_number(text: str, name: str, notation: Notation, column: Array) -> float:

@@ -2,15 +2,16 @@
 
 from typing import NamedTuple
 
+from nnviz.data.notation import largest_fraction
 from nnviz.data.numbers import GAPS
-from nnviz.data.task_cells import name_of
+from nnviz.data.task_cells import name_of, numbers_in
 from nnviz.data.tasks import Task
 
 COLUMNS = '''\
 def columns(name, cells):
     """A column of numbers, or for one of names a 1 or a 0 for each category."""
     if name not in CATEGORIES:
-        return np.array([number(name, cell) for cell in cells])
+        return numbers(name, cells)
     meant = [category(name, cell) for cell in cells]
     flags = np.array([[found == known for known in CATEGORIES[name]] for found in meant])
     return np.where(flags.any(axis=1, keepdims=True), flags, np.nan)'''
@@ -33,8 +34,19 @@ def plain(name):
     return " ".join(name.replace("_", " ").split()).rstrip(".")'''
 
 NUMBER = '''\
+def numbers(name, cells):
+    """In a column of percentages 50 is 50 %, and so is 0.5 among fractions, as in a workbook."""
+    values = np.array([number(name, cell) for cell in cells])
+    if name not in LARGEST_FRACTIONS:
+        return values
+    is_bare = np.array(["%" not in str(cell) for cell in cells])
+    sizes = np.abs(values[is_bare & (np.abs(values) > 0)])
+    are_fractions = len(sizes) > 0 and np.median(sizes) <= LARGEST_FRACTIONS[name]
+    return np.where(is_bare & are_fractions, values, values / 100)
+
+
 def number(name, cell):
-    """Text may be written as in the training table. In a column of percentages, 50 is 50 %."""
+    """Text may be written as in the training table."""
     unit = UNITS.get(name, "")
     if cell is None or str(cell).strip().lower() in MISSING:
         return np.nan
@@ -46,7 +58,7 @@ def number(name, cell):
             cell = float(digits)
         except ValueError:
             raise ValueError(f"{cell!r} is not a number of {unit or name}.") from None
-    return cell / 100 if unit == "%" else float(cell)'''
+    return float(cell)'''
 
 
 class CellReading(NamedTuple):
@@ -63,6 +75,11 @@ def cell_reading(task: Task) -> CellReading:
         "CATEGORIES": {column: list(names) for column, names in named if names},
         "UNITS": {c: task.units[name] for c, name in read_from.items() if name in task.units},
         "MARKS": {c: task.marks[name] for c, name in read_from.items() if name in task.marks},
+        "LARGEST_FRACTIONS": {
+            column: largest_fraction(numbers_in(task, k))
+            for k, column in enumerate(task.columns)
+            if task.units.get(read_from[column]) == "%"
+        },
     }
     if not any(tables.values()):
         return CellReading()
