@@ -64,13 +64,13 @@ def route_for(net: Network, rule: Rule) -> Route:
     return plain if is_plain(net, rule) else compiled()
 
 
-def compile_answers(net: Network, writes: bool = False) -> None:
+def compile_answers(net: Network, many_steps: bool = False) -> None:
     """Where compiled code answers many times sooner than NumPy.
 
-    NumPy has to copy every patch of a picture. A network that `writes` answers one row at a time,
-    with several calls for each of its steps.
+    NumPy has to copy every patch of a picture, and makes several calls for each step in time.
+    That tells where there are `many_steps` to answer, as in writing a text.
     """
-    pays = net.has_patches or (writes and net.has_steps)
+    pays = net.has_patches or (many_steps and net.has_steps)
     if pays and not always_plain and net.kind_names not in _answers_compiled:
         no_rows = np.zeros((0, 0))
         compiled().answer(net, np.zeros(0), buffers_for(net, 1), no_rows, no_rows, no_rows)

@@ -27,6 +27,7 @@ SLICE_SECONDS = 0.012
 KEYFRAMES = 256
 KEYFRAME_BYTES = 32_000_000
 NO_TARGET = -np.inf
+SLOW_ANSWERS = 10_000_000  # From this many rows × cost, answering would hold the window up.
 
 
 class Stop(NamedTuple):
@@ -119,7 +120,8 @@ class Trainer:
     def warm_up(self) -> None:
         """Train no epochs, so that any compiling is done before the user presses Play."""
         self._train((0, 0), (0, 0), NO_TARGET)
-        routes.compile_answers(self._setup.net, writes=self._setup.task.is_text)
+        many_steps = self._setup.task.is_text or self._setup.answering_cost > SLOW_ANSWERS
+        routes.compile_answers(self._setup.net, many_steps)
 
     def error_with(self, parameters: Array, examples: Examples) -> float:
         """The training error that other weights would give. Nothing is learned."""

@@ -268,7 +268,7 @@ class Session(QObject):
     @Slot(object)
     def _show(self, snapshot: Snapshot) -> None:
         # It fires after the painting that this frame is about to ask for, when the next is due.
-        self._frame.start(int(1000 * FRAME_SECONDS) - 1)
+        self._frame.start(max(int(1000 * (FRAME_SECONDS - snapshot.answering_seconds)) - 1, 1))
         if snapshot.job is self._job:
             self._take(snapshot)
 

@@ -4,15 +4,14 @@ import math
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QObject, QThread, Signal
 
 from nnviz.experiment.run import Run
-from nnviz.experiment.trainer import Stop, Trainer
+from nnviz.experiment.trainer import SLOW_ANSWERS, Stop, Trainer
 
 FRAME_SECONDS = 1 / 62.5
-SLOW_ANSWERS = 10_000_000  # From this many rows × cost, answering would hold the window up.
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +29,7 @@ class Snapshot:
     job: Job  # By which the window knows a stale snapshot.
     run: Run
     done: bool
+    answering_seconds: float = 0.0  # The next one will probably take as long to arrive.
 
 
 class Worker(QThread):
@@ -169,7 +169,8 @@ class Worker(QThread):
 
     def _answer_and_send(self, snapshot: Snapshot) -> None:
         """On a third thread, so that neither training nor the window waits for the answers."""
+        began = time.perf_counter()
         try:
             snapshot.run.answers.prepare()
         finally:
-            self.trained.emit(snapshot)
+            self.trained.emit(replace(snapshot, answering_seconds=time.perf_counter() - began))

@@ -29,6 +29,7 @@ MOST_LISTED = 1000  # Of more weights than this, any can still be chosen in the 
 DEEPEST = 0.7  # The tint of the lowest error, on which the path must still show.
 DEEPEST_IN_A_RACE = 0.3  # Paths of all colours must show on it.
 SECONDS_APART = 0.25  # Between the maps of a run that is on the move.
+SECONDS_APART_IN_A_RACE = 0.6  # Its axes hold still, and each new map redraws every path.
 
 
 class LandscapePlot(Plot):
@@ -152,7 +153,8 @@ class LandscapePlot(Plot):
         (state, was_rough), rough = self._asked, self.session.busy or self.comparison.busy
         if state is run.state and (rough or not was_rough):
             return
-        is_early = time.perf_counter() < self._asked_at + SECONDS_APART
+        apart = SECONDS_APART_IN_A_RACE if self.race.racers else SECONDS_APART
+        is_early = time.perf_counter() < self._asked_at + apart
         if was_rough and rough and (self.background.busy or is_early):
             if not self._later.isActive():
                 self._later.start()
