@@ -216,7 +216,7 @@ def main(folder):
     window.session.set_views(views.but(settings=("learning_rate", "optimizer")))
     window.presenter.toggle()
     take(window, "presenting")
-    window.close()
+    window.session.close()  # Closing the window would ask whether to save the pins.
 
 
 if __name__ == "__main__":
