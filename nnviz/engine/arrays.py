@@ -35,6 +35,16 @@ def elementwise(operation: Operation) -> Operation:
     return operation
 
 
+def aligned_zeros(count: int) -> Array:
+    """Zeros that start where a line of the processor's cache does. A line holds eight numbers.
+
+    Compiled loops take up to eight numbers at a time, which is slower if they lie in two lines.
+    """
+    space = np.zeros(count + 7)
+    first = -(space.ctypes.data // space.itemsize) % 8
+    return space[first : first + count]
+
+
 def matrix(array: NDArray[Any], start: int, rows: int, columns: int) -> NDArray[Any]:
     """A stretch of an array's numbers, seen as a matrix (rows × columns). Nothing is copied."""
     return array.ravel()[start : start + rows * columns].reshape(rows, columns)

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnviz.engine import activations, kinds
-from nnviz.engine.arrays import Array, Integers, Mask, matrix
+from nnviz.engine.arrays import Array, Integers, Mask, aligned_zeros, matrix
 from nnviz.engine.layer import Connections, LayerLayout, Settings, Shape, Signals
 from nnviz.problems import InputError, check_limit
 
@@ -170,8 +170,8 @@ class Buffers(NamedTuple):
 
 
 def buffers_for(net: Network, chunk_size: int) -> Buffers:
-    z, a, delta, spare = np.zeros((4, chunk_size * net.signal_count))
-    return Buffers(chunk_size, z, a, delta, spare, np.zeros(chunk_size * net.scratch_count))
+    z, a, delta, spare = (aligned_zeros(chunk_size * net.signal_count) for _ in range(4))
+    return Buffers(chunk_size, z, a, delta, spare, aligned_zeros(chunk_size * net.scratch_count))
 
 
 def inputs_in(buffer: Array, layer: LayerLayout, rows: int) -> Array:

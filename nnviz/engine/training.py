@@ -4,7 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnviz.engine.arrays import Array, Integers, copy, matrix, sum_of_squares, take_rows
+from nnviz.engine.arrays import (
+    Array,
+    Integers,
+    aligned_zeros,
+    copy,
+    matrix,
+    sum_of_squares,
+    take_rows,
+)
 from nnviz.engine.chance import scramble
 from nnviz.engine.dropout import dropout_of
 from nnviz.engine.layout import Buffers, Network, buffers_for, inputs_in, outputs_in
@@ -85,11 +93,13 @@ def workspace_for(
         chunk_size = CHUNK_SIZES[0] if has_many_weights else PICTURES_AT_ONCE
     if net.has_steps:  # Each row keeps all its steps, so more rows would not fit the cache.
         chunk_size = CHUNK_SIZES[0]
+    parameters = aligned_zeros(len(initial))
+    parameters[:] = initial
     return Workspace(
-        parameters=initial.copy(),
+        parameters=parameters,
         memory=blank_memory(len(initial)),
         initial=initial,
-        gradient=np.zeros_like(initial),
+        gradient=aligned_zeros(len(initial)),
         followed=np.zeros_like(initial),
         buffers=buffers_for(net, chunk_size),
         targets=np.zeros(chunk_size * net.layers[-1].outputs),

@@ -16,6 +16,7 @@ from numba import njit
 
 from nnviz.engine import routes
 from nnviz.engine.activations import NUMBER, activate, times_slope
+from nnviz.engine.arrays import aligned_zeros
 from nnviz.engine.compiled import calls, lanes, loops
 from nnviz.engine.layout import Buffers
 from nnviz.experiment.trainer import Trainer, trained
@@ -181,3 +182,10 @@ def test_a_new_version_is_not_tripped_by_what_an_old_one_compiled(tmp_path):
     code = "from making import *; from nnviz.experiment.trainer import trained, Renamed"
     code += "; print(trained(typed(regression()), 3).epoch)"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).strip() == b"3"
+
+
+def test_aligned_zeros_start_at_a_line_of_the_cache():
+    for count in (*range(1, 20), 100_000):
+        zeros = aligned_zeros(count)
+        assert zeros.ctypes.data % 64 == 0
+        assert zeros.tolist() == [0.0] * count

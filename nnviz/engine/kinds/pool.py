@@ -64,7 +64,8 @@ def backward(
     if layer.first_input == 0:  # The first layer has no layer before it.
         return
     corners, offsets = table_of(layer, signals.table)
-    clear(signals.dx)
+    if layer.variant == MEAN or corners.size * offsets.size < layer.inputs:
+        clear(signals.dx)  # Otherwise `give_to_maxima` writes every pixel.
     if layer.variant == MAX:
         give_to_maxima(signals.x, corners, offsets, signals.z, signals.delta, signals.dx)
         return
