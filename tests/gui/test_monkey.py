@@ -211,7 +211,7 @@ class Monkey(Driver):
         for work in self.trained[-1:] + self.random.sample(self.trained, len(self.trained) > 0):
             assert any(rewinds_to(run, work.run) for run in self.within_reach())
         run = self.run
-        is_set_by_hand = any(e.epoch == run.epoch and len(e.places) for e in run.events)
+        is_set_by_hand = any(e.epoch == run.epoch and e.sets_weights for e in run.events)
         if run.epoch and is_quick_to_replay(run) and not is_set_by_hand:
             self.trained.append(self.session.work)
 
