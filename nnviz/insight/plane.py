@@ -42,8 +42,8 @@ class Plane:
 
 
 def number_columns(task: Task) -> list[int]:
-    """The inputs that can be an axis. One pixel of a picture says too little."""
-    if isinstance(task, SequenceTask | TextTask) or task.is_pictures:
+    """The inputs that can be an axis. One pixel, or one step of many, says too little."""
+    if isinstance(task, SequenceTask | TextTask) or task.shape:
         return []
     return [k for k, name in enumerate(task.columns) if name not in task.categories]
 
