@@ -25,7 +25,7 @@ SCRIPTS = {
     "doctor": ("The doctor", "--rounds=1", "--seconds=2"),
     "python": ("Python and the command line, in seconds",),
     "pictures": ("Pictures",),
-    "drawing": ("Digits drawn on the pad",),
+    "pad": ("Digits drawn on the pad",),
     "texts": ("Texts",),
     "tables": ("Large tables",),
 }

@@ -28,7 +28,7 @@ from common import (
     wait,
     wait_until,
 )
-from drawing import SIZES, WAYS, spots_on, written
+from pad import SIZES, WAYS, spots_on, written
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget

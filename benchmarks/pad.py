@@ -1,6 +1,6 @@
 """Train `mnist` untouched in the window, then draw digits on the pad with the mouse.
 
-    python benchmarks/drawing.py [--seed N] [--sheet FILE]
+    python benchmarks/pad.py [--seed N] [--sheet FILE]
 
 It needs a screen, as window.py does. The hands are made up: each digit has three ways of being
 written, and each drawing gets its own slant, turn, width, bends and tremor. Play is pressed
