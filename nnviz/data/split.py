@@ -91,7 +91,7 @@ def first_copies(task: TableTask) -> Integers:
     """
     inputs, first = task.inputs, dict[bytes, int]()
     # Usually the first few columns already tell the rows apart, which is quick to see.
-    starts = np.nan_to_num(inputs[:, :3]).T
+    starts = np.nan_to_num(inputs[:, :6]).T
     if len(np.unique(sum(np.pi**k * column for k, column in enumerate(starts)))) == len(inputs):
         return np.arange(len(inputs))
     originals = np.array([first.setdefault(key, row) for row, key in enumerate(as_keys(inputs))])
