@@ -73,6 +73,9 @@ def test_every_example_and_every_tab_fits_a_small_window_and_names_its_axes(ui):
         seen.add(kind)
         for views in every_tab(ui):
             assert ui.window.size() == SMALL
+            if any(view.id == "writing" for view in views):  # It is written on a thread.
+                ui.wait_until(ui.find("verdict").text)
+                lay_out()
             faults[name, *(view.id for view in views)] = clipped(ui)
             for plot in (view for view in views if isinstance(view, Plot)):
                 ui.wait_until(partial(has_named_axes, plot))  # Some are worked out on a thread.
@@ -100,6 +103,16 @@ def test_every_view_is_presented_large_and_in_large_type(ui):
                 faults[name, view.id] = small + clipped(ui, texts)
     assert [fault for fault in faults.items() if fault[1]] == []
     assert ui.window.size() == PROJECTOR
+
+
+def test_a_header_makes_room_for_a_tool_whose_text_grows(ui):
+    resize(ui, SMALL)
+    open_example(ui, "words")
+    ui.wait_until(ui.find("verdict").text)
+    for text in "", "58 of 58 words are real", "Training accuracy 100.0 %":
+        ui.find("verdict").setText(text)
+        lay_out()
+        assert (clipped(ui), ui.window.size()) == ([], SMALL)
 
 
 def test_a_legend_names_every_pin_in_a_small_window(ui):

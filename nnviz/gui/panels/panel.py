@@ -1,6 +1,6 @@
 """A titled card that shows one of several views."""
 
-from PySide6.QtCore import QSize, Qt, Slot
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, Slot
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QStackedWidget, QWidget
 
@@ -59,6 +59,7 @@ class Panel(Card):
         self._header, self._second_line = header, row(STRETCH)
         below = *filter(None, [above]), self.stack
         self.setLayout(column(header, self._second_line, *below, gap=GAP // 2, margin=GAP))
+        tools.installEventFilter(self)
         session.switched.connect(self._follow_setup)
         session.views_changed.connect(self._show)
         self._offer()
@@ -101,6 +102,11 @@ class Panel(Card):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_header()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:  # A tool's text has grown or shrunk.
+            self._fit_header()
+        return False
 
     def _fit_header(self) -> None:
         """Where the tabs leave no room, the title goes, and then the tools take a second line."""
