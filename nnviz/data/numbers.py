@@ -60,10 +60,11 @@ def spelled(text: str, mark: Mark) -> float:
 
 def all_plain(lines: str, mark: Mark) -> Array | None:
     """A number from each line, as `spelled` would read them, if every one of them is plain."""
-    if "_" in lines or ("," if mark == "." else ".") in lines:
+    if not lines.strip() or ("," if mark == "." else ".") in lines:
         return None
+    row = lines.replace(",", ".").replace("\n", ",")  # NumPy reads one long row most quickly.
     try:
-        values = np.array(lines.replace(",", ".").split("\n"), np.float64)
+        values = np.loadtxt([row], delimiter=",", comments=None, ndmin=1)
     except ValueError:
         return None
     return values if np.isfinite(values).all() else None

@@ -55,27 +55,27 @@ class Sheet:
 def gathered(
     rows: Iterable[Sequence[str]], height: int, watcher: Watcher = unwatched
 ) -> tuple[Texts, Integers]:
-    """About `height` rows as one array, and their lengths.
+    """At most `height` rows as one array, and their lengths.
 
     Python's own strings would take four times the room.
     """
     rows, width, header = iter(rows), 1, 0
-    blocks: list[Texts] = []
+    cells = np.empty((height, 0), StringDType())
     lengths: list[int] = []
-    while block := list(itertools.islice(rows, 1 + CELLS_AT_ONCE // width if blocks else 1)):
+    while block := list(itertools.islice(rows, 1 + CELLS_AT_ONCE // width if lengths else 1)):
+        start, room = len(lengths), cells.shape[1]
         lengths += map(len, block)
-        width = max(width, *map(len, block))
-        if not blocks and not any(cell[:1].isdecimal() for cell in block[0]):
+        width = max(width, *lengths[start:])
+        if not start and not any(cell[:1].isdecimal() for cell in block[0]):
             header = 1  # It does not count towards the limit.
         check_table(height - header, width)
-        if min(lengths[-len(block) :]) < width:
-            block = [[*row, *[""] * (width - len(row))] for row in block]
+        if width > room:  # It grows by a quarter at least, so that it is seldom copied.
+            narrow, room = cells[:start], max(width, room + room // 4)
+            cells = np.empty((height, room), StringDType())
+            cells[:start, : narrow.shape[1]] = narrow
+        if min(lengths[start:]) < room:
+            block = [[*row, *[""] * (room - len(row))] for row in block]
         texts = [*map(str.strip, itertools.chain.from_iterable(block))]
-        blocks.append(np.array(texts, StringDType()).reshape(-1, width))
-        watcher(min(len(lengths) / height, 1))
-    cells, end = np.empty((len(lengths), width), StringDType()), len(lengths)
-    while blocks:
-        last = blocks.pop()
-        cells[end - len(last) : end, : last.shape[1]] = last
-        end -= len(last)
-    return cells, np.array(lengths, np.int64)
+        cells[start : len(lengths)].ravel()[:] = texts
+        watcher(len(lengths) / height)
+    return cells[: len(lengths), :width], np.array(lengths, np.int64)

@@ -1,6 +1,7 @@
 """From a table's columns to a task, with a note on each thing assumed."""
 
 from collections.abc import Collection
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -61,7 +62,7 @@ def table_fields(
     if kind == "regression":
         fields["targets"] = np.column_stack([column.numbers[kept] for column, _ in targets])
     else:
-        fields["labels"] = [target.texts[row] for row in np.flatnonzero(kept).tolist()]
+        fields["labels"] = [*compress(target.texts, kept)]
         notes += _lookalikes(target, dict.fromkeys(fields["labels"]))
     return fields, np.flatnonzero(kept)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from nnviz.data.numbers import either, is_gap
-from nnviz.data.tables.cells import Sheet, Texts, gathered
+from nnviz.data.tables.cells import Sheet, Texts
 from nnviz.data.tables.dates import is_date
 from nnviz.data.tables.header import TOP, is_number
 from nnviz.data.tables.timeline import are_years, lone_number
@@ -41,7 +41,7 @@ def with_time_down(sheet: Sheet, is_sequence: bool = False) -> Sheet:
                 for year, cells in zip(names, values.tolist(), strict=True)
                 for month, value in zip(headings[start:end], cells, strict=True)
             ]
-            return _with_cells(sheet, gathered([["year", "month", "value"], *lines], 1)[0])
+            return _with_cells(sheet, np.array([["year", "month", "value"], *lines], values.dtype))
         if is_sequence or len(below) < (end - start if start else 2):
             unit = "month" if _are_months(headings[start:end]) else "date"
             times = np.array([[unit, *headings[start:end]]], values.dtype)
