@@ -293,4 +293,9 @@ def test_shortened_numbers_powers_and_chinese_commas_in_new_rows(nnviz):
     [right] = answers(nnviz, "50000,22")
     assert answers(nnviz, "5万，22 м2", "5万；22 м²") == pytest.approx([right] * 2)
     assert answers(nnviz, table="views,area\n5万,22 м2") == pytest.approx([right])
-    assert exported(nnviz)[0]([[50_000, "22 м2"]]).item() == pytest.approx(right)
+    script, _ = exported(nnviz)
+    assert script([[50_000, "22 м2"], ["5万", 22], ["50 K", 22]])[:, 0] == pytest.approx(
+        [right] * 3
+    )
+    with pytest.raises(ValueError, match="not a number of м²"):
+        script([[50_000, "22K"]])

@@ -88,6 +88,13 @@ def without_unit(text: str) -> tuple[str, str]:
     return text, ""
 
 
+def is_number(text: str) -> bool:
+    """With either decimal mark, and in any unit."""
+    digits, unit = without_unit(text)
+    is_name = unit == SOME_CURRENCY and len(digits) < 3  # Such as α1.
+    return not (is_name or math.isnan(either(digits)))
+
+
 def decimal_of(marks: Meanings) -> Mark | None:
     """The decimal mark that goes with what a column's marks meant."""
     for mark, meaning in marks.items():

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from nnviz.data.notation import largest_fraction
+from nnviz.data.notation import MULTIPLES, largest_fraction
 from nnviz.data.numbers import GAPS
 from nnviz.data.task_cells import name_of, numbers_in
 from nnviz.data.tasks import Task
@@ -50,6 +50,9 @@ def number(name, cell):
     unit = UNITS.get(name, "")
     if cell is None or str(cell).strip().lower() in MISSING:
         return np.nan
+    for sign, multiple in MULTIPLES.get(name, {}).items():  # As in 3.5K.
+        if str(cell).endswith(sign):
+            return multiple * number(name, cell.removesuffix(sign))
     if isinstance(cell, str):
         digits = "".join(cell.replace(unit, "").replace(unit.replace("²", "2"), "").split())
         for mark, meaning in MARKS.get(name, {}).items():
@@ -70,11 +73,16 @@ class CellReading(NamedTuple):
 def cell_reading(task: Task) -> CellReading:
     """There is none if every input is a plain number."""
     read_from = {column: name_of(task, k) for k, column in enumerate(task.columns)}
-    named = zip(task.columns, task.features.categories, strict=True)
+    named = [*zip(task.columns, task.features.categories, strict=True)]
     tables = {
         "CATEGORIES": {column: list(names) for column, names in named if names},
         "UNITS": {c: task.units[name] for c, name in read_from.items() if name in task.units},
         "MARKS": {c: task.marks[name] for c, name in read_from.items() if name in task.marks},
+        "MULTIPLES": {
+            column: MULTIPLES
+            for column, names in named
+            if not names and _has_multiples(task, read_from[column])
+        },
         "LARGEST_FRACTIONS": {
             column: largest_fraction(numbers_in(task, k))
             for k, column in enumerate(task.columns)
@@ -89,3 +97,12 @@ def cell_reading(task: Task) -> CellReading:
         return CellReading("", constants, (COLUMNS, NUMBER))
     imports = "import unicodedata\nimport warnings\n\n"
     return CellReading(imports, constants, (COLUMNS, CATEGORY, NUMBER))
+
+
+def _has_multiples(task: Task, name: str) -> bool:
+    """Did its table shorten any of this column's numbers, as in 3.5K?"""
+    if task.source is None or name in task.units:
+        return False
+    column = task.source.columns.get(task.source_names.get(name, name), "")
+    written = column if isinstance(column, str) else "".join(column.odd_cells)
+    return any(sign in written for sign in MULTIPLES)

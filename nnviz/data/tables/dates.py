@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from dateutil.parser import parser
 
 Order = Literal["ymd", "dmy", "mdy"]
+Way = tuple[Order, str]  # The order of a date's parts, and the three parts for one that has two.
 
 DAY = 86_400
-# The ways to read a date: the order of its parts, and the three parts for a date that has two.
-WAYS: tuple[tuple[Order, str], ...] = (
+WAYS: tuple[Way, ...] = (
     ("ymd", "{0} {1} 1"),
     ("dmy", "1 {0} {1}"),
     ("mdy", "{0} {1} 2000"),
@@ -34,7 +34,7 @@ TIME = re.compile(
 )
 
 
-def seconds_of(texts: list[str], way: tuple[Order, str]) -> Array:
+def seconds_of(texts: list[str], way: Way) -> Array:
     """NaN for what is no date when it is read in this way. A time alone falls on 1 January 1970."""
 
     # Parsing is slow, and a long table has the same days and the same times again and again.
@@ -62,6 +62,16 @@ def are_dates(texts: list[str]) -> bool:
 
 def is_date(text: str) -> bool:
     return are_dates([text])
+
+
+def are_years(numbers: Array) -> bool:
+    return bool(((numbers >= 1700) & (numbers <= 2100)).all())
+
+
+def lone_number(text: str) -> float:
+    """As in Week 5, FY2024 and 2019*. NaN unless there is just one."""
+    found = re.fullmatch(r"\D*(\d{1,18})\D*", text)
+    return float(found[1]) if found else np.nan
 
 
 def may_lack_year(text: str) -> bool:

@@ -1,12 +1,11 @@
 """Where a table starts: which row is its header, and which its first row of data."""
 
-import math
 import re
 from collections.abc import Collection
 
 import numpy as np
 
-from nnviz.data.notation import SOME_CURRENCY, without_unit
+from nnviz.data.notation import is_number
 from nnviz.data.numbers import either, is_gap
 from nnviz.data.tables.cells import Sheet
 from nnviz.data.tables.dates import is_date
@@ -17,12 +16,6 @@ TOP = 60  # The table is looked for among this many rows,
 LEFT = 200  # and this many columns.
 NAME = re.compile(r"[^\W\d][\w ]*")
 UNIT = re.compile(r"[(\[].*[)\]]|[^\d?]{1,5}")
-
-
-def is_number(text: str) -> bool:
-    digits, unit = without_unit(text)
-    is_name = unit == SOME_CURRENCY and len(digits) < 3  # Such as α1.
-    return not (is_name or math.isnan(either(digits)))
 
 
 def find_top(

@@ -76,17 +76,23 @@ def task_fields(
     table = Table(columns, first_uses(columns)).with_choices(chosen, kind=kind)
     if table.kind != "sequence" and (targets or not is_named):
         table = _with_chosen_inputs(table, is_named)
-    fields, rows = table.fields()
-    if "labels" in fields:  # The table has them as text, but 3 should come back as 3.
-        cells = given[table.places("target")[0]].values[rows].tolist()
-        fields["labels"] = [*map(_label, cells, fields["labels"])]
-    if not is_named:
-        fields.pop("input_names", None)
-    if not any(given[k].name for k in table.places("target")):
-        del fields["target_names"]
+    fields = _as_given(table, given, is_named)
     if len(shape) > 1:
         fields["shape"] = shape
     return fields | {"kind": table.kind}
+
+
+def _as_given(table: Table, given: list[Cells], is_named: bool) -> Fields:
+    """Its task's keys, without the names that were made up, and with the labels as they came."""
+    fields, rows = table.fields()
+    targets = [given[k] for k in table.places("target")]
+    if "labels" in fields:  # The table has them as text, but 3 should come back as 3.
+        fields["labels"] = [*map(_label, targets[0].values[rows].tolist(), fields["labels"])]
+    if not is_named:
+        fields.pop("input_names", None)
+    if not any(cells.name for cells in targets):
+        del fields["target_names"]
+    return fields
 
 
 def autoencoder_fields(x: Any) -> Fields:

@@ -67,25 +67,18 @@ def layout_of(sheet: Sheet, header: bool | None = None, known: Collection[str] =
         notes.append(f"Skipped as a title, a total or a remark: {rows_named(skipped)}.")
 
     lengths, filled = sheet.lengths[body], filled[body]
-    often = np.bincount(lengths)
-    width = int(np.flatnonzero(often == often.max())[-1])
     titles = [] if head is None else sheet.cells[head, : sheet.lengths[head]].tolist()
-    if sheet.separator != " " and len(titles) in lengths:
-        width = len(titles)
-    elif titles:
-        titles = _fitted(titles, width, filled, notes)
-    titles += [""] * (width - len(titles))
+    if sheet.separator == " " or len(titles) not in lengths:
+        titles = _fitted(titles, lengths, filled, notes)
+    width = len(titles)
     used = np.flatnonzero(filled[:, :width].any(axis=0) | (np.array(titles) != ""))
     columns = range(used[0], used[-1] + 1) if len(used) else range(width)
     uneven = (lengths < columns.stop) | filled[:, width:].any(axis=1)
     if uneven.all():
         raise InputError(f"Row {body[0] + 1} has {lengths[0]} cells, but should have {width}.")
     kept = body[~uneven]
-    if len(columns) == 1:  # An empty cell is a missing value, but a blank line is nothing.
-        blank = np.setdiff1d(np.arange(body[0], body[-1]), rows, assume_unique=True)
-        kept = np.sort(np.append(kept, blank[sheet.lengths[blank] > 0]))
-        if len(blank := blank[sheet.lengths[blank] == 0]):
-            notes.append(f"Skipped as blank: {rows_named(blank)}.")
+    if len(columns) == 1:
+        kept = np.union1d(kept, _empty_cells(sheet, body, notes))
     is_one_block = kept[-1] - kept[0] < len(kept)  # Then no copy is needed.
     cells = sheet.cells[:, columns.start : columns.stop]
     cells = cells[kept[0] : kept[-1] + 1] if is_one_block else cells[kept]
@@ -93,17 +86,27 @@ def layout_of(sheet: Sheet, header: bool | None = None, known: Collection[str] =
     return Layout(sheet, head is not None, names, cells, kept, body[uneven], tuple(notes))
 
 
-def _fitted(titles: list[str], width: int, filled: Mask, notes: list[str]) -> list[str]:
-    """The names to use, where a header is not as long as the rows."""
-    if not any(titles[width:]) and not filled[:, len(titles) : width].any():
-        return titles[:width]
+def _fitted(titles: list[str], lengths: Integers, filled: Mask, notes: list[str]) -> list[str]:
+    """As many titles as most rows have cells. A column with no name gets an empty one."""
+    often = np.bincount(lengths)
+    width = int(np.flatnonzero(often == often.max())[-1])
+    if not titles or not (any(titles[width:]) or filled[:, len(titles) : width].any()):
+        return [*titles, *[""] * width][:width]
     if titles[0] == "#" and len(titles) == width + 1:  # As NumPy writes it.
         return titles[1:]
     if len(titles) == width - 1:  # As R writes a table with row names.
         notes.append("The header is one name short, so the first column was taken to have none.")
         return ["", *titles]
     notes.append(f"The header has {len(titles)} names for {width} columns, so it was not used.")
-    return []
+    return [""] * width
+
+
+def _empty_cells(sheet: Sheet, body: Integers, notes: list[str]) -> Integers:
+    """In a table of one column, an empty cell is a missing value, but a blank line is nothing."""
+    empty = np.setdiff1d(np.arange(body[0], body[-1]), sheet.filled_rows, assume_unique=True)
+    if len(blank := empty[sheet.lengths[empty] == 0]):
+        notes.append(f"Skipped as blank: {rows_named(blank)}.")
+    return empty[sheet.lengths[empty] > 0]
 
 
 def distinct(titles: Iterable[str]) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from nnviz.data.tables.cells import Watcher, unwatched
 from nnviz.data.tables.columns import Column, counted_columns
 from nnviz.data.tables.layout import Layout
 
+DIGITS, UNIT = 0, 1  # The two parts of a number in `Column.figures`.
 THOUSANDS_ZERO = re.compile(r"\.\d\d0\b")  # A program that wrote 218 would not write 1.150.
 
 
@@ -37,16 +38,14 @@ def with_notations(
     Failing that, it follows what its marks are `known` to have meant in training.
     With no `separator` they are a workbook's or a program's, whose own numbers have points.
     """
-    digits, units = ([_counts(column, part) for column in columns] for part in (0, 1))
-    shown = [*map(decimal_mark, digits)]
+    shown = [decimal_mark(_counts(column, DIGITS)) for column in columns]
     lead = shown.count(",") - shown.count(".")
     usual: Mark | None = "." if separator is None or lead < 0 else "," if lead else None
     decided = []
     for k, column in enumerate(columns):
-        marks = [mark for mark in MARKS if any(mark in text for text in digits[k])]
+        marks, unit = _marks_in(column), _unit(column)
         sure = (decimal if separator is not None or "," in marks else ".") or shown[k]
         trained = decimal_of({m: meant for m, meant in known.get(k, {}).items() if m in marks})
-        unit = _unit(column, units[k])
         mark = sure or usual or trained or _mark_by_size(column, unit, marks, separator)
         is_plain = mark == "." and "," not in marks and separator != ";"
         is_guessed = bool(marks) and not (sure or is_plain)
@@ -66,11 +65,15 @@ def dialect_of(separator: str | None, columns: Sequence[Column]) -> Dialect:
 
 
 def _counts(column: Column, part: int) -> Counter[str]:
-    """How many of its numbers have each shape of digits (part 0), or each unit (part 1)."""
+    """How many of its numbers have each shape of DIGITS, or each UNIT."""
     counts = Counter[str]()
     for shape, parts in column.figures.items():
         counts[parts[part]] += column.shapes[shape]
     return counts
+
+
+def _marks_in(column: Column) -> list[Mark]:
+    return [mark for mark in MARKS if any(mark in digits for digits, _ in column.figures.values())]
 
 
 def _mark_by_size(column: Column, unit: str, marks: list[Mark], separator: str | None) -> Mark:
@@ -87,8 +90,9 @@ def _mark_by_size(column: Column, unit: str, marks: list[Mark], separator: str |
     return "." if is_decimal == (mark == ".") else ","
 
 
-def _unit(column: Column, units: Counter[str]) -> str:
+def _unit(column: Column) -> str:
     """What most of its numbers are marked with."""
+    units = _counts(column, UNIT)
     unit = next((unit for unit, count in units.items() if 2 * count > units.total()), "")
     if unit in MULTIPLES and units[unit] < 0.9 * units.total():
         return ""  # Among 950 and 1.2M, the K of 3.5K is part of the number.

@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from nnviz.data.tables.columns import FEW, Column, Type
-from nnviz.data.tables.timeline import are_years, clocks_among, tells_time, time_unit
+from nnviz.data.tables.dates import are_years
+from nnviz.data.tables.timeline import clocks_among, tells_time, time_unit
 from nnviz.data.tables.words import means, rank
 from nnviz.engine.arrays import Array
 
@@ -43,21 +44,29 @@ def _numbers_rows(column: Column, place: int, others: int) -> bool:
     numbers, is_unnamed = column.known, column.name == f"column {place + 1}"
     if not len(numbers) or not _are_whole(numbers) or column.notation.unit not in ("", "¤"):
         return False
-    codes = sum(
-        count
-        for shape, count in column.shapes.items()
-        if re.fullmatch(r"[^\W\d].*1{3}", shape) and shape not in column.figures
-    )
-    is_coded = codes > 0.05 * len(column.rows)  # Such as PC 17599 among plain numbers.
-    is_long = is_unnamed and place == 0 and others > 1 and _are_serial_numbers(column)
-    is_padded = len(column.shapes) == 1 and bool(re.search(r"(?m)^0\d{3,}$", column.pieces[0]))
-    if means(column.name, "identifier") or is_coded or is_long or is_padded:
+    is_serial = is_unnamed and place == 0 and others > 1 and _are_serial_numbers(column)
+    if means(column.name, "identifier") or is_serial or _are_codes(column):
         return len(np.unique(numbers)) > 0.6 * len(numbers)
     # With just one other column, 1, 2, 3 … is what that is plotted against.
     is_index = is_unnamed and column.rows[0] > 0
     may_count = place == 0 and (is_index or (others > 1 and len(numbers) >= 2 * FEW))
-    counts = (np.diff(column.numbers[~column.gaps]) == 1).all()
-    return bool(may_count and counts and not are_years(numbers))
+    return may_count and _counts_up(column) and not are_years(numbers)
+
+
+def _counts_up(column: Column) -> bool:
+    return bool((np.diff(column.numbers[~column.gaps]) == 1).all())
+
+
+def _are_codes(column: Column) -> bool:
+    """Such as 00417 and 01290, or PC 17599 among plain numbers."""
+    if len(column.shapes) == 1 and re.search(r"(?m)^0\d{3,}$", column.pieces[0]):
+        return True
+    lettered = sum(
+        count
+        for shape, count in column.shapes.items()
+        if re.fullmatch(r"[^\W\d].*1{3}", shape) and shape not in column.figures
+    )
+    return lettered > 0.05 * len(column.rows)
 
 
 def _are_serial_numbers(column: Column) -> bool:

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 import clevercsv
 
+from nnviz.data.notation import is_number
 from nnviz.data.numbers import either, is_gap
-from nnviz.data.tables.header import is_number
 from nnviz.problems import InputError
 
 SEPARATORS = [",", ";", "\t", "|", " "]
@@ -45,28 +45,33 @@ def _plain_splitter(sample: list[str]) -> tuple[str, Splitter]:
         return separator, whole_lines
     if separator != " ":
         return separator, lambda lines: _csv(lines, separator, quote)
-    wide = [_at_wide_gaps(line) for line in sample]
-    width = len(wide[-1])
-    ends = [cell.split()[-1] for row in wide if len(row) == width for cell in row if " " in cell]
-    has_spaced_names = not _are_numbers(ends) and quote not in sample[-1]
-    if has_spaced_names and width > 1 and _is_even(wide[len(wide) // 2 :]):
+    if width := _aligned_width(sample, quote):
         return " ", lambda lines: (_aligned(line, width) for line in lines)
     return " ", lambda lines: _csv((" ".join(line.split()) for line in lines), " ", quote)
 
 
+def _aligned_width(sample: list[str], quote: str) -> int | None:
+    """The number of columns, if only wide gaps part them because names have spaces in them."""
+    rows = [_at_wide_gaps(line) for line in sample]
+    width = len(rows[-1])
+    ends = [cell.split()[-1] for row in rows if len(row) == width for cell in row if " " in cell]
+    has_spaced_names = not _are_numbers(ends) and quote not in sample[-1]
+    return width if has_spaced_names and width > 1 and _is_even(rows[len(rows) // 2 :]) else None
+
+
 def _checked(separator: str, sample: list[str]) -> str:
     """CleverCSV's guess, put right where spaces mislead it."""
-    rows = sample[len(sample) // 2 :]  # Clear of any title.
-    words = [line.split() for line in rows]
-    if not separator or (separator == " " and not _is_even([line.split() for line in sample])):
+    if not separator or (separator == " " and not _parts_evenly(None, sample)):
         # Dates and names have spaces in them, which can outnumber the true separator.
-        tried = {mark: [line.split(mark) for line in sample] for mark in ";,，"}
-        even = (mark for mark, table in tried.items() if _is_even(table) and len(table[0]) > 1)
+        even = (mark for mark in ";,，" if _parts_evenly(mark, sample) and mark in sample[0])
         separator = next(even, separator)
-    if separator == "," and all(len(row) > 1 and _are_numbers(row) for row in words):
+    lines = sample[len(sample) // 2 :]  # Clear of any title.
+    if separator == "," and all(
+        len(row) > 1 and _are_numbers(row) for row in map(str.split, lines)
+    ):
         return " "  # The commas are decimal ones.
-    is_padded = _is_even(words) and not _is_even([line.split("\t") for line in rows])
-    if separator == "\t" and (is_padded or all(map(_has_spaced_numbers, rows))):
+    is_padded = _parts_evenly(None, lines) and not _parts_evenly("\t", lines)
+    if separator == "\t" and (is_padded or all(map(_has_spaced_numbers, lines))):
         return " "
     return separator
 
@@ -118,6 +123,11 @@ def _has_spaced_numbers(line: str) -> bool:
     """Do spaces part some of its numbers, and tabs only the others?"""
     cells = [cell for cell in line.split("\t") if " " in cell.strip() and not is_number(cell)]
     return any(all(is_number(word) or is_gap(word) for word in cell.split()) for cell in cells)
+
+
+def _parts_evenly(separator: str | None, lines: list[str]) -> bool:
+    """None stands for any run of spaces and tabs."""
+    return _is_even([line.split(separator) for line in lines])
 
 
 def _is_even(rows: list[list[str]]) -> bool:

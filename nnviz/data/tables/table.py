@@ -132,12 +132,7 @@ class Table:
         """
         kind, inputs, targets = self.kind, self._typed("input"), self._typed("target")
         names, notes = [column.name for column, _ in targets], [*earlier, *self.ignored_notes()]
-        if not targets:
-            raise InputError(" ".join(["No column is the target, the thing to learn.", *notes]))
-        if len(targets) > 1 and kind != "regression":
-            raise InputError(f"A {kind} has one target, not {len(targets)}: {listed(names)}.")
-        if not inputs and kind != "sequence":
-            raise InputError(" ".join([f"There is no column to learn {names[0]!r} from.", *notes]))
+        self._check_roles(notes)
         notes.insert(0, f"Read as a {kind} of {listed([*map(repr, names)])}.")
         numeric = [column for column, type_ in (*inputs, *targets) if type_ == "number"]
         notes += [note for column in numeric for note in column.number_notes()]
@@ -163,6 +158,16 @@ class Table:
         named = zip(self.columns, self.uses, strict=True)
         ignored = [f"{c.name!r} ({use.why})" for c, use in named if use.why and use.role != "time"]
         return [f"Ignored: {listed(ignored)}."] if ignored else []
+
+    def _check_roles(self, notes: list[str]) -> None:
+        """The `notes` may explain why a column is missing."""
+        kind, names = self.kind, [column.name for column, _ in self._typed("target")]
+        if not names:
+            raise InputError(" ".join(["No column is the target, the thing to learn.", *notes]))
+        if len(names) > 1 and kind != "regression":
+            raise InputError(f"A {kind} has one target, not {len(names)}: {listed(names)}.")
+        if not self.places("input") and kind != "sequence":
+            raise InputError(" ".join([f"There is no column to learn {names[0]!r} from.", *notes]))
 
     def _typed(self, role: Role) -> list[Typed]:
         return [(self.columns[k], self.uses[k].type) for k in self.places(role)]

@@ -64,13 +64,8 @@ def pasted_sheets(text: str, watcher: Watcher) -> tuple[Sheet, ...]:
 
 def _sheets(text: IO[str], watcher: Watcher, guess: str | None = None) -> tuple[Sheet, ...]:
     """One sheet, or where commas can be read in two ways a sheet for each, the likelier first."""
-    height, notes, end, is_plain = 0, [], "\n", True
-    while piece := text.read(1_000_000):
-        height, end = height + piece.count("\n"), piece[-1]
-        is_plain &= piece.isascii() and "\n" in piece and "\0" not in piece
-        if guess and not piece.isascii():
-            notes = [guess_note(guess)]
-    height += end != "\n"
+    height, is_ascii, is_plain = _survey(text)
+    notes = [guess_note(guess)] if guess and not is_ascii else []
 
     def lines(separator: str = "") -> Iterator[str]:
         text.seek(0)
@@ -84,17 +79,30 @@ def _sheets(text: IO[str], watcher: Watcher, guess: str | None = None) -> tuple[
         return (weka_sheet(lines(","), height, watcher),)
     sample = _sample(lines())
     separator, split = splitter_for(sample)
-    are_numbers = [not math.isnan(either(line)) for line in sample]
-    if separator != "," or not all(are_numbers[1:]) or not any(are_numbers):
+    if separator != "," or not _may_be_one_column(sample):
         return (without_orange_rows(sheet("", separator, split)),)
-    if not are_numbers[0] and "," in sample[0]:  # A header of several names.
-        return (sheet("", separator, split),)
     example = next((line for line in reversed(sample) if "," in line), sample[-1]).strip()
     doubt = f"A line such as {example!r:.40} could be one number or several; it was read as"
     one = sheet("One number on each line", "", whole_lines, f"{doubt} one.")
     several = sheet("Commas part the numbers", ",", split, f"{doubt} several.")
     is_one = any("," not in line or re.search(r",0\d", line) for line in sample)
     return (one, several) if is_one else (several, one)
+
+
+def _survey(text: IO[str]) -> tuple[int, bool, bool]:
+    """Its number of lines, whether it is all ASCII, and whether its lines need no cleaning."""
+    height, is_ascii, is_clean, end = 0, True, True, "\n"
+    while piece := text.read(1_000_000):
+        height, end = height + piece.count("\n"), piece[-1]
+        is_ascii &= piece.isascii()
+        is_clean &= "\n" in piece and "\0" not in piece
+    return height + (end != "\n"), is_ascii, is_ascii and is_clean
+
+
+def _may_be_one_column(sample: list[str]) -> bool:
+    """Could each line be one number, under a header of one name or under none?"""
+    first, *others = (not math.isnan(either(line)) for line in sample)
+    return all(others) and (first or (any(others) and "," not in sample[0]))
 
 
 def _cleaned(line: str, separator: str) -> str:

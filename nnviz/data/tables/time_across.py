@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from nnviz.data.notation import is_number
 from nnviz.data.numbers import either, is_gap
 from nnviz.data.tables.cells import Sheet, Texts
-from nnviz.data.tables.dates import is_date
-from nnviz.data.tables.header import TOP, is_number
-from nnviz.data.tables.timeline import are_years, lone_number
+from nnviz.data.tables.dates import are_years, is_date, lone_number
+from nnviz.data.tables.header import TOP
 from nnviz.data.tables.words import calendar, means, same_name
 
 LEAST = 4  # Fewer headings than this are just names.
@@ -20,35 +20,45 @@ def with_time_down(sheet: Sheet, is_sequence: bool = False) -> Sheet:
     rows = sheet.filled_rows
     if len(rows) == 1 and is_number(sheet.cells[rows[0], sheet.cells.shape[1] // 2]):
         return _with_cells(sheet, sheet.cells[rows].T)
-    for place, row in enumerate(rows[: min(TOP, len(rows) - 1)]):
-        below = rows[place + 1 :]
-        headings = [cell.partition(" [")[0] for cell in sheet.cells[row].tolist()]  # 2020 [YR2020]
-        if sum(map(bool, headings)) < LEAST:
-            continue
-        # The times are the last headings. Before them come those of the series' names.
-        named = [k for k, name in enumerate(headings) if name and not means(name, *SUMMARIES)]
-        end = max(named, default=0) + 1
-        start = next((k for k in range(min(end - LEAST + 1, 5)) if _are_times(headings[k:end])), -1)
-        first = sheet.cells[below[0], start:end].tolist()
-        if start < 0 or _are_times(first) or not all(is_number(c) or is_gap(c) for c in first):
-            break
-        below = below[sheet.is_filled[below, start:end].any(axis=1)]
-        names = sheet.cells[below, 0].tolist() if start else [""] * len(below)
-        values = sheet.cells[below, start:end]
-        if _are_months(headings[start:end]) and are_years(np.array([*map(lone_number, names)])):
-            lines = [
-                [year, month, value]
-                for year, cells in zip(names, values.tolist(), strict=True)
-                for month, value in zip(headings[start:end], cells, strict=True)
-            ]
-            return _with_cells(sheet, np.array([["year", "month", "value"], *lines], values.dtype))
-        if is_sequence or len(below) < (end - start if start else 2):
-            unit = "month" if _are_months(headings[start:end]) else "date"
-            times = np.array([[unit, *headings[start:end]]], values.dtype)
-            series = np.column_stack([np.array(names, values.dtype), values])
-            return _with_cells(sheet, np.vstack([times, series]).T)
-        break
-    return sheet
+    wide = (row for row in rows[:-1][:TOP] if sheet.is_filled[row].sum() >= LEAST)
+    if (head := next(wide, None)) is None:
+        return sheet
+    headings = [cell.partition(" [")[0] for cell in sheet.cells[head].tolist()]  # 2020 [YR2020]
+    below = rows[rows > head]
+    if (span := _times_among(headings, sheet.cells[below[0]].tolist())) is None:
+        return sheet
+    below = below[sheet.is_filled[below, span].any(axis=1)]
+    times, values = headings[span], sheet.cells[below, span]
+    names = sheet.cells[below, 0].tolist() if span.start else [""] * len(below)
+    if _are_months(times) and are_years(np.array([*map(lone_number, names)])):
+        return _with_cells(sheet, _month_by_month(names, times, values))
+    if not is_sequence and len(below) >= (len(times) if span.start else 2):
+        return sheet
+    clock = np.array([["month" if _are_months(times) else "date", *times]], values.dtype)
+    series = np.column_stack([np.array(names, values.dtype), values])
+    return _with_cells(sheet, np.vstack([clock, series]).T)
+
+
+def _times_among(headings: list[str], first_row: list[str]) -> slice | None:
+    """The times are the last headings, over numbers. Before them come the series' names."""
+    named = [k for k, name in enumerate(headings) if name and not means(name, *SUMMARIES)]
+    end = max(named, default=0) + 1
+    for start in range(min(end - LEAST + 1, 5)):
+        if _are_times(headings[start:end]):
+            cells = first_row[start:end]
+            are_values = all(is_number(cell) or is_gap(cell) for cell in cells)
+            return slice(start, end) if are_values and not _are_times(cells) else None
+    return None
+
+
+def _month_by_month(years: list[str], months: list[str], values: Texts) -> Texts:
+    """A row for each year and a column for each month make one long series."""
+    lines = [
+        [year, month, value]
+        for year, cells in zip(years, values.tolist(), strict=True)
+        for month, value in zip(months, cells, strict=True)
+    ]
+    return np.array([["year", "month", "value"], *lines], values.dtype)
 
 
 def _are_times(texts: list[str]) -> bool:

@@ -11,7 +11,16 @@ import numpy as np
 
 from nnviz.data.source import NO_ROW
 from nnviz.data.tables.columns import CLOCK_NAMES, Column
-from nnviz.data.tables.dates import DAY, WAYS, Order, may_lack_year, seconds_of
+from nnviz.data.tables.dates import (
+    DAY,
+    WAYS,
+    Order,
+    Way,
+    are_years,
+    lone_number,
+    may_lack_year,
+    seconds_of,
+)
 from nnviz.data.tables.words import calendar, means, same_name
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.problems import InputError, listed
@@ -47,10 +56,6 @@ def time_unit(column: Column) -> str | None:
         return None
     named = next((unit for unit in CLOCK_NAMES if means(column.name, unit)), None)
     return named or _unit_by_values(column.numbers)
-
-
-def are_years(numbers: Array) -> bool:
-    return bool(((numbers >= 1700) & (numbers <= 2100)).all())
 
 
 def _unit_by_values(numbers: Array) -> str | None:
@@ -89,21 +94,7 @@ def tells_time(clocks: Sequence[Column]) -> bool:
 
 def timeline_of(clocks: Sequence[Column], needed: Mask, order: Order | None) -> Timeline:
     """Every `needed` row must have a time. Of the ways to read dates, the likeliest is taken."""
-    has_dates = any(clock.holds_dates for clock in clocks)
-    ways = [way for way in WAYS if order in (None, way[0])] if has_dates else [WAYS[0]]
-    few = np.linspace(0, len(needed) - 1, 50).astype(np.int64)
-    tried = {way: _times(clocks, way, few) for way in ways}  # On a few rows, since parsing is slow.
-    least = min(np.isnan(times).sum() for times in tried.values())
-    fitting = {t.tobytes(): way for way, t in reversed(tried.items()) if np.isnan(t).sum() == least}
-    readings = [_times(clocks, way, np.arange(len(needed))) for way in fitting.values()][::-1]
-    lacking = [np.flatnonzero(np.isnan(times) & needed) for times in readings]
-    if all(map(len, lacking)):
-        row = min(lacking, key=len)[0]
-        raise InputError(
-            f"Row {clocks[0].rows[row] + 1} has {when(clocks, row)} for {_names(clocks)}, "
-            f"which cannot be read as a date. {AS_THEY_STAND}"
-        )
-    readings = [times for times, rows in zip(readings, lacking, strict=True) if not len(rows)]
+    readings = _readings(clocks, needed, order)
     has_years = any(map(_has_years, clocks))
     lines = [_line(times if has_years else _unwound(times)) for times in readings]
     best = min(lines, key=lambda line: line.doubts)
@@ -115,6 +106,30 @@ def timeline_of(clocks: Sequence[Column], needed: Mask, order: Order | None) -> 
                 "--dates dmy, mdy or ymd."
             )
     return best
+
+
+def _readings(clocks: Sequence[Column], needed: Mask, order: Order | None) -> list[Array]:
+    """The rows' times, for each way to read the dates that gives every `needed` row one."""
+    readings = [_times(clocks, way, np.arange(len(needed))) for way in _likely_ways(clocks, order)]
+    lacking = [np.flatnonzero(np.isnan(times) & needed) for times in readings]
+    if all(map(len, lacking)):
+        row = min(lacking, key=len)[0]
+        raise InputError(
+            f"Row {clocks[0].rows[row] + 1} has {when(clocks, row)} for {_names(clocks)}, "
+            f"which cannot be read as a date. {AS_THEY_STAND}"
+        )
+    return [times for times, rows in zip(readings, lacking, strict=True) if not len(rows)]
+
+
+def _likely_ways(clocks: Sequence[Column], order: Order | None) -> list[Way]:
+    """They are tried on a few rows, since parsing is slow. Of those that agree, one is kept."""
+    if not any(clock.holds_dates for clock in clocks):
+        return [WAYS[0]]
+    few = np.linspace(0, len(clocks[0].rows) - 1, 50).astype(np.int64)
+    tried = {way: _times(clocks, way, few) for way in WAYS if order in (None, way[0])}
+    least = min(np.isnan(times).sum() for times in tried.values())
+    fitting = {t.tobytes(): way for way, t in reversed(tried.items()) if np.isnan(t).sum() == least}
+    return [*reversed(fitting.values())]
 
 
 def _has_years(clock: Column) -> bool:
@@ -138,7 +153,7 @@ def _names(clocks: Sequence[Column]) -> str:
     return listed([repr(clock.name) for clock in clocks])
 
 
-def _times(clocks: Sequence[Column], way: tuple[Order, str], rows: Integers) -> Array:
+def _times(clocks: Sequence[Column], way: Way, rows: Integers) -> Array:
     """In seconds, unless a lone column just counts."""
     parts: dict[str | None, Array] = {}
     for clock in clocks:
@@ -163,7 +178,7 @@ def _times(clocks: Sequence[Column], way: tuple[Order, str], rows: Integers) -> 
     return times + parts.get("time", 0)
 
 
-def _values(clock: Column, way: tuple[Order, str], rows: Integers) -> Array:
+def _values(clock: Column, way: Way, rows: Integers) -> Array:
     unit, texts = time_unit(clock), [clock.texts[row] for row in rows.tolist()]
     if unit in NAMED and clock.type == "category":
         return np.array([calendar(unit).get(same_name(text), np.nan) for text in texts])
@@ -178,12 +193,6 @@ def _values(clock: Column, way: tuple[Order, str], rows: Integers) -> Array:
         for k in np.flatnonzero(clock.strays[rows]):  # They differ only in their digits.
             numbers[k] = lone_number(clock.texts[rows[k]])
     return numbers
-
-
-def lone_number(text: str) -> float:
-    """As in Week 5, FY2024 and 2019*. NaN unless there is just one."""
-    found = re.fullmatch(r"\D*(\d{1,18})\D*", text)
-    return float(found[1]) if found else np.nan
 
 
 def _unwound(times: Array) -> Array:

@@ -5,10 +5,11 @@ import re
 
 import numpy as np
 
+from nnviz.data.notation import is_number
 from nnviz.data.numbers import either
 from nnviz.data.tables.cells import Sheet
 from nnviz.data.tables.dates import is_date
-from nnviz.data.tables.header import TOP, is_number
+from nnviz.data.tables.header import TOP
 from nnviz.data.tables.words import means, words_in
 from nnviz.engine.arrays import Integers
 from nnviz.problems import InputError
