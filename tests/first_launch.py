@@ -20,8 +20,8 @@ from nnviz.gui import app
 MOST_SECONDS = 300
 
 
-def main(cache):
-    os.environ["NUMBA_CACHE_DIR"] = cache
+def main(folder):
+    os.environ |= dict.fromkeys(("NUMBA_CACHE_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME"), folder)
     faulthandler.enable()
     faulthandler.dump_traceback_later(MOST_SECONDS, exit=True)
     logging.getLogger("nnviz").addHandler(log := BufferingHandler(1000))
@@ -43,7 +43,7 @@ def main(cache):
     app.launch("bars", play=True, opened=opened)
     assert not log.buffer, "The app logged an exception."
     assert not sent, f"The app was told to open {sent}."
-    assert any(Path(cache).rglob("*.nbc")), "Nothing was compiled."
+    assert any(Path(folder).rglob("*.nbc")), "Nothing was compiled."
 
 
 if __name__ == "__main__":

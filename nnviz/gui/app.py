@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QSettings, Qt, QTimer
 from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -39,6 +39,10 @@ def prepare(app: QApplication) -> QObject:
     """Set the application up. The object returned must live as long as it does."""
     app.setOrganizationName("nnviz")
     app.setApplicationName("nnviz")
+    # Qt heeds this on Linux only. Without it, a test's window would change the user's settings.
+    if sys.platform != "linux" and (folder := os.environ.get("XDG_CONFIG_HOME")):
+        QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
     app.setApplicationDisplayName("nnviz")
     app.setDesktopFileName("nnviz")  # Wayland finds the icon by this.
     app.setWindowIcon(QIcon(str(RESOURCES / "icons" / "nnviz.svg")))

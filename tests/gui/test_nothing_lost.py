@@ -207,5 +207,7 @@ raise SystemExit(app.launch("xor", False, None, None))
 """
 
 
-def test_ctrl_c_in_the_terminal_closes_the_window(ui):
+def test_ctrl_c_in_the_terminal_closes_the_window(ui, tmp_path):
     assert subprocess.run([sys.executable, "-c", INTERRUPTED], timeout=100).returncode == 0
+    [settings] = tmp_path.glob("CONFIG/nnviz/nnviz.*")  # The user's own are left alone.
+    assert "[layout]" in settings.read_text()
