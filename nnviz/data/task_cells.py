@@ -11,13 +11,20 @@ import numpy as np
 
 from nnviz.data.notation import Notation, typed_number
 from nnviz.data.numbers import Mark, is_gap
-from nnviz.data.tasks import ClassificationTask, Label, RegressionTask, SequenceTask, Task, TextTask
+from nnviz.data.tasks import (
+    ClassificationTask,
+    Label,
+    RegressionTask,
+    SequenceTask,
+    TableTask,
+    Task,
+    TextTask,
+)
 from nnviz.engine.arrays import Array
 from nnviz.problems import InputError
 
 SETTINGS = {"scaling", "test_fraction", "validation_fraction", "split_seed"}
 SETTINGS |= {"extras", "window", "show", "predict"}
-WHOLE_PICTURES = "These inputs are the pixels of a picture, so none can be added or removed."
 
 
 def header(task: Task) -> tuple[str, ...]:
@@ -116,8 +123,7 @@ def with_input(task: Task) -> Task:
     """With one more input, of zeros."""
     if isinstance(task, SequenceTask):
         raise InputError("A sequence has just one column.")
-    if task.is_pictures:
-        raise InputError(WHOLE_PICTURES)
+    _check_has_no_shape(task)
     names = (*task.columns, _unused(task, "x", len(task.columns) + 1))
     inputs = np.pad(task.inputs, [(0, 0), (0, 1)])
     return task.but(inputs=inputs, input_names=names, extras=(), generator=None)
@@ -136,8 +142,7 @@ def with_target(task: Task) -> Task:
 
 def without_column(task: Task, column: int) -> Task:
     if not isinstance(task, SequenceTask) and column < len(task.columns):
-        if task.is_pictures:
-            raise InputError(WHOLE_PICTURES)
+        _check_has_no_shape(task)
         names = _without(task.columns, column)
         return task.but(
             inputs=np.delete(task.inputs, column, axis=1),
@@ -173,6 +178,15 @@ def renamed(task: Task, column: int, name: str) -> Task:
         target_names=names[len(task.columns) :],
         categories=moved(task.categories),
     )
+
+
+def _check_has_no_shape(task: Task) -> None:
+    if task.is_pictures:
+        raise InputError(
+            "These inputs are the pixels of a picture, so none can be added or removed."
+        )
+    if isinstance(task, TableTask) and task.shape and len(task.shape) == 2:
+        raise InputError("These inputs belong to the steps, so none can be added or removed.")
 
 
 def _label(task: ClassificationTask, text: str) -> Label:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from making import sequence, typed
 
+from nnviz.data import task_cells
 from nnviz.experiment import edits, files
 from nnviz.experiment.trainer import trained
 from nnviz.insight import whatif
@@ -68,3 +69,15 @@ def test_what_if_can_change_each_setting(kind, name):
     setting = whatif.SETTINGS[name]
     for value in setting.usual(setting.now(run.setup)):
         assert setting.now(setting.change(run, value).setup) == value
+
+
+def test_the_symbol_to_remember_is_no_leak():
+    run = edits.with_generator(remember(3), symbols=2)
+    assert "leak" not in [finding.code for finding in diagnose(run)]
+
+
+def test_the_inputs_of_steps_cannot_be_added_or_removed_one_by_one():
+    task = remember(3).setup.task
+    for edit in task_cells.with_input, lambda task: task_cells.without_column(task, 0):
+        with pytest.raises(InputError, match="belong to the steps"):
+            edit(task)

@@ -22,10 +22,10 @@ FEWEST_FORECASTS = 20  # Fewer could miss a real gain by chance.
 def leak(patient: Patient) -> Finding | None:
     """One input, of several, is the answer under another name."""
     task = patient.setup.task
-    if task.is_pictures or task.is_autoencoder:  # There is no one column to ignore.
-        return None
+    if not isinstance(task, TableTask) or task.shape or task.is_autoencoder:
+        return None  # There is no one column to ignore.
     rows = sampled(np.flatnonzero(patient.setup.data.parts != TEST), MOST_ROWS)
-    if not isinstance(task, TableTask) or len(task.columns) < 2 or len(rows) < FEWEST_ROWS_TO_SPLIT:
+    if len(task.columns) < 2 or len(rows) < FEWEST_ROWS_TO_SPLIT:
         return None
     if isinstance(task, ClassificationTask):
         leaks = _name_the_class(task.inputs[rows], task.class_numbers[rows])
