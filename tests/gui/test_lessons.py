@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from nnviz.experiment import files
 from nnviz.folders import MANUAL
 from nnviz.gui.teaching.lesson_panel import ASIDE, UNEXPECTED
 from nnviz.gui.toolkit.theme import DARK
@@ -229,3 +230,11 @@ def test_a_lesson_can_be_dropped_on_the_window(ui, tmp_path):
     (path := tmp_path / "Mine.TOML").write_text('title = "Mine"\n[[steps]]\ntext = "Hello"')
     ui.drop(path)
     assert ui.window.lesson.words.toPlainText() == "Hello"
+
+
+def test_a_lesson_opens_its_example_beside_a_file_of_the_same_name(ui, tmp_path, monkeypatch):
+    (tmp_path / "xor").write_text("1\n2\n3\n")
+    (tmp_path / "mine.toml").write_text('title = "A"\n[[steps]]\ntext = ""\nopen = "xor"\n')
+    monkeypatch.chdir(tmp_path)
+    ui.window.teacher.begin("mine.toml")
+    assert ui.run.setup.task == files.example("xor").setup.task

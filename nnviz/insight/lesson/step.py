@@ -109,8 +109,11 @@ class LessonStep(Schema):
         if self.pin and run.epoch > 0:  # The class may have pressed Reset.
             run = pins.pinned(run)
         if self.open:
-            source = self.open if self.open in files.EXAMPLES else str(folder / self.open)
-            opened = edits.with_about(files.open_source(source), notes="")  # They would tell.
+            if self.open in files.EXAMPLES:
+                opened = files.example(self.open)
+            else:
+                opened = files.open_source(str(folder / self.open))
+            opened = edits.with_about(opened, notes="")  # They would give the answer away.
             run = replace(opened, pins=run.pins) if self.pin else opened
         return self.applied(run)
 
