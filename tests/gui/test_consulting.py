@@ -1,6 +1,8 @@
 import pytest
 from ailments import example
 
+from nnviz.data.tasks import ClassificationTask
+from nnviz.experiment import edits
 from nnviz.experiment.trainer import trained
 from nnviz.gui.state.doctor import Doctor
 
@@ -118,3 +120,13 @@ def test_a_mistake_stays_in_sight_while_it_is_on(ui):
     ui.click("Correct the gradient")
     assert not warning.isVisible()
     assert not ui.find("slope_at_output").isChecked()
+
+
+def test_the_button_of_a_fix_keeps_the_ampersand_of_a_name(ui):
+    rows = [[row % 2, row] for row in range(40)]
+    task = ClassificationTask.of(inputs=rows, labels=["a", "b"] * 20, input_names=["R&D", "x"])
+    ui.session.edit("", lambda _: edits.new_run(task))
+    assert heard(ui) == ["leak"]
+    ui.do("doctor")
+    button = ui.find("doctor_fix")
+    assert (button.text(), button.shortcut().isEmpty()) == ("Ignore 'R&&D'", True)

@@ -10,7 +10,7 @@ from nnviz.experiment.run import Run
 from nnviz.gui.state.doctor import Doctor
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.theme import GAP, SMALLEST_PRESENTED, as_text
-from nnviz.gui.toolkit.widgets import Button, Card, column, label, row
+from nnviz.gui.toolkit.widgets import Button, Card, column, label, row, unmarked
 from nnviz.insight.doctor.finding import Finding
 from nnviz.insight.scores import early_stopping_note, stopped_early
 
@@ -50,7 +50,7 @@ class Advice(QWidget):
         self.next.setText(f"{findings.index(finding) + 1} of {len(findings)}")
         self.next.setVisible(len(findings) > 1)
         self.fix.setVisible(not finding.fix.is_advice)
-        self.fix.setText(finding.fix.text)
+        self.fix.setText(unmarked(finding.fix.text))
         self.fix.setAccessibleName(finding.fix.text)
 
     def _fix(self) -> None:
