@@ -244,3 +244,14 @@ def test_answers_are_written_beside_their_questions_and_never_over_them(nnviz, c
 
 def test_an_untrained_network_says_so(nnviz):
     assert "not been trained" in nnviz("predict ring --input=0,0 --json")["notes"][0]
+
+
+def test_a_terminal_is_sent_no_control_characters_from_a_name(tmp_path, capsys):
+    task = {"kind": "classification", "inputs": [0, 1], "labels": ["a", "b\x1b[2J"]}
+    (path := tmp_path / "a.nnviz").write_text(
+        json.dumps({"format": "nnviz", "version": 2, "task": task})
+    )
+    cli.main(["train", str(path), "--epochs", "0"])
+    cli.main(["predict", str(path), "--input", "1"])
+    printed = capsys.readouterr().out
+    assert ("\x1b" in printed, "bU+001B[2J" in printed) == (False, True)

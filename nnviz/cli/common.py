@@ -2,6 +2,8 @@
 
 import json
 import math
+import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -10,6 +12,7 @@ from typing import Any
 from tqdm import tqdm
 
 from nnviz.data.tables.cells import Watcher
+from nnviz.data.texts import visible
 from nnviz.experiment import files
 from nnviz.experiment.run import Run
 from nnviz.problems import InputError
@@ -53,3 +56,13 @@ def as_json(results: dict[str, Any]) -> str:
         return None if isinstance(value, float) and not math.isfinite(value) else value
 
     return json.dumps(finite(results))
+
+
+def printable(text: str) -> str:
+    """Without the control characters that a terminal would obey."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: visible(found[0]), text)
+
+
+def print_notes(*notes: str) -> None:
+    for note in notes:
+        print("Note:", printable(note), file=sys.stderr)

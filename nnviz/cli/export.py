@@ -1,10 +1,9 @@
 """`nnviz export`: write a saved network out."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from nnviz.cli.common import DONE, saved_early, saved_network
+from nnviz.cli.common import DONE, print_notes, saved_early, saved_network
 from nnviz.cli.options import Parser
 from nnviz.export.formats import SUFFIXES, format_for
 
@@ -18,5 +17,5 @@ def export(arguments: Sequence[str]) -> int:
     kind, run = format_for(options.out, options.what), saved_network(options.file)
     kind.write(run, options.out, Path(options.file))
     if run.is_rewound:
-        print("Note:", saved_early(run), file=sys.stderr)
+        print_notes(saved_early(run))
     return DONE

@@ -1,10 +1,9 @@
 """`nnviz homework`: different printable exercises on one small network, with their keys."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from nnviz.cli.common import DONE, progress_bar, reading_bar
+from nnviz.cli.common import DONE, print_notes, progress_bar, reading_bar
 from nnviz.cli.options import SOURCE, Parser
 from nnviz.experiment import files
 from nnviz.insight.homework import Homework
@@ -32,6 +31,5 @@ def homework(arguments: Sequence[str]) -> int:
     with progress_bar("Writing") as watcher:
         write_homework(wanted, options.folder, paper.pdf, watcher=watcher)
     print(summary(options.folder))
-    for note in wanted.notes():
-        print("Note:", note, file=sys.stderr)
+    print_notes(*wanted.notes())
     return DONE

@@ -1,14 +1,22 @@
 """`nnviz predict`: ask a saved network about new rows."""
 
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from operator import add
 from pathlib import Path
 from typing import Any
 
-from nnviz.cli.common import DONE, as_json, reading_bar, saved_early, saved_network
+from nnviz.cli.common import (
+    DONE,
+    as_json,
+    print_notes,
+    printable,
+    reading_bar,
+    saved_early,
+    saved_network,
+)
 from nnviz.cli.options import Parser, add_spelling, spelling
+from nnviz.cli.summary import in_text
 from nnviz.data import pictures
 from nnviz.data.pictures.new_pixels import file_rows
 from nnviz.data.tables.new_rows import typed_rows
@@ -18,7 +26,6 @@ from nnviz.experiment.picture_rows import picture_rows
 from nnviz.experiment.run import Run
 from nnviz.export import csv_files
 from nnviz.export.formats import write
-from nnviz.insight.summary import in_text, printable
 from nnviz.insight.writing import USUAL_TEMPERATURE, next_odds, sample, unknown_notes
 from nnviz.problems import InputError
 
@@ -91,9 +98,12 @@ def predict(arguments: Sequence[str]) -> int:
         results["files"] = [*new.cells["file"]]
     if notes:
         results["notes"] = notes
-    if options.json or not options.output:
-        print(as_json(results) if options.json else "\n".join(_answers(results, task.output_names)))
-    _tell([] if options.json else notes)
+    if options.json:
+        print(as_json(results))
+        return DONE
+    if not options.output:
+        print(printable("\n".join(_answers(results, task.output_names))))
+    print_notes(*notes)
     return DONE
 
 
@@ -102,11 +112,6 @@ def _doubts(run: Run) -> Iterator[str]:
         yield saved_early(run)
     if run.is_untouched:
         yield "The network has not been trained, so these are guesses."
-
-
-def _tell(notes: Sequence[str]) -> None:
-    for note in notes:
-        print("Note:", note, file=sys.stderr)
 
 
 def _write(
@@ -127,7 +132,7 @@ def _write(
         print(as_json(results | ({"notes": notes} if notes else {})))
     else:
         print(printable("\n\n".join(map(add, beginnings, samples))))
-        _tell(notes)
+        print_notes(*notes)
     return DONE
 
 

@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from nnviz.cli.common import DIVERGED, DONE, as_json, reading_bar
 from nnviz.cli.options import PLAIN, SOURCE, Parser, add_spelling, count, spelling
+from nnviz.cli.summary import summary
 from nnviz.data.tasks import KINDS, SequenceTask
 from nnviz.engine import routes
 from nnviz.experiment import edits, files
@@ -17,7 +18,6 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.trainer import goal, slices
 from nnviz.insight.cross_validation import baseline, cross_validated, folds_for, score_name
 from nnviz.insight.report import report
-from nnviz.insight.summary import summary
 from nnviz.problems import InputError
 
 

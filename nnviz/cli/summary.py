@@ -1,11 +1,10 @@
 """A report as plain text, for the terminal."""
 
 import math
-import re
 from collections.abc import Iterator
 from typing import Any
 
-from nnviz.data.texts import visible
+from nnviz.cli.common import printable
 
 MOST_INPUTS = 10
 # A score, and the key of what guessing would get in its place.
@@ -29,7 +28,7 @@ def summary(results: dict[str, Any]) -> str:
             lines += ["", *section(results[key])]
     remarks = [f"Note: {note}" for note in results["notes"]]
     remarks += [f"Finding: {f['message']} Fix: {f['fix']}." for f in results["findings"]]
-    return "\n".join([*lines, "", *remarks]).rstrip()
+    return printable("\n".join([*lines, "", *remarks]).rstrip())
 
 
 def in_text(value: Any) -> str:
@@ -56,12 +55,7 @@ def _scores(results: dict[str, Any]) -> Iterator[str]:
 
 def _sample(text: str) -> Iterator[str]:
     yield "It writes:"
-    yield printable(text)
-
-
-def printable(text: str) -> str:
-    """Without the control characters that a terminal would obey."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: visible(found[0]), text)
+    yield text
 
 
 def _classes(per_class: dict[str, dict[str, float]]) -> Iterator[str]:
