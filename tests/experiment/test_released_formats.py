@@ -1,12 +1,17 @@
 """A file that a released version saved must open in every later one. Never save it again."""
 
+import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from nnviz.data.tables.new_rows import typed_rows
+from nnviz.engine import routes
 from nnviz.experiment import edits, files
-from nnviz.experiment.trainer import trained
+from nnviz.experiment.trainer import rewound, trained
+from nnviz.insight.writing import next_odds
 
 
 def test_version_1_opens_whole():
@@ -37,3 +42,57 @@ def test_version_1_keeps_its_ties_as_rounding_decided_them_until_it_starts_again
     assert replayed.state.parameters == pytest.approx([0.05, 0.05, -0.05])
     anew = edits.with_parameters(edits.reset(run), np.arange(3), run.state.parameters)
     assert list(anew.answers.outputs.ravel()) == [0, 1, 1, 1]
+
+
+# No one chain can hold both conv and lstm, and each task has keys of its own. For each file: its
+# layers, the epochs of its changes, and its training error now, at epoch 3 and five epochs on.
+VERSION_2 = {
+    "pictures": ("conv pool dense norm dense", [2, 4], [3.81801564237, 3.97742885407, 3.562694280]),
+    "text": ("lstm rnn dense", [2, 4], [1.69758064799, 1.76337124580, 1.67102955914]),
+    "table": ("dense dense", [2, 4], [0.563583862775, 0.650903352707, 0.602291320556]),
+    "forecast": ("dense dense", [3], [0.864698677884, 1.50217305498, 0.335213395553]),
+}
+
+
+def version_2(name):
+    return Path(__file__).with_name(f"version-2-{name}.nnviz")
+
+
+def holds(new, old):
+    """A later version may add keys, but keeps each one that there was."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+@pytest.mark.parametrize("name", VERSION_2)
+def test_version_2_opens_whole_rewinds_and_goes_on(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(routes, "always_plain", True)  # Each mix of kinds would be compiled anew.
+    run, (kinds, changes, errors) = files.load(version_2(name)), VERSION_2[name]
+    assert [layer.kind for layer in run.setup.layers] == kinds.split()
+    assert [event.epoch for event in run.events] == changes
+    files.save(run, again := tmp_path / "again.nnviz")
+    assert holds(*(json.loads(path.read_bytes()) for path in (again, version_2(name))))
+
+    moments = run, rewound(run, 3), trained(run, 5)
+    assert [moment.answers.train_error for moment in moments] == pytest.approx(errors, rel=1e-9)
+    start = replace(run, keyframes=run.keyframes[:1]).arrived_at(run.keyframes[0])
+    assert trained(start, run.epoch).state.parameters == pytest.approx(run.state.parameters)
+
+
+def test_version_2_predicts_as_it_did():
+    pictures, text, table, forecast = (files.load(version_2(name)) for name in VERSION_2)
+    pixels = pictures.answers.predict(10 * np.arange(25.0)[None])[0, ::12]
+    assert pixels == pytest.approx([45.063449459135, 201.285494835497, 102.845430900365], rel=1e-9)
+    odds = next_odds(text, "a ta")[:3]
+    assert odds == pytest.approx([0.201989195636, 0.051969947384, 0.042464531694], rel=1e-9)
+    [odds] = table.answers.predict(typed_rows(table.setup.task, ["12,50 €;40 %;grün"]).rows)
+    assert odds == pytest.approx([0.252272290007, 0.247715475137, 0.500012234856], rel=1e-9)
+    values = forecast.answers.forecast(forecast.about.horizon)
+    assert values == pytest.approx([305.019832985758, 291.984955520749, 265.011396086942], rel=1e-9)
+
+    pinned = [pin.run.answers.train_error for run in (pictures, text, table) for pin in run.pins]
+    assert pinned == pytest.approx([4.059755394253, 1.800463552501, 0.673192240503], rel=1e-9)
+    assert (table.epoch, table.furthest, table.out_of_patience) == (7, 10, True)
