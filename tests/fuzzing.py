@@ -5,150 +5,121 @@
 A case's number is its seed, so a fault can be repeated alone: `python tests/fuzzing.py 1 4711`.
 """
 
-import base64
 import contextlib
-import copy
-import io
-import json
 import multiprocessing
-import random
-import re
 import signal
 import sys
 import tempfile
 import time
 import traceback
 import warnings
-import zipfile
 from collections import Counter
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import psutil
-from making import NAMES, survey, typed
-from workbooks import write_ods, write_xls, write_xlsx
+from damage import TESTS, damaged, originals
+from drawing import shapes_folder
 
-from nnviz.experiment import edits, files
-from nnviz.experiment.trainer import Stop, Trainer, trained
+from nnviz.data import pictures
+from nnviz.data.pictures.new_pixels import file_rows
+from nnviz.data.tables.cells import unwatched
+from nnviz.engine import routes
+from nnviz.engine.blas import one_blas_thread
+from nnviz.experiment import edits, files, reshaping
+from nnviz.experiment.picture_rows import picture_rows
+from nnviz.experiment.trainer import Stop, Trainer, rewound
+from nnviz.export import csv_files
 from nnviz.export.formats import FORMATS
+from nnviz.insight import lesson, whatif
+from nnviz.insight.lesson.facts import Facts
+from nnviz.insight.lesson.markup import as_html
 from nnviz.insight.report import report
 from nnviz.problems import InputError
 
 HAS_CAPS = sys.platform == "linux"  # Windows has neither cap, and macOS has none on memory.
 MOST_SECONDS = 10  # Of processor time, for one case.
 MOST_BYTES = 1_000_000_000  # On top of what the program takes anyway.
+LONG_RUN = 1000  # From so many cases, it pays to compile every kind of layer.
 
-NUMBERS = [0, 1, -1, 2, 3, 0.5, 1025, 65535, 10**5, 10**9, 10**15, 2**63, 10**400, 1e-320, 1e99]
-NUMBERS += [-1e308, float("nan"), float("inf")]
-VALUES = [None, True, "", "\ud800", "softmax", "sequence", "ratio", [], {}, [[]], [[[1]]], *NAMES]
-SCRAPS = [b",", b";", b"\t", b" ", b"\n", b"\r", b'"', b"'", b"\0", b"\xff\xfe", b"\xef\xbb\xbf"]
-SCRAPS += [b"[", b"{", b"-", b".", b"%", b"NA", b"1e999", b"2024-02-30", "²٣€".encode()]
+compiled = set()  # Every other mix of layers takes the plain route, since compiling takes seconds.
 
 
-def originals(folder):
-    """Networks as typed and as saved in mid-run, and tables of every kind."""
-    for name in "squares", "xor", "moons", "curve", "seasons":
-        (folder / f"typed-{name}.nnviz").write_bytes(files.EXAMPLES[name].read_bytes())
-    edited = edits.with_point(trained(files.example("xor"), 3), [0.5, 0.5], 1)
-    edited = edits.with_parameters(trained(edited, 3), np.array([1]), np.array([0.5]))
-    runs = edits.with_training(edited, l2=0.1), typed(survey()), files.example("fibonacci")
-    for number, run in enumerate(runs):
-        files.save(trained(run, 5), folder / f"saved-{number}.nnviz")
-
-    rows = [["size", "colour", "weight", "kind"]]
-    rows += [[n * 1.5, ("red", "grün")[n % 2], n * n, ("a", "b", "c")[n % 3]] for n in range(20)]
-    text = "\n".join(",".join(map(str, row)) for row in rows)
-    (folder / "plain.csv").write_text(text, "utf-8")
-    (folder / "german.csv").write_text(text.replace(",", ";").replace(".", ","), "cp1252")
-    (folder / "tabs.tsv").write_text("A title\n" + text.replace(",", "\t"), "utf-16")
-    (folder / "spaces.txt").write_text(text.replace(",", "   "), "utf-8")
-    days = "".join(f'2024-01-{day:02},"1,{day:03}.5"\n' for day in range(1, 29))
-    (folder / "dated.csv").write_text(f"day,sold\n{days}")
-    for suffix, write in ("xlsx", write_xlsx), ("xls", write_xls), ("ods", write_ods):
-        write(folder / f"book.{suffix}", rows)
-    return sorted(folder.iterdir())
+def trained_a_little(run):
+    routes.always_plain = run.setup.compiled_parts not in compiled
+    return Trainer(run).advance(Stop(run.epoch + 2))
 
 
-def damaged_bytes(content, dice):
-    start = dice.randrange(len(content) + 1)
-    end = start + dice.choice([0, 1, 1, 2, 8, 60])
-    kind = dice.randrange(7)
-    if kind == 0:
-        return content[:start]
-    if kind < 3 and (numbers := list(re.finditer(rb"\d+", content))):
-        start, end = dice.choice(numbers).span()
-        return content[:start] + str(dice.choice(NUMBERS)).encode() + content[end:]
-    piece = content[start:end]
-    new = dice.choice([b"", dice.randbytes(len(piece)), piece * 300, *dice.sample(SCRAPS, 3)])
-    return content[:start] + new + content[end:]
-
-
-def damaged_value(value, dice):
-    """Valid JSON still, so that the damage gets past the parser."""
-    if isinstance(value, dict) and isinstance(value.get("base64"), str) and dice.random() < 0.6:
-        packed = np.frombuffer(base64.b64decode(value["base64"]), "<f8").copy()
-        packed[dice.randrange(len(packed) + 1) :][:1] = float(str(dice.choice(NUMBERS)))
-        return value | {"base64": base64.b64encode(packed).decode()}
-    if isinstance(value, dict | list) and value and dice.random() < 0.93:
-        value = copy.copy(value)
-        keys = list(value) if isinstance(value, dict) else range(len(value))
-        (key,) = dice.choices(keys, [1 + 6 * isinstance(value[key], dict) for key in keys])
-        if dice.random() < 0.06:
-            del value[key]
-        else:
-            value[key] = damaged_value(value[key], dice)
-        return value
-    if isinstance(value, list) and dice.random() < 0.5:
-        return dice.choice([value[::-1], value[:1], value * 2, value * 150])
-    return dice.choice(NUMBERS if isinstance(value, int | float) or dice.random() < 0.4 else VALUES)
-
-
-def damaged_archive(content, dice):
-    """With right checksums, so that the damage gets to the XML."""
-    made = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(made, "w") as new:
-        parts = [name for name in old.namelist() if re.search("sheet2|content|book.xml$|Str", name)]
-        chosen = dice.choice(parts)
-        for name in old.namelist():
-            part = old.read(name)
-            new.writestr(name, damaged_bytes(part, dice) if name == chosen else part)
-    return made.getvalue()
-
-
-def damaged(original, number):
-    dice, content = random.Random(number), original.read_bytes()
-    is_inside = dice.random() < 0.85
-    for _ in range(dice.choice([1, 1, 1, 2, 4])):
-        if is_inside and original.suffix == ".nnviz":
-            content = json.dumps(damaged_value(json.loads(content), dice)).encode()
-        elif is_inside and original.suffix in (".xlsx", ".ods"):
-            content = damaged_archive(content, dice)
-        elif is_inside and original.suffix == ".xls":  # Its records have fixed places.
-            start = dice.randrange(len(content) - 2)
-            content = content[:start] + dice.randbytes(2) + content[start + 2 :]
-        else:
-            content = damaged_bytes(content, dice)
-    return content
-
-
-def use(path):
-    """What loads must also train, report, save, open again and export."""
-    try:
-        run = files.open_source(str(path))
-    except InputError as error:
-        return "refused" if path.name in str(error) else f"refused with no name: {error}"
-    report(run := Trainer(run).advance(Stop(run.epoch + 2)))
-    files.save(run, again := path.with_name("again.nnviz"))
-    np.testing.assert_array_equal(files.load(again).answers.outputs, run.answers.outputs)
+def use_run(run, folder):
+    """It must train, report, rewind, save, open again, export and change its shape."""
+    report(run := trained_a_little(run))
+    rewound(run, max(run.epoch - 2, 0))
+    for pin in run.pins:
+        whatif.Outcome.of(pin.run)
+    files.save(run, again := folder / "again.nnviz")
+    rows = run.setup.task.inputs[:50]
+    np.testing.assert_array_equal(*(own.answers.predict(rows) for own in (files.load(again), run)))
     for kind in FORMATS:
         with contextlib.suppress(InputError):
             kind.content(run)
+    with contextlib.suppress(InputError):
+        trained_a_little(reshaping.with_one_more_layer(run))
+    trained_a_little(edits.reset(run))
+
+
+def use_lesson(steps, folder):
+    """A step may be refused when its turn comes. Until then, all that it says must be shown."""
+    run = files.example("squares")
+    for step in steps:
+        try:
+            run = step.start(run, folder)
+            if step.what_if:
+                whatif.variants(run, step.what_if.setting, step.what_if.values)
+        except InputError:
+            return
+        facts = Facts(run := trained_a_little(run) if step.run else run)
+        step.holds(facts)
+        for text in step.text, step.ask, *step.choices, step.then:
+            as_html(text, lambda name, facts=facts: str(facts[name]), lambda latex, _: latex)
+
+
+def use_picture(path):
+    """It is one of a folder's pictures, and then a picture to ask about."""
+    folder = path.parents[1] / "shapes"
+    (among := folder / "disc" / path.name).write_bytes(path.read_bytes())
+    try:
+        run = files.open_source(str(folder))
+    finally:
+        among.unlink()
+    run.answers.predict(picture_rows(run.setup.task, [path]).rows)
+
+
+def use(path):
+    routes.always_plain = False
+    try:
+        if path.suffix in pictures.SUFFIXES:
+            use_picture(path)
+            return "loaded"
+        is_lesson = path.suffix == lesson.SUFFIX
+        opened = lesson.load_lesson(path) if is_lesson else files.open_source(str(path))
+    except InputError as error:
+        return "refused" if path.name in str(error) else f"refused with no name: {error}"
+    if is_lesson:
+        use_lesson(opened.steps, path.parents[1] / "originals")
+        return "loaded"
+    use_run(opened, path.parents[1])
+    if files.is_table(str(path)) and not opened.setup.task.is_text:
+        with contextlib.suppress(InputError):
+            csv_files.answers(opened, file_rows(opened.setup.task, path, unwatched))
     return "loaded"
 
 
-def set_caps(original):
-    use(original)  # Whatever is compiled or imported on first use is not the file's doing.
+def set_caps(folder, networks):
+    """Whatever is compiled or imported on first use is not a file's doing, so that comes first."""
+    for run in map(files.load, networks):
+        compiled.add(run.setup.compiled_parts)
+        use_run(run, folder)
     warnings.simplefilter("error", RuntimeWarning)
     if HAS_CAPS:
         process = psutil.Process()
@@ -156,6 +127,7 @@ def set_caps(original):
         process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + MOST_BYTES,) * 2)
 
 
+@one_blas_thread()
 def attempt(path):
     if HAS_CAPS:
         signal.setitimer(signal.ITIMER_PROF, MOST_SECONDS)  # It ends the process, wherever it is.
@@ -169,17 +141,19 @@ def attempt(path):
     return outcome, time.process_time() - began
 
 
-def outcomes(folder, numbers):
+def outcomes(folder, numbers, compiles_every_kind=False):
     """Each case's number, file name, outcome and seconds."""
-    (folder / "originals").mkdir()
     sources, pool = originals(folder / "originals"), None
-    warm_up = folder / "warm-up.nnviz"
-    files.save(files.example("xor"), warm_up)
+    shapes_folder(folder / "shapes", 2, side=12)
+    (folder / "damaged").mkdir()
+    networks = [files.EXAMPLES["xor"]]
+    if compiles_every_kind:  # Compiled loops check no bounds, so only they can show such a fault.
+        networks += TESTS.glob("experiment/version-2-*.nnviz")
     spawn = multiprocessing.get_context("spawn")
     for number in numbers:
-        pool = pool or ProcessPoolExecutor(1, spawn, set_caps, (warm_up,))
+        pool = pool or ProcessPoolExecutor(1, spawn, set_caps, (folder, networks))
         original = sources[number % len(sources)]
-        (path := folder / original.name).write_bytes(damaged(original, number))
+        (path := folder / "damaged" / original.name).write_bytes(damaged(original, number))
         try:
             yield number, path.name, *pool.submit(attempt, path).result()
         except BrokenExecutor:
@@ -192,7 +166,8 @@ def outcomes(folder, numbers):
 def main(count, first=0):
     tally, slowest = Counter(), 0.0
     with tempfile.TemporaryDirectory() as folder:
-        for number, name, outcome, seconds in outcomes(Path(folder), range(first, first + count)):
+        numbers = range(first, first + count)
+        for number, name, outcome, seconds in outcomes(Path(folder), numbers, count >= LONG_RUN):
             is_fault = outcome not in ("loaded", "refused")
             tally["faults" if is_fault else outcome] += 1
             slowest = max(slowest, seconds)

@@ -1,0 +1,235 @@
+"""Sound files of every kind that nnviz reads, and ways to damage them at random."""
+
+import base64
+import contextlib
+import copy
+import io
+import json
+import random
+import re
+import shutil
+import tomllib
+import typing
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+import tomlkit
+from drawing import drawn_shape
+from making import NAMES, pictures, survey, typed
+from PIL import Image
+from workbooks import write_ods, write_xls, write_xlsx
+
+from nnviz.data import generators
+from nnviz.data.tasks import KINDS
+from nnviz.experiment import edits, files
+from nnviz.experiment.settings import LayerEntry, Training
+from nnviz.experiment.trainer import trained
+from nnviz.insight.lesson import LessonStep, lesson_path
+from nnviz.insight.lesson.recording import add_step
+
+TESTS = Path(__file__).parent
+NUMBERS = [0, 1, -1, 2, 3, 0.5, 1025, 65535, 10**5, 10**9, 10**15, 2**63, 10**400, 1e-320, 1e99]
+NUMBERS += [-1e308, float("nan"), float("inf")]
+VALUES = [None, True, "", "\ud800", "softmax", "sequence", "ratio", [], {}, [[]], [[[1]]], *NAMES]
+SCRAPS = [b",", b";", b"\t", b" ", b"\n", b"\r", b'"', b"'", b"\0", b"\xff\xfe", b"\xef\xbb\xbf"]
+SCRAPS += [b"[", b"{", b"-", b".", b"%", b"NA", b"1e999", b"2024-02-30", "²٣€".encode()]
+SCRAPS += [b"$", b"$x^$", b"}", b"\\", b"=", b"#", "e\u0301\u200f\U0001f600万".encode()]
+# An object of a file may gain any key that its schema has.
+SCHEMAS = LayerEntry, Training, LessonStep, *KINDS.values()
+SCHEMAS += generators.Points, generators.Curve, generators.Bars, generators.Remember
+PROSE = "The cat sat on the mat, and the dog sat on the log.\nThen it began to rain on them.\n"
+
+
+def originals(folder):
+    folder.mkdir()
+    for write in write_networks, write_tables, write_texts, write_pictures, write_lessons:
+        write(folder)
+    return sorted(folder.iterdir())
+
+
+def write_networks(folder):
+    """As typed, and as saved in mid-run."""
+    for name in "squares", "xor", "moons", "curve", "seasons":
+        (folder / f"typed-{name}.nnviz").write_bytes(files.EXAMPLES[name].read_bytes())
+    edited = edits.with_point(trained(files.example("xor"), 3), [0.5, 0.5], 1)
+    edited = edits.with_parameters(trained(edited, 3), np.array([1]), np.array([0.5]))
+    runs = edits.with_training(edited, l2=0.1), typed(survey()), files.example("fibonacci")
+    for number, run in enumerate(runs):
+        files.save(trained(run, 5), folder / f"saved-{number}.nnviz")
+    for path in TESTS.glob("experiment/version-*.nnviz"):
+        shutil.copy(path, folder)
+
+    kernel = [[[[1], [0]], [[0], [-1]]]]
+    conv = [{"kind": "conv", "filters": 1, "size": 2, "weights": kernel}, {"kind": "pool"}, {}]
+    rnn = {"kind": "rnn", "weights": [[0.5], [1]], "recurrent_weights": [[1, 0], [0, 1]]}
+    pixels = base64.b64encode(zlib.compress(bytes(range(200)))).decode()
+    packed = {"shape": [8, 25], "zlib": pixels}
+    for name, task, layers in (
+        ("bars", {"generator": {"shape": "bars", "rows": 12}}, conv),
+        (
+            "remember",
+            {"generator": {"shape": "remember", "gap": 3, "rows": 12}},
+            [{"kind": "lstm"}, {}],
+        ),
+        ("pixels", pictures(8, (5, 5, 1)) | {"inputs": packed}, None),
+        ("steps", pictures(8, (3, 1)), [rnn, {"kind": "norm", "dropout": 0.1}, {}]),
+        ("text", {"kind": "text", "text": PROSE, "window": 3}, [{"kind": "rnn", "neurons": 3}, {}]),
+    ):
+        content = {"format": "nnviz", "version": 2, "task": {"kind": "classification"} | task}
+        content |= {"network": {"layers": layers}, "training": {"epochs": 9}}
+        (folder / f"typed-{name}.nnviz").write_text(json.dumps(content))
+
+
+def write_tables(folder):
+    rows = [["size", "colour", "weight", "kind"]]
+    rows += [[n * 1.5, ("red", "grün")[n % 2], n * n, ("a", "b", "c")[n % 3]] for n in range(20)]
+    text = "\n".join(",".join(map(str, row)) for row in rows)
+    (folder / "plain.csv").write_text(text, "utf-8")
+    (folder / "german.csv").write_text(text.replace(",", ";").replace(".", ","), "cp1252")
+    (folder / "tabs.tsv").write_text("A title\n" + text.replace(",", "\t"), "utf-16")
+    (folder / "spaces.txt").write_text(text.replace(",", "   "), "utf-8")
+    days = "".join(f'2024-01-{day:02},"1,{day:03}.5"\n' for day in range(1, 29))
+    (folder / "dated.csv").write_text(f"day,sold\n{days}")
+    for suffix, write in ("xlsx", write_xlsx), ("xls", write_xls), ("ods", write_ods):
+        write(folder / f"book.{suffix}", rows)
+    for name in "am_pm", "chinese_months", "ohlc", "percent", "russian_total", "years_across":
+        shutil.copy(TESTS / "faults" / f"{name}.csv", folder)
+    for name in "three_headers.tab", "tiny.arff":
+        shutil.copy(TESTS / "faults" / name, folder)
+
+
+def write_texts(folder):
+    (folder / "prose.txt").write_text(PROSE, "utf-16")
+    (folder / "russian.md").write_text("Кот сидел у окна, а пёс спал у двери. " * 3, "cp1251")
+
+
+def write_pictures(folder):
+    picture, turned = drawn_shape("disc", np.random.default_rng(0), 12), Image.Exif()
+    turned[0x0112] = 6
+    picture.convert("RGBA").save(folder / "picture.png", exif=turned)
+    picture.save(folder / "picture.jpg", exif=turned)
+    picture.save(folder / "picture.gif", transparency=0)
+    picture.convert("P").save(folder / "picture.bmp")
+    rows = [["label", *(f"pixel{k}" for k in range(64))]]
+    rows += [[n % 2, *(255 * (k % (n + 2) == 0) for k in range(64))] for n in range(10)]
+    (folder / "pixels.csv").write_text("\n".join(",".join(map(str, row)) for row in rows))
+
+
+def write_lessons(folder):
+    for name in "xor", "space", "learning-rate", "dropout", "squares":
+        shutil.copy(lesson_path(name), folder / f"{name}.toml")
+    views = {"shown": {"network": "worksheet"}, "options": {"worksheet": {"row": 1, "digits": 3}}}
+    keys = {"text": "**Why** is $y = w^2 x$ {train_error}?", "views": views, "worksheet": 2}
+    add_step(folder / "recorded.toml", "Mine", trained(files.example("xor"), 2), keys)
+
+
+def damaged_bytes(content, dice):
+    start = dice.randrange(len(content) + 1)
+    end = start + dice.choice([0, 1, 1, 2, 8, 60])
+    kind = dice.randrange(7)
+    if kind == 0:
+        return content[:start]
+    if kind < 3 and (numbers := list(re.finditer(rb"\d+", content))):
+        start, end = dice.choice(numbers).span()
+        return content[:start] + str(dice.choice(NUMBERS)).encode() + content[end:]
+    piece = content[start:end]
+    new = dice.choice([b"", dice.randbytes(len(piece)), piece * 300, *dice.sample(SCRAPS, 3)])
+    return content[:start] + new + content[end:]
+
+
+def with_another_setting(entry, schema, dice):
+    """Such as a pool layer that has become an lstm, or a text with a test share."""
+    key, field = dice.choice(list(schema.model_fields.items()))
+    is_choice = typing.get_origin(field.annotation) is typing.Literal
+    values = typing.get_args(field.annotation) if is_choice else [*NUMBERS[:7], True, "inputs", [0]]
+    return entry | {key: dice.choice(values)}
+
+
+def damaged_value(value, dice):
+    """Valid JSON still, so that the damage gets past the parser."""
+    if isinstance(value, dict):
+        schemas = [schema for schema in SCHEMAS if value.keys() <= schema.model_fields.keys()]
+        if schemas and dice.random() < 0.3:
+            return with_another_setting(value, dice.choice(schemas), dice)
+    if isinstance(value, dict) and isinstance(value.get("base64"), str) and dice.random() < 0.6:
+        with contextlib.suppress(ValueError):  # Its text may be damaged already.
+            packed = np.frombuffer(base64.b64decode(value["base64"]), "<f8").copy()
+            packed[dice.randrange(len(packed) + 1) :][:1] = float(str(dice.choice(NUMBERS)))
+            return value | {"base64": base64.b64encode(packed).decode()}
+    if isinstance(value, dict | list) and value and dice.random() < 0.93:
+        value = copy.copy(value)
+        keys = list(value) if isinstance(value, dict) else range(len(value))
+        (key,) = dice.choices(keys, [1 + 6 * isinstance(value[key], dict) for key in keys])
+        if dice.random() < 0.06:
+            del value[key]
+        else:
+            value[key] = damaged_value(value[key], dice)
+        return value
+    if isinstance(value, str) and dice.random() < 0.4:
+        return damaged_bytes(value.encode(errors="replace"), dice).decode(errors="replace")
+    if isinstance(value, list) and dice.random() < 0.5:
+        return dice.choice([value[::-1], value[:1], value * 2, value * 150])
+    return dice.choice(NUMBERS if isinstance(value, int | float) or dice.random() < 0.4 else VALUES)
+
+
+def damaged_archive(content, dice):
+    """With right checksums, so that the damage gets to the XML."""
+    made = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(made, "w") as new:
+        parts = [name for name in old.namelist() if re.search("sheet2|content|book.xml$|Str", name)]
+        chosen = dice.choice(parts)
+        for name in old.namelist():
+            part = old.read(name)
+            new.writestr(name, damaged_bytes(part, dice) if name == chosen else part)
+    return made.getvalue()
+
+
+def damaged_png(content, dice):
+    """With right checksums, so that the damage gets to what the chunks say."""
+    chunks, at = [], 8
+    while at < len(content):
+        size = int.from_bytes(content[at : at + 4])
+        chunks.append(content[at + 4 : at + 8 + size])
+        at += size + 12
+    chosen = dice.randrange(len(chunks))
+    chunks[chosen] = overwritten(chunks[chosen], dice)
+    return content[:8] + b"".join(
+        (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) for chunk in chunks
+    )
+
+
+def overwritten(content, dice):
+    """For a file whose records have fixed places."""
+    start = dice.randrange(len(content) - 1)
+    return content[:start] + dice.choice([b"\0\0", dice.randbytes(2)]) + content[start + 2 :]
+
+
+def damaged_lesson(content, dice):
+    while True:
+        with contextlib.suppress(TypeError, ValueError):  # TOML has no None, and no lone surrogate.
+            return tomlkit.dumps(damaged_value(tomllib.loads(content.decode()), dice)).encode()
+
+
+def damaged_network(content, dice):
+    return json.dumps(damaged_value(json.loads(content), dice)).encode()
+
+
+# Damage that a reader does not notice at its first look.
+FROM_INSIDE = {
+    ".nnviz": damaged_network,
+    ".toml": damaged_lesson,
+    ".png": damaged_png,
+    **dict.fromkeys([".xlsx", ".ods"], damaged_archive),
+    **dict.fromkeys([".xls", ".jpg", ".gif", ".bmp"], overwritten),
+}
+
+
+def damaged(original, number):
+    dice, content = random.Random(number), original.read_bytes()
+    damage = FROM_INSIDE.get(original.suffix, damaged_bytes)
+    damage = damage if dice.random() < 0.85 else damaged_bytes
+    for _ in range(dice.choice([1, 1, 1, 2, 4])):
+        content = damage(content, dice)
+    return content
