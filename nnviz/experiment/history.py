@@ -144,16 +144,17 @@ class History(ErrorCurve):
         """
         if not len(records):
             return self
-        if len(self.shapes) > 1:
-            records = self._in_columns(records)
+        records = self.in_columns(records)
         first = bisect_left(self.epochs, records[0, EPOCH])
         end = bisect(self.epochs, records[-1, EPOCH])
         if self.records[first:end].tobytes() == records.tobytes():
             return self
         return History(joined(self.records[:first], records, self.records[end:]), self.shapes)
 
-    def _in_columns(self, records: Array) -> Array:
+    def in_columns(self, records: Array) -> Array:
         """An epoch is recorded before any change that is made there."""
+        if len(self.shapes) == 1:
+            return records
         shape = self.until(int(records[0, EPOCH]) - 1).shapes[-1]
         spread = np.full((len(records), self.records.shape[1]), np.nan)
         spread[:, np.append(np.arange(GRADIENT_SIZES), shape.places)] = records
@@ -176,6 +177,31 @@ class History(ErrorCurve):
         shapes = (*earlier, Columns(epoch, traced, np.array(places)))
         added = (0, 0), (0, width_of(shapes) - used)
         return History(np.pad(self.records[:, :used], added, constant_values=np.nan), shapes)
+
+
+class Recorder:
+    """Lengthens a history without copying it, by writing into spare rows beyond its end.
+
+    A copy for each new record would leave tens of megabytes of holes in the memory of a long run.
+    Earlier histories see only their own rows, and those are never written again.
+    """
+
+    def __init__(self) -> None:
+        self._rows = np.empty((0, 0))
+        self._latest: History | None = None  # The one that ends where the spare rows begin.
+
+    def added(self, history: History, records: Array) -> History:
+        """The same as `history.plus(records)`."""
+        known = len(history.records)
+        if not known or not len(records) or records[0, EPOCH] <= history.epochs[-1]:
+            return history.plus(records)
+        end = known + len(records)
+        if history is not self._latest or end > len(self._rows):
+            spare = np.zeros((len(records) + end // 8, history.records.shape[1]))
+            self._rows = joined(history.records, spare)
+        self._rows[known:end] = history.in_columns(records)
+        self._latest = History(self._rows[:end], history.shapes)
+        return self._latest
 
 
 def width_of(shapes: Sequence[Columns]) -> int:

@@ -19,7 +19,7 @@ from nnviz.engine.training import (
     next_recorded,
     workspace_for,
 )
-from nnviz.experiment.history import joined
+from nnviz.experiment.history import Recorder, joined
 from nnviz.experiment.run import Run, State
 from nnviz.experiment.settings import MOST_EPOCHS
 
@@ -61,7 +61,7 @@ class Trainer:
     """Owns the arrays that training changes. `run` is a copy, as of the last finished epoch."""
 
     def __init__(self, run: Run) -> None:
-        self.run = run
+        self.run, self._recorder = run, Recorder()
         self._load()
 
     def _load(self) -> None:
@@ -152,7 +152,8 @@ class Trainer:
         is_recorded = next_recorded(epoch - 1) == epoch
         # On another processor a replay drifts from the saved run. Each keyframe puts it back.
         state = keyframe = next((known for known in run.keyframes if known.epoch == epoch), None)
-        history = run.history.plus(records if is_recorded and not keyframe else records[:-1])
+        kept = records if is_recorded and not keyframe else records[:-1]
+        history = self._recorder.added(run.history, kept)
         if state is None:
             memory = run.state.memory if self._rule.optimizer == SGD else joined(self._work.memory)
             state = State(epoch, joined(self._work.parameters), memory)
