@@ -16,7 +16,7 @@ from nnviz.gui.toolkit.theme import as_text
 from nnviz.gui.toolkit.widgets import ENTER, column, row
 from nnviz.gui.views.base import View
 from nnviz.gui.views.legend import Legend
-from nnviz.gui.views.quick_curve import QuickCurve
+from nnviz.gui.views.quick_curve import QuickCurve, QuickDots
 
 LARGEST = 1e150  # Qt's geometry overflows on what a diverging run can reach.
 ARROWS: dict[int, tuple[int, int]] = {
@@ -72,6 +72,8 @@ class Plot(View):
         # An index only helps to find items that stand still, and these move in every frame.
         self.canvas.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
         self.canvas.viewport().installEventFilter(self)
+        # The scene paints its own ground, so Qt need not paint one under it.
+        self.canvas.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.box = self.canvas.getViewBox()
         self.box.disableAutoRange()
         self.legend = Legend(self.look)
@@ -129,9 +131,7 @@ class Plot(View):
         card = self.look.theme.card
         pen, brush = (self.look.pen(colour, 1.5), card) if hollow else (self.look.pen(card), colour)
         size = self.look.px(size)
-        return self.add(
-            pg.ScatterPlotItem(pen=pen, brush=brush, symbol=symbol, size=size, antialias=True)
-        )
+        return self.add(QuickDots(pen=pen, brush=brush, symbol=symbol, size=size, antialias=True))
 
     def set_range(self, axis: str, low: float, high: float) -> None:
         if self._ranges.get(axis) != (low, high):

@@ -1,4 +1,4 @@
-"""A plot's curve, drawn quickly enough for 60 frames a second."""
+"""A plot's curves and dots, drawn quickly enough for 60 frames a second."""
 
 import math
 from typing import Any
@@ -6,6 +6,16 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPaintEngine, QPainter, QPen
+
+
+class QuickDots(pg.ScatterPlotItem):  # type: ignore[misc]
+    def boundingRect(self) -> QRectF:
+        """The whole plot: working out anything tighter takes longer than it saves."""
+        return self.viewRect() or QRectF()
+
+    def paint(self, painter: QPainter, *options: Any) -> None:
+        if len(self.data):
+            super().paint(painter, *options)
 
 
 class QuickCurve(pg.PlotCurveItem):  # type: ignore[misc]

@@ -20,6 +20,8 @@ from nnviz.gui.views.network.diagram import Diagram, Lines
 Align = Qt.AlignmentFlag
 GRADES = 8  # Connections of one sign and about one strength share a pen.
 FEW_LINES = 60
+HAIRLINE_PITCH = 0.65  # In the screen's pixels. Any further apart, and gaps show between them.
+PALE = 0.7  # Any shade below this.
 SMALLEST_DISC = 3  # A layer with less room than this radius for each neuron is drawn as one bar.
 
 
@@ -35,13 +37,20 @@ class NetworkPainter:
         """Strong lines are wider and brighter, and lie on top. A `theme` gives other colours."""
         theme = theme or self.look.theme
         look, are_few = self.look, len(strengths) <= FEW_LINES
+        pixel_ratio = self.painter.device().devicePixelRatioF()
         grades = np.copysign(np.ceil(np.minimum(np.abs(strengths), 1) * GRADES), strengths)
+        steps = _steps_across(lines.ends) * HAIRLINE_PITCH / pixel_ratio
         for grade in sorted(set(grades.tolist()), key=abs):
-            size, ends = abs(grade) / GRADES, lines.ends[grades == grade]
+            size, chosen = abs(grade) / GRADES, np.flatnonzero(grades == grade)
             shade = (0.4 + 0.6 * size**0.7) if are_few else (0.1 + 0.9 * size**1.2)
-            colour = QColor(*theme.signed(np.array(np.sign(grade) * shade * fade)).tolist())
             width = look.scale * (1.6 + 5 * size if are_few else 1 + 1.6 * size**2)
-            ends = _hairlines(ends, width, self.painter.device().devicePixelRatioF())
+            count = round(width * pixel_ratio)
+            if grade and not are_few:
+                count, shade = _thinner(count, shade)
+            colour = QColor(*theme.signed(np.copysign(shade * fade, grade)).tolist())
+            # A wide line is drawn as hairlines side by side, which Qt does ten times faster.
+            offsets = np.arange(count)[:, None] - (count - 1) / 2
+            ends = lines.ends[chosen, None] + offsets * steps[chosen, None]
             pen = QPen(colour if grade else QColor(look.theme.line), 0)
             self.painter.strokePath(pg.arrayToQPath(*ends.reshape(-1, 2).T, "pairs", False), pen)
 
@@ -216,11 +225,14 @@ def image_of(colours: NDArray[np.uint8]) -> QImage:
     return QImage(colours.tobytes(), columns, rows, 3 * columns, QImage.Format.Format_RGB888).copy()
 
 
-def _hairlines(ends: Array, width: float, pixel_ratio: float) -> Array:
-    """Wide lines as hairlines side by side, which Qt draws ten times faster."""
-    count = round(width * pixel_ratio)
+def _thinner(count: int, shade: float) -> tuple[int, float]:
+    """On a sharp screen, a pale line looks the same with one hairline less and a deeper shade."""
+    width = 1 + HAIRLINE_PITCH * (count - 1)
+    deeper = shade * width / (width - HAIRLINE_PITCH)
+    return (count - 1, deeper) if count > 1 and deeper < PALE else (count, shade)
+
+
+def _steps_across(ends: Array) -> Array:
+    """For each line, what moves both of its ends sideways by 1. Both are (lines × 4)."""
     along = ends[:, 2:] - ends[:, :2]
-    across = np.tile(along[:, ::-1] * (1, -1) / np.hypot(*along.T)[:, None], 2)
-    offsets = (np.arange(count) - (count - 1) / 2) * 0.65 / pixel_ratio
-    lines: Array = ends + offsets[:, None, None] * across
-    return lines
+    return np.tile(along[:, ::-1] * (1, -1) / np.hypot(*along.T)[:, None], 2)
