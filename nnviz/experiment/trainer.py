@@ -120,8 +120,17 @@ class Trainer:
     def warm_up(self) -> None:
         """Train no epochs, so that any compiling is done before the user presses Play."""
         self._train((0, 0), (0, 0), NO_TARGET)
-        many_steps = self._setup.task.is_text or self._setup.answering_cost > SLOW_ANSWERS
-        routes.compile_answers(self._setup.net, many_steps)
+        routes.compile_answers(self._setup.net, self._has_many_steps)
+
+    @property
+    def compiled_parts(self) -> object:
+        """Once a trainer has warmed up, another with the same parts need not."""
+        return self._setup.compiled_parts, self.is_plain, self._has_many_steps
+
+    @property
+    def _has_many_steps(self) -> bool:
+        setup = self._setup
+        return setup.is_recurrent and (setup.task.is_text or setup.answering_cost > SLOW_ANSWERS)
 
     def error_with(self, parameters: Array, examples: Examples) -> float:
         """The training error that other weights would give. Nothing is learned."""

@@ -1,12 +1,15 @@
+import threading
 from itertools import pairwise
 
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, QThread
 
+from nnviz.engine import routes
 from nnviz.experiment import edits
 from nnviz.experiment.files import example
-from nnviz.experiment.trainer import trained
+from nnviz.experiment.trainer import Trainer, trained
+from nnviz.experiment.undo import Work
 
 
 def test_space_plays_the_squares_to_961(ui):
@@ -109,3 +112,31 @@ def test_closing_in_mid_training_stops_the_worker(ui):
     ui.answer("Discard")
     assert ui.window.close()
     assert not any(thread.isRunning() for thread in ui.window.findChildren(QThread))
+
+
+@pytest.mark.parametrize("button", ["Play", "Step"])
+def test_compiling_begins_on_opening_and_shows_only_if_it_is_waited_for(ui, monkeypatch, button):
+    compiled = threading.Event()
+    monkeypatch.setattr(Trainer, "warm_up", lambda _: compiled.wait(30))
+    monkeypatch.setattr(routes, "always_plain", True)  # It is then unlike the squares.
+    ui.open("xor")
+    ui.wait_until(lambda: not ui.session.compiled)
+    bar, notes = ui.find("compiling"), ui.message
+    assert not bar.isVisible()
+    ui.click(button)
+    assert bar.isVisible()
+    assert ui.message.startswith("Getting the engine ready")
+    compiled.set()
+    ui.wait_until(lambda: ui.epoch > 0)
+    assert (bar.isVisible(), ui.message) == (False, notes)
+
+
+def test_a_long_recurrent_task_gets_compiled_answers_after_a_short_one(ui, monkeypatch):
+    asked = []
+    monkeypatch.setattr(routes, "always_plain", True)
+    monkeypatch.setattr(routes, "compile_answers", lambda net, many_steps: asked.append(many_steps))
+    for gap in 2, 80:
+        run = edits.with_generator(example("remember"), gap=gap)
+        ui.session.open(Work(run, "Remember"))
+        ui.wait_until(lambda gap=gap: (gap == 80) in asked)
+    assert asked == [False, True]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Slot
-from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
+from PySide6.QtWidgets import QLabel, QProgressBar, QSizePolicy, QWidget
 
 from nnviz.experiment.run import Run
 from nnviz.gui.state.doctor import Doctor
@@ -72,7 +72,11 @@ class Strip(Card):
         self.reason.setObjectName("reason")
         self.reason.setWordWrap(True)
         self.close_button = Button(session.look, "", "Dismiss", self.dismiss, "close", "flat")
-        line = row(self.icon, self.text, self.buttons, self.advice, self.close_button)
+        # Nobody knows how long compiling will take, so this bar has no end and only moves.
+        self.bar = QProgressBar(maximum=0, textVisible=False)
+        self.bar.setObjectName("compiling")
+        self.bar.setAccessibleName("Getting the engine ready")
+        line = row(self.icon, self.text, self.bar, self.buttons, self.advice, self.close_button)
         line.setStretch(1, 1)
         layout = column(line, self.reason, gap=0)
         layout.setContentsMargins(GAP * 3 // 2, 0, GAP, 0)
@@ -85,6 +89,7 @@ class Strip(Card):
         session.problem.connect(self.complain)
         session.remarked.connect(self._remark)
         session.switched.connect(self.refresh)
+        session.job_given.connect(self.refresh)
         doctor.discovered.connect(self._make_way)
         doctor.changed.connect(self.refresh)
         doctor.answered.connect(self._reassure)
@@ -136,6 +141,7 @@ class Strip(Card):
         if self._latest_step() is not self._said_at:
             self._said = None
         finding = None if self._said else self.doctor.shown
+        self.bar.setVisible(self.session.awaits_engine)
         self.close_button.setVisible(bool(self._said or finding))
         self.advice.setVisible(finding is not None)
         self.reason.setVisible(finding is not None and self.advice.why.isChecked())
@@ -156,7 +162,7 @@ class Strip(Card):
 
     def _about_the_run(self) -> Message:
         run = self.session.run
-        if self.session.playing and not self.session.compiled:
+        if self.session.awaits_engine:
             return Message(
                 "Getting the engine ready. The very first time, this takes a few seconds."
             )
@@ -179,6 +185,7 @@ class Strip(Card):
         # Two lines of the smallest type, since a presentation needs the room for its picture.
         small = f"font-size: {look.px(SMALLEST_PRESENTED)}px"
         self.text.setStyleSheet(small if look.is_presenting else "")
+        self.bar.setFixedWidth(look.px(240))
         self.icon.setFixedHeight(look.px(29 if look.is_presenting else 42))
         self.reason.setContentsMargins(look.px(20) + GAP, 0, 0, GAP)
         while (item := self.buttons.takeAt(0)) and (button := item.widget()):

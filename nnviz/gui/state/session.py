@@ -89,6 +89,11 @@ class Session(QObject):
         return self._job is not None
 
     @property
+    def awaits_engine(self) -> bool:
+        """Must what the user asked for wait until the engine is compiled?"""
+        return self.busy and not self.compiled
+
+    @property
     def wanted_epoch(self) -> int:
         """The epoch on screen, or the one that a rewind is on its way to."""
         return self.run.epoch if self._sought is None else self._sought
@@ -199,8 +204,7 @@ class Session(QObject):
             self.steps.push(UndoStep.between(text, self.work, work, self.unsaved))
         self.saver.note_opened(work)
         self._go_to(work)
-        if work.run.setup.net.has_patches:  # It takes seconds to compile, so begin before Play.
-            self._worker.prepare(work.run)
+        self._worker.prepare(work.run)  # Compiling takes seconds, so it begins before Play.
 
     def revise(self, text: str, work: Work) -> None:
         """Put another version of the open work in its place."""

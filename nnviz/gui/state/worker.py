@@ -36,9 +36,7 @@ class Worker(QThread):
     """Sends one snapshot at a time: the next goes only when the window has drawn the last."""
 
     trained = Signal(object)
-    compiling = (
-        Signal()
-    )  # A network has kinds of layer, or extras, that the engine has not met yet.
+    compiling = Signal()  # A network needs code that the engine has not compiled yet.
     ready = Signal()  # The engine is compiled.
     failed = Signal(object)
 
@@ -46,15 +44,15 @@ class Worker(QThread):
         super().__init__(parent)
         # The compiler needs more than the 512 KB that macOS gives. Python's own threads get 16 MB.
         self.setStackSize(16 * 2**20)
-        self._news = threading.Condition()  # Guards the next four.
+        self._news = threading.Condition()  # Guards the next five.
         self._job: Job | None = None
+        self._preparation: Job | None = Job(first, Stop(first.epoch))
         self._unsent: Snapshot | None = None
         self._drawing = False
         self._closing = False
         self._trainer, self._answering = Trainer(first), ThreadPoolExecutor(1, "answers")
         self._is_sound = True  # A failure may have left the trainer's arrays half changed.
-        self._prepared = {first.setup.compiled_parts}
-        self._preparation: Job | None = None
+        self._prepared: set[object] = set()
         self._paid_until = 0.0  # The time up to which the speed's epochs have been trained.
 
     def give(self, job: Job | None) -> None:
@@ -64,8 +62,9 @@ class Worker(QThread):
 
     def prepare(self, run: Run) -> None:
         """Compile what a run will need, while nothing else is asked."""
-        self._preparation = Job(run, Stop(run.epoch))
-        self.give(self._preparation)
+        with self._news:
+            self._preparation = Job(run, Stop(run.epoch))
+            self._news.notify()
 
     @property
     def progress(self) -> float:
@@ -85,11 +84,6 @@ class Worker(QThread):
         self._answering.shutdown()
 
     def run(self) -> None:
-        try:
-            self._trainer.warm_up()
-        except Exception as error:
-            self.failed.emit(error)
-        self.ready.emit()
         while job := self._next_job():
             try:
                 self._work_on(job)
@@ -101,15 +95,16 @@ class Worker(QThread):
 
     def _next_job(self) -> Job | None:
         with self._news:
-            self._news.wait_for(lambda: self._job or self._closing)
-            return self._job
+            self._news.wait_for(lambda: self._job or self._preparation or self._closing)
+            job, self._preparation = self._job or self._preparation, None
+            return None if self._closing else job
 
-    def _compile(self, run: Run) -> None:
-        if (parts := run.setup.compiled_parts) not in self._prepared:
+    def _compile(self) -> None:
+        if (parts := self._trainer.compiled_parts) not in self._prepared:
             self._prepared.add(parts)
             self.compiling.emit()
             try:
-                Trainer(run).warm_up()
+                self._trainer.warm_up()
             finally:
                 self.ready.emit()
 
@@ -119,9 +114,8 @@ class Worker(QThread):
             self._trainer.run = job.run  # Only paused, so any part of an epoch is still good.
         else:
             self._trainer, self._is_sound = Trainer(job.run), True
-        self._compile(job.run)
-        trainer, began = self._trainer, time.perf_counter()
-        done = job is self._preparation
+        self._compile()
+        trainer, began, done = self._trainer, time.perf_counter(), False
         while not done and (allowed := self._wait_for_turn(job)):
             before = trainer.run
             until = min(job.stop.epoch, before.epoch + allowed)
@@ -133,7 +127,7 @@ class Worker(QThread):
                 self._offer(Snapshot(job, run, done))
 
     def _wait_for_turn(self, job: Job) -> int:
-        """How many epochs the speed allows now; 0 if the job was taken away."""
+        """How many epochs the speed allows now; 0 for a preparation, or a job taken away."""
         # At a speed that the eye can follow, every epoch gets its own frame. The plain route
         # holds Python's lock much of the time, so it stands back while the window draws.
         epochs_a_frame = job.speed * FRAME_SECONDS
