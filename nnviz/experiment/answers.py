@@ -35,6 +35,11 @@ class Answers:
         """A classifier's outputs, from 0 for no to 1 for yes."""
         return ((outputs - self.setup.no) / (1.0 - self.setup.no)).clip(0, 1)
 
+    def probabilities(self, outputs: Array) -> Array:
+        """The same, as rows × classes. Of two classes, the one output is about the second."""
+        sure = self.sureness(outputs)
+        return np.hstack([1 - sure, sure]) if sure.shape[1] == 1 else sure
+
     def class_numbers(self, outputs: Array) -> Integers:
         """The class that each row of a classifier's outputs stands for."""
         if outputs.shape[1] == 1:

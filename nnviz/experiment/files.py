@@ -50,6 +50,11 @@ def gallery() -> dict[str, list[GalleryEntry]]:
     return groups
 
 
+def example_titled(title: str) -> GalleryEntry | None:
+    entries = (entry for group in gallery().values() for entry in group)
+    return next((entry for entry in entries if entry.title == title), None)
+
+
 def example(name: str) -> Run:
     return load(EXAMPLES[name])
 

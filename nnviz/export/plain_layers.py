@@ -10,7 +10,7 @@ from nnviz.engine.layer import Shape
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer
 
-AddNode = Callable[..., Any]  # `Graph.add`: an ONNX operator's name, its operands and attributes.
+AddNode = Callable[..., Any]  # `OnnxGraph.add`: an operator's name, its operands and attributes.
 
 
 class PlainLayer(NamedTuple):
@@ -26,15 +26,10 @@ class PlainLayer(NamedTuple):
 
 
 def plain_layers(run: Run) -> Iterator[PlainLayer]:
+    net = run.setup.net
     for k, layer in enumerate(run.setup.layers):
-        net = run.setup.net
-        yield PlainLayer(
-            layer,
-            net.shapes[k],
-            net.shapes[k + 1],
-            run.model.arrays(k),
-            bool(net.layers[k].settles_ties),
-        )
+        settles_ties = bool(net.layers[k].settles_ties)
+        yield PlainLayer(layer, net.shapes[k], net.shapes[k + 1], run.model.arrays(k), settles_ties)
 
 
 def answer_names(task: Task) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from nnviz.export.kinds import TRANSLATIONS
 from nnviz.export.plain_layers import PlainLayer, answer_names, plain_layers
 from nnviz.export.script_cells import CellReading, cell_reading
 from nnviz.export.script_writing import ONE_HOT, text_constants, text_functions
+from nnviz.insight.borders import tipping_output
 
 HEAD = '''\
 """A neural network, exported by nnviz at epoch {epoch:,}. It needs only NumPy."""
@@ -56,14 +57,15 @@ def script(run: Run) -> str:
     functions = [_predict(run, bool(cells.functions) and not task.is_text)]
     if isinstance(task, ClassificationTask):
         head += f"\nCLASSES = {list(task.classes)}"
-        halfway = (run.setup.no + 1) / 2
+        halfway = tipping_output(run.setup.layers[-1].function)
         choice = f"int(outputs[0] > {halfway})" if task.outputs == 1 else "outputs.argmax()"
         functions.append(CLASSIFY.format(choice=choice))
     head += cells.constants
     functions += cells.functions
     functions += dict.fromkeys(TRANSLATIONS[layer.kind].source for layer in run.setup.layers)
     functions += dict.fromkeys(map(_definition, plain_layers(run)))
-    return "\n\n\n".join([head, *functions, "\n".join(_numbers(run))]) + "\n"
+    numbers = _layers(run) if task.is_text else [*_coding(run), *_layers(run)]
+    return "\n\n\n".join([head, *functions, "\n".join(numbers)]) + "\n"
 
 
 def _predict(run: Run, has_text: bool) -> str:
@@ -107,12 +109,6 @@ def _definition(layer: PlainLayer) -> str:
         return f"def {activation.name}(z):\n    return {layer.activated(variable('z'))}"
     shares = activation.value(variable("z") - variable("z.max(axis=1, keepdims=True)"))
     return f"def softmax(z):\n    a = {shares}\n    return a / a.sum(axis=1, keepdims=True)"
-
-
-def _numbers(run: Run) -> Iterator[str]:
-    if not run.setup.task.is_text:
-        yield from _coding(run)
-    yield from _layers(run)
 
 
 def _coding(run: Run) -> Iterator[str]:

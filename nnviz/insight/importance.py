@@ -63,7 +63,7 @@ def measuring_importance(run: Run, most_rows: int = MOST_ROWS) -> Iterator[Array
     yield growths
 
 
-def _shuffles(setup: Setup, most_rows: int = MOST_ROWS) -> tuple[Integers, Integers]:
+def _shuffles(setup: Setup, most_rows: int) -> tuple[Integers, Integers]:
     """Rows, and for each the row whose value it takes. A few rows are shuffled many times."""
     most = int(np.clip(USUAL_WORK / _work_for_a_row(setup), FEWEST_ROWS, most_rows))
     rows = sampled(np.flatnonzero(setup.data.parts == judging_part(setup.data)), most)

@@ -64,8 +64,7 @@ def class_scores(confusion: Integers) -> ClassScores:
 
 def class_probabilities(run: Run, inputs: Array) -> Array:
     """For one row of inputs, how sure the network is of each class, from 0 to 1."""
-    sure = run.answers.sureness(run.answers.predict(inputs[None]))[0]
-    return np.append(1 - sure, sure) if len(sure) == 1 else sure
+    return np.asarray(run.answers.probabilities(run.answers.predict(inputs[None]))[0])
 
 
 def stopped_early(run: Run) -> bool:

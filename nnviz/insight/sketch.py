@@ -8,6 +8,7 @@ from nnviz.data.tasks import ClassificationTask, SequenceTask, TextTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
 from nnviz.insight.plane import Plane, is_drawable
+from nnviz.insight.scores import confusion_matrix
 from nnviz.insight.writing import sample
 
 WORK = 2_000_000  # Grid points × weights.
@@ -84,8 +85,7 @@ def _reconstruction(run: Run) -> Sketch:
 def _agreement(run: Run) -> Sketch:
     task, answers = run.setup.task, run.answers
     if isinstance(task, ClassificationTask):
-        counts = np.zeros((len(task.classes),) * 2)
-        np.add.at(counts, (task.class_numbers, answers.classes), 1)
+        counts = confusion_matrix(run, np.arange(len(task.inputs)))
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         caption = "Actual class down, predicted across: a diagonal is perfect"
         return MapSketch(caption, shares[::-1], is_smooth=False)

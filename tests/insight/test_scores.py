@@ -81,7 +81,7 @@ def test_importance_is_what_the_weights_of_a_linear_network_foretell():
 )
 def test_a_column_is_shuffled_whole(task):
     run = trained(typed(task), 30)
-    data, (rows, donors) = run.setup.data, importance._shuffles(run.setup)
+    data, (rows, donors) = run.setup.data, importance._shuffles(run.setup, importance.MOST_ROWS)
 
     def error(inputs):
         return metrics.log_loss(data.task.class_numbers[rows], run.answers.predict(inputs))

@@ -84,4 +84,4 @@ def rate(value: float) -> Fix:
 SCALE = task("Scale inputs", scaling="standard")
 NO_PENALTY = training("Remove the penalty", l1=0, l2=0)
 RANDOM_WEIGHTS = network("Start from random weights")
-USE_ADAM = network(f"Use Adam at {USUAL.learning_rate}", tuple, **ADAM)
+USE_ADAM = network(f"Use Adam at {USUAL.learning_rate}", **ADAM)

@@ -26,7 +26,7 @@ def exploding(patient: Patient) -> Finding | None:
         [
             fixes.network("Start from smaller weights"),
             fixes.training("Clip the gradient", clip=1),
-            fixes.network("Use small weights, clipping and Adam", tuple, clip=1, **fixes.ADAM),
+            fixes.network("Use small weights, clipping and Adam", clip=1, **fixes.ADAM),
         ]
     )
     (when, growth), first = found, _first_with_weights(patient)

@@ -163,8 +163,9 @@ def _worst(
     patient: Patient, are_ill: Callable[[int], Mask], hidden: bool = False
 ) -> tuple[Place, str] | None:
     """The layer with the largest share of ill neurons, if that is half or more, and their count."""
-    ill = [are_ill(k) for k in range(len(patient.layers) - hidden)]
-    for mask, layer in zip(ill, patient.layers, strict=False):
+    layers = patient.layers[:-1] if hidden else patient.layers
+    ill = [are_ill(k) for k in range(len(layers))]
+    for mask, layer in zip(ill, layers, strict=True):
         mask[list(layer.silenced)] = False
     if not ill or ill[k := int(np.argmax([mask.mean() for mask in ill]))].mean() < 0.5:
         return None

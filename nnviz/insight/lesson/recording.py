@@ -60,12 +60,11 @@ def _readable(value: Any) -> Any:
 
 def _as_changes_to_an_example(run: Run) -> dict[str, Any] | None:
     """The keys that make this very run from an example, if there are any."""
-    examples = (entry for group in files.gallery().values() for entry in group)
-    name = next((entry.name for entry in examples if entry.title == run.about.title), None)
-    if name is None or run.furthest > 0 or run.pins:
+    example = files.example_titled(run.about.title)
+    if example is None or run.furthest > 0 or run.pins:
         return None
-    old, new = files.example(name).setup, run.setup
-    changes: dict[str, Any] = {"open": name}
+    old, new = files.example(example.name).setup, run.setup
+    changes: dict[str, Any] = {"open": example.name}
     usual, own = (getattr(setup.task, "generator", None) for setup in (old, new))
     if usual and own:
         changes["generator"] = own.changes_from(usual)

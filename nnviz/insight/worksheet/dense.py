@@ -60,5 +60,5 @@ class Dense:
         return total("m", product, sizes, whole=maths.whole)
 
     def sharing(self, j: int) -> Sequence[int]:
-        """The neurons that use the same parameters as neuron j."""
-        return [j]
+        """The neurons that use the same parameters as neuron j: all those of its channel."""
+        return range(j % self.layer.channels, self.layer.outputs, self.layer.channels)

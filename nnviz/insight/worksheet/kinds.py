@@ -1,7 +1,5 @@
 """How each kind of layer is worked by hand. The activation and the update are the same for all."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from nnviz.engine.arrays import Array
@@ -104,9 +102,6 @@ class Norm(Dense):
             **self._forward(i),
             **self._backward(i),
         )
-
-    def sharing(self, j: int) -> Sequence[int]:
-        return range(j % self.layer.channels, self.layer.outputs, self.layer.channels)
 
 
 FORMULAS = {"dense": Dense, "norm": Norm, "conv": Conv, "pool": Pool, "rnn": Rnn, "lstm": Lstm}

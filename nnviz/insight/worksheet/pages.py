@@ -32,7 +32,7 @@ def step_page(maths: Equations, step: WorksheetStep) -> Page:
     inputs, neurons = setup.sizes[max(k, 0)], setup.sizes[k + 1]
     model, owned = maths.sheet.model, 1  # How many parameters each neuron has.
     if kind in (StepKind.GRADIENTS, StepKind.NEW_WEIGHTS):
-        owned = len(model.sources(k, 0)) + (setup.layers[k].bias != "off")
+        owned = len(model.sources(k, 0)) + (0 if setup.layers[k].bias == "off" else 1)
         neurons = model.biases(k).size  # Shared parameters are shown once.
 
     def parameter(n: int) -> tuple[int, int | None]:

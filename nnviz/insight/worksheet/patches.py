@@ -73,9 +73,6 @@ class Conv(Dense):
         weights = model.parameters[model.joins(k, neurons, numbers)[1]]
         return total("m", product, weights * self.sheet.delta(k)[neurons], whole=WHOLE_PATCH)
 
-    def sharing(self, j: int) -> Sequence[int]:
-        return range(j % self.layer.channels, self.layer.outputs, self.layer.channels)
-
     def for_gradient(self, j: int, i: int | None) -> Equation:
         maths, model, k, users = self.maths, self.sheet.model, self.k, self.sharing(j)
         sizes = self.sheet.delta(k)[users]

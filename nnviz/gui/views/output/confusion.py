@@ -12,7 +12,7 @@ from nnviz.gui.toolkit.theme import GAP, rgb
 from nnviz.gui.toolkit.widgets import write
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.network.painter import image_of
-from nnviz.insight.pictures.mistakes import worst_first
+from nnviz.insight.pictures.ranking import worst_first
 from nnviz.insight.scores import class_scores, confusion_matrix
 
 CENTRE, RIGHT = Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight

@@ -30,7 +30,7 @@ from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import answer_text, row_text
 from nnviz.gui.views.pictures.mosaic import Mosaic, picture_colours
 from nnviz.gui.views.pictures.shown import CENTRE, EVIDENCE_KEYS, CloseUp
-from nnviz.insight.pictures.mistakes import worst_first
+from nnviz.insight.pictures.ranking import worst_first
 
 ANY = -1  # In place of a class.
 WHEEL_STEP = 120

@@ -13,8 +13,6 @@ def worst_first(run: Run, rows: Integers) -> Integers:
     if not isinstance(task, ClassificationTask):
         errors = np.square(outputs - task.targets[rows]).sum(axis=1)
         return rows[np.argsort(-errors, kind="stable")]
-    actual, sure = task.class_numbers[rows], run.answers.sureness(outputs)
-    if task.outputs == 1:
-        sure = np.hstack([1 - sure, sure])
+    actual, sure = task.class_numbers[rows], run.answers.probabilities(outputs)
     is_right = run.answers.classes[rows] == actual
     return rows[np.lexsort((sure[np.arange(len(rows)), actual], is_right))]
