@@ -75,7 +75,7 @@ ACTIVATIONS = (
         "linear",
         "Passes the sum on unchanged, so it can give any number but adds no bend.",
         value=lambda z: z,
-        slope=lambda z, a: 0.0 * z + 1.0,
+        slope=lambda z, a: np.ones_like(z),
         is_common=True,
         latex=("<z>", "1"),
     ),

@@ -187,7 +187,7 @@ def measure(
     parts = examples.train_rows, examples.validation_rows, examples.test_rows
     for column, rows in enumerate(parts, TRAIN_ERROR):
         record[column] = mean_loss(net, rule.backpropagation.loss, examples, work, rows)
-    if not sum_of_squares(work.parameters) < BLOWN_UP**2:
+    if not sum_of_squares(work.parameters) < BLOWN_UP * BLOWN_UP:
         record[TRAIN_ERROR] = np.inf  # A flat activation can hide it from the error.
     layers = len(net.layers)
     for k in range(layers):  # The root mean square of the error's gradient, in the latest batch.

@@ -66,6 +66,16 @@ def test_switching_avx512_off_gives_four_lanes():
     assert lanes.LANES == 4
 
 
+@pytest.mark.parametrize("optimizer", ["sgd", "momentum", "adam"])
+def test_a_number_is_rounded_alike_in_a_span_of_any_width(optimizer):
+    """Otherwise a new way to cut rows into spans would change how every saved run replays."""
+    task = regression(20, inputs=2, targets=5, test_fraction=0)
+    task["targets"] = np.repeat(np.asarray(task["targets"])[:, :1], 5, axis=1)
+    alike = {"neurons": 5, "activation": "tanh", "weights": [[0.3, -0.7]] * 5, "biases": [0.1] * 5}
+    model = trained(typed(task, [alike], optimizer=optimizer, batch_size=1), 20).model
+    assert len(np.unique(model.weights(0), axis=0)) == len(np.unique(model.biases(0))) == 1
+
+
 def fenced(array, offset):
     """The same numbers between NaNs, which spoil any result that reads past an end."""
     field = np.full(array.size + 80, np.nan)
@@ -89,7 +99,7 @@ def train_fenced(route, run, offset=0):
     return np.concatenate([work.parameters, work.records[:count].ravel()])
 
 
-@pytest.mark.parametrize("width", [*range(2, 19), 23, 24, 25, 31, 32, 33, 41, 48, 49, 67])
+@pytest.mark.parametrize("width", [*range(2, 19), 23, 24, 25, 31, 32, 33, 41, 48, 49, 67, 129, 261])
 def test_every_width_stays_in_bounds_and_agrees_with_numpy_at_any_alignment(width):
     hidden = {"neurons": width - 1, "activation": "tanh", "silenced": [0] * (width % 3 == 0)}
     task = regression(23, inputs=width - 1, targets=width, test_fraction=0.25)

@@ -48,15 +48,19 @@ class Unfinished(JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
-def as_it_stands(function: Function, inline: bool = True) -> Function:
-    """Compile a function from its own source. Returns what writes a call to it."""
+def as_it_stands(function: Function, inline: bool = True, makes_views: bool = True) -> Function:
+    """Compile a function from its own source. Returns what writes a call to it.
+
+    Numba insists on its runtime where a new view of an array is returned. A function that only
+    returns one of its arguments is quicker without.
+    """
 
     @cache
     def compiled(*kinds: Any) -> Any:
         options = OPTIONS | {"nopython": True, "forceinline": inline, "no_cpython_wrapper": True}
         flags = cpu_target.options.parse_as_flags(Flags(), options)
         flags.no_compile = True
-        flags.nrt = function.__annotations__["return"] is Array  # Numba insists, for these.
+        flags.nrt = makes_views and function.__annotations__["return"] is Array
         typing, target = cpu_target.typing_context, cpu_target.target_context
         library = Unfinished(target.codegen(), function.__name__)
         return compile_extra(typing, target, function, kinds, None, flags, {}, library)
@@ -78,28 +82,31 @@ def as_twin(operation: Function, twin: Function) -> None:
 def as_one_of(chooser: Function, choices: dict[str, Function]) -> None:
     """The first argument picks one of `choices`, by number, to be called with the others.
 
-    The second is a record. Only the choices that it has a field for are compiled.
+    The second is a record. Only the choices that it has a field for are compiled. They get it
+    without those last fields, so that a choice is translated once, whichever others go with it.
     """
 
     def write(context: Any, builder: Any, signature: Any, codes: Any) -> Any:
-        fields, inner = signature.args[1].fields, types.none(*signature.args[1:])
-        used = {n: call for n, (name, call) in enumerate(choices.items()) if name in fields}
+        _, record, *others = signature.args
+        used = {n: call for n, (name, call) in enumerate(choices.items()) if name in record.fields}
+        own = [(name, kind) for name, kind in record.members if name not in choices]
+        plain = types.Record.make_c_struct(own)
+        inner = types.none(plain, *others)
+        arguments = [builder.bitcast(codes[1], context.get_value_type(plain)), *codes[2:]]
         BUILDER.set(builder)
         for number in cases(Value(codes[0]), used):
-            used[number](context, builder, inner, codes[1:])
+            used[number](context, builder, inner, arguments)
         return context.get_dummy_value()
 
     declare(chooser, lambda *_: types.none, write)
 
 
 def as_loops(operation: Function, loops: Function) -> None:
-    """Let `loops` write the code of an array operation. It returns a sum, if any, in every lane."""
+    """Let `loops` write the code of an array operation. It returns the result, if there is one."""
 
     def write(context: Any, builder: Any, signature: Any, codes: Any) -> Any:
         total = loops(*stand_ins(context, builder, signature, codes))
-        if total is None:
-            return context.get_dummy_value()
-        return builder.extract_element(total.code, INTEGER(0))
+        return context.get_dummy_value() if total is None else total.code
 
     result = types.float64 if operation.__annotations__["return"] is float else types.none
     declare(operation, lambda *_: result, write)

@@ -1,7 +1,10 @@
 """Numba compiles the engine's training loop as it stands, around the loops of this package."""
 
+import gc
 import hashlib
 import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -56,7 +59,6 @@ AS_THEY_STAND = (
     network.backward,
     network.answer,
     optimizers.adam_correction,
-    optimizers.clipped,
     optimizers.length_of,
     schedules.share_at,
     training.shuffle,
@@ -122,6 +124,7 @@ def teach_numba() -> None:
         calls.as_loops(operation, row_by_row(operation))
     for function in AS_THEY_STAND:
         calls.as_it_stands(function)
+    calls.as_it_stands(optimizers.clipped, makes_views=False)
     calls.as_twin(dropout.drop, masks.drop)
     calls.as_it_stands(training.measure, inline=False)  # It has two callers, and runs seldom.
 
@@ -166,8 +169,21 @@ def compiled_and_kept(function: Function, used: tuple[str, ...]) -> Any:
     checked = "_checked" if config.BOUNDSCHECK else ""
     function.__qualname__ = f"{function.__name__}_{version}_{'_'.join(used)}{checked}"
     compiled = njit(nogil=True, **OPTIONS)(function)
+    compiled.compile = without_collecting()(compiled.compile)
     keep_on_disk(compiled)
     return compiled
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """Compiling makes a million objects. Searching them for garbage would add a tenth to it."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @cache

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from llvmlite import ir
@@ -12,13 +12,14 @@ from llvmlite import ir
 from nnviz.engine.compiled.lanes import (
     BUILDER,
     FLOAT,
-    INTEGER,
     LANES,
     Value,
     Variable,
     as_float,
-    call,
     code_of,
+    gathered,
+    lane_numbers,
+    repeated,
     spread,
     where,
 )
@@ -31,39 +32,37 @@ class Span(NamedTuple):
 
     first: Any
     lanes: int
-    used: Value | None = None  # Which lanes, if the row may end before they do.
+    done: Value | None = None  # How many of its first columns are done, and must stay as they are.
 
-    def only(self, x: Any, otherwise: float) -> Any:
-        return x if self.used is None else where(self.used, x, otherwise)
+    def in_own_lanes(self, x: Any, otherwise: float) -> Any:
+        """A narrow span's numbers, in the lanes that its columns would have in a wide one."""
+        if self.lanes == LANES:
+            return x
+        is_own = (lane_numbers(LANES) & -self.lanes) == (self.first & LANES - 1)
+        return where(is_own, repeated(x), otherwise)
 
 
 class Cells(Value):
-    """A span of one row, in memory. Lanes past the row's end read as 0 and are never written."""
+    """A span of one row, in memory."""
 
     def __init__(self, address: Any, span: Span) -> None:
-        self._type, self._span = ir.VectorType(FLOAT, span.lanes), span
-        self._address = BUILDER.get().bitcast(address, self._type.as_pointer())
+        self._span, vector = span, ir.VectorType(FLOAT, span.lanes)
+        self._address = BUILDER.get().bitcast(address, vector.as_pointer())
 
     @property
     def code(self) -> Any:
-        if self._span.used is None:
-            return BUILDER.get().load(self._address, align=ALIGNMENT)
-        return self._masked("load", self._type, [], [self._type(None)])
+        return BUILDER.get().load(self._address, align=ALIGNMENT)
 
     def __setitem__(self, _: slice, value: Any) -> None:
         if value is self:
             return
-        code = spread(as_float(value), self._span.lanes)
-        if self._span.used is None:
-            BUILDER.get().store(code, self._address, align=ALIGNMENT)
-        else:
-            self._masked("store", ir.VoidType(), [code], [])
-
-    def _masked(self, verb: str, result: Any, before: list[Any], after: list[Any]) -> Any:
-        place = self._address, ir.IntType(32)(ALIGNMENT), code_of(self._span.used)
-        return call(
-            f"llvm.masked.{verb}.v{self._span.lanes}f64.p0", result, *before, *place, *after
-        )
+        _, lanes, done = self._span
+        value = Value(spread(as_float(value), lanes))
+        if done is not None:
+            value = Variable(value)
+            with when(done > 0):
+                value[:] = where(lane_numbers(lanes) < done, self, value)
+        BUILDER.get().store(value.code, self._address, align=ALIGNMENT)
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,22 @@ class Grid:
     rows: Any
     columns: Any
     row_step: Any
-    column_step: Any = 1  # Spans need this to be 1.
+    column_step: Any = 1
+
+    @property
+    def is_row_by_row(self) -> bool:
+        """Is it known, while compiling, that the numbers of a row lie next to each other?"""
+        return isinstance(self.column_step, int) and self.column_step == 1
+
+    @property
+    def with_any_steps(self) -> "Grid":
+        """Without that knowledge, so that the same code serves a matrix and a transposed one."""
+        return replace(self, column_step=Value(code_of(self.column_step)))
+
+    def or_else(self, other: "Grid", condition: Value) -> "Grid":
+        """This one if the condition holds, and otherwise another of the same shape."""
+        data = BUILDER.get().select(condition.code, self.data, other.data)
+        return replace(self, data=data, row_step=where(condition, self.row_step, other.row_step))
 
     @property
     def transposed(self) -> "Grid":
@@ -90,14 +104,16 @@ class Grid:
         return Grid(self.address(0, start), rows, columns, row_step=columns)
 
     def address(self, row: Any, column: Any) -> Any:
-        offset = row * self.row_step + column * self.column_step
+        offset = row * self.row_step + (column if self.is_row_by_row else column * self.column_step)
         return BUILDER.get().gep(self.data, [code_of(offset)], inbounds=True)
 
     def __getitem__(self, place: tuple[Any, Any]) -> Any:
         row, column = place
-        if isinstance(column, Span):
+        if not isinstance(column, Span):
+            return Value(BUILDER.get().load(self.address(row, column)))
+        if self.is_row_by_row:
             return Cells(self.address(row, column.first), column)
-        return Value(BUILDER.get().load(self.address(row, column)))
+        return gathered([self[row, column.first + i] for i in range(column.lanes)])
 
     def __setitem__(self, place: tuple[Any, Span], value: Any) -> None:
         self[place][:] = value
@@ -111,7 +127,7 @@ def steps(place: Any, end: Any, step: int, least: int) -> Iterator[Any]:
     builder.position_at_end(test)
     builder.cbranch((place + least <= end).code, body, done)
     builder.position_at_end(body)
-    yield Value(place.code)
+    yield place.once
     place += step
     # Unrolling these short loops would only make the code longer and slower to compile.
     module = builder.module
@@ -122,36 +138,47 @@ def steps(place: Any, end: Any, step: int, least: int) -> Iterator[Any]:
     builder.position_at_end(done)
 
 
-def loop(count: Any) -> Iterator[Any]:
-    return steps(Variable(0), count, 1, 1)
+def loop(count: Any) -> Iterable[Any]:
+    """A count that is known while compiling needs no loop: the body is written that many times."""
+    return range(count) if isinstance(count, int) else steps(Variable(0), count, 1, 1)
 
 
 def when(condition: Any) -> Any:
     return BUILDER.get().if_then(condition.code)
 
 
-def cases(choice: Any, numbers: Iterable[int], otherwise: bool = False) -> Iterator[Any]:
-    """The body for each number, of which only the chosen one will run. None is for any other."""
+def either(condition: Any) -> Iterator[bool]:
+    """The body twice: for when the condition holds, which is the quicker way, and for when not."""
+    with BUILDER.get().if_else(condition.code, likely=True) as branches:
+        for holds, branch in zip((True, False), branches, strict=True):
+            with branch:
+                yield holds
+
+
+def cases(choice: Any, numbers: Iterable[int]) -> Iterator[int]:
+    """The body for each number, of which only the chosen one will run."""
     builder = BUILDER.get()
-    other, done = builder.append_basic_block(), builder.append_basic_block()
+    done = builder.append_basic_block()
     # Processors guess comparisons better than jumps through a table, which can double a tiny
     # network's time. llvmlite's own `add` does not know this attribute of LLVM's.
     set.add(builder.function.attributes, '"no-jump-tables"="true"')
-    switch = builder.switch(choice.code, other)
+    switch = builder.switch(choice.code, done)
     for number in numbers:
         builder.position_at_end(builder.append_basic_block())
         switch.add_case(number, builder.block)
         yield number
+        # An empty instruction that LLVM may not move. It would otherwise share the cases' last
+        # lines, and part a sum from the product that it is fused with. That changes the rounding.
+        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
         builder.branch(done)
-    builder.position_at_end(other)
-    if otherwise:
-        yield None
-    builder.branch(done)
     builder.position_at_end(done)
 
 
 def bands(rows: Any, height: int) -> Iterator[Sequence[Any]]:
     """The rows, `height` at a time and then singly."""
+    if isinstance(rows, int):  # Known while compiling, as in `loop`.
+        yield range(rows)
+        return
     place = Variable(0)
     for step in (height, 1):
         for first in steps(place, rows, step, step):
@@ -164,34 +191,30 @@ def even_bands(rows: Any, height: int) -> Iterator[Sequence[Any]]:
         yield [first, *(where(first + i < rows, first + i, first) for i in range(1, height))]
 
 
-def partial_span(first: Any, lanes: int, columns: Any) -> Span:
-    numbers: Any = Value(ir.VectorType(INTEGER, lanes)(list(range(lanes))))
-    return Span(first, lanes, numbers < columns - first)
-
-
 def spans(columns: Any, widest: int = LANES) -> Iterator[Span]:
-    """The columns, `widest` at a time, and then the rest."""
-    place = Variable(0)
-    for first in steps(place, columns, widest, widest):
-        yield Span(first, widest)
-    yield from narrow_spans(columns, place, in_pairs=widest > LANES)
+    """The columns, `widest` at a time, and the rest in halves of that: 23 is 8 + 8 + 4 + 2 + 1.
 
-
-def narrow_spans(columns: Any, place: Any = None, in_pairs: bool = True) -> Iterator[Span]:
-    """The columns from a place on, in spans that may have unused lanes: two vectors, then one."""
-    place = Variable(0) if place is None else place
-    if in_pairs:
-        for first in steps(place, columns, 2 * LANES, LANES + 1):
-            yield partial_span(first, 2 * LANES, columns)
-    with when(place < columns):
-        yield partial_span(Value(place.code), LANES, columns)
-
-
-def fitted_spans(columns: Any, widest: int = LANES) -> Iterator[Span]:
-    """The same, but a very short row gets a span of just its own length.
-
-    What a span with unused lanes has written is slow to read back, and a tiny network does
-    little else than read back what it has just written.
+    So every lane is used. A mask could switch some off, but ARM has no such masks for memory, and
+    elsewhere a number that was written through one is slow to read back.
     """
-    for length in cases(columns, range(1, 5), otherwise=True):
-        yield from spans(columns, widest) if length is None else [Span(0, length)]
+    lanes = widest
+    for first in steps(Variable(0), columns, lanes, lanes):
+        yield Span(first, lanes)
+    while lanes := lanes // 2:
+        with when((columns & lanes) > 0):
+            yield Span(columns & -2 * lanes, lanes)
+
+
+def overlapping_spans(columns: Any, widest: int) -> Iterator[Span]:
+    """Fewer spans, since the last one may reach back into the one before: 23 is 8 + 8 + 8.
+
+    That suits a product, where a narrow span takes as long as a wide one.
+    """
+    lanes, place = widest, Variable(0)
+    for first in steps(place, columns, lanes, lanes):
+        yield Span(first, lanes)
+    while lanes := lanes // 2:
+        with when(columns >= lanes):
+            for due in steps(place, columns, lanes, least=lanes // 2 + 1):
+                first = where(due + lanes <= columns, due, columns - lanes)
+                yield Span(first, lanes, done=due - first if lanes > 2 else None)

@@ -28,6 +28,7 @@ ON_INTEGERS = {
     np.add: "add",
     np.subtract: "sub",
     np.multiply: "mul",
+    np.bitwise_and: "and_",
     np.left_shift: "shl",
     np.floor_divide: "udiv",
 }
@@ -67,6 +68,11 @@ class Value(NDArrayOperatorsMixin):
     def __bool__(self) -> bool:
         raise TypeError("A formula cannot have an `if`. Multiply by the comparison instead.")
 
+    @property
+    def once(self) -> "Value":
+        """What it holds now. Cells and variables are otherwise read again at each use."""
+        return Value(self.code)
+
     def bits_as(self, kind: Any) -> "Value":
         return Value(BUILDER.get().bitcast(self.code, _like(self.code, kind)))
 
@@ -83,6 +89,9 @@ class Variable(Value):
 
     def __setitem__(self, _: slice, value: Value) -> None:
         BUILDER.get().store(value.code, self._home)
+
+
+YES = Value(TRUTH(1))
 
 
 def code_of(x: Any) -> Any:
@@ -113,6 +122,35 @@ def shuffle(x: Value, y: Value, places: Sequence[int]) -> Value:
     """Some of the lanes of `x` and `y`, counted as one row."""
     order = ir.VectorType(ir.IntType(32), len(places))(list(places))
     return Value(BUILDER.get().shuffle_vector(x.code, y.code, order))
+
+
+def gathered(numbers: Sequence[Value]) -> Value:
+    """Single numbers, one to a lane."""
+    vector = ir.VectorType(FLOAT, len(numbers))(None)
+    for i, number in enumerate(numbers):
+        vector = BUILDER.get().insert_element(vector, number.code, INTEGER(i))
+    return Value(vector)
+
+
+def lane_numbers(lanes: int) -> Any:
+    """0 in the first lane, 1 in the next, and so on."""
+    return Value(ir.VectorType(INTEGER, lanes)(list(range(lanes))))
+
+
+def first_lane(x: Value) -> Value:
+    return Value(BUILDER.get().extract_element(x.code, INTEGER(0)))
+
+
+def repeated(x: Value) -> Value:
+    """Its lanes again and again, to fill `LANES` of them."""
+    return shuffle(x, x, [i % x.code.type.count for i in range(LANES)])
+
+
+def folded(combine: Any, x: Value, lanes: int) -> Value:
+    """Combine neighbouring lanes in pairs, until only so many are left."""
+    while (count := x.code.type.count) > lanes:
+        x = combine(shuffle(x, x, range(0, count, 2)), shuffle(x, x, range(1, count, 2)))
+    return x
 
 
 def where(condition: Any, yes: Any, no: Any) -> Value:
@@ -148,7 +186,7 @@ def _alike(inputs: Sequence[Any], lanes: int | None = None) -> list[Any]:
 
 def _apply(function: Any, inputs: Sequence[Any]) -> Value:
     builder = BUILDER.get()
-    if function in ON_TRUTHS:
+    if function in ON_TRUTHS and _kind(code_of(inputs[0])) == TRUTH:
         return Value(getattr(builder, ON_TRUTHS[function])(*map(code_of, inputs)))
     codes = _alike(inputs)
     is_float = _kind(codes[0]) == FLOAT
@@ -186,6 +224,7 @@ def _smaller(x: Any, y: Any) -> Value:
 
 COMPOSED: dict[Any, Any] = {
     np.where: where,
+    np.ones_like: lambda x: 1.0,
     np.clip: lambda x, least, most: _smaller(_larger(x, least), most),
     np.not_equal: lambda x, y: ~(x == y),
     np.negative: lambda x: -1.0 * x,

@@ -9,15 +9,15 @@ import numpy as np
 from nnviz.engine import losses
 from nnviz.engine.arrays import Column, Row
 from nnviz.engine.compiled.calls import Function
-from nnviz.engine.compiled.grids import Grid, Span, cases, fitted_spans, loop, spans
-from nnviz.engine.compiled.lanes import LANES, Value, Variable, shuffle, spread, where
+from nnviz.engine.compiled.grids import Grid, Span, cases, either, loop, spans
+from nnviz.engine.compiled.lanes import LANES, Value, Variable, first_lane, folded, spread, where
 
 
 def elementwise(operation: Function) -> Function:
     """An operation that treats each number alone runs from its own source, a span at a time."""
 
     def loops(*arguments: Any) -> None:
-        for span in fitted_spans(arguments[-1].size):
+        for span in spans(arguments[-1].size):
             operation(*(x[0, span] if isinstance(x, Grid) else x for x in arguments))
 
     return loops
@@ -51,12 +51,22 @@ def for_each_in(table: Sized, operation: Function) -> Function:
 
 
 def reduce(combine: Function, neutral: float, count: Any, term: Callable[[Span], Any]) -> Any:
-    """Combine `count` terms, and put the result in every lane."""
+    """Combine `count` terms into one number."""
     total: Any = Variable(neutral, LANES)
     for span in spans(count):
-        total[:] = combine(total, span.only(term(span), neutral))
-    for bit in range(LANES.bit_length() - 1):
-        total = combine(total, shuffle(total, total, [i ^ 1 << bit for i in range(LANES)]))
+        total[:] = combine(total, span.in_own_lanes(term(span), neutral))
+    return first_lane(folded(combine, total, 1))
+
+
+def reduce_row(combine: Function, neutral: float, x: Grid, r: Any) -> Any:
+    """The same for a row's own numbers. Up to three are quicker one by one."""
+    total: Any = Variable(neutral)
+    for are_few in either(x.columns <= 3):
+        if are_few:
+            for c in loop(x.columns):
+                total[:] = combine(total, x[r, c])
+        else:
+            total[:] = reduce(combine, neutral, x.columns, lambda span: x[r, span])
     return total
 
 
@@ -82,7 +92,7 @@ def take_rows(table: Grid | PackedOneHotRows, rows: Grid, out: Grid) -> None:
         return
     for r in loop(out.rows):
         row = rows[0, r]
-        for span in fitted_spans(out.columns):
+        for span in spans(out.columns):
             out[r, span] = table[row, span]
 
 
@@ -94,13 +104,13 @@ def transpose(x: Grid, out: Grid) -> None:
 
 def row_means(x: Grid, out: Grid) -> None:
     for r in loop(x.rows):
-        total = reduce(np.add, 0.0, x.columns, lambda span: x[r, span])
-        out[r, Span(0, 1)] = shuffle(total, total, [0]) / x.columns
+        total = reduce_row(np.add, 0.0, x, r)
+        out[r, Span(0, 1)] = total / x.columns
 
 
 def subtract_row_maxima(x: Grid, out: Grid) -> None:
     for r in loop(x.rows):
-        most = reduce(lambda a, b: where(a > b, a, b), -np.inf, x.columns, lambda span: x[r, span])
+        most = reduce_row(lambda a, b: where(a > b, a, b), -np.inf, x, r)
         for span in spans(x.columns):
             out[r, span] = x[r, span] - most
 
@@ -114,7 +124,7 @@ def subtract_row_dots(weights: Grid, x: Grid) -> None:
 
 def divide_by_row_sums(x: Grid) -> None:
     for r in loop(x.rows):
-        total = reduce(np.add, 0.0, x.columns, lambda span: x[r, span])
+        total = reduce_row(np.add, 0.0, x, r)
         for span in spans(x.columns):
             x[r, span] = x[r, span] / total
 
@@ -124,7 +134,7 @@ def sum_of_squares(x: Grid) -> Any:
 
 
 def total_loss(kind: Any, z: Grid, y: Grid, t: Grid) -> Any:
-    total = Variable(0.0, LANES)
+    total = Variable(0.0)
     for number in cases(kind, range(len(losses.LOSSES))):
         value = losses.LOSSES[number].value
         total[:] = reduce(np.add, 0.0, z.size, lambda at: value(z[0, at], y[0, at], t[0, at]))

@@ -7,16 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnviz.engine.compiled.grids import (
-    Grid,
-    Span,
-    even_bands,
-    fitted_spans,
-    loop,
-    narrow_spans,
-    when,
-)
-from nnviz.engine.compiled.lanes import Variable, where
+from nnviz.engine.compiled.grids import Grid, Span, even_bands, loop, overlapping_spans, spans, when
+from nnviz.engine.compiled.lanes import LANES, Variable, where
 from nnviz.engine.compiled.products import TILE_COLUMNS, TILE_ROWS, Start, kept, tile
 
 
@@ -48,7 +40,7 @@ def by_place(x: Grid, r: Any, corners: Grid, columns: Any) -> Grid:
 
 def tall_tiles(columns: Any, tallest: int) -> Iterator[tuple[Span, int]]:
     """Spans of columns, each with its tile's height. Few filters need a tall tile to be quick."""
-    for span in narrow_spans(columns):
+    for span in overlapping_spans(columns, 2 * LANES):
         is_too_wide = span.lanes >= TILE_COLUMNS  # For the registers to hold a tall tile.
         yield span, TILE_ROWS if is_too_wide else tallest
 
@@ -101,7 +93,7 @@ def stretch(x: Grid, r: Any, start: Any, span: Span) -> Any:
 
 def every_span(whole: Grid, starts: Grid, length: Any) -> Iterator[tuple[Any, Any, Span]]:
     """Each row, each stretch's number, and each span of that stretch."""
-    for span in fitted_spans(length):
+    for span in spans(length):
         for r in loop(whole.rows):
             for n in loop(starts.size):
                 yield r, n, span

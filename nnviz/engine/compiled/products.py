@@ -1,25 +1,40 @@
-"""The matrix products of a layer. Each keeps a small tile of its sums in registers."""
+"""The matrix products of a layer. Each keeps a small tile of its sums in registers.
+
+A single row is so little work that preparing any loop takes longer. So each product asks first
+whether it has only one, as it does with a batch size of 1.
+"""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from nnviz.engine.compiled.grids import (
     Grid,
     Span,
     bands,
-    cases,
-    even_bands,
-    fitted_spans,
+    either,
     loop,
-    partial_span,
+    overlapping_spans,
     spans,
+    steps,
     when,
 )
-from nnviz.engine.compiled.lanes import LANES, Variable, shuffle
+from nnviz.engine.compiled.lanes import (
+    LANES,
+    YES,
+    Variable,
+    folded,
+    repeated,
+    shuffle,
+    where,
+)
+from nnviz.engine.compiled.subroutines import subroutine
 
 # A tile is as large as the registers allow: 32 of them come with eight lanes, and 16 with four.
 TILE_ROWS, TILE_COLUMNS = 4, LANES * LANES // 2
-
+DEPTH = 128  # So many rows of a span stay in the processor's nearest cache.
 
 Start = Callable[[Any, Span], Any]
 
@@ -28,25 +43,10 @@ def tile(a: Any, b: Grid, rows: Sequence[Any], span: Span, start: Start) -> list
     """Some rows of start + a·b, in one span of its columns: each row's number, and its sums."""
     totals = [(r, Variable(start(r, span))) for r in rows]
     for i in loop(a.columns):
+        factors = b[i, span].once
         for r, total in totals:
-            total += a[r, i] * b[i, span]
+            total += a[r, i] * factors
     return totals
-
-
-def multiply(a: Grid, b: Grid, out: Grid, start: Start) -> None:
-    """out = start + a·b"""
-    for span in fitted_spans(out.columns, TILE_COLUMNS):
-        for rows in bands(out.rows, TILE_ROWS):
-            for r, total in tile(a, b, rows, span, start):
-                out[r, span] = total
-
-
-def affine(x: Grid, w: Grid, b: Grid, out: Grid) -> None:
-    multiply(x, w, out, lambda _, span: b[0, span])
-
-
-def add_product(x: Grid, w: Grid, out: Grid) -> None:
-    multiply(x, w, out, lambda row, span: out[row, span])
 
 
 def kept(sums: Grid, row: Any, span: Span, add: Any) -> Any:
@@ -57,47 +57,112 @@ def kept(sums: Grid, row: Any, span: Span, add: Any) -> Any:
     return total
 
 
+def multiply(a: Grid, b: Grid, start: Grid, add: Any, out: Grid) -> None:
+    """out = a·b or, with `add`, start + a·b."""
+    for span in overlapping_spans(out.columns, TILE_COLUMNS):
+        for rows in bands(out.rows, TILE_ROWS):
+            for r, total in tile(a, b, rows, span, lambda r, at: kept(start, r, at, add)):
+                out[r, span] = total
+
+
+def multiply_in_blocks(a: Grid, b: Grid, start: Grid, add: Any, out: Grid) -> None:
+    """The same, with `DEPTH` terms of each sum at a time. Each block goes on from the last."""
+    for first in steps(Variable(0), a.columns, DEPTH, 1):
+        depth, is_later = where(a.columns - first < DEPTH, a.columns - first, DEPTH), first > 0
+        some_a = replace(a, data=a.address(0, first), columns=depth).with_any_steps
+        some_b = replace(b, data=b.address(first, 0), rows=depth)
+        subroutine(multiply)(some_a, some_b, out.or_else(start, is_later), add | is_later, out)
+
+
+def product_plus(x: Grid, w: Grid, start: Grid, out: Grid) -> None:
+    for is_one_row in either(x.rows == 1):
+        if is_one_row:
+            for span in spans(out.columns, 2 * LANES):
+                for r, total in tile(x, w, [0], span, lambda r, at: start[r, at]):
+                    out[r, span] = total
+        else:
+            multiply_in_blocks(x, w, start, YES, out)
+
+
+def affine(x: Grid, w: Grid, b: Grid, out: Grid) -> None:
+    product_plus(x, w, replace(b, row_step=0), out)  # Every row starts from the same biases.
+
+
+def add_product(x: Grid, w: Grid, out: Grid) -> None:
+    product_plus(x, w, out, out)
+
+
 def transpose_times(x: Grid, delta: Grid, out: Grid, add: Any) -> None:
-    multiply(x.transposed, delta, out, lambda row, span: kept(out, row, span, add))
+    for has_one_term in either((x.rows == 1) & ~add):
+        if has_one_term:
+            for span in spans(out.columns, 2 * LANES):
+                deltas = delta[0, span].once
+                for i in loop(out.rows):
+                    out[i, span] = x[0, i] * deltas
+        else:
+            multiply_in_blocks(x.transposed, delta, out, add, out)
 
 
+def quick_on_one_row(loops: Callable[..., None]) -> Callable[..., None]:
+    """For loops over the rows of their first argument."""
+
+    def choose(x: Grid, *others: Any) -> None:
+        for is_one_row in either(x.rows == 1):
+            if is_one_row:
+                loops(replace(x, rows=1), *others)
+            else:
+                subroutine(loops)(x, *others)
+
+    return choose
+
+
+@quick_on_one_row
 def column_sums(x: Grid, out: Grid, add: Any) -> None:
-    for span in fitted_spans(out.columns):
+    for span in spans(out.columns):
         total = kept(out, 0, span, add)
         for r in loop(x.rows):
             total += x[r, span]
         out[0, span] = total
 
 
+@quick_on_one_row
 def times_transpose(delta: Grid, w: Grid, out: Grid) -> None:
-    for neurons in cases(w.columns, [1], otherwise=True):
-        (from_one_neuron if neurons == 1 else from_several_neurons)(delta, w, out)
+    for are_few in either(w.columns <= 3):
+        (from_few_neurons if are_few else from_many_neurons)(delta, w, out)
 
 
-def from_one_neuron(delta: Grid, w: Grid, out: Grid) -> None:
-    """There is nothing to add up, and a single column lies in memory just as a row does."""
-    for span in fitted_spans(out.columns):
-        for r in loop(out.rows):
-            out[r, span] = delta[r, 0] * w.transposed[0, span]
+def from_few_neurons(delta: Grid, w: Grid, out: Grid) -> None:
+    """Each neuron in turn adds its part to a span of the inputs."""
+    for span in spans(out.columns):
+        weights = w.transposed[0, span]
+        for r in loop(delta.rows):
+            out[r, span] = delta[r, 0] * weights
+        for j in steps(Variable(1), w.columns, 1, 1):
+            weights = w.transposed[j, span]
+            for r in loop(delta.rows):
+                out[r, span] += 0.0 + delta[r, j] * weights  # Rounded first, as below.
 
 
-def from_several_neurons(delta: Grid, w: Grid, out: Grid) -> None:
+def from_many_neurons(delta: Grid, w: Grid, out: Grid) -> None:
     """Here each sum runs along a row of `w`, so it is spread over the lanes until the end."""
-    for sources in even_bands(w.rows, LANES):
+    for inputs in spans(w.rows):
+        sources = [inputs.first + i for i in range(inputs.lanes)]
         for rows in bands(delta.rows, 2):
             sums = [[Variable(0.0, LANES) for _ in sources] for _ in rows]
             for span in spans(w.columns):
+                weights = [repeated(w[i, span]) for i in sources]
                 for r, totals in zip(rows, sums, strict=True):
-                    for i, total in zip(sources, totals, strict=True):
-                        total += delta[r, span] * w[i, span]
+                    deltas = span.in_own_lanes(delta[r, span].once, 0.0)
+                    for weight, total in zip(weights, totals, strict=True):
+                        total += deltas * weight
             for r, totals in zip(rows, sums, strict=True):
-                out[r, partial_span(sources[0], LANES, w.rows)] = lane_sums(totals)
+                out[r, inputs] = folded(np.add, side_by_side(totals), inputs.lanes)
 
 
-def lane_sums(values: Sequence[Any]) -> Any:
-    """Given as many values as lanes: in lane i, the sum of the lanes of value i."""
+def side_by_side(values: Sequence[Any]) -> Any:
+    """Each value's lanes are added in pairs, until all the values fit in the lanes of one."""
     if len(values) == 1:
         return values[0]
     half = len(values) // 2
-    x, y = lane_sums(values[:half]), lane_sums(values[half:])
+    x, y = side_by_side(values[:half]), side_by_side(values[half:])
     return shuffle(x, y, range(0, 2 * LANES, 2)) + shuffle(x, y, range(1, 2 * LANES, 2))

@@ -47,10 +47,10 @@ def backward(
     """
     w, _ = weights_and_biases(layer, parameters)
     dw, db = weights_and_biases(layer, gradient)
-    column_sums(signals.delta, db, add)  # (BP3) ∂E/∂b = δ, summed over the rows
-    transpose_times(signals.x, signals.delta, dw, add)  # (BP4) ∂E/∂w = xᵀ·δ
     if layer.first_input > 0:  # The first layer has no layer before it.
         times_transpose(signals.delta, w, signals.dx)  # (BP2, first half) ∂E/∂x = δ·wᵀ
+    column_sums(signals.delta, db, add)  # (BP3) ∂E/∂b = δ, summed over the rows
+    transpose_times(signals.x, signals.delta, dw, add)  # (BP4) ∂E/∂w = xᵀ·δ
 
 
 def initialise(
