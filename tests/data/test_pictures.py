@@ -172,6 +172,16 @@ def test_faulty_rows_are_named_and_skipped(tmp_path):
     assert np.array_equal(task.inputs, np.delete(known.inputs[:30] / 16, [1, 3, 5], axis=0))
 
 
+@pytest.mark.parametrize("cell", ["-1e308", "1e100", "inf"])
+def test_a_pixel_that_is_too_large_is_a_faulty_cell(tmp_path, cell):
+    known = task_of("digits")
+    rows = known.inputs[:30].copy()
+    rows[1, 0] = rows[3, 20] = rows[5, -1] = float(cell)
+    task = read_pixel_table(pixel_table(tmp_path / "t.csv", rows, known.labels[:30]))
+    assert "by row number: 3, 5, 7." in task.notes[1]
+    assert np.array_equal(task.inputs, np.delete(rows, [1, 3, 5], axis=0))
+
+
 def test_other_wide_tables_stay_tables(tmp_path):
     random, labels = np.random.default_rng(0), [0, 1] * 50
     counts = random.integers(0, 9, (100, 64))

@@ -24,6 +24,7 @@ FEWEST_PIXELS = 64
 SEPARATORS = "\t;|, "  # The comma is late, since it may be a decimal one.
 LONGEST_LINE = 4_000_000
 CELLS_AT_ONCE = 100_000
+TOO_LARGE = 1e100  # For any number in a task.
 
 
 class Head(NamedTuple):
@@ -127,7 +128,7 @@ def _all_at_once(lines: list[str], head: Head) -> tuple[NDArray[Any], dict[int, 
     delimiter = head.separator.strip(" ") or None
     rows = np.loadtxt(lines, row, comments=None, delimiter=delimiter, quotechar='"', ndmin=1)
     # A stray quotation mark joins lines.
-    if len(rows) < len(lines) or not np.isfinite(rows["inner"]).all():
+    if len(rows) < len(lines) or not (np.abs(rows["inner"]) < TOO_LARGE).all():
         raise ValueError
     others = np.hstack([rows["before"], rows["after"]]).T
     return rows["inner"], {
@@ -136,7 +137,7 @@ def _all_at_once(lines: list[str], head: Head) -> tuple[NDArray[Any], dict[int, 
 
 
 def _pixels(cells: list[str], head: Head) -> list[float] | None:
-    pixels = [number_in(cell) for cell in cells[head.run.start + 1 : head.run.stop - 1]]
+    pixels = [pixel_in(cell) for cell in cells[head.run.start + 1 : head.run.stop - 1]]
     return pixels if len(cells) == len(head.names) and math.isfinite(sum(pixels)) else None
 
 
@@ -145,6 +146,11 @@ def number_in(cell: str) -> float:
     with suppress(ValueError):
         return float(cell.replace(",", "."))
     return math.nan
+
+
+def pixel_in(cell: str) -> float:
+    """NaN if the cell is faulty."""
+    return number if abs(number := number_in(cell)) < TOO_LARGE else math.nan
 
 
 def _cells(line: str, separator: str) -> list[str]:

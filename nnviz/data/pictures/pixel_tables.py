@@ -11,7 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnviz.data.numbers import is_gap
-from nnviz.data.pictures.pixel_cells import Body, Head, body_of, check_size, head_of, number_in
+from nnviz.data.pictures.pixel_cells import (
+    Body,
+    Head,
+    body_of,
+    check_size,
+    head_of,
+    number_in,
+    pixel_in,
+)
 from nnviz.data.pictures.rows import as_rows
 from nnviz.data.source import Source, joined, sha256_of
 from nnviz.data.tables.cells import Watcher, part, unwatched
@@ -53,7 +61,7 @@ def read_pixel_table(
     named = [k for k in free if means(head.names[k], "label", "target", "result")]
     target = max(named or free, key=lambda k: _evenness(body.texts[k]))
 
-    edges = np.column_stack([[*map(number_in, body.texts[k])] for k in pixels if k in body.texts])
+    edges = np.column_stack([[*map(pixel_in, body.texts[k])] for k in pixels if k in body.texts])
     is_kept = np.isfinite(edges).all(axis=1) & [not is_gap(text) for text in body.texts[target]]
     if not is_kept.any():
         raise InputError(f"No picture has anything in {head.names[target]!r}.")
@@ -140,7 +148,7 @@ def block_of(head: Head, body: Body, pixels: range, k: int) -> Array:
     """One of the body's blocks, with the pixels at its two ends."""
     start, inner = sum(map(len, body.blocks[:k])), body.blocks[k]
     first, last = (
-        [*map(number_in, body.texts[end][start : start + len(inner)])]
+        [*map(pixel_in, body.texts[end][start : start + len(inner)])]
         for end in (head.run[0], head.run[-1])
     )
     whole = np.column_stack([first, inner, last])
