@@ -78,7 +78,7 @@ def test_an_option_ends_with_what_it_was_about(ui):
     assert ui.view("Worksheet").track.value() == 0
 
 
-@pytest.mark.parametrize("value", [10**6, -5, "two", 0.5, True])
+@pytest.mark.parametrize("value", [10**6, pytest.param(10**400, id="huge"), -5, "two", 0.5, True])
 def test_a_state_that_does_not_fit_the_run_still_shows_it(ui, value):
     ui.open("iris")
     stage = ui.window.stage

@@ -8,6 +8,7 @@ from nnviz.gui.state.session import Session
 
 Value = TypeVar("Value", bool, int, float, str)
 Subject = Callable[[Work], object]
+LARGEST = 2**31 - 1  # Qt's controls take no larger whole number.
 
 
 class Option(Generic[Value]):
@@ -26,6 +27,8 @@ class Option(Generic[Value]):
         """The state may have been typed, so a value of another type counts as the default."""
         value = self.session.views.options.get(self.view, {}).get(self.name)
         kind = type(self.default)
+        if isinstance(value, int) and abs(value) > LARGEST:
+            return self.default
         if type(value) is kind or (type(value) is int and kind is float):
             return kind(value)
         return self.default
