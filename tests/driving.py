@@ -8,6 +8,14 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineE
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
 
+def drop_on(widget, path):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path))])
+    how = QPointF(widget.rect().center()), Qt.DropAction.CopyAction, data, LEFT, NO_KEYS
+    QApplication.sendEvent(widget, QDragEnterEvent(*how))
+    QApplication.sendEvent(widget, QDropEvent(*how))
+
+
 class Driver:
     def __init__(self, window, qtbot):
         self.window, self.session, self.qtbot = window, window.session, qtbot
@@ -88,11 +96,7 @@ class Driver:
         self.settle()
 
     def drop(self, path):
-        data, point = QMimeData(), QPointF(600, 300)
-        data.setUrls([QUrl.fromLocalFile(str(path))])
-        how = Qt.DropAction.CopyAction, data, LEFT, NO_KEYS
-        QApplication.sendEvent(self.window, QDragEnterEvent(point, *how))
-        QApplication.sendEvent(self.window, QDropEvent(point, *how))
+        drop_on(self.window, path)
         self.settle()
 
     def answer(self, *replies):

@@ -6,7 +6,7 @@ import random
 import numpy as np
 from damage import damaged, originals
 from drawing import shapes_folder
-from driving import LEFT, NO_KEYS, Driver
+from driving import LEFT, NO_KEYS, Driver, drop_on
 from making import NAMES
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QThread, QTimer, QUrl
 from PySide6.QtGui import QContextMenuEvent, QWheelEvent
@@ -104,6 +104,11 @@ class Monkey(Driver):
 
     def some_file(self, suffix="nnviz"):
         return self.folder / f"{self.random.randrange(3)}.{suffix}"
+
+    def damaged(self, original):
+        path = original.with_stem("damaged")
+        path.write_bytes(damaged(original, self.random.randrange(10**9)))
+        return path
 
     def in_sight(self, *kinds, within=None):
         found = [w for kind in kinds for w in (within or self.window).findChildren(kind)]
@@ -242,10 +247,18 @@ class Monkey(Driver):
         self.qtbot.wait(self.pick([0, 20]))
 
     def open_something_damaged(self):
-        original = self.pick(self.sources[:-1])
-        path = original.with_stem("damaged")
-        path.write_bytes(damaged(original, self.random.randrange(10**9)))
-        self.drop(path)
+        self.window.file_commands.open(str(self.damaged(self.pick(self.sources[:-1]))))
+        self.qtbot.wait(20)
+
+    def set_an_option(self):
+        """To anything, as a lesson that was typed by hand may."""
+        if options := [option for view in self.in_sight(View) for option in view.options]:
+            self.pick(options).set(self.pick([-5, 3, 10**9, 2**63, 0.5, -1e308, True, "x"]))
+
+    def drop_a_picture(self):
+        if self.window.stage.reveal("draw"):
+            original = self.pick([path for path in self.sources if path.stem == "picture"])
+            drop_on(self.find("pad"), self.pick([original, self.damaged(original)]))
 
     def paste(self):
         QApplication.clipboard().setText(self.pick(WRITTEN))
@@ -325,6 +338,8 @@ HABITS = {
     Monkey.command: 7,
     Monkey.open_something: 5,
     Monkey.open_something_damaged: 1,
+    Monkey.set_an_option: 2,
+    Monkey.drop_a_picture: 2,
     Monkey.paste: 0.5,
     Monkey.add_a_point: 3,
     Monkey.pin: 3,

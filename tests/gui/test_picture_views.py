@@ -6,11 +6,11 @@ from dataclasses import astuple
 
 import numpy as np
 import pytest
-from driving import LEFT, NO_KEYS
+from driving import LEFT, NO_KEYS, drop_on
 from making import pictures
 from PIL import Image
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QColor, QDragEnterEvent, QDropEvent
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -63,14 +63,6 @@ def stroke(pad, *points):
     QApplication.processEvents()
 
 
-def drop(view, path):
-    data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(str(path))])
-    how = QPointF(20, 20), Qt.DropAction.CopyAction, data, LEFT, NO_KEYS
-    QApplication.sendEvent(view, QDragEnterEvent(*how))
-    QApplication.sendEvent(view, QDropEvent(*how))
-
-
 def test_the_pad_takes_a_drawing_or_a_file_and_shows_the_engines_answer(ui, tmp_path):
     show(ui, run_with(pictures(), [CONV, POOL, {}]))
     pad = ui.find("pad")
@@ -86,11 +78,11 @@ def test_the_pad_takes_a_drawing_or_a_file_and_shows_the_engines_answer(ui, tmp_
     assert (ui.session.probe, pad.paper) == (None, None)
 
     Image.new("RGB", (30, 20), "grey").save(tmp_path / "grey.png")
-    drop(pad, tmp_path / "grey.png")
+    drop_on(pad, tmp_path / "grey.png")
     assert len(set(ui.session.probe)) == 1
     tried = ui.session.probe
     (tmp_path / "bad.png").write_text("no picture")
-    drop(pad, tmp_path / "bad.png")
+    drop_on(pad, tmp_path / "bad.png")
     assert "bad.png" in ui.message
     assert ui.session.probe is tried
 
