@@ -85,6 +85,22 @@ def test_a_lesson_sets_the_real_controls_and_goes_back(ui):
     assert (ui.find("learning_rate").text(), ui.epoch) == ("0.0005", 0)
 
 
+def test_a_what_if_step_lines_its_variants_up_before_it_runs(ui, tmp_path):
+    lesson = tmp_path / "race.toml"
+    lesson.write_text(
+        'title = "Race"\n[[steps]]\nopen = "xor"\ntext = "First."\n'
+        '[[steps]]\ntext = "Second."\nwhat_if = { setting = "width", values = [1, 3] }\n'
+    )
+    teacher = ui.window.teacher
+    teacher.begin(str(lesson))
+    for leave in teacher.back, teacher.end:
+        teacher.next()
+        assert [(v.name, v.outcomes) for v in teacher.comparison.variants] == [("1", ()), ("3", ())]
+        assert teacher.is_waiting
+        leave()
+        assert teacher.comparison.variants == []
+
+
 def test_a_lesson_does_not_claim_what_did_not_happen(ui):
     ui.do("lesson_learning-rate")
     ui.type("learning_rate", "0.1")

@@ -217,7 +217,8 @@ def test_a_presented_what_if_is_added_to_a_typed_lesson(ui, tmp_path):
     ui.open("ring")
     teacher.begin(str(path))
     ui.press("PgDown")
-    assert (teacher.step.text, comparison.variants) == ('Two\n"""lines"', [])
+    assert teacher.step.text == 'Two\n"""lines"'
+    assert [variant.outcomes for variant in comparison.variants] == [(), ()]
     ui.press("PgDown")
     assert outcome() == recorded
 

@@ -76,16 +76,31 @@ class Comparison(QObject):
         """One pinned run, or all of them."""
         self.session.edit("Unpin", partial(pins.unpinned, name=name))
 
-    def what_if(
+    def line_up(
         self, setting: str, values: Sequence[Any] | None = None, seeds: int = SEEDS
     ) -> bool:
-        """Train a variant for each of these values, or the usual ones, of one of `SETTINGS`."""
+        """Show a what-if's variants untrained, so that a class can guess how they will do."""
         try:
             self._variants = variants(self.session.run, setting, values)
         except InputError as error:
             return self._refuse(str(error))
         self.setting, self.values, self._work = setting, values, self.session.work
         self.seeds = 1 if setting == "seed" else max(seeds, 1)
+        self._background.start([])
+        self.stop()
+        return True
+
+    @property
+    def is_lined_up(self) -> bool:
+        """Are there variants whose training has not been started?"""
+        return bool(self._variants) and not self._background.answers
+
+    def what_if(
+        self, setting: str, values: Sequence[Any] | None = None, seeds: int = SEEDS
+    ) -> bool:
+        """Train a variant for each of these values, or the usual ones, of one of `SETTINGS`."""
+        if not self.line_up(setting, values, seeds):
+            return False
         self._background.start(
             [trial(v.start, repeat) for repeat in range(self.seeds) for v in self._variants]
         )

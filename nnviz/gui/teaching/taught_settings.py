@@ -43,8 +43,8 @@ class TaughtSettings(Card):
         dropout.setParent(QWidget(self, visible=False))
         self._forms = [dropout, *forms]
         self._made_for: object = None
-        self.result = QWidget()
-        self.result.setLayout(column(Headline(session, stage.backtester)))
+        self.result, self.headline = QWidget(), Headline(session, stage.backtester)
+        self.result.setLayout(column(self.headline))
         self.scroller = QScrollArea(widgetResizable=True)
         self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -60,6 +60,13 @@ class TaughtSettings(Card):
     def _available(self) -> dict[str, Form]:
         return {name: form for form in self._forms for name in form.applying(self.session.run)}
 
+    def _has_result(self) -> bool:
+        """It would give the worksheet's answers away, and is not that of a step's variants."""
+        step = None if self.teacher.is_aside else self.teacher.step
+        if self.stage.worksheet in self.stage.presented or (step and step.what_if):
+            return False
+        return self.headline.suits(self.session.run.setup)
+
     @Slot()
     def refresh(self) -> None:
         look, has_lesson = self.session.look, self.teacher.lesson is not None
@@ -68,8 +75,7 @@ class TaughtSettings(Card):
             return
         forms, wanted = self._available(), dict.fromkeys(self.session.views.settings)
         chosen = {name: forms.get(name) for name in wanted if name in forms or name == LAYERS}
-        # The result would give away what the worksheet asks the class to work out.
-        has_result = self.stage.worksheet not in self.stage.presented
+        has_result = self._has_result()
         self.result.setVisible(has_result)
         self.setVisible(has_result or bool(chosen) or not has_lesson)
         is_wide = has_lesson or LAYERS in chosen

@@ -245,3 +245,6 @@ class RunColumn(QAbstractButton):
             painter.fillRect(box, QColor(theme.field))
             if sketch := next((outcome.sketch for outcome in entry.outcomes), None):
                 paint_sketch(painter, look, box, sketch)
+            elif not entry.outcomes:
+                painter.setPen(QColor(theme.muted))
+                write(painter, look, box, "?", centre, 24, bold=True)
