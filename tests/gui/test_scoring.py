@@ -31,7 +31,7 @@ def test_play_stops_early_goes_back_says_so_and_then_goes_on(noisy):
     assert best == history.epochs[history.validation_errors.argmin()] == ui.run.furthest - 30
     assert list(plot.best.data["x"]) == [best]
     assert plot.validation.yData[-1] == pytest.approx(np.log10(history.validation_errors.min()))
-    assert plot.validation_legend.keys[-1].text == f"stopped early, back at {best}"
+    assert f"stopped early, at {best})" in plot.axes["bottom"].labelText
     ui.window.doctor.hush(True)
     assert f"went back to epoch {best}," in ui.message
     assert "(validation)" in row_text(ui.run, ui.run.setup.data.validation_rows[0])
@@ -39,7 +39,7 @@ def test_play_stops_early_goes_back_says_so_and_then_goes_on(noisy):
     ui.click("Play")
     ui.wait_until(lambda: ui.run.epoch > best + 100)
     ui.click("Pause")
-    assert plot.validation_legend.keys[-1].text == f"best epoch {ui.run.best_epoch}"
+    assert f"the best is {ui.run.best_epoch})" in plot.axes["bottom"].labelText
     assert "went back" not in ui.message
 
 

@@ -10,7 +10,7 @@ from nnviz.gui.state.comparison import ComparedRun, Comparison
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.widgets import Button, row
-from nnviz.gui.views.legend import Key, Legend
+from nnviz.gui.views.legend import Key
 from nnviz.gui.views.plot import LARGEST, Plot, thinned
 from nnviz.insight.changes import network_changes
 from nnviz.insight.scores import stopped_early
@@ -36,8 +36,6 @@ class ErrorPlot(Plot):
         self.log.setCheckable(True)
         self.log.clicked.connect(lambda: self.log_scale.set(not self.log_scale.value))
         self.tools.setLayout(row(self.log))
-        self.validation_legend = Legend(self.look)
-        self.column.insertWidget(1, self.validation_legend)
 
     def arrange(self, run: Run) -> None:
         theme = self.look.theme
@@ -58,7 +56,6 @@ class ErrorPlot(Plot):
         self._marked_for: object = None  # The events that `_changes` was made from.
         self.now = self.dots(theme.accent, size=10)
         self.best = self.dots(theme.validation, "d", 13)
-        self.validation_legend.setVisible(len(run.setup.data.validation_rows) > 0)
 
     @Slot()
     def _on_comparison(self) -> None:
@@ -79,7 +76,7 @@ class ErrorPlot(Plot):
             (self.future, history.epochs[ahead], history.train_errors[ahead]),
             (self.abandoned, old.epochs, old.train_errors),
         ]
-        if len(run.setup.data.validation_rows):
+        if has_validation := len(run.setup.data.validation_rows) > 0:
             validation = np.append(past.validation_errors, answers.validation_error)
             lines += [
                 (self.validation, epochs, validation),
@@ -100,9 +97,10 @@ class ErrorPlot(Plot):
             )
         else:
             self.fit("y", 0, shown.max(), slack=0.06)
-        keys = [
-            Key(f"training {figure(answers.train_error)}".ljust(17, "\u2007"), theme.accent, "line")
-        ]
+        keys = [Key(_padded("training", answers.train_error), theme.accent, "line")]
+        if has_validation:
+            text = _padded("validation", answers.validation_error)
+            keys.append(Key(text, theme.validation, "dash"))
         if has_test:
             keys.append(Key(f"test {figure(answers.test_error)}", theme.test, "dash"))
         for pin in self._pins:
@@ -124,16 +122,19 @@ class ErrorPlot(Plot):
         return [Key(self._changes[latest], self.look.theme.ink, "dash")]
 
     def _mark_best(self, run: Run) -> None:
-        colour, history, best = self.look.theme.validation, run.history, run.best_epoch
-        text = f"validation {figure(run.answers.validation_error)}"
-        keys = [Key(text.ljust(17, "\u2007"), colour, "dash")]
+        """The axis's name explains the diamond: another line of legend would flatten the plot."""
+        history, best = run.history, run.best_epoch
         at = history.epochs == best
         self.best.setData(history.epochs[at], self._heights(history.validation_errors[at]))
-        if stopped_early(run) and not self.session.playing:
-            keys.append(Key(f"stopped early, back at {best:,}", colour, "d"))
-        elif best is not None:
-            keys.append(Key(f"best epoch {best:,}", colour, "d"))
-        self.validation_legend.show_keys(*keys)
+        if best is None:
+            name = "epoch"
+        elif self.session.playing:  # A new name for every frame would be slow.
+            name = "epoch (◆ the best so far)"
+        elif stopped_early(run):
+            name = f"epoch (◆ stopped early, at {best:,})"
+        else:
+            name = f"epoch (◆ the best is {best:,})"
+        self.name_axes(name, "error")
 
     def _draw_pins(self, end: float) -> list[Array]:
         """Returns their heights. They stand still, so most frames leave them alone."""
@@ -176,6 +177,11 @@ class ErrorPlot(Plot):
         ]
         advice = "Click to go back to here." if is_reached else "Not reached yet."
         return "\n".join([f"Epoch {epoch:,}", *told, advice])
+
+
+def _padded(name: str, error: float) -> str:
+    """With room for more digits, so that the keys after it mostly stand still."""
+    return f"{name} {figure(error)}".ljust(len(name) + 8, "\u2007")
 
 
 def _finite(errors: Array) -> Array:
