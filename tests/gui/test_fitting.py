@@ -105,6 +105,35 @@ def test_every_view_is_presented_large_and_in_large_type(ui):
     assert ui.window.size() == PROJECTOR
 
 
+def test_views_fit_beside_each_other(ui):
+    ui.press("F5")
+    resize(ui, PROJECTOR)
+    for name, *views in ("iris", "worksheet", "compare"), ("squares", "landscape", "matrix"):
+        open_example(ui, name)
+        ui.session.set_views(ui.session.views.presenting(*views))
+        lay_out()
+        assert (clipped(ui), ui.window.size()) == ([], PROJECTOR)
+
+
+@pytest.mark.parametrize("name", ["iris", "remember"])
+def test_the_worksheets_page_takes_the_room_of_a_diagram_that_is_left_out(ui, name):
+    open_example(ui, name)
+    worksheet = ui.view("Worksheet")
+    if name == "iris":  # A recurrent network never has one.
+        ui.press("F5")
+        resize(ui, PROJECTOR)
+        ui.session.set_views(ui.session.views.presenting("worksheet", "error"))
+    lay_out()
+    assert not worksheet.diagram.isVisible()
+    assert worksheet.page.width() > 0.9 * worksheet.width()
+
+
+def test_the_numbers_of_a_short_axis_stay_apart(ui):
+    axis = ui.find("error_plot").axes["bottom"]
+    [(step, _)] = axis.tickValues(-1.1, 1.1, 130)
+    assert 130 * step / 2.2 >= 48
+
+
 def test_a_header_makes_room_for_a_tool_whose_text_grows(ui):
     resize(ui, SMALL)
     open_example(ui, "words")

@@ -62,6 +62,8 @@ class Presentation(QWidget):
         if views == self.views:
             return
         held, self.views = self.views, views
+        if any(view.isAncestorOf(self.window().focusWidget() or self) for view in held):
+            self.setFocus()  # Or else a title would get it, and wear a ring from then on.
         for panel in self.panels:
             panel.take_back([view for view in held if view in panel.views])
         for place, frame in enumerate(self.frames):

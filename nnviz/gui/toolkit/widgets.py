@@ -134,7 +134,7 @@ class Button(QToolButton):
         self.setProperty("role", role)
         self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         if text and icon:
-            self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+            self.show_text(True)
         if pressed:
             self.clicked.connect(lambda: pressed())
         look.changed.connect(self._restyle)
@@ -146,6 +146,13 @@ class Button(QToolButton):
             self.showMenu() if self.menu() else self.click()
         else:
             super().keyPressEvent(event)
+
+    def show_text(self, is_shown: bool) -> None:
+        """Where room is short, its icon stands alone."""
+        style = Qt.ToolButtonStyle
+        self.setToolButtonStyle(
+            style.ToolButtonTextBesideIcon if is_shown else style.ToolButtonIconOnly
+        )
 
     def show_icon(self, name: str) -> None:
         self.icon_name = name
@@ -193,12 +200,10 @@ class Table(QTableView):
 
     def size_cells(self, least_width: int, height: int) -> None:
         """The columns share the table's width, and scroll if they cannot."""
-        header, model = self.horizontalHeader(), self.model()
-        sections = range(min(header.count(), 64))
-        titles = (model.headerData(k, header.orientation(), Role.DisplayRole) for k in sections)
-        metrics = self.fontMetrics()
-        widest = max((metrics.horizontalAdvance(f"{title} ") for title in titles), default=0)
-        least_width = min(max(least_width, widest + GAP // 2), 3 * least_width)
+        header = self.horizontalHeader()
+        titles = (header.sectionSizeFromContents(k) for k in range(min(header.count(), 64)))
+        widest = max((title.width() for title in titles), default=0)
+        least_width = min(max(least_width, widest), 3 * least_width)
         header.setSectionResizeMode(
             header.ResizeMode.Stretch if header.count() < 40 else header.ResizeMode.Fixed
         )

@@ -147,7 +147,8 @@ class SumsView(Drawing):
         painter.drawText(above, align.AlignVCenter, f"{k + 1} · {name.replace('_', ' ')}")
         painter.drawText(below, align.AlignCenter, f"{100 * sums.flat.sum():.0f} % flat")
         painter.setPen(QColor(theme.muted))
-        if painter.fontMetrics().horizontalAdvance(f"100 % flat{2 * brief(-reach)}") < box.width():
+        needed = painter.fontMetrics().horizontalAdvance(f"100 % flat  {2 * brief(-reach)}")
+        if needed < box.width():
             painter.drawText(below, align.AlignVCenter | align.AlignLeft, brief(-reach))
             painter.drawText(below, align.AlignVCenter | align.AlignRight, brief(reach))
 

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, QTimer, Slot
-from PySide6.QtGui import QColor, QHideEvent
+from PySide6.QtGui import QColor, QHideEvent, QResizeEvent
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
@@ -91,6 +91,9 @@ class LandscapePlot(Plot):
     def _has_only_two(self) -> bool:
         """Then the map shows all of weight space."""
         return self.pickers[0].count() == 2
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.wrap_top(380)
 
     def arrange(self, run: Run) -> None:
         theme = self.look.theme

@@ -152,7 +152,8 @@ class WeightMatrix(View):
         self.limit = typical_limit(run.state.parameters)
         self.layer.show_run(run)
         frozen = Key("frozen" if run.setup.layers[self.layer.k].frozen else "")
-        keys = scale_keys(f"layer {self.layer.k + 1}, from column to row", self.limit)
+        name = Key(f"layer {self.layer.k + 1}, from column to row")
+        keys = [name, *scale_keys("weight", self.limit)]
         has_weights = run.model.has_parameters(self.layer.k)
         self.legend.show_keys(*(keys if has_weights else [Key("It has no weights.")]), frozen)
         self.table.viewport().update()

@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter
-from PySide6.QtWidgets import QGraphicsScene, QLabel
+from PySide6.QtWidgets import QBoxLayout, QGraphicsScene, QLabel
 
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
@@ -45,6 +45,8 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             return []
         low, high = sorted((low, high))  # An axis may be turned round.
         apart, fewest = (80, 4.5) if self.orientation == "bottom" else (22, 4)
+        if self.orientation == "bottom":  # Or else the numbers of a short axis would touch.
+            fewest = np.clip(length / self.room / 48, 2.5, fewest)
         ticks = np.clip(length / self.room / apart, fewest, 9)
         step = ladder(max((high - low) / ticks, 1 if self.powers or self.whole else 1e-300))
         return [(step, list(np.arange(np.ceil(low / step), high / step + 1e-9) * step + 0.0))]
@@ -119,6 +121,11 @@ class Plot(View):
                 axis.setLabel(as_text(" ".join(title.split())[:40]), **style)
                 axis.showLabel(bool(title))
                 axis.resizeEvent()  # Only this puts a name of another length in the middle.
+
+    def wrap_top(self, needed: int) -> None:
+        """In a plot that is narrower than this, the legend and its controls get a line each."""
+        way, fits = QBoxLayout.Direction, self.width() >= self.look.px(needed)
+        self.top.setDirection(way.LeftToRight if fits else way.BottomToTop)
 
     def add(self, item: Any) -> Any:
         self.box.addItem(item, ignoreBounds=True)

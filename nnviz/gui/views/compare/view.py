@@ -14,7 +14,7 @@ from nnviz.experiment.run import Run
 from nnviz.gui.state.comparison import ComparedRun, Comparison
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure
-from nnviz.gui.toolkit.widgets import Button, label
+from nnviz.gui.toolkit.widgets import Button, label, row
 from nnviz.gui.views.compare.folds import FoldsChart
 from nnviz.gui.views.compare.results import NOW, ResultsTable
 from nnviz.gui.views.error import envelope, log_heights
@@ -51,8 +51,7 @@ class CompareView(Plot):
             self._cross_validate, role="tab",
         )  # fmt: skip
         self.legend.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        for button in self.end, self.cross_validate, self.pin, ask:
-            self.top.addWidget(button)
+        self.top.addLayout(row(self.end, self.cross_validate, self.pin, ask))
         self.curve_keys, self.verdict = Legend(look), label()
         self.verdict.setWordWrap(True)
         self.verdict.setIndent(4)
@@ -91,6 +90,7 @@ class CompareView(Plot):
             self._show_state()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self.wrap_top(420)
         self.results.fit()
 
     def _open_run(self, run: Run) -> ComparedRun:

@@ -83,9 +83,10 @@ class Chain:
         self.steps, self.looping = setup.data.shape[0], recurrent_layers(setup)
         self.last_in_time = self.looping[-1] + 1  # The highest level that has steps.
         side = round(np.clip(0.25 * area.width(), px(112), px(320)))
-        self.area = area.adjusted(side + px(20), 0, 0, -px(18))
-        # A large panel gets larger parts, and not only more of them.
-        self.zoom = float(np.clip(area.height() / px(300), 1, 1.7)) * look.scale
+        # A large panel gets larger parts, and not only more of them. Labels grow half as fast.
+        growth = float(np.clip(min(area.height() / px(300), area.width() / px(480)), 1, 1.7))
+        self.zoom, self.label_growth = growth * look.scale, (1 + growth) / 2
+        self.area = area.adjusted(side + px(20), 0, 0, -self.label_px(18))
         self.nodes: list[Node] = []
         self.arrows: list[Arrow] = []
         self.left_out: tuple[float, range] | None = None  # Where dots stand for some steps.
@@ -97,9 +98,12 @@ class Chain:
         for level in range(self.last_in_time + 1, len(setup.layers) + 1):
             self._add_row_of_neurons(level, last_x)
 
+    def label_px(self, length: float) -> int:
+        return self.look.px(length * self.label_growth)
+
     def _share_height(self) -> None:
         """Each level gets a band, with room for an arrow below it."""
-        layers, height = self.setup.layers, max(self.area.height() - self.look.px(16), 1)
+        layers, height = self.setup.layers, max(self.area.height() - self.label_px(16), 1)
         wanted = [26, *(110 if layer.is_recurrent else 28 for layer in layers)]
         self.rise = min(38 * self.zoom, 0.42 * height / len(layers))
         heights = np.array(wanted) * self.zoom

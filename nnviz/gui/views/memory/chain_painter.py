@@ -111,20 +111,22 @@ class ChainPainter:
         if is_lit:
             self._ring(painter, box)
         if self.chain.rise >= look.px(28):
+            line = self.chain.label_px(14)
             letter = "θ" if block.letter == "b" and look.thresholds else block.letter
-            below = QRectF(box.left() - GAP, box.bottom(), box.width() + 2 * GAP, look.px(14))
+            below = QRectF(box.left() - GAP, box.bottom(), box.width() + 2 * GAP, line)
             self._write(painter, below, letter, look.theme.ink, CENTRE, bold=True)
 
     def _titles(self, painter: QPainter) -> None:
         look, chain, muted = self.look, self.chain, self.look.theme.muted
+        line = chain.label_px(16)
         for k, layer in enumerate(self.reading.run.setup.layers):
             band, title = chain.bands[k + 1], layer_title(layer)
-            above = QRectF(GAP / 2, band.top() - look.px(17), band.left() - GAP, look.px(16))
+            above = QRectF(GAP / 2, band.top() - line - 1, band.left() - GAP, line)
             has_room = k == chain.looping[-1] < len(chain.bands) - 2 and band.height() > look.px(48)
             if has_room and chain.steps > 1:  # Only one arrow rises from the last recurrent layer.
                 note = f"{title}: one set for all {chain.steps:,} steps"
                 above.setRight(band.center().x() - look.px(16))
-                painter.setFont(look.font(12))
+                painter.setFont(look.font(self._size(12)))
                 if painter.fontMetrics().horizontalAdvance(note) < above.width():
                     title = note
             if chain.rise >= look.px(14):
@@ -134,7 +136,7 @@ class ChainPainter:
                     top = band.top() + gate * band.height() / 4
                     box = QRectF(GAP / 2, top, look.px(10), band.height() / 4)
                     self._write(painter, box, letter, muted, CENTRE)
-        below = QRectF(0, chain.area.bottom(), chain.area.left() - GAP, look.px(18))
+        below = QRectF(0, chain.area.bottom(), chain.area.left() - GAP, chain.label_px(18))
         self._write(painter, below, "step", muted, RIGHT)
 
     def _arrow(self, painter: QPainter, arrow: Arrow, is_lit: bool) -> None:
@@ -153,8 +155,8 @@ class ChainPainter:
         painter.setBrush(QColor(colour))
         painter.drawPolygon([tip, tip - along + across, tip - along - across])
         if arrow.chip.height() >= look.px(10):
-            label = QRectF(0, 0, look.px(14), look.px(14))
-            reach = arrow.chip.width() / 2 + look.px(9)
+            label = QRectF(0, 0, self.chain.label_px(14), self.chain.label_px(14))
+            reach = arrow.chip.width() / 2 + self.chain.label_px(9)
             is_level = len(arrow.points) == 2 and arrow.letter == "u"
             label.moveCenter(
                 arrow.chip.center() + (QPointF(0, -reach) if is_level else QPointF(reach, 0))
@@ -193,12 +195,14 @@ class ChainPainter:
             painter.setPen(look.pen(theme.faint))
             painter.setBrush(QColor(theme.field))
             painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), look.px(5), look.px(5))
-            size = round(13 * self.chain.zoom / look.scale)
+            size = self._size(13)  # It is the row itself, so it grows twice.
             self._write(painter, box.adjusted(1, 0, -1, 0), text, theme.ink, CENTRE, size, True)
         else:
             channels = finite(self.reading.levels[0][node.step]) / self.output_limit
             paint_cells(painter, look, box, theme.signed(channels[None]))
-        below = QRectF(box.left() - GAP, box.bottom(), box.width() + 2 * GAP, look.px(18))
+        below = QRectF(
+            box.left() - GAP, box.bottom(), box.width() + 2 * GAP, self.chain.label_px(18)
+        )
         self._write(painter, below, f"{node.step + 1:,}", theme.muted, CENTRE)
 
     def _dots(self, painter: QPainter) -> None:
@@ -228,7 +232,7 @@ class ChainPainter:
         lines = [f"answer {answer_text(run, reading.answer)}"]
         if reading.row is not None:
             lines.append(f"actual {actual_text(run, reading.row)}")
-        painter.setFont(look.font(13, bold=True))
+        painter.setFont(look.font(self._size(13), bold=True))
         fits = painter.fontMetrics().horizontalAdvance(joined := "  ·  ".join(lines)) < room.width()
         if fits or room.height() < look.px(26):
             lines = [joined]
@@ -253,4 +257,7 @@ class ChainPainter:
         bold: bool = False,
     ) -> None:
         painter.setPen(QColor(colour))
-        write(painter, self.look, box, text, align, size, bold)
+        write(painter, self.look, box, text, align, self._size(size), bold)
+
+    def _size(self, size: int) -> int:
+        return round(size * self.chain.label_growth)

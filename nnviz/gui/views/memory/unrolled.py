@@ -70,10 +70,7 @@ class UnrolledView(RowView):
             self.fold = float(self.folded.value)
         self.fold_button.setText("Unroll" if self.folded.value else "Fold")
         self.fold_button.setFixedHeight(self.look.px(24))
-        style, is_narrow = Qt.ToolButtonStyle, self.width() < self.look.px(480)
-        self.fold_button.setToolButtonStyle(
-            style.ToolButtonIconOnly if is_narrow else style.ToolButtonTextBesideIcon
-        )
+        self.fold_button.show_text(self.width() >= self.look.px(480))
         self.row_line.setContentsMargins(GAP // 2, 0, 0, self.look.px(18))
         self._lay_out(run.setup)
 

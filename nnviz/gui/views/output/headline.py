@@ -128,7 +128,7 @@ class Headline(Drawing):
                 return [value, true]
             return [
                 value._replace(note=f"usual error {figure(test.error)}"),
-                true._replace(note=f"guessing's error {figure(test.baseline_error)}"),
+                true._replace(note=f"by guessing {figure(test.baseline_error)}"),
             ]
         if test is None:
             note = (
@@ -162,7 +162,8 @@ class Headline(Drawing):
         look, theme, bars = self.look, self.look.theme, self.bars(run, MOST_BARS)
         if is_pictures := run.setup.task.is_pictures:
             bars = []  # The pad has them.
-        for place, result in enumerate(self.results(run)[: 1 if bars else PLACES - 1]):
+        results = self.results(run)  # The bars take the place of one, and the test's is kept.
+        for place, result in enumerate(results[-1:] if bars else results):
             painter.setPen(QColor(theme.muted))
             write(painter, look, self._box(place, 0, 16), result.caption)
             write(painter, look, self._box(place, 48, 16), result.note, size=12)

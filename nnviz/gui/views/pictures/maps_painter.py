@@ -117,6 +117,8 @@ class MapsPainter:
                 title = title.removeprefix(f"{self.setup.sizes[level]} ")  # It is said below.
                 box.setLeft(left)  # It need not be exactly above its column.
                 box.setRight(right)
+                if look.px(6 * len(title)) > box.width() and title.startswith("conv"):
+                    title = "conv"
             painter.setPen(QColor(look.theme.ink))
             write(painter, look, box, title, CENTRE, 12)
             note = shape_text(self.setup.net.shapes[level]).replace(" ", "")

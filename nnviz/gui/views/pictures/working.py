@@ -1,7 +1,7 @@
 """One cell's sum, written out under the feature maps: its inputs × its weights → its value."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from nnviz.engine.arrays import Array
@@ -41,7 +41,10 @@ class WorkingStrip:
         grids = max(area.width() - look.px(170), area.width() / 2)  # The rest is for words.
         room = min(grids * (0.38 if has_all else 0.45), 1.7 * body.height())
         if is_patch:
-            tile = max(int(min(room, width * look.px(52))), 1), max(int(body.height()), 1)
+            across, down = min(room, width * look.px(52)), body.height()
+            if not _holds_a_number(QSizeF((across - 2) / width, (down - 2) / height), look):
+                across = down = min(across, down)  # Only numbers are worth stretching it for.
+            tile = max(int(across), 1), max(int(down), 1)
             self.inputs = Mosaic((1, height, width), tile, tile, 1).at(body.left(), body.top())
         else:
             box = QRectF(body.left(), body.top(), room, body.height())
@@ -167,7 +170,7 @@ class WorkingStrip:
         if self.channel is not None:
             stack = stack[self.channel, None]
         size = mosaic.cell_box(0, 0, 0).size()
-        has_numbers = size.width() >= look.px(24) and size.height() >= look.px(11)
+        has_numbers = _holds_a_number(size, look)
         strengths = (stack / limit).clip(-1, 1)
         mosaic.paint(painter, theme, theme.signed(0.6 * strengths if has_numbers else strengths))
         painter.setPen(QColor(theme.muted))
@@ -217,6 +220,10 @@ def cell_name(setup: Setup, level: int, neuron: int, is_short: bool = False) -> 
     if is_short:
         return f"Layer {level}, map {channel} ({row}, {column})"
     return f"Layer {level}, map {channel}, row {row}, column {column}"
+
+
+def _holds_a_number(size: QSizeF, look: Look) -> bool:
+    return size.width() >= look.px(24) and size.height() >= look.px(11)
 
 
 def _narrow(value: float) -> str:

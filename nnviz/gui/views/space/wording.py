@@ -21,7 +21,7 @@ def axis_names(space: Space, stage: int, sight: Sight) -> tuple[str, str]:
         towards = level_names(setup, len(setup.layers))[0]
         return f"towards {towards if is_classifier else f'more {towards}'}", "principal component"
     if sight.needed == 2:
-        return "the last layer's plane, across", "its plane, up"
+        return "last layer's plane, across", "last layer's plane, up"
     if sight.directions is not None:
         return "principal plane, across", "principal plane, up"
     names = level_names(setup, level)

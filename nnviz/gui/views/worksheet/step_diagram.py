@@ -115,15 +115,14 @@ class StepDiagram(DiagramView):
         return run.state.parameters
 
     def _is_roomy(self, level: int) -> bool:
+        """Is there room for all the tags, beside the weights' numbers?"""
+        return self._is_airy(level) and self.diagram.stride >= self.look.px(80)
+
+    def _is_airy(self, level: int) -> bool:
         """Is there room for a line of text above and below each neuron?"""
         diagram, px = self.diagram, self.look.px
         spare = diagram.pitches[level] - 2 * diagram.radii[level]
-        return bool(
-            level
-            and spare >= px(34)
-            and diagram.stride >= px(80)
-            and diagram.radii[level] >= px(15)
-        )
+        return bool(level and spare >= px(34) and diagram.radii[level] >= px(15))
 
     def _paint_level(self, picture: NetworkPainter, level: int, size: int) -> None:
         painter, look, diagram, k = picture.painter, self.look, self.diagram, level - 1
@@ -155,12 +154,12 @@ class StepDiagram(DiagramView):
             texts = [
                 f"{letter} {'?' if values is None else figure(values[n])}" for n in range(size)
             ]
-            if self._is_roomy(level):
-                offset = QPointF(0, (radius + px(11)) * (-1 if kind is StepKind.SUMS else 1))
-            else:
+            offset = QPointF(0, (radius + px(11)) * (-1 if kind is StepKind.SUMS else 1))
+            if not self._is_roomy(level):
                 is_left = kind is StepKind.DELTAS or level == len(diagram.sizes) - 1
                 width = max(map(painter.fontMetrics().horizontalAdvance, texts)) + TAG_MARGINS
-                offset = self._beside(level, -1 if is_left else 1, width)
+                beside = self._beside(level, -1 if is_left else 1, width)
+                offset = offset + beside / 2 if self._is_airy(level) else beside
             for neuron, text in enumerate(texts):
                 self._tag(painter, diagram.centre(level, neuron) + offset, text, is_now)
 

@@ -1,7 +1,7 @@
 """The Worksheet tab: one update on one row, a step at a time."""
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Slot
-from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
+from PySide6.QtGui import QHideEvent, QKeySequence, QResizeEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QSlider
 
 from nnviz.experiment.run import Run
@@ -30,6 +30,7 @@ from nnviz.problems import InputError
 
 FEWEST_DIGITS, MOST_DIGITS = 2, 12
 STEP_MILLISECONDS = 2500
+NARROWEST_WITH_DIAGRAM = 480  # In less, as beside another presented view, the page needs it all.
 READABLE_SPEED = 2  # Epochs a second. Any faster, and the numbers wait for a pause.
 
 
@@ -56,6 +57,7 @@ class WorksheetView(View):
         self.chosen_digits = self.option("digits", DIGITS)
         self.sheet, self._shown_step = Worksheet(session.run, 0), self.position
         self._drawn: object = None
+        self._is_roomy = self._has_diagram = True
         self._origin = session.work.origin
         self.timer = QTimer(self, interval=STEP_MILLISECONDS)
         self.timer.timeout.connect(self._tick)
@@ -93,7 +95,8 @@ class WorksheetView(View):
         self.digits_field.setAccessibleName("Digits")
         self.digits_field.setToolTip("How many significant digits are written. All are used.")
         self.digits_field.entered.connect(lambda entry: self.chosen_digits.set(int(entry())))
-        foot = row(self.legend, label("Digits", "quiet"), self.digits_field)
+        self.digits_label = label("Digits", "quiet")
+        foot = row(self.legend, self.digits_label, self.digits_field)
         foot.setStretch(0, 1)
         self.setLayout(column(halves, foot, gap=GAP // 2))
         self.setFocusProxy(self.diagram)
@@ -210,10 +213,19 @@ class WorksheetView(View):
 
     # Drawing
 
+    @property
+    def _has_room(self) -> bool:
+        return self.width() >= self.look.px(NARROWEST_WITH_DIAGRAM)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._has_room != self._is_roomy:
+            self.rearrange()
+
     def arrange(self, run: Run) -> None:
         self._drawn = None
         self.patches.hide()
-        has_diagram = self.diagram.suits(run.setup)
+        self._is_roomy = is_roomy = self._has_room
+        self._has_diagram = has_diagram = is_roomy and self.diagram.suits(run.setup)
         had_focus = self.hasFocus()
         self.diagram.setVisible(has_diagram)
         self.setFocusProxy(self.diagram if has_diagram else self.page)  # For the arrow keys.
@@ -221,8 +233,12 @@ class WorksheetView(View):
         self.page.setFocusPolicy(policy.NoFocus if has_diagram else policy.StrongFocus)
         if had_focus:
             self.setFocus()
-        self.perceptron.setVisible(is_perceptron(run.setup))
-        self.halves.setStretch(0, 32 if is_perceptron(run.setup) else 43)
+        self.perceptron.setVisible(is_roomy and is_perceptron(run.setup))
+        for extra in self.track, self.digits_label, self.digits_field:
+            extra.setVisible(is_roomy)
+        self.apply.show_text(is_roomy)
+        share = 32 if is_perceptron(run.setup) else 43
+        self.halves.setStretch(0, share if has_diagram else 0)
         self.row_field.setFixedWidth(self.look.px(80))
         self.digits_field.setFixedWidth(self.look.px(60))
         self.count.setMinimumWidth(self.look.px(56))
@@ -238,7 +254,7 @@ class WorksheetView(View):
         self.diagram.maths, self.diagram.step = None if is_blur else maths, step
         self.diagram.update()
         has_patches = not is_blur and self.patches.show_step(maths, step, chosen)
-        if self.diagram.suits(run.setup):
+        if self._has_diagram:
             self._swap_diagrams(has_patches)
         page = self._page(maths)
         if is_blur:
@@ -249,7 +265,7 @@ class WorksheetView(View):
         self.page.show_page(page)
         self.back.setVisible(chosen is not None)
         has_curve = chosen is not None and chosen.source is None and not is_blur
-        has_curve = has_curve and self.diagram.suits(run.setup)
+        has_curve = has_curve and self._has_diagram
         if chosen and has_curve:
             self.tangent.show_neuron(maths, chosen.layer, chosen.neuron)
         self.tangent.setVisible(has_curve)
@@ -295,9 +311,9 @@ class WorksheetView(View):
         if limit := self.diagram.gradient_limit(sheet.run):
             scale = scale_keys("gradient", limit, self.look.theme.for_gradients)
         if not self.patches.isHidden():
-            scale = [Key("each square has its own scale, from −"), Key("to +", mark="scale")]
+            scale = [Key("negative"), Key("positive", mark="scale")]
         return [
-            *(scale if self.diagram.suits(sheet.setup) else []),
+            *(scale if self._has_diagram else []),
             Key(f"error {before}, afterwards {after}"),
             Key(" ".join(sheet.caveats())),
         ]
