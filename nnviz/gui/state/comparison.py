@@ -76,7 +76,7 @@ class Comparison(QObject):
         """One pinned run, or all of them."""
         self.session.edit("Unpin", partial(pins.unpinned, name=name))
 
-    def line_up(
+    def list_variants(
         self, setting: str, values: Sequence[Any] | None = None, seeds: int = SEEDS
     ) -> bool:
         """Show a what-if's variants untrained, so that a class can guess how they will do."""
@@ -91,7 +91,7 @@ class Comparison(QObject):
         return True
 
     @property
-    def is_lined_up(self) -> bool:
+    def is_untrained(self) -> bool:
         """Are there variants whose training has not been started?"""
         return bool(self._variants) and not self._background.answers
 
@@ -99,7 +99,7 @@ class Comparison(QObject):
         self, setting: str, values: Sequence[Any] | None = None, seeds: int = SEEDS
     ) -> bool:
         """Train a variant for each of these values, or the usual ones, of one of `SETTINGS`."""
-        if not self.line_up(setting, values, seeds):
+        if not self.list_variants(setting, values, seeds):
             return False
         self._background.start(
             [trial(v.start, repeat) for repeat in range(self.seeds) for v in self._variants]

@@ -79,7 +79,7 @@ class Teacher(QObject):
 
     def end(self) -> None:
         self.lesson, self.is_waiting, self.is_aside = None, False, False
-        if self.comparison.is_lined_up:
+        if self.comparison.is_untrained:
             self.comparison.close_what_if()
         self.entered.emit()
         self.changed.emit()
@@ -127,14 +127,14 @@ class Teacher(QObject):
         step, work = self.step, self._starts[-1]
         assert step
         self.is_waiting = self.is_borne_out = self._was_told = False
-        if step.what_if or self.comparison.is_lined_up:  # After Back, an answer would be on show.
+        if step.what_if or self.comparison.is_untrained:  # After Back, an answer would be on show.
             self.comparison.close_what_if()
         if self._is_ours:
             self.session.revise("Lesson Step", work)
         else:
             self.session.open(work, takes_pins=False)
         if step.what_if:
-            self.comparison.line_up(step.what_if.setting, step.what_if.values)
+            self.comparison.list_variants(step.what_if.setting, step.what_if.values)
         if step.worksheet and self.worksheet.position >= step.worksheet - 1:
             self.worksheet.go_to(max(step.worksheet - 2, 0))
         self.entered.emit()  # First, since a fact may depend on the step's views.
