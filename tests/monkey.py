@@ -43,6 +43,12 @@ TABLES = (
 )
 WRITTEN = *TYPED, *TABLES, *NAMES, "1, 2", "3 1 4 1 5 9 2 6 ? 3", "$x^2$ is {train_error}", "{"
 RARE_SETTINGS = "validation_fraction", "patience", "schedule", "warmup", "clip", "horizon", "window"
+FOREIGN = "Foreign"
+
+
+def foreign(content):
+    """Marks a run that need not replay bit for bit: it is damaged, or from another computer."""
+    return content.replace(b'"title": "', f'"title": "{FOREIGN} '.encode(), 1)
 
 
 class Monkey(Driver):
@@ -54,6 +60,8 @@ class Monkey(Driver):
             *originals(folder / "sources"),
             shapes_folder(folder / "shapes", 4, side=12),
         ]
+        for path in (folder / "sources").glob("version-*"):
+            path.write_bytes(foreign(path.read_bytes()))
         self.is_two_handed = False
         self.has_let_go = False  # Has it, in this move, knowingly given something up?
         self.timer = QTimer(interval=1, timeout=self.reply)
@@ -107,7 +115,7 @@ class Monkey(Driver):
 
     def damaged(self, original):
         path = original.with_stem("damaged")
-        path.write_bytes(damaged(original, self.random.randrange(10**9)))
+        path.write_bytes(foreign(damaged(original, self.random.randrange(10**9))))
         return path
 
     def in_sight(self, *kinds, within=None):

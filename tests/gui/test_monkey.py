@@ -50,7 +50,10 @@ def pins_of(run):
     return {(pin.name, pin.run.state.parameters.tobytes()) for pin in run.pins}
 
 
-def is_quick_to_replay(run):
+def can_replay(run):
+    """Exactly, and quickly."""
+    if monkey.FOREIGN in run.about.title:
+        return False
     setups = run.start, *(event.setup for event in run.events)
     rows = run.furthest * max(setup.rows_per_epoch for setup in setups)
     is_compiled = all(setup.net.kind_names in COMPILED for setup in setups)
@@ -114,7 +117,7 @@ class CarefulMonkey(monkey.Monkey):
             assert any(rewinds_to(run, work.run) for run in self.within_reach())
         run = self.run
         is_set_by_hand = any(e.epoch == run.epoch and e.sets_weights for e in run.events)
-        if run.epoch and is_quick_to_replay(run) and not is_set_by_hand:
+        if run.epoch and can_replay(run) and not is_set_by_hand:
             self.trained.append(self.session.work)
 
     def check(self):
@@ -122,7 +125,7 @@ class CarefulMonkey(monkey.Monkey):
         assert self.epoch == run.epoch <= run.furthest
         assert np.isfinite(run.state.parameters).all()
         assert self.window.isWindowModified() == self.session.unsaved
-        if is_quick_to_replay(run) and self.random.random() < 0.2:  # It replays from its start.
+        if can_replay(run) and self.random.random() < 0.2:  # It replays from its start.
             start = replace(run, keyframes=run.keyframes[:1]).arrived_at(run.keyframes[0])
             assert np.array_equal(trained(start, run.epoch).state.parameters, run.state.parameters)
 
