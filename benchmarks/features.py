@@ -1,165 +1,130 @@
-"""Time each feature at a usual size and at ten times that, in the window and on the command line.
+"""Time each feature at a usual size and at ten times that: in the window, by command, from Python.
 
     python benchmarks/features.py [--only TEXT] [--cpu]
 
-A time in the window runs until the result is painted; "held" is the longest for which the window's
-thread did not answer meanwhile. Commands run in this process, so their times leave out start-up.
-Each includes opening its file, and `train` ends with the doctor's look. A ratio well over 10 would
-mean that a feature grows faster than its job.
+It needs Linux and a screen; on a server, `xvfb-run -s "-screen 0 1600x900x24"`. The jobs are in
+`jobs.py`. A time is the processor time of all threads, without start-up or compiling. In the window
+it runs until the result is painted, and "held" is the longest for which the window did not answer
+meanwhile. A command also opens its file, and `train` also reports. "MB" is the most that memory
+grew during the job, in any of the three ways.
+
+The last column names what needs a look: a time that grows faster than the job, a window that is
+held for long, or a window that takes much longer than the command or Python.
 """
 
 import argparse
 import io
+import re
 import time
+import warnings
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
-from unittest.mock import patch
+from multiprocessing import get_context
+from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
-from common import add_clock, print_head, print_row, scratch_window, show, timed, wait
-from PySide6.QtWidgets import QFileDialog
+from common import add_clock, print_head, print_row, scratch_window, timed, wait, wait_until
+from jobs import SCENES, is_idle
+from PySide6.QtCore import QTimer
 
 from nnviz import cli
-from nnviz.data.tasks import SequenceTask
-from nnviz.experiment import edits, files
-from nnviz.experiment.trainer import trained
 
-# Each of these yields a feature's name, what to do in the window, how to tell that it is done,
-# and the command that does the same, if there is one.
+NOTICED = 100  # In ms. Nobody waits for less.
 
 
-def table(window, folder, rows):
-    x = np.random.default_rng(0).normal(size=(rows, 19))
-    source, answers = folder / "table.csv", folder / f"{rows} answers.csv"
-    np.savetxt(source, np.column_stack([x, x[:, 0] * x[:, 1] > 0]).round(5), "%g", ",")
-    yield "import a table", *opening(window, source)
+class Cost(NamedTuple):
+    """Times are in ms, and None where the job cannot be done in that way."""
 
-    run = trained(edits.with_training(window.session.run, epochs=5))
-    show(window, run)
-    yield from saving_and_opening(window, folder / "table.nnviz")
-    yield from exploring(window)
-    with (
-        patch.object(QFileDialog, "getOpenFileName", return_value=(str(source), "")),
-        patch.object(window.export_commands, "_ask", return_value=answers),
-    ):
-        command = "predict", folder / "table.nnviz", source
-        yield "predict a table", window.export_commands.predict_table, answers.exists, command
+    window: float | None
+    held: float | None
+    command: float | None
+    python: float | None
+    megabytes: float
 
 
-def long_run(window, folder, epochs):
-    show(window, trained(files.example("ring"), epochs))
-    yield from saving_and_opening(window, folder / "ring.nnviz")
-    yield rewinding(window, folder / "ring.nnviz")
-    yield from landscape(window)
+def memory(field):
+    """In MB: VmRSS is what this process has now, and VmHWM the most that it has had."""
+    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1000
 
 
-def changed_run(window, folder, changes):
-    """A run in which the learning rate was changed after every epoch."""
-    session = window.session
-    show(window, files.example("ring"))
-    run = session.run
-    for change in range(changes):
-        run = edits.with_training(trained(run, 1), learning_rate=0.01 + change * 1e-6)
-        if change >= 0.9 * changes:  # These can be undone.
-            session.edit("Change", lambda _, run=run: run)
-    change = partial(edits.with_training, learning_rate=0.5)
-    yield "one more change", partial(session.edit, "Change", change), lambda: True, None
-    yield from saving_and_opening(window, folder / "changed.nnviz")
-    yield rewinding(window, folder / "changed.nnviz")
+def spent(work):
+    """Its processor time in ms, and the most that memory grew meanwhile."""
+    if work is None:
+        return None, 0
+    Path("/proc/self/clear_refs").write_text("5")  # VmHWM starts again from VmRSS.
+    before, began = memory("VmRSS"), time.process_time()
+    work()
+    return 1000 * (time.process_time() - began), memory("VmHWM") - before
 
 
-def sequence(window, folder, length):
-    run = edits.new_run(SequenceTask.of(values=np.sin(np.arange(length) / 7).round(5)))
-    show(window, run)
-    yield from saving_and_opening(window, folder / "sequence.nnviz")
-
-
-def opening(window, path):
-    command = "train", path, "--epochs=0"
-    return (
-        partial(window.file_commands.open, str(path)),
-        lambda: not window.file_commands.loader.busy,
-        command,
-    )
-
-
-def saving_and_opening(window, path):
-    session, command = window.session, ("train", path, "--epochs=0", "-o", path)
-    yield (
-        "save",
-        partial(session.saver.save, session.work, path),
-        lambda: not session.unsaved,
-        command,
-    )
-    yield "open", *opening(window, path)
-
-
-def rewinding(window, path):
-    session = window.session
-    epoch = session.run.epoch * 5 // 7
-    command = "train", path, "--epochs=0", f"--rewind={epoch}"
-    return "rewind", partial(session.seek, epoch), lambda: session.run.epoch == epoch, command
-
-
-def landscape(window):
-    view = next(view for view in window.stage.network.views if view.title == "Landscape")
-    before = view.landscape
-    reveal = partial(window.stage.reveal, "landscape")
-    yield "first landscape", reveal, lambda: view.landscape not in (None, before), None
-    window.stage.reveal("network")
-
-
-def exploring(window):
-    yield from landscape(window)
-    comparison = window.stage.comparison
-    ask = partial(comparison.what_if, "learning_rate")
-    yield "what-if, 24 runs of 5 epochs", ask, lambda: not comparison.busy, None
-    comparison.close_what_if()
-    window.stage.reveal("network")
-
-
-WORK = (
-    (table, 10_000, "rows of 20"),
-    (long_run, 10_000, "epochs"),
-    (changed_run, 200, "changes"),
-    (sequence, 10_000, "values in a sequence"),
-)
-
-
-def command_time(command):
-    began = time.perf_counter()
+def run_command(command):
     with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
         assert cli.main([*map(str, command)]) == cli.DONE
-    return 1000 * (time.perf_counter() - began)
 
 
-def times(features, clock):
-    """For each feature: in the window, the window held, and on the command line."""
-    found = {}
-    for name, act, is_done, command in features:
-        wait(0.3)
-        found[name] = *timed(act, is_done, clock), command and command_time(command)
-    return found
+def cost_of(job, window, clock):
+    wait_until(partial(is_idle, window))
+    wait(0.05)
+    holds = []
+
+    def in_window():
+        holds.append(timed(job.act, job.is_done or partial(is_idle, window), clock)[1])
+
+    ways = job.act and in_window, job.command and partial(run_command, job.command), job.python
+    (took, command, python), grown = zip(*map(spent, ways), strict=True)
+    return Cost(took, max(holds, default=None), command, python, max(grown))
+
+
+def costs_in(scene, size, clock):
+    """For the usual size and the large one, each job's cost. A first round does any compiling."""
+    with scratch_window("ring") as (window, folder):
+        window.session.problem.connect(partial(print, "The window said:"))
+        for part in window.doctor, window.autosave:  # They would work in the midst of other jobs.
+            for timer in part.findChildren(QTimer):
+                timer.blockSignals(True)
+        warnings.filterwarnings("ignore", "Missing inputs")
+        rounds = []
+        for number, count in enumerate((size, size, 10 * size)):
+            (place := folder / str(number)).mkdir()
+            jobs = scene(window, place, count)
+            rounds.append({job.name: cost_of(job, window, clock) for job in jobs})
+        return rounds[1:]
+
+
+def gaps(usual, large):
+    ways = [way for way in ("window", "command", "python") if getattr(large, way) is not None]
+    times = {way: getattr(large, way) for way in ways}
+    for way, took in times.items():
+        if took > max(15 * getattr(usual, way), NOTICED):
+            yield f"{way} grows"
+    if large.window is None:
+        return
+    if large.held > NOTICED:
+        yield "held"
+    others = [took for way, took in times.items() if way != "window"]
+    if others and large.window > 1.5 * max(others) + NOTICED:
+        yield "window is slower"
 
 
 def growth(usual, large):
-    return (f"{usual:,.0f} → {large:,.0f}", f"{large / usual:.1f}") if usual else ("–", "–")
+    return "–" if usual is None else f"{usual:,.0f} → {large:,.0f}"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", default="", help="the work whose unit has this text")
+    parser.add_argument("--only", default="", help="the scenes whose unit has this text")
     add_clock(parser)
     options = parser.parse_args()
-    print_head("feature", "usual size", "window, ms", "ratio", "held, ms", "command, ms", "ratio")
-    with scratch_window("ring") as (window, folder):
-        for features, size, unit in (work for work in WORK if options.only in work[2]):
-            usual, large = (
-                times(features(window, folder, n), options.clock) for n in (size, 10 * size)
-            )
-            for name in usual:
-                took, held, command = map(growth, usual[name], large[name])
-                print_row(name, f"{size:,} {unit}", *took, held[0], *command)
+    print_head("job", "window, ms", "held, ms", "command, ms", "Python, ms", "MB", "look at")
+    # Each scene has a process of its own, so that none inherits another's memory or caches.
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        for scene, size, unit in (entry for entry in SCENES if options.only in entry[2]):
+            usual, large = pool.submit(costs_in, scene, size, options.clock).result()
+            print_row(f"**{size:,} → {10 * size:,} {unit}**")
+            for name in (name for name in usual if name in large):
+                pair = usual[name], large[name]
+                print_row(name, *map(growth, *pair), ", ".join(gaps(*pair)))
 
 
 if __name__ == "__main__":
