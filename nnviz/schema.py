@@ -80,7 +80,10 @@ def _same(one: Any, other: Any) -> bool:
     if one is other:
         return True
     if isinstance(one, np.ndarray) or isinstance(other, np.ndarray):
-        return np.shape(one) == np.shape(other) and np.array_equal(one, other, equal_nan=True)
+        if np.shape(one) != np.shape(other):
+            return False
+        # `np.array_equal` would copy both, to leave out their gaps.
+        return bool(((one == other) | (np.isnan(one) & np.isnan(other))).all())
     return bool(one == other)
 
 
@@ -213,6 +216,12 @@ def listed_or_packed(array: Numbers) -> Any:
 def listed_or_packed_pixels(array: Numbers) -> Any:
     packed = _pack_pixels(array) if array.size > LONGEST_LISTED else None
     return packed or listed_or_packed(array)
+
+
+def read_only(array: Numbers) -> Numbers:
+    """For an array that was just made. A schema then keeps it, and need not copy it."""
+    array.flags.writeable = False
+    return array
 
 
 def _frozen(array: Numbers, given: Any) -> Numbers:

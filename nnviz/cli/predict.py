@@ -19,7 +19,7 @@ from nnviz.cli.options import Parser, add_spelling, spelling
 from nnviz.cli.summary import in_text
 from nnviz.data import pictures
 from nnviz.data.pictures.new_pixels import file_rows
-from nnviz.data.tables.new_rows import typed_rows
+from nnviz.data.tables.new_rows import NewRows, typed_rows
 from nnviz.data.tasks import ClassificationTask, TextTask
 from nnviz.experiment import files
 from nnviz.experiment.picture_rows import picture_rows
@@ -90,21 +90,25 @@ def predict(arguments: Sequence[str]) -> int:
     if options.output:
         inputs = Path(options.file), *options.paths
         write(options.output, lambda: csv_files.answers(run, new), run, *inputs)
-    outputs, notes = run.answers.predict(new.rows), [*new.notes, *_doubts(run)]
+    notes = [*new.notes, *_doubts(run)]
+    if options.json:
+        print(as_json(_results(run, new, are_pictures) | ({"notes": notes} if notes else {})))
+        return DONE
+    if not options.output:
+        lines = _answers(_results(run, new, are_pictures), task.output_names)
+        print(printable("\n".join(lines)))
+    print_notes(*notes)
+    return DONE
+
+
+def _results(run: Run, new: NewRows, are_pictures: bool) -> dict[str, Any]:
+    task, outputs = run.setup.task, run.answers.predict(new.rows)
     results: dict[str, Any] = {"outputs": outputs.tolist()}
     if isinstance(task, ClassificationTask):
         results["labels"] = [task.classes[n] for n in run.answers.class_numbers(outputs)]
     if are_pictures:
         results["files"] = [*new.cells["file"]]
-    if notes:
-        results["notes"] = notes
-    if options.json:
-        print(as_json(results))
-        return DONE
-    if not options.output:
-        print(printable("\n".join(_answers(results, task.output_names))))
-    print_notes(*notes)
-    return DONE
+    return results
 
 
 def _doubts(run: Run) -> Iterator[str]:

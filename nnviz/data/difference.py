@@ -8,7 +8,7 @@ import numpy as np
 from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.problems import InputError, check_limit
-from nnviz.schema import Bulk, Rows, Schema, Several
+from nnviz.schema import Bulk, Rows, Schema, Several, read_only
 
 # Those with an item for each row.
 ROW_FIELDS = "inputs", "targets", "labels", "values", "text", "source_rows"
@@ -140,7 +140,9 @@ def _width(rows: dict[str, Any]) -> int:
 
 
 def _picked(items: Any, places: Integers) -> Any:
-    return tuple(items[k] for k in places.tolist()) if isinstance(items, tuple) else items[places]
+    if isinstance(items, tuple):
+        return tuple(items[k] for k in places.tolist())
+    return read_only(items[places])
 
 
 class _Numbers(Schema):

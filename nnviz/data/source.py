@@ -34,7 +34,8 @@ class Numbers(Schema):
 
     def cells(self, mark: Mark) -> list[str]:
         odd = dict(zip(self.odd_rows, self.odd_cells, strict=False))
-        usual = ((self.form % v).replace(".", mark) if v == v else "" for v in self.values.tolist())
+        lines = f"{self.form}\n" * len(self.values) % tuple(self.values.tolist())  # All at once.
+        usual = lines.replace(".", mark).replace("nan", "").splitlines()
         return [odd.get(row, text) for row, text in enumerate(usual)]
 
 

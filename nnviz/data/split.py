@@ -90,12 +90,15 @@ def first_copies(task: TableTask) -> Integers:
     A network that has learned a row by heart would pass a test on a copy of it.
     """
     inputs, first = task.inputs, dict[bytes, int]()
-    # Usually the first few columns already tell the rows apart, which is quick to see.
-    starts = np.nan_to_num(inputs[:, :6]).T
-    if len(np.unique(sum(np.pi**k * column for k, column in enumerate(starts)))) == len(inputs):
-        return np.arange(len(inputs))
-    originals = np.array([first.setdefault(key, row) for row, key in enumerate(as_keys(inputs))])
-    if len(first) < len(inputs) and _must_repeat(task):
+    # A few columns tell most rows apart, which is quick to see. Only the rest are compared whole.
+    few = np.nan_to_num(inputs[:, :: 1 + inputs.shape[1] // 12]).T
+    sums = sum(np.pi**k * column for k, column in enumerate(few))
+    _, groups, sizes = np.unique(sums, return_inverse=True, return_counts=True)
+    originals, alike = np.arange(len(inputs)), np.flatnonzero(sizes[groups] > 1)
+    if len(alike):
+        keys = zip(alike.tolist(), as_keys(inputs[alike]), strict=True)
+        originals[alike] = [first.setdefault(key, row) for row, key in keys]
+    if len(first) < len(alike) and _must_repeat(task):
         return np.arange(len(inputs))
     return originals
 

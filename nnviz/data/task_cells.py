@@ -22,6 +22,7 @@ from nnviz.data.tasks import (
 )
 from nnviz.engine.arrays import Array
 from nnviz.problems import InputError
+from nnviz.schema import read_only
 
 SETTINGS = {"scaling", "test_fraction", "validation_fraction", "split_seed"}
 SETTINGS |= {"extras", "window", "show", "predict"}
@@ -204,13 +205,13 @@ def _picked(task: Task, rows: list[int]) -> Task:
         return task.but(values=task.values[rows], window=window, truth=None, source_rows=places)
     assert not isinstance(task, TextTask), "A text has no grid."
     answers = task.answers
-    return task.with_rows(task.inputs[rows], [answers[row] for row in rows], rows)
+    return task.with_rows(read_only(task.inputs[rows]), [answers[row] for row in rows], rows)
 
 
 def _set(array: Any, place: Any, value: float) -> Any:
     array = array.copy()
     array[place] = value
-    return array
+    return read_only(array)
 
 
 def _without(names: Sequence[str], place: int) -> tuple[str, ...]:

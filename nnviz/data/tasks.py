@@ -42,6 +42,8 @@ Label = str | int | float
 def _labels(given: Any) -> tuple[Label, ...]:
     if not isinstance(given, list | tuple | np.ndarray):
         raise InputError("This should be a list.")
+    if {*map(type, given)} <= {str, int}:  # The usual case needs no look at each one.
+        return tuple(given)
     labels = tuple(label.item() if isinstance(label, np.generic) else label for label in given)
     for number, label in enumerate(labels, 1):
         if not isinstance(label, Label) or label in (np.inf, -np.inf) or label != label:

@@ -4,6 +4,7 @@ A run is immutable. Training and editing each return a new one that shares most 
 the old, so undo only has to keep the old one, and a thread can be handed one without a lock.
 """
 
+from bisect import bisect
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -143,7 +144,8 @@ class Run:
         return self.setup_at(self.epoch)
 
     def setup_at(self, epoch: int) -> Setup:
-        return next((e.setup for e in reversed(self.events) if e.epoch <= epoch), self.start)
+        so_far = bisect(self.events, epoch, key=lambda event: event.epoch)
+        return self.events[so_far - 1].setup if so_far else self.start
 
     @cached_property
     def entered(self) -> Setup:

@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 
 from nnviz.data.dataset import Dataset, prepare
-from nnviz.data.tasks import Task
+from nnviz.data.tasks import ClassificationTask, Task
 from nnviz.engine import activations, optimizers
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.dropout import Dropout
@@ -69,6 +69,8 @@ class Setup:
             raise InputError(
                 f"cross_entropy needs a sigmoid or softmax last layer, not {activation}."
             )
+        if isinstance(self.task, ClassificationTask):  # Its targets are a 1, and else 0s.
+            return
         t, rows = self.examples.t[:], self.data.train_rows
         if t.min(axis=1)[rows].min() < 0 or t.max(axis=1)[rows].max() > 1:
             raise InputError("cross_entropy needs targets between 0 and 1, after scaling.")
@@ -89,11 +91,17 @@ class Setup:
         """The work of one row, in products. Every budget of work is counted in these."""
         return self.net.cost
 
-    @property
+    @cached_property
     def answering_cost(self) -> int:
         """The work of answering all the rows on which the errors are measured."""
-        rows = self.examples
-        return self.cost * sum(map(len, (rows.train_rows, rows.validation_rows, rows.test_rows)))
+        return self.cost * sum(map(len, self._scored_rows))
+
+    @property
+    def _scored_rows(self) -> list[Integers]:
+        data = self.data
+        return [
+            data.scored(rows) for rows in (data.train_rows, data.validation_rows, data.test_rows)
+        ]
 
     @property
     def is_recurrent(self) -> bool:
@@ -130,8 +138,7 @@ class Setup:
     @cached_property
     def examples(self) -> Examples:
         data = self.data
-        parts = data.train_rows, data.validation_rows, data.test_rows
-        return Examples(data.x, data.targets(self.no), data.train_rows, *map(data.scored, parts))
+        return Examples(data.x, data.targets(self.no), data.train_rows, *self._scored_rows)
 
     @cached_property
     def backpropagation(self) -> Backpropagation:

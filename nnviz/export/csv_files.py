@@ -24,7 +24,7 @@ from nnviz.insight.error_history import error_history
 # starts a cell after each of its own.
 FORMULA = re.compile(r"""(\A|[,;\t\r\n])((?:[^\S\t\r\n]|")*[=+\-@])""")
 SIGNED_NUMBER = re.compile(r"[+-][$€£¥]?[.,]?\d[\d.,\s]*(?:[eE][+-]?\d+)?\s?[%$€£¥]?")
-
+HARMLESS = re.compile(r"[^=+\-@]*|-\d[\d.,]*")  # Most cells, and far quicker to see.
 
 MOST_PIXELS = 100  # Those of a larger picture would bury the answers.
 
@@ -163,15 +163,28 @@ def _titles(task: Task, word: str) -> list[str]:
 
 def _of_columns(dialect: Dialect, *columns: Column) -> bytes:
     header, cells = zip(*columns, strict=True)
-    return csv_bytes(dialect, distinct(header), zip(*cells, strict=True))
+    rows = zip(*(_cells(column, dialect) for column in cells), strict=True)
+    return _lines(dialect, chain([_cells(distinct(header), dialect)], rows))
 
 
 def csv_bytes(dialect: Dialect, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> bytes:
+    cells = ([_cell(value, dialect) for value in row] for row in chain([header], rows))
+    return _lines(dialect, cells)
+
+
+def _lines(dialect: Dialect, rows: Iterable[Iterable[str]]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, delimiter=dialect.separator)
-    writer.writerows([_cell(value, dialect) for value in row] for row in chain([header], rows))
+    for row in rows:  # `writerows` would keep Python's lock from the window all the while.
+        writer.writerow(row)
     # Excel reads a file as UTF-8 only if it starts with this signature.
     return text.getvalue().encode("utf-8-sig", errors="backslashreplace")
+
+
+def _cells(values: Sequence[Any], dialect: Dialect) -> Iterable[str]:
+    if {*map(type, values)} == {str} and all(HARMLESS.fullmatch(text) for text in values):
+        return values
+    return (_cell(value, dialect) for value in values)
 
 
 def _cell(value: Any, dialect: Dialect) -> str:

@@ -62,7 +62,10 @@ def distinctions(setups: Sequence[Setup]) -> list[list[str]]:
     """For each setup, what it has that is not the same in all of them, the weightiest first."""
     tables = [setup.task for setup in setups if isinstance(setup.task, TableTask)]
     columns = list(dict.fromkeys(name for task in tables for name in task.columns))
-    traits = [_network_traits(setup) | _data_traits(setup.task, columns) for setup in setups]
+    traits = [
+        _network_traits(setup) | _setting_traits(setup.training) | _data_traits(setup.task, columns)
+        for setup in setups
+    ]
     differing = [
         key
         for key in dict.fromkeys(key for own in traits for key in own)
@@ -72,7 +75,7 @@ def distinctions(setups: Sequence[Setup]) -> list[list[str]]:
 
 
 def _network_traits(setup: Setup) -> dict[str, str]:
-    """Each thing that can be set, as a short phrase."""
+    """Each thing that can be set in its layers, as a short phrase."""
     *hidden, last = setup.layers
     widths = "-".join(
         str(layer.neurons) if layer.has("neurons") else layer.kind for layer in hidden
@@ -89,7 +92,7 @@ def _network_traits(setup: Setup) -> dict[str, str]:
             words = values[0] if len(set(values)) == 1 else "-".join(values)
             traits[f"hidden {name}"] = words if name == "activation" else _phrase(last, name, words)
         traits[f"output {name}"] = f"output {_phrase(last, name, _written(last, name))}"
-    return traits | _setting_traits(setup.training)
+    return traits
 
 
 def _data_traits(task: Task, all_columns: Sequence[str]) -> dict[str, str]:
@@ -125,9 +128,9 @@ def _written(schema: Schema, name: str) -> str:
 
 
 def _settings(before: Schema, after: Schema) -> Iterator[Change]:
+    shared = before.fields().keys() & after.fields().keys()  # Kinds of layer differ.
     for name, declared in type(before).model_fields.items():
-        is_shared = name in before.fields() and name in after.fields()  # Kinds of layer differ.
-        if is_shared and getattr(before, name) != getattr(after, name):
+        if name in shared and getattr(before, name) != getattr(after, name):
             title = declared.title or name.capitalize()
             yield Change(title, _written(before, name), _written(after, name))
 

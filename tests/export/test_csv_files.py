@@ -2,11 +2,15 @@ import csv
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from making import NAMES, regression, sequence, survey, typed
 
 from nnviz import cli
+from nnviz.data.source import Dialect
 from nnviz.experiment import files
 from nnviz.experiment.trainer import trained
+from nnviz.export import csv_files
 
 
 @pytest.fixture
@@ -69,6 +73,12 @@ def test_predictions_are_in_the_users_own_terms(sheet):
     np.testing.assert_allclose(numbers(rows, "predicted"), range(10, 100, 5), atol=0.1)
     run = typed(regression(scaling="standard"))
     assert numbers(sheet(run, "predictions"), "predicted y2") == run.answers.outputs[:, 1].tolist()
+
+
+@given(st.text("-+=@1.,; a\n", max_size=5))
+def test_a_whole_column_is_written_as_its_cells_would_be(text):
+    whole = csv_files._of_columns(Dialect(), ("name", [text]))
+    assert whole == csv_files.csv_bytes(Dialect(), ["name"], [[text]])
 
 
 def test_names_stay_text_and_numbers_stay_numbers(sheet):

@@ -51,7 +51,7 @@ class Imported(NamedTuple):
 
 def imported(name: str, reading: Reading) -> Imported:
     try:
-        return Imported(name, reading, edits.new_run(reading.task, Path(name).stem))
+        return Imported(name, reading, with_answers(edits.new_run(reading.task, Path(name).stem)))
     except InputError as error:
         return Imported(name, reading, None, str(error))
 
