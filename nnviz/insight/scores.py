@@ -67,6 +67,13 @@ def class_probabilities(run: Run, inputs: Array) -> Array:
     return np.asarray(run.answers.probabilities(run.answers.predict(inputs[None]))[0])
 
 
+def likeliest_classes(run: Run, inputs: Array, most: int) -> dict[int, float]:
+    """Their probabilities. They are in the classes' order, so that bars stay put as they move."""
+    chances = np.nan_to_num(class_probabilities(run, inputs))
+    likeliest = np.argsort(-chances, kind="stable")[:most].tolist()
+    return {k: float(chances[k]) for k in sorted(likeliest)}
+
+
 def stopped_early(run: Run) -> bool:
     """Did its patience run out, so that it stands at its best epoch again?"""
     return run.out_of_patience and run.epoch == run.best_epoch

@@ -51,8 +51,9 @@ def test_a_long_sequence_reads_back_from_its_box(ui):
     values = np.sin(np.arange(1200))
     ui.session.edit("Lengthen", lambda _: typed(sequence(values)))
     box = ui.find("values")
+    box.setFocus()
     QTest.keyClicks(box, "7, ")
-    box._enter()
+    QTest.keyClick(box, Qt.Key.Key_Return)
     assert list(ui.run.setup.task.values) == [7, *values]
 
 

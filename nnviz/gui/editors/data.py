@@ -2,86 +2,24 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, Slot
-from PySide6.QtGui import QFocusEvent, QFontMetrics, QKeyEvent
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtCore import Slot
+from PySide6.QtWidgets import QWidget
 
 from nnviz.data.base_task import BaseTask
 from nnviz.data.features import EXTRAS
 from nnviz.data.generators import Curve, Points, Recipe, Remember
-from nnviz.data.numbers import UNKNOWN, numbers, written
 from nnviz.data.sequences import SequenceTask
 from nnviz.data.tasks import TableTask, TextTask
-from nnviz.experiment import edits, files
+from nnviz.experiment import edits
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import About
 from nnviz.gui.editors.form import Form
-from nnviz.gui.editors.gallery import GalleryButton, example
-from nnviz.gui.editors.text_box import TextBox
+from nnviz.gui.editors.gallery import GalleryButton
+from nnviz.gui.editors.typed_data import SequenceBox, TextBox
 from nnviz.gui.files.file_commands import FileCommands
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.toolkit.widgets import ENTER, Button, Disclosure, column, label, row
-
-VALUES_A_PARAGRAPH = 500  # Qt lays out only the paragraphs in sight, but each of those whole.
-
-
-class Values(QPlainTextEdit):
-    """A sequence, typed or pasted. It is taken on Enter, or on leaving the box."""
-
-    def __init__(self, session: Session) -> None:
-        super().__init__(tabChangesFocus=True)
-        self.session = session
-        self.setObjectName("values")
-        self.setAccessibleName("Values")
-        self.setAcceptDrops(False)
-        self.setToolTip(
-            "The sequence to learn: type or paste numbers, then press Enter. "
-            f"Type {UNKNOWN} for a value that is missing."
-        )
-        self._shown: object = None
-        session.switched.connect(self._show)
-        session.look.changed.connect(self._show)
-
-    @Slot()
-    def _show(self) -> None:
-        task, look = self.session.run.setup.task, self.session.look
-        self.setFixedHeight(2 * QFontMetrics(look.font(14)).lineSpacing() + look.px(8) + 6)
-        self.setVisible(isinstance(task, SequenceTask))
-        if isinstance(task, SequenceTask) and task is not self._shown:
-            self._shown = task
-            texts = [written(value) or UNKNOWN for value in task.values.tolist()]
-            most = VALUES_A_PARAGRAPH
-            lines = (", ".join(texts[at : at + most]) for at in range(0, len(texts), most))
-            self.setPlainText(",\n".join(lines))
-
-    def _enter(self) -> None:
-        if self.document().isModified():  # Text with a fault stays, to be put right.
-            self.document().setModified(False)
-            self.session.edit("Sequence", self._with_values)
-
-    def _with_values(self, run: Run) -> Run:
-        entries = [entry for group in files.gallery().values() for entry in group]
-        named = (example(e.name).setup for e in entries if e.title == run.about.title)
-        sequences = (setup for setup in named if isinstance(setup.task, SequenceTask))
-        typed = edits.with_values(run, numbers(self.toPlainText()), next(sequences, None))
-        if typed is run or self.session.work.path:
-            return typed
-        # An example's notes no longer hold, but the user's own are theirs to change.
-        stock = {entry.notes for entry in entries}
-        notes = "" if run.about.notes in stock else run.about.notes
-        return edits.with_about(typed, title="My sequence", notes=notes)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in ENTER:
-            self.clearFocus()
-        else:
-            super().keyPressEvent(event)
-
-    def focusOutEvent(self, event: QFocusEvent) -> None:
-        super().focusOutEvent(event)
-        if event.reason() != Qt.FocusReason.PopupFocusReason:
-            self._enter()
+from nnviz.gui.toolkit.widgets import Button, Disclosure, column, label, row
 
 
 class Extras(QWidget):
@@ -129,7 +67,7 @@ class DataEditor(QWidget):
         super().__init__()
         self.session = session
         self.gallery = GalleryButton(session, file_commands)
-        self.values = Values(session)
+        self.values = SequenceBox(session)
         self.extras = Extras(session)
         self.summary = label(role="quiet")
 

@@ -5,6 +5,7 @@ from concurrent.futures import Executor, Future
 from typing import TYPE_CHECKING
 
 import numpy as np
+from pyqtgraph.functions import ndarray_from_qimage
 from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
 from PySide6.QtGui import QImage
 
@@ -92,9 +93,7 @@ def _in_few_colours(image: QImage) -> "Image":
     from PIL import Image  # Here, so that starting the app does not wait for it.
 
     rgb = image.convertToFormat(QImage.Format.Format_RGB888)
-    size, pixels = (rgb.width(), rgb.height()), bytes(rgb.constBits())
-    frame = Image.frombytes("RGB", size, pixels, "raw", "RGB", rgb.bytesPerLine())
-    return frame.quantize()
+    return Image.fromarray(ndarray_from_qimage(rgb)).quantize()
 
 
 def gif(frames: "list[Future[Image]]") -> bytes:

@@ -30,6 +30,7 @@ Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 ENTER = Qt.Key.Key_Return, Qt.Key.Key_Enter
 STRETCH = None
+CENTRE, RIGHT = Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
 
 
 def row(*parts: QWidget | QBoxLayout | None, gap: int = GAP, margin: int = 0) -> QBoxLayout:

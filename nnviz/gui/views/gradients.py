@@ -13,6 +13,7 @@ from nnviz.gui.toolkit.widgets import STRETCH, column
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.plot import LARGEST, Plot, thinned
+from nnviz.gui.views.scales import finite, percentile
 from nnviz.insight.flow import BARS, LEAST_REACH, Sums, gradient_sizes, spread_over, sums_of
 from nnviz.insight.samples import sample_of
 
@@ -113,9 +114,7 @@ class SumsView(Drawing):
             box = QRectF(
                 place * width + GAP / 2, top, width - 2 * GAP, self.height() - top - px(18)
             )
-            sizes = np.nan_to_num(np.abs(trace.z[k]).ravel()).clip(0, LARGEST)
-            nearly_all = len(sizes) * 49 // 50
-            reach = ladder(max(np.partition(sizes, nearly_all)[nearly_all], LEAST_REACH))
+            reach = ladder(max(percentile(finite(np.abs(trace.z[k])).ravel(), 98), LEAST_REACH))
             name = run.setup.layers[k].activation
             self.shown.append((k, box, sums_of(name, trace.z[k], trace.a[k], reach)))
 

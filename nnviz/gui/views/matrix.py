@@ -17,7 +17,7 @@ from nnviz.gui.views.base import View
 from nnviz.gui.views.legend import Key, Legend, scale_keys
 from nnviz.gui.views.names import bias_word, level_names, parameter_name
 from nnviz.gui.views.network.weight_editor import HINT, WeightEditor, is_settable, place_of
-from nnviz.gui.views.weights import typical_limit
+from nnviz.gui.views.scales import typical_limit
 
 SHADES = 32  # On each side of zero.
 

@@ -1,6 +1,5 @@
 """Parts for plots in which the rows themselves move, or borders move between them."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,25 +16,8 @@ from nnviz.gui.views.legend import Key
 from nnviz.gui.views.quick_curve import QuickCurve
 from nnviz.insight.borders import Scores
 
-LEAST_MARGIN, MOST_MARGIN = 0.05, 0.2  # Shares of what an axis must show, at each of its ends.
 SHADES = 24  # Few enough for pyqtgraph to keep a picture of each.
 TINT = 0.13
-
-
-def snug(old: Array | None, low: Array, high: Array) -> Array:
-    """Bounds (axes × 2) that are pushed and pulled by what they hold, and otherwise stay still."""
-    span = np.maximum(high - low, 1e-6 * np.abs(high))
-    span = np.where(span > 1e-12, span, 1.0)
-    ends, outwards = np.column_stack([low, high]), np.outer(span, (-1, 1))
-    margins = LEAST_MARGIN if old is None else (old - ends) / outwards
-    return np.asarray(ends + np.clip(margins, LEAST_MARGIN, MOST_MARGIN) * outwards)
-
-
-def undistorted(bounds: Array, pixels: Sequence[float]) -> Array:
-    """Wider on one axis, so that both have the same scale."""
-    sides = np.maximum(pixels, 1)
-    halves = (np.ptp(bounds, axis=1) / sides).max() * sides / 2
-    return np.asarray(bounds.mean(axis=1)[:, None] + np.outer(halves, (-1, 1)))
 
 
 class RowDots(pg.ScatterPlotItem):  # type: ignore[misc]

@@ -11,6 +11,11 @@ Subject = Callable[[Work], object]
 LARGEST = 2**31 - 1  # Qt's controls take no larger whole number.
 
 
+def open_work(work: Work) -> object:
+    """The subject of an option that lasts until other work is opened."""
+    return work.origin
+
+
 class Option(Generic[Value]):
     """Made by `View.option`. Connect a control's signal to `set`, and show `value` in it."""
 

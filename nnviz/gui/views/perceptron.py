@@ -16,9 +16,10 @@ from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, figure, ladder
 from nnviz.gui.toolkit.widgets import Button, row
 from nnviz.gui.views.legend import Key, Legend
-from nnviz.gui.views.moving import ClassRegions, RowDots, snug, undistorted
+from nnviz.gui.views.moving import ClassRegions, RowDots
 from nnviz.gui.views.names import row_text
 from nnviz.gui.views.plot import Plot
+from nnviz.gui.views.scales import steady_bounds, undistorted
 from nnviz.insight.borders import Scores
 from nnviz.insight.perceptron import after_learning, is_perceptron, next_row
 from nnviz.insight.samples import sampled
@@ -68,7 +69,7 @@ class PerceptronPlot(Plot):
         ends = np.vstack([data.x[:], np.zeros(2)])  # The arrows start from 0.
         reach = float(np.abs(ends).max()) or 1.0
         margin = (0.55 if len(data.x) <= 10 else 0.03) * reach
-        self.bounds = snug(None, ends.min(axis=0) - margin, ends.max(axis=0) + margin)
+        self.bounds = steady_bounds(None, ends.min(axis=0) - margin, ends.max(axis=0) + margin)
         self.regions = self.add(ClassRegions(look, theme.ink))
         self.regions.setZValue(-1)
         self.next_border = self.add(ClassRegions(look, theme.muted, 1.5, dashed=True))

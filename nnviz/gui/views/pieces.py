@@ -10,10 +10,11 @@ from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.widgets import label, row
 from nnviz.gui.views.legend import Key
-from nnviz.gui.views.moving import snug
 from nnviz.gui.views.names import neuron_name
-from nnviz.gui.views.plot import LARGEST, Plot
+from nnviz.gui.views.options import open_work
+from nnviz.gui.views.plot import Plot
 from nnviz.gui.views.quick_curve import QuickCurve
+from nnviz.gui.views.scales import finite, steady_bounds
 from nnviz.gui.views.sweep import Sweep
 from nnviz.insight.pieces import has_pieces, pieces_of
 from nnviz.insight.plane import Plane
@@ -31,7 +32,7 @@ class PiecesPlot(Plot):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.added = self.option("added", -1, lambda work: work.origin)  # Below 0: all of them.
+        self.added = self.option("added", -1, about=open_work)  # Below 0: all of them.
         tip = "Start from the bias, and add the pieces one by one, the largest first."
         self.sweep = Sweep(self.look, "Pieces added", tip, 1, 700, lambda: self.neurons)
         self.sweep.moved.connect(lambda n: self.added.set(int(n) if n < self.neurons else -1))
@@ -73,11 +74,13 @@ class PiecesPlot(Plot):
     def draw(self, run: Run) -> None:
         self.pieces = pieces = pieces_of(run, self.inputs[:, None])
         count, theme = self.count, self.look.theme
-        parts = np.nan_to_num(pieces.parts).clip(-LARGEST, LARGEST)
+        parts = finite(pieces.parts)
         self.drawn = pieces.order[:MOST_DRAWN]
-        total = np.nan_to_num(pieces.added(count)).clip(-LARGEST, LARGEST)
+        total = finite(pieces.added(count))
         heights = np.concatenate([parts[self.drawn].ravel(), total, self.targets])
-        self.bounds = snug(self.bounds, heights.min(keepdims=True), heights.max(keepdims=True))
+        self.bounds = steady_bounds(
+            self.bounds, heights.min(keepdims=True), heights.max(keepdims=True)
+        )
         self.set_range("y", *self.bounds[0])
 
         lit, is_in = self._lit_neurons(run), np.arange(len(self.drawn)) < count

@@ -4,7 +4,6 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF
 
-from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Selection
 from nnviz.gui.toolkit.formatting import brief, figure, ladder
@@ -13,13 +12,6 @@ from nnviz.gui.views.names import parameter_name, shown_signs
 from nnviz.gui.views.plot import Plot, thinned
 
 BARS = 40
-
-
-def typical_limit(parameters: Array) -> float:
-    """The end of the colour scale. A few giants are clipped, or all the rest would look alike."""
-    sizes = np.abs(parameters[:: 1 + len(parameters) // 4096])
-    nearly_all = len(sizes) * 19 // 20
-    return ladder(max(np.partition(sizes, nearly_all)[nearly_all], 0.01))
 
 
 class WeightTraces(Plot):

@@ -1,11 +1,12 @@
 """The small picture of what a run has learned."""
 
 import numpy as np
-from pyqtgraph.functions import arrayToQPath, ndarray_to_qimage
+from pyqtgraph.functions import arrayToQPath
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QPainter
 
 from nnviz.gui.toolkit.theme import Look, rgb
+from nnviz.gui.views.network.painter import image_of
 from nnviz.insight.sketch import MapSketch, Sketch, TextSketch
 
 
@@ -16,9 +17,9 @@ def paint_sketch(painter: QPainter, look: Look, box: QRectF, sketch: Sketch) -> 
         if sketch.classes is not None:
             palette = theme.class_colours(int(sketch.classes.max()) + 1)
             colours = np.array([rgb(colour) for colour in palette])[sketch.classes]
-        pixels = np.ascontiguousarray(theme.tinted(colours, 0.8 * np.sqrt(sketch.strengths))[::-1])
+        pixels = theme.tinted(colours, 0.8 * np.sqrt(sketch.strengths))[::-1]
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, sketch.is_smooth)
-        painter.drawImage(box, ndarray_to_qimage(pixels, QImage.Format.Format_RGB888))
+        painter.drawImage(box, image_of(pixels))
         return
     painter.setClipRect(box)
     if isinstance(sketch, TextSketch):

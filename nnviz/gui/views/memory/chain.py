@@ -10,6 +10,7 @@ from PySide6.QtCore import QPointF, QRectF
 
 from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.theme import GAP, Look
+from nnviz.gui.views.cells import cell_at
 from nnviz.insight.unrolling import recurrent_layers
 
 
@@ -65,14 +66,6 @@ class Block(NamedTuple):
     letter: str
     box: QRectF
     columns: range
-
-
-def cell_at(box: QRectF, rows: int, columns: int, point: QPointF) -> tuple[int, int] | None:
-    if box.isEmpty() or not box.contains(point):
-        return None
-    row = int((point.y() - box.top()) / box.height() * rows)
-    column = int((point.x() - box.left()) / box.width() * columns)
-    return min(row, rows - 1), min(column, columns - 1)
 
 
 class Chain:

@@ -10,19 +10,13 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath
 from nnviz.engine.arrays import Array
 from nnviz.gui.state.session import Selection
 from nnviz.gui.toolkit.theme import GAP, Look
-from nnviz.gui.toolkit.widgets import write
+from nnviz.gui.toolkit.widgets import CENTRE, RIGHT, write
+from nnviz.gui.views.cells import cross_out, paint_cells
 from nnviz.gui.views.memory.chain import Arrow, Block, Chain, Node
-from nnviz.gui.views.memory.row_view import (
-    CENTRE,
-    RIGHT,
-    end_of_scale,
-    finite,
-    input_label,
-    paint_cells,
-)
+from nnviz.gui.views.memory.row_view import input_label
 from nnviz.gui.views.names import actual_text, answer_text, level_names
 from nnviz.gui.views.network.painter import image_of, layer_title
-from nnviz.gui.views.weights import typical_limit
+from nnviz.gui.views.scales import end_of_scale, finite, typical_limit
 from nnviz.insight.unrolling import Reading
 
 MOST_DISCS = 32  # A layer of more neurons is drawn as small squares.
@@ -182,10 +176,8 @@ class ChainPainter:
             for neuron, colour in enumerate(theme.signed(strengths).tolist()):
                 painter.setBrush(QColor(*colour))
                 painter.drawEllipse(node.cell(neuron).center(), radius, radius)
-        painter.setPen(look.pen(theme.alarm, 2))
-        for box in (node.cell(neuron % node.count) for neuron in layer.silenced):
-            painter.drawLine(box.topLeft(), box.bottomRight())
-            painter.drawLine(box.bottomLeft(), box.topRight())
+        for neuron in layer.silenced:
+            cross_out(painter, look, node.cell(neuron))
         if chosen and chosen.layer == node.level - 1 and chosen.source is None:
             self._ring(painter, node.cell(chosen.neuron % node.count).adjusted(2, 2, -2, -2))
 

@@ -4,25 +4,19 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt, Slot
-from PySide6.QtGui import QPainter, QResizeEvent
-from PySide6.QtWidgets import QSizePolicy
+from PySide6.QtCore import Slot
+from PySide6.QtGui import QResizeEvent
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.fields import Entry, Number
-from nnviz.gui.toolkit.formatting import brief, cell, figure, ladder
-from nnviz.gui.toolkit.theme import Look
+from nnviz.gui.toolkit.formatting import brief, cell, figure
 from nnviz.gui.views.base import Drawing
+from nnviz.gui.views.counter import counter
 from nnviz.gui.views.memory.follower import Follower
-from nnviz.gui.views.network.painter import image_of
-from nnviz.gui.views.options import Option
-from nnviz.gui.views.plot import LARGEST
+from nnviz.gui.views.options import Option, open_work
 from nnviz.insight.unrolling import Reading, read, row_of
-from nnviz.problems import InputError
 
-CENTRE, RIGHT = Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
 STATES = "states"  # The id of the view under which the row is kept.
 MOST_CHANNELS_TOLD = 8
 
@@ -32,32 +26,15 @@ class RowView(Drawing):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.chosen_row = Option(session, STATES, "row", -1, lambda work: work.origin)
+        self.chosen_row = Option(session, STATES, "row", -1, about=open_work)
         self.options.append(self.chosen_row)
-        self.row_field = self.counter("Row", "The row that the network reads.", self._choose_row)
+        self.row_field = counter(self, "Row", "The row that the network reads.", self._choose_row)
+        self.row_field.setObjectName("steps_row")
         self.row_field.lineEdit().setPlaceholderText("tried")
         self.follower = Follower[Reading](self, 30)
         self.reading: Reading | None = None
         self._probe, self._row_shown = session.probe, self.chosen_row.value
         session.views_changed.connect(self._follow_row)
-
-    def counter(self, name: str, tip: str, choose: Callable[[int], None]) -> Number:
-        """A field that counts from 1. What it hands to `choose` counts from 0."""
-        field = Number(whole=True, least=1)
-        field.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        field.setObjectName(f"steps_{name.lower()}")
-        field.setAccessibleName(name)
-        field.setToolTip(tip)
-
-        def enter(entry: Entry) -> None:
-            try:
-                choose(max(entry(), 1) - 1)
-            except InputError as error:
-                self.session.problem.emit(str(error))
-            self.rearrange()
-
-        field.entered.connect(enter)
-        return field
 
     def arrange(self, run: Run) -> None:
         data, self._probe = run.setup.data, self.session.probe
@@ -128,20 +105,3 @@ def input_text(reading: Reading, step: int) -> str:
 def given_at(reading: Reading, step: int) -> Array:
     """One step's channels, in the user's units."""
     return np.asarray(reading.inputs.reshape(len(reading.levels[0]), -1)[step], float)
-
-
-def end_of_scale(values: Array, least: float = 1.0) -> float:
-    """A round number that none of the values is larger than."""
-    return ladder(float(np.abs(finite(values)).max(initial=least)))
-
-
-def finite(values: Array) -> Array:
-    return np.nan_to_num(values).clip(-LARGEST, LARGEST)
-
-
-def paint_cells(painter: QPainter, look: Look, box: QRectF, colours: np.ndarray) -> None:
-    """A table of RGB colours (rows × columns × 3), stretched over a box, with a frame."""
-    painter.drawImage(box, image_of(colours))
-    painter.setPen(look.pen(look.theme.faint, 0))
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.drawRect(box.adjusted(-0.5, -0.5, 0.5, 0.5))

@@ -14,12 +14,14 @@ from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, Button, column, label, row
+from nnviz.gui.views.cells import cell_at
+from nnviz.gui.views.counter import counter
 from nnviz.gui.views.legend import Key
-from nnviz.gui.views.memory.chain import cell_at
 from nnviz.gui.views.memory.coloured_text import ColouredText
 from nnviz.gui.views.memory.follower import Follower
 from nnviz.gui.views.memory.row_view import STATES, RowView, input_text
 from nnviz.gui.views.memory.states_painter import LANES, Scale, StatesPainter
+from nnviz.gui.views.options import open_work
 from nnviz.insight.unrolling import Passage, Reading, passage, read, recurrent_layers
 
 
@@ -31,7 +33,7 @@ class StatesView(RowView):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.chosen_layer = self.option("layer", 0)  # Among the recurrent ones.
-        self.chosen_neuron = self.option("neuron", 0, lambda work: work.origin)
+        self.chosen_neuron = self.option("neuron", 0, about=open_work)
         self.chosen_name = self.option("show", "state")
         self.as_text = self.option("text", True)
         self.layer_choice, self.name_choice = Choice(), Choice()
@@ -45,7 +47,8 @@ class StatesView(RowView):
         self.layer_choice.activated.connect(self.chosen_layer.set)
         self.name_choice.activated.connect(lambda n: self.chosen_name.set(self.names[n]))
         tip = "The neuron that is shown by itself. A click on the map also chooses it."
-        self.neuron_field = self.counter("Neuron", tip, self.chosen_neuron.set)
+        self.neuron_field = counter(self, "Neuron", tip, self.chosen_neuron.set)
+        self.neuron_field.setObjectName("steps_neuron")
         self.legend = self.add_legend()
         self.controls = row(
             self.layer_choice, self.name_choice, STRETCH, label("Neuron", "quiet"),

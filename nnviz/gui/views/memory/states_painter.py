@@ -13,16 +13,11 @@ from PySide6.QtGui import QColor, QPainter
 from nnviz.engine.arrays import Array
 from nnviz.gui.toolkit.formatting import brief, ladder
 from nnviz.gui.toolkit.theme import GAP, Look, Theme, rgb
-from nnviz.gui.toolkit.widgets import write
+from nnviz.gui.toolkit.widgets import CENTRE, RIGHT, write
+from nnviz.gui.views.cells import paint_cells
 from nnviz.gui.views.legend import Key, scale_keys
-from nnviz.gui.views.memory.row_view import (
-    CENTRE,
-    RIGHT,
-    end_of_scale,
-    finite,
-    input_label,
-    paint_cells,
-)
+from nnviz.gui.views.memory.row_view import input_label
+from nnviz.gui.views.scales import end_of_scale, finite
 from nnviz.insight.unrolling import Reading
 
 # In the order in which a step works them out.

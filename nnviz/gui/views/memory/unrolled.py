@@ -11,13 +11,15 @@ from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, Button, column, label, row
+from nnviz.gui.views.cells import cell_at
 from nnviz.gui.views.legend import scale_keys
-from nnviz.gui.views.memory.chain import Arrow, Block, Chain, Node, cell_at
+from nnviz.gui.views.memory.chain import Arrow, Block, Chain, Node
 from nnviz.gui.views.memory.chain_painter import ChainPainter, Lit
 from nnviz.gui.views.memory.row_view import STATES, RowView, input_text
 from nnviz.gui.views.names import neuron_name, parameter_name, shown_signs
 from nnviz.gui.views.network.drawings import drawing_for
 from nnviz.gui.views.network.weight_editor import HINT, WeightEditor, place_of
+from nnviz.gui.views.options import open_work
 from nnviz.insight.unrolling import Reading
 
 ROLES = {
@@ -40,7 +42,7 @@ class UnrolledView(RowView):
         self.setObjectName("unrolled")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.folded = self.option("folded", False)
-        self.loop_step = self.option("step", -1, lambda work: work.origin)  # −1 is the last.
+        self.loop_step = self.option("step", -1, about=open_work)  # −1 is the last.
         self.weight_editor, self.legend = WeightEditor(session, self, self, self), self.add_legend()
         tip = "Fold the steps into the one loop that they really are, or unroll it."
         self.fold_button = Button(self.look, "Fold", tip, self._toggle, "autorenew", "flat")

@@ -10,7 +10,7 @@ from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.names import neuron_name, parameter_name, shown_signs
 from nnviz.gui.views.network.diagram import Diagram, Lines, line_at
 from nnviz.gui.views.network.weight_editor import HINT, WeightEditor, is_settable, place_of
-from nnviz.gui.views.weights import typical_limit
+from nnviz.gui.views.scales import typical_limit
 
 MOST_LABELS = 12  # A network with no more weights than this shows all their numbers.
 

@@ -17,7 +17,7 @@ from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import as_text
 from nnviz.gui.views.names import parameter_name, shown_signs
-from nnviz.gui.views.weights import typical_limit
+from nnviz.gui.views.scales import typical_limit
 from nnviz.problems import InputError
 
 Event, Key = QEvent.Type, Qt.Key

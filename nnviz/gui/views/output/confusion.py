@@ -9,13 +9,13 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.formatting import percent
 from nnviz.gui.toolkit.theme import GAP, rgb
-from nnviz.gui.toolkit.widgets import write
+from nnviz.gui.toolkit.widgets import CENTRE, RIGHT, write
 from nnviz.gui.views.base import Drawing
+from nnviz.gui.views.cells import cell_at
 from nnviz.gui.views.network.painter import image_of
 from nnviz.insight.pictures.ranking import worst_first
 from nnviz.insight.scores import class_scores, confusion_matrix
 
-CENTRE, RIGHT = Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
 SCORE_WIDTHS = {"precision": 60, "recall": 40, "F1": 32}
 
 
@@ -101,12 +101,7 @@ class Confusion(Drawing):
             left += width
 
     def _cell_at(self, point: QPointF) -> tuple[int, int] | None:
-        area, last = self._area(), len(self.classes) - 1
-        if not area.contains(point):
-            return None
-        down = (point.y() - area.top()) / area.height()
-        across = (point.x() - area.left()) / area.width()
-        return min(int(down * (last + 1)), last), min(int(across * (last + 1)), last)
+        return cell_at(self._area(), len(self.classes), len(self.classes), point)
 
     def describe(self, point: QPointF) -> str:
         if cell := self._cell_at(point):

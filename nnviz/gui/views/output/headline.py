@@ -20,7 +20,11 @@ from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.names import answer_text
 from nnviz.gui.views.output.probe import ProbeField
 from nnviz.insight.backtest import forecast_range
-from nnviz.insight.scores import baseline_accuracy, baseline_r2, class_probabilities
+from nnviz.insight.scores import (
+    baseline_accuracy,
+    baseline_r2,
+    likeliest_classes,
+)
 
 PLACES = 3  # Two for results, and the last for the input that is tried and its answer.
 PLACE_HEIGHT, PLACE_WIDTH = 64, 120  # The width is the least.
@@ -149,14 +153,13 @@ class Headline(Drawing):
         return answer_text(run, run.answers.predict(probe[None])[0])
 
     def bars(self, run: Run, most: int) -> list[Bar]:
-        """The likeliest classes for the input that is tried. They keep their order as they move."""
+        """The likeliest classes for the input that is tried."""
         task, probe = run.setup.task, self.session.probe
         if probe is None or not isinstance(task, ClassificationTask):
             return []
-        chances = np.nan_to_num(class_probabilities(run, probe))
-        colours = self.look.theme.class_colours(len(chances))
-        likeliest = sorted(np.argsort(-chances, kind="stable")[:most])
-        return [Bar(str(task.classes[k]), chances[k], colours[k]) for k in likeliest]
+        colours = self.look.theme.class_colours(len(task.classes))
+        chances = likeliest_classes(run, probe, most)
+        return [Bar(str(task.classes[k]), chance, colours[k]) for k, chance in chances.items()]
 
     def paint(self, painter: QPainter, run: Run) -> None:
         look, theme, bars = self.look, self.look.theme, self.bars(run, MOST_BARS)

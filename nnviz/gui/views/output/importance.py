@@ -1,7 +1,7 @@
 """Which inputs matter: a bar for each column, from the most important down."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, Slot
+from PySide6.QtCore import QPointF, QRectF, Slot
 from PySide6.QtGui import QColor, QHideEvent, QPainter
 
 from nnviz.data.split import PARTS
@@ -12,7 +12,7 @@ from nnviz.gui.state.background import Background
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.toolkit.widgets import write
+from nnviz.gui.toolkit.widgets import RIGHT, write
 from nnviz.gui.views.base import Drawing
 from nnviz.insight.importance import (
     MOST_ROWS,
@@ -24,7 +24,6 @@ from nnviz.insight.importance import (
 
 LINE = 20
 ROWS_WHILE_TRAINING = 250  # More would slow the window down.
-RIGHT = Qt.AlignmentFlag.AlignRight
 
 
 class ImportanceView(Drawing):

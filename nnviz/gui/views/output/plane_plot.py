@@ -24,6 +24,7 @@ from nnviz.gui.toolkit.widgets import label, row
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import answer_text, row_text
 from nnviz.gui.views.plot import Plot
+from nnviz.gui.views.scales import has_like_spans, undistorted
 from nnviz.insight.plane import Plane, is_drawable, number_columns, telling_columns
 from nnviz.insight.samples import sampled
 from nnviz.problems import listed
@@ -99,8 +100,9 @@ class PlanePlot(Plot):
             : len(number_columns(task))
         ]
         self.plane = Plane.through(run.start.task, columns)  # Added points do not move the axes.
-        if len(columns) == 2 and is_drawable(task):
-            self.plane = self._undistorted(self.plane)
+        if len(columns) == 2 and is_drawable(task) and has_like_spans(self.plane.bounds):
+            bounds = undistorted(self.plane.bounds, self.box.size().toTuple())
+            self.plane = replace(self.plane, bounds=bounds)
         titles = [*(task.columns[k] for k in columns), *task.output_names]
         self.start_afresh(*titles[:2])
         for axis, bounds in zip("xy", self.plane.bounds, strict=False):
@@ -126,14 +128,6 @@ class PlanePlot(Plot):
         for hollow in False, True:
             dots = self.dots(colour, symbol, self.dot_size, hollow)
             dots.setData(*self.points[rows[held_out == hollow]].T)
-
-    def _undistorted(self, plane: Plane) -> Plane:
-        """Two inputs of about the same spread get the same scale, so that a ring is round."""
-        spans, pixels = np.ptp(plane.bounds, axis=1), np.maximum(self.box.size().toTuple(), 1)
-        if spans.max() > 2 * spans.min():
-            return plane
-        halves = (spans / pixels).max() * pixels / 2
-        return replace(plane, bounds=plane.bounds.mean(axis=1)[:, None] + np.outer(halves, (-1, 1)))
 
     def _offer_choices(self, run: Run) -> None:
         task = run.setup.task

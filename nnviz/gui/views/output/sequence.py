@@ -15,7 +15,8 @@ from nnviz.gui.state.backtester import Backtester
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.views.legend import Key
-from nnviz.gui.views.plot import LARGEST, Plot
+from nnviz.gui.views.plot import Plot
+from nnviz.gui.views.scales import finite
 from nnviz.insight.backtest import forecast_range
 
 MOST_SHOWN = 400  # Of a longer sequence, the end.
@@ -78,9 +79,9 @@ class SequencePlot(Plot):
         if len(self.ahead) != run.about.horizon:
             self.arrange(run)
         test = self.backtester.answer(run)
-        self.fitted = _drawable(run.answers.outputs[-MOST_SHOWN:, 0])
-        self.foreseen = _drawable(run.answers.forecast(len(self.ahead)))
-        self.low, self.high = map(_drawable, forecast_range(run, test) if test else NO_RANGE)
+        self.fitted = finite(run.answers.outputs[-MOST_SHOWN:, 0])
+        self.foreseen = finite(run.answers.forecast(len(self.ahead)))
+        self.low, self.high = map(finite, forecast_range(run, test) if test else NO_RANGE)
         self._make_room(np.concatenate([self.foreseen, self.low, self.high]))
 
         fit, forecast = self.near_view(self.fitted), self.near_view(self.foreseen)
@@ -121,7 +122,3 @@ class SequencePlot(Plot):
         if place not in self.places and place < self.ahead[0]:
             lines.append("missing")
         return "\n".join(lines)
-
-
-def _drawable(values: Array) -> Array:
-    return np.asarray(np.nan_to_num(values).clip(-LARGEST, LARGEST))

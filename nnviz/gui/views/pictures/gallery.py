@@ -19,25 +19,21 @@ from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Integers
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.experiment.undo import Work
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.toolkit.widgets import STRETCH, Button, column, row, write
+from nnviz.gui.toolkit.widgets import CENTRE, STRETCH, Button, column, row, write
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import answer_text, row_text
+from nnviz.gui.views.options import open_work
 from nnviz.gui.views.pictures.mosaic import Mosaic, picture_colours
-from nnviz.gui.views.pictures.shown import CENTRE, EVIDENCE_KEYS, CloseUp
+from nnviz.gui.views.pictures.shown import EVIDENCE_KEYS, CloseUp
 from nnviz.insight.pictures.ranking import worst_first
 
 ANY = -1  # In place of a class.
 WHEEL_STEP = 120
-
-
-def _origin(work: Work) -> object:
-    return work.origin
 
 
 class Pages(Drawing):
@@ -49,7 +45,7 @@ class Pages(Drawing):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.part = self.option("part", "test")
-        self.page = self.option("page", 0, about=_origin)
+        self.page = self.option("page", 0, about=open_work)
         self.choice, self.legend = Choice(), self.add_legend()
         self.choice.setAccessibleName("Rows shown")
         self.choice.activated.connect(self.choose)
@@ -160,8 +156,8 @@ class Gallery(Pages):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         # A cell of the confusion matrix.
-        self.actual = self.option("actual", ANY, about=_origin)
-        self.said = self.option("said", ANY, about=_origin)
+        self.actual = self.option("actual", ANY, about=open_work)
+        self.said = self.option("said", ANY, about=open_work)
         self.close_up = CloseUp(self)
 
     def suits(self, setup: Setup) -> bool:

@@ -12,12 +12,13 @@ from nnviz.engine.layer import shape_text
 from nnviz.gui.state.session import Selection
 from nnviz.gui.toolkit.formatting import brief
 from nnviz.gui.toolkit.theme import GAP, Look
-from nnviz.gui.toolkit.widgets import write
+from nnviz.gui.toolkit.widgets import CENTRE, write
+from nnviz.gui.views.cells import cross_out
 from nnviz.gui.views.names import level_names
 from nnviz.gui.views.network.painter import layer_title
 from nnviz.gui.views.pictures.columns import Column, is_picture, weights_shape
-from nnviz.gui.views.pictures.mosaic import Mosaic, by_channel, limit_of, picture_colours
-from nnviz.gui.views.pictures.shown import CENTRE
+from nnviz.gui.views.pictures.mosaic import Mosaic, by_channel, picture_colours
+from nnviz.gui.views.scales import limit_of
 from nnviz.insight.pictures.cells import Activity, Field, field_of, map_shape, receptive_fields
 
 MOST_FRAMES = 64  # In a level with more maps, dimming alone shows what a cell sees.
@@ -147,9 +148,7 @@ class MapsPainter:
             write(painter, look, box, name, size=12, bold=is_best)
 
     def _paint_silenced(self, painter: QPainter) -> None:
-        painter.setPen(self.look.pen(self.look.theme.alarm, 2))
         for level, layer in enumerate(self.setup.layers, 1):
             for neuron in layer.silenced:
                 [box] = self.boxes(level, field_of(self.setup, level, neuron))
-                painter.drawLine(box.topLeft(), box.bottomRight())
-                painter.drawLine(box.bottomLeft(), box.topRight())
+                cross_out(painter, self.look, box)

@@ -123,14 +123,6 @@ def by_channel(values: Array, shape: Shape) -> Array:
     return values.reshape(shape).transpose(2, 0, 1)
 
 
-def limit_of(values: Array) -> float:
-    """A round number for the end of a colour scale. A few giants are clipped."""
-    sizes = np.abs(np.nan_to_num(values)).ravel()[:: 1 + values.size // 20_000]
-    nearly_all = len(sizes) * 99 // 100
-    limit = np.partition(sizes, nearly_all)[nearly_all] or sizes.max()
-    return float(f"{np.clip(limit, 0.01, 1e100):.1g}")
-
-
 def picture_colours(task: Task, rows: Array) -> Pixels:
     """Rows like the task's inputs, as a stack in their own colours."""
     style = style_of(task)

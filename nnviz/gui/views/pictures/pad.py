@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from pyqtgraph.functions import ndarray_from_qimage
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, QTimer, Slot
 from PySide6.QtGui import (
     QColor,
@@ -20,20 +21,20 @@ from nnviz.data.pictures.fitting import row_of, style_of
 from nnviz.data.pictures.picture_files import read_picture
 from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Array
+from nnviz.experiment import files
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure, percent
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.toolkit.widgets import STRETCH, Button, column, row, write
+from nnviz.gui.toolkit.widgets import CENTRE, RIGHT, STRETCH, Button, column, row, write
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.network.painter import image_of
-from nnviz.gui.views.pictures.shown import CENTRE, EVIDENCE_KEYS, CloseUp, shown_picture
-from nnviz.insight.scores import class_probabilities
+from nnviz.gui.views.pictures.shown import EVIDENCE_KEYS, CloseUp, shown_picture
+from nnviz.insight.scores import likeliest_classes
 from nnviz.problems import InputError
 
 SIDE, PEN = 280, 16  # The paper's longer side and the pen's width, whatever the size on screen.
-RIGHT = Qt.AlignmentFlag.AlignRight
 
 
 class Pad(Drawing):
@@ -137,8 +138,7 @@ class Pad(Drawing):
     def _read(self) -> None:
         if self.paper is not None and self.is_current:
             grey = self.paper.convertToFormat(QImage.Format.Format_Grayscale8)
-            size, pixels = (grey.width(), grey.height()), bytes(grey.constBits())
-            self._try(Image.frombytes("L", size, pixels, "raw", "L", grey.bytesPerLine()))
+            self._try(Image.fromarray(ndarray_from_qimage(grey)))
 
     def _try(self, picture: Image.Image) -> None:
         self._row = row_of(self.session.run.setup.task, picture)
@@ -154,9 +154,10 @@ class Pad(Drawing):
             return
         event.acceptProposedAction()
         try:
-            picture = read_picture(path)
-        except (InputError, OSError) as error:
-            self.session.problem.emit(f"{path.name} could not be read. {error}")
+            with files.naming("use", path):
+                picture = read_picture(path)
+        except InputError as error:
+            self.session.problem.emit(str(error))
             return
         small = picture.convert("RGB")
         small.thumbnail((2 * SIDE, 2 * SIDE))
@@ -173,9 +174,7 @@ class Pad(Drawing):
             return {}
         if not isinstance(run.setup.task, ClassificationTask):
             return dict(enumerate(run.answers.predict(picture[None])[0, :most].tolist()))
-        chances = np.nan_to_num(class_probabilities(run, picture))
-        likeliest = np.argsort(-chances, kind="stable")[:most].tolist()
-        return {k: float(chances[k]) for k in sorted(likeliest)}
+        return likeliest_classes(run, picture, most)
 
     def _bar_box(self, line: int, count: int) -> QRectF:
         area = self.bars_area

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QObject, QPointF, QRectF, Qt, Slot
+from PySide6.QtCore import QObject, QPointF, QRectF, Slot
 from PySide6.QtGui import QColor, QPainter
 
 from nnviz.data.pictures.fitting import style_of
@@ -14,13 +14,12 @@ from nnviz.gui.state.background import Background
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import GAP, rgb
-from nnviz.gui.toolkit.widgets import write
+from nnviz.gui.toolkit.widgets import CENTRE, write
 from nnviz.gui.views.base import View
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.pictures.mosaic import Mosaic, picture_colours
 from nnviz.insight.pictures.occlusion import Evidence, evidence
 
-CENTRE = Qt.AlignmentFlag.AlignHCenter
 EVIDENCE_NAMES = "what mattered", "why"
 EVIDENCE_KEYS = Key("against"), Key("for the answer", mark="scale")
 

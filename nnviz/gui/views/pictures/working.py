@@ -9,13 +9,12 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Selection
 from nnviz.gui.toolkit.formatting import cell, figure
 from nnviz.gui.toolkit.theme import GAP, Look
-from nnviz.gui.toolkit.widgets import write
+from nnviz.gui.toolkit.widgets import CENTRE, RIGHT, write
 from nnviz.gui.views.names import bias_word, neuron_name
-from nnviz.gui.views.pictures.mosaic import Mosaic, by_channel, limit_of
-from nnviz.gui.views.pictures.shown import CENTRE
+from nnviz.gui.views.pictures.mosaic import Mosaic, by_channel
+from nnviz.gui.views.scales import limit_of
 from nnviz.insight.pictures.cells import Activity, map_shape
 
-RIGHT = Qt.AlignmentFlag.AlignRight
 MOST_TERMS = 9  # In a hover.
 
 

@@ -2,13 +2,14 @@
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPaintEvent
+from PySide6.QtGui import QColor, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from nnviz.data.pictures.picture_files import Pixels
 from nnviz.engine.arrays import Array
 from nnviz.gui.toolkit.theme import Look, Theme, rgb
 from nnviz.gui.toolkit.widgets import painting, write
+from nnviz.gui.views.network.painter import image_of
 
 STRENGTH = 0.8  # Of the pictures behind the rows.
 
@@ -44,7 +45,7 @@ class Preview(QWidget):
         self.lines: tuple[str, ...] = ()
 
     def show_picture(self, pixels: Pixels, *lines: str) -> None:
-        self.pixels, self.lines = np.ascontiguousarray(pixels), lines
+        self.pixels, self.lines = pixels, lines
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -53,9 +54,8 @@ class Preview(QWidget):
         look, (height, width, _) = self.look, self.pixels.shape
         zoom = (self.width() - 2) / max(height, width)
         box = QRectF(1, look.px(8), zoom * width, zoom * height)
-        image = QImage(self.pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
         with painting(self) as painter:
-            painter.drawImage(box, image)
+            painter.drawImage(box, image_of(self.pixels))
             painter.setPen(QColor(look.theme.line))
             painter.drawRect(box)
             painter.setPen(QColor(look.theme.muted))

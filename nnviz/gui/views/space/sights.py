@@ -7,7 +7,7 @@ from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.gui.state.background import Background
 from nnviz.gui.state.session import Session
-from nnviz.gui.views.moving import snug
+from nnviz.gui.views.scales import steady_bounds
 from nnviz.insight.space import Sight, Space
 
 GRID_REACH = 0.3  # As a share of the rows' own span.
@@ -65,7 +65,7 @@ class Sights(QObject):
         self.current, self.run = sights, self._asked_of
         self._last |= sights
         for stage, sight in sights.items():
-            self.bounds[stage] = snug(self.bounds.get(stage), *_extent(sight))
+            self.bounds[stage] = steady_bounds(self.bounds.get(stage), *_extent(sight))
 
 
 def _extent(sight: Sight) -> tuple[Array, Array]:

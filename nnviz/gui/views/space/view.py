@@ -11,16 +11,17 @@ from nnviz.data.tasks import TableTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.experiment.undo import Work
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.widgets import Button, row
 from nnviz.gui.views.legend import Key, Legend
-from nnviz.gui.views.moving import ClassRegions, RowDots, undistorted
+from nnviz.gui.views.moving import ClassRegions, RowDots
 from nnviz.gui.views.names import answer_text, row_text
+from nnviz.gui.views.options import open_work
 from nnviz.gui.views.pictures.mosaic import picture_colours
 from nnviz.gui.views.plot import Plot
+from nnviz.gui.views.scales import has_like_spans, undistorted
 from nnviz.gui.views.space.pictures import Preview, faded, tile_middles, tiled
 from nnviz.gui.views.space.sights import Sights
 from nnviz.gui.views.space.wording import axis_names, share_text, stage_name
@@ -31,10 +32,6 @@ TILE = 34  # Pixels, at the least.
 TILE_VALUES = 160_000  # In all the tiles together.
 
 
-def _origin(work: Work) -> object:
-    return work.origin
-
-
 class SpacePlot(Plot):
     id = "space"
     title = "Space"
@@ -42,10 +39,15 @@ class SpacePlot(Plot):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.stage = self.option("stage", -1.0, _origin)  # Below 0: the one that tells most.
+        self.stage = self.option(
+            "stage", -1.0, about=open_work
+        )  # Below 0: the one that tells most.
         self.faces_answer = self.option("face_answer", True)
-        self.code = self.option("code_across", 0.0, _origin), self.option("code_up", 0.0, _origin)
-        self.pointed_row = self.option("row", 0, _origin)
+        self.code = (
+            self.option("code_across", 0.0, about=open_work),
+            self.option("code_up", 0.0, about=open_work),
+        )
+        self.pointed_row = self.option("row", 0, about=open_work)
         self.sights, self.preview = Sights(session), Preview(self.look)
         self.sights.arrived.connect(self.refresh)
         self.stages, self.more_keys = Choice(), Legend(self.look)
@@ -152,10 +154,8 @@ class SpacePlot(Plot):
         self._show_words(nearest, is_between=first != last)
 
     def _bounds(self, stage: int) -> Array:
-        """Two inputs of about the same spread get the same scale, so that a ring is round."""
         bounds = self.sights.bounds[stage]
-        spans = np.ptp(bounds, axis=1)
-        is_round = stage == 0 and spans.max() < 2 * spans.min()
+        is_round = stage == 0 and has_like_spans(bounds)
         return undistorted(bounds, self.box.size().toTuple()) if is_round else bounds
 
     def _placed(self, stage: int, bounds: Array) -> Spots:

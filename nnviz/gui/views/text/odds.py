@@ -9,10 +9,9 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from nnviz.data.texts import visible
 from nnviz.gui.toolkit.formatting import percent
 from nnviz.gui.toolkit.theme import Look, as_text
-from nnviz.gui.toolkit.widgets import painting, write
+from nnviz.gui.toolkit.widgets import CENTRE, painting, write
 
 MOST_BARS = 10
-CENTRE = Qt.AlignmentFlag.AlignHCenter
 
 
 class Odds(NamedTuple):

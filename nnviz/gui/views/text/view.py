@@ -16,6 +16,7 @@ from nnviz.gui.toolkit.formatting import percent
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import column, label, row
 from nnviz.gui.views.base import View
+from nnviz.gui.views.options import open_work
 from nnviz.gui.views.text.odds import MOST_BARS, Odds, OddsBars
 from nnviz.gui.views.text.page import Page
 from nnviz.insight.scores import baseline_accuracy
@@ -38,7 +39,7 @@ class WritingView(View):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.beginning = self.option("beginning", "", about=lambda work: work.origin)
+        self.beginning = self.option("beginning", "", about=open_work)
         self.temperature = self.option("temperature", USUAL_TEMPERATURE)
         self.background = Background(session, 15)
         self.background.progressed.connect(self._take_passage)

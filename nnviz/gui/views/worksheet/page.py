@@ -6,14 +6,30 @@ from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Slot
 from PySide6.QtGui import QColor, QFontMetrics, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
+from nnviz.gui.state.session import Selection
 from nnviz.gui.toolkit.theme import GAP, Look
 from nnviz.gui.toolkit.widgets import painting
+from nnviz.gui.views.names import neuron_name, parameter_name
+from nnviz.gui.views.network.weight_editor import place_of
 from nnviz.gui.views.worksheet.typeset import FormulaLayout, smallest_share
+from nnviz.insight.worksheet.equations import Equations
 from nnviz.insight.worksheet.notation import KEY, Equation
-from nnviz.insight.worksheet.pages import Page
+from nnviz.insight.worksheet.pages import Page, neuron_page, weight_page
 
 READ_WHOLE = 24  # Parts.
 SECONDS_AT_ONCE = 0.03  # A new page that takes longer to set is shown as far as it has got.
+
+
+def close_up(maths: Equations, chosen: Selection) -> Page:
+    """The page of one neuron, or of one weight."""
+    run, k, j = maths.sheet.run, chosen.layer, chosen.neuron
+    if chosen.source is None and not run.model.is_recurrent(k):
+        name = neuron_name(run.setup, k + 1, j)
+        return neuron_page(maths, name[0].upper() + name[1:], k, j)
+    name = parameter_name(run.setup, run.model, place_of(run, chosen), maths.thresholds)
+    if chosen.source is None:
+        return neuron_page(maths, name, k, j)
+    return weight_page(maths, name, k, j, chosen.source)
 
 
 class PageView(QAbstractScrollArea):

@@ -11,6 +11,7 @@ from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import cell, figure
 from nnviz.gui.views.base import Drawing
+from nnviz.gui.views.cells import cell_at
 from nnviz.gui.views.network.painter import image_of
 from nnviz.insight.worksheet.quantities import Quantities
 from nnviz.insight.worksheet.update import StepKind, WorksheetStep
@@ -101,9 +102,8 @@ class PatchDiagram(Drawing):
     def _under(self, point: QPointF) -> tuple[Square, int, int] | None:
         for square, box in zip(self.squares, self.boxes(), strict=True):
             rows, columns = square.values.shape
-            place = (point - box.topLeft()) * (columns / box.width())
-            if 0 <= place.x() < columns and 0 <= place.y() < rows:
-                return square, int(place.y()), int(place.x())
+            if found := cell_at(box, rows, columns, point):
+                return square, *found
         return None
 
     def describe(self, point: QPointF) -> str:

@@ -2,21 +2,21 @@
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Slot
 from PySide6.QtGui import QHideEvent, QKeySequence, QResizeEvent, QShortcut, QShowEvent
-from PySide6.QtWidgets import QSizePolicy, QSlider
+from PySide6.QtWidgets import QSlider
 
 from nnviz.experiment.run import Run
 from nnviz.experiment.undo import Work
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.fields import Choice, Entry, Number
+from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import Button, column, label, row
 from nnviz.gui.views.base import View
+from nnviz.gui.views.counter import counter
 from nnviz.gui.views.legend import Key, Legend, scale_keys
-from nnviz.gui.views.names import neuron_name, parameter_name
-from nnviz.gui.views.network.weight_editor import place_of
-from nnviz.gui.views.weights import typical_limit
-from nnviz.gui.views.worksheet.page import PageView
+from nnviz.gui.views.options import open_work
+from nnviz.gui.views.scales import typical_limit
+from nnviz.gui.views.worksheet.page import PageView, close_up
 from nnviz.gui.views.worksheet.patch_diagram import PatchDiagram
 from nnviz.gui.views.worksheet.perceptron import WorkedPerceptron
 from nnviz.gui.views.worksheet.step_diagram import StepDiagram
@@ -24,9 +24,8 @@ from nnviz.gui.views.worksheet.tangent import Tangent
 from nnviz.insight.perceptron import is_perceptron, next_row
 from nnviz.insight.worksheet.equations import Equations
 from nnviz.insight.worksheet.notation import DIGITS
-from nnviz.insight.worksheet.pages import Page, neuron_page, step_page, weight_page
+from nnviz.insight.worksheet.pages import step_page
 from nnviz.insight.worksheet.update import StepKind, Worksheet, WorksheetStep, steps_of
-from nnviz.problems import InputError
 
 FEWEST_DIGITS, MOST_DIGITS = 2, 12
 STEP_MILLISECONDS = 2500
@@ -53,7 +52,7 @@ class WorksheetView(View):
         super().__init__(session)
         self.setObjectName("worksheet")
         self.chosen_row = self.option("row", -1, _row_subject)  # Below 0: see `row`.
-        self.chosen_step = self.option("step", 0, lambda work: work.origin)
+        self.chosen_step = self.option("step", 0, about=open_work)
         self.chosen_digits = self.option("digits", DIGITS)
         self.sheet, self._shown_step = Worksheet(session.run, 0), self.position
         self._drawn: object = None
@@ -103,12 +102,9 @@ class WorksheetView(View):
 
     def _add_tools(self) -> None:
         look = self.look
-        self.row_field = Number(whole=True, least=1)
-        self.row_field.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        tip = "The row of the data that the update learns from."
+        self.row_field = counter(self, "Row", tip, self._choose_row)
         self.row_field.setObjectName("worksheet_row")
-        self.row_field.setAccessibleName("Row")
-        self.row_field.setToolTip("The row of the data that the update learns from.")
-        self.row_field.entered.connect(self._choose_row)
         self.track = QSlider(Qt.Orientation.Horizontal)
         self.track.setPageStep(1)
         self.track.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -187,13 +183,8 @@ class WorksheetView(View):
         self.perceptron.refresh()
         self.refresh()
 
-    @Slot(object)
-    def _choose_row(self, entry: Entry) -> None:
-        try:
-            self.chosen_row.set(min(max(entry(), 1), len(self.session.run.setup.data.x)) - 1)
-        except InputError as error:
-            self.session.problem.emit(str(error))
-        self.row_field.show_value(self.row + 1)
+    def _choose_row(self, row: int) -> None:
+        self.chosen_row.set(min(row, len(self.session.run.setup.data.x) - 1))
         self.setFocus()
 
     def _apply(self) -> None:
@@ -245,26 +236,26 @@ class WorksheetView(View):
 
     def draw(self, run: Run) -> None:
         speed, chosen = run.about.speed, self.session.selection
-        is_blur = self.session.playing and (speed == "max" or speed > READABLE_SPEED)
-        wanted = None if is_blur else self.sheet_for(run), self.position, chosen, self.digits
+        is_too_fast = self.session.playing and (speed == "max" or speed > READABLE_SPEED)
+        wanted = None if is_too_fast else self.sheet_for(run), self.position, chosen, self.digits
         if wanted == self._drawn:
             return
         self._drawn, step = wanted, self.steps[self.position]
         maths = Equations(self.sheet_for(run), self.position, self.look.thresholds, self.digits)
-        self.diagram.maths, self.diagram.step = None if is_blur else maths, step
+        self.diagram.maths, self.diagram.step = None if is_too_fast else maths, step
         self.diagram.update()
-        has_patches = not is_blur and self.patches.show_step(maths, step, chosen)
+        has_patches = not is_too_fast and self.patches.show_step(maths, step, chosen)
         if self._has_diagram:
             self._swap_diagrams(has_patches)
-        page = self._page(maths)
-        if is_blur:
+        page = step_page(maths, step) if chosen is None else close_up(maths, chosen)
+        if is_too_fast:
             page = page._replace(text="Pause the training to see the numbers.", parts=0)
         self.heading.setText(page.title)
         self.text.setText(page.text)
         self.text.setVisible(bool(page.text))
         self.page.show_page(page)
         self.back.setVisible(chosen is not None)
-        has_curve = chosen is not None and chosen.source is None and not is_blur
+        has_curve = chosen is not None and chosen.source is None and not is_too_fast
         has_curve = has_curve and self._has_diagram
         if chosen and has_curve:
             self.tangent.show_neuron(maths, chosen.layer, chosen.neuron)
@@ -275,7 +266,7 @@ class WorksheetView(View):
             self.track.setMaximum(len(self.steps) - 1)
             self.track.setValue(self.position)
         self.count.setText(f"{self.position + 1} of {len(self.steps)}")
-        self.legend.show_keys(*([] if is_blur else self._keys(maths)))
+        self.legend.show_keys(*([] if is_too_fast else self._keys(maths)))
 
     def _swap_diagrams(self, has_patches: bool) -> None:
         """The arrow keys work while the diagram that is in sight has the focus."""
@@ -288,20 +279,6 @@ class WorksheetView(View):
         if had_focus:
             shown.setFocus()
         hidden.hide()
-
-    def _page(self, maths: Equations) -> Page:
-        run, chosen = maths.sheet.run, self.session.selection
-        if chosen is None:
-            return step_page(maths, self.steps[self.position])
-        k, j, i = chosen.layer, chosen.neuron, chosen.source
-        if i is None:
-            if run.model.is_recurrent(k):
-                name = parameter_name(run.setup, run.model, place_of(run, chosen), maths.thresholds)
-            else:
-                name = neuron_name(run.setup, k + 1, j)
-            return neuron_page(maths, name[0].upper() + name[1:], k, j)
-        name = parameter_name(run.setup, run.model, place_of(run, chosen))
-        return weight_page(maths, name, k, j, i)
 
     def _keys(self, maths: Equations) -> list[Key]:
         sheet = maths.sheet
