@@ -33,7 +33,7 @@ def write(path: Path, content: Callable[[], str | bytes], run: Run, *inputs: Pat
 
 
 def _onnx(run: Run) -> bytes:
-    from nnviz.export.graph import onnx_model  # Here, since ONNX is slow to load.
+    from nnviz.export.onnx_graph import onnx_model  # Here, since ONNX is slow to load.
 
     return onnx_model(run)
 

@@ -27,7 +27,7 @@ STYLE = """
 """
 
 
-class Figure(NamedTuple):
+class NetworkFigure(NamedTuple):
     """The network's diagram. Level 0 is the inputs."""
 
     titles: list[str]  # For each level.
@@ -36,7 +36,7 @@ class Figure(NamedTuple):
 
 class Printout(NamedTuple):
     name: str  # At the foot of each page.
-    blocks: list[str | Figure]  # No block is parted by the end of a page.
+    blocks: list[str | NetworkFigure]  # No block is parted by the end of a page.
 
 
 class Question(NamedTuple):
@@ -74,7 +74,7 @@ class Exercise:
             "Use the given numbers just as they are printed. Keep all your calculator's digits as "
             "you work, and write each answer to four significant digits.</p>"
         )
-        blocks: list[str | Figure] = [_heading(title, name) + task, _figure(sheet.setup)]
+        blocks: list[str | NetworkFigure] = [_heading(title, name) + task, _figure(sheet.setup)]
         blocks += self._givens()
         for number, question in enumerate(self.questions, 1):
             formulas = (SPACE * 10 + " ").join(map(_unbroken, question.page.formulas))
@@ -95,7 +95,7 @@ class Exercise:
             f"<p class='quiet'>The answers are in bold, to {DIGITS} significant digits. "
             "Only what is written is rounded.</p>"
         )
-        blocks: list[str | Figure] = [_heading(title, name) + note, *self._givens()]
+        blocks: list[str | NetworkFigure] = [_heading(title, name) + note, *self._givens()]
         for number, question in enumerate(self.questions, 1):
             lines = [_worked(e, e is part[-1]) for part in question.parts for e in part]
             if question.step.kind is StepKind.NEW_ERROR:
@@ -142,14 +142,14 @@ class Exercise:
             yield f"<p><b>{about_layer(maths, k)}</b></p>" + _grid(cells, _columns(len(sources), 7))
 
 
-def _figure(setup: Setup) -> Figure:
+def _figure(setup: Setup) -> NetworkFigure:
     titles = [f"layer {k}: {layer.activation}" for k, layer in enumerate(setup.layers, 1)]
     letters = "x", *("a" for _ in setup.layers[1:]), "y"
     labels = [
         [rich(f"{letter}_{{{j + 1}}}") for j in range(size)]
         for letter, size in zip(letters, setup.sizes, strict=True)
     ]
-    return Figure(["inputs", *(title.replace("_", " ") for title in titles)], labels)
+    return NetworkFigure(["inputs", *(title.replace("_", " ") for title in titles)], labels)
 
 
 def _heading(title: str, name: str) -> str:

@@ -18,3 +18,8 @@ def sample_of(setup: Setup, work: int) -> Examples:
     fewest = 64 if setup.net.has_patches else 16  # A few pictures of each class, however costly.
     rows = sampled(setup.data.train_rows, max(work // setup.cost, fewest))
     return setup.examples._replace(train_rows=rows, validation_rows=rows[:0], test_rows=rows[:0])
+
+
+def spread_over(count: int, most: int) -> list[int]:
+    """Some of the layers, evenly spaced from the first to the last."""
+    return [round(k) for k in np.linspace(0, count - 1, min(count, most))]

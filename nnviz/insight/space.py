@@ -20,7 +20,7 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.insight.borders import Scores, tipping_output, tipping_sum
 from nnviz.insight.plane import Plane, is_drawable
-from nnviz.insight.projection import plane_for
+from nnviz.insight.principal_components import plane_for
 from nnviz.insight.samples import sampled
 
 MOST_ROWS = 900
@@ -79,7 +79,7 @@ class Spots(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sight:
+class Projection:
     """One stage, on a flat screen."""
 
     spots: Spots
@@ -146,15 +146,15 @@ class Space:
         directions = plane_for(centred, np.empty((x.shape[1], 0)), None, centred[:, :2])
         return np.asarray(centred @ directions)
 
-    def looking(
+    def projecting(
         self,
         run: Run,
         stages: Sequence[int],
-        before: Mapping[int, Sight],
+        before: Mapping[int, Projection],
         faces_answer: bool = True,
         tried: Array | None = None,
-    ) -> Iterator[dict[int, Sight] | None]:
-        """A job whose last answer is a sight of each stage. They follow on from those `before`."""
+    ) -> Iterator[dict[int, Projection] | None]:
+        """A job that ends with a projection of each stage. They follow on from those `before`."""
         # Where the border is straight, tracing it would only find the same line.
         is_straight = len(stages) == 1 and self._scores(run, stages[0]) is not None
         border, joins = self._border(run, is_needed=not is_straight)
@@ -169,22 +169,22 @@ class Space:
                 parts.append(_tamed(signal))
             yield None
         yield {
-            stage: self._sight(
+            stage: self._projection(
                 run, stage, x, np.vstack(parts), joins, before.get(stage), faces_answer
             )
             for stage, parts in values.items()
         }
 
-    def _sight(
+    def _projection(
         self,
         run: Run,
         stage: int,
         x: Array,
         values: Array,
         joins: Mask,
-        before: Sight | None,
+        before: Projection | None,
         faces_answer: bool,
-    ) -> Sight:
+    ) -> Projection:
         count, scores = len(self.rows), self._scores(run, stage)
         ends = np.cumsum([count, len(self.grid), len(joins)])
         if stage == 0 and (self.plane or x.shape[1] < 3):
@@ -193,7 +193,7 @@ class Space:
         if width < 3:
             spots = values if width == 2 else np.column_stack([values, self._heights(x)])
             flat = scores and scores.on_plane(np.zeros(width), np.eye(width, 2))
-            return Sight(Spots(*np.split(spots, ends)), joins, width, scores=flat)
+            return Projection(Spots(*np.split(spots, ends)), joins, width, scores=flat)
         middle = values[:count].mean(axis=0)
         centred = values[:count] - middle
         needed = self._read_directions(run, stage) if faces_answer else np.empty((width, 0))
@@ -203,7 +203,7 @@ class Space:
         share = float(count * spots[:count].var(axis=0).sum() / total) if total else 1.0
         flat = scores and scores.on_plane(middle - directions @ (middle @ directions), directions)
         parts = Spots(*np.split(spots, ends))
-        return Sight(parts, joins, width, directions, share, needed.shape[1], flat)
+        return Projection(parts, joins, width, directions, share, needed.shape[1], flat)
 
     def _heights(self, x: Array) -> Array:
         """One number gives no height, so the second input does, or else the row's own number."""

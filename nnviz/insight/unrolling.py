@@ -40,7 +40,7 @@ def row_of(setup: Setup, inputs: Array) -> int | None:
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class RowReading:
     """What a network makes of one row. Level 0 is the inputs, and level k + 1 is layer k."""
 
     run: Run
@@ -59,7 +59,7 @@ class Reading:
 
 
 @np.errstate(all="ignore")
-def read(run: Run, inputs: Array, row: int | None, with_gradient: bool = False) -> Reading:
+def read(run: Run, inputs: Array, row: int | None, with_gradient: bool = False) -> RowReading:
     """Only one of the task's rows has a right answer, and so a gradient. Any other's is 0."""
     setup, model = run.setup, run.model
     x = setup.data.encode(inputs[None])
@@ -75,17 +75,19 @@ def read(run: Run, inputs: Array, row: int | None, with_gradient: bool = False) 
     levels = [a.reshape(-1, shape[-1]) for a, shape in outputs]
     for k in held:  # The last of them hands on only its last step, but has a state at each.
         levels[k + 1] = held[k]["state"]
-    return Reading(run, inputs, row, levels, held, setup.data.decode(inputs[None], trace.a[-1])[0])
+    return RowReading(
+        run, inputs, row, levels, held, setup.data.decode(inputs[None], trace.a[-1])[0]
+    )
 
 
-class Passage(NamedTuple):
+class PassageStates(NamedTuple):
     """A stretch of text, and what a recurrent layer holds just after each character."""
 
     text: str
     held: dict[str, Array]  # Each is characters × neurons.
 
 
-def passage(run: Run, inputs: Array, row: int | None, k: int) -> Passage:
+def passage(run: Run, inputs: Array, row: int | None, k: int) -> PassageStates:
     """A row's window, and the text that follows it.
 
     The network never reads more than a window. So for each later character, it reads the window
@@ -100,7 +102,7 @@ def passage(run: Run, inputs: Array, row: int | None, k: int) -> Passage:
         x = setup.data.x[row : row + _affordable(setup, PASSAGE_ROWS)]
         text = task.text[row : row + task.window + len(x) - 1]
     held = model.steps(k, model.trace(x))
-    return Passage(text, {name: np.vstack([a[0], a[1:, -1]]) for name, a in held.items()})
+    return PassageStates(text, {name: np.vstack([a[0], a[1:, -1]]) for name, a in held.items()})
 
 
 def gradient_lengths(run: Run) -> Array:

@@ -10,7 +10,7 @@ import pytest
 from making import regression, sequence, typed
 
 from nnviz.export import csv_files
-from nnviz.export.graph import onnx_model
+from nnviz.export.onnx_graph import onnx_model
 from nnviz.export.script import script
 
 RNN, LSTM = {"kind": "rnn", "neurons": 3}, {"kind": "lstm", "neurons": 2}

@@ -90,14 +90,14 @@ def test_the_landscape_follows_the_chosen_weights_a_rewind_and_another_network(u
     train(ui, "ring", 300)
     view = sharp(ui)
     ui.choose(view.over, "Two weights")
-    ui.choose(view.pickers[0], "layer 2: bias of class 1")
+    ui.choose(view.pickers.across, "layer 2: bias of class 1")
     ui.session.select(Selection(0, 2, 1))
     ui.session.seek(100)
     ui.settle()
     assert sharp(ui).landscape.run.epoch == 100
     weights = [ui.run.model.weights(0)[2, 1], ui.run.model.biases(1)[0]]
     assert list(view.now.data[["x", "y"]][0]) == pytest.approx(weights)
-    ui.choose(view.pickers[1], view.pickers[0].currentText())
+    ui.choose(view.pickers.up, view.pickers.across.currentText())
     assert len(set(view.places)) == 2
     ui.open("and")
     assert view.landscape is None or view.landscape.run is ui.run

@@ -189,7 +189,7 @@ def test_the_worksheet_gives_the_weights_before_it_asks_for_what_they_make(ui):
     view = ui.window.stage.worksheet
     for position, weights in (0, [-1, 0.4, 0.5, 1.2]), (2, [-0.4, 0.6]), (6, [-0.4, 0.6]):
         view.go_to(position)
-        assert sorted(ui.run.state.parameters[view.diagram.lit_lines(ui.run).places]) == weights
+        assert sorted(ui.run.state.parameters[view.diagram.active_lines(ui.run).places]) == weights
 
 
 def test_notes_are_written_from_the_keyboard(ui):

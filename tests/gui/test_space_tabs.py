@@ -77,7 +77,7 @@ def test_they_follow_a_change_of_shape_and_a_run_that_blows_up(ui, name, title):
     for epoch in 2, 7, 12:
         ui.session.seek(epoch)
         ui.settle()
-        shown = view.sights.current[2].width if title == "Space" else len(view.pieces.parts)
+        shown = view.projector.current[2].width if title == "Space" else len(view.pieces.parts)
         assert shown == ui.run.setup.sizes[1]
     assert ui.run.setup.sizes[1] == 3
     ui.session.edit(

@@ -233,7 +233,7 @@ def test_thresholds_are_shown_and_typed_with_the_other_sign(book):
 
     landscape = book.view("Landscape")
     book.choose(landscape.over, "Two weights")
-    book.choose(landscape.pickers[0], "layer 1: threshold of 1")
+    book.choose(landscape.pickers.across, "layer 1: threshold of 1")
     book.wait_until(lambda: landscape.landscape is not None)
     at = landscape.describe(QPointF(-2, 0.25)).split(" at ")[1].split(",")[0]
     assert float(at) == pytest.approx(2, abs=0.5)

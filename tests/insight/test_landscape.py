@@ -8,8 +8,9 @@ from nnviz.experiment import edits, files
 from nnviz.experiment.answers import Answers
 from nnviz.experiment.trainer import trained
 from nnviz.insight import landscape as module
-from nnviz.insight.flow import gradient_sizes, sums_of
+from nnviz.insight.gradient_sizes import gradient_sizes
 from nnviz.insight.landscape import started_from, survey
+from nnviz.insight.sums import sums_of
 
 
 def maps(run, *arguments, **options):

@@ -15,13 +15,13 @@ from nnviz.insight.borders import Scores, tipping_output, tipping_sum
 from nnviz.insight.landscape import survey
 from nnviz.insight.perceptron import after_learning, next_row
 from nnviz.insight.pieces import pieces_of
-from nnviz.insight.projection import plane_for
+from nnviz.insight.principal_components import plane_for
 from nnviz.insight.space import Space, code_stage, decoded, stage_count, telling_stage
 
 
 def sights_of(run, before=None, **how):
     stages = range(stage_count(run.setup))
-    return next(filter(None, Space(run.setup).looking(run, stages, before or {}, **how)))
+    return next(filter(None, Space(run.setup).projecting(run, stages, before or {}, **how)))
 
 
 @pytest.mark.parametrize("name", ["ring", "spiral", "iris", "surface", "bars", "remember"])

@@ -13,8 +13,8 @@ from nnviz.data.tasks import TableTask, TextTask
 from nnviz.experiment import edits
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import About
+from nnviz.gui.editors.examples import GalleryButton
 from nnviz.gui.editors.form import Form
-from nnviz.gui.editors.gallery import GalleryButton
 from nnviz.gui.editors.typed_data import SequenceBox, TextBox
 from nnviz.gui.files.file_commands import FileCommands
 from nnviz.gui.state.session import Session

@@ -11,7 +11,7 @@ from nnviz.data.texts import TextTask
 from nnviz.experiment import edits, files
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.gui.editors.gallery import example
+from nnviz.gui.editors.examples import example
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.widgets import ENTER
 

@@ -19,7 +19,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication
 
-from nnviz.export.homework_pages import STYLE, Figure, Printout
+from nnviz.export.homework_pages import STYLE, NetworkFigure, Printout
 from nnviz.problems import InputError
 
 DOTS_AN_INCH = 96  # Every length here is in these dots, as in HTML.
@@ -35,7 +35,7 @@ def start_without_window() -> None:
         raise InputError("This computer has no fonts to print with. Install one, such as DejaVu.")
 
 
-class Text:
+class PrintedText:
     def __init__(self, html: str, width: float) -> None:
         font = QFont(FAMILIES)
         font.setPixelSize(14)
@@ -58,8 +58,8 @@ class Text:
         painter.translate(-corner)
 
 
-class Drawing:
-    def __init__(self, figure: Figure, width: float) -> None:
+class PrintedFigure:
+    def __init__(self, figure: NetworkFigure, width: float) -> None:
         self.figure, self.width = figure, width
         widest = max(map(len, figure.labels))
         self.pitch = min(max(150 / widest, 2 * RADIUS + 3), 60)
@@ -101,7 +101,10 @@ def pdf(printout: Printout) -> bytes:
     writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
     writer.setPageMargins(QMarginsF(17, 15, 17, 12), QPageLayout.Unit.Millimeter)
     width, height = writer.width(), writer.height()
-    blocks = [Text(b, width) if isinstance(b, str) else Drawing(b, width) for b in printout.blocks]
+    blocks = [
+        PrintedText(b, width) if isinstance(b, str) else PrintedFigure(b, width)
+        for b in printout.blocks
+    ]
     pages = _pages(blocks, height - FOOT)
     with QPainter(writer) as painter:
         for number, page in enumerate(pages, 1):
@@ -114,9 +117,11 @@ def pdf(printout: Printout) -> bytes:
     return bytes(buffer.data().data())
 
 
-def _pages(blocks: list[Text | Drawing], height: float) -> list[list[tuple[float, Text | Drawing]]]:
+def _pages(
+    blocks: list[PrintedText | PrintedFigure], height: float
+) -> list[list[tuple[float, PrintedText | PrintedFigure]]]:
     """Each page's blocks, with their tops."""
-    pages: list[list[tuple[float, Text | Drawing]]] = [[]]
+    pages: list[list[tuple[float, PrintedText | PrintedFigure]]] = [[]]
     top = 0.0
     for block in blocks:
         if top + block.height > height:
@@ -128,5 +133,5 @@ def _pages(blocks: list[Text | Drawing], height: float) -> list[list[tuple[float
 
 
 def _centred(painter: QPainter, html: str, centre: QPointF, width: float) -> None:
-    text = Text(f"<div align='center'>{html}</div>", width)
+    text = PrintedText(f"<div align='center'>{html}</div>", width)
     text.paint(painter, centre - QPointF(width / 2, text.height / 2))

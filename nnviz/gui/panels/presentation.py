@@ -13,7 +13,7 @@ from nnviz.gui.toolkit.widgets import STRETCH, Button, Card, column, row, unmark
 from nnviz.gui.views.base import View
 
 
-class Frame(Card):
+class ViewCard(Card):
     """Holds one view, under a title that is also the menu of the others."""
 
     def __init__(self, session: Session, close: Callable[[], object]) -> None:
@@ -48,7 +48,7 @@ class Presentation(QWidget):
         super().__init__()
         self.session, self.panels = session, panels
         self.views: list[View] = []
-        self.frames = [Frame(session, partial(self._put, place, None)) for place in range(2)]
+        self.frames = [ViewCard(session, partial(self._put, place, None)) for place in range(2)]
         for place, frame in enumerate(self.frames):
             for menu, at in (frame.title.menu(), place), (frame.add.menu(), 1):
                 menu.aboutToShow.connect(partial(self._fill_menu, menu, at))

@@ -13,8 +13,8 @@ from nnviz.gui.views.base import View
 from nnviz.gui.views.compare.view import CompareView
 from nnviz.gui.views.data_grid import DataGrid
 from nnviz.gui.views.error import ErrorPlot
-from nnviz.gui.views.gradients import GradientPlot, SumsView
-from nnviz.gui.views.landscape import LandscapePlot
+from nnviz.gui.views.gradients import GradientPlot
+from nnviz.gui.views.landscape.view import LandscapePlot
 from nnviz.gui.views.matrix import WeightMatrix
 from nnviz.gui.views.memory.by_step import GradientByStep
 from nnviz.gui.views.memory.states import StatesView
@@ -34,6 +34,7 @@ from nnviz.gui.views.pictures.pad import Pad
 from nnviz.gui.views.pieces import PiecesPlot
 from nnviz.gui.views.rate import RatePlot
 from nnviz.gui.views.space.view import SpacePlot
+from nnviz.gui.views.sums import SumsView
 from nnviz.gui.views.text.view import WritingView
 from nnviz.gui.views.weights import WeightSpread, WeightTraces
 from nnviz.gui.views.worksheet.view import WorksheetView

@@ -15,10 +15,11 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, figure, ladder
 from nnviz.gui.toolkit.widgets import Button, row
+from nnviz.gui.views.class_regions import ClassRegions
 from nnviz.gui.views.legend import Key, Legend
-from nnviz.gui.views.moving import ClassRegions, RowDots
 from nnviz.gui.views.names import row_text
 from nnviz.gui.views.plot import Plot
+from nnviz.gui.views.row_dots import RowDots
 from nnviz.gui.views.scales import steady_bounds, undistorted
 from nnviz.insight.borders import Scores
 from nnviz.insight.perceptron import after_learning, is_perceptron, next_row

@@ -66,7 +66,7 @@ class PiecesPlot(Plot):
         self.dots(theme.faint, size=6).setData(task.inputs[rows, 0], self.targets)
         self.waiting = self.curve(theme.faint, 1)
         self.signed = self.curve(theme.negative, 1), self.curve(theme.positive, 1)
-        self.lit = self.curve(theme.negative, 2.5), self.curve(theme.positive, 2.5)
+        self.thick = self.curve(theme.negative, 2.5), self.curve(theme.positive, 2.5)
         self.whole = self.curve(theme.accent, 1, dashed=True)
         self.total = self.curve(theme.accent, 3)
         self.caption.setMinimumWidth(self.look.px(150))
@@ -83,13 +83,13 @@ class PiecesPlot(Plot):
         )
         self.set_range("y", *self.bounds[0])
 
-        lit, is_in = self._lit_neurons(run), np.arange(len(self.drawn)) < count
+        thick, is_in = self._thick_neurons(run), np.arange(len(self.drawn)) < count
         self._set_lines(self.waiting, parts[self.drawn[~is_in]])
         for is_positive in False, True:
             has_sign = (pieces.weights >= 0) == is_positive
             thin = self.drawn[is_in & has_sign[self.drawn]]
             self._set_lines(self.signed[is_positive], parts[thin])
-            self._set_lines(self.lit[is_positive], parts[lit[has_sign[lit]]])
+            self._set_lines(self.thick[is_positive], parts[thick[has_sign[thick]]])
         self.total.setData(self.inputs, total)
         activation = run.setup.layers[-1].activation
         is_fit = count == self.neurons and activation == "linear"
@@ -110,7 +110,7 @@ class PiecesPlot(Plot):
         last = Key("rows", theme.faint, "o") if is_all else Key(f"the largest {MOST_DRAWN}")
         self.legend.show_keys(*keys, last)
 
-    def _lit_neurons(self, run: Run) -> Integers:
+    def _thick_neurons(self, run: Run) -> Integers:
         """The one that was added last, or with all in the sum, the one that is selected."""
         chosen, count = self.session.selection, self.count
         if count < self.neurons:

@@ -18,11 +18,17 @@ class Sweep(QWidget):
     moved = Signal(float)
 
     def __init__(
-        self, look: Look, name: str, tip: str, fineness: int, pace: int, goal: Callable[[], int]
+        self,
+        look: Look,
+        name: str,
+        tip: str,
+        fineness: int,
+        unit_time: int,
+        goal: Callable[[], int],
     ) -> None:
-        """The button goes as far as `goal()`, and takes `pace` milliseconds for each unit."""
+        """The button goes as far as `goal()`, and takes `unit_time` milliseconds for each unit."""
         super().__init__()
-        self.fineness, self.pace, self.goal = fineness, pace, goal
+        self.fineness, self.unit_time, self.goal = fineness, unit_time, goal
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName(name)
         self.slider.setToolTip(tip)
@@ -51,7 +57,7 @@ class Sweep(QWidget):
             return
         self.motion.setStartValue(0)
         self.motion.setEndValue(self.goal() * self.fineness)
-        self.motion.setDuration(min(self.goal() * self.pace, LONGEST))
+        self.motion.setDuration(min(self.goal() * self.unit_time, LONGEST))
         self.moved.emit(0.0)
         self.motion.start()
 

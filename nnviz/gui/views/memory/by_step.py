@@ -12,7 +12,7 @@ from nnviz.gui.views.gradients import MOST_LINES
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.memory.follower import Follower
 from nnviz.gui.views.plot import Plot
-from nnviz.insight.flow import spread_over
+from nnviz.insight.samples import spread_over
 from nnviz.insight.unrolling import gradient_lengths, recurrent_layers
 
 LOWEST, HIGHEST = -3, 1  # Powers of ten that always show, so that a level line looks level.

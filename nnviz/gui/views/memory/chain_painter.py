@@ -17,16 +17,16 @@ from nnviz.gui.views.memory.row_view import input_label
 from nnviz.gui.views.names import actual_text, answer_text, level_names
 from nnviz.gui.views.network.painter import image_of, layer_title
 from nnviz.gui.views.scales import end_of_scale, finite, typical_limit
-from nnviz.insight.unrolling import Reading
+from nnviz.insight.unrolling import RowReading
 
 MOST_DISCS = 32  # A layer of more neurons is drawn as small squares.
 MOST_CELLS = 400  # Along a side of a table of weights. More would not be seen.
-Lit = tuple[int, str] | None  # A layer and a letter: the weights that the mouse is on.
+Hovered = tuple[int, str] | None  # A layer and a letter: the weights that the mouse is on.
 
 
 @dataclass(frozen=True, eq=False)
 class ChainPainter:
-    reading: Reading
+    reading: RowReading
     chain: Chain
     look: Look
 
@@ -46,7 +46,7 @@ class ChainPainter:
         return [np.column_stack([sign * biases, weights]) for weights, biases in each]
 
     def paint(
-        self, painter: QPainter, lit: Lit, chosen: Selection | None, step: int | None
+        self, painter: QPainter, hovered: Hovered, chosen: Selection | None, step: int | None
     ) -> None:
         """`step` is the one that a folded network is at."""
         chain, colours = self.chain, {}
@@ -55,13 +55,13 @@ class ChainPainter:
             down, across = 1 + np.array(numbers.shape) // MOST_CELLS
             numbers = numbers[::down, ::across]
             colours[block[:2]] = self.look.theme.signed(finite(numbers) / self.weight_limit)
-            self._block(painter, block, colours[block[:2]], block[:2] == lit)
+            self._block(painter, block, colours[block[:2]], block[:2] == hovered)
         self._titles(painter)
         for arrow in chain.arrows:
             painter.setOpacity(self._opacity(arrow.k + 1, 0, step))
-            self._arrow(painter, arrow, arrow[:2] == lit)
+            self._arrow(painter, arrow, arrow[:2] == hovered)
             paint_cells(painter, self.look, arrow.chip, colours[arrow[:2]])
-            if arrow[:2] == lit:
+            if arrow[:2] == hovered:
                 self._ring(painter, arrow.chip)
         for node in chain.nodes:
             painter.setOpacity(self._opacity(node.level, node.step, step))
@@ -95,14 +95,16 @@ class ChainPainter:
                 return QRectF(left, box.top() + chosen.neuron % rows * height, width, height)
         return None
 
-    def _block(self, painter: QPainter, block: Block, colours: np.ndarray, is_lit: bool) -> None:
+    def _block(
+        self, painter: QPainter, block: Block, colours: np.ndarray, is_hovered: bool
+    ) -> None:
         look, box = self.look, block.box
         paint_cells(painter, look, box, colours)
         if self.reading.run.setup.layers[block.k].kind == "lstm":
             for gate in 1, 2, 3:
                 y = round(box.top() + gate * box.height() / 4) + 0.5
                 painter.drawLine(QPointF(box.left(), y), QPointF(box.right(), y))
-        if is_lit:
+        if is_hovered:
             self._ring(painter, box)
         if self.chain.rise >= look.px(28):
             line = self.chain.label_px(14)
@@ -133,9 +135,9 @@ class ChainPainter:
         below = QRectF(0, chain.area.bottom(), chain.area.left() - GAP, chain.label_px(18))
         self._write(painter, below, "step", muted, RIGHT)
 
-    def _arrow(self, painter: QPainter, arrow: Arrow, is_lit: bool) -> None:
+    def _arrow(self, painter: QPainter, arrow: Arrow, is_hovered: bool) -> None:
         look, (*_, before, tip) = self.look, arrow.points
-        colour = look.theme.accent if is_lit else look.theme.muted
+        colour = look.theme.accent if is_hovered else look.theme.muted
         along = (tip - before) / max((tip - before).manhattanLength(), 1e-9)  # It never slants.
         along *= min(6 * self.chain.zoom, self.chain.rise / 4)
         path = QPainterPath(arrow.points[0])

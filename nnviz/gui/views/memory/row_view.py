@@ -15,7 +15,7 @@ from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.counter import counter
 from nnviz.gui.views.memory.follower import Follower
 from nnviz.gui.views.options import Option, open_work
-from nnviz.insight.unrolling import Reading, read, row_of
+from nnviz.insight.unrolling import RowReading, read, row_of
 
 STATES = "states"  # The id of the view under which the row is kept.
 MOST_CHANNELS_TOLD = 8
@@ -31,8 +31,8 @@ class RowView(Drawing):
         self.row_field = counter(self, "Row", "The row that the network reads.", self._choose_row)
         self.row_field.setObjectName("steps_row")
         self.row_field.lineEdit().setPlaceholderText("tried")
-        self.follower = Follower[Reading](self, 30)
-        self.reading: Reading | None = None
+        self.follower = Follower[RowReading](self, 30)
+        self.reading: RowReading | None = None
         self._probe, self._row_shown = session.probe, self.chosen_row.value
         session.views_changed.connect(self._follow_row)
 
@@ -60,10 +60,10 @@ class RowView(Drawing):
             self.show_reading(reading)
             self.update()
 
-    def question(self) -> Callable[[Run], Reading]:
+    def question(self) -> Callable[[Run], RowReading]:
         return partial(read, inputs=self.inputs, row=self.row)
 
-    def show_reading(self, reading: Reading) -> None:
+    def show_reading(self, reading: RowReading) -> None:
         """Called before a new reading is painted."""
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -80,7 +80,7 @@ class RowView(Drawing):
             self.rearrange()
 
 
-def input_label(reading: Reading, step: int) -> str:
+def input_label(reading: RowReading, step: int) -> str:
     """One step's symbol or number. Several numbers have no label."""
     if symbol := reading.symbol(step):
         return symbol
@@ -90,7 +90,7 @@ def input_label(reading: Reading, step: int) -> str:
     return brief(value) if value.is_integer() and abs(value) < 1e4 else cell(value)
 
 
-def input_text(reading: Reading, step: int) -> str:
+def input_text(reading: RowReading, step: int) -> str:
     """One step's input, for a hover."""
     if symbol := reading.symbol(step):
         return f"Input: {symbol}"
@@ -102,6 +102,6 @@ def input_text(reading: Reading, step: int) -> str:
     return f"Input: {given}" if given == seen else f"Input: {given}\nThe network gets {seen}"
 
 
-def given_at(reading: Reading, step: int) -> Array:
+def given_at(reading: RowReading, step: int) -> Array:
     """One step's channels, in the user's units."""
     return np.asarray(reading.inputs.reshape(len(reading.levels[0]), -1)[step], float)

@@ -20,9 +20,9 @@ from nnviz.gui.views.legend import Key
 from nnviz.gui.views.memory.coloured_text import ColouredText
 from nnviz.gui.views.memory.follower import Follower
 from nnviz.gui.views.memory.row_view import STATES, RowView, input_text
-from nnviz.gui.views.memory.states_painter import LANES, Scale, StatesPainter
+from nnviz.gui.views.memory.states_painter import LANES, ColourScale, StatesPainter
 from nnviz.gui.views.options import open_work
-from nnviz.insight.unrolling import Passage, Reading, passage, read, recurrent_layers
+from nnviz.insight.unrolling import PassageStates, RowReading, passage, read, recurrent_layers
 
 
 class StatesView(RowView):
@@ -61,9 +61,9 @@ class StatesView(RowView):
         foot = row(self.legend, self.text_button)
         foot.setStretch(0, 1)
         self.setLayout(column(self.controls, STRETCH, foot))
-        self.passages = Follower[Passage](self, 150)
+        self.passages = Follower[PassageStates](self, 150)
         self.coloured: ColouredText | None = None
-        self._passage = Passage("", {})
+        self._passage = PassageStates("", {})
         self.hovered_step: int | None = None
 
     def suits(self, setup: Setup) -> bool:
@@ -109,16 +109,16 @@ class StatesView(RowView):
         if self.coloured is None or found is not self._passage:
             self._passage, values = found, found.held[self.name][:, self.neuron]
             self.coloured = self.coloured or ColouredText(found.text, self.area, self.look)
-            self.scale = Scale.of(self.name, values, self.look.theme)
+            self.scale = ColourScale.of(self.name, values, self.look.theme)
             self.legend.show_keys(*self.scale.keys())
             self.update()
 
-    def question(self) -> Callable[[Run], Reading]:
+    def question(self) -> Callable[[Run], RowReading]:
         return partial(
             read, inputs=self.inputs, row=self.row, with_gradient=self.name == "gradient"
         )
 
-    def show_reading(self, reading: Reading) -> None:
+    def show_reading(self, reading: RowReading) -> None:
         self.picture = StatesPainter(reading, self.k, self.name, self.neuron, self.area, self.look)
         if self.name == "gradient" and reading.row is None:
             self.legend.show_keys(Key("This input has no right answer, so it has no gradient."))

@@ -18,7 +18,7 @@ from nnviz.gui.views.cells import paint_cells
 from nnviz.gui.views.legend import Key, scale_keys
 from nnviz.gui.views.memory.row_view import input_label
 from nnviz.gui.views.scales import end_of_scale, finite
-from nnviz.insight.unrolling import Reading
+from nnviz.insight.unrolling import RowReading
 
 # In the order in which a step works them out.
 LANES = {
@@ -27,7 +27,7 @@ LANES = {
 }
 
 
-class Scale(NamedTuple):
+class ColourScale(NamedTuple):
     """A gate runs from shut to open, in one colour. Anything else has a sign."""
 
     name: str
@@ -35,11 +35,11 @@ class Scale(NamedTuple):
     theme: Theme
 
     @staticmethod
-    def of(name: str, values: Array, theme: Theme) -> "Scale":
+    def of(name: str, values: Array, theme: Theme) -> "ColourScale":
         if name == "gradient":
             limit = end_of_scale(values, 1e-300) if finite(values).any() else 1.0
-            return Scale(name, limit, theme.for_gradients)
-        return Scale(name, end_of_scale(values, 0.1), theme)
+            return ColourScale(name, limit, theme.for_gradients)
+        return ColourScale(name, end_of_scale(values, 0.1), theme)
 
     @property
     def is_gate(self) -> bool:
@@ -58,7 +58,7 @@ class Scale(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class StatesPainter:
-    reading: Reading
+    reading: RowReading
     k: int
     name: str  # Of what the map shows.
     neuron: int
@@ -70,8 +70,8 @@ class StatesPainter:
         return self.reading.held[self.k]
 
     @cached_property
-    def scale(self) -> Scale:
-        return Scale.of(self.name, self.held[self.name], self.look.theme)
+    def scale(self) -> ColourScale:
+        return ColourScale.of(self.name, self.held[self.name], self.look.theme)
 
     @cached_property
     def boxes(self) -> dict[str, QRectF]:
@@ -155,7 +155,7 @@ class StatesPainter:
     def _lane(self, painter: QPainter, name: str) -> None:
         """A bar for each step: up from the floor for a gate, and else from the middle."""
         look, box, values = self.look, self.boxes[name], finite(self.held[name][:, self.neuron])
-        scale = Scale.of(name, values, look.theme)
+        scale = ColourScale.of(name, values, look.theme)
         if scale.is_gate:
             floor, heights, span = box.bottom(), values * box.height(), "0 to 1"
             parts = {look.theme.accent: heights}

@@ -14,13 +14,13 @@ from nnviz.gui.toolkit.widgets import STRETCH, Button, column, label, row
 from nnviz.gui.views.cells import cell_at
 from nnviz.gui.views.legend import scale_keys
 from nnviz.gui.views.memory.chain import Arrow, Block, Chain, Node
-from nnviz.gui.views.memory.chain_painter import ChainPainter, Lit
+from nnviz.gui.views.memory.chain_painter import ChainPainter, Hovered
 from nnviz.gui.views.memory.row_view import STATES, RowView, input_text
 from nnviz.gui.views.names import neuron_name, parameter_name, shown_signs
 from nnviz.gui.views.network.drawings import drawing_for
 from nnviz.gui.views.network.weight_editor import HINT, WeightEditor, place_of
 from nnviz.gui.views.options import open_work
-from nnviz.insight.unrolling import Reading
+from nnviz.insight.unrolling import RowReading
 
 ROLES = {
     "w": "w: the weights from the inputs of layer {}",
@@ -54,7 +54,7 @@ class UnrolledView(RowView):
         self.folding.setEasingCurve(QEasingCurve.Type.InOutCubic)
         self.folding.valueChanged.connect(self._move_steps)
         self.fold = float(self.folded.value)
-        self.lit: Lit = None
+        self.hovered: Hovered = None
         self._selection = session.selection
 
     def suits(self, setup: Setup) -> bool:
@@ -87,7 +87,7 @@ class UnrolledView(RowView):
             self._selection = self.session.selection
             self.update()
 
-    def show_reading(self, reading: Reading) -> None:
+    def show_reading(self, reading: RowReading) -> None:
         self.picture = picture = ChainPainter(reading, self.chain, self.look)
         self.legend.show_keys(
             *scale_keys("weight", picture.weight_limit), *scale_keys("output", picture.output_limit)
@@ -95,7 +95,7 @@ class UnrolledView(RowView):
 
     def paint(self, painter: QPainter, run: Run) -> None:
         step = self.step if self.fold == 1 else None
-        self.picture.paint(painter, self.lit, self.session.selection, step)
+        self.picture.paint(painter, self.hovered, self.session.selection, step)
 
     # Folding
 
@@ -211,13 +211,13 @@ class UnrolledView(RowView):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         weights = self._weights_at(event.position()) if self.is_current else None
-        self._light(weights[:2] if weights else None)
+        self._hover(weights[:2] if weights else None)
         super().mouseMoveEvent(event)
 
     def leaveEvent(self, event: QEvent) -> None:
-        self._light(None)
+        self._hover(None)
 
-    def _light(self, lit: Lit) -> None:
-        if lit != self.lit:
-            self.lit = lit
+    def _hover(self, hovered: Hovered) -> None:
+        if hovered != self.hovered:
+            self.hovered = hovered
             self.update()

@@ -16,7 +16,7 @@ MOST_NAMES = 20
 MOST_WEIGHTS_SHOWN = 300_000  # In a larger layer, they are shown for one neuron at a time.
 
 
-class Column(NamedTuple):
+class MapColumn(NamedTuple):
     maps: Mosaic
     weights: Mosaic | None  # Beside each map, its kernel or its neuron's weights as a picture.
     name_width: int  # Beside each output, the room for its name.
@@ -26,11 +26,11 @@ class Column(NamedTuple):
         rect = self.maps.rect | self.weights.rect if self.weights else self.maps.rect
         return QRectF(rect).adjusted(0, 0, self.name_width, 0)
 
-    def moved(self, x: float, y: float) -> "Column":
+    def moved(self, x: float, y: float) -> "MapColumn":
         def move(mosaic: Mosaic) -> Mosaic:
             return mosaic.at(mosaic.corner[0] + round(x), mosaic.corner[1] + round(y))
 
-        return Column(move(self.maps), self.weights and move(self.weights), self.name_width)
+        return MapColumn(move(self.maps), self.weights and move(self.weights), self.name_width)
 
 
 def is_picture(setup: Setup, level: int) -> bool:
@@ -50,7 +50,7 @@ def weights_shape(setup: Setup, k: int) -> Shape | None:
     return {"conv": (layer.size, layer.size, shape[2]), "dense": shape}.get(layer.kind)
 
 
-def columns_for(setup: Setup, area: QRectF, look: Look) -> list[Column]:
+def columns_for(setup: Setup, area: QRectF, look: Look) -> list[MapColumn]:
     """With the largest tiles that fit."""
     levels, side = range(len(setup.layers) + 1), max(area.height(), 8.0)
     gap, narrowest = (
@@ -73,14 +73,14 @@ def columns_for(setup: Setup, area: QRectF, look: Look) -> list[Column]:
     return placed
 
 
-def _column(setup: Setup, level: int, side: float, room: float, look: Look) -> Column:
+def _column(setup: Setup, level: int, side: float, room: float, look: Look) -> MapColumn:
     """`side` is that of a map as large as the input. `room` is the column's greatest height."""
     height, width, count = map_shape(setup, level)
     longest = max(setup.data.shape[:2])
     if is_picture(setup, level):
         height, width, _ = setup.data.shape
         tile = _tile((height, width), min(max(1.7 * side, min(3 * side, room / 3)), room))
-        return Column(Mosaic((1, height, width), tile, tile, 1), None, 0)
+        return MapColumn(Mosaic((1, height, width), tile, tile, 1), None, 0)
 
     gap, kernel = look.px(3) if side > 20 else 1, weights_shape(setup, level - 1)
     is_flat = height * width == 1
@@ -103,9 +103,9 @@ def _column(setup: Setup, level: int, side: float, room: float, look: Look) -> C
     across = ceil(count / max(int((room + gap) / pitch[1]), 1))
     maps = Mosaic((count, height, width), tile, pitch, across).at(left, (tall - tile[1]) / 2)
     if not kernel:
-        return Column(maps, None, name_width)
+        return MapColumn(maps, None, name_width)
     weights = Mosaic((count, *kernel[:2]), beside, pitch, across).at(0, (tall - beside[1]) / 2)
-    return Column(maps, weights, name_width)
+    return MapColumn(maps, weights, name_width)
 
 
 def _tile(shape: Shape, length: float) -> tuple[int, int]:

@@ -20,10 +20,10 @@ from nnviz.gui.views.legend import Key
 from nnviz.gui.views.network.drawings import drawing_for
 from nnviz.gui.views.network.painter import layer_title
 from nnviz.gui.views.network.weight_editor import HINT, WeightEditor, place_of
+from nnviz.gui.views.pictures.cell_sum import CellSum, cell_name
+from nnviz.gui.views.pictures.close_up import pixel_text, shown_picture
 from nnviz.gui.views.pictures.columns import columns_for, is_picture, weights_shape
 from nnviz.gui.views.pictures.maps_painter import MapsPainter
-from nnviz.gui.views.pictures.shown import pixel_text, shown_picture
-from nnviz.gui.views.pictures.working import WorkingStrip, cell_name
 from nnviz.insight.pictures.cells import Activity, field_of, map_shape
 from nnviz.insight.pictures.kernels import KERNELS, with_kernel
 
@@ -77,7 +77,7 @@ class FeatureMaps(Drawing):
             self.activity = Activity(run, picture)
             self.picture = MapsPainter(self.activity, name, self.columns, self.area, self.look)
         chosen = self.hovered or self.session.selection or self._strongest()
-        self.strip = WorkingStrip(self.activity, chosen, self.strip_area, self.look)
+        self.strip = CellSum(self.activity, chosen, self.strip_area, self.look)
         self.kernels.setVisible(run.setup.layers[chosen.layer].kind == "conv")
         self.update()
 
@@ -87,7 +87,7 @@ class FeatureMaps(Drawing):
         return Selection(k, int(self.activity.levels[k + 1][tile::count].argmax()) * count + tile)
 
     def paint(self, painter: QPainter, run: Run) -> None:
-        self.picture.paint(painter, self.strip.chosen, is_lit=self.hovered is not None)
+        self.picture.paint(painter, self.strip.chosen, is_hovered=self.hovered is not None)
         painter.setPen(self.look.pen(self.look.theme.line))
         above = self.strip_area.translated(0, -GAP / 2)
         painter.drawLine(above.topLeft(), above.topRight())
@@ -132,7 +132,7 @@ class FeatureMaps(Drawing):
         return self._cell_at(point) or self._weight_at(point) or self.strip.weight_at(point)
 
     def spot(self, chosen: Selection) -> QPointF:
-        strip = WorkingStrip(self.activity, chosen, self.strip_area, self.look)
+        strip = CellSum(self.activity, chosen, self.strip_area, self.look)
         return (strip.weight_box(chosen) or strip.text_area).center()
 
     def describe(self, point: QPointF) -> str:
@@ -146,7 +146,7 @@ class FeatureMaps(Drawing):
             return f"Row {rows.stop}, column {columns.stop}: {pixel_text(values)}"
         if under.source is not None:
             return f"Weight: {figure(run.state.parameters[place_of(run, under)], 6)}\n{HINT}"
-        strip = WorkingStrip(self.activity, under, self.strip_area, self.look)
+        strip = CellSum(self.activity, under, self.strip_area, self.look)
         return f"{cell_name(run.setup, under.layer + 1, under.neuron)}\n{strip.written_out()}"
 
     def _level_text(self, point: QPointF) -> str:

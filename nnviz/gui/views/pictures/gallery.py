@@ -28,15 +28,15 @@ from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import answer_text, row_text
 from nnviz.gui.views.options import open_work
+from nnviz.gui.views.pictures.close_up import EVIDENCE_KEYS, CloseUp
 from nnviz.gui.views.pictures.mosaic import Mosaic, picture_colours
-from nnviz.gui.views.pictures.shown import EVIDENCE_KEYS, CloseUp
 from nnviz.insight.pictures.ranking import worst_first
 
 ANY = -1  # In place of a class.
 WHEEL_STEP = 120
 
 
-class Pages(Drawing):
+class PicturePages(Drawing):
     """Pictures of some rows. A click tries one, so that every view turns to it."""
 
     tile: tuple[int, int]  # As in a `Mosaic`. Each kind of page sets these two in `arrange`.
@@ -147,7 +147,7 @@ class Pages(Drawing):
         self.rearrange()
 
 
-class Gallery(Pages):
+class Gallery(PicturePages):
     id = "gallery"
     title = "Gallery"
     tip = "The pictures, with the worst mistakes first. Click one to see which pixels mattered."
@@ -243,7 +243,7 @@ class Gallery(Pages):
         return self.close_up.describe(point) if found is None else row_text(self.shown_run, found)
 
 
-class Reconstructions(Pages):
+class Reconstructions(PicturePages):
     """Rows keep their places, so that each can be watched as it sharpens."""
 
     id = "reconstructions"

@@ -16,7 +16,7 @@ from nnviz.gui.toolkit.widgets import CENTRE, write
 from nnviz.gui.views.cells import cross_out
 from nnviz.gui.views.names import level_names
 from nnviz.gui.views.network.painter import layer_title
-from nnviz.gui.views.pictures.columns import Column, is_picture, weights_shape
+from nnviz.gui.views.pictures.columns import MapColumn, is_picture, weights_shape
 from nnviz.gui.views.pictures.mosaic import Mosaic, by_channel, picture_colours
 from nnviz.gui.views.scales import limit_of
 from nnviz.insight.pictures.cells import Activity, Field, field_of, map_shape, receptive_fields
@@ -28,7 +28,7 @@ class MapsPainter:
     """For one picture and one state of the network. Its images are made once."""
 
     def __init__(
-        self, activity: Activity, name: str, columns: list[Column], area: QRectF, look: Look
+        self, activity: Activity, name: str, columns: list[MapColumn], area: QRectF, look: Look
     ) -> None:
         self.activity, self.setup, self.name = activity, activity.setup, name
         self.columns, self.area, self.look = columns, area, look
@@ -56,17 +56,17 @@ class MapsPainter:
             return mosaic.image(theme, theme.signed(strengths))
         return mosaic.image(theme, (127.5 * (1 + strengths.clip(-1, 1))).astype(np.uint8))
 
-    def paint(self, painter: QPainter, chosen: Selection, is_lit: bool) -> None:
-        """With `is_lit`, all that the chosen cell cannot see is dimmed."""
+    def paint(self, painter: QPainter, chosen: Selection, is_hovered: bool) -> None:
+        """With `is_hovered`, all that the chosen cell cannot see is dimmed."""
         fields = receptive_fields(self.setup, chosen.layer + 1, chosen.neuron)
         frames = [self._frames(level, field) for level, field in enumerate(fields)]
-        if is_lit:
+        if is_hovered:
             self._paint_beams(painter, frames)
         for level, (column, image) in enumerate(zip(self.columns, self.maps, strict=True)):
-            if is_lit and level < len(fields) - 1:
-                lit, (rows, columns, tiles) = np.zeros(column.maps.shape, bool), fields[level]
-                lit[np.ix_(tiles if level else [0], rows, columns)] = True
-                image = column.maps.image(self.look.theme, self.colours[level], lit)
+            if is_hovered and level < len(fields) - 1:
+                seen, (rows, columns, tiles) = np.zeros(column.maps.shape, bool), fields[level]
+                seen[np.ix_(tiles if level else [0], rows, columns)] = True
+                image = column.maps.image(self.look.theme, self.colours[level], seen)
             painter.drawImage(column.maps.rect.topLeft(), image)
         for mosaic, image in self.weights:
             painter.drawImage(mosaic.rect.topLeft(), image)
@@ -76,7 +76,7 @@ class MapsPainter:
         painter.setPen(self.look.pen(self.look.theme.accent, 1.5))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for boxes, column in zip(frames, self.columns, strict=False):
-            if is_lit or boxes != [column.rect]:
+            if is_hovered or boxes != [column.rect]:
                 painter.drawRects([box.adjusted(-1, -1, 1, 1) for box in boxes])
 
     def boxes(self, level: int, field: Field) -> list[QRectF]:

@@ -17,7 +17,7 @@ from nnviz.engine.layer import Shape
 from nnviz.gui.toolkit.theme import Theme, rgb
 
 BORDER, BETWEEN = -2, -1  # What a pixel of the screen shows, where it shows no cell.
-DIMMED = 60  # The opacity of a cell that is not lit, out of 255.
+DIMMED = 60  # The opacity of a cell that is not bright, out of 255.
 
 
 @dataclass(frozen=True)
@@ -80,15 +80,15 @@ class Mosaic:
         return tile, row, column
 
     def paint(
-        self, painter: QPainter, theme: Theme, colours: Pixels, lit: Mask | None = None
+        self, painter: QPainter, theme: Theme, colours: Pixels, bright: Mask | None = None
     ) -> None:
-        """`colours` has RGB for each cell. With `lit`, the other cells are dimmed."""
-        painter.drawImage(QPoint(*self.corner), self.image(theme, colours, lit))
+        """`colours` has RGB for each cell. With `bright`, the other cells are dimmed."""
+        painter.drawImage(QPoint(*self.corner), self.image(theme, colours, bright))
 
-    def image(self, theme: Theme, colours: Pixels, lit: Mask | None = None) -> QImage:
+    def image(self, theme: Theme, colours: Pixels, bright: Mask | None = None) -> QImage:
         table = np.zeros((colours.size // 3 + 2, 4), np.uint8)
         table[:BORDER, :3] = colours.reshape(-1, 3)
-        table[:BORDER, 3] = 255 if lit is None else np.where(lit.ravel(), 255, DIMMED)
+        table[:BORDER, 3] = 255 if bright is None else np.where(bright.ravel(), 255, DIMMED)
         table[BORDER] = *rgb(theme.line), 255
         pixels = table.view(np.uint32).ravel().take(_cells_shown(self.at(0, 0)))
         height, width = pixels.shape

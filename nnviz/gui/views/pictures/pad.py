@@ -30,7 +30,7 @@ from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import CENTRE, RIGHT, STRETCH, Button, column, row, write
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.network.painter import image_of
-from nnviz.gui.views.pictures.shown import EVIDENCE_KEYS, CloseUp, shown_picture
+from nnviz.gui.views.pictures.close_up import EVIDENCE_KEYS, CloseUp, shown_picture
 from nnviz.insight.scores import likeliest_classes
 from nnviz.problems import InputError
 

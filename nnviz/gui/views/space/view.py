@@ -15,15 +15,16 @@ from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.widgets import Button, row
+from nnviz.gui.views.class_regions import ClassRegions
 from nnviz.gui.views.legend import Key, Legend
-from nnviz.gui.views.moving import ClassRegions, RowDots
 from nnviz.gui.views.names import answer_text, row_text
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.pictures.mosaic import picture_colours
 from nnviz.gui.views.plot import Plot
+from nnviz.gui.views.row_dots import RowDots
 from nnviz.gui.views.scales import has_like_spans, undistorted
 from nnviz.gui.views.space.pictures import Preview, faded, tile_middles, tiled
-from nnviz.gui.views.space.sights import Sights
+from nnviz.gui.views.space.projector import Projector
 from nnviz.gui.views.space.wording import axis_names, share_text, stage_name
 from nnviz.gui.views.sweep import Sweep
 from nnviz.insight.space import Spots, code_stage, decoded, has_space, stage_count, telling_stage
@@ -48,8 +49,8 @@ class SpacePlot(Plot):
             self.option("code_up", 0.0, about=open_work),
         )
         self.pointed_row = self.option("row", 0, about=open_work)
-        self.sights, self.preview = Sights(session), Preview(self.look)
-        self.sights.arrived.connect(self.refresh)
+        self.projector, self.preview = Projector(session), Preview(self.look)
+        self.projector.arrived.connect(self.refresh)
         self.stages, self.more_keys = Choice(), Legend(self.look)
         self.stages.setAccessibleName("Stage")
         self.stages.setToolTip("The place in the network at which the rows are shown.")
@@ -99,12 +100,12 @@ class SpacePlot(Plot):
         self.refresh()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self.sights.cancel()
+        self.projector.cancel()
 
     def arrange(self, run: Run) -> None:
         look, theme, setup = self.look, self.look.theme, run.setup
-        self.sights.start_on(run)
-        space, self.spots = self.sights.space, None
+        self.projector.start_on(run)
+        space, self.spots = self.projector.space, None
         self.start_afresh(" ", " ")
         for axis in self.axes.values():
             axis.setGrid(False)  # The only grid is the one that bends.
@@ -126,14 +127,14 @@ class SpacePlot(Plot):
         self.preview.setVisible(setup.task.is_pictures)
 
     def draw(self, run: Run) -> None:
-        position, sights = self.position, self.sights
+        position, projector = self.position, self.projector
         first, last, nearest = math.floor(position), math.ceil(position), round(position)
         self.sweep.show_position(position, stage_count(run.setup) - 1)
         self.stages.setCurrentIndex(nearest)
-        self.facing.setChecked(self.faces_answer.value and sights.space.can_face_answer(nearest))
-        self.facing.setEnabled(sights.space.can_face_answer(nearest))
-        sights.ask(run, sorted({first, last}), self.faces_answer.value)
-        if first not in sights.current or last not in sights.current:
+        self.facing.setChecked(self.faces_answer.value and projector.space.can_face_answer(nearest))
+        self.facing.setEnabled(projector.space.can_face_answer(nearest))
+        projector.ask(run, sorted({first, last}), self.faces_answer.value)
+        if first not in projector.current or last not in projector.current:
             if self.spots is None:
                 self.legend.show_keys(Key("Following the rows through the network…"))
             return
@@ -145,22 +146,22 @@ class SpacePlot(Plot):
         for axis, (low, high) in zip("xy", bounds, strict=True):
             self.set_range(axis, low, high)
         self.rows.move_to(spots.rows)
-        self.grid.setData(*spots.grid.T, connect=sights.space.grid_joins)
+        self.grid.setData(*spots.grid.T, connect=projector.space.grid_joins)
         self._draw_borders(spots, nearest, bounds, strength=(1 - 2 * share) ** 4)
         marked = self._code_within(bounds)[None] if self.shows_codes else spots.tried
         if len(marked) or len(self.cross.data):
             self.cross.setData(*marked.T)
-        self._draw_pictures(sights.run, bounds)
+        self._draw_pictures(projector.run, bounds)
         self._show_words(nearest, is_between=first != last)
 
     def _bounds(self, stage: int) -> Array:
-        bounds = self.sights.bounds[stage]
+        bounds = self.projector.bounds[stage]
         is_round = stage == 0 and has_like_spans(bounds)
         return undistorted(bounds, self.box.size().toTuple()) if is_round else bounds
 
     def _placed(self, stage: int, bounds: Array) -> Spots:
         """A stage's spots, on another's axes, at the places on screen that its own would give."""
-        own, spots = self._bounds(stage), self.sights.current[stage].spots
+        own, spots = self._bounds(stage), self.projector.current[stage].spots
         if np.array_equal(own, bounds):
             return spots
         zoom = np.ptp(bounds, axis=1) / np.ptp(own, axis=1)
@@ -168,14 +169,14 @@ class SpacePlot(Plot):
 
     def _draw_borders(self, spots: Spots, stage: int, bounds: Array, strength: float) -> None:
         """The input's own border moves with the rows. A straight one fades in to replace it."""
-        sight = self.sights.current[stage]
-        whole = None if sight.is_cut else sight.scores
+        projection = self.projector.current[stage]
+        whole = None if projection.is_cut else projection.scores
         self.regions.show_scores(whole, bounds)
-        self.cuts.show_scores(sight.scores if sight.is_cut else None, bounds)
+        self.cuts.show_scores(projection.scores if projection.is_cut else None, bounds)
         for straight in self.regions, self.cuts:
             straight.setOpacity(strength)
-        self.border.setOpacity(1 - strength if sight.scores else 1)
-        self.border.setData(*spots.border.T, connect=sight.border_joins)
+        self.border.setOpacity(1 - strength if projection.scores else 1)
+        self.border.setData(*spots.border.T, connect=projection.border_joins)
 
     def _code_within(self, bounds: Array) -> Array:
         return np.nan_to_num([option.value for option in self.code]).clip(*bounds.T)
@@ -204,30 +205,31 @@ class SpacePlot(Plot):
             self.tiles.setRect(QRectF(*bounds[:, 0], *np.ptp(bounds, axis=1)))
 
     def _show_words(self, stage: int, is_between: bool) -> None:
-        theme, space, sight = self.look.theme, self.sights.space, self.sights.current[stage]
-        across, up = axis_names(space, stage, sight)
+        theme, space = self.look.theme, self.projector.space
+        projection = self.projector.current[stage]
+        across, up = axis_names(space, stage, projection)
         if is_between:
             first = math.floor(self.position)
             ends = (stage_name(space.setup, s).lower() for s in (first, first + 1))
             across, up = "from {} to {}".format(*ends), " "
         self.name_axes(across, up, numbered=not is_between)
         keys = []
-        if sight.scores and sight.is_cut:
+        if projection.scores and projection.is_cut:
             keys.append(Key("border, cut by this plane", theme.muted, "dash"))
-        elif sight.scores or len(sight.border_joins):
+        elif projection.scores or len(projection.border_joins):
             keys.append(Key("border", theme.ink, "line"))
         if space.plane:
             keys.append(Key("grid", theme.faint, "line"))
         if self.tiles.isVisible():
             keys.append(Key("Point anywhere, to see the picture that its code gives."))
-        keys.append(Key(share_text(sight)))
+        keys.append(Key(share_text(projection)))
         self.more_keys.show_keys(*keys)
         self.legend.show_keys(*self.rows.keys, *(keys if self.more_keys.isHidden() else ()))
 
     def _row_under(self, point: QPointF) -> int | None:
         x, y = self.spots.rows.T if self.spots else np.empty((2, 0))
         found = self.nearest(point, x, y, reach=8)
-        return None if found is None else int(self.sights.space.rows[found])
+        return None if found is None else int(self.projector.space.rows[found])
 
     def pointed(self, point: QPointF) -> None:
         if self.shows_codes:

@@ -3,7 +3,7 @@
 from nnviz.data.tasks import ClassificationTask
 from nnviz.experiment.setup import Setup
 from nnviz.gui.views.names import level_names
-from nnviz.insight.space import Sight, Space, code_stage
+from nnviz.insight.space import Projection, Space, code_stage
 
 
 def stage_name(setup: Setup, stage: int) -> str:
@@ -14,15 +14,15 @@ def stage_name(setup: Setup, stage: int) -> str:
     return f"Layer {(stage + 1) // 2} {'sums' if stage % 2 else 'outputs'}"
 
 
-def axis_names(space: Space, stage: int, sight: Sight) -> tuple[str, str]:
+def axis_names(space: Space, stage: int, projection: Projection) -> tuple[str, str]:
     setup, level = space.setup, (stage + 1) // 2
-    if sight.needed == 1:
+    if projection.needed == 1:
         is_classifier = isinstance(setup.task, ClassificationTask)
         towards = level_names(setup, len(setup.layers))[0]
         return f"towards {towards if is_classifier else f'more {towards}'}", "principal component"
-    if sight.needed == 2:
+    if projection.needed == 2:
         return "last layer's plane, across", "last layer's plane, up"
-    if sight.directions is not None:
+    if projection.directions is not None:
         return "principal plane, across", "principal plane, up"
     names = level_names(setup, level)
     if 0 < level < len(setup.layers):
@@ -30,10 +30,10 @@ def axis_names(space: Space, stage: int, sight: Sight) -> tuple[str, str]:
     if level and stage != code_stage(setup):
         names = [f"{'sum' if stage % 2 else 'output'} of {name}" for name in names]
     height = setup.task.columns[1] if space.plane else "row number"
-    return names[0], names[1] if sight.width == 2 else height
+    return names[0], names[1] if projection.width == 2 else height
 
 
-def share_text(sight: Sight) -> str:
-    if sight.directions is None:
+def share_text(projection: Projection) -> str:
+    if projection.directions is None:
         return ""
-    return f"{100 * sight.share:.0f} % of {sight.width:,} dimensions"
+    return f"{100 * projection.share:.0f} % of {projection.width:,} dimensions"

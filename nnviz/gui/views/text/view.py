@@ -18,7 +18,7 @@ from nnviz.gui.toolkit.widgets import column, label, row
 from nnviz.gui.views.base import View
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.text.odds import MOST_BARS, Odds, OddsBars
-from nnviz.gui.views.text.page import Page
+from nnviz.gui.views.text.passage import PassagePage
 from nnviz.insight.scores import baseline_accuracy
 from nnviz.insight.writing import (
     USUAL_TEMPERATURE,
@@ -51,7 +51,7 @@ class WritingView(View):
         self.field.setMaxLength(500)
         self.field.textEdited.connect(self._on_typing)
         self.field.returnPressed.connect(self.field.clearFocus)
-        self.page, self.odds = Page(self.look), OddsBars(self.look)
+        self.page, self.odds = PassagePage(self.look), OddsBars(self.look)
         self.odds.chosen.connect(self._add)
         self.verdict, self.degrees = label(role="large"), label(role="quiet")
         self.verdict.setObjectName("verdict")

@@ -45,14 +45,14 @@ class StepDiagram(DiagramView):
             StepKind.DELTAS: sheet.delta,
         }[kind](k)
 
-    def lit_lines(self, run: Run) -> Lines:
+    def active_lines(self, run: Run) -> Lines:
         """Those that the step's numbers pass along, or that the next "?" is worked out from."""
         kind, k, _ = self.step
         layers = run.model.layers_at(self.lines.places)
         is_onward = kind in (StepKind.INPUTS, StepKind.ACTIVATIONS, StepKind.DELTAS, StepKind.ERROR)
-        own = min(k + is_onward, len(run.setup.layers) - 1)
-        is_lit = (layers == own) | (kind is StepKind.NEW_ERROR)
-        return Lines(*(part[is_lit] for part in self.lines))
+        own = min(k + 1, len(run.setup.layers) - 1) if is_onward else k
+        is_active = (layers == own) | (kind is StepKind.NEW_ERROR)
+        return Lines(*(part[is_active] for part in self.lines))
 
     def gradient_limit(self, run: Run) -> float | None:
         """The end of the colour scale, while the lines carry gradients and not weights."""
@@ -64,22 +64,24 @@ class StepDiagram(DiagramView):
 
     def paint(self, painter: QPainter, run: Run) -> None:
         picture, chosen = NetworkPainter(painter, self.look, self.diagram), self.chosen_lines(run)
-        lit = chosen or self.lit_lines(run)
+        active = chosen or self.active_lines(run)
         self._paint_glow(painter)
         if self.maths and (limit := self.gradient_limit(run)):
             picture.connections(self.lines, np.zeros(len(self.lines.places)))
-            strengths = np.nan_to_num(self.maths.sheet.gradient.parameters[lit.places] / limit)
-            picture.connections(lit, strengths, theme=self.look.theme.for_gradients)
+            strengths = np.nan_to_num(self.maths.sheet.gradient.parameters[active.places] / limit)
+            picture.connections(active, strengths, theme=self.look.theme.for_gradients)
         else:
-            for lines, fade in (self.lines, 0.2), (lit, 1.0):
+            for lines, fade in (self.lines, 0.2), (active, 1.0):
                 strengths = run.state.parameters[lines.places] / self.limit
                 picture.connections(lines, strengths * line_mask(run.model, lines), fade)
         if self.flow.state() == QVariantAnimation.State.Running:
-            self._paint_pulses(painter, self.lit_lines(run))
-        if chosen or len(lit.places) <= MOST_LABELS:
+            self._paint_pulses(painter, self.active_lines(run))
+        if chosen or len(active.places) <= MOST_LABELS:
             numbers = run.state.parameters if chosen else self._line_numbers(run)
             by_hand = self.maths.by_hand if self.maths else float
-            picture.labels(lit, [figure(by_hand(number)) for number in numbers[lit.places[:64]]])
+            picture.labels(
+                active, [figure(by_hand(number)) for number in numbers[active.places[:64]]]
+            )
         for level, size in enumerate(run.setup.sizes):
             self._paint_level(picture, level, size)
         picture.names(run.setup)

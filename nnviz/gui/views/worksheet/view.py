@@ -1,8 +1,7 @@
 """The Worksheet tab: one update on one row, a step at a time."""
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Slot
-from PySide6.QtGui import QHideEvent, QKeySequence, QResizeEvent, QShortcut, QShowEvent
-from PySide6.QtWidgets import QSlider
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent, QShowEvent
 
 from nnviz.experiment.run import Run
 from nnviz.experiment.undo import Work
@@ -11,24 +10,22 @@ from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import Button, column, label, row
-from nnviz.gui.views.base import View
 from nnviz.gui.views.counter import counter
 from nnviz.gui.views.legend import Key, Legend, scale_keys
-from nnviz.gui.views.options import open_work
 from nnviz.gui.views.scales import typical_limit
 from nnviz.gui.views.worksheet.page import PageView, close_up
 from nnviz.gui.views.worksheet.patch_diagram import PatchDiagram
 from nnviz.gui.views.worksheet.perceptron import WorkedPerceptron
 from nnviz.gui.views.worksheet.step_diagram import StepDiagram
+from nnviz.gui.views.worksheet.stepping import SteppedView
 from nnviz.gui.views.worksheet.tangent import Tangent
 from nnviz.insight.perceptron import is_perceptron, next_row
 from nnviz.insight.worksheet.equations import Equations
 from nnviz.insight.worksheet.notation import DIGITS
 from nnviz.insight.worksheet.pages import step_page
-from nnviz.insight.worksheet.update import StepKind, Worksheet, WorksheetStep, steps_of
+from nnviz.insight.worksheet.update import StepKind, Worksheet
 
 FEWEST_DIGITS, MOST_DIGITS = 2, 12
-STEP_MILLISECONDS = 2500
 NARROWEST_WITH_DIAGRAM = 480  # In less, as beside another presented view, the page needs it all.
 READABLE_SPEED = 2  # Epochs a second. Any faster, and the numbers wait for a pause.
 
@@ -42,7 +39,7 @@ def _row_subject(work: Work) -> object:
     return work.origin, _row_in_turn(work.run)
 
 
-class WorksheetView(View):
+class WorksheetView(SteppedView):
     id = "worksheet"
     title = "Worksheet"
     tip = "Work through one update on one row, step by step, with the real numbers."
@@ -52,22 +49,12 @@ class WorksheetView(View):
         super().__init__(session)
         self.setObjectName("worksheet")
         self.chosen_row = self.option("row", -1, _row_subject)  # Below 0: see `row`.
-        self.chosen_step = self.option("step", 0, about=open_work)
         self.chosen_digits = self.option("digits", DIGITS)
         self.sheet, self._shown_step = Worksheet(session.run, 0), self.position
         self._drawn: object = None
         self._is_roomy = self._has_diagram = True
-        self._origin = session.work.origin
-        self.timer = QTimer(self, interval=STEP_MILLISECONDS)
-        self.timer.timeout.connect(self._tick)
         self._add_tools()
         self._add_parts()
-        session.switched.connect(self._stop_for_other_work)
-        for keys, act in ("Right", self.next_step), ("Left", self.previous_step):
-            shortcut = QShortcut(self)
-            shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-            shortcut.setKey(QKeySequence(keys))
-            shortcut.activated.connect(act)
 
     def _add_parts(self) -> None:
         session, look = self.session, self.look
@@ -105,27 +92,10 @@ class WorksheetView(View):
         tip = "The row of the data that the update learns from."
         self.row_field = counter(self, "Row", tip, self._choose_row)
         self.row_field.setObjectName("worksheet_row")
-        self.track = QSlider(Qt.Orientation.Horizontal)
-        self.track.setPageStep(1)
-        self.track.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.track.setAccessibleName("Step")
-        self.track.setToolTip("How far the update has been worked out.")
-        self.track.valueChanged.connect(self.chosen_step.set)
-        self.count = label(role="quiet")
-        self.previous, self.animate, self.next = (
-            Button(look, "", tip, act, icon, "flat")
-            for tip, act, icon in (
-                ("Go back a step. (Left)", self.previous_step, "chevron-left"),
-                ("Go through the steps slowly, or stop.", self.toggle_animation, "play"),
-                ("Work out the next step. (Right)", self.next_step, "chevron-right"),
-            )
-        )
         tip = "Give the network these new weights. The epoch and the optimiser's memory stay."
         self.apply = Button(look, "Apply", tip, self._apply, "check", "flat")
         steps = row(self.previous, self.animate, self.next, gap=0)
         self.tools.setLayout(row(steps, self.track, self.count, self.apply, gap=GAP // 2))
-
-    # Moving through the steps
 
     @property
     def row(self) -> int:
@@ -137,43 +107,6 @@ class WorksheetView(View):
     @property
     def digits(self) -> int:
         return min(max(self.chosen_digits.value, FEWEST_DIGITS), MOST_DIGITS)
-
-    @property
-    def steps(self) -> list[WorksheetStep]:
-        return steps_of(self.session.run.setup)
-
-    @property
-    def position(self) -> int:
-        return self.chosen_step.index(len(self.steps))
-
-    def next_step(self) -> bool:
-        """False if this was the last step already."""
-        return self.go_to(self.position + 1)
-
-    def previous_step(self) -> bool:
-        return self.go_to(self.position - 1)
-
-    def go_to(self, position: int) -> bool:
-        self._animate(False)
-        self.chosen_step.set(min(max(position, 0), len(self.steps) - 1))
-        return self.position == position
-
-    def toggle_animation(self) -> None:
-        starts = not self.timer.isActive()
-        if starts:
-            self.go_to((self.position + 1) % len(self.steps))
-        self._animate(starts)
-
-    def _animate(self, on: bool) -> None:
-        self.timer.stop()
-        if on:
-            self.timer.start()
-        self.animate.show_icon("pause" if on else "play")
-
-    @Slot()
-    def _tick(self) -> None:
-        self.next_step()
-        self._animate(self.position < len(self.steps) - 1)
 
     def show_options(self) -> None:
         if self.position != self._shown_step:
@@ -190,12 +123,6 @@ class WorksheetView(View):
     def _apply(self) -> None:
         if self.session.edit("Apply Update", lambda run: self.sheet_for(run).applied()):
             self.go_to(0)
-
-    @Slot()
-    def _stop_for_other_work(self) -> None:
-        if self._origin is not self.session.work.origin:
-            self._origin = self.session.work.origin
-            self._animate(False)
 
     def sheet_for(self, run: Run) -> Worksheet:
         if self.sheet.run is not run or self.sheet.row != self.row:
@@ -262,10 +189,7 @@ class WorksheetView(View):
         self.tangent.setVisible(has_curve)
         self.row_field.show_value(self.row + 1)
         self.digits_field.show_value(str(self.digits))
-        with QSignalBlocker(self.track):
-            self.track.setMaximum(len(self.steps) - 1)
-            self.track.setValue(self.position)
-        self.count.setText(f"{self.position + 1} of {len(self.steps)}")
+        self.show_position()
         self.legend.show_keys(*([] if is_too_fast else self._keys(maths)))
 
     def _swap_diagrams(self, has_patches: bool) -> None:
@@ -301,6 +225,3 @@ class WorksheetView(View):
         super().showEvent(event)
         if not event.spontaneous():
             self.setFocus()
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        self._animate(False)

@@ -18,7 +18,7 @@ from nnviz.insight.pictures.cells import Activity, map_shape
 MOST_TERMS = 9  # In a hover.
 
 
-class WorkingStrip:
+class CellSum:
     """Of a kernel with several channels, one is shown in numbers and all as small pictures."""
 
     def __init__(self, activity: Activity, chosen: Selection, area: QRectF, look: Look) -> None:

@@ -11,21 +11,21 @@ from PySide6.QtGui import QColor, QHideEvent, QResizeEvent
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.experiment.undo import Work
 from nnviz.gui.state.background import Background
 from nnviz.gui.state.comparison import Comparison
-from nnviz.gui.state.session import Selection, Session
+from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure, percent
 from nnviz.gui.toolkit.theme import rgb
+from nnviz.gui.views.landscape.race import Race
+from nnviz.gui.views.landscape.weight_pickers import (
+    WeightPickers,
+)
 from nnviz.gui.views.legend import Key
-from nnviz.gui.views.names import bias_word, level_names, shown_signs
-from nnviz.gui.views.output.plane_plot import axis_row
+from nnviz.gui.views.names import shown_signs
 from nnviz.gui.views.plot import Plot
-from nnviz.gui.views.race import Race
-from nnviz.insight.landscape import Landscape, free_places, started_from, survey
+from nnviz.insight.landscape import Landscape, started_from, survey
 
-MOST_LISTED = 1000  # Of more weights than this, any can still be chosen in the diagram or matrix.
 DEEPEST = 0.7  # The tint of the lowest error, on which the path must still show.
 DEEPEST_IN_A_RACE = 0.3  # Paths of all colours must show on it.
 SECONDS_APART = 0.25  # Between the maps of a run that is on the move.
@@ -41,20 +41,12 @@ class LandscapePlot(Plot):
         super().__init__(session)
         self.comparison = comparison
         self.two_weights = self.option("two_weights", False)
-        self.weights = self.option("across", -1, _weights), self.option("up", -1, _weights)
         self.over = Choice(["Main directions", "Two weights"])
         self.over.setAccessibleName("Axes")
         self.over.setToolTip(
             "Map the two directions in which the weights moved most, or two that you choose."
         )
-        self.pickers = Choice(), Choice()
-        self.picking = axis_row(*self.pickers)
-        for picker in self.pickers:
-            picker.setToolTip(
-                "The weight on this axis; the rest stay as they are. A click on a weight in "
-                "another view chooses it too."
-            )
-            picker.activated.connect(partial(self._on_pick, picker))
+        self.pickers = WeightPickers(self)
         self.over.activated.connect(lambda index: self.two_weights.set(index == 1))
         self.legend.setToolTip(
             "The training error, on a log scale, with the weights moved from where they are now.\n"
@@ -63,7 +55,7 @@ class LandscapePlot(Plot):
         self.top.addWidget(self.over)
         self.race = Race(self, comparison)
         self.column.insertWidget(1, self.race)
-        self.column.addWidget(self.picking)
+        self.column.addWidget(self.pickers.row)
 
         self.background = Background(session, 15)
         self.background.progressed.connect(self._on_progress)
@@ -71,8 +63,6 @@ class LandscapePlot(Plot):
         self._later.timeout.connect(self.refresh)
         self.landscape: Landscape | None = None
         self._subject: object = None  # A landscape of anything else must not stay on show.
-        self._listed: object = None
-        self._selection: Selection | None = None
         self._asked: tuple[object, bool] = None, False  # The state, and whether only roughly.
         self._asked_at = 0.0
         self._is_steered = False  # Once it is clicked, the map holds still.
@@ -84,25 +74,24 @@ class LandscapePlot(Plot):
 
     @property
     def places(self) -> tuple[int, int] | None:
-        across, up = (picker.currentData() for picker in self.pickers)
-        return (across, up) if self.two_weights.value or self._has_only_two else None
+        return self.pickers.places if self.two_weights.value or self._has_only_two else None
 
     @property
     def _has_only_two(self) -> bool:
         """Then the map shows all of weight space."""
-        return self.pickers[0].count() == 2
+        return self.pickers.across.count() == 2
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.wrap_top(380)
 
     def arrange(self, run: Run) -> None:
         theme = self.look.theme
-        self._list_weights(run)
+        self.pickers.list_weights(run)
         self.over.setCurrentIndex(1 if self.two_weights.value else 0)
         self.over.setFixedWidth(self.look.px(144))
         self.over.setVisible(not self._has_only_two)
-        self.picking.setVisible(self.places is not None)
-        weights = [picker.currentText() for picker in self.pickers]
+        self.pickers.row.setVisible(self.places is not None)
+        weights = [picker.currentText() for picker in self.pickers.both]
         self.start_afresh(*(weights if self.places else ["first direction", "second direction"]))
         self._show_thresholds(run)
         self.image = self.add(pg.ImageItem(axisOrder="row-major"))
@@ -112,7 +101,7 @@ class LandscapePlot(Plot):
         self.now = self.dots(theme.ink, size=13)
         for item in self.path, self.first, self.now:
             item.setZValue(1)  # Above any rivals.
-        subject = self._listed, self.places
+        subject = self.pickers.listed, self.places
         if subject != self._subject:
             self._subject, self.landscape, self._is_steered = subject, None, False
             self._forget()
@@ -127,10 +116,7 @@ class LandscapePlot(Plot):
         self.box.invertY(bool(self.signs[1] < 0))
 
     def draw(self, run: Run) -> None:
-        selection = self.session.selection
-        if selection and selection != self._selection:
-            self._selection = selection
-            self._take_up(run, selection)
+        self.pickers.follow_selection(run)
         self._ask(run)
         if not self.landscape:
             return
@@ -233,52 +219,6 @@ class LandscapePlot(Plot):
         theme = self.look.theme
         return QColor(*theme.tinted(rgb(theme.accent), np.array(strength)).tolist()).name()
 
-    def _list_weights(self, run: Run) -> None:
-        free = free_places(run.setup)
-        listed = _weights(self.session.work)
-        if listed != self._listed:
-            self._listed = listed
-            places = free if len(free) <= MOST_LISTED else free[np.isin(free, run.past.traced)]
-            for picker in self.pickers:
-                picker.clear()
-                for place in places.tolist():
-                    picker.addItem("", place)
-        for number, (picker, option) in enumerate(zip(self.pickers, self.weights, strict=True)):
-            if option.value in free and picker.findData(option.value) < 0:
-                for each in self.pickers:
-                    each.addItem("", option.value)
-            picker.setCurrentIndex(
-                picker.findData(option.value) if option.value in free else number
-            )
-        across, up = self.pickers
-        if across.currentIndex() == up.currentIndex():
-            up.setCurrentIndex((across.currentIndex() + 1) % up.count())
-        if self.session.selection is None:
-            self._selection = None
-        for index in range(self.pickers[0].count()):
-            name = _short_name(run, self.pickers[0].itemData(index), self.look.thresholds)
-            for picker in self.pickers:
-                picker.setItemText(index, name)
-
-    def _take_up(self, run: Run, selection: Selection) -> None:
-        """The last two weights that were clicked are the axes."""
-        if not run.model.has_parameters(selection.layer):
-            return
-        place = run.model.place(selection.layer, selection.neuron, selection.source)
-        across = self.pickers[0].currentData()
-        if place != across and place in free_places(run.setup):
-            self._choose(place, across)
-
-    def _on_pick(self, picker: Choice, chosen: int) -> None:
-        other = self.pickers[picker is self.pickers[0]]
-        if other.currentIndex() == chosen:
-            other.setCurrentIndex((chosen + 1) % other.count())
-        self._choose(*(each.currentData() for each in self.pickers))
-
-    def _choose(self, across: int, up: int) -> None:
-        places = {"across": int(across), "up": int(up)}
-        self.session.set_views(self.session.views.with_options(self.id, places))
-
     def clicked(self, point: QPointF) -> None:
         if self.landscape:
             self._is_steered = True
@@ -298,20 +238,3 @@ class LandscapePlot(Plot):
             lines.append(f"The path, seen from above, at epoch {epochs[near]:,.0f}")
         lines += filter(None, (racer.describe(point) for racer in self.race.racers))
         return "\n".join([*lines, "Click to start from here."])
-
-
-def _weights(work: Work) -> object:
-    """While this stays the same, a place means the same weight."""
-    setup = work.run.setup
-    kinds = [(layer.kind, layer.size, layer.bias) for layer in setup.layers]
-    return work.origin, work.run.shape_span[0], setup.net.shapes, kinds
-
-
-def _short_name(run: Run, place: int, thresholds: bool) -> str:
-    k, neuron, source = run.model.locate(place)
-    if run.model.is_recurrent(k):
-        neurons, sources = run.model.loop_names(k)
-    else:
-        neurons, sources = level_names(run.setup, k + 1), level_names(run.setup, k)
-    start = f"{bias_word(thresholds)} of" if source is None else f"{sources[source]} →"
-    return f"layer {k + 1}: {start} {neurons[neuron]}"

@@ -1,11 +1,9 @@
-"""Parts for plots in which the rows themselves move, or borders move between them."""
-
-from typing import Any
+"""The rows as dots that can move, as an item of a plot."""
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPolygonF
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor
 
 from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Array, Integers
@@ -13,11 +11,8 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import MARKERS, Look, rgb
 from nnviz.gui.views.legend import Key
-from nnviz.gui.views.quick_curve import QuickCurve
-from nnviz.insight.borders import Scores
 
 SHADES = 24  # Few enough for pyqtgraph to keep a picture of each.
-TINT = 0.13
 
 
 class RowDots(pg.ScatterPlotItem):  # type: ignore[misc]
@@ -71,40 +66,3 @@ class RowDots(pg.ScatterPlotItem):  # type: ignore[misc]
     def viewTransformChanged(self) -> None:
         super().viewTransformChanged()
         pg.GraphicsObject.viewTransformChanged(self)  # Or `viewRect` would stay the first one.
-
-
-class ClassRegions(QuickCurve):
-    """Straight borders, with each class's side tinted in its colour."""
-
-    def __init__(self, look: Look, colour: str, width: float = 2, dashed: bool = False) -> None:
-        super().__init__(look.pen(colour, width, dashed))
-        self.theme = look.theme
-        self.is_tinted = not dashed
-        self.regions: list[Array] = []
-
-    def show_scores(self, scores: Scores | None, bounds: Array) -> None:
-        self.regions = scores.regions(bounds) if scores else []
-        # Each border belongs to two regions, which go round it in opposite ways. One draws it.
-        edges = [
-            (start, end)
-            for corners in (region.tolist() for region in self.regions)
-            for start, end in zip(corners[-1:] + corners, corners, strict=False)
-            if start < end and not _is_on_rim(start, end, bounds.tolist())
-        ]
-        self.setData(*np.reshape(edges, (-1, 2)).T, connect="pairs")
-
-    def paint(self, painter: QPainter, *options: Any) -> None:
-        if self.is_tinted:
-            painter.setPen(Qt.PenStyle.NoPen)
-            colours = self.theme.class_colours(len(self.regions))
-            for corners, colour in zip(self.regions, colours, strict=True):
-                tint = QColor(colour)
-                tint.setAlphaF(TINT)
-                painter.setBrush(tint)
-                painter.drawPolygon(QPolygonF([QPointF(x, y) for x, y in corners.tolist()]))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-        super().paint(painter, *options)
-
-
-def _is_on_rim(start: list[float], end: list[float], bounds: list[list[float]]) -> bool:
-    return any(a == b and a in ends for a, b, ends in zip(start, end, bounds, strict=True))

@@ -1,4 +1,4 @@
-"""Keeps the sights that Space shows up to date, and their axes still."""
+"""Keeps the projections that Space shows up to date, and their axes still."""
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal, Slot
@@ -8,13 +8,13 @@ from nnviz.experiment.run import Run
 from nnviz.gui.state.background import Background
 from nnviz.gui.state.session import Session
 from nnviz.gui.views.scales import steady_bounds
-from nnviz.insight.space import Sight, Space
+from nnviz.insight.space import Projection, Space
 
 GRID_REACH = 0.3  # As a share of the rows' own span.
 WORK_A_FRAME = 8_000_000  # In products. A look that takes more is taken on another thread.
 
 
-class Sights(QObject):
+class Projector(QObject):
     arrived = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -22,10 +22,10 @@ class Sights(QObject):
         self.session, self.space = session, Space(session.run.setup)
         self.background = Background(session, 15)
         self.background.progressed.connect(self._on_progress)
-        self.current: dict[int, Sight] = {}  # By stage, all of one moment in the run.
+        self.current: dict[int, Projection] = {}  # By stage, all of one moment in the run.
         self.bounds: dict[int, Array] = {}
         self.run = session.run  # At that moment.
-        self._last: dict[int, Sight] = {}  # Of any moment: new sights follow on from these.
+        self._last: dict[int, Projection] = {}  # Of any moment. New ones follow on from these.
         self._origin: object = None
         self._asked: object = None
         self._asked_of = session.run
@@ -48,7 +48,7 @@ class Sights(QObject):
         if question == self._asked or self.background.busy:
             return
         self._asked, self._asked_of = question, run
-        job = self.space.looking(run, stages, dict(self._last), faces_answer, tried)
+        job = self.space.projecting(run, stages, dict(self._last), faces_answer, tried)
         if self.space.work > WORK_A_FRAME:
             self.background.start([job])
         else:
@@ -56,21 +56,21 @@ class Sights(QObject):
 
     @Slot()
     def _on_progress(self) -> None:
-        [sights] = self.background.answers
-        if sights and not self.background.busy:
-            self._take(sights)
+        [projections] = self.background.answers
+        if projections and not self.background.busy:
+            self._take(projections)
             self.arrived.emit()
 
-    def _take(self, sights: dict[int, Sight]) -> None:
-        self.current, self.run = sights, self._asked_of
-        self._last |= sights
-        for stage, sight in sights.items():
-            self.bounds[stage] = steady_bounds(self.bounds.get(stage), *_extent(sight))
+    def _take(self, projections: dict[int, Projection]) -> None:
+        self.current, self.run = projections, self._asked_of
+        self._last |= projections
+        for stage, projection in projections.items():
+            self.bounds[stage] = steady_bounds(self.bounds.get(stage), *_extent(projection))
 
 
-def _extent(sight: Sight) -> tuple[Array, Array]:
+def _extent(projection: Projection) -> tuple[Array, Array]:
     """Of the rows, and of as much of the grid as is near them. Its corners can fly far off."""
-    rows, grid = sight.spots.rows.T.copy(), sight.spots.grid.T.copy()
+    rows, grid = projection.spots.rows.T.copy(), projection.spots.grid.T.copy()
     low, high = rows.min(axis=1), rows.max(axis=1)
     near = GRID_REACH * (high - low)
     return (

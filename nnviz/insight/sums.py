@@ -1,33 +1,15 @@
-"""How signals pass through the layers: gradients on their way back, and sums on their way in."""
+"""Where a layer's sums fall on its activation: on a slope, or on a flat part."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from nnviz.engine.activations import NUMBER, alone
-from nnviz.engine.arrays import Array, Integers, Mask
-from nnviz.experiment.history import History
+from nnviz.engine.arrays import Array, Mask
 
 BARS = 40
 FLAT = 0.1  # A slope below this share of the activation's steepest passes little back.
 LEAST_REACH = 5.0  # Far enough from 0 to show any activation's shape.
-
-
-def spread_over(count: int, most: int) -> list[int]:
-    """Some of the layers, evenly spaced from the first to the last."""
-    return [round(k) for k in np.linspace(0, count - 1, min(count, most))]
-
-
-@np.errstate(over="ignore")
-def gradient_sizes(history: History, starts: Integers, layers: list[int]) -> tuple[Array, Array]:
-    """The last epoch of each stretch of records, and the root mean square gradient over it.
-
-    A record holds one batch's gradient, which alone is too noisy to read. Before a layer was
-    added, its size is NaN.
-    """
-    ends = np.append(starts, len(history.epochs))[1:]
-    squares = np.add.reduceat(history.gradient_sizes[:, layers] ** 2, starts)
-    return history.epochs[ends - 1], np.sqrt(squares / (ends - starts)[:, None])
 
 
 class Sums(NamedTuple):

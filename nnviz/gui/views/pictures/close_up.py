@@ -1,4 +1,4 @@
-"""The picture that all the views are about, and what is known of it."""
+"""The picture that is being tried, shown large, with the pixels that mattered."""
 
 from typing import NamedTuple
 

@@ -14,7 +14,7 @@ from nnviz.insight.writing import Passage
 SIZES = 14, 34  # Of its type. The page takes the largest at which a passage about fills it.
 
 
-class Page(QTextBrowser):
+class PassagePage(QTextBrowser):
     """Text is only ever inserted as plain text, so nothing in it can be taken for HTML."""
 
     def __init__(self, look: Look) -> None:

@@ -1,0 +1,100 @@
+"""Choosing the two weights that a landscape is mapped over."""
+
+from functools import partial
+
+import numpy as np
+
+from nnviz.experiment.run import Run
+from nnviz.experiment.undo import Work
+from nnviz.gui.state.session import Selection
+from nnviz.gui.toolkit.fields import Choice
+from nnviz.gui.views.base import View
+from nnviz.gui.views.names import bias_word, level_names
+from nnviz.gui.views.network.weight_editor import place_of
+from nnviz.gui.views.output.plane_plot import axis_row
+from nnviz.insight.landscape import free_places
+
+MOST_LISTED = 1000  # Of more weights than this, any can still be chosen in the diagram or matrix.
+
+
+class WeightPickers:
+    """A drop-down list for each axis. An item's data is its weight's place in the parameters."""
+
+    def __init__(self, view: View) -> None:
+        self.view, self.session = view, view.session
+        self.options = view.option("across", -1, _weights), view.option("up", -1, _weights)
+        self.both = self.across, self.up = Choice(), Choice()
+        self.row = axis_row(*self.both)
+        for picker, other in (self.across, self.up), (self.up, self.across):
+            picker.setToolTip(
+                "The weight on this axis; the rest stay as they are. A click on a weight in "
+                "another view chooses it too."
+            )
+            picker.activated.connect(partial(self._on_pick, other))
+        self.listed: object = None  # What the lists were made for.
+        self._selection: Selection | None = None
+
+    @property
+    def places(self) -> tuple[int, int]:
+        return self.across.currentData(), self.up.currentData()
+
+    def list_weights(self, run: Run) -> None:
+        free, across, up = free_places(run.setup), self.across, self.up
+        if (listed := _weights(self.session.work)) != self.listed:
+            self.listed = listed
+            places = free if len(free) <= MOST_LISTED else free[np.isin(free, run.past.traced)]
+            for picker in self.both:
+                picker.clear()
+                for place in places.tolist():
+                    picker.addItem("", place)
+        for number, (picker, option) in enumerate(zip(self.both, self.options, strict=True)):
+            is_chosen = option.value in free
+            if is_chosen and picker.findData(option.value) < 0:
+                for each in self.both:
+                    each.addItem("", option.value)
+            picker.setCurrentIndex(picker.findData(option.value) if is_chosen else number)
+        if across.currentIndex() == up.currentIndex():
+            up.setCurrentIndex((across.currentIndex() + 1) % up.count())
+        if self.session.selection is None:
+            self._selection = None
+        for index in range(across.count()):
+            name = _short_name(run, across.itemData(index), self.session.look.thresholds)
+            for picker in self.both:
+                picker.setItemText(index, name)
+
+    def follow_selection(self, run: Run) -> None:
+        """The last two weights that were clicked are the axes."""
+        chosen, across = self.session.selection, self.across.currentData()
+        if chosen is None or chosen == self._selection:
+            return
+        self._selection = chosen
+        if run.model.has_parameters(chosen.layer):
+            place = place_of(run, chosen)
+            if place != across and place in free_places(run.setup):
+                self._choose(place, across)
+
+    def _on_pick(self, other: Choice, index: int) -> None:
+        if other.currentIndex() == index:
+            other.setCurrentIndex((index + 1) % other.count())
+        self._choose(*self.places)
+
+    def _choose(self, across: int, up: int) -> None:
+        places = {"across": int(across), "up": int(up)}
+        self.session.set_views(self.session.views.with_options(self.view.id, places))
+
+
+def _weights(work: Work) -> object:
+    """While this stays the same, a place means the same weight."""
+    setup = work.run.setup
+    kinds = [(layer.kind, layer.size, layer.bias) for layer in setup.layers]
+    return work.origin, work.run.shape_span[0], setup.net.shapes, kinds
+
+
+def _short_name(run: Run, place: int, thresholds: bool) -> str:
+    k, neuron, source = run.model.locate(place)
+    if run.model.is_recurrent(k):
+        neurons, sources = run.model.loop_names(k)
+    else:
+        neurons, sources = level_names(run.setup, k + 1), level_names(run.setup, k)
+    start = f"{bias_word(thresholds)} of" if source is None else f"{sources[source]} →"
+    return f"layer {k + 1}: {start} {neurons[neuron]}"

@@ -1,0 +1,110 @@
+"""Where each layer's sums fall on its activation."""
+
+import numpy as np
+from pyqtgraph.functions import arrayToQPath
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+
+from nnviz.experiment.run import Run
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.formatting import brief, figure, ladder, percent
+from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.toolkit.widgets import STRETCH, column
+from nnviz.gui.views.base import Drawing
+from nnviz.gui.views.legend import Key
+from nnviz.gui.views.scales import finite, percentile
+from nnviz.insight.samples import sample_of, spread_over
+from nnviz.insight.sums import BARS, LEAST_REACH, Sums, sums_of
+
+WORK_A_FRAME = 4_000_000  # Rows × weights.
+MOST_ROWS = 500
+
+
+class SumsView(Drawing):
+    id = "sums"
+    title = "Sums"
+    tip = "Where each layer's sums fall on its activation. On a flat part, a neuron hardly learns."
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.legend = self.add_legend()
+        self.setLayout(column(self.legend, STRETCH))
+        self.shown: list[tuple[int, QRectF, Sums]] = []
+
+    def arrange(self, run: Run) -> None:
+        theme, setup = self.look.theme, run.setup
+        work = min(WORK_A_FRAME, MOST_ROWS * run.setup.cost)
+        self._made_for: object = None
+        self.x_rows = setup.data.x[sample_of(setup, work).train_rows]
+        self.legend.show_keys(
+            Key("activation", theme.ink, "line"),
+            Key("sums on a slope", theme.accent, "s"),
+            Key("on a flat part", theme.faint, "s"),
+        )
+
+    def paint(self, painter: QPainter, run: Run) -> None:
+        if self._made_for != (made_for := (run.state, self.size(), self.legend.height())):
+            self._made_for = made_for
+            self._find_sums(run)
+        for k, box, sums in self.shown:
+            self._paint_layer(painter, run.setup.layers[k].activation, k, box, sums)
+
+    def _find_sums(self, run: Run) -> None:
+        px, trace = self.look.px, run.model.trace(self.x_rows)
+        layers = spread_over(len(run.setup.layers), max(self.width() // px(104), 2))
+        width, top = self.width() / len(layers), self.legend.height() + px(20)
+        self.shown = []
+        for place, k in enumerate(layers):
+            box = QRectF(
+                place * width + GAP / 2, top, width - 2 * GAP, self.height() - top - px(18)
+            )
+            reach = ladder(max(percentile(finite(np.abs(trace.z[k])).ravel(), 98), LEAST_REACH))
+            name = run.setup.layers[k].activation
+            self.shown.append((k, box, sums_of(name, trace.z[k], trace.a[k], reach)))
+
+    def _paint_layer(self, painter: QPainter, name: str, k: int, box: QRectF, sums: Sums) -> None:
+        look, theme, reach = self.look, self.look.theme, sums.edges[-1]
+        step, unit = box.width() / BARS, box.height() / (sums.steep + sums.flat).max()
+        for bar in np.flatnonzero(sums.steep + sums.flat):
+            foot = box.bottom()
+            for share, colour in (sums.steep[bar], theme.accent), (sums.flat[bar], theme.faint):
+                foot -= share * unit
+                shape = QRectF(box.left() + bar * step, foot, 0.9 * step, share * unit)
+                painter.fillRect(shape, QColor(colour))
+        painter.setPen(look.pen(theme.line))
+        painter.drawLine(box.bottomLeft(), box.bottomRight())
+
+        z, a = np.nan_to_num(sums.curve[:: 1 + len(sums.curve) // 400]).T
+        x = box.center().x() + z / reach * box.width() / 2
+        y = box.bottom() - 2 - (a - a.min()) / (np.ptp(a) or 1.0) * (box.height() - 4)
+        painter.setPen(look.pen(theme.ink, 2))
+        if name == "softmax":
+            painter.drawPoints([QPointF(*point) for point in zip(x, y, strict=True)])
+        else:
+            painter.drawPath(arrayToQPath(x, y))
+
+        align, line = Qt.AlignmentFlag, look.px(18)
+        above = QRectF(box.left(), box.top() - line - 2, box.width() + GAP, line)
+        below = QRectF(box.left(), box.bottom(), box.width(), line)
+        painter.setFont(look.font(12))
+        painter.drawText(above, align.AlignVCenter, f"{k + 1} · {name.replace('_', ' ')}")
+        painter.drawText(below, align.AlignCenter, f"{100 * sums.flat.sum():.0f} % flat")
+        painter.setPen(QColor(theme.muted))
+        needed = painter.fontMetrics().horizontalAdvance(f"100 % flat  {2 * brief(-reach)}")
+        if needed < box.width():
+            painter.drawText(below, align.AlignVCenter | align.AlignLeft, brief(-reach))
+            painter.drawText(below, align.AlignVCenter | align.AlignRight, brief(reach))
+
+    def describe(self, point: QPointF) -> str:
+        for k, box, sums in self.shown:
+            if box.left() <= point.x() < box.right():
+                bar = int((point.x() - box.left()) / box.width() * BARS)
+                low, high = (figure(edge) for edge in sums.edges[bar : bar + 2])
+                ends = {0: f"below {high}", BARS - 1: f"above {low}"}
+                return (
+                    f"Layer {k + 1}, over {len(self.x_rows):,} training rows\n"
+                    f"{percent(sums.steep[bar] + sums.flat[bar])} of its sums are "
+                    f"{ends.get(bar, f'from {low} to {high}')}\n"
+                    f"{percent(sums.flat.sum())} of them all are where the activation is flat"
+                )
+        return ""

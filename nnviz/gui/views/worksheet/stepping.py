@@ -1,0 +1,98 @@
+"""Moving through a worksheet's steps: by its buttons, its slider, the arrow keys or a timer."""
+
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Slot
+from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import QSlider
+
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.widgets import Button, label
+from nnviz.gui.views.base import View
+from nnviz.gui.views.options import open_work
+from nnviz.insight.worksheet.update import WorksheetStep, steps_of
+
+STEP_MILLISECONDS = 2500
+
+
+class SteppedView(View):
+    """Its controls are for the subclass to place."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        look = self.look
+        self.chosen_step = self.option("step", 0, about=open_work)
+        self._origin = session.work.origin
+        self.timer = QTimer(self, interval=STEP_MILLISECONDS)
+        self.timer.timeout.connect(self._tick)
+        session.switched.connect(self._stop_for_other_work)
+        for keys, act in ("Right", self.next_step), ("Left", self.previous_step):
+            shortcut = QShortcut(self)
+            shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+            shortcut.setKey(QKeySequence(keys))
+            shortcut.activated.connect(act)
+        self.track = QSlider(Qt.Orientation.Horizontal)
+        self.track.setPageStep(1)
+        self.track.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.track.setAccessibleName("Step")
+        self.track.setToolTip("How far the update has been worked out.")
+        self.track.valueChanged.connect(self.chosen_step.set)
+        self.count = label(role="quiet")
+        self.previous, self.animate, self.next = (
+            Button(look, "", tip, act, icon, "flat")
+            for tip, act, icon in (
+                ("Go back a step. (Left)", self.previous_step, "chevron-left"),
+                ("Go through the steps slowly, or stop.", self.toggle_animation, "play"),
+                ("Work out the next step. (Right)", self.next_step, "chevron-right"),
+            )
+        )
+
+    @property
+    def steps(self) -> list[WorksheetStep]:
+        return steps_of(self.session.run.setup)
+
+    @property
+    def position(self) -> int:
+        return self.chosen_step.index(len(self.steps))
+
+    def next_step(self) -> bool:
+        """False if this was the last step already."""
+        return self.go_to(self.position + 1)
+
+    def previous_step(self) -> bool:
+        return self.go_to(self.position - 1)
+
+    def go_to(self, position: int) -> bool:
+        self._animate(False)
+        self.chosen_step.set(min(max(position, 0), len(self.steps) - 1))
+        return self.position == position
+
+    def toggle_animation(self) -> None:
+        starts = not self.timer.isActive()
+        if starts:
+            self.go_to((self.position + 1) % len(self.steps))
+        self._animate(starts)
+
+    def _animate(self, on: bool) -> None:
+        self.timer.stop()
+        if on:
+            self.timer.start()
+        self.animate.show_icon("pause" if on else "play")
+
+    @Slot()
+    def _tick(self) -> None:
+        self.next_step()
+        self._animate(self.position < len(self.steps) - 1)
+
+    def show_position(self) -> None:
+        with QSignalBlocker(self.track):
+            self.track.setMaximum(len(self.steps) - 1)
+            self.track.setValue(self.position)
+        self.count.setText(f"{self.position + 1} of {len(self.steps)}")
+
+    @Slot()
+    def _stop_for_other_work(self) -> None:
+        if self._origin is not self.session.work.origin:
+            self._origin = self.session.work.origin
+            self._animate(False)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._animate(False)
