@@ -48,18 +48,25 @@ class LessonPanel(Card):
             return
         self.title.setText(lesson.title)
         self.count.setText(f"{teacher.number} of {len(lesson.steps)}")
-        doing = "Hurry" if teacher.session.playing else "Run"
-        doing = doing if teacher.is_waiting and (step.run or step.what_if) else "Next"
-        self.next.setText("Resume" if teacher.is_aside else doing)
+        self.next.setText(self._next_text(step))
         self.next.setEnabled(
             teacher.is_aside or teacher.is_waiting or teacher.number < len(lesson.steps)
         )
         self.back.setEnabled(teacher.can_go_back)
         self.words.show_page([ASIDE] if teacher.is_aside else self._parts(step))
 
+    def _next_text(self, step: LessonStep) -> str:
+        if self.teacher.is_aside:
+            return "Resume"
+        if self.teacher.is_waiting and (step.run or step.what_if):
+            return "Hurry" if self.teacher.session.playing else "Run"
+        return "Next"
+
     def _parts(self, step: LessonStep) -> list[str]:
         teacher, theme, html = self.teacher, self.look.theme, self.words.html
-        outcome = "" if teacher.is_waiting else step.then if teacher.is_borne_out else UNEXPECTED
+        outcome = ""
+        if not teacher.is_waiting:
+            outcome = step.then if teacher.is_borne_out else UNEXPECTED
         # The answer takes the place of what led up to it, so that a step fits without scrolling.
         has_answer = bool(outcome and step.ask)
         question = html(step.ask, teacher.before, theme.muted if has_answer else theme.accent)

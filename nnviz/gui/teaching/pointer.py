@@ -60,12 +60,12 @@ class Pointer(QObject):
         for widget in self._pointed:
             mark(widget, "pointed", True)
         if lost := [name for name, widget in found.items() if widget is None]:
-            self._complain(f"The lesson looks at {lost[0]!r:.40}, which is not here.")
+            self.session.problem.emit(f"The lesson looks at {lost[0]!r:.40}, which is not here.")
 
     def _show(self, step: LessonStep) -> None:
         found = {name: self.stage.reveal(self._id_of(name)) for name in step.show}
         if lost := [name for name, panel in found.items() if panel is None]:
-            self._complain(f"The lesson shows {lost[0]!r:.40}, which is not here.")
+            self.session.problem.emit(f"The lesson shows {lost[0]!r:.40}, which is not here.")
         shown = {self._id_of(name): panel.id for name, panel in found.items() if panel}
         views, ids = self.session.views, [view.id for view in self.stage.views]
         looked_at = [self._id_of(name) for name in step.look]
@@ -79,12 +79,11 @@ class Pointer(QObject):
         for view, options in step.options.items():
             views = views.with_options(view, options)
             if unknown := [name for name in options if (view, name) not in known]:
-                self._complain(f"There is no view {view!r:.40} with an option {unknown[0]!r:.40}.")
+                self.session.problem.emit(
+                    f"There is no view {view!r:.40} with an option {unknown[0]!r:.40}."
+                )
         self.session.set_views(views)
 
     def _id_of(self, name: str) -> str:
         """A lesson may give a view's id, or the name on its tab."""
         return next((view.id for view in self.stage.views if view.title == name), name)
-
-    def _complain(self, text: str) -> None:
-        self.session.problem.emit(text)

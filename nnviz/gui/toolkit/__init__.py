@@ -1,1 +1,1 @@
-"""The theme, and the small pieces that every other room is built from."""
+"""The theme, and the small pieces that the rest of the window is built from."""

@@ -29,13 +29,11 @@ class GridModel(QAbstractTableModel):
 
     def show_task(self, task: Task) -> None:
         """If the shape is the same, the cursor stays where it is, for typing on."""
-        is_reshaped = (task_cells.length(task), task_cells.header(task)) != (
-            self.rowCount(),
-            self.header,
-        )
+        rows, header = task_cells.length(task), task_cells.header(task)
+        is_reshaped = (rows, header) != (self.rowCount(), self.header)
         if is_reshaped:
             self.beginResetModel()
-        self.task, self.header = task, task_cells.header(task)
+        self.task, self.header = task, header
         if is_reshaped:
             self.endResetModel()
 

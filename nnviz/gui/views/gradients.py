@@ -26,7 +26,7 @@ class GradientPlot(Plot):
         self.lines = [self.curve(colour) for colour in self.colours]
 
     def draw(self, run: Run) -> None:
-        end, past = self.fit_epochs(run), run.history.until(run.epoch)
+        end, past = self.fit_epochs(run), run.past
         starts = thinned(past.epochs, end, self.width() // 8)
         starts = np.unique(starts.clip(1)) if len(past.epochs) > 1 else starts[:0]  # 0 has none.
         if len(starts) < len(past.epochs) / 2:  # The last stretch may be too short to average.
@@ -35,7 +35,7 @@ class GradientPlot(Plot):
         sizes = self.sizes.clip(0, LARGEST)
         powers = np.log10(sizes[sizes > 0]) if (sizes > 0).any() else np.array([-3.0, 0.0])
         # A log axis has no place for 0, so that is drawn along the bottom.
-        bottom = np.floor(powers.min() - 0.1) - (not sizes.all())
+        bottom = np.floor(powers.min() - 0.1) - (0 if sizes.all() else 1)
         self.set_range("y", bottom - 0.1, np.ceil(powers.max() + 0.1))
         for line, heights in zip(self.lines, sizes.T, strict=True):
             heights = np.log10(np.maximum(heights, 10.0**bottom))

@@ -33,7 +33,9 @@ def neuron_name(setup: Setup, level: int, neuron: int) -> str:
 
 
 def bias_word(thresholds: bool, plural: bool = False) -> str:
-    return (("bias", "biases"), ("threshold", "thresholds"))[thresholds][plural]
+    if thresholds:
+        return "thresholds" if plural else "threshold"
+    return "biases" if plural else "bias"
 
 
 def shown_signs(model: Model, places: Integers | int, thresholds: bool) -> Array:

@@ -136,8 +136,10 @@ class PerceptronPlot(Plot):
         assert isinstance(task, ClassificationTask)
         z, y = run.model.last_layer(x)
         said, actual = task.classes[run.answers.class_numbers(y)[0]], task.labels[number]
-        outcome = "which is right" if said == actual else f"but it is {actual}"
-        return f"Row {number + 1:,}: sum {_short(z[0, 0])} gives {said}, {outcome}"
+        row_number, total = number + 1, _short(z[0, 0])
+        if said == actual:
+            return f"Row {row_number:,}: sum {total} gives {said}, which is right"
+        return f"Row {row_number:,}: sum {total} gives {said}, but it is {actual}"
 
     def _in_numbers(self, now: Model, after: Model) -> str:
         name, sign = ("θ", -1) if self.look.thresholds else ("b", 1)

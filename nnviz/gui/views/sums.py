@@ -100,11 +100,15 @@ class SumsView(Drawing):
             if box.left() <= point.x() < box.right():
                 bar = int((point.x() - box.left()) / box.width() * BARS)
                 low, high = (figure(edge) for edge in sums.edges[bar : bar + 2])
-                ends = {0: f"below {high}", BARS - 1: f"above {low}"}
-                return (
-                    f"Layer {k + 1}, over {len(self.x_rows):,} training rows\n"
-                    f"{percent(sums.steep[bar] + sums.flat[bar])} of its sums are "
-                    f"{ends.get(bar, f'from {low} to {high}')}\n"
-                    f"{percent(sums.flat.sum())} of them all are where the activation is flat"
+                share = percent(sums.steep[bar] + sums.flat[bar])
+                outermost = {
+                    0: f"{share} of its sums are below {high}.",
+                    BARS - 1: f"{share} of its sums are above {low}.",
+                }
+                lines = (
+                    f"Layer {k + 1}, over {len(self.x_rows):,} training rows",
+                    outermost.get(bar, f"{share} of its sums are from {low} to {high}."),
+                    f"{percent(sums.flat.sum())} of them all are where the activation is flat.",
                 )
+                return "\n".join(lines)
         return ""

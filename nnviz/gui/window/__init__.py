@@ -1,1 +1,1 @@
-"""The main window, which puts the other rooms together, and its menus."""
+"""The main window, which puts the other parts together, and its menus."""

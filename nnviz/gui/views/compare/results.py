@@ -188,16 +188,13 @@ class RunColumn(QAbstractButton):
         return self._cells
 
     def _details(self, entry: ComparedRun) -> list[str]:
-        lines = ["as it is set now"] if self.is_open else []
+        lines = ["These are the settings of the open run."] if self.is_open else []
         if entry is self.table.best:
             lines.append("It has the lowest validation error.")
-        lines += [
-            f"Seed {outcome.seed}{'' if outcome.finished else ', so far'}: "
-            + ", ".join(
-                f"{SCORES[s][0]} {_cell(s, getattr(outcome, s))}" for s in self.table.scores
-            )
-            for outcome in entry.outcomes
-        ]
+        for outcome in entry.outcomes:
+            seed = f"Seed {outcome.seed}" if outcome.finished else f"Seed {outcome.seed}, so far"
+            scores = (f"{SCORES[s][0]} {_cell(s, getattr(outcome, s))}" for s in self.table.scores)
+            lines.append(f"{seed}: {', '.join(scores)}")
         lines += [f"Picture: {o.sketch.caption.lower()}." for o in entry.outcomes if o.sketch]
         if self.unpin.isVisible():
             lines.append("Click to go back to this run. Right-click to unpin it.")

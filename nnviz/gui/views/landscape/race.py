@@ -57,10 +57,10 @@ class Racer:
         if near is None:
             return ""
         epoch = self.epochs[near]
+        if epoch == 0:
+            return f"Run {self.entry.name} starts here."
         error = figure(self.entry.work.run.history.train_error_at(epoch))
-        return f"Run {self.entry.name} at epoch {epoch:,.0f}" + (
-            f", error {error}" if epoch else ""
-        )
+        return f"Run {self.entry.name} at epoch {epoch:,.0f}, error {error}"
 
 
 class Race(Legend):

@@ -150,12 +150,12 @@ class StatesView(RowView):
         if not (found := self._found_at(point)):
             return ""
         (part, step, neuron), held = found, self.picture.held
-        lines = [f"Step {step + 1:,}", input_text(self.picture.reading, step)]
-        if part != "input":
-            names = [self.name] if part == "map" else list(self.picture.boxes)[2:]
-            lines[0] += f", neuron {neuron + 1}"
-            lines += (f"{name}: {figure(held[name][step, neuron], 4)}" for name in names)
-        return "\n".join(lines)
+        given = input_text(self.picture.reading, step)
+        if part == "input":
+            return f"Step {step + 1:,}\n{given}"
+        names = [self.name] if part == "map" else list(self.picture.boxes)[2:]
+        lines = (f"{name}: {figure(held[name][step, neuron], 4)}" for name in names)
+        return "\n".join([f"Step {step + 1:,}, neuron {neuron + 1}", given, *lines])
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         """A line of the map chooses its neuron, and a lane chooses what the map shows."""

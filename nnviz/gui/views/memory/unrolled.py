@@ -168,8 +168,10 @@ class UnrolledView(RowView):
         reading, k = self.picture.reading, node.level - 1
         when = f"Step {node.step + 1:,} of {self.chain.steps:,}"
         if not node.level:
-            hint = "\nClick, or press Left or Right, to move the loop." if self.folded.value else ""
-            return f"{when}\n{input_text(reading, node.step)}{hint}"
+            lines = [when, input_text(reading, node.step)]
+            if self.folded.value:
+                lines.append("Click, or press Left or Right, to move the loop.")
+            return "\n".join(lines)
         if under is None:
             return reading.run.model.kind(k).help
         value = reading.levels[node.level][node.step, under.neuron]
@@ -177,12 +179,12 @@ class UnrolledView(RowView):
             name = neuron_name(reading.run.setup, node.level, under.neuron)
             return f"{name}\nIt gives {figure(value, 6)}"
         held = reading.held.get(k, {"output": reading.levels[node.level]})
-        lines = (
+        parts = (
             f"{name}: {figure(values[node.step, under.neuron], 4)}"
             for name, values in held.items()
             if name != "gradient"
         )
-        return "\n".join([f"{when}, layer {k + 1}, neuron {under.neuron + 1}", *lines])
+        return "\n".join([f"{when}, layer {k + 1}, neuron {under.neuron + 1}", *parts])
 
     # The mouse and the keys
 
@@ -190,12 +192,10 @@ class UnrolledView(RowView):
         if not self.is_current or event.button() != Qt.MouseButton.LeftButton:
             return
         point, session = event.position(), self.session
-        node, under = self._node_at(point), self.under(point)
+        node, under, weights = self._node_at(point), self.under(point), self._weights_at(point)
         if node and not node.level and self.folded.value:
             self.loop_step.set(node.step)
-        elif (
-            not node and isinstance(arrow := self._weights_at(point), Arrow) and arrow.letter == "u"
-        ):
+        elif not node and isinstance(weights, Arrow) and weights.letter == "u":
             self._toggle()
         else:
             session.select(under)

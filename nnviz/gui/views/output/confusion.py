@@ -107,8 +107,9 @@ class Confusion(Drawing):
         if cell := self._cell_at(point):
             actual, said = (self.classes[k] for k in cell)
             count = self.counts[cell]
-            hint = "see them" if self.session.run.setup.task.is_pictures else "try one"
-            return f"{count:,} rows of {actual} were taken for {said}.\nClick to {hint}."
+            is_pictures = self.session.run.setup.task.is_pictures
+            hint = "Click to see them." if is_pictures else "Click to try one."
+            return f"{count:,} rows of {actual} were taken for {said}.\n{hint}"
         beside = self._cell_at(QPointF(self._area().center().x(), point.y()))
         return self._scores_text(beside[0]) if beside else ""
 

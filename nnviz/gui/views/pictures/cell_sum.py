@@ -10,7 +10,7 @@ from nnviz.gui.state.session import Selection
 from nnviz.gui.toolkit.formatting import cell, figure
 from nnviz.gui.toolkit.theme import GAP, Look
 from nnviz.gui.toolkit.widgets import CENTRE, RIGHT, write
-from nnviz.gui.views.names import bias_word, neuron_name
+from nnviz.gui.views.names import neuron_name
 from nnviz.gui.views.pictures.mosaic import Mosaic, by_channel
 from nnviz.gui.views.scales import limit_of
 from nnviz.insight.pictures.cells import Activity, map_shape
@@ -22,12 +22,8 @@ class CellSum:
     """Of a kernel with several channels, one is shown in numbers and all as small pictures."""
 
     def __init__(self, activity: Activity, chosen: Selection, area: QRectF, look: Look) -> None:
-        self.setup, self.model, self.chosen, self.look = (
-            activity.setup,
-            activity.model,
-            chosen,
-            look,
-        )
+        self.setup, self.model = activity.setup, activity.model
+        self.chosen, self.look = chosen, look
         self.layer = self.setup.layers[chosen.layer]
         self.working = working = activity.working(chosen.layer, chosen.neuron)
         self.input_limit = limit_of(activity.levels[chosen.layer])
@@ -112,8 +108,7 @@ class CellSum:
             steps = [(f"{shown.size:,} products", float(shown.sum()))]
             if shown.size < products.size:
                 steps.append(("+ the other channels", float(products.sum() - shown.sum())))
-            sign = -1 if self.look.thresholds else 1
-            steps.append((f"{'+' if sign > 0 else '−'} {bias_word(sign < 0)}", sign * bias))
+            steps.append(("− threshold", -bias) if self.look.thresholds else ("+ bias", bias))
             steps.append(("= sum", z))
         if self.chosen.neuron in layer.silenced:
             return [*steps, ("silenced, it gives", a)]
@@ -199,15 +194,8 @@ class CellSum:
             painter.setPen(QColor(look.theme.ink if is_last else look.theme.muted))
             write(painter, look, box.adjusted(0, 0, -look.px(38), 0), words, size=12, bold=is_last)
             painter.setPen(QColor(look.theme.ink))
-            write(
-                painter,
-                look,
-                box,
-                cell(value) if abs(value) < 10 else figure(value),
-                RIGHT,
-                12,
-                is_last,
-            )
+            text = cell(value) if abs(value) < 10 else figure(value)
+            write(painter, look, box, text, RIGHT, 12, is_last)
             box.moveTop(box.bottom())
 
 

@@ -20,7 +20,6 @@ from nnviz.gui.views.legend import Key
 from nnviz.gui.views.pictures.mosaic import Mosaic, picture_colours
 from nnviz.insight.pictures.occlusion import Evidence, evidence
 
-EVIDENCE_NAMES = "what mattered", "why"
 EVIDENCE_KEYS = Key("against"), Key("for the answer", mark="scale")
 
 
@@ -73,11 +72,10 @@ class CloseUp(QObject):
     def _fitting_evidence(self) -> Evidence | None:
         """Not that of a task which was open before."""
         found, task = self.evidence, self.session.run.setup.task
-        fits = found and found.pixels.shape == self.lower.shape[1:]
-        is_known = found and found.answer < max(task.outputs, 2)
-        return (
-            found if found and fits and is_known and len(found.row) == len(task.columns) else None
-        )
+        if found is None or found.answer >= max(task.outputs, 2):
+            return None
+        fits = found.pixels.shape == self.lower.shape[1:] and len(found.row) == len(task.columns)
+        return found if fits else None
 
     def paint(self, painter: QPainter, run: Run) -> None:
         theme, task, (row, name) = self.look.theme, run.setup.task, shown_picture(self.session)
@@ -92,8 +90,10 @@ class CloseUp(QObject):
             over, cover = theme.signed(np.sign(shares)), np.abs(shares)[..., None] ** 0.7
             self.lower.paint(painter, theme, (under * (1 - cover) + over * cover).astype(np.uint8))
         painter.setPen(QColor(theme.muted))
-        long, short = ("reconstruction", "rebuilt") if task.is_autoencoder else EVIDENCE_NAMES
-        lower = long if self.area.width() >= self.look.px(88) else short
+        if self.area.width() >= self.look.px(88):
+            lower = "reconstruction" if task.is_autoencoder else "what mattered"
+        else:
+            lower = "rebuilt" if task.is_autoencoder else "why"
         for mosaic, text in (self.upper, name), (self.lower, lower):
             top, line = mosaic.rect.top(), self.look.px(18)
             box = QRectF(self.area.left() - GAP, top - line, self.area.width() + 1.5 * GAP, line)

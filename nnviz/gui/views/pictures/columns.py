@@ -53,11 +53,9 @@ def weights_shape(setup: Setup, k: int) -> Shape | None:
 def columns_for(setup: Setup, area: QRectF, look: Look) -> list[MapColumn]:
     """With the largest tiles that fit."""
     levels, side = range(len(setup.layers) + 1), max(area.height(), 8.0)
-    gap, narrowest = (
-        min(look.px(18), area.width() / len(levels) / 4),
-        area.width() / len(levels) / 2,
-    )
-    narrowest = min(narrowest, look.px(44))  # For its title.
+    share = area.width() / len(levels)
+    gap = min(look.px(18), share / 4)
+    narrowest = min(share / 2, look.px(44))  # For its title.
     while True:
         columns = [_column(setup, level, side, area.height(), look) for level in levels]
         widths = [max(column.rect.width(), narrowest) for column in columns]

@@ -70,10 +70,8 @@ class FeatureMaps(Drawing):
 
     def draw(self, run: Run) -> None:
         if self._drawn_for[0] is not run.state or self._drawn_for[1] is not self.session.probe:
-            self._drawn_for, (picture, name) = (
-                (run.state, self.session.probe),
-                shown_picture(self.session),
-            )
+            self._drawn_for = run.state, self.session.probe
+            picture, name = shown_picture(self.session)
             self.activity = Activity(run, picture)
             self.picture = MapsPainter(self.activity, name, self.columns, self.area, self.look)
         chosen = self.hovered or self.session.selection or self._strongest()
