@@ -1,7 +1,7 @@
 """A task made ready for a network: split, filled in and scaled."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -197,6 +197,12 @@ class Dataset:
             return self
         is_same = self.seed is not None and (self.seed == seed or self.task.split_seed is not None)
         return self if is_same else prepare(self.task, seed)
+
+    def with_split_seed(self, seed: int) -> "Dataset":
+        """For the seed that split it. No row changes, so all that is cached stays true."""
+        copy = replace(self, task=self.task.but(split_seed=seed))
+        vars(copy).update(vars(self) | vars(copy))
+        return copy
 
     def notes(self) -> list[str]:
         """What was assumed in reading the data and making it ready."""

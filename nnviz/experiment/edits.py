@@ -55,7 +55,7 @@ def new_weights(run: Run, other_seed: int | None = None) -> Run:
     setup, seed = run.entered, run.setup.training.seed
     data = setup.data.afresh(seed)
     if data.task.split_seed is None:
-        data = replace(data, task=data.task.but(split_seed=seed))
+        data = data.with_split_seed(seed)
     training = setup.training.but(seed=(seed + 1) % 2**32 if other_seed is None else other_seed)
     return run.restarted(Setup(data, setup.layers, training))
 

@@ -70,7 +70,7 @@ class UndoStep:
         """The same step, holding only how its table differs from the one that the other holds."""
         run, lender = self.work.run, other.work.run
         is_small = run.setup.data.cells < LARGE_TABLE
-        is_shared = set(run.datasets()) <= set(lender.datasets())
+        is_shared = _table_ids(run) <= _table_ids(lender)
         if self.precious or is_small or is_shared or self.work.origin is not other.work.origin:
             return self
         tables = Tables(lender.setup.task)
@@ -91,6 +91,10 @@ class UndoStep:
         shared = {id(array) for array in other.work.arrays()}
         own = {id(array): array.nbytes for array in self.work.arrays() if id(array) not in shared}
         return sum(own.values()) + (len(pickle.dumps(self.packed)) if self.packed else 0)
+
+
+def _table_ids(run: Run) -> set[int]:
+    return {id(array) for data in run.datasets() for array in data.arrays()}
 
 
 class UndoStack:

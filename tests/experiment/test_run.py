@@ -91,3 +91,13 @@ def test_a_large_table_gets_the_same_answers_chunk_by_chunk(monkeypatch):
     assert chunked.train_error == pytest.approx(whole[0], rel=1e-12)
     assert chunked.outputs == pytest.approx(whole[1], rel=1e-12)
     assert "_last_layer" not in vars(chunked)
+
+
+def test_new_weights_share_the_scaled_rows():
+    run = edits.new_run(files.example("iris").setup.task)
+    before = run.setup.data
+    after = edits.new_weights(run).setup.data
+    assert (before.task.split_seed, after.task.split_seed) == (None, run.setup.training.seed)
+    assert after.x is before.x
+    assert after.task.inputs is before.task.inputs
+    assert after.token is not before.token
