@@ -150,7 +150,7 @@ def _memory(old: Array, setup: Setup, origins: Integers) -> Array:
     """
     memory, is_old = blank_memory(len(origins)), origins != NEW
     memory[:, -1] = old[:, -1]
-    memory[:, :-1][:, is_old] = old[:, origins[is_old]]
+    memory[:, :-1] = np.where(is_old, old.take(origins, axis=1), 0.0)
     for k in range(len(setup.layers)):
         at = setup.net.places(k)
         squares, kept = memory[1, at.start : at.stop], is_old[at.start : at.stop]

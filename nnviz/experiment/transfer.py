@@ -61,6 +61,7 @@ class Transfer:
         self._random = np.random.default_rng(seed)
         self.model = Model.drawn(setup.net, "auto", seed)
         self.origins = np.full(setup.net.parameter_count, NEW)  # Each parameter's old place.
+        self._old_places = np.arange(len(old.parameters))
         self.refitted: list[int] = []  # Layers whose weights had to be found anew,
         self.redrawn: list[int] = []  # and those that start again from random ones.
 
@@ -142,7 +143,7 @@ class Transfer:
         """One array. Where an old channel reads a new one the weight is 0, so that has no say."""
         source = self.sources[k]
         read = np.zeros(1, np.int64) if read is None else read
-        places = arrays_of(self.old.net.layers[source], np.arange(len(self.old.parameters)))[name]
+        places = arrays_of(self.old.net.layers[source], self._old_places)[name]
         array = self.model.arrays(k)[name]
         if array.ndim == 4:
             places = _resized(places, array.shape[1])

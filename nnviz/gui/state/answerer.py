@@ -10,7 +10,7 @@ from nnviz.experiment.run import Run
 from nnviz.gui.state.background import Background
 from nnviz.gui.state.session import Session
 
-SLOW = 1_000_000_000  # Rows × cost: about a twentieth of a second.
+SLOW = 200_000_000  # Rows × cost: about a frame's time.
 
 
 class Answerer(QObject):
