@@ -2,6 +2,7 @@
 
 import pytest
 from PySide6.QtCore import QSize
+from PySide6.QtGui import QScreen
 
 from nnviz.experiment.trainer import trained
 from nnviz.insight.view_state import ViewState
@@ -88,3 +89,17 @@ def test_a_point_added_at_the_stopping_point_is_learned(ui, drawing):
     ui.settle()
     assert ui.epoch == 2 * stopped.epoch
     assert len(ui.run.setup.task.inputs) == len(stopped.setup.task.inputs) + 1
+
+
+def test_entering_and_leaving_restyle_the_window_once_each(ui, monkeypatch):
+    window, scales, restyle = ui.window, [], ui.window.setStyleSheet
+    monkeypatch.setattr(QScreen, "size", lambda _: QSize(1920, 1080))
+    monkeypatch.setattr(window, "setWindowState", lambda _: None)
+    monkeypatch.setattr(
+        window, "setStyleSheet", lambda s: (scales.append(ui.session.look.scale), restyle(s))
+    )
+    for size in QSize(1920, 1080), QSize(1280, 720):
+        ui.press("F5")
+        window.resize(size)  # A real system does this a moment later, too.
+        assert window.size() == size
+    assert scales == [2.25, 1.0]

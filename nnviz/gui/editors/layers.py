@@ -18,13 +18,13 @@ from nnviz.experiment.settings import Layer
 from nnviz.experiment.setup import Setup
 from nnviz.gui.editors.form import Form
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.fields import Choice, Entry, field_for
+from nnviz.gui.toolkit.fields import Choice, Entry, Field, field_for
 from nnviz.gui.toolkit.theme import GAP, Theme
 from nnviz.gui.toolkit.widgets import Button, column, row
 from nnviz.gui.views.names import bias_word
 
 ROWS_AT_ONCE = 12  # More are slow to make and to restyle, and push Training far down.
-MAIN_SETTINGS = "neurons", "filters", "activation", "mode"
+MAIN_SETTINGS = "neurons", "filters", "activation"
 RARE_SETTINGS = "size", "stride", "padding", "dropout"
 
 
@@ -77,11 +77,13 @@ class LayerRow(QWidget):
         super().__init__()
         self.session, self.k = session, k
         self.kind = QLabel()
-        self.neurons, self.filters, self.mode = (
-            field_for(Layer.model_fields[name]) for name in ("neurons", "filters", "mode")
+        self.neurons, self.filters = (
+            field_for(Layer.model_fields[name]) for name in ("neurons", "filters")
         )
         self.activation = Choice(activation.name for activation in ACTIVATIONS)
         self.activation.setAccessibleName("Activation")
+        for number, activation in enumerate(ACTIVATIONS):
+            self.activation.setItemData(number, activation.help, Qt.ItemDataRole.ToolTipRole)
         self.fields = {name: getattr(self, name) for name in MAIN_SETTINGS}
         for name, field in self.fields.items():
             field.entered.connect(partial(self._set, name))
@@ -90,12 +92,13 @@ class LayerRow(QWidget):
         self.menu = QMenu(self, toolTipsVisible=True)
         self.menu.aboutToShow.connect(self._fill_menu)
         self.more.setMenu(self.menu)
-        layout = row(self.kind, *self.fields.values(), self.more, gap=GAP // 2)
-        for place, stretch in enumerate((0, 2, 2, 5, 5)):
-            layout.setStretch(place, stretch)
-        self.summary: Button | None = None  # These two are made when they are first needed.
+        self.first_line = row(self.kind, *self.fields.values(), self.more, gap=GAP // 2)
+        for place, stretch in enumerate((0, 2, 2, 5)):
+            self.first_line.setStretch(place, stretch)
+        self.mode: Field | None = None  # These three are made when they are first needed.
+        self.summary: Button | None = None
         self.details: Form | None = None
-        self.lines = column(layout, gap=0)
+        self.lines = column(self.first_line, gap=0)
         self.setLayout(self.lines)
         session.look.changed.connect(self._restyle)
         self._restyle()
@@ -106,6 +109,8 @@ class LayerRow(QWidget):
         self.kind.setToolTip(layer_kind(layer.kind).help)
         self.kind.setVisible(layer.kind != "dense")
         self._size_icon()
+        if layer.has("mode") and self.mode is None:
+            self._add_mode()
         for name, field in self.fields.items():
             field.setVisible(layer.has(name))
             field.show_value(getattr(layer, name))
@@ -115,6 +120,12 @@ class LayerRow(QWidget):
         about = ACTIVATIONS[self.activation.currentIndex()].help
         self.activation.setToolTip(f"{about}\nThe line is the function, and the shade its slope.")
         self._show_summary(setup)
+
+    def _add_mode(self) -> None:
+        self.mode = self.fields["mode"] = field_for(Layer.model_fields["mode"])
+        self.mode.entered.connect(partial(self._set, "mode"))
+        self.first_line.insertWidget(self.first_line.indexOf(self.more), self.mode, 5)
+        self.setTabOrder(self.activation, self.mode)
 
     def _show_summary(self, setup: Setup) -> None:
         text = summary_of(setup.layers[self.k], setup.net.shapes[self.k + 1])
@@ -212,9 +223,8 @@ class LayerRow(QWidget):
     def _restyle(self) -> None:
         look = self.session.look
         self._size_icon()
-        for number, activation in enumerate(ACTIVATIONS):
+        for number in range(len(ACTIVATIONS)):
             self.activation.setItemIcon(number, picture_of(alone(number), look.theme))
-            self.activation.setItemData(number, activation.help, Qt.ItemDataRole.ToolTipRole)
 
 
 class LayersEditor(QWidget):

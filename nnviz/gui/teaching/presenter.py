@@ -26,7 +26,7 @@ class Presenter(QObject):
         self.window, self.stage, self.sidebar = window, stage, sidebar
         self.session, self.teacher, self.appearance = teacher.session, teacher, appearance
         self.is_on = False
-        self._state_before = Qt.WindowState.WindowNoState
+        self._state_before, self._size_before = Qt.WindowState.WindowNoState, window.size()
         self.side = column()  # Where the settings go, once they are first needed.
         self.settings: TaughtSettings | None = None
         for keys in "F11", "Ctrl+Shift+P":  # A Mac keeps F11 for itself, and F5 too without Fn.
@@ -36,20 +36,21 @@ class Presenter(QObject):
         window = self.window
         self.is_on = not self.is_on
         if self.is_on:
-            self._state_before = window.windowState()
+            self._state_before, self._size_before = window.windowState(), window.size()
         if self.settings is None:
             self.settings = TaughtSettings(self.teacher, self.stage, self.sidebar)
             self.side.addWidget(self.settings)
         self.sidebar.setHidden(self.is_on)
         # Flattened, since a hidden menu bar would not open its menus for Alt and a letter.
         window.menuBar().setMaximumHeight(0 if self.is_on else window.maximumHeight())
-        window.setWindowState(Qt.WindowState.WindowFullScreen if self.is_on else self._state_before)
         if (centre := window.centralWidget()) and (layout := centre.layout()):
             # The picture gets what the margins spare.
             top, bottom = (0, 0) if self.is_on else (GAP // 2, GAP)
             layout.setContentsMargins(GAP, top, GAP, bottom)
             layout.setSpacing(GAP // 2 if self.is_on else GAP)
-        self.appearance.present(self.is_on)
+        size = window.screen().size() if self.is_on else self._size_before
+        self.appearance.present(self.is_on, size)
+        window.setWindowState(Qt.WindowState.WindowFullScreen if self.is_on else self._state_before)
 
     def escape(self) -> None:
         """Back out of one thing: a selection, an enlarged view, or presenting."""

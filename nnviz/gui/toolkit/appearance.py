@@ -1,6 +1,6 @@
 """Keeps the look in step with the system's theme, the user's choice and the window's size."""
 
-from PySide6.QtCore import QEvent, QObject, QSettings, QSize, Slot
+from PySide6.QtCore import QEvent, QObject, QSettings, QSize, QTimer, Slot
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
@@ -16,6 +16,8 @@ class Appearance(QObject):
         super().__init__(window)
         self.window, self.look = window, look
         self._is_presenting = False
+        self._patience = QTimer(self, singleShot=True, interval=500)
+        self._patience.timeout.connect(self.refresh)
         self.choice = str(QSettings().value("theme", "system"))
         look.thresholds = bool(QSettings().value("thresholds", False, bool))
         self.refresh()
@@ -34,9 +36,15 @@ class Appearance(QObject):
         QSettings().setValue("theme", choice)
         self.refresh()
 
-    def present(self, is_presenting: bool) -> None:
+    def present(self, is_presenting: bool, size: QSize) -> None:
+        """`size` is what the window is about to have. Restyling is slow, so it is done once."""
         self._is_presenting = is_presenting
-        self.refresh()
+        scale = self._scale(size)
+        if scale > self.look.scale and size != self.window.size():
+            # Type that grew before the window did would push the window's edges out.
+            scale = self.look.scale
+            self._patience.start()  # In case the system never resizes it.
+        self.look.use(self.look.theme, scale, is_presenting)
 
     def toggle_thresholds(self) -> None:
         self.look.thresholds = not self.look.thresholds
@@ -44,14 +52,15 @@ class Appearance(QObject):
         self.look.changed.emit()
 
     def refresh(self) -> None:
+        self._patience.stop()
         # Only the window is restyled, so the application's palette is still the system's own.
         is_dark = QGuiApplication.palette().window().color().lightness() < 128
         theme = THEMES.get(self.choice, DARK if is_dark else LIGHT)
-        self.look.use(theme, self._scale(), self._is_presenting)
+        self.look.use(theme, self._scale(self.window.size()), self._is_presenting)
 
-    def _scale(self) -> float:
+    def _scale(self, size: QSize) -> float:
         """A presentation is as large as fits. Otherwise, only a small window shrinks the type."""
-        width, height = self.window.width(), self.window.height()
+        width, height = size.width(), size.height()
         needed = NEEDED_TO_PRESENT if self._is_presenting else NEEDED
         fitting = max(int(20 * min(width / needed.width(), height / needed.height())), 8) / 20
         if self._is_presenting:
@@ -60,4 +69,5 @@ class Appearance(QObject):
 
     @Slot()
     def _restyle(self) -> None:
-        self.window.setStyleSheet(self.look.style_sheet())
+        if (sheet := self.look.style_sheet()) != self.window.styleSheet():
+            self.window.setStyleSheet(sheet)
