@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QSizeF, Qt, Slot
 from PySide6.QtWidgets import QWidget
 
 from nnviz.data.dataset import Dataset
@@ -85,15 +85,22 @@ class PlanePlot(Plot):
         self.top.addWidget(self.pen)
         self.column.addWidget(self.picking)
         # Queued, since pyqtgraph can resize in the middle of painting.
-        self.box.sigResized.connect(self.rearrange, Qt.ConnectionType.QueuedConnection)
+        self.box.sigResized.connect(self._follow_size, Qt.ConnectionType.QueuedConnection)
+        self._arranged_at = QSizeF()
         self._offered: object = None
         self._last_added: tuple[object, QPointF] = None, QPointF()
 
     def rank(self, setup: Setup) -> int:
         return 0 if is_drawable(setup.task) else 2
 
+    @Slot()
+    def _follow_size(self) -> None:
+        """Several resizes may be in the queue, and only the last one counts."""
+        if self.box.size() != self._arranged_at:
+            self.rearrange()
+
     def arrange(self, run: Run) -> None:
-        task = run.setup.task
+        task, self._arranged_at = run.setup.task, self.box.size()
         self._offer_choices(run)
         self._show_choices()
         columns = tuple(picker.currentData() for picker in self.pickers)[
