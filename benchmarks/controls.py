@@ -51,15 +51,16 @@ def controls(window, path):
     yield "a theme", commands["dark"].trigger
     commands["light"].trigger()
     yield "Present", commands["present"].trigger
-    commands["present"].trigger()
+    yield "leaving Present", commands["present"].trigger
     window.resize(1600, 900)
     yield "starting a what-if", partial(stage.comparison.what_if, "learning_rate")
     stage.comparison.close_what_if()
     stage.reveal("network")
-    yield "Reset", commands["reset"].trigger
-    yield "New Weights", commands["new_weights"].trigger
     yield "a layer's size", window.sidebar.layers.rows[0].neurons.stepDown
     yield "Undo of that", commands["undo"].trigger
+    yield "Reset", commands["reset"].trigger
+    yield "New Weights", commands["new_weights"].trigger
+    yield "Undo of New Weights", commands["undo"].trigger
     yield "Save", lambda: session.saver.save(session.work, path)
     session.saver.finish()
 

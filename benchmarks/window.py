@@ -1,18 +1,20 @@
 """Time the real window at 1600×900 while it trains at full speed.
 
-    python benchmarks/window.py [--only TEXT] [--tabs] [--soak MINUTES]
+    python benchmarks/window.py [--only TEXT] [--tabs] [--scales] [--soak MINUTES]
 
-It needs a screen; on a server, `xvfb-run -s "-screen 0 1600x900x24"`. A frame is a repaint that
-shows a new epoch. Where epochs are too slow to supply 60 a second, every view is made to draw again
-on a timer as well, so that the figure is the window's and not the network's; † marks those.
+It needs a screen; on a server, `xvfb-run -s "-screen 0 1600x900x24"`, or for `--scales` one of
+3200x1800x24. A frame is a repaint that shows a new epoch.
+
+Where epochs are too slow to supply 60 a second, every view is made to draw again on a timer as
+well, so that the figure is the window's and not the network's; † marks those.
 "Work a frame" is the processor time of the window's thread, which a busy machine changes little.
 """
 
 import argparse
 import os
-import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from itertools import pairwise
 
 import numpy as np
@@ -39,6 +41,7 @@ from nnviz.experiment.trainer import Stop, slices
 
 SECONDS = 3
 SECONDS_A_TAB = 1.5
+SECONDS_A_SCALE = 5
 SMALL = "squares", "spiral", "digits", "mnist", "words"
 
 INSIDES = (
@@ -245,25 +248,23 @@ def idle_share(window):
     return (time.process_time() - began) / SECONDS
 
 
-LAUNCH = """
-import os, time
-from nnviz import cli
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication
-def run(app):
-    QTimer.singleShot(50, lambda: (app.window.repaint(), print(time.time() - 0.05), app.quit()))
-    return QApplication.exec()
-from nnviz.gui.app import Application
-Application.exec = run
-cli.main([])
-"""
+def on_a_sharp_screen(factor):
+    os.environ["QT_SCALE_FACTOR"] = str(factor)
+    with scratch_window("squares") as (window, _):
+        if window.screen().size().boundedTo(window.size()) != window.size():
+            sys.exit("The window does not fit. This needs a screen of 3200×1800.")
+        frames = Frames(window)
+        for name in "squares", "ring", "spiral":
+            start(window, name)
+            fps, slowest, _, work = watch(window, frames, SECONDS_A_SCALE)
+            print_row(name, str(factor), f"{fps:.1f}", f"{slowest:.0f}", f"{work:.1f}")
 
 
-def launch_time(**environment):
-    """Seconds from starting Python to a window that is drawn and answers."""
-    environment["PYTHONDONTWRITEBYTECODE"] = ""
-    began, command = time.time(), [sys.executable, "-c", LAUNCH]
-    return float(subprocess.check_output(command, env=os.environ | environment)) - began
+def scales():
+    """Qt reads the scale factor only once, so each gets a process of its own."""
+    print_head("scene", "scale factor", "frames a second", "99 % within, ms", "work a frame, ms")
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        list(pool.map(on_a_sharp_screen, (1, 1.5, 2)))
 
 
 def main():
@@ -271,9 +272,13 @@ def main():
     parser.add_argument("--only", default="", help="the scenes whose names have this text")
     parser.add_argument("--tabs", action="store_true", help="every view of the large scenes too")
     parser.add_argument("--soak", type=int, metavar="MINUTES", help="one long run instead")
+    parser.add_argument("--scales", action="store_true", help="on sharp screens instead")
     options = parser.parse_args()
+    if options.scales:
+        scales()
+        return
 
-    with scratch_window("squares") as (window, folder):
+    with scratch_window("squares") as (window, _):
         frames = Frames(window)
         if options.soak:
             soak(window, frames, options.soak)
@@ -298,10 +303,6 @@ def main():
         if options.only in "mnist":
             pictures(window)
         print(f"\nPaused and untouched: {idle_share(window):.2%} of a core.")
-        if not options.only:
-            window.close()
-            print(f"Launch: {min(launch_time() for _ in range(3)):.2f} s.")
-            print(f"The very first launch: {launch_time(NUMBA_CACHE_DIR=str(folder)):.2f} s.")
 
 
 if __name__ == "__main__":
