@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from PySide6.QtCore import QPoint, QUrl
+from PySide6.QtCore import QPointF, QRegularExpression, QUrl
 
 from nnviz.folders import MANUAL
 from nnviz.gui.window.manual import Manual, anchor_of
@@ -34,9 +34,29 @@ def test_the_contents_list_every_page():
     assert listed == {page.name for page in PAGES} - {"README.md"}
 
 
+def test_paragraphs_stand_apart(ui):
+    ui.do("manual")
+    document = ui.window.findChild(Manual).pages.document()
+    title, words, heading = (
+        document.documentLayout().blockBoundingRect(document.findBlockByNumber(n)) for n in range(3)
+    )
+    assert 0 < words.top() - title.bottom() < heading.top() - words.bottom()
+
+
 def test_a_link_to_a_heading_scrolls_to_it(ui):
     ui.do("manual")
     pages = ui.window.findChild(Manual).pages
-    for link, heading in ("maths.md#schedules-and-warm-up", "Schedules"), ("#loss", "Loss"):
-        pages.setSource(QUrl(link))
-        assert pages.cursorForPosition(QPoint(50, 5)).block().text().startswith(heading)
+    links = (
+        ("guide.md", "norm layer", "Layer normalisation"),
+        ("pictures.md", "Asking about a new picture", "Asking about a new picture"),
+    )
+    for page, words, heading in links:
+        pages.setSource(QUrl.fromLocalFile(MANUAL / page))
+        cursor = pages.document().find(words)
+        cursor.setPosition(cursor.selectionStart() + 1)
+        pages.setTextCursor(cursor)
+        ui.click(pages.viewport(), QPointF(pages.cursorRect().center()))
+        found = pages.document().find(QRegularExpression(f"^{heading}$"))
+        assert found.blockFormat().headingLevel()
+        bar = pages.verticalScrollBar()  # Near the end of a page, it cannot go as far.
+        assert 0 <= pages.cursorRect(found).top() < (100 if bar.value() == bar.maximum() else 5)

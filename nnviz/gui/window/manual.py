@@ -1,10 +1,19 @@
 """The manual, read offline in a window of its own."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from PySide6.QtCore import Qt, QUrl, Slot
-from PySide6.QtGui import QColor, QImage, QSyntaxHighlighter, QTextDocument
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QSyntaxHighlighter,
+    QTextBlock,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+)
 from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
 from nnviz.folders import MANUAL
@@ -22,18 +31,39 @@ def anchor_of(heading: str) -> str:
 class Pages(QTextBrowser):
     def __init__(self) -> None:
         super().__init__(openExternalLinks=True)
+        self.sourceChanged.connect(self._space_blocks)
         self.sourceChanged.connect(self._scroll_to_heading)
+
+    def _blocks(self) -> Iterator[QTextBlock]:
+        block = self.document().begin()
+        while block.isValid():
+            yield block
+            block = block.next()
+
+    @Slot()
+    def _space_blocks(self) -> None:
+        """Qt spaces paragraphs by the font's size in points, and ours has one only in pixels."""
+        for block in self._blocks():
+            cursor, spaced = QTextCursor(block), block.blockFormat()
+            is_code = spaced.hasProperty(QTextFormat.Property.BlockCodeFence)
+            if not (cursor.currentTable() or is_code):
+                spaced.setTopMargin(3 * GAP if spaced.headingLevel() else GAP)
+                spaced.setBottomMargin(GAP)
+                cursor.setBlockFormat(spaced)
+        for table in self.document().rootFrame().childFrames():
+            framed = table.frameFormat()
+            framed.setTopMargin(GAP)
+            table.setFrameFormat(framed)
 
     @Slot(QUrl)
     def _scroll_to_heading(self, link: QUrl) -> None:
         """Qt gives Markdown's headings no anchors, so it would show the top of the page."""
-        block, layout = self.document().begin(), self.document().documentLayout()
-        while block.isValid():
+        layout = self.document().documentLayout()
+        for block in self._blocks():
             if block.blockFormat().headingLevel() and anchor_of(block.text()) == link.fragment():
                 layout.documentSize()  # Lays out the whole page, so that the bar can reach.
                 self.verticalScrollBar().setValue(round(layout.blockBoundingRect(block).top()))
                 return
-            block = block.next()
 
     def loadResource(self, kind: int, name: QUrl | str) -> Any:
         """Qt would show a screenshot at its full size, wider than the page."""
