@@ -1,10 +1,14 @@
-"""Make the manual's screenshots. It needs a screen of at least 1280×720, real or Xvfb."""
+"""Make the manual's screenshots, and the README's animation.
+
+It needs a screen of at least 1280×720, real or Xvfb.
+"""
 
 import os
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from PIL import Image, ImageQt
 from PySide6.QtCore import QEventLoop, QPointF, QSettings, Qt, QTimer
 from PySide6.QtGui import QCursor
 from PySide6.QtTest import QTest
@@ -18,6 +22,9 @@ from nnviz.gui import app
 from nnviz.insight.unrolling import passage
 
 HERE = Path(__file__).parent
+LEFT = Qt.MouseButton.LeftButton
+# The strokes of a 3, in hundredths of the pad's side.
+THREE = (20, 22), (38, 12), (58, 16), (62, 30), (42, 44), (64, 52), (68, 70), (48, 82), (22, 76)
 
 
 def wait(window, milliseconds=400):
@@ -42,6 +49,47 @@ def trained_to(window, name, epoch):
     window.session.set_speed(speed)
     window.session.seek(epoch)
     wait(window)
+
+
+def draw_a_three(pad):
+    """Yields after each stroke."""
+    spots = [(pad.area.topLeft() + QPointF(*at) * pad.area.width() / 100).toPoint() for at in THREE]
+    QTest.mousePress(pad, LEFT, pos=spots[0])
+    for spot in spots[1:]:
+        QTest.mouseMove(pad, spot)
+        yield
+    QTest.mouseRelease(pad, LEFT, pos=spots[-1])
+
+
+def rewound(window, epochs):
+    """Yields at each of these epochs."""
+    for epoch in epochs:
+        window.session.seek(epoch)
+        yield
+
+
+def tour(window):
+    """The ring is learned, a digit is read, and a network learns to spell."""
+    stage, frames, durations = window.stage, [], []
+
+    def film(moments, milliseconds):
+        shots = []
+        for _ in moments:
+            wait(window, 700)
+            shots.append(ImageQt.fromqpixmap(window.grab()).convert("RGB"))
+        # With one palette for a scene, a frame holds only what has changed since the last.
+        reel, (width, height) = Image.fromarray(np.vstack(shots)).quantize(255), shots[0].size
+        frames.extend(reel.crop((0, y, width, y + height)) for y in range(0, reel.height, height))
+        durations.extend([600, *[milliseconds] * (len(shots) - 2), 1600])
+
+    trained_to(window, "ring", 0)
+    film(rewound(window, (0, *range(120, 360, 40), 420, 540, 800, 1500)), 240)
+    trained_to(window, "mnist", 12)
+    film(draw_a_three(stage.output.view), 250)
+    trained_to(window, "words", 0)
+    film(rewound(window, (0, 2, 3, 6, 20)), 700)
+    first, *rest = frames
+    first.save(HERE / "tour.gif", save_all=True, append_images=rest, duration=durations, loop=0)
 
 
 def lesson(window):
@@ -86,26 +134,11 @@ def inside_the_layers(window):
 
 
 def pictures(window):
-    stage, left = window.stage, Qt.MouseButton.LeftButton
+    stage = window.stage
     trained_to(window, "mnist", 8)
     stage.reveal("network")
     pad, maps = stage.output.view, stage.network.view
-    three = [
-        (20, 22),
-        (38, 12),
-        (58, 16),
-        (62, 30),
-        (42, 44),
-        (64, 52),
-        (68, 70),
-        (48, 82),
-        (22, 76),
-    ]
-    spots = [(pad.area.topLeft() + QPointF(*at) * pad.area.width() / 100).toPoint() for at in three]
-    QTest.mousePress(pad, left, pos=spots[0])
-    for spot in spots:
-        QTest.mouseMove(pad, spot)
-    QTest.mouseRelease(pad, left, pos=spots[-1])
+    list(draw_a_three(pad))
     take(window, "pad")
 
     stage.network.toggle_filling()
@@ -119,7 +152,7 @@ def pictures(window):
 
     stage.reveal("gallery")
     gallery = stage.output.view
-    QTest.mouseClick(gallery, left, pos=gallery.mosaic.tile_box(1).center().toPoint())
+    QTest.mouseClick(gallery, LEFT, pos=gallery.mosaic.tile_box(1).center().toPoint())
     take(window, "mistakes", stage.output)
 
 
@@ -169,8 +202,7 @@ def main(folder):
     QCursor.setPos(0, 0)  # Where it lights nothing up.
     stage, gallery = window.stage, window.sidebar.data.gallery.popup
 
-    trained_to(window, "squares", 1500)
-    take(window, "squares")
+    tour(window)
     trained_to(window, "ring", 600)
     take(window, "ring")
     gallery.popup(window.pos())
