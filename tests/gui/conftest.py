@@ -1,16 +1,19 @@
 import gc
+import os
 import threading
 
 import pytest
 from driving import Driver
 from PySide6.QtCore import QEvent, QSettings, QSize
-from PySide6.QtGui import QScreen
+from PySide6.QtGui import QFont, QScreen
 
 from nnviz.gui import app
 
 
 @pytest.fixture(scope="session")
 def application(qapp):
+    if os.name == "nt":  # With no screen, Qt would take the first font of the alphabet there.
+        QFont.insertSubstitutions(qapp.font().family(), ["Segoe UI", "DejaVu Sans"])
     collector = app.prepare(qapp)
     yield qapp
     del collector
