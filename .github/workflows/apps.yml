@@ -34,9 +34,11 @@ jobs:
           sudo apt-get install -y libegl1 libgl1 libdbus-1-3 libfontconfig1 libxkbcommon-x11-0 \
             libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 \
             xvfb desktop-file-utils shared-mime-info libglib2.0-bin
-      - name: Install Inno Setup
+      - name: Install NSIS
         if: runner.os == 'Windows'
-        run: command -v iscc || choco install innosetup --no-progress
+        run: |
+          choco install nsis --yes --no-progress
+          printf '%s\n' 'C:\Program Files (x86)\NSIS' >> "$GITHUB_PATH"
 
       - run: uv run resources/packaging/build.py --pack
 
@@ -53,7 +55,7 @@ jobs:
         shell: pwsh
         run: |
           $setup = (Get-Item dist/*.exe).FullName
-          Start-Process $setup -Wait -ArgumentList /VERYSILENT, /CURRENTUSER, "/DIR=$env:RUNNER_TEMP\nnviz"
+          Start-Process $setup -Wait -ArgumentList /S, "/D=$env:RUNNER_TEMP\nnviz"
           Get-Item HKCU:\Software\Classes\nnviz.network\shell\open\command
           "NNVIZ=$env:RUNNER_TEMP\nnviz\nnviz-cli.exe" >> $env:GITHUB_ENV
       - name: Install on macOS

@@ -43,7 +43,8 @@ def pack() -> None:
     release = version("nnviz")
     name = f"nnviz-{release}-{platform.system()}-{platform.machine()}".lower()
     if sys.platform == "win32":
-        run("iscc", f"/DVersion={release}", f"/O{DIST}", f"/F{name}", HERE / "nnviz.iss")
+        given = f"-DVERSION={release}", f"-DAPP={DIST / 'nnviz'}", f"-DICON={WORK / 'nnviz.ico'}"
+        run("makensis", "-V2", *given, f"-DOUTPUT={DIST / name}.exe", HERE / "nnviz.nsi")
     elif sys.platform == "darwin":
         disk = WORK / "disk"
         run("ditto", DIST / "nnviz.app", disk / "nnviz.app")
