@@ -7,6 +7,7 @@ from PIL import Image
 
 import nnviz
 from nnviz.data.tasks import ClassificationTask, RegressionTask
+from nnviz.problems import LIMITS
 
 X, XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
 
@@ -193,6 +194,16 @@ def test_grey_pictures_need_no_channel_and_files_can_be_asked_about(tmp_path):
     assert run.predict(str(paths[1])).tolist() == ["right"]
     with pytest.raises(nnviz.InputError, match=r"absent\.png"):
         run.predict([tmp_path / "absent.png", *paths])
+
+
+def test_pictures_to_predict_count_as_pixel_values_and_not_as_cells(monkeypatch):
+    pictures = np.random.default_rng(0).integers(0, 256, (12, 4, 4))
+    run = nnviz.new(pictures, [0, 1] * 6, layers=[{"kind": "pool", "size": 2}])
+    monkeypatch.setitem(LIMITS, "table cells", 100)
+    assert len(run.predict(pictures)) == 12
+    monkeypatch.setitem(LIMITS, "pixel values", 100)
+    with pytest.raises(nnviz.InputError, match="192 pixel values"):
+        run.predict(pictures)
 
 
 def test_a_loaded_sequence_takes_a_horizon():

@@ -28,7 +28,7 @@ from nnviz.data.tables.table_task import sequence_fields
 from nnviz.data.tables.words import places_among
 from nnviz.data.tasks import SequenceTask, Task
 from nnviz.engine.arrays import Array, Integers
-from nnviz.problems import InputError, check_limit, listed
+from nnviz.problems import InputError, check_limit, check_pictures, listed
 
 
 class NewRows(NamedTuple):
@@ -202,7 +202,10 @@ def windows_in(task: SequenceTask, table: Table, order: Order | None = None) -> 
 
 
 def _checked(task: Task, rows: Array, notes: list[str]) -> NewRows:
-    check_limit(len(rows) * len(task.features.names), "table cells")
+    if task.is_pictures:
+        check_pictures(*rows.shape)
+    else:
+        check_limit(len(rows) * len(task.features.names), "table cells")
     if gaps := int(np.isnan(rows).sum()):
         if isinstance(task, SequenceTask):
             raise InputError("A window of a sequence cannot have a missing value.")
