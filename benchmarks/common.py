@@ -69,15 +69,12 @@ def scratch_window(example):
         _collector = app.prepare(application)
         window = app.open_window(example)
         window.resize(1600, 900)
-        window.file_commands._may_drop = lambda work: (
-            True
-        )  # Nobody is there to be asked about saving.
         wait_until(lambda: window.session.compiled)
         gc.freeze()  # As `app.launch` does.
         try:
             yield window, Path(folder)
         finally:
-            window.close()
+            window.session.close()
 
 
 def wait(seconds):

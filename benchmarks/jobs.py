@@ -43,10 +43,11 @@ def editing(window, name, change):
     return Job(name, partial(window.session.edit, name, change))
 
 
-def opening(window, path, name="open", **options):
-    command = "train", path, "--epochs=0", *(f"--{key}={value}" for key, value in options.items())
+def opening(window, path, name="open"):
+    show(window, files.example("squares"))  # Nobody is there to be asked about unsaved work.
+    command = "train", path, "--epochs=0"
     act = partial(window.file_commands.open, str(path))
-    yield Job(name, act, command, partial(nnviz.load, path, **options))
+    yield Job(name, act, command, partial(nnviz.load, path))
     window.preview.show_table(None)
 
 
