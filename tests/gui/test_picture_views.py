@@ -223,6 +223,18 @@ def test_on_many_pictures_an_edit_shows_at_once_and_its_scores_follow(ui, monkey
     assert (confusion.counts == confusion_matrix(ui.run, confusion.rows)).all()
 
 
+def test_on_many_pictures_the_scores_follow_an_edit_to_a_cell_too(ui, monkeypatch):
+    show(ui, run_with(pictures(), [CONV, POOL, {}]))
+    confusion, before = ui.view("Confusion"), ui.run
+    monkeypatch.setattr(answerer, "SLOW", 1)
+    cells = ui.view("Data").cells
+    cells.setData(cells.index(0, 0), "0.25")
+    assert confusion.shown_run is before is not ui.run
+    ui.wait_until(lambda: confusion.shown_run is ui.run)
+    ui.click(ui.view("Data").add)  # The old answers are for other rows, so they cannot stay.
+    assert confusion.shown_run is ui.run
+
+
 def test_an_animation_shows_the_drawing_and_the_maps_as_they_learn(ui):
     show(ui, trained(run_with(pictures(), [CONV, POOL, {}]), 2))
     stroke(ui.find("pad"), (0.1, 0.3), (0.9, 0.3))

@@ -20,14 +20,16 @@ class Answerer(QObject):
         super().__init__(session)
         self.session, self._background = session, Background(session, 15)
         self._background.progressed.connect(self._take)
+        self._origin = session.work.origin
         session.changed.connect(self._follow)
 
     @Slot()
     def _follow(self) -> None:
         session, run = self.session, self.session.run
         is_quick = run.answers.is_prepared or run.setup.answering_cost < SLOW
-        if is_quick or session.answered.setup.task is not run.setup.task:
-            session.answered = run
+        is_other_work = session.work.origin is not self._origin
+        if is_quick or is_other_work or not can_stand_in(session.answered, run):
+            session.answered, self._origin = run, session.work.origin
         elif not self._background.busy:
             self._background.start([map(with_answers, [run])])
 
@@ -38,6 +40,15 @@ class Answerer(QObject):
         if run and is_awaited and run.setup.task is session.run.setup.task:
             session.answered = run
         session.changed.emit()
+
+
+def can_stand_in(old: Run, new: Run) -> bool:
+    """Has it as many rows, inputs and outputs? Some cells, the split or the scaling may differ."""
+    one, other = (
+        (setup.task.kind, len(setup.data.parts), setup.data.shape, setup.task.outputs)
+        for setup in (old.setup, new.setup)
+    )
+    return one == other
 
 
 def with_answers(run: Run) -> Run:

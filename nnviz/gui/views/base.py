@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
+from nnviz.gui.state.answerer import can_stand_in
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.theme import as_text
 from nnviz.gui.toolkit.widgets import paint_ground, painting
@@ -74,7 +75,7 @@ class View(QWidget):
     @property
     def shown_run(self) -> Run:
         answered, run = self.session.answered, self.session.run
-        return answered if self.reads_every_row and answered.setup.task is run.setup.task else run
+        return answered if self.reads_every_row and can_stand_in(answered, run) else run
 
     @Slot()
     def refresh(self) -> None:

@@ -13,11 +13,11 @@ from nnviz.gui.toolkit.widgets import STRETCH, column
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.scales import finite, percentile
-from nnviz.insight.samples import sample_of, spread_over
+from nnviz.insight.samples import sampled, spread_over
 from nnviz.insight.sums import BARS, LEAST_REACH, Sums, sums_of
 
 WORK_A_FRAME = 4_000_000  # Rows × weights.
-MOST_ROWS = 500
+FEWEST_ROWS, MOST_ROWS = 16, 500
 
 
 class SumsView(Drawing):
@@ -33,9 +33,9 @@ class SumsView(Drawing):
 
     def arrange(self, run: Run) -> None:
         theme, setup = self.look.theme, run.setup
-        work = min(WORK_A_FRAME, MOST_ROWS * run.setup.cost)
+        count = min(max(WORK_A_FRAME // setup.cost, FEWEST_ROWS), MOST_ROWS)
         self._made_for: object = None
-        self.x_rows = setup.data.x[sample_of(setup, work).train_rows]
+        self.x_rows = setup.data.x[sampled(setup.data.train_rows, count)]
         self.legend.show_keys(
             Key("activation", theme.ink, "line"),
             Key("sums on a slope", theme.accent, "s"),
