@@ -137,7 +137,7 @@ class CellSum:
         is_conv = self.layer.kind == "conv"
         caption = "patch" if self.channel is not None else "inputs"
         if self.channels and self.channel is not None:
-            caption = f"patch of channel {self.channel + 1}"
+            caption = f"channel {self.channel + 1}"
         self._paint_numbers(painter, self.inputs, inputs, self.input_limit, caption)
         if self.weights and weights is not None:
             limit = limit_of(self.model.weights(self.chosen.layer) if is_conv else weights)
