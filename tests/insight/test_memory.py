@@ -6,6 +6,8 @@ from making import sequence, typed
 
 from nnviz.data import task_cells
 from nnviz.experiment import edits, files
+from nnviz.experiment.defaults import default_layers
+from nnviz.experiment.settings import Layer
 from nnviz.experiment.trainer import trained
 from nnviz.insight import whatif
 from nnviz.insight.doctor import diagnose
@@ -81,3 +83,12 @@ def test_the_inputs_of_steps_cannot_be_added_or_removed_one_by_one():
     for edit in task_cells.with_input, lambda task: task_cells.without_column(task, 0):
         with pytest.raises(InputError, match="belong to the steps"):
             edit(task)
+
+
+def test_the_usual_network_replaces_a_last_layer_that_is_not_dense(monkeypatch):
+    monkeypatch.setattr("nnviz.engine.routes.always_plain", True)
+    run = edits.with_generator(remember(3, learning_rate=0, epochs=1), rows=60)
+    run = trained(edits.with_layers(run, (Layer.of(kind="lstm", neurons=4),)))
+    [finding] = diagnose(run)
+    assert (finding.code, finding.fix.text) == ("no_better_than_guessing", "Use the usual network")
+    assert finding.fix.apply(run).setup.layers == default_layers(run.setup.data)

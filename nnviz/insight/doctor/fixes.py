@@ -57,15 +57,20 @@ def unhindered(layers: Layers) -> Layers:
 
 
 def usual_network(data: Dataset) -> Fix:
-    *hidden, _ = usual_layers = default_layers(data)
-    usual = default_training(data, usual_layers)
-    chosen = {name: getattr(usual, name) for name in (*ADAM, "l1", "l2")}
-    if isinstance(data.task, SequenceTask):  # Its penalty holds only for that very neuron.
-        chosen |= {name: getattr(usual, name) for name in ("beta1", "beta2", "batch_size")}
-        return network("Use the usual network", lambda layers: usual_layers, **chosen)
-    return network(
-        "Use the usual network", lambda layers: (*hidden, *unhindered(layers[-1:])), **chosen
-    )
+    usual_layers = default_layers(data)
+    usual, names = default_training(data, usual_layers), [*ADAM, "l1", "l2"]
+    is_sequence = isinstance(data.task, SequenceTask)
+    if is_sequence:  # Its penalty holds only for that very neuron.
+        names += ["beta1", "beta2", "batch_size"]
+
+    def rebuilt(layers: Layers) -> Layers:
+        """Only a dense last layer is sure to fit after other hidden layers."""
+        if is_sequence or layers[-1].kind != "dense":
+            return usual_layers
+        return *usual_layers[:-1], layers[-1].unhindered()
+
+    chosen = {name: getattr(usual, name) for name in names}
+    return network("Use the usual network", rebuilt, **chosen)
 
 
 def without(text: str, mistakes: Collection[str]) -> Fix:

@@ -1,5 +1,7 @@
 """Checks that a score means what it seems to."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from nnviz.data import task_cells
@@ -13,6 +15,7 @@ from nnviz.insight.doctor.finding import Finding, Fix, Place, number
 from nnviz.insight.doctor.patient import MOST_ROWS, NEARLY, Answered, Patient
 from nnviz.insight.samples import sampled
 from nnviz.insight.scores import commonest_class
+from nnviz.problems import InputError
 
 NEARLY_ALL = 0.95
 STEPS_AHEAD = 5
@@ -176,7 +179,8 @@ def _wrong_classes(
 
 def _way_out(patient: Patient, advice: str) -> Fix:
     usual = fixes.usual_network(patient.setup.data)
-    mended = usual.apply(patient.run).setup
-    if (mended.layers, mended.training) == (patient.layers, patient.training):
-        return Fix(advice)
-    return usual
+    with suppress(InputError):  # The run's loss may not suit the usual network.
+        mended = usual.apply(patient.run).setup
+        if (mended.layers, mended.training) != (patient.layers, patient.training):
+            return usual
+    return Fix(advice)
