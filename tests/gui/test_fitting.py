@@ -134,6 +134,12 @@ def test_the_numbers_of_a_short_axis_stay_apart(ui):
     assert 130 * step / 2.2 >= 48
 
 
+def test_the_editors_do_not_spread_out_in_a_tall_window(ui):
+    resize(ui, QSize(1280, 1000))
+    editor = ui.window.sidebar.data
+    assert editor.height() == editor.sizeHint().height()
+
+
 def test_a_header_makes_room_for_a_tool_whose_text_grows(ui):
     resize(ui, SMALL)
     open_example(ui, "words")

@@ -11,7 +11,7 @@ from nnviz.gui.editors.training import TrainingEditor
 from nnviz.gui.files.file_commands import FileCommands
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.toolkit.widgets import STRETCH, Card, Disclosure, column, label
+from nnviz.gui.toolkit.widgets import Card, Disclosure, column, label
 
 
 class Sidebar(Card):
@@ -31,7 +31,9 @@ class Sidebar(Card):
         )
         sheet = QWidget()
         sheet.setProperty("role", "sheet")
-        sheet.setLayout(column(*sections, STRETCH, margin=GAP))
+        layout = column(*sections, margin=GAP)
+        layout.addStretch(1)  # With no factor, it would share its room with a box of values.
+        sheet.setLayout(layout)
         self.scroller = QScrollArea(widgetResizable=True)
         self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
