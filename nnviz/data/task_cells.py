@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from nnviz.data.labels import Label
 from nnviz.data.notation import Notation, typed_number
 from nnviz.data.numbers import Mark, is_gap
 from nnviz.data.tasks import (
     ClassificationTask,
-    Label,
     RegressionTask,
     SequenceTask,
     TableTask,

@@ -4,13 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from math import prod
-from operator import is_
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import (
     Field,
-    PlainValidator,
     PositiveInt,
     ValidationInfo,
     field_serializer,
@@ -21,6 +19,7 @@ from pydantic import (
 from nnviz.data.base_task import BaseTask
 from nnviz.data.features import ExtraName, Features
 from nnviz.data.generators import Bars, Curve, Points, Recipe, Remember
+from nnviz.data.labels import Label, Labels, in_order
 from nnviz.data.pictures.style import Style, measured_style
 from nnviz.data.sequences import SequenceTask as SequenceTask
 from nnviz.data.texts import TextTask as TextTask
@@ -35,32 +34,6 @@ from nnviz.schema import (
     plain_errors,
     setting,
 )
-
-Label = str | int | float
-
-
-def _labels(given: Any) -> tuple[Label, ...]:
-    if not isinstance(given, list | tuple | np.ndarray):
-        raise InputError("This should be a list.")
-    if {*map(type, given)} <= {str, int}:  # The usual case needs no look at each one.
-        return tuple(given)
-    labels = tuple(label.item() if isinstance(label, np.generic) else label for label in given)
-    for number, label in enumerate(labels, 1):
-        if not isinstance(label, Label) or label in (np.inf, -np.inf) or label != label:
-            raise InputError(f"Row {number} has {label!r:.40}, which is not a name or a number.")
-    return given if isinstance(given, tuple) and all(map(is_, given, labels)) else labels
-
-
-Labels = Annotated[tuple[Any, ...], PlainValidator(_labels)]
-
-
-def in_order(labels: set[Label]) -> tuple[Label, ...]:
-    """Sorted as numbers if all of them are numbers, and otherwise as text."""
-    as_text = sorted(labels, key=lambda label: (str(label), isinstance(label, str)))
-    try:
-        return tuple(sorted(as_text, key=float))
-    except (ValueError, OverflowError):
-        return tuple(as_text)
 
 
 def _pixel_names(height: int, width: int, channels: int) -> tuple[str, ...]:

@@ -49,9 +49,8 @@ def default_layers(data: Dataset) -> tuple[Layer, ...]:
     # Small weights keep a tanh nearly straight, which is wrong for a border that is far from it.
     is_bent = is_classifier and is_curved and shape is not None and shape.line > 0.55
     neurons = min(max(16 if inputs < 32 else 32, task.outputs), 128)
-    return Layer(neurons=neurons, activation="leaky_relu" if is_bent else "tanh"), output_layer(
-        task
-    )
+    hidden = Layer(neurons=neurons, activation="leaky_relu" if is_bent else "tanh")
+    return hidden, output_layer(task)
 
 
 def _noise_about_a_line(data: Dataset) -> float:

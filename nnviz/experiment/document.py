@@ -14,9 +14,9 @@ from nnviz.experiment import edits
 from nnviz.experiment.defaults import default_layers, default_training, output_layer
 from nnviz.experiment.migration import upgraded
 from nnviz.experiment.pins import MOST_PINS, PIN_NAMES
-from nnviz.experiment.progress import Progress, progress_of, resumed
 from nnviz.experiment.run import Pin, Run
 from nnviz.experiment.saved_data import Tables, require, task_of
+from nnviz.experiment.saved_run import SavedRun, resumed, saved_run_of
 from nnviz.experiment.saved_source import short_entry
 from nnviz.experiment.settings import COUNTED_FIRST, About, Layer, LayerEntry, Training
 from nnviz.experiment.setup import Setup
@@ -41,7 +41,7 @@ class GalleryPlace(Schema):
 class SavedPin(Schema):
     name: str = Field(pattern=f"^[{PIN_NAMES}]$")
     title: str = ""
-    run: Progress
+    run: SavedRun
 
 
 class Document(About):
@@ -51,7 +51,7 @@ class Document(About):
     task: dict[str, Any]
     network: NetworkEntry = NetworkEntry()
     training: Training = Training()
-    run: Progress | None = None
+    run: SavedRun | None = None
     pins: Several[SavedPin] = Field((), max_length=MOST_PINS)
 
 
@@ -75,7 +75,7 @@ def document_of(run: Run, lists_weights: bool = True) -> dict[str, Any]:
             "layers": [layer.model_dump(exclude_none=True) for layer in layers],
         },
         "training": setup.training.model_dump(),
-        "run": progress_of(run, tables).model_dump(),
+        "run": saved_run_of(run, tables).model_dump(),
     }
     if run.pins:
         content["pins"] = [_saved_pin(pin, tables).model_dump() for pin in run.pins]
@@ -83,7 +83,7 @@ def document_of(run: Run, lists_weights: bool = True) -> dict[str, Any]:
 
 
 def _saved_pin(pin: Pin, tables: Tables) -> SavedPin:
-    return SavedPin.of(name=pin.name, title=pin.run.about.title, run=progress_of(pin.run, tables))
+    return SavedPin.of(name=pin.name, title=pin.run.about.title, run=saved_run_of(pin.run, tables))
 
 
 def _pin(saved: SavedPin, tables: Tables) -> Pin:
@@ -116,7 +116,7 @@ def run_of(content: Any) -> Run:
     return replace(run, about=about, pins=tuple(_pin(pin, tables) for pin in document.pins))
 
 
-def _resumed(saved: Progress, tables: Tables, entries: tuple[LayerEntry, ...], setup: Setup) -> Run:
+def _resumed(saved: SavedRun, tables: Tables, entries: tuple[LayerEntry, ...], setup: Setup) -> Run:
     """`entries` and `setup` are what the rest of the file describes."""
     try:
         run = resumed(saved, tables)

@@ -10,13 +10,15 @@ import numpy as np
 from nnviz.data import task_cells
 from nnviz.data.dataset import RowChange, check_versions, prepare
 from nnviz.data.difference import places_in
-from nnviz.data.tasks import ClassificationTask, Label, RegressionTask, SequenceTask, Task
+from nnviz.data.labels import Label
+from nnviz.data.tasks import ClassificationTask, RegressionTask, SequenceTask, Task
 from nnviz.data.texts import TextTask, usual_window
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.losses import loss_number
 from nnviz.engine.training import BLOWN_UP
 from nnviz.experiment.defaults import default_layers, default_training, output_layer
-from nnviz.experiment.run import Event, Run
+from nnviz.experiment.events import Event
+from nnviz.experiment.run import Run
 from nnviz.experiment.sequence_edits import suited_again, suited_to_values, suited_training
 from nnviz.experiment.settings import About, Layer, Training
 from nnviz.experiment.setup import Setup
@@ -157,8 +159,8 @@ def with_text(run: Run, text: str, example: Setup | None = None) -> Run:
         chosen = run.setup.training.changes_from(example.training)
         usual = default_training(run.setup.data, run.setup.layers).but(**chosen)
         run = _restarted(run, replace(run.setup, training=usual))
-    is_chosen = usual_window(old.text) != old.window < len(text) / 2
-    window = old.window if is_chosen else usual_window(text)
+    is_chosen, has_room = old.window != usual_window(old.text), old.window < len(text) / 2
+    window = old.window if is_chosen and has_room else usual_window(text)
     return with_task(run, old.but(text=text, window=window, notes=()))
 
 

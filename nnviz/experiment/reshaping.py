@@ -15,7 +15,8 @@ from nnviz.engine.kinds import KINDS, layer_kind
 from nnviz.engine.layer import LayerKind, Shape
 from nnviz.engine.optimizers import blank_memory
 from nnviz.experiment import edits
-from nnviz.experiment.run import Event, Run, State
+from nnviz.experiment.events import Event, State
+from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer
 from nnviz.experiment.setup import Setup
 from nnviz.experiment.transfer import NEW, Transfer

@@ -5,7 +5,7 @@ the old, so undo only has to keep the old one, and a thread can be handed one wi
 """
 
 from bisect import bisect
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,10 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnviz.data.dataset import Dataset
-from nnviz.engine.arrays import Array, Integers
+from nnviz.engine.arrays import Array
 from nnviz.engine.model import Model
 from nnviz.engine.optimizers import blank_memory
 from nnviz.experiment.answers import Answers
+from nnviz.experiment.events import Event, State
 from nnviz.experiment.history import ErrorCurve, History
 from nnviz.experiment.settings import MOST_EPOCHS, About, Training
 from nnviz.experiment.setup import Setup
@@ -24,46 +25,6 @@ from nnviz.problems import InputError
 
 # These say when to stop, and change nothing that was learned. They hold for the whole run.
 STOPPING = "epochs", "target_error", "patience"
-
-
-@dataclass(frozen=True, eq=False)
-class State:
-    """All that training carries from one epoch to the next."""
-
-    epoch: int
-    parameters: Array
-    memory: Array  # The optimiser's.
-
-
-@dataclass(frozen=True, eq=False)
-class Event:
-    """A change in mid-run: the setup from this epoch on, and any weights that were set by hand."""
-
-    epoch: int
-    setup: Setup
-    places: Integers = field(default_factory=lambda: np.empty(0, np.int64))
-    values: Array = field(default_factory=lambda: np.empty(0))
-    # After a change of shape, what training goes on from. Such an event is its epoch's first.
-    state: State | None = None
-    note: str = ""  # What the user is told when it is made.
-
-    @property
-    def sets_weights(self) -> bool:
-        return self.state is not None or len(self.places) > 0
-
-    def applied(self, state: State, before: Setup) -> State:
-        """Applying an epoch's events twice must do no more than once: see `Run.keyframes`."""
-        state = self.state or state
-        parameters, memory = state.parameters.copy(), state.memory
-        parameters[self.places] = self.values
-        if self.setup.training.optimizer != before.training.optimizer:
-            memory = blank_memory(len(parameters))
-        return State(state.epoch, parameters, memory)
-
-    def merged(self, later: "Event") -> "Event":
-        """With some more weights set. Where both set the same one, the later value holds."""
-        places, firsts = np.unique(np.append(later.places, self.places), return_index=True)
-        return replace(self, places=places, values=np.append(later.values, self.values)[firsts])
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,7 +138,7 @@ class Run:
     @cached_property
     def best_epoch(self) -> int | None:
         """The epoch with the lowest validation error since the last change, if there is one."""
-        return self.history.until(self.epoch).after(self.last_change).best_epoch
+        return self.past.after(self.last_change).best_epoch
 
     @cached_property
     def _since_last_change(self) -> History:
@@ -224,7 +185,7 @@ class Run:
         if not len(self.history.records):
             return self.answers.train_error <= target
         moves = (e.epoch for e in self.events if e.epoch <= self.epoch and self._moves_error(e))
-        errors = self.history.until(self.epoch).after(max(moves, default=-1)).train_errors
+        errors = self.past.after(max(moves, default=-1)).train_errors
         return bool((errors <= target).any())
 
     def _moves_error(self, event: Event) -> bool:
@@ -266,7 +227,7 @@ class Run:
             self,
             events=tuple(events),
             keyframes=tuple(k for k in self.keyframes if k.epoch <= last),
-            history=self.history.until(self.epoch),
+            history=self.past,
             state=event.applied(self.state, self.setup),
             furthest=self.epoch,
             diverged=False,

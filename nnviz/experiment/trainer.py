@@ -19,8 +19,9 @@ from nnviz.engine.training import (
     next_recorded,
     workspace_for,
 )
+from nnviz.experiment.events import State
 from nnviz.experiment.history import Recorder, joined
-from nnviz.experiment.run import Run, State
+from nnviz.experiment.run import Run
 from nnviz.experiment.settings import MOST_EPOCHS
 
 SLICE_SECONDS = 0.012
@@ -36,6 +37,11 @@ class Stop(NamedTuple):
     epoch: int
     target_error: float = NO_TARGET
     patience: int | None = None  # Epochs with no better validation error.
+
+    @staticmethod
+    def back_at_best_epoch(run: Run) -> "Stop":
+        """With no patience left, the trainer trains nothing and only goes back."""
+        return Stop(run.epoch + 1, patience=0)
 
 
 class Stopwatch:
@@ -91,7 +97,10 @@ class Trainer:
         return self.run
 
     def _end_of(self, patience: int | None) -> int:
-        """The epoch at which patience runs out, unless the validation error improves first."""
+        """The epoch at which patience runs out, unless the validation error improves first.
+
+        It looks ahead, so that a slice ends just where `ErrorCurve.first_stop` will find the stop.
+        """
         if patience is None:
             return MOST_EPOCHS
         return next_recorded((self.run.best_epoch or self.run.epoch) + patience - 1)
@@ -219,8 +228,8 @@ def goal(run: Run, epochs: int | None) -> Stop:
     """So many epochs later, or by default the run's own stopping point."""
     if epochs is not None:
         return Stop(min(run.epoch + epochs, MOST_EPOCHS))
-    if run.out_of_patience and run.epoch == run.furthest:  # It has yet to go back to its best.
-        return Stop(run.epoch + 1, patience=0)
+    if run.out_of_patience and run.epoch == run.furthest:
+        return Stop.back_at_best_epoch(run)
     return Stop(run.epoch) if run.finished else stopping_point(run)
 
 

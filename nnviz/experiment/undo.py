@@ -8,9 +8,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 from nnviz.data.tables.reading import Reading
-from nnviz.experiment.progress import Progress, progress_of, resumed
 from nnviz.experiment.run import Run
 from nnviz.experiment.saved_data import Tables
+from nnviz.experiment.saved_run import SavedRun, resumed, saved_run_of
 
 MOST_BYTES = 128_000_000
 MOST_STEPS = 500
@@ -52,7 +52,7 @@ class UndoStep:
     is_only_copy: bool = False  # Of its trained weights. No budget drops that either.
     size: int = 0  # The bytes that it holds and the step after it does not.
     # Its run in the form that a file has. `work.run` then only lends its table to that.
-    packed: Progress | None = None
+    packed: SavedRun | None = None
 
     @staticmethod
     def between(text: str, left: Work, reached: Work, is_unsaved: bool = False) -> "UndoStep":
@@ -74,7 +74,7 @@ class UndoStep:
         if self.precious or is_small or is_shared or self.work.origin is not other.work.origin:
             return self
         tables = Tables(lender.setup.task)
-        packed = progress_of(run, tables)
+        packed = saved_run_of(run, tables)
         if len(tables.whole) > 1:  # It has too little in common with the lender.
             return self
         work = replace(self.work, run=replace(lender, about=run.about, pins=run.pins))

@@ -18,7 +18,8 @@ from nnviz.data.sequences import SequenceTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment import reshaping
 from nnviz.experiment.answers import Answers
-from nnviz.experiment.run import Run, State
+from nnviz.experiment.events import State
+from nnviz.experiment.run import Run
 from nnviz.experiment.trainer import Stop, slices
 
 COVERAGE = 0.8

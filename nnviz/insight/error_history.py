@@ -12,7 +12,7 @@ ERRORS = "train_error", "test_error", "validation_error"
 
 def error_history(run: Run) -> dict[str, NDArray[Any]]:
     """New arrays of the recorded epochs up to the run's own, and of each error at those epochs."""
-    past, now = run.history.until(run.epoch), run.answers
+    past, now = run.past, run.answers
     rows = np.c_[past.epochs, past.train_errors, past.test_errors, past.validation_errors]
     if run.epoch not in past.epochs[-1:]:  # A long run's record is thinned.
         rows = np.vstack([rows, (run.epoch, now.train_error, now.test_error, now.validation_error)])

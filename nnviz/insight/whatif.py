@@ -210,7 +210,7 @@ class Outcome:
         return Outcome(
             seed=run.setup.training.seed,
             epoch=run.epoch,
-            curve=run.history.until(run.epoch).curve(),
+            curve=run.past.curve(),
             train_error=error(data.train_rows),
             validation_error=error(data.validation_rows),
             test_error=error(data.test_rows),

@@ -13,7 +13,7 @@ from nnviz.data import task_cells
 from nnviz.data.difference import Difference
 from nnviz.data.tasks import RegressionTask
 from nnviz.engine import routes
-from nnviz.experiment import edits, files, pins, progress
+from nnviz.experiment import edits, files, pins, saved_run
 from nnviz.experiment.trainer import Stop, rewound, slices, stopping_point, trained
 from nnviz.export import csv_files
 from nnviz.problems import InputError
@@ -74,7 +74,7 @@ def test_when_to_stop_is_no_change_in_mid_run(tmp_path):
 
 
 def test_on_another_processor_the_record_is_true_of_the_weights(tmp_path, monkeypatch):
-    monkeypatch.setattr(progress, "SAVED_KEYFRAME_BYTES", 20_000)
+    monkeypatch.setattr(saved_run, "SAVED_KEYFRAME_BYTES", 20_000)
     saved = trained(typed(regression(), LAYERS, batch_size=2, learning_rate=0.05), 303)
     opened, route_for = reopened(saved, tmp_path), routes.route_for
 

@@ -9,7 +9,7 @@ from making import regression, sequence, typed
 import nnviz
 from nnviz.engine import routes
 from nnviz.engine.model import Model
-from nnviz.experiment import edits, files, progress, reshaping, trainer, transfer
+from nnviz.experiment import edits, files, reshaping, saved_run, trainer, transfer
 from nnviz.experiment.settings import Layer
 from nnviz.experiment.trainer import rewound, trained
 from nnviz.experiment.undo import UndoStep, Work
@@ -238,7 +238,7 @@ def test_with_dropout_a_schedule_and_new_shapes_every_epoch_comes_back_bit_for_b
     with pytest.MonkeyPatch.context() as patch:
         if few_keyframes:  # As for a large network.
             patch.setattr(trainer, "KEYFRAMES", 4)
-            patch.setattr(progress, "SAVED_KEYFRAME_BYTES", 1000)
+            patch.setattr(saved_run, "SAVED_KEYFRAME_BYTES", 1000)
         run = stopped_at(10, script)
         for epochs, share, saves, change in moves:
             run = trained(run, epochs)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from making import regression, typed
 
 from nnviz import cli
-from nnviz.experiment import edits, files, progress, trainer
+from nnviz.experiment import edits, files, saved_run, trainer
 from nnviz.experiment.trainer import trained
 from nnviz.problems import InputError
 from nnviz.schema import pack
@@ -81,7 +81,7 @@ def test_any_epoch_is_bit_for_bit_a_run_stopped_there(
     with pytest.MonkeyPatch.context() as patch:
         if few_keyframes:  # As for a large network.
             patch.setattr(trainer, "KEYFRAMES", 4)
-            patch.setattr(progress, "SAVED_KEYFRAME_BYTES", 1000)
+            patch.setattr(saved_run, "SAVED_KEYFRAME_BYTES", 1000)
         for epochs, share, saves, change in moves:
             run = trained(run, epochs)
             run = rewound(run, int(share * run.furthest))

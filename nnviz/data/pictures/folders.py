@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+from nnviz.data.labels import as_labels
 from nnviz.data.pictures.picture_files import Pixels, read_picture, scaled
-from nnviz.data.pictures.rows import as_labels, as_rows
+from nnviz.data.pictures.rows import as_rows
 from nnviz.data.source import Source, joined
 from nnviz.data.tables.cells import Watcher, part, unwatched
 from nnviz.data.tasks import ClassificationTask

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from nnviz.data.labels import in_order
 from nnviz.data.numbers import either
 from nnviz.data.tables.columns import Column, Type
 from nnviz.data.tables.dates import Order
 from nnviz.data.tables.layout import rows_named
 from nnviz.data.tables.timeline import AS_THEY_STAND, timeline_of, when
 from nnviz.data.tables.words import same_name
-from nnviz.data.tasks import in_order
 from nnviz.engine.arrays import Integers, Mask
 from nnviz.problems import InputError, listed
 

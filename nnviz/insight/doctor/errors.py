@@ -15,7 +15,7 @@ from nnviz.insight.doctor.patient import Patient
 def diverged(patient: Patient) -> Finding | None:
     """The error has left the range of numbers, or is well on its way."""
     run, chosen = patient.run, patient.training
-    errors = run.history.until(run.epoch).train_errors
+    errors = run.past.train_errors
     if not patient.has_blown_up:
         return None
     if run.diverged:

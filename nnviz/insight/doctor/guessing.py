@@ -12,7 +12,8 @@ from nnviz.experiment import edits
 from nnviz.insight.backtest import without_test_rows
 from nnviz.insight.doctor import fixes
 from nnviz.insight.doctor.finding import Finding, Fix, Place, number
-from nnviz.insight.doctor.patient import MOST_ROWS, NEARLY, Answered, Patient
+from nnviz.insight.doctor.patient import MOST_ROWS, NEARLY, Patient
+from nnviz.insight.doctor.sample import Answered
 from nnviz.insight.samples import sampled
 from nnviz.insight.scores import commonest_class
 from nnviz.problems import InputError

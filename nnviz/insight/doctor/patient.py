@@ -4,23 +4,23 @@ None is taken on the test rows: advice that came from them would spoil the test.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from nnviz.data.dataset import prepare
 from nnviz.data.split import FEWEST_ROWS_TO_SPLIT, TEST, first_copies
 from nnviz.data.tasks import RegressionTask, TableTask
-from nnviz.engine.arrays import Array, Integers, Mask
-from nnviz.engine.losses import LOSSES, total_loss
+from nnviz.engine.arrays import Integers
+from nnviz.engine.losses import total_loss
 from nnviz.engine.model import Model, Trace
 from nnviz.experiment.history import History
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.experiment.trainer import trained
 from nnviz.insight.doctor.finding import Fix
+from nnviz.insight.doctor.sample import Answered, Sample
 from nnviz.insight.samples import sampled
 from nnviz.insight.scores import class_numbers
 from nnviz.problems import InputError
@@ -41,42 +41,6 @@ TRIAL_STEPS, PATIENT_STEPS = 10_000, 100_000
 FEWEST_EPOCHS = 8  # A shorter record has no trend.
 ENOUGH_TO_JUDGE = 200  # Fewer validation rows leave too much to chance.
 FOLDS = 4
-
-
-class Answered(NamedTuple):
-    """Outputs beside their targets, each rows × outputs."""
-
-    y: Array
-    t: Array
-
-    @property
-    def squared_errors(self) -> Array:
-        return np.asarray(np.mean((self.y - self.t) ** 2, axis=1))
-
-
-@dataclass(frozen=True)
-class Sample:
-    """Rows as the network sees them."""
-
-    x: Array
-    t: Array
-
-    def __len__(self) -> int:
-        return len(self.x)
-
-    def __getitem__(self, rows: Integers | Mask | slice) -> "Sample":
-        return Sample(self.x[rows], self.t[rows])
-
-    def losses(self, model: Model, loss: int) -> Array:
-        """Each row's error."""
-        return np.asarray(LOSSES[loss].value(*model.last_layer(self.x), self.t).sum(axis=1))
-
-    def answered_by(self, model: Model) -> Answered:
-        return Answered(model.outputs(self.x), self.t)
-
-    def misses(self, model: Model) -> float:
-        """The mean squared error, whatever the run's own loss is."""
-        return float(self.answered_by(model).squared_errors.mean())
 
 
 class Patient:
@@ -170,15 +134,14 @@ class Patient:
     @cached_property
     def record(self) -> History:
         """The history since the last change, which the present settings answer for."""
-        history = self.run.history.until(self.run.epoch)
         changed = max((e.epoch for e in self.run.events if e.epoch <= self.run.epoch), default=-1)
-        return replace(history, records=history.records[len(history.until(changed).records) :])
+        return self.run.past.after(changed)
 
     @property
     def has_blown_up(self) -> bool:
         """Has the error left the range of numbers, or is it well on its way?"""
         run = self.run
-        errors = run.history.until(run.epoch).train_errors
+        errors = run.past.train_errors
         is_by_hand = any(event.sets_weights for event in run.events)
         has_grown = len(errors) > 0 and errors[-1] > RUNAWAY * errors[0]
         return run.diverged or (has_grown and self.unexplained > RUNAWAY and not is_by_hand)

@@ -10,7 +10,8 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.trainer import trained
 from nnviz.insight.doctor import fixes
 from nnviz.insight.doctor.finding import Finding, Place, number
-from nnviz.insight.doctor.patient import Patient, Sample
+from nnviz.insight.doctor.patient import Patient
+from nnviz.insight.doctor.sample import Sample
 
 NUDGE = 1e-6
 PROBES = 4

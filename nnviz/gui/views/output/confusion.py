@@ -4,7 +4,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter
 
-from nnviz.data.tasks import ClassificationTask, Label
+from nnviz.data.labels import Label
+from nnviz.data.tasks import ClassificationTask
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.formatting import percent

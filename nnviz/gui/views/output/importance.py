@@ -6,7 +6,8 @@ from PySide6.QtGui import QColor, QHideEvent, QPainter
 
 from nnviz.data.split import PARTS
 from nnviz.engine.arrays import Array
-from nnviz.experiment.run import Run, State
+from nnviz.experiment.events import State
+from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.background import Background
 from nnviz.gui.state.session import Session

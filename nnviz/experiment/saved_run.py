@@ -12,8 +12,9 @@ from nnviz.data.dataset import Dataset, RowChange, check_versions
 from nnviz.engine.arrays import Array
 from nnviz.engine.optimizers import blank_memory
 from nnviz.engine.training import BLOWN_UP, GRADIENT_SIZES
+from nnviz.experiment.events import Event, State
 from nnviz.experiment.history import Columns, ErrorCurve, History, width_of
-from nnviz.experiment.run import Event, Run, State
+from nnviz.experiment.run import Run
 from nnviz.experiment.saved_data import SavedData, Tables, misfit, places_of, require
 from nnviz.experiment.settings import COUNTED_FIRST, MOST_EPOCHS, About, Layer, Training
 from nnviz.experiment.setup import Setup
@@ -38,7 +39,7 @@ class SavedEvent(Schema):
     """The start, or an event."""
 
     epoch: int = Field(ge=0, le=MOST_EPOCHS)
-    data: int = Field(ge=0)  # Its place in `Progress.data`.
+    data: int = Field(ge=0)  # Its place in `SavedRun.data`.
     # None if as in the stage before.
     layers: Annotated[Several[Layer], Field(min_length=1), COUNTED_FIRST] | None
     training: Training | None
@@ -47,7 +48,7 @@ class SavedEvent(Schema):
     reshaped: SavedShape | None = None
 
 
-class Progress(Schema):
+class SavedRun(Schema):
     state: SavedState
     furthest: int = Field(ge=0, le=MOST_EPOCHS)
     diverged: bool
@@ -62,10 +63,10 @@ class Progress(Schema):
 SAVED_KEYFRAME_BYTES = 2_000_000
 
 
-def progress_of(run: Run, tables: Tables) -> Progress:
+def saved_run_of(run: Run, tables: Tables) -> SavedRun:
     stages = (Event(0, run.start), *run.events)
     datasets = {data: place for place, data in enumerate(run.datasets())}
-    return Progress.of(
+    return SavedRun.of(
         state=_saved(run.state),
         furthest=run.furthest,
         diverged=run.diverged,
@@ -115,7 +116,7 @@ def _saved_shape(state: State, history: History) -> SavedShape:
     return SavedShape.of(state=_saved(state), traced=columns.traced, columns=columns.places)
 
 
-def resumed(saved: Progress, tables: Tables) -> Run:
+def resumed(saved: SavedRun, tables: Tables) -> Run:
     """The saved run, checked against the tables that the rest of the file holds."""
     datasets: list[Dataset] = []
     for data in saved.data:
@@ -155,7 +156,7 @@ def resumed(saved: Progress, tables: Tables) -> Run:
     ).kept()
 
 
-def _history(saved: Progress, stages: list[Event]) -> History:
+def _history(saved: SavedRun, stages: list[Event]) -> History:
     start = stages[0].setup
     traced = places_of(saved.traced, start.net.parameter_count)
     shapes = [Columns.at_first(len(start.layers), traced)]
