@@ -30,8 +30,13 @@ def run(app):
             note()
             session.close()
             app.exit()
-    QTimer.singleShot(50, lambda: note(0.05))
-    session.engine_ready.connect(lambda: (note(), session.play()))
+    def play():
+        note()
+        session.play()
+    def look():
+        note(0.05)
+        play() if session.compiled else session.engine_ready.connect(play)
+    QTimer.singleShot(50, look)
     session.changed.connect(leave_once_trained)
     return QApplication.exec()
 from nnviz.gui.app import Application

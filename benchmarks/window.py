@@ -30,7 +30,6 @@ from common import (
     wait,
     wait_until,
 )
-from pad import SIZES, WAYS, spots_on, written
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
@@ -192,6 +191,8 @@ def memory(window, frames):
 
 def pad_times(window):
     """In ms, from each move of the pen until its answer is painted: by the clock, and in work."""
+    from pad import SIZES, WAYS, spots_on, written  # It loads SciPy, which the soak must not count.
+
     pad, session, left = window.findChild(QWidget, "pad"), window.session, Qt.MouseButton.LeftButton
     random, times = np.random.default_rng(0), []
     for digit, size in zip((2, 6, 8), SIZES.values(), strict=True):
