@@ -113,11 +113,11 @@ class Setup:
 
     def has_form_of(self, other: "Setup") -> bool:
         """Is it the same network, but for what is frozen or silenced?"""
-        ours, theirs = (
-            [(layer.unhindered(), layer.bias == "off") for layer in setup.layers]
-            for setup in (self, other)
+        return len(self.layers) == len(other.layers) and all(
+            (a.unhindered(), a.bias == "off") == (b.unhindered(), b.bias == "off")
+            for a, b in zip(self.layers, other.layers, strict=True)
+            if a is not b
         )
-        return ours == theirs
 
     @property
     def no(self) -> float:

@@ -53,7 +53,10 @@ class Diagram:
             area.center().y() + (np.arange(size) - (size - 1) / 2) * pitch
             for size, pitch in zip(sizes, self.pitches, strict=True)
         ]
-        self.weights = sum(layer.weights.size for layer in setup.net.connections)
+        counts = [layer.weights.size for layer in setup.net.connections]
+        self.weights = sum(counts)
+        self._most = self.weights if self.weights <= MOST_LINES else STRONGEST // len(counts)
+        self.shown_weights = sum(min(count, self._most) for count in counts)
 
     def centre(self, level: int, neuron: int) -> QPointF:
         return QPointF(self.xs[level], self.ys[level][neuron])
@@ -75,10 +78,8 @@ class Diagram:
 
     def lines(self, model: Model) -> Lines:
         """Every connection or, in a large network, the strongest of each layer."""
-        layers = len(self.sizes) - 1
-        most = self.weights if self.weights <= MOST_LINES else STRONGEST // layers
-        parts = []
-        for k in range(layers):
+        parts, most = [], self._most
+        for k in range(len(self.sizes) - 1):
             table = model.table(k)[0]  # Of a conv layer, the neurons of one place.
             w = table.T.ravel()
             picks = (

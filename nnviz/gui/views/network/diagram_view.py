@@ -25,8 +25,16 @@ class DiagramView(Drawing):
         self.diagram = Diagram(run.setup, self, self.look)
 
     def draw(self, run: Run) -> None:
-        self.lines, self.limit = self.diagram.lines(run.model), typical_limit(run.state.parameters)
+        self._model, self.limit = run.model, typical_limit(run.state.parameters)
+        self._lines: Lines | None = None
         self.update()
+
+    @property
+    def lines(self) -> Lines:
+        """Found when they are first needed, since a view may be resized often before it paints."""
+        if self._lines is None:
+            self._lines = self.diagram.lines(self._model)
+        return self._lines
 
     def chosen_lines(self, run: Run) -> Lines | None:
         return self.lines_of(run, self.session.selection) if self.session.selection else None

@@ -51,7 +51,7 @@ class NetworkView(DiagramView):
 
     def draw(self, run: Run) -> None:
         super().draw(run)
-        shown, count = len(self.lines.places), self.diagram.weights
+        shown, count = self.diagram.shown_weights, self.diagram.weights
         was_probed, self._probed = self._probed, self.session.probe is not None
         if self._probed:
             keys = [*scale_keys("weight × signal", self.limit), Key("discs show outputs")]

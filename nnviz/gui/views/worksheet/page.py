@@ -17,7 +17,7 @@ from nnviz.insight.worksheet.notation import KEY, Equation
 from nnviz.insight.worksheet.pages import Page, neuron_page, weight_page
 
 READ_WHOLE = 24  # Parts.
-SECONDS_AT_ONCE = 0.03  # A new page that takes longer to set is shown as far as it has got.
+SECONDS_AT_ONCE = 0.02  # A new page that takes longer to set is shown as far as it has got.
 
 
 def close_up(maths: Equations, chosen: Selection) -> Page:
@@ -43,7 +43,7 @@ class PageView(QAbstractScrollArea):
         self.setAccessibleName("Working")
         self.viewport().setToolTip(f"<p>{KEY}</p>")
         self.verticalScrollBar().valueChanged.connect(self._set)
-        self.is_whole, self._reached = True, -1  # The last part that was set before a break.
+        self.is_whole, self._reached = True, -1  # The part before which it last took a break.
         self._go_on = QTimer(self, singleShot=True, interval=1)
         self._go_on.timeout.connect(self._set)
         self.page: Page | None = None
@@ -89,6 +89,10 @@ class PageView(QAbstractScrollArea):
         self.shown, self._remarks, first = [], [], min(bar.value(), page.parts)
         whole = first  # The parts before this one are wholly in sight, or above it.
         for part in range(first, page.parts):
+            if not self.is_whole and part > self._reached and time.perf_counter() > due:
+                self._reached = part
+                self._go_on.start()  # What has been set is cached, so starting again is quick.
+                return
             for equation in page.part(part):
                 flow.bottom += size / 3
                 flow.add(equation.worked, size, (theme.ink, theme.accent))
@@ -97,10 +101,6 @@ class PageView(QAbstractScrollArea):
             if flow.bottom > self.height() + size / 4:
                 break
             whole = part + 1
-            if not self.is_whole and part > self._reached and time.perf_counter() > due:
-                self._reached = part
-                self._go_on.start()  # What has been set is cached, so starting again is quick.
-                return
         self.is_whole = True
         bar.setPageStep(max(whole - first, 1))
         bar.setMaximum(
