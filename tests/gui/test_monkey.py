@@ -12,6 +12,7 @@ import monkey
 import numpy as np
 import pytest
 from PySide6.QtWidgets import QApplication
+from random_driving import FOREIGN
 
 from nnviz.data import task_cells
 from nnviz.engine import routes
@@ -52,7 +53,7 @@ def pins_of(run):
 
 def can_replay(run):
     """Exactly, and quickly."""
-    if monkey.FOREIGN in run.about.title:
+    if FOREIGN in run.about.title:
         return False
     setups = run.start, *(event.setup for event in run.events)
     rows = run.furthest * max(setup.rows_per_epoch for setup in setups)
@@ -143,7 +144,7 @@ class CarefulMonkey(monkey.Monkey):
             "what if": window.stage.comparison.setting,
             "cross-validation": window.stage.comparison.folds.busy,
             "preview": window.preview.isVisible(),
-            "lesson": window.teacher.lesson,
+            "lesson": window.teacher.lesson and not window.teacher.is_aside,
             "presenting": window.presenter.is_on,
         }
         yield from (name for name, holds in states.items() if holds)
@@ -185,5 +186,6 @@ def test_random_use(ui, tmp_path, monkeypatch):
         user.timer.stop()
         user.window.file_commands.loader.cancel()  # Nobody is left to answer what it would ask.
         ui.window, ui.session = user.window, user.session
-        reached.update(path.suffix for path in tmp_path.rglob("*.*") if "sources" not in path.parts)
+        reached.update(path.suffix for path in tmp_path.glob("?.*"))
+        reached["homework"] = len(list(tmp_path.glob("*/sheets")))
         print(f"{len(moves):,} steps, ending with {moves[-8:]}. Reached: {dict(reached)}")
