@@ -24,6 +24,8 @@ class Application(QApplication):
     window: Window | None = None
 
     def __init__(self) -> None:
+        # Qt would share large fills among threads, and wait for the one whose core is training.
+        os.environ.setdefault("QT_NO_GUI_THREADPOOL", "1")
         # macOS also sends each argument as a file to open, even the script that Python runs. Qt
         # drops those that it has been told of. PySide crashes on one that is not valid Unicode.
         arguments = [os.fsencode(word).decode(errors="replace") for word in sys.orig_argv[1:]]
