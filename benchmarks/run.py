@@ -18,6 +18,7 @@ from pathlib import Path
 SCRIPTS = {
     "training": ("Training, in µs a batch", "--rounds=2", "--seconds=0.3"),
     "window": ("The window at full speed",),
+    "launch": ("Launching, and the first Play",),
     "controls": ("How soon controls answer",),
     "features": ("Features, at the usual size → at ten times that",),
     "exploring": ("Rewinding, the landscape and what-if",),
