@@ -1,5 +1,7 @@
 """Some rows in place of all, so that a look at a large table is quick. Always the same ones."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from nnviz.engine.arrays import Integers
@@ -20,6 +22,6 @@ def sample_of(setup: Setup, work: int) -> Examples:
     return setup.examples._replace(train_rows=rows, validation_rows=rows[:0], test_rows=rows[:0])
 
 
-def spread_over(count: int, most: int) -> list[int]:
+def spread_over(layers: Sequence[int], most: int) -> list[int]:
     """Some of the layers, evenly spaced from the first to the last."""
-    return [round(k) for k in np.linspace(0, count - 1, min(count, most))]
+    return [layers[round(k)] for k in np.linspace(0, len(layers) - 1, min(len(layers), most))]

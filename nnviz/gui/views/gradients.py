@@ -21,7 +21,8 @@ class GradientPlot(Plot):
     def arrange(self, run: Run) -> None:
         self.start_afresh("epoch", "gradient")
         self.axes["left"].powers = True
-        self.layers = spread_over(len(run.setup.layers), MOST_LINES)
+        with_weights = [k for k in range(len(run.setup.layers)) if run.model.has_parameters(k)]
+        self.layers = spread_over(with_weights, MOST_LINES)
         self.colours = self.look.theme.series_colours(len(self.layers))
         self.lines = [self.curve(colour) for colour in self.colours]
 

@@ -6,6 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, figure, ladder, percent
 from nnviz.gui.toolkit.theme import GAP
@@ -20,6 +21,11 @@ WORK_A_FRAME = 4_000_000  # Rows × weights.
 FEWEST_ROWS, MOST_ROWS = 16, 500
 
 
+def _with_activations(setup: Setup) -> list[int]:
+    """A pool layer has none, and an LSTM's are in its gates."""
+    return [k for k, layer in enumerate(setup.layers) if layer.has("activation")]
+
+
 class SumsView(Drawing):
     id = "sums"
     title = "Sums"
@@ -30,6 +36,9 @@ class SumsView(Drawing):
         self.legend = self.add_legend()
         self.setLayout(column(self.legend, STRETCH))
         self.shown: list[tuple[int, QRectF, Sums]] = []
+
+    def suits(self, setup: Setup) -> bool:
+        return bool(_with_activations(setup))
 
     def arrange(self, run: Run) -> None:
         theme, setup = self.look.theme, run.setup
@@ -51,7 +60,7 @@ class SumsView(Drawing):
 
     def _find_sums(self, run: Run) -> None:
         px, trace = self.look.px, run.model.trace(self.x_rows)
-        layers = spread_over(len(run.setup.layers), max(self.width() // px(104), 2))
+        layers = spread_over(_with_activations(run.setup), max(self.width() // px(104), 2))
         width, top = self.width() / len(layers), self.legend.height() + px(20)
         self.shown = []
         for place, k in enumerate(layers):

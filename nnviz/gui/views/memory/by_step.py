@@ -38,7 +38,7 @@ class GradientByStep(Plot):
         self.steps = np.arange(run.setup.data.shape[0]) + 1
         self.set_range("x", 0.5, len(self.steps) + 0.5)
         self.curve(theme.faint, 1, dashed=True).setData([0, len(self.steps) + 1], [0, 0])
-        self.shown = spread_over(len(self.layers), MOST_LINES)
+        self.shown = spread_over(range(len(self.layers)), MOST_LINES)
         self.colours = theme.series_colours(len(self.shown))
         self.lines = [self.curve(colour) for colour in self.colours]
         self.lengths = np.empty((0, 0))
