@@ -6,16 +6,21 @@ nnviz trains a saved file from epoch 0, shuffling its rows and keeping its histo
 this process and again as `nnviz train`, less that command's start-up. All get one thread and take
 turns, and the least CPU time of each counts. FANN (Debian's libfann-dev) has no mini-batches, so
 for a batch of rows it gets the quicker of a step for each row and a step for each epoch.
+
+One network is also compiled for lesser x86 processors. FANN stays as it was installed.
 """
 
 import argparse
 import math
+import multiprocessing
 import os
+import platform
 import runpy
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -28,6 +33,14 @@ from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import files
 from nnviz.experiment.document import run_of
 from nnviz.experiment.trainer import trained
+from nnviz.insight.doctor import diagnose
+
+# Like a Mac's processor, SSE 4.2 has vectors of 128 bits and no masked loads.
+PROCESSORS = {
+    "AVX2": {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"},
+    "SSE 4.2": {"NUMBA_CPU_NAME": "nehalem", "NUMBA_CPU_FEATURES": "+sse4.2"},
+}
+COMMAND_SECONDS = 1  # For how long `nnviz train` trains.
 
 
 class Case(NamedTuple):
@@ -38,6 +51,8 @@ class Case(NamedTuple):
     last: str = "linear"
     optimizer: str = "sgd"
     rows: int = 160
+    processor: str | None = None  # What it is compiled for, if not for this computer's own.
+    is_untuned: bool = False
 
     @property
     def activations(self):
@@ -51,22 +66,30 @@ class Case(NamedTuple):
     def name(self):
         layers = len(self.sizes) - 1
         shape = "-".join(map(str, self.sizes)) if layers < 10 else f"{layers} × {self.sizes[1]}"
-        return f"{shape}, batch {self.batch}, {self.hidden}, {self.optimizer}"
+        name = f"{shape}, batch {self.batch}, {self.hidden}, {self.optimizer}"
+        if self.processor:
+            name += f", for {self.processor}"
+        return f"{name} †" if self.is_untuned else name
 
 
 CASES = (
-    Case([14, 14, 14, 14, 1], 1, target=2),
-    Case([2, 4, 1], 1),
+    Case([14, 14, 14, 14, 1], 1, target=3),
+    Case([14, 14, 14, 14, 1], 1, target=2, processor="AVX2"),
+    Case([14, 14, 14, 14, 1], 1, target=1.6, processor="SSE 4.2"),
+    Case([2, 4, 1], 1, target=1.5),
+    Case([4, 5, 3], 1, 1.5, "tanh", "softmax", "momentum"),
     Case([2, 8, 8, 8, 8, 8, 8, 1], 10, target=2),
     Case([64, 32, 10], 32, target=2),
-    Case([784, 100, 10], 64, rows=640),
+    Case([784, 100, 10], 64, target=2, rows=640),
+    Case([300, 500, 300, 20], 128, 2, "relu", "softmax", "adam", rows=512),
     Case([100] * 101, 32),
-    # The engine was not tuned to these.
-    Case([4, 5, 3], 1, hidden="tanh", last="softmax", optimizer="momentum"),
     Case([13, 27, 11, 1], 16, hidden="relu", optimizer="adam"),
     Case([1, 50, 1], 200, hidden="gaussian", optimizer="rmsprop", rows=200),
     Case([30, 70, 70, 7], 5, hidden="tanh", last="softmax", optimizer="nesterov"),
-    Case([300, 500, 300, 20], 128, hidden="relu", last="softmax", optimizer="adam", rows=512),
+    Case([3, 7, 2], 1, is_untuned=True),
+    Case([6, 10, 6, 4], 1, hidden="tanh", last="softmax", optimizer="momentum", is_untuned=True),
+    Case([500, 120, 60, 8], 50, hidden="tanh", optimizer="adam", rows=400, is_untuned=True),
+    Case([1024, 200, 26], 100, hidden="relu", last="softmax", rows=600, is_untuned=True),
 )
 
 
@@ -135,11 +158,25 @@ def epochs_in(seconds, timer):
     return math.ceil(epochs * seconds / taken)
 
 
-def row(case, path, baseline, options):
-    timers = contenders(case, saved_run(case, path), baseline)
+def row_on_its_processor(case, path, options):
+    """Numba reads the processor once, as it is imported, so another one needs a new process."""
+    if case.processor is None:
+        return row(case, path, options)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(row, case, path, options).result()
+
+
+@one_blas_thread()
+def row(case, path, options):
+    os.environ |= PROCESSORS.get(case.processor, {})
+    run, baseline = saved_run(case, path), options.baseline and runpy.run_path(options.baseline)
+    timers = contenders(case, run, baseline)
     epochs = {name: epochs_in(options.seconds, timer) for name, timer in timers.items()}
     timers["start-up"] = timers["command"] = partial(command, path)
-    epochs |= {"start-up": 1, "command": 1 + 2 * epochs["nnviz"]}
+    epochs |= {
+        "start-up": 1,
+        "command": 1 + round(epochs["nnviz"] * COMMAND_SECONDS / options.seconds),
+    }
     rounds = [{name: timers[name](epochs[name]) for name in timers} for _ in range(options.rounds)]
     best = {name: min(times[name] for times in rounds) for name in timers}
     best["command"] -= best["start-up"]
@@ -147,16 +184,18 @@ def row(case, path, baseline, options):
     cost = {name: 1e6 * best[name] / (epochs[name] * case.batches) for name in best}
 
     fann = min(cost["FANN"], cost.get("FANN by epoch", math.inf))
-    lead = min(fann, cost["scikit-learn"]) / cost["nnviz"]
+    peer = min(fann, cost["scikit-learn"])
+    doctor = in_process(diagnose)(trained(run, epochs["nnviz"]))
     cells = {
         "work": case.name,
         "nnviz": figure(cost["nnviz"]),
         "`nnviz train`": figure(cost["command"]),
-        "its start-up": f"{best['start-up']:.2f} s",
         "FANN": figure(fann),
         "scikit-learn": figure(cost["scikit-learn"]),
-        "speed over the faster peer": f"{lead:.2f}×",
-        "target": f"{case.target:g}×" + (", missed" if lead < case.target else ""),
+        "nnviz's lead": f"{peer / cost['nnviz']:.2f}×",
+        "the command's lead": f"{peer / cost['command']:.2f}×",
+        "target": f"{case.target:g}×" + (", missed" if peer / cost["nnviz"] < case.target else ""),
+        "the doctor, s": f"{doctor:.2f}",
     }
     if baseline:
         cells["baseline"] = cells["time over the baseline's"] = ""
@@ -170,12 +209,11 @@ def figure(microseconds):
     return f"{microseconds:,.0f}" if microseconds >= 100 else f"{microseconds:#.3g}"
 
 
-@one_blas_thread()
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--only", default="", metavar="TEXT", help="work whose name starts so")
     parser.add_argument("--rounds", type=int, default=3, help="turns that each gets")
-    parser.add_argument("--seconds", type=float, default=0.5, help="the length of a turn")
+    parser.add_argument("--seconds", type=float, default=0.3, help="the length of a turn")
     parser.add_argument(
         "--baseline",
         metavar="MODULE.py",
@@ -184,16 +222,17 @@ def main():
     )
     options = parser.parse_args()
     cases = [case for case in CASES if case.name.startswith(options.only)]
+    if platform.machine() not in ("x86_64", "AMD64"):
+        cases = [case for case in cases if case.processor is None]
     if not cases:
         parser.error(f"No work starts with {options.only!r}.")
     if not peers.FANN_LIBRARY:
         parser.error("FANN is not installed. On Debian or Ubuntu: apt install libfann-dev")
-    baseline = options.baseline and runpy.run_path(options.baseline)
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "work.nnviz")
         for case in cases:
-            cells = row(case, path, baseline, options)
+            cells = row_on_its_processor(case, path, options)
             if case is cases[0]:
                 print("|", " | ".join(cells), "|\n" + "|---" * len(cells) + "|")
             print("|", " | ".join(cells.values()), "|", flush=True)
