@@ -2,6 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import pairwise
 from typing import Annotated, Any
 
@@ -91,6 +92,11 @@ def saved_run_of(run: Run, tables: Tables) -> SavedRun:
         history=run.history.records,
         abandoned=run.abandoned and run.abandoned.records,
     )
+
+
+def thinned(run: Run) -> Run:
+    """With only the keyframes that a file would hold. It rewinds as exactly, but more slowly."""
+    return replace(run, keyframes=tuple(_worth_saving(run))).kept()
 
 
 def _worth_saving(run: Run) -> list[State]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from nnviz.data.tables.reading import Reading
 from nnviz.experiment.run import Run
 from nnviz.experiment.saved_data import Tables
-from nnviz.experiment.saved_run import SavedRun, resumed, saved_run_of
+from nnviz.experiment.saved_run import SavedRun, resumed, saved_run_of, thinned
 
 MOST_BYTES = 128_000_000
 MOST_STEPS = 500
@@ -80,6 +80,12 @@ class UndoStep:
         work = replace(self.work, run=replace(lender, about=run.about, pins=run.pins))
         return replace(self, work=work, packed=packed)
 
+    def lightened(self) -> "UndoStep":
+        """The same step, without most of the states that only make rewinding quick."""
+        if self.packed or not self.size:
+            return self
+        return replace(self, work=replace(self.work, run=thinned(self.work.run)), size=0)
+
     def unpacked(self) -> Work:
         if self.packed is None:
             return self.work
@@ -103,18 +109,21 @@ class UndoStack:
         self.future: list[UndoStep] = []
 
     def push(self, step: UndoStep) -> None:
-        """Remember a step, and forget older ones that no longer fit beside it."""
+        """Remember a step. Older ones that no longer fit are forgotten, or else made lighter."""
         for undone in self.future:  # Redo can no longer reach it, so Undo must.
             if undone.must_stay:
                 self._add(replace(undone, text=f"Going Back from {undone.text}"))
         self.future.clear()
         self._add(step.packed_beside(self.past[-1]) if self.past else step)
         kept: list[UndoStep] = []
-        size = count = 0
+        size = count = staying_size = 0
         for older in reversed(self.past):
-            if not older.must_stay:
-                size, count = size + older.size, count + 1
-            if older.must_stay or (size <= MOST_BYTES and count <= MOST_STEPS):
+            if older.must_stay:
+                staying_size += older.size
+                kept.append(older if staying_size <= MOST_BYTES else older.lightened())
+                continue
+            size, count = size + older.size, count + 1
+            if size <= MOST_BYTES and count <= MOST_STEPS:
                 kept.append(older)
         self.past = kept[::-1]
 

@@ -9,7 +9,7 @@ from making import regression, typed
 
 from nnviz import cli
 from nnviz.data.tasks import RegressionTask
-from nnviz.experiment import edits, files, undo
+from nnviz.experiment import edits, files, saved_run, undo
 from nnviz.experiment.trainer import rewound, trained
 from nnviz.experiment.undo import Work
 from nnviz.gui.files import autosave
@@ -78,6 +78,22 @@ def test_cell_edits_on_a_large_table_are_small_steps(ui):
     for _ in range(5):
         ui.do("redo")
     assert (ui.run.setup.task.inputs != inputs).nonzero()[0].tolist() == [0, 1, 2, 3, 4]
+
+
+def test_old_trained_steps_are_made_lighter_and_still_rewind_exactly(ui, monkeypatch):
+    monkeypatch.setattr(saved_run, "SAVED_KEYFRAME_BYTES", 1)
+    runs = [trained(edits.new_weights(files.example("ring"), seed), 40) for seed in range(4)]
+    one_run = sum({id(array): array.nbytes for array in runs[0].arrays()}.values())
+    monkeypatch.setattr(undo, "MOST_BYTES", 1.5 * one_run)
+    ui.session.open(Work(runs[0], "Ring"))
+    ui.session.steps.past.clear()
+    for run in *runs[1:], edits.reset(runs[0]):
+        ui.session.edit("Train", lambda _, run=run: run)
+    steps = [step.work.run for step in ui.session.steps.past]
+    assert steps[2:] == runs[2:]
+    for step, run in zip(steps[:2], runs, strict=False):
+        assert [state.epoch for state in step.keyframes] == [0, 40]
+        assert weights(rewound(step, 23)) == weights(rewound(run, 23))
 
 
 @pytest.mark.parametrize("loss", ["cell", "reset", "rewind", "weight", "example", "undo"])
