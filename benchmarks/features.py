@@ -23,12 +23,14 @@ from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 from common import add_clock, print_head, print_row, scratch_window, timed, wait, wait_until
 from jobs import SCENES, is_idle
 from PySide6.QtCore import QTimer
 
 from nnviz import cli
+from nnviz.engine import routes
 
 NOTICED = 100  # In ms. Nobody waits for less.
 
@@ -71,8 +73,12 @@ def cost_of(job, window, clock):
     def in_window():
         holds.append(timed(job.act, job.is_done or partial(is_idle, window), clock)[1])
 
-    ways = job.act and in_window, job.command and partial(run_command, job.command), job.python
-    (took, command, python), grown = zip(*map(spent, ways), strict=True)
+    costs = [spent(job.act and in_window)]
+    for work in job.command and partial(run_command, job.command), job.python:
+        # As in a process of its own, it starts without the compiled answers that the window has.
+        with patch.object(routes, "_answers_compiled", set()):
+            costs.append(spent(work))
+    (took, command, python), grown = zip(*costs, strict=True)
     return Cost(took, max(holds, default=None), command, python, max(grown))
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from nnviz.data.tasks import ClassificationTask, RegressionTask, SequenceTask, TextTask
+from nnviz.engine import routes
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.losses import total_loss
 from nnviz.engine.model import SIGNALS_AT_ONCE, Model
@@ -14,6 +15,7 @@ from nnviz.experiment.setup import Setup
 from nnviz.problems import InputError
 
 MOST_KEPT = 2_000_000  # Rows × outputs.
+WORTH_COMPILING = 2_000_000_000  # Rows × cost. Through many steps, NumPy then takes seconds.
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,11 @@ class Answers:
         if rows.shape[1] != columns:
             raise InputError(f"The network takes {columns} inputs, but got {rows.shape[1]}.")
         return self.setup.data.decode(rows, self.model.outputs(self.setup.data.encode(rows)))
+
+    def expect(self, count: int) -> None:
+        """Call it before asking about so many rows, a few at a time. It may pay to compile."""
+        if count * self.setup.cost > WORTH_COMPILING:
+            routes.compile_answers(self.setup.net, many_steps=True)
 
     def sureness(self, outputs: Array) -> Array:
         """A classifier's outputs, from 0 for no to 1 for yes."""

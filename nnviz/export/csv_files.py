@@ -92,6 +92,7 @@ def _next_characters(run: Run, task: TextTask) -> bytes:
     """Each window of a text that is in one of its parts."""
     parts, text, window = run.setup.data.parts, task.text, task.window
     used = np.flatnonzero(parts != UNUSED)
+    run.answers.expect(len(used))
     said = (k for _, y, _ in run.answers.in_chunks(used) for k in y.argmax(axis=1).tolist())
     rows = (
         (text[r : r + window], PARTS[parts[r]], visible(text[r + window]), task.output_names[k])

@@ -6,6 +6,7 @@ from making import classification, regression, sequence, survey, typed
 from sklearn import dummy, metrics
 
 from nnviz import cli
+from nnviz.engine import routes
 from nnviz.experiment import edits, files
 from nnviz.experiment.trainer import trained
 from nnviz.insight import importance, scores
@@ -99,6 +100,14 @@ def test_importance_is_left_out_where_it_means_nothing_or_costs_too_much(monkeyp
     results = report(typed(rare()))
     assert "importance" not in results
     assert "too many inputs" in results["notes"][-1]
+
+
+@pytest.mark.parametrize(("gap", "is_compiled"), [(2, False), (80, True)])
+def test_importance_over_many_steps_is_worth_compiling(monkeypatch, gap, is_compiled):
+    asked = []
+    monkeypatch.setattr(routes, "compile_answers", lambda net, many_steps: asked.append(many_steps))
+    next(importance.measuring_importance(edits.with_generator(files.example("remember"), gap=gap)))
+    assert any(asked) == is_compiled
 
 
 def test_runs_are_told_apart_by_all_that_differs_and_nothing_else():
