@@ -77,7 +77,7 @@ jobs:
           esac
           test ! -e "$cache"
           "$NNVIZ" bars --play &
-          until find "$cache" -name 'train_*.nbc' 2>/dev/null | grep -q .; do
+          until find "$cache" -name '*.train_*.nbc' 2>/dev/null | grep -q .; do
             kill -0 $!
             sleep 2
           done
@@ -91,6 +91,14 @@ jobs:
           "$NNVIZ" export squares.nnviz squares.onnx
           "$NNVIZ" train bars --epochs 2 -o bars.nnviz
           "$NNVIZ" homework xor --count 1 -o homework
+
+      - name: Uninstalling on Windows leaves nothing
+        if: runner.os == 'Windows'
+        shell: pwsh
+        run: |
+          Start-Process "$env:RUNNER_TEMP\nnviz\uninstall.exe" -Wait -ArgumentList /S
+          $places = "$env:RUNNER_TEMP\nnviz", 'HKCU:\Software\Classes\.nnviz'
+          if ((Test-Path $places) -contains $true) { throw 'Something is left.' }
 
       - uses: actions/upload-artifact@v4
         with:
