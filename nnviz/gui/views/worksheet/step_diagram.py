@@ -147,12 +147,13 @@ class StepDiagram(DiagramView):
         radius = diagram.radii[level]
         painter.setFont(self.look.font(12))
         for kind, letter in NEURON_VALUES.items():
-            is_now, values = self.step == WorksheetStep(kind, k), self.values(kind, k)
+            is_now = self.step == WorksheetStep(kind, k)
             if kind is StepKind.ACTIVATIONS and radius >= px(15):  # They are in the discs.
                 continue
             is_beside = is_now and diagram.pitches[level] >= px(14)
             if not (self._is_roomy(level) or is_beside):
                 continue
+            values = self.values(kind, k)
             texts = [
                 f"{letter} {'?' if values is None else figure(values[n])}" for n in range(size)
             ]
