@@ -93,6 +93,7 @@ def test_a_point_added_at_the_stopping_point_is_learned(ui, drawing):
 
 def test_entering_and_leaving_restyle_the_window_once_each(ui, monkeypatch):
     window, scales, restyle = ui.window, [], ui.window.setStyleSheet
+    monkeypatch.setattr("nnviz.gui.toolkit.appearance.MILLISECONDS_TO_RESIZE", 60_000)
     monkeypatch.setattr(QScreen, "size", lambda _: QSize(1920, 1080))
     monkeypatch.setattr(window, "setWindowState", lambda _: None)
     monkeypatch.setattr(

@@ -9,6 +9,7 @@ from nnviz.gui.toolkit.theme import DARK, LIGHT, Look
 THEMES = {"light": LIGHT, "dark": DARK}
 # The room that the window's parts need at a scale of 1.
 NEEDED, NEEDED_TO_PRESENT = QSize(1070, 640), QSize(850, 480)
+MILLISECONDS_TO_RESIZE = 500  # After this long, the system is not going to resize the window.
 
 
 class Appearance(QObject):
@@ -16,7 +17,7 @@ class Appearance(QObject):
         super().__init__(window)
         self.window, self.look = window, look
         self._is_presenting = False
-        self._patience = QTimer(self, singleShot=True, interval=500)
+        self._patience = QTimer(self, singleShot=True)
         self._patience.timeout.connect(self.refresh)
         self.choice = str(QSettings().value("theme", "system"))
         look.thresholds = bool(QSettings().value("thresholds", False, bool))
@@ -43,7 +44,7 @@ class Appearance(QObject):
         if scale > self.look.scale and size != self.window.size():
             # Type that grew before the window did would push the window's edges out.
             scale = self.look.scale
-            self._patience.start()  # In case the system never resizes it.
+            self._patience.start(MILLISECONDS_TO_RESIZE)
         self.look.use(self.look.theme, scale, is_presenting)
 
     def toggle_thresholds(self) -> None:
