@@ -33,6 +33,7 @@ from nnviz.experiment.trainer import Stop, Trainer, rewound
 from nnviz.export import csv_files
 from nnviz.export.formats import FORMATS
 from nnviz.insight import lesson, whatif
+from nnviz.insight.doctor import patient
 from nnviz.insight.lesson.facts import Facts
 from nnviz.insight.lesson.markup import as_html
 from nnviz.insight.report import report
@@ -43,11 +44,14 @@ MOST_SECONDS = 10  # Of processor time, for one case.
 MOST_BYTES = 1_000_000_000  # On top of what the program takes anyway.
 LONG_RUN = 1000  # From so many cases, it pays to compile every kind of layer.
 
+USUAL_TRIAL_STEPS = patient.TRIAL_STEPS
 compiled = set()  # Every other mix of layers takes the plain route, since compiling takes seconds.
 
 
 def trained_a_little(run):
     routes.always_plain = run.setup.compiled_parts not in compiled
+    # That route is far slower than what a user gets, so the doctor's trials are cut short on it.
+    patient.TRIAL_STEPS = 100 if routes.always_plain else USUAL_TRIAL_STEPS
     return Trainer(run).advance(Stop(run.epoch + 2))
 
 

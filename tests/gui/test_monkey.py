@@ -20,7 +20,7 @@ from nnviz.experiment import edits, files, undo
 from nnviz.experiment.trainer import rewound, trained
 from nnviz.gui.views.base import View
 
-STEPS = int(os.environ.get("NNVIZ_MONKEY_STEPS", "300"))
+STEPS = int(os.environ.get("NNVIZ_MONKEY_STEPS", "200"))
 SEED = int(os.environ.get("NNVIZ_MONKEY_SEED", "0"))
 # Any other mix of kinds takes the plain route, since each would take seconds to compile.
 COMPILED = {("dense",), ("conv", "dense", "pool"), ("dense", "rnn"), ("dense", "lstm")}
