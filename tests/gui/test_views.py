@@ -70,6 +70,15 @@ def test_a_press_on_a_hidden_confusion_matrix_keeps_the_tried_input(ui):
     assert ui.session.probe is tried
 
 
+def test_a_wide_matrix_does_not_keep_the_column_widths_of_a_narrow_one(ui):
+    ui.open("squares")
+    header = ui.view("Matrix").table.horizontalHeader()
+    ui.open("digits")
+    ui.view("Matrix")
+    assert header.count() > 40
+    assert {*map(header.sectionSize, range(header.count()))} == {header.defaultSectionSize()}
+
+
 def test_the_diagram_and_the_matrix_show_the_engines_weights(ui):
     ui.open("ring")
     ui.play_through()

@@ -214,11 +214,13 @@ class Table(QTableView):
         titles = (header.sectionSizeFromContents(k) for k in range(min(header.count(), 64)))
         widest = max((title.width() for title in titles), default=0)
         least_width = min(max(least_width, widest), 3 * least_width)
-        header.setSectionResizeMode(
-            header.ResizeMode.Stretch if header.count() < 40 else header.ResizeMode.Fixed
-        )
+        mode = header.ResizeMode.Stretch if header.count() < 40 else header.ResizeMode.Fixed
+        header.setSectionResizeMode(mode)
         header.setMinimumSectionSize(least_width)
         header.setDefaultSectionSize(least_width)
+        if mode == header.ResizeMode.Fixed and header.length() != header.count() * least_width:
+            for k in range(header.count()):  # They have kept a narrower table's widths.
+                header.resizeSection(k, least_width)
         self.verticalHeader().setMinimumSectionSize(height)
         self.verticalHeader().setDefaultSectionSize(height)
         self.verticalHeader().setSectionResizeMode(header.ResizeMode.Fixed)
