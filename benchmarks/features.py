@@ -23,7 +23,6 @@ from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
-from unittest.mock import patch
 
 from common import add_clock, print_head, print_row, scratch_window, timed, wait, wait_until
 from jobs import SCENES, is_idle
@@ -76,8 +75,10 @@ def cost_of(job, window, clock):
     costs = [spent(job.act and in_window)]
     for work in job.command and partial(run_command, job.command), job.python:
         # As in a process of its own, it starts without the compiled answers that the window has.
-        with patch.object(routes, "_answers_compiled", set()):
-            costs.append(spent(work))
+        compiled = set(routes._answers_compiled)
+        routes._answers_compiled.clear()
+        costs.append(spent(work))
+        routes._answers_compiled |= compiled
     (took, command, python), grown = zip(*costs, strict=True)
     return Cost(took, max(holds, default=None), command, python, max(grown))
 

@@ -31,7 +31,7 @@ class Job(NamedTuple):
 def is_idle(window):
     session, homework = window.session, window.export_commands.homework
     workers = session, window.file_commands.loader, homework, *session.findChildren(Background)
-    return not any(worker.busy for worker in workers)
+    return session.compiled and not any(worker.busy for worker in workers)
 
 
 def in_python(window):

@@ -15,7 +15,7 @@ from nnviz.experiment.setup import Setup
 from nnviz.problems import InputError
 
 MOST_KEPT = 2_000_000  # Rows × outputs.
-WORTH_COMPILING = 2_000_000_000  # Rows × cost. Through many steps, NumPy then takes seconds.
+WORTH_COMPILING = 2_000_000_000  # Rows × cost. On pictures or steps, NumPy is then slow.
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +31,11 @@ class Answers:
         columns = self.setup.task.inputs.shape[1]
         if rows.shape[1] != columns:
             raise InputError(f"The network takes {columns} inputs, but got {rows.shape[1]}.")
+        self.expect(len(rows))
         return self.setup.data.decode(rows, self.model.outputs(self.setup.data.encode(rows)))
 
     def expect(self, count: int) -> None:
-        """Call it before asking about so many rows, a few at a time. It may pay to compile."""
+        """Call it before asking about so many rows, even a few at a time. It may pay to compile."""
         if count * self.setup.cost > WORTH_COMPILING:
             routes.compile_answers(self.setup.net, many_steps=True)
 

@@ -59,6 +59,7 @@ def weights(run: Run) -> bytes:
 
 def predictions(run: Run) -> bytes:
     """Every row of the table as it was written, with its set and its answers."""
+    run.answers.expect(len(run.setup.data.parts))
     if isinstance(run.setup.task, TextTask):
         return _next_characters(run, run.setup.task)
     task, parts, outputs = run.setup.task, run.setup.data.parts, run.answers.outputs
@@ -92,7 +93,6 @@ def _next_characters(run: Run, task: TextTask) -> bytes:
     """Each window of a text that is in one of its parts."""
     parts, text, window = run.setup.data.parts, task.text, task.window
     used = np.flatnonzero(parts != UNUSED)
-    run.answers.expect(len(used))
     said = (k for _, y, _ in run.answers.in_chunks(used) for k in y.argmax(axis=1).tolist())
     rows = (
         (text[r : r + window], PARTS[parts[r]], visible(text[r + window]), task.output_names[k])
