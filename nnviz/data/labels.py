@@ -5,12 +5,8 @@ from operator import is_
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import (
-    PlainValidator,
-)
+from pydantic import PlainValidator
 
-from nnviz.data.sequences import SequenceTask as SequenceTask
-from nnviz.data.texts import TextTask as TextTask
 from nnviz.problems import InputError
 
 Label = str | int | float

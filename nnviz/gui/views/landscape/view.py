@@ -18,9 +18,7 @@ from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure, percent
 from nnviz.gui.toolkit.theme import rgb
 from nnviz.gui.views.landscape.race import Race
-from nnviz.gui.views.landscape.weight_pickers import (
-    WeightPickers,
-)
+from nnviz.gui.views.landscape.weight_pickers import WeightPickers
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import shown_signs
 from nnviz.gui.views.plot import Plot
