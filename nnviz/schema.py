@@ -27,6 +27,7 @@ Item = TypeVar("Item")
 # A list is checked only up to its first fault: a report on a million of them is slow.
 Several = Annotated[tuple[Item, ...], Field(fail_fast=True)]
 
+TOO_LARGE = 1e100  # No number in a task may be as far from 0 as this.
 LONGEST_LISTED = 100_000  # A table with more numbers than this is packed.
 PIECE = 300_000  # Bytes worked on at a time; a multiple of 3, so that base64 pieces join up.
 
@@ -193,9 +194,9 @@ def _checked(array: Numbers, dimensions: int, gaps: bool) -> Numbers:
         array = array[:, None]  # A single column may be typed as a plain list.
     if array.ndim != dimensions:
         raise InputError(f"This should be a list of {'rows' if dimensions == 2 else 'numbers'}.")
-    if array.min(initial=0) > -1e100 and array.max(initial=0) < 1e100:  # That takes no copy.
+    if array.min(initial=0) > -TOO_LARGE and array.max(initial=0) < TOO_LARGE:  # It takes no copy.
         return array
-    bad = np.abs(array) >= 1e100 if gaps else ~(np.abs(array) < 1e100)
+    bad = np.abs(array) >= TOO_LARGE if gaps else ~(np.abs(array) < TOO_LARGE)
     if bad.any():
         first = np.argwhere(bad)[0]
         if np.isnan(array[*first]):

@@ -19,12 +19,12 @@ from nnviz.data.tables.cells import Watcher
 from nnviz.data.tables.layout import distinct
 from nnviz.data.tables.reading import WORKBOOKS
 from nnviz.problems import check_file, check_pictures
+from nnviz.schema import TOO_LARGE
 
 FEWEST_PIXELS = 64
 SEPARATORS = "\t;|, "  # The comma is late, since it may be a decimal one.
 LONGEST_LINE = 4_000_000
 CELLS_AT_ONCE = 100_000
-TOO_LARGE = 1e100  # For any number in a task.
 
 
 class Head(NamedTuple):

@@ -39,6 +39,7 @@ from nnviz.data.tables.layout import Layout
 from nnviz.data.tables.words import calendar, means, same_name
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.problems import listed
+from nnviz.schema import TOO_LARGE
 
 Type = Literal["number", "category", "date"]
 
@@ -101,7 +102,7 @@ class Column:
         if not self.figures:
             return np.full(len(self.rows), np.nan)
         numbers = np.concatenate([self._read(piece) for piece in self.pieces])
-        return np.where(np.abs(numbers) < 1e100, numbers, np.nan)
+        return np.where(np.abs(numbers) < TOO_LARGE, numbers, np.nan)
 
     def _read(self, piece: str) -> Array:
         if (plain := all_plain(piece, self.notation.mark)) is not None:

@@ -24,6 +24,7 @@ from nnviz.data.tables.words import means
 from nnviz.data.tasks import SequenceTask, Task
 from nnviz.engine.arrays import Array, Mask
 from nnviz.problems import InputError, listed
+from nnviz.schema import TOO_LARGE
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -157,7 +158,7 @@ def _column(cells: Cells, name: str) -> Column:
     values, declared = cells.numbers, ["category"] if cells.is_category else []
     if values is None:
         return column_of(name, cells.texts, declared)
-    if (is_huge := np.abs(values) >= 1e100).any():
+    if (is_huge := np.abs(values) >= TOO_LARGE).any():
         raise InputError(f"Row {is_huge.argmax() + 1} has a number beyond ±1e100 in {name!r}.")
     rows, gaps = np.arange(len(values)), int(np.isnan(values).sum())
     shapes = +Counter({"1": len(rows) - gaps, "": gaps})  # Each number counts as plain.

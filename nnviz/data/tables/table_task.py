@@ -15,6 +15,7 @@ from nnviz.data.tables.timeline import AS_THEY_STAND, timeline_of, when
 from nnviz.data.tables.words import same_name
 from nnviz.engine.arrays import Integers, Mask
 from nnviz.problems import InputError, listed
+from nnviz.schema import read_only
 
 Typed = tuple[Column, Type]
 Fields = dict[str, Any]  # Of a task.
@@ -56,9 +57,8 @@ def table_fields(
     if categories:
         sizes = [f"{name!r} ({len(found)})" for name, found in categories.items()]
         notes.append(f"Categories, with one input for each name: {listed(sizes)}.")
-    rows.flags.writeable = False  # So the task need not copy them.
     names = [column.name for column, _ in inputs]
-    fields: Fields = {"inputs": rows, "input_names": names, "categories": categories}
+    fields: Fields = {"inputs": read_only(rows), "input_names": names, "categories": categories}
     if kind == "regression":
         fields["targets"] = np.column_stack([column.numbers[kept] for column, _ in targets])
     else:

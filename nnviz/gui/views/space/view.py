@@ -40,9 +40,8 @@ class SpacePlot(Plot):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.stage = self.option(
-            "stage", -1.0, about=open_work
-        )  # Below 0: the one that tells most.
+        # Below 0: the stage that tells most.
+        self.stage = self.option("stage", -1.0, about=open_work)
         self.faces_answer = self.option("face_answer", True)
         self.code = (
             self.option("code_across", 0.0, about=open_work),
