@@ -23,7 +23,7 @@ from nnviz.experiment.trainer import trained
 from nnviz.insight.doctor import diagnose
 from nnviz.insight.report import report
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "helpers"))
 from drawing import drawn_digit, shapes_folder
 
 

@@ -16,8 +16,8 @@ import numpy as np
 import psutil
 from common import print_head, print_row
 
-from nnviz.data.number_words import NumberWords
-from nnviz.data.texts import TextTask
+from nnviz.data.texts.number_words import NumberWords
+from nnviz.data.texts.task import TextTask
 from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import edits, files
 from nnviz.experiment.trainer import Trainer, goal, slices

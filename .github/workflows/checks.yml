@@ -45,7 +45,7 @@ jobs:
           Xvfb :9 &
           echo DISPLAY=:9 >> "$GITHUB_ENV"
       - name: The window opens and trains, with nothing compiled yet
-        run: uv run --no-dev python tests/first_launch.py
+        run: uv run --no-dev python tests/helpers/first_launch.py
       - name: The tests pass
         if: runner.os != 'Linux' # The job above runs them there.
         run: uv run pytest -n 2

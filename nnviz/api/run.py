@@ -18,7 +18,7 @@ from nnviz.engine.arrays import Array
 from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import edits, files
 from nnviz.experiment import run as experiment
-from nnviz.experiment.picture_rows import picture_rows
+from nnviz.experiment.pictures.rows import picture_rows
 from nnviz.experiment.trainer import goal, rewound, slices
 from nnviz.export.formats import format_for
 from nnviz.insight import writing

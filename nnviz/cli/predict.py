@@ -22,7 +22,7 @@ from nnviz.data.pictures.new_pixels import file_rows
 from nnviz.data.tables.new_rows import NewRows, typed_rows
 from nnviz.data.tasks import ClassificationTask, TextTask
 from nnviz.experiment import files
-from nnviz.experiment.picture_rows import picture_rows
+from nnviz.experiment.pictures.rows import picture_rows
 from nnviz.experiment.run import Run
 from nnviz.export import csv_files
 from nnviz.export.formats import write

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
-from nnviz.data.windows import WindowView
+from nnviz.data.sequences.windows import WindowView
 from nnviz.engine.arrays import Array
 
 

@@ -21,8 +21,8 @@ from nnviz.data.features import ExtraName, Features
 from nnviz.data.generators import Bars, Curve, Points, Recipe, Remember
 from nnviz.data.labels import Label, Labels, in_order
 from nnviz.data.pictures.style import Style, measured_style
-from nnviz.data.sequences import SequenceTask as SequenceTask
-from nnviz.data.texts import TextTask as TextTask
+from nnviz.data.sequences.task import SequenceTask as SequenceTask
+from nnviz.data.texts.task import TextTask as TextTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.problems import InputError, check_limit, check_pictures
 from nnviz.schema import (

@@ -7,15 +7,15 @@ from nnviz.data.dataset import Dataset
 from nnviz.data.split import FEWEST_ROWS_TO_SPLIT
 from nnviz.data.tasks import ClassificationTask, SequenceTask, Task, TextTask
 from nnviz.engine.losses import loss_number
-from nnviz.experiment.picture_defaults import (
+from nnviz.experiment.pictures.defaults import (
     autoencoder_layers,
     convolutional_layers,
     picture_training,
     suits_convolution,
 )
-from nnviz.experiment.sequence_defaults import sequence_layers, sequence_training
+from nnviz.experiment.sequences.defaults import sequence_layers, sequence_training
 from nnviz.experiment.settings import Layer, Training
-from nnviz.experiment.text_defaults import text_layers, text_training
+from nnviz.experiment.texts.defaults import text_layers, text_training
 
 ENOUGH_TO_TRACE = 100  # With fewer rows, tracing a shape closely could mean learning their noise.
 UPDATES = 4000  # About as many as a default network needs.

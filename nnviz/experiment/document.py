@@ -23,7 +23,7 @@ from nnviz.experiment.setup import Setup
 from nnviz.problems import InputError
 from nnviz.schema import Schema, Several
 
-VERSION = 2
+VERSION = 3
 
 
 class NetworkEntry(Schema):
@@ -46,7 +46,7 @@ class SavedPin(Schema):
 
 class Document(About):
     format: Literal["nnviz"]
-    version: Literal[2]
+    version: Literal[3]
     gallery: GalleryPlace = GalleryPlace()
     task: dict[str, Any]
     network: NetworkEntry = NetworkEntry()

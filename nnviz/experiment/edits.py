@@ -12,14 +12,14 @@ from nnviz.data.dataset import RowChange, check_versions, prepare
 from nnviz.data.difference import places_in
 from nnviz.data.labels import Label
 from nnviz.data.tasks import ClassificationTask, RegressionTask, SequenceTask, Task
-from nnviz.data.texts import TextTask, usual_window
+from nnviz.data.texts.task import TextTask, usual_window
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.losses import loss_number
 from nnviz.engine.training import BLOWN_UP
 from nnviz.experiment.defaults import default_layers, default_training, output_layer
 from nnviz.experiment.events import Event
 from nnviz.experiment.run import Run
-from nnviz.experiment.sequence_edits import suited_again, suited_to_values, suited_training
+from nnviz.experiment.sequences.edits import suited_again, suited_to_values, suited_training
 from nnviz.experiment.settings import About, Layer, Training
 from nnviz.experiment.setup import Setup
 from nnviz.problems import InputError, check_limit

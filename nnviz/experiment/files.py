@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 from nnviz.data.pictures import SUFFIXES as PICTURE_SUFFIXES
 from nnviz.data.pictures.pixel_tables import read_pixel_table
-from nnviz.data.prose import read_prose
 from nnviz.data.tables.cells import Watcher, unwatched
 from nnviz.data.tables.reading import SUFFIXES as TABLE_SUFFIXES
 from nnviz.data.tables.reading import Choices, Reading, read_file
+from nnviz.data.texts.prose import read_prose
 from nnviz.disk import check_can_write_in, draft_in, put_in_place
 from nnviz.experiment.document import GalleryPlace, document_of, run_of
 from nnviz.experiment.edits import new_run

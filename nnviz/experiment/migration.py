@@ -15,12 +15,19 @@ Entry = dict[str, Any]
 
 
 def upgraded(content: Entry) -> Entry:
-    return _from_version_1(content) if content.get("version") == 1 else content
+    for version, step in enumerate((_from_version_1, _from_version_2), 1):
+        if content.get("version") == version:
+            content = step(content) | {"version": version + 1}
+    return content
+
+
+def _from_version_2(content: Entry) -> Entry:
+    return content
 
 
 def _from_version_1(content: Entry) -> Entry:
     content = _changed(_sequence(content), "task", _task)
-    return _changed(_raw_sums(content), "run", _run) | {"version": 2}
+    return _changed(_raw_sums(content), "run", _run)
 
 
 def _raw_sums(content: Entry) -> Entry:

@@ -18,7 +18,7 @@ from nnviz.engine.network import Backpropagation
 from nnviz.engine.training import ORDERS, Examples, Rule
 from nnviz.experiment.defaults import default_layers, default_training
 from nnviz.experiment.settings import Layer, Training
-from nnviz.experiment.text_defaults import WINDOWS_AN_EPOCH
+from nnviz.experiment.texts.defaults import WINDOWS_AN_EPOCH
 from nnviz.problems import InputError, check_limit, listed
 
 

@@ -15,7 +15,7 @@ from nnviz.data.tables.edited import EditedTable, edited_table, numbers_of
 from nnviz.data.tables.layout import distinct
 from nnviz.data.tables.new_rows import NewRows, category_places
 from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
-from nnviz.data.texts import TextTask, visible
+from nnviz.data.texts.task import TextTask, visible
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
 from nnviz.insight.error_history import error_history

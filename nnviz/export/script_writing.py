@@ -1,6 +1,6 @@
 """The part of an exported script that writes text, as `insight/writing.py` does."""
 
-from nnviz.data.texts import TextTask
+from nnviz.data.texts.task import TextTask
 from nnviz.insight.writing import SAMPLE_LENGTH, USUAL_TEMPERATURE
 
 ONE_HOT = "a = (x[:, :, None] == np.arange(len(ALPHABET))).reshape(len(x), -1)"

@@ -12,9 +12,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from nnviz.data.autoregression import LONGEST_RULE, carried
 from nnviz.data.dataset import prepare
-from nnviz.data.sequences import SequenceTask
+from nnviz.data.sequences.autoregression import LONGEST_RULE, carried
+from nnviz.data.sequences.task import SequenceTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment import reshaping
 from nnviz.experiment.answers import Answers

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.data.generators import Remember
-from nnviz.data.texts import RARE, UNKNOWN, TextTask
+from nnviz.data.texts.task import RARE, UNKNOWN, TextTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup

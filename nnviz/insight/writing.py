@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnviz.data.texts import TextTask, tidied
+from nnviz.data.texts.task import TextTask, tidied
 from nnviz.engine.arrays import Array
 from nnviz.engine.one_hot import one_hot
 from nnviz.experiment.run import Run

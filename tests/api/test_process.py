@@ -12,7 +12,7 @@ from nnviz.api import window
 
 
 def test_it_changes_nothing_in_the_process(tmp_path):
-    script = Path(__file__).with_name("unharmed.py")
+    script = Path(__file__).parents[1] / "helpers" / "unharmed.py"
     done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
 

@@ -65,7 +65,7 @@ def layers(*entries):
     ("parts", "cause"),
     [
         ({"format": "onnx"}, "not an nnviz file"),
-        ({"version": 3, "novelty": 1}, "newer nnviz"),
+        ({"version": 4, "novelty": 1}, "newer nnviz"),
         ({"trainig": {}}, "Unknown key 'trainig'. Did you mean 'training'"),
         ({"cls": 1}, "Unknown key 'cls'"),
         ({"training": {"learning_rate": -1}}, "training.learning_rate"),

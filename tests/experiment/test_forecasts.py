@@ -6,7 +6,7 @@ from making import sequence, typed
 from sklearn.linear_model import Ridge
 
 from nnviz.data import task_cells
-from nnviz.data.ridge import best_fit
+from nnviz.data.sequences.ridge import best_fit
 from nnviz.experiment import edits, files
 from nnviz.experiment.document import run_of
 from nnviz.experiment.trainer import trained

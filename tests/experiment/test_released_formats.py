@@ -74,7 +74,8 @@ def test_version_2_opens_whole_rewinds_and_goes_on(name, tmp_path, monkeypatch):
     assert [layer.kind for layer in run.setup.layers] == kinds.split()
     assert [event.epoch for event in run.events] == changes
     files.save(run, again := tmp_path / "again.nnviz")
-    assert holds(*(json.loads(path.read_bytes()) for path in (again, version_2(name))))
+    new, old = (json.loads(path.read_bytes()) for path in (again, version_2(name)))
+    assert holds(new, old | {"version": 3})
 
     moments = run, rewound(run, 3), trained(run, 5)
     assert [moment.answers.train_error for moment in moments] == pytest.approx(errors, rel=1e-9)

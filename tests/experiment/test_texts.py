@@ -10,10 +10,10 @@ import pytest
 import nnviz
 from nnviz import cli
 from nnviz.data.dataset import prepare
-from nnviz.data.number_words import spelled
-from nnviz.data.prose import is_prose
 from nnviz.data.tables.reading import Choices
-from nnviz.data.texts import TextTask
+from nnviz.data.texts.number_words import spelled
+from nnviz.data.texts.prose import is_prose
+from nnviz.data.texts.task import TextTask
 from nnviz.engine import routes
 from nnviz.experiment import edits, files, pins
 from nnviz.experiment.trainer import rewound, trained

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from ailments import example
 
-from nnviz.data.sequences import SequenceTask
+from nnviz.data.sequences.task import SequenceTask
 from nnviz.experiment import edits
 from nnviz.experiment.settings import Layer
 from nnviz.experiment.trainer import trained

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from nnviz.data import task_cells
-from nnviz.data.autoregression import filled
 from nnviz.data.notation import MULTIPLES, check_unit
 from nnviz.data.numbers import is_gap
+from nnviz.data.sequences.autoregression import filled
 from nnviz.data.source import Dialect
 from nnviz.data.tables.cells import Sheet, Watcher, unwatched
 from nnviz.data.tables.columns import Column, shape_of

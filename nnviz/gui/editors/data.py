@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from nnviz.data.base_task import BaseTask
 from nnviz.data.features import EXTRAS
 from nnviz.data.generators import Curve, Points, Recipe, Remember
-from nnviz.data.sequences import SequenceTask
+from nnviz.data.sequences.task import SequenceTask
 from nnviz.data.tasks import TableTask, TextTask
 from nnviz.experiment import edits
 from nnviz.experiment.run import Run

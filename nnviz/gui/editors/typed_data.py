@@ -5,9 +5,9 @@ from PySide6.QtGui import QFocusEvent, QFontMetrics, QKeyEvent
 from PySide6.QtWidgets import QPlainTextEdit
 
 from nnviz.data.numbers import UNKNOWN, numbers, written
-from nnviz.data.sequences import SequenceTask
+from nnviz.data.sequences.task import SequenceTask
 from nnviz.data.tasks import Task
-from nnviz.data.texts import TextTask
+from nnviz.data.texts.task import TextTask
 from nnviz.experiment import edits, files
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup

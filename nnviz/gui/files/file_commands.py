@@ -10,10 +10,10 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
 
-from nnviz.data.prose import is_prose
 from nnviz.data.tables.cells import Watcher
 from nnviz.data.tables.reading import SUFFIXES, Reading, read_text
 from nnviz.data.tasks import SequenceTask, TextTask
+from nnviz.data.texts.prose import is_prose
 from nnviz.experiment import edits, files
 from nnviz.experiment.run import Run
 from nnviz.experiment.trainer import rewound

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QObject, Signal, Slot
 
-from nnviz.data.sequences import SequenceTask
+from nnviz.data.sequences.task import SequenceTask
 from nnviz.experiment.run import Run
 from nnviz.gui.state.background import Background
 from nnviz.gui.state.session import Session

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from nnviz.data.dataset import Dataset
-from nnviz.data.sequences import SequenceTask
+from nnviz.data.sequences.task import SequenceTask
 from nnviz.engine.activations import Activation
 from nnviz.experiment import edits
 from nnviz.experiment.defaults import default_layers, default_training

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QTextLayout, QTextLine, QTextOption
 
-from nnviz.data.texts import RARE, SIGNS
+from nnviz.data.texts.task import RARE, SIGNS
 from nnviz.gui.toolkit.theme import GAP, Look, rgb
 
 LINE_HEIGHT = 1.65  # Times the font's size.

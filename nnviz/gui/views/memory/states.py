@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter
 
-from nnviz.data.texts import visible
+from nnviz.data.texts.task import visible
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor, QHelpEvent, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QTextBrowser, QToolTip
 
-from nnviz.data.texts import visible
+from nnviz.data.texts.task import visible
 from nnviz.gui.toolkit.formatting import percent
 from nnviz.gui.toolkit.theme import Look, as_text
 from nnviz.insight.writing import Passage

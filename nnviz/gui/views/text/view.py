@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLineEdit, QSlider
 
-from nnviz.data.texts import SIGNS, tidied
+from nnviz.data.texts.task import SIGNS, tidied
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.background import Background

@@ -1,8 +1,8 @@
 """Damages files at random. Each must load and work, or be refused with a message, within caps.
 
-    python tests/fuzzing.py COUNT [FIRST]
+    python tests/helpers/fuzzing.py COUNT [FIRST]
 
-A case's number is its seed, so a fault can be repeated alone: `python tests/fuzzing.py 1 4711`.
+A case's number is its seed, so a fault can be repeated alone: `python tests/helpers/fuzzing.py 1 4711`.
 """
 
 import contextlib
@@ -28,7 +28,7 @@ from nnviz.data.tables.cells import unwatched
 from nnviz.engine import routes
 from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import edits, files, reshaping
-from nnviz.experiment.picture_rows import picture_rows
+from nnviz.experiment.pictures.rows import picture_rows
 from nnviz.experiment.trainer import Stop, Trainer, rewound
 from nnviz.export import csv_files
 from nnviz.export.formats import FORMATS

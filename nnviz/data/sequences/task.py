@@ -8,10 +8,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import model_validator
 
-from nnviz.data import autoregression
 from nnviz.data.base_task import BaseTask
 from nnviz.data.features import Features
-from nnviz.data.windows import LONGEST_WHITENED, Framing, Predict, Show
+from nnviz.data.sequences import autoregression
+from nnviz.data.sequences.windows import LONGEST_WHITENED, Framing, Predict, Show
 from nnviz.engine.arrays import Array, Integers
 from nnviz.problems import LIMITS, InputError, check_limit
 from nnviz.schema import Vector, VectorWithGaps, setting

@@ -11,7 +11,7 @@ def typed(task, layers=None, **training):
         layer if isinstance(layer, dict) else {"neurons": layer[0], "activation": layer[1]}
         for layer in layers
     ]
-    document = {"format": "nnviz", "version": 2, "task": task, "training": training}
+    document = {"format": "nnviz", "version": 3, "task": task, "training": training}
     return run_of(document | {"network": {"layers": entries}})
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from nnviz.data.ridge import best_fit, exact_fit
 from nnviz.data.scaling import Scale, fit_scale
-from nnviz.data.windows import LONGEST_WHITENED, Framing, Predict, WindowView
+from nnviz.data.sequences.ridge import best_fit, exact_fit
+from nnviz.data.sequences.windows import LONGEST_WHITENED, Framing, Predict, WindowView
 from nnviz.engine.arrays import Array
 from nnviz.problems import LIMITS
 

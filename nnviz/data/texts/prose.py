@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nnviz.data.source import Source, sha256_of
 from nnviz.data.tables.reading import SUFFIXES, Choices
-from nnviz.data.texts import TextTask
+from nnviz.data.texts.task import TextTask
 from nnviz.problems import LIMITS, InputError, check_file
 
 SAMPLE = 20_000  # Characters that are enough to judge by.

@@ -1,6 +1,6 @@
 """Kills a process while it saves. The file must then be the old one or the new one, exactly.
 
-python tests/killing.py KILLS
+python tests/helpers/killing.py KILLS
 """
 
 import itertools

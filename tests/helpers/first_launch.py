@@ -1,6 +1,6 @@
 """Opens the window on the real screen with nothing compiled, and trains a convolutional network.
 
-    python tests/first_launch.py
+    python tests/helpers/first_launch.py
 
 It fails if the app crashes, logs an exception, tries to open any file or does not train in time.
 """

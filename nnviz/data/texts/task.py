@@ -12,7 +12,7 @@ from pydantic import field_validator, model_validator
 
 from nnviz.data.base_task import BaseTask
 from nnviz.data.features import Features
-from nnviz.data.number_words import NumberWords
+from nnviz.data.texts.number_words import NumberWords
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.one_hot import OneHotRows
 from nnviz.problems import LIMITS, InputError, check_limit

@@ -7,7 +7,7 @@ more layers the same penalty would mean something else.
 from typing import Any
 
 from nnviz.data.dataset import Dataset
-from nnviz.data.ridge import best_fit
+from nnviz.data.sequences.ridge import best_fit
 from nnviz.experiment.settings import Layer
 
 LONG_SEQUENCE, VERY_LONG_SEQUENCE = 1000, 10_000  # In rows.

@@ -4,8 +4,8 @@ The user chose whatever differs from the usual: an example's own settings, or el
 """
 
 from nnviz.data.dataset import Dataset, prepare
-from nnviz.data.sequences import SequenceTask
-from nnviz.data.windows import Framing
+from nnviz.data.sequences.task import SequenceTask
+from nnviz.data.sequences.windows import Framing
 from nnviz.engine.arrays import Array
 from nnviz.experiment.defaults import default_layers, default_training
 from nnviz.experiment.settings import Layer, Training

@@ -29,7 +29,7 @@ from nnviz.experiment.trainer import trained
 from nnviz.insight.lesson import LessonStep, lesson_path
 from nnviz.insight.lesson.recording import add_step
 
-TESTS = Path(__file__).parent
+TESTS = Path(__file__).parents[1]
 NUMBERS = [0, 1, -1, 2, 3, 0.5, 1025, 65535, 10**5, 10**9, 10**15, 2**63, 10**400, 1e-320, 1e99]
 NUMBERS += [-1e308, float("nan"), float("inf")]
 VALUES = [None, True, "", "\ud800", "softmax", "sequence", "ratio", [], {}, [[]], [[[1]]], *NAMES]

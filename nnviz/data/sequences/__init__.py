@@ -1,0 +1,1 @@
+"""A sequence of numbers to continue: its windows, and the linear models that choose them."""

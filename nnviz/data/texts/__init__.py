@@ -1,0 +1,1 @@
+"""A text to write on from: reading it, and its rows."""
