@@ -2,7 +2,7 @@
 
     python tests/helpers/fuzzing.py COUNT [FIRST]
 
-A case's number is its seed, so a fault can be repeated alone: `python tests/helpers/fuzzing.py 1 4711`.
+A case's number is its seed, so a COUNT of 1 repeats a fault alone.
 """
 
 import contextlib
