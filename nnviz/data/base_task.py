@@ -18,6 +18,9 @@ class BaseTask(Schema):
     scaling: Literal["standard", "minmax", "size", "none"] = setting(
         "standard", "Scaling", "Brings the data to about unit size, where neurons learn best."
     )
+    split: Literal["random", "time", "given"] = setting(
+        "random", "Test rows", "Tests on random rows, on the latest, or on those that you gave."
+    )
     test_fraction: float | None = setting(
         None,
         "Test share",

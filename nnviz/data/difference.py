@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.data.tasks import Task
+from nnviz.data.tasks import SPLIT_FIELDS, Task
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.problems import InputError, check_limit
 from nnviz.schema import Bulk, Rows, Schema, Several, read_only
 
 # Those with an item for each row.
-ROW_FIELDS = "inputs", "targets", "labels", "values", "text", "source_rows"
+ROW_FIELDS = "inputs", "targets", "labels", "values", "text", "source_rows", *SPLIT_FIELDS
 
 
 class Difference(Schema):
@@ -30,6 +30,8 @@ class Difference(Schema):
             return Difference(keys=task.model_dump(include=set(task.changes_from(base))))
         columns = _columns_of(base, task)
         old, own = _rows(base, columns), _rows(task)
+        if old.keys() != own.keys():
+            return None
         changed = task.changes_from(base).keys()
         keys = task.model_dump(include=changed - own.keys())
         if changed.isdisjoint(own):

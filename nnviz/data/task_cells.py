@@ -24,7 +24,7 @@ from nnviz.engine.arrays import Array
 from nnviz.problems import InputError
 from nnviz.schema import read_only
 
-SETTINGS = {"scaling", "test_fraction", "validation_fraction", "split_seed"}
+SETTINGS = {"scaling", "split", "test_fraction", "validation_fraction", "split_seed"}
 SETTINGS |= {"extras", "window", "show", "predict"}
 
 

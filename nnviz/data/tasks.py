@@ -29,11 +29,14 @@ from nnviz.schema import (
     Rows,
     RowsWithGaps,
     Several,
+    Vector,
     listed_or_packed,
     listed_or_packed_pixels,
     plain_errors,
     setting,
 )
+
+SPLIT_FIELDS = "given_parts", "groups", "times"
 
 
 def _pixel_names(height: int, width: int, channels: int) -> tuple[str, ...]:
@@ -55,6 +58,12 @@ class TableTask(BaseTask):
     extras: Several[ExtraName] = setting(
         (), "Extra inputs", "A well-chosen extra input can do the work of a hidden layer."
     )
+    # What the split needs to know of each row. A row that is added has 0 for each.
+    given_parts: Vector | None = None  # 0 for training, 1 for validation and 2 for the test.
+    groups: Vector | None = None  # Rows with the same number stay in one part, unless it is 0.
+    times: Vector | None = None  # Later rows have larger numbers. Without it, they come later.
+    group_name: str = ""  # The columns that those two were read from.
+    time_name: str = ""
 
     @model_validator(mode="before")
     @classmethod
@@ -93,6 +102,7 @@ class TableTask(BaseTask):
             raise InputError(f"Two inputs are called {twice!r}.")
         if self.extras and not self.is_plane:
             raise InputError("Extra inputs need a task with two inputs, both numbers.")
+        self._check_split()
         self._check_shape()
         self._check_categories()
         if self.is_pictures:
@@ -106,6 +116,25 @@ class TableTask(BaseTask):
             check_limit(len(self.inputs) * targets, "table cells")
         if (gaps := np.isnan(self.inputs.sum(axis=1))).any():
             raise InputError(f"Row {gaps.argmax() + 1:,} is a picture, and one pixel is missing.")
+
+    def _check_split(self) -> None:
+        for name in SPLIT_FIELDS:
+            if (numbers := getattr(self, name)) is not None and len(numbers) != len(self.inputs):
+                raise InputError(
+                    f"{name} should have a number for each of {len(self.inputs)} rows."
+                )
+        if self.given_parts is None and self.split == "given":
+            raise InputError("No test rows were given, so the split cannot be 'given'.")
+        if self.given_parts is not None and not np.isin(self.given_parts, range(3)).all():
+            raise InputError("given_parts should be 0 (training), 1 (validation) or 2 (test).")
+
+    def fields_of_rows(self, kept: Sequence[int], count: int) -> dict[str, Any]:
+        """What is known of `count` rows besides their cells: these of its own, then new ones."""
+        return {"source_rows": self.source_rows_for([*kept], count)} | {
+            name: np.pad(numbers[[*kept]], (0, count - len(kept)))
+            for name in SPLIT_FIELDS
+            if (numbers := getattr(self, name)) is not None
+        }
 
     def _check_shape(self) -> None:
         if self.shape and prod(self.shape) != self.inputs.shape[1]:
@@ -210,9 +239,9 @@ class RegressionTask(TableTask):
 
     def with_rows(self, inputs: Array, answers: Sequence[Any], kept: Sequence[int] = ()) -> Self:
         """The first of them are the `kept` ones of its own."""
-        places = self.source_rows_for([*kept], len(inputs))
+        known = self.fields_of_rows(kept, len(inputs))
         targets = "inputs" if self.is_autoencoder else answers
-        return self.but(inputs=inputs, targets=targets, source_rows=places)
+        return self.but(inputs=inputs, targets=targets, **known)
 
 
 class ClassificationTask(TableTask):
@@ -264,9 +293,9 @@ class ClassificationTask(TableTask):
         return self.labels
 
     def with_rows(self, inputs: Array, answers: Sequence[Any], kept: Sequence[int] = ()) -> Self:
-        places = self.source_rows_for([*kept], len(inputs))
+        known = self.fields_of_rows(kept, len(inputs))
         empty = in_order(set(self.classes) - set(answers))
-        return self.but(inputs=inputs, labels=answers, empty_classes=empty, source_rows=places)
+        return self.but(inputs=inputs, labels=answers, empty_classes=empty, **known)
 
 
 NumericTask = RegressionTask | ClassificationTask | SequenceTask
