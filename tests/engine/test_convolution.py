@@ -7,12 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from differences import backpropagated_gradient, central_differences, training_error
 from making import pictures, regression, typed
 
 from nnviz.engine import routes
-from nnviz.engine.model import Model
 from nnviz.experiment import edits, files
-from nnviz.experiment.answers import Answers
 from nnviz.experiment.trainer import rewound, trained
 from nnviz.problems import InputError
 
@@ -46,15 +45,11 @@ def random_run(seed):
 def test_gradient_matches_central_differences(seed):
     run, random = random_run(seed), np.random.default_rng(seed)
     w, net = run.initial + random.normal(0, 0.05, len(run.initial)), run.setup.net
-    gradient = w - trained(edits.with_parameters(run, np.arange(len(w)), w), 1).state.parameters
-
-    def error(parameters):
-        return Answers(run.setup, Model(net, parameters)).train_error
-
+    gradient = backpropagated_gradient(edits.with_parameters(run, np.arange(len(w)), w))
     for places in map(net.places, range(len(net.layers))):  # Along a direction in each layer.
         way = np.zeros(len(w))
         way[places] = random.normal(size=len(places))
-        slope = (error(w + 1e-7 * way) - error(w - 1e-7 * way)) / 2e-7
+        [slope] = central_differences(training_error(run), w, [way], nudge=1e-7)
         assert gradient @ way == pytest.approx(slope, rel=1e-6, abs=1e-7)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from differences import ONE_STEP, backpropagated_gradient, central_differences
 from making import regression, typed
 
 from nnviz.engine import routes, training
@@ -9,8 +10,6 @@ from nnviz.engine.model import Model
 from nnviz.experiment import edits
 from nnviz.experiment.trainer import trained
 from nnviz.problems import InputError
-
-ONE_STEP = {"optimizer": "sgd", "learning_rate": 1, "batch_size": None}
 
 
 def dropping(activation="tanh", rows=25, width=9, **chosen):
@@ -48,8 +47,7 @@ def check_gradient(run):
         y = Model(run.setup.net, parameters).trace(examples.x, dropout).a[-1]
         return ((y - examples.t) ** 2).sum(axis=1).mean()
 
-    slopes = [(error(w + nudge) - error(w - nudge)) / 2e-6 for nudge in 1e-6 * np.eye(len(w))]
-    assert w - trained(run, 1).state.parameters == pytest.approx(np.array(slopes), abs=1e-7)
+    assert backpropagated_gradient(run) == pytest.approx(central_differences(error, w), abs=1e-7)
 
 
 @pytest.mark.usefixtures("route")

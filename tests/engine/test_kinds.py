@@ -5,12 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from differences import ONE_STEP, backpropagated_gradient, numerical_gradient
 from making import regression, sequence, typed
 
 from nnviz.engine.activations import ACTIVATIONS, NUMBER, alone
-from nnviz.engine.model import Model
 from nnviz.experiment import edits, files
-from nnviz.experiment.answers import Answers
 from nnviz.experiment.document import document_of, run_of
 from nnviz.experiment.settings import Layer
 from nnviz.experiment.trainer import rewound, trained
@@ -49,15 +48,10 @@ def test_pytorch(name):
 )
 def test_gradient_matches_central_differences(shape, rows, layers):
     task = regression(rows, inputs=int(np.prod(shape)), shape=shape)
-    run = typed(task, layers, optimizer="sgd", learning_rate=1, batch_size=None)
+    run = typed(task, layers, **ONE_STEP)
     w = np.random.default_rng(0).normal(0, 0.7, len(run.initial))
     run = edits.with_parameters(run, np.arange(len(w)), w)
-
-    def error(parameters):
-        return Answers(run.setup, Model(run.setup.net, parameters)).train_error
-
-    slopes = [(error(w + nudge) - error(w - nudge)) / 2e-6 for nudge in 1e-6 * np.eye(len(w))]
-    assert w - trained(run, 1).state.parameters == pytest.approx(np.array(slopes), abs=1e-7)
+    assert backpropagated_gradient(run) == pytest.approx(numerical_gradient(run), abs=1e-7)
 
 
 def test_every_parameter_has_one_address():

@@ -2,11 +2,10 @@
 
 import numpy as np
 import pytest
+from differences import ONE_STEP, backpropagated_gradient, numerical_gradient
 from making import regression, sequence, typed
 
-from nnviz.engine.model import Model
 from nnviz.experiment import edits, files
-from nnviz.experiment.answers import Answers
 from nnviz.experiment.settings import Layer
 from nnviz.experiment.trainer import rewound, trained
 from nnviz.problems import InputError
@@ -28,15 +27,10 @@ def test_gradient_matches_central_differences(seed):
     one, other = (LSTM, rnn) if seed % 2 else (rnn, LSTM)
     layers = one | {"neurons": first}, other | {"neurons": second}, {}
     rows = 300 if seed == 0 else int(random.integers(2, 12))  # 300 go through in two chunks.
-    run = stacked(steps, channels, layers, rows, optimizer="sgd", learning_rate=1, batch_size=None)
+    run = stacked(steps, channels, layers, rows, **ONE_STEP)
     w = random.normal(0, 0.4, len(run.initial))
     run = edits.with_parameters(run, np.arange(len(w)), w)
-
-    def error(parameters):
-        return Answers(run.setup, Model(run.setup.net, parameters)).train_error
-
-    slopes = [(error(w + nudge) - error(w - nudge)) / 2e-6 for nudge in 1e-6 * np.eye(len(w))]
-    assert w - trained(run, 1).state.parameters == pytest.approx(np.array(slopes), abs=1e-7)
+    assert backpropagated_gradient(run) == pytest.approx(numerical_gradient(run), abs=1e-7)
 
 
 def test_the_steps_are_those_of_the_textbook():

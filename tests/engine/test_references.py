@@ -5,13 +5,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from differences import (
+    ONE_STEP,
+    backpropagated_gradient,
+    central_differences,
+    numerical_gradient,
+    training_error,
+)
 from making import classification, regression, typed
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from nnviz.engine import routes
 from nnviz.engine.activations import NUMBER
 from nnviz.engine.model import Model
-from nnviz.experiment.answers import Answers
 from nnviz.experiment.document import run_of
 from nnviz.experiment.trainer import trained
 
@@ -29,23 +35,6 @@ def test_pascal_program(name):
     assert after == pytest.approx(np.array(case["outputs_after"]), abs=1e-9)
 
 
-def central_differences(run, penalty=lambda model: 0.0):
-    def loss(parameters):
-        model = Model(run.setup.net, parameters)
-        return Answers(run.setup, model).train_error + penalty(model)
-
-    w, nudges = run.initial, 1e-6 * np.eye(len(run.initial))
-    return np.array([(loss(w + nudge) - loss(w - nudge)) / 2e-6 for nudge in nudges])
-
-
-def one_step(run):
-    """With a learning rate of 1 and one batch, SGD's step is the gradient."""
-    return run.initial - trained(run, 1).state.parameters
-
-
-ONE_STEP = {"optimizer": "sgd", "learning_rate": 1, "batch_size": None}
-
-
 def biased(neurons, activation):
     """Off zero, so that no sum lies on a kink."""
     return {"neurons": neurons, "activation": activation, "biases": [0.13] * neurons}
@@ -58,7 +47,7 @@ def test_gradient_matches_central_differences(name, loss):
     last = name if loss != "cross_entropy" or name == "softmax" else "sigmoid"
     layers = [biased(4, "tanh"), biased(5, "tanh" if name == "softmax" else name), biased(3, last)]
     run = typed(classification(9), layers, loss=loss, **ONE_STEP)
-    assert one_step(run) == pytest.approx(central_differences(run), abs=1e-7)
+    assert backpropagated_gradient(run) == pytest.approx(numerical_gradient(run), abs=1e-7)
 
 
 @pytest.mark.usefixtures("route")
@@ -66,11 +55,12 @@ def test_gradient_with_penalties_a_silenced_neuron_and_a_batch_in_pieces():
     hidden = biased(4, "sigmoid") | {"silenced": [2]}
     run = typed(regression(700), [hidden, biased(2, "linear")], l1=0.1, l2=0.3, **ONE_STEP)
 
-    def penalty(model):
-        w = np.concatenate([model.weights(k).ravel() for k in range(2)])
-        return 0.1 * np.abs(w).sum() + 0.5 * 0.3 * (w**2).sum()
+    def penalised(parameters):
+        w = np.concatenate([Model(run.setup.net, parameters).weights(k).ravel() for k in range(2)])
+        return training_error(run)(parameters) + 0.1 * np.abs(w).sum() + 0.5 * 0.3 * (w**2).sum()
 
-    assert one_step(run) == pytest.approx(central_differences(run, penalty), abs=1e-7)
+    slopes = central_differences(penalised, run.initial)
+    assert backpropagated_gradient(run) == pytest.approx(slopes, abs=1e-7)
 
 
 SOLVERS = {

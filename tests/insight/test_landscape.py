@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from differences import central_differences, training_error
 from making import regression, typed
 from sklearn.decomposition import PCA
 
 from nnviz.engine.model import Model
-from nnviz.experiment import edits, files
+from nnviz.experiment import files
 from nnviz.experiment.answers import Answers
 from nnviz.experiment.trainer import trained
 from nnviz.insight import landscape as module
@@ -83,12 +84,7 @@ def test_a_run_that_blew_up_still_has_a_map():
 def test_the_gradient_drawn_is_the_numerical_one_and_vanishes_through_sigmoids():
     layers = [(4, "sigmoid")] * 5 + [(2, "linear")]
     start = typed(regression(), layers, optimizer="sgd", batch_size=None)
-
-    def error(place, nudge):
-        value = start.initial[[place]] + nudge
-        return edits.with_parameters(start, np.array([place]), value).answers.train_error
-
-    slopes = np.array([(error(p, 1e-5) - error(p, -1e-5)) / 2e-5 for p in range(16)])
+    slopes = central_differences(training_error(start), start.initial, nudge=1e-5)[:16]
     _, [sizes] = gradient_sizes(trained(start, 1).history, np.array([1]), [0, 5])
     assert sizes[0] == pytest.approx(np.sqrt(np.mean(slopes**2)), rel=1e-4)
     assert sizes[0] < sizes[1] / 100

@@ -1,7 +1,10 @@
 """What the views of a recurrent network show, beside the textbook's loops written out anew."""
 
+from functools import partial
+
 import numpy as np
 import pytest
+from differences import central_differences
 
 from nnviz.experiment.document import run_of
 from nnviz.insight.unrolling import gradient_lengths, passage, read, row_of
@@ -51,7 +54,7 @@ def slopes(run, row, k):
         return -np.log(odds[task.class_numbers[row]])
 
     return np.array(
-        [[(error(t, e) - error(t, -e)) / 2e-5 for e in 1e-5 * np.eye(3)] for t in range(6)]
+        [central_differences(partial(error, t), np.zeros(3), nudge=1e-5) for t in range(6)]
     )
 
 

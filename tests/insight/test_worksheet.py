@@ -1,8 +1,10 @@
 import re
+from functools import partial
 
 import numpy as np
 import pytest
 from calculator import all_pages, calculated
+from differences import central_differences
 from making import classification, regression, typed
 from textbook import PRINTED, textbook_run
 
@@ -157,9 +159,9 @@ def test_scaled_rows_show_their_scaling(task):
 @pytest.mark.parametrize("last", ["tanh", "softmax"])
 def test_the_tangent_touches_the_curve(last):
     sheet = Worksheet(case(last=last), 0)
-    below, at, above = sheet.curve(2, 1, sheet.z(2)[1] + np.array([-1e-6, 0, 1e-6]))
-    assert at == pytest.approx(sheet.a(2)[1])
-    assert sheet.tangent(2, 1) == pytest.approx((above - below) / 2e-6)
+    curve, z = partial(sheet.curve, 2, 1), sheet.z(2)[[1]]
+    assert curve(z) == pytest.approx(sheet.a(2)[1])
+    assert central_differences(curve, z).item() == pytest.approx(sheet.tangent(2, 1))
 
 
 def test_nothing_is_given_away_early():
