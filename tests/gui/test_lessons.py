@@ -12,6 +12,7 @@ from nnviz.gui.toolkit.theme import DARK
 from nnviz.gui.window import layout_memory
 from nnviz.gui.window.manual import Manual
 from nnviz.insight.lesson import LESSONS, course
+from nnviz.insight.lesson.course import PARTS
 from nnviz.insight.lesson.markup import facts_in
 
 
@@ -62,6 +63,7 @@ def test_the_menu_and_the_manual_have_the_same_course(ui):
     lessons = [(title, name) for topic in course().values() for name, title in topic.items()]
     assert re.findall(r"\| ([^|]+) \| `(.+)` \|", manual) == lessons
     assert all(f"| {topic} |" in manual for topic in course())
+    assert {part: list(titles) for part, titles in course().items()} == PARTS
     released = "and xor backpropagation activations learning-rate overfitting squares ring"
     assert set(released.split()) < set(LESSONS)
 

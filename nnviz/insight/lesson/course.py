@@ -13,25 +13,27 @@ from nnviz.problems import InputError, check_file
 from nnviz.schema import Schema
 
 SUFFIX = ".toml"
-# A file's name is its place in the course, a hyphen, and the lesson's name.
-LESSONS = {
-    path.stem.partition("-")[2]: path for path in sorted((RESOURCES / "lessons").glob(f"*{SUFFIX}"))
-}
+PARTS: dict[str, list[str]] = tomllib.loads((RESOURCES / "course.toml").read_text("utf-8"))
+_PART_OF = {name: part for part, names in PARTS.items() for name in names}
+_FILES = {path.stem: path for path in sorted((RESOURCES / "lessons").glob(f"*{SUFFIX}"))}
+# In the order of the course, and then any that a teacher has put beside them.
+LESSONS = {name: _FILES[name] for name in _PART_OF if name in _FILES} | _FILES
 
 
 class Lesson(Schema):
     title: str
-    topic: str = ""  # Its group in the menu.
+    topic: str = ""  # Its group in the menu, if course.toml does not list it.
     steps: tuple[LessonStep, ...] = Field(min_length=1)
 
 
 def course() -> dict[str, dict[str, str]]:
-    """For each topic in turn, its lessons' names and titles."""
-    topics: dict[str, dict[str, str]] = {}
+    """For each part in turn, its lessons' names and titles."""
+    parts: dict[str, dict[str, str]] = {}
     for name, path in LESSONS.items():
         content = _content(path)
-        topics.setdefault(content.get("topic", "Others"), {})[name] = content.get("title", name)
-    return topics
+        part = _PART_OF.get(name) or content.get("topic", "Others")
+        parts.setdefault(part, {})[name] = content.get("title", name)
+    return parts
 
 
 def lesson_path(source: str) -> Path:

@@ -46,9 +46,14 @@ def _beside_the_lesson(source: str) -> str:
     return source
 
 
-Bound = Annotated[float, Field(allow_inf_nan=True)]
+def _known_bound(bound: float | str) -> float | str:
+    """A number, or the name of a fact to compare with."""
+    return checked_fact(bound) if isinstance(bound, str) else bound
+
+
 Code = Annotated[str, one_of(CODES)]
 Fact = Annotated[str, AfterValidator(checked_fact)]
+Bound = Annotated[Annotated[float, Field(allow_inf_nan=True)] | str, AfterValidator(_known_bound)]
 Text = Annotated[str, Field(max_length=LONGEST_TEXT), AfterValidator(_quoting_known_facts)]
 
 
@@ -132,11 +137,23 @@ class LessonStep(Schema):
             run = next((f.fix.apply(run) for f in diagnose(run) if f.code == code), run)
         return edits.reset(run) if self.reset else run
 
-    def holds(self, facts: Facts) -> bool:
+    def claims(self, facts: Facts) -> dict[str, bool]:
+        """For each fact that it expects and each finding, whether the run bears it out."""
+
+        def value(bound: str | float) -> float:
+            return facts[bound] if isinstance(bound, str) else bound
+
+        expected = {
+            name: bool(value(low) <= facts[name] <= value(high))
+            for name, (low, high) in self.expect.items()
+        }
         found = {finding.code for finding in diagnose(facts.run)} if self.finds else set()
-        return (not found if self.finds == "nothing" else found.issuperset(self.finds)) and all(
-            low <= facts[name] <= high for name, (low, high) in self.expect.items()
-        )
+        if self.finds == "nothing":
+            return expected | {"finds nothing": not found}
+        return expected | {f"finds {code}": code in found for code in self.finds}
+
+    def holds(self, facts: Facts) -> bool:
+        return all(self.claims(facts).values())
 
 
 def _ending_like(usual: Layer, layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
