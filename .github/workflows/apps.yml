@@ -13,9 +13,13 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # A Linux bundle runs only where the C library is as new as it was at the build.
-        os: [ubuntu-22.04, windows-latest, macos-latest]
+        os: [ubuntu-latest, windows-latest, macos-latest]
+        include:
+          # A Linux bundle runs only where the C library is as new as it was at the build.
+          - os: ubuntu-latest
+            container: buildpack-deps:22.04
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     timeout-minutes: 30
     defaults:
       run:
@@ -30,10 +34,11 @@ jobs:
       - name: Install the libraries that Qt needs
         if: runner.os == 'Linux'
         run: |
-          sudo apt-get update
-          sudo apt-get install -y libegl1 libgl1 libdbus-1-3 libfontconfig1 libxkbcommon-x11-0 \
-            libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 \
-            xvfb desktop-file-utils shared-mime-info libglib2.0-bin
+          apt-get update
+          DEBIAN_FRONTEND=noninteractive apt-get install -y \
+            libegl1 libgl1 libdbus-1-3 libfontconfig1 libxkbcommon-x11-0 \
+            libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 fonts-dejavu-core \
+            xvfb desktop-file-utils shared-mime-info libglib2.0-bin jq
       - name: Install NSIS
         if: runner.os == 'Windows'
         run: |

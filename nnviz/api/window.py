@@ -9,35 +9,35 @@ import pickle
 import subprocess
 import sys
 import tempfile
-import threading
 
 from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment.run import Run
 from nnviz.experiment.undo import Work
 
 COMMAND = "from nnviz.api.window import main; main()"
+# Restarting a notebook on Windows ends all its descendants. So a go-between starts the window and
+# then ends, which leaves the window with no parent.
+GO_BETWEEN = "import subprocess, sys; subprocess.Popen(sys.argv[1:], stdin=0, stdout=1, stderr=2)"
 OPENED = b"opened\n"
 ONE_THREAD_ON_A_MAC = {"VECLIB_MAXIMUM_THREADS": "1"}  # As the command line sets it.
 
 
 def show(run: Run) -> None:
     """Returns when the window is open."""
-    modules = os.pathsep.join(map(str, sys.path))
+    python, modules = [sys.executable, "-P", "-c"], os.pathsep.join(map(str, sys.path))
     with tempfile.TemporaryFile() as handed, tempfile.TemporaryFile() as complaints:
         pickle.dump(run, handed)
         handed.seek(0)
         process = subprocess.Popen(
-            [sys.executable, "-P", "-c", COMMAND],
+            [*python, GO_BETWEEN, *python, COMMAND],
             stdin=handed,
             stdout=subprocess.PIPE,
             stderr=complaints,
             env=os.environ | ONE_THREAD_ON_A_MAC | {"PYTHONPATH": modules},
-            start_new_session=True,  # Interrupting or restarting a notebook leaves it open.
+            start_new_session=True,  # Interrupting a notebook leaves it open.
         )
-        # A process that has ended stays in the system's list until somebody waits for it.
-        threading.Thread(target=process.wait, daemon=True).start()
         assert process.stdout
-        with process.stdout:
+        with process:  # At its end, it waits for the go-between.
             if any(line.endswith(OPENED) for line in process.stdout):
                 return
         complaints.seek(0)

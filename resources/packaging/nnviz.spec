@@ -96,6 +96,7 @@ if sys.platform == "darwin":
         bundle_identifier="org.nnviz.nnviz",
         version=version("nnviz"),
         info_plist={
+            "LSMinimumSystemVersion": "14.4",  # Qt needs it, although its wheel says 14.0.
             "CFBundleDocumentTypes": [
                 {
                     "CFBundleTypeName": "nnviz network",

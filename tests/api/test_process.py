@@ -24,28 +24,31 @@ def scratch_home(tmp_path, monkeypatch):
 
 
 @pytest.mark.usefixtures("scratch_home")
-def test_each_show_opens_a_window_on_its_run(tmp_path, monkeypatch):
+def test_each_show_opens_a_window_that_a_notebooks_restart_would_not_end(tmp_path, monkeypatch):
     seen = tmp_path / "seen.txt"
     spy = f"""
+import os
 from nnviz.gui import app
 real = app.open_window
 def open_window(*given):
     window = real(*given)
-    print(window.isVisible(), window.session.run.epoch, file=open({str(seen)!r}, "a"), flush=True)
+    with open({str(seen)!r}, "a") as seen:
+        print(os.getpid(), window.isVisible(), window.session.run.epoch, file=seen)
     return window
 app.open_window = open_window
 """
     monkeypatch.setattr(window, "COMMAND", spy + window.COMMAND)
-    run, others = nnviz.load("ring").train(7), set(psutil.Process().children())
+    run = nnviz.load("ring").train(7)
     try:
         run.show()
         run.at(3).show()
+        descendants = {process.pid for process in psutil.Process().children(recursive=True)}
     finally:
-        windows = set(psutil.Process().children()) - others
-        for process in windows:
-            process.kill()
-    assert len(windows) == 2
-    assert seen.read_text().splitlines() == ["True 7", "True 3"]
+        windows = dict(line.split(" ", 1) for line in seen.read_text().splitlines())
+        for pid in windows:
+            psutil.Process(int(pid)).kill()
+    assert [*windows.values()] == ["True 7", "True 3"]
+    assert descendants.isdisjoint(map(int, windows))
 
 
 def test_a_window_that_cannot_open_says_why(monkeypatch):
