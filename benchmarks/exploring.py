@@ -90,7 +90,7 @@ def landscape(window, when):
     wait_until(lambda: view.landscape)
     view.repaint()
     report(f"First landscape, {when}", 1000 * (time.perf_counter() - began), "ms", most=200)
-    wait_until(lambda: not view.background.busy)
+    wait_until(lambda: not view.surveys.busy)
     report("… at its sharpest", 1000 * (time.perf_counter() - began), "ms")
     panel.show_view(panel.views[0])
 

@@ -73,7 +73,8 @@ def test_the_pad_takes_a_drawing_or_a_file_and_shows_the_engines_answer(ui, tmp_
     assert np.abs(lines - np.median(lines)).argmax() == 1
     [[chance]] = ui.run.answers.predict(ui.session.probe[None])
     assert pad.bars(ui.run) == pytest.approx({0: 1 - chance, 1: chance})
-    ui.wait_until(lambda: pad.close_up.evidence and pad.close_up.evidence.row is ui.session.probe)
+    covering = pad.close_up.covering
+    ui.wait_until(lambda: covering.answer and covering.answer.row is ui.session.probe)
     ui.click("Clear")
     assert (ui.session.probe, pad.paper) == (None, None)
 

@@ -21,7 +21,7 @@ def train(ui, name, epochs):
 
 def sharp(ui):
     view = ui.view("Landscape")
-    ui.wait_until(lambda: bool(view.landscape) and not view.background.busy)
+    ui.wait_until(lambda: bool(view.landscape) and not view.surveys.busy)
     return view
 
 

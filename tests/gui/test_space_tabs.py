@@ -153,7 +153,7 @@ def test_pins_and_variants_race_on_axes_that_hold_still(ui):
     train(ui, 20)
     comparison.pin()
     view = ui.view("Landscape")
-    ui.wait_until(lambda: view.race.racers and not view.background.busy)
+    ui.wait_until(lambda: view.race.racers and not view.surveys.busy)
     assert view.places == (0, 1)
     assert [key.text for key in view.race.keys][1:] == [
         "B",
@@ -162,7 +162,7 @@ def test_pins_and_variants_race_on_axes_that_hold_still(ui):
     bounds = view.landscape.frame.bounds
     ui.session.seek(5)
     ui.settle()
-    ui.wait_until(lambda: not view.background.busy)
+    ui.wait_until(lambda: not view.surveys.busy)
     assert np.array_equal(view.landscape.frame.bounds, bounds)
     assert np.allclose(
         np.ravel(view.race.racers[0].now.getData()), ui.run.state.parameters, atol=0.02
@@ -170,9 +170,7 @@ def test_pins_and_variants_race_on_axes_that_hold_still(ui):
 
     comparison.what_if("optimizer", ["sgd", "adam"], seeds=1)
     ui.view("Landscape")
-    ui.wait_until(
-        lambda: len(view.race.racers) == 2 and not (comparison.busy or view.background.busy)
-    )
+    ui.wait_until(lambda: len(view.race.racers) == 2 and not (comparison.busy or view.surveys.busy))
     for racer, variant in zip(view.race.racers, comparison.variants, strict=True):
         assert np.allclose(racer.trail[-1], variant.work.run.state.parameters)
         assert f"Run {variant.name} at epoch" in view.describe(QPointF(*racer.trail[-1]))

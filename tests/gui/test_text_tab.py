@@ -9,7 +9,7 @@ MARKED_UP = "<b>Bold</b> words &amp; a smile 🙂 stay just as they were typed, 
 
 def passage(ui):
     ui.settle()
-    ui.wait_until(lambda: not ui.view("Writing").background.busy)
+    ui.wait_until(lambda: not ui.view("Writing").passages.busy)
     return ui.find("passage").toPlainText()
 
 

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from PySide6.QtCore import QPoint, QPointF, Qt, Slot
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtCore import QPoint, QPointF, Qt, Signal, Slot
+from PySide6.QtGui import QHideEvent, QMouseEvent, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.answerer import can_stand_in
+from nnviz.gui.state.follower import Answer, Follower, Question
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.theme import as_text
 from nnviz.gui.toolkit.widgets import paint_ground, painting
@@ -24,6 +25,8 @@ class View(QWidget):
     tip = ""
     is_wide = False  # Does it need the room of the panel beside it, too?
     reads_every_row = False  # Does it need the network's answers for all the rows?
+
+    hidden = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -45,6 +48,13 @@ class View(QWidget):
         option = Option(self.session, self.id, name, default, about)
         self.options.append(option)
         return option
+
+    def follower(self, question: Question[Answer], milliseconds: int = 15) -> Follower[Answer]:
+        """Declare a slow question. The view is drawn again when an answer comes."""
+        follower = Follower(self.session, question, milliseconds)
+        follower.answered.connect(self.refresh)
+        self.hidden.connect(follower.drop)
+        return follower
 
     def show_options(self) -> None:
         """An option is new. A view that need not be arranged again can do less."""
@@ -105,6 +115,9 @@ class View(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.hidden.emit()
 
     def explain(self, on_screen: QPoint, point: QPointF) -> None:
         text = self.describe(point) if self.is_current else ""

@@ -1,17 +1,16 @@
 """The error surface as a contour map, with the path that training took across it."""
 
-import time
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, QTimer, Slot
-from PySide6.QtGui import QColor, QHideEvent, QResizeEvent
+from PySide6.QtGui import QColor, QResizeEvent
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.gui.state.background import Background
 from nnviz.gui.state.comparison import Comparison
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice
@@ -26,8 +25,8 @@ from nnviz.insight.landscape import Landscape, started_from, survey
 
 DEEPEST = 0.7  # The tint of the lowest error, on which the path must still show.
 DEEPEST_IN_A_RACE = 0.3  # Paths of all colours must show on it.
-SECONDS_APART = 0.25  # Between the maps of a run that is on the move.
-SECONDS_APART_IN_A_RACE = 0.6  # Its axes hold still, and each new map redraws every path.
+PAUSE = 250  # Milliseconds between the maps of a run that is on the move.
+PAUSE_IN_A_RACE = 600  # Its axes hold still, and each new map redraws every path.
 
 
 class LandscapePlot(Plot):
@@ -55,14 +54,12 @@ class LandscapePlot(Plot):
         self.column.insertWidget(1, self.race)
         self.column.addWidget(self.pickers.row)
 
-        self.background = Background(session, 15)
-        self.background.progressed.connect(self._on_progress)
-        self._later = QTimer(self, singleShot=True, interval=round(1000 * SECONDS_APART))
-        self._later.timeout.connect(self.refresh)
+        self.surveys = self.follower(self._survey)
+        self._pause = QTimer(self, singleShot=True)  # Between rough maps.
+        self._pause.timeout.connect(self.refresh)
         self.landscape: Landscape | None = None
         self._subject: object = None  # A landscape of anything else must not stay on show.
-        self._asked: tuple[object, bool] = None, False  # The state, and whether only roughly.
-        self._asked_at = 0.0
+        self._is_rough = False  # Is the survey that was last asked for?
         self._is_steered = False  # Once it is clicked, the map holds still.
         comparison.changed.connect(self._on_rivals)
 
@@ -102,7 +99,8 @@ class LandscapePlot(Plot):
         subject = self.pickers.listed, self.places
         if subject != self._subject:
             self._subject, self.landscape, self._is_steered = subject, None, False
-            self._forget()
+            self.surveys.forget()
+            self._pause.stop()
         self._show_map()
 
     def _show_thresholds(self, run: Run) -> None:
@@ -115,6 +113,7 @@ class LandscapePlot(Plot):
 
     def draw(self, run: Run) -> None:
         self.pickers.follow_selection(run)
+        self._take(self.surveys.answer)
         self._ask(run)
         if not self.landscape:
             return
@@ -136,46 +135,39 @@ class LandscapePlot(Plot):
         return spot.clip(2 * low - high, 2 * high - low)
 
     def _ask(self, run: Run) -> None:
-        """A rough map is let finish, or a run on the move would never get one."""
-        (state, was_rough), rough = self._asked, self.session.busy or self.comparison.busy
-        if state is run.state and (rough or not was_rough):
-            return
-        apart = SECONDS_APART_IN_A_RACE if self.race.racers else SECONDS_APART
-        is_early = time.perf_counter() < self._asked_at + apart
-        if was_rough and rough and (self.background.busy or is_early):
-            if not self._later.isActive():
-                self._later.start()
-            return
+        """Only a rough map is let finish, and only while the run is on the move."""
+        rough = self.session.busy or self.comparison.busy
+        if rough and self._is_rough:
+            if not self._pause.isActive():
+                self.surveys.ask(run, rough)
+        elif not self.surveys.was_asked(run, rough):
+            self.surveys.drop()
+            self.surveys.ask(run, rough)
+
+    def _survey(self, run: Run, rough: bool) -> Iterator[Landscape | None]:
         old = self.landscape
         rivals = self.race.enter(run)
         holds_still = self.race.keeps_axes if rivals else self.session.playing
         frame = old.frame if old and (holds_still or self._is_steered) else None
-        self._asked, self._asked_at = (run.state, rough), time.perf_counter()
+        self._is_rough = rough
+        if rough:
+            self._pause.start(PAUSE_IN_A_RACE if rivals else PAUSE)
         path, paths = (old.path, old.rivals) if old else (None, ())
-        self.background.start([survey(run, self.places, rough, frame, path, rivals, paths)])
+        return survey(run, self.places, rough, frame, path, rivals, paths)
 
     @Slot()
     def _on_rivals(self) -> None:
-        self._asked, self.race.is_new = (None, self._asked[1]), True
+        self.surveys.ask_again()
+        self.race.is_new = True
         self.refresh()
 
-    def _forget(self) -> None:
-        self.background.cancel()
-        self._asked = None, False
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        self._forget()
-
-    @Slot()
-    def _on_progress(self) -> None:
-        [landscape] = self.background.answers
+    def _take(self, landscape: Landscape | None) -> None:
         if landscape and landscape is not self.landscape:
             self.landscape = landscape
             self.race.mapped = self.race.entered
-            if self._asked[0] is not None and not self.comparison.busy:
-                self.race.is_new = False
+            if self.surveys.was_asked(self.surveys.run, self._is_rough):
+                self.race.is_new &= self.comparison.busy
             self._show_map()
-            self.refresh()
 
     def _show_map(self) -> None:
         landscape, theme = self.landscape, self.look.theme

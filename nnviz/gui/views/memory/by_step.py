@@ -3,14 +3,13 @@
 import numpy as np
 from PySide6.QtCore import QPointF
 
-from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
+from nnviz.gui.state.follower import in_one_go
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.views.gradients import MOST_LINES
 from nnviz.gui.views.legend import Key
-from nnviz.gui.views.memory.follower import Follower
 from nnviz.gui.views.plot import Plot
 from nnviz.insight.samples import spread_over
 from nnviz.insight.unrolling import gradient_lengths, recurrent_layers
@@ -25,7 +24,7 @@ class GradientByStep(Plot):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.follower = Follower[Array](self, 100)
+        self.measuring = self.follower(in_one_go(gradient_lengths), 100)
 
     def suits(self, setup: Setup) -> bool:
         return setup.is_recurrent
@@ -42,11 +41,11 @@ class GradientByStep(Plot):
         self.colours = theme.series_colours(len(self.shown))
         self.lines = [self.curve(colour) for colour in self.colours]
         self.lengths = np.empty((0, 0))
-        self.follower.forget()
+        self.measuring.forget()
 
     @np.errstate(all="ignore")
     def draw(self, run: Run) -> None:
-        lengths = self.follower.answer(run, gradient_lengths)
+        lengths = self.measuring.keep_up(run)
         if lengths is self.lengths:
             return
         self.lengths, self.shares = lengths, lengths / lengths[:, -1:]

@@ -1,19 +1,16 @@
 """What the views of one row's steps share: the choice of the row, and what was made of it."""
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 from PySide6.QtCore import Slot
 from PySide6.QtGui import QResizeEvent
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
+from nnviz.gui.state.follower import in_one_go
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, cell, figure
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.counter import counter
-from nnviz.gui.views.memory.follower import Follower
 from nnviz.gui.views.options import Option, open_work
 from nnviz.insight.unrolling import RowReading, read, row_of
 
@@ -31,7 +28,7 @@ class RowView(Drawing):
         self.row_field = counter(self, "Row", "The row that the network reads.", self._choose_row)
         self.row_field.setObjectName("steps_row")
         self.row_field.lineEdit().setPlaceholderText("tried")
-        self.follower = Follower[RowReading](self, 30)
+        self.readings = self.follower(in_one_go(read), 30)
         self.reading: RowReading | None = None
         self._probe, self._row_shown = session.probe, self.chosen_row.value
         session.views_changed.connect(self._follow_row)
@@ -46,7 +43,7 @@ class RowView(Drawing):
             self.inputs, self.row = self._probe, row_of(run.setup, self._probe)
         self.row_field.show_value(None if self.row is None else self.row + 1)
         self.row_field.setFixedSize(self.look.px(76), self.look.px(26))
-        self.follower.forget()
+        self.readings.forget()
 
     def follow_probe(self, run: Run) -> None:
         if self.session.probe is not self._probe:
@@ -54,14 +51,15 @@ class RowView(Drawing):
 
     def draw(self, run: Run) -> None:
         self.follow_probe(run)
-        reading = self.follower.answer(run, self.question())
+        reading = self.readings.keep_up(run, self.inputs, self.row, self.shows_gradient)
         if reading is not self.reading:
             self.reading = reading
             self.show_reading(reading)
             self.update()
 
-    def question(self) -> Callable[[Run], RowReading]:
-        return partial(read, inputs=self.inputs, row=self.row)
+    @property
+    def shows_gradient(self) -> bool:
+        return False
 
     def show_reading(self, reading: RowReading) -> None:
         """Called before a new reading is painted."""

@@ -1,14 +1,12 @@
 """The States tab: what each neuron of a recurrent layer holds, along the steps of one row."""
 
-from collections.abc import Callable
-from functools import partial
-
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter
 
 from nnviz.data.texts.task import visible
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
+from nnviz.gui.state.follower import in_one_go
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure
@@ -18,11 +16,10 @@ from nnviz.gui.views.cells import cell_at
 from nnviz.gui.views.counter import counter
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.memory.coloured_text import ColouredText
-from nnviz.gui.views.memory.follower import Follower
 from nnviz.gui.views.memory.row_view import STATES, RowView, input_text
 from nnviz.gui.views.memory.states_painter import LANES, ColourScale, StatesPainter
 from nnviz.gui.views.options import open_work
-from nnviz.insight.unrolling import PassageStates, RowReading, passage, read, recurrent_layers
+from nnviz.insight.unrolling import PassageStates, RowReading, passage, recurrent_layers
 
 
 class StatesView(RowView):
@@ -61,7 +58,7 @@ class StatesView(RowView):
         foot = row(self.legend, self.text_button)
         foot.setStretch(0, 1)
         self.setLayout(column(self.controls, STRETCH, foot))
-        self.passages = Follower[PassageStates](self, 150)
+        self.passages = self.follower(in_one_go(passage), 150)
         self.coloured: ColouredText | None = None
         self._passage = PassageStates("", {})
         self.hovered_step: int | None = None
@@ -104,8 +101,7 @@ class StatesView(RowView):
         if not self.shows_text:
             super().draw(run)
             return
-        question = partial(passage, inputs=self.inputs, row=self.row, k=self.k)
-        found = self.passages.answer(run, question)
+        found = self.passages.keep_up(run, self.inputs, self.row, self.k)
         if self.coloured is None or found is not self._passage:
             self._passage, values = found, found.held[self.name][:, self.neuron]
             self.coloured = self.coloured or ColouredText(found.text, self.area, self.look)
@@ -113,10 +109,9 @@ class StatesView(RowView):
             self.legend.show_keys(*self.scale.keys())
             self.update()
 
-    def question(self) -> Callable[[Run], RowReading]:
-        return partial(
-            read, inputs=self.inputs, row=self.row, with_gradient=self.name == "gradient"
-        )
+    @property
+    def shows_gradient(self) -> bool:
+        return self.name == "gradient"
 
     def show_reading(self, reading: RowReading) -> None:
         self.picture = StatesPainter(reading, self.k, self.name, self.neuron, self.area, self.look)

@@ -1,15 +1,13 @@
 """Which inputs matter: a bar for each column, from the most important down."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Slot
-from PySide6.QtGui import QColor, QHideEvent, QPainter
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QPainter
 
 from nnviz.data.split import PARTS
 from nnviz.engine.arrays import Array
-from nnviz.experiment.events import State
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.gui.state.background import Background
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import GAP
@@ -34,10 +32,7 @@ class ImportanceView(Drawing):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.background = Background(session, 250)
-        self.background.progressed.connect(self._on_progress)
-        self.growths: Array | None = None  # For each of the task's columns.
-        self._asked: tuple[State, int] | None = None
+        self.measuring = self.follower(measuring_importance, 250)
 
     def suits(self, setup: Setup) -> bool:
         return has_importance(setup)
@@ -46,26 +41,17 @@ class ImportanceView(Drawing):
         return 3
 
     def arrange(self, run: Run) -> None:
-        self.background.cancel()
-        self.growths = self._asked = None
+        self.measuring.forget()
 
     def draw(self, run: Run) -> None:
-        """While the run trains, each measurement is finished before the next one starts."""
-        question = run.state, ROWS_WHILE_TRAINING if self.session.busy else MOST_ROWS
-        if not (self.background.busy or question == self._asked or is_too_large(run.setup)):
-            self._asked = question
-            self.background.start([measuring_importance(run, question[1])])
+        if not is_too_large(run.setup):
+            self.measuring.ask(run, ROWS_WHILE_TRAINING if self.session.busy else MOST_ROWS)
         self.update()
 
-    def hideEvent(self, event: QHideEvent) -> None:
-        self.background.cancel()
-        self._asked = None
-
-    @Slot()
-    def _on_progress(self) -> None:
-        if (growths := self.background.answers[0]) is not None:
-            self.growths = growths
-        self.refresh()
+    @property
+    def growths(self) -> Array | None:
+        """For each of the task's columns."""
+        return self.measuring.answer
 
     def shown_columns(self) -> list[int]:
         """As many as there is room for, under the caption."""

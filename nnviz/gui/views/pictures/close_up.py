@@ -3,14 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QObject, QPointF, QRectF, Slot
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from nnviz.data.pictures.fitting import style_of
 from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
-from nnviz.gui.state.background import Background
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import GAP, rgb
@@ -18,7 +17,7 @@ from nnviz.gui.toolkit.widgets import CENTRE, write
 from nnviz.gui.views.base import View
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.pictures.mosaic import Mosaic, picture_colours
-from nnviz.insight.pictures.occlusion import Evidence, evidence
+from nnviz.insight.pictures.occlusion import evidence
 
 EVIDENCE_KEYS = Key("against"), Key("for the answer", mark="scale")
 
@@ -37,16 +36,12 @@ def shown_picture(session: Session) -> Shown:
     return Shown(data.task.inputs[first], f"row {first + 1:,}")
 
 
-class CloseUp(QObject):
+class CloseUp:
     """The picture, and under it the pixels that mattered or an autoencoder's reconstruction."""
 
     def __init__(self, view: View) -> None:
-        super().__init__(view)
-        self.view, self.session, self.look = view, view.session, view.look
-        self.evidence: Evidence | None = None
-        self._asked: tuple[object, object] = None, None
-        self._background = Background(view.session, 15)
-        self._background.progressed.connect(self._take)
+        self.session, self.look = view.session, view.look
+        self.covering = view.follower(evidence)
 
     def place(self, area: QRectF) -> None:
         shape = 1, *style_of(self.session.run.setup.task).shape[:2]
@@ -57,32 +52,15 @@ class CloseUp(QObject):
         self.lower = Mosaic.fitted(shape, upper.translated(0, height + line + GAP))
 
     def follow(self, run: Run) -> None:
-        """One question at a time, so that a run that keeps changing still gets answers."""
-        if self._asked[0] is run.answers and self._asked[1] is self.session.probe:
-            return
-        if not (run.setup.task.is_autoencoder or self._background.busy):
-            self._asked = run.answers, self.session.probe
-            self._background.start([evidence(run, shown_picture(self.session).row)])
-
-    @Slot()
-    def _take(self) -> None:
-        self.evidence = self._background.answers[0] or self.evidence
-        self.view.refresh()
-
-    def _fitting_evidence(self) -> Evidence | None:
-        """Not that of a task which was open before."""
-        found, task = self.evidence, self.session.run.setup.task
-        if found is None or found.answer >= max(task.outputs, 2):
-            return None
-        fits = found.pixels.shape == self.lower.shape[1:] and len(found.row) == len(task.columns)
-        return found if fits else None
+        if not run.setup.task.is_autoencoder:
+            self.covering.ask(run, shown_picture(self.session).row)
 
     def paint(self, painter: QPainter, run: Run) -> None:
         theme, task, (row, name) = self.look.theme, run.setup.task, shown_picture(self.session)
         self.upper.paint(painter, theme, picture_colours(task, row))
         if task.is_autoencoder:
             self.lower.paint(painter, theme, picture_colours(task, run.answers.predict(row[None])))
-        elif found := self._fitting_evidence():
+        elif found := self.covering.answer:
             grey = picture_colours(task, found.row)[0].mean(axis=2) / 255
             ink = np.abs(grey - (style_of(task).ground or 0.0))
             under = theme.tinted(rgb(theme.ink), 0.2 * ink)
@@ -108,7 +86,7 @@ class CloseUp(QObject):
         if not lower or task.is_autoencoder:
             values = run.answers.predict(row[None]) if lower else row
             return f"{pixel}: {pixel_text(values.reshape(style_of(task).shape)[cell[1:]])}"
-        if not (found := self._fitting_evidence()):
+        if not (found := self.covering.answer):
             return ""
         answer = (
             task.classes[found.answer] if isinstance(task, ClassificationTask) else "the output"

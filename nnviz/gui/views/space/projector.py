@@ -1,12 +1,12 @@
 """Keeps the projections that Space shows up to date, and their axes still."""
 
+from collections.abc import Iterator
+
 import numpy as np
-from PySide6.QtCore import QObject, Signal, Slot
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
-from nnviz.gui.state.background import Background
-from nnviz.gui.state.session import Session
+from nnviz.gui.views.base import View
 from nnviz.gui.views.scales import steady_bounds
 from nnviz.insight.space import Projection, Space
 
@@ -14,55 +14,39 @@ GRID_REACH = 0.3  # As a share of the rows' own span.
 WORK_A_FRAME = 8_000_000  # In products. A look that takes more is taken on another thread.
 
 
-class Projector(QObject):
-    arrived = Signal()
-
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self.session, self.space = session, Space(session.run.setup)
-        self.background = Background(session, 15)
-        self.background.progressed.connect(self._on_progress)
+class Projector:
+    def __init__(self, view: View) -> None:
+        self.session, self.space = view.session, Space(view.session.run.setup)
+        self.looks = view.follower(self._projecting)
         self.current: dict[int, Projection] = {}  # By stage, all of one moment in the run.
         self.bounds: dict[int, Array] = {}
-        self.run = session.run  # At that moment.
+        self.run = view.session.run  # At that moment.
         self._last: dict[int, Projection] = {}  # Of any moment. New ones follow on from these.
         self._origin: object = None
-        self._asked: object = None
-        self._asked_of = session.run
 
     def start_on(self, run: Run) -> None:
         if self._origin is not self.session.work.origin:
             self._origin, self._last, self.bounds = self.session.work.origin, {}, {}
         if run.setup is not self.space.setup:
             self.space, self.current = Space(run.setup), {}
-        self.cancel()
-
-    def cancel(self) -> None:
-        self.background.cancel()
-        self._asked = None
+        self.looks.forget()
 
     def ask(self, run: Run, stages: list[int], faces_answer: bool) -> None:
-        """A slow look is let finish, or a run on the move would never get one."""
-        tried = self.session.probe
-        question = run.state, stages, faces_answer, None if tried is None else tried.tobytes()
-        if question == self._asked or self.background.busy:
+        self._take()  # First, since the next look follows on from one that has just come.
+        look = self.looks.ask if self.space.work > WORK_A_FRAME else self.looks.wait_for
+        look(run, stages, faces_answer, self.session.probe)
+        self._take()
+
+    def _projecting(
+        self, run: Run, stages: list[int], faces_answer: bool, tried: Array | None
+    ) -> Iterator[dict[int, Projection] | None]:
+        return self.space.projecting(run, stages, dict(self._last), faces_answer, tried)
+
+    def _take(self) -> None:
+        projections = self.looks.answer
+        if projections is None or projections is self.current:
             return
-        self._asked, self._asked_of = question, run
-        job = self.space.projecting(run, stages, dict(self._last), faces_answer, tried)
-        if self.space.work > WORK_A_FRAME:
-            self.background.start([job])
-        else:
-            self._take(next(filter(None, job)))
-
-    @Slot()
-    def _on_progress(self) -> None:
-        [projections] = self.background.answers
-        if projections and not self.background.busy:
-            self._take(projections)
-            self.arrived.emit()
-
-    def _take(self, projections: dict[int, Projection]) -> None:
-        self.current, self.run = projections, self._asked_of
+        self.current, self.run = projections, self.looks.run
         self._last |= projections
         for stage, projection in projections.items():
             self.bounds[stage] = steady_bounds(self.bounds.get(stage), *_extent(projection))

@@ -5,7 +5,6 @@ import math
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Slot
-from PySide6.QtGui import QHideEvent
 
 from nnviz.data.tasks import TableTask
 from nnviz.engine.arrays import Array
@@ -48,8 +47,7 @@ class SpacePlot(Plot):
             self.option("code_up", 0.0, about=open_work),
         )
         self.pointed_row = self.option("row", 0, about=open_work)
-        self.projector, self.preview = Projector(session), Preview(self.look)
-        self.projector.arrived.connect(self.refresh)
+        self.projector, self.preview = Projector(self), Preview(self.look)
         self.stages, self.more_keys = Choice(), Legend(self.look)
         self.stages.setAccessibleName("Stage")
         self.stages.setToolTip("The place in the network at which the rows are shown.")
@@ -97,9 +95,6 @@ class SpacePlot(Plot):
 
     def show_options(self) -> None:
         self.refresh()
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        self.projector.cancel()
 
     def arrange(self, run: Run) -> None:
         look, theme, setup = self.look, self.look.theme, run.setup

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QLineEdit, QSlider
 from nnviz.data.texts.task import SIGNS, tidied
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.gui.state.background import Background
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import percent
 from nnviz.gui.toolkit.theme import GAP
@@ -41,9 +40,7 @@ class WritingView(View):
         super().__init__(session)
         self.beginning = self.option("beginning", "", about=open_work)
         self.temperature = self.option("temperature", USUAL_TEMPERATURE)
-        self.background = Background(session, 15)
-        self.background.progressed.connect(self._take_passage)
-        self._asked: Run | None = None
+        self.passages = self.follower(self._write)
 
         self.field = QLineEdit(placeholderText="Type a beginning…", clearButtonEnabled=True)
         self.field.setObjectName("beginning")
@@ -104,35 +101,23 @@ class WritingView(View):
         self.warning.setVisible(bool(self.warning.text()))
         self.slider.setValue(round(self._heat * NOTCHES))
         self.degrees.setText(f"Temperature {self._heat:.2f}")
-        self.background.cancel()
-        self._asked = None
+        self.passages.forget()
         probe = task.row_after(beginning) if beginning else None  # For the other views to show.
         if not np.array_equal(np.asarray(probe), np.asarray(self.session.probe)):
             self.session.try_input(probe)
 
     def draw(self, run: Run) -> None:
-        """While it is writing, newer weights wait for their turn."""
-        beginning = tidied(self.beginning.value)
-        is_new = self._asked is None or self._asked.state is not run.state
-        if is_new and not self.background.busy:
-            self._asked = run
-            self.background.start([self._work(run, beginning, self._heat)])
-            chances, alphabet = next_odds(run, beginning, self._heat), task_of(run).alphabet
-            likeliest = np.argsort(-chances, kind="stable")[:MOST_BARS]
-            self.odds.show_bars([Odds(alphabet[k], float(chances[k])) for k in likeliest])
-
-    @staticmethod
-    def _work(run: Run, beginning: str, temperature: float) -> Iterator[Passage | None]:
-        run.answers.prepare()  # The verdict then finds its accuracy worked out.
-        yield from writing(run, beginning, temperature)
-
-    @Slot()
-    def _take_passage(self) -> None:
-        [passage], run = self.background.answers, self._asked
-        if self.is_current and run and passage and passage is not self.page.passage:
+        passage = self.passages.ask(run, tidied(self.beginning.value), self._heat)
+        if passage and passage is not self.page.passage:
             self.page.show_passage(passage)
-            self._show_verdict(run, passage)
-        self.refresh()
+            self._show_verdict(self.passages.run, passage)
+
+    def _write(self, run: Run, beginning: str, temperature: float) -> Iterator[Passage | None]:
+        """The odds are quick to find, so they do not wait for the passage."""
+        chances, alphabet = next_odds(run, beginning, temperature), task_of(run).alphabet
+        likeliest = np.argsort(-chances, kind="stable")[:MOST_BARS]
+        self.odds.show_bars([Odds(alphabet[k], float(chances[k])) for k in likeliest])
+        return _writing(run, beginning, temperature)
 
     def _show_verdict(self, run: Run, passage: Passage) -> None:
         """Where there are no words to count, it gives the accuracy."""
@@ -151,3 +136,8 @@ class WritingView(View):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.odds.setFixedHeight(max(self.height() * 2 // 7, self.look.px(56)))
         self.page.show_passage(self.page.passage)
+
+
+def _writing(run: Run, beginning: str, temperature: float) -> Iterator[Passage | None]:
+    run.answers.prepare()  # The verdict then finds its accuracy worked out.
+    yield from writing(run, beginning, temperature)
