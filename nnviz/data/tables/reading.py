@@ -37,6 +37,7 @@ class Choices(NamedTuple):
     dates: Order | None = None
     sheet: int | None = None
     header: bool | None = None
+    group: str | None = None
 
 
 class Origin(NamedTuple):
@@ -157,4 +158,4 @@ def _guessed(origin: Origin, choices: Choices, layout: Layout, watcher: Watcher)
     columns = columns_of(layout, choices.decimal, part(watcher, 0, 0.5))
     uses = first_uses(columns, part(watcher, 0.5, 1))
     reading = Reading(columns, uses, origin=origin, choices=choices, layout=layout)
-    return reading.with_choices(choices.targets, choices.ignored, choices.kind)
+    return reading.with_choices(choices.targets, choices.ignored, choices.kind, choices.group)

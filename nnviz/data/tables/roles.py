@@ -12,7 +12,7 @@ from nnviz.data.tables.timeline import clocks_among, tells_time, time_unit
 from nnviz.data.tables.words import means, rank
 from nnviz.engine.arrays import Array
 
-Role = Literal["input", "target", "time", "ignored"]
+Role = Literal["input", "target", "time", "group", "ignored"]
 Kind = Literal["classification", "regression", "sequence"]
 
 MOST_CATEGORIES = 200

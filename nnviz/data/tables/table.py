@@ -12,6 +12,7 @@ from nnviz.data.tables.dates import Order
 from nnviz.data.tables.roles import Kind, Role
 from nnviz.data.tables.table_task import Fields, Typed, sequence_fields, table_fields
 from nnviz.data.tables.timeline import clocks_among
+from nnviz.data.tables.times_and_groups import group_numbers, row_times
 from nnviz.data.tables.words import column_place
 from nnviz.engine.arrays import Integers
 from nnviz.problems import InputError, listed
@@ -44,7 +45,11 @@ class Table:
     kind: Kind = "regression"
 
     def with_choices(
-        self, targets: Sequence[str], ignored: Sequence[str] = (), kind: Kind | None = None
+        self,
+        targets: Sequence[str],
+        ignored: Sequence[str] = (),
+        kind: Kind | None = None,
+        group: str | None = None,
     ) -> Self:
         """What the user has not chosen, and the file has not declared, is guessed."""
         table, places = self, [self.place_of(name) for name in targets]
@@ -52,6 +57,12 @@ class Table:
             if k in places:
                 raise InputError(f"{self.columns[k].name!r} cannot be both the target and ignored.")
             table = table._with_use(k, Use("ignored", self.uses[k].type))
+        if group is not None:
+            if (k := self.place_of(group)) in places:
+                raise InputError(
+                    f"{self.columns[k].name!r} cannot be both the target and the group."
+                )
+            table = table._with_use(k, Use("group", self.uses[k].type))
         free = table.places("input")
         if kind in ("regression", "sequence"):
             free = [k for k in free if self.uses[k].type == "number"] or free
@@ -69,6 +80,8 @@ class Table:
         if type == "date" and role in ("input", "target"):
             type = "category" if self.columns[k].strays.any() else "number"
         table = self._with_use(k, Use(role, type))
+        for other in {*self.places("group")} - {k} if role == "group" else ():
+            table = table._with_use(other, self.uses[other]._replace(role="ignored"))
         if role == "target" and old.role != "target":
             is_alone = type != "number" or self.kind != "regression"
             return table.with_targets(*([k] if is_alone else table.places("target")))
@@ -141,6 +154,7 @@ class Table:
             fields, rows = sequence_fields(targets[0], self.clocks, order, is_alone, notes)
         else:
             fields, rows = table_fields(kind, inputs, targets, notes)
+            fields |= self._split_fields(rows, order)
         plain = [{}, {".": "decimals"}] if decimal == "." else [{}]
         fields |= {
             "target_names": names,
@@ -149,6 +163,16 @@ class Table:
             "units": {c.name: c.notation.unit for c in numeric if c.notation.unit},
         }
         return fields, rows
+
+    def _split_fields(self, rows: Integers, order: Order | None) -> Fields:
+        """Groups and times become numbers, so that no name or date need be saved."""
+        fields: Fields = {}
+        for column, _ in self._typed("group"):
+            fields |= {"group_name": column.name, "groups": group_numbers(column.texts)[rows]}
+        others = [self.columns[k] for k in (*self.places("ignored"), *self.places("input"))]
+        if found := row_times(others, order):
+            fields |= {"split": "time", "time_name": found[0], "times": found[1][rows]}
+        return fields
 
     @property
     def clocks(self) -> list[Column]:
@@ -166,6 +190,8 @@ class Table:
             raise InputError(" ".join(["No column is the target, the thing to learn.", *notes]))
         if len(names) > 1 and kind != "regression":
             raise InputError(f"A {kind} has one target, not {len(names)}: {listed(names)}.")
+        if self.places("group") and kind == "sequence":
+            raise InputError("A sequence is tested on its end, so it cannot have groups.")
         if not self.places("input") and kind != "sequence":
             raise InputError(" ".join([f"There is no column to learn {names[0]!r} from.", *notes]))
 

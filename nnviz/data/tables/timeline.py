@@ -63,7 +63,7 @@ def _unit_by_values(numbers: Array) -> str | None:
     steps = np.diff(numbers)
     if not len(steps):
         return None
-    if are_years(numbers) and _is_sorted(numbers) and np.quantile(np.abs(steps), 0.8) <= 1:
+    if are_years(numbers) and is_sorted(numbers) and np.quantile(np.abs(steps), 0.8) <= 1:
         return "year"
     if {numbers.min(), numbers.max()} == {1, 12} and len(numbers) > 12:
         return "month" if np.isin(steps % 12, (1, 11)).mean() > 0.9 else None
@@ -79,7 +79,7 @@ def clocks_among(columns: Sequence[Column]) -> list[Column]:
         return [*dates[:2], *(units[unit] for unit in SECONDS if unit in units)]
     if parts := [column for unit, column in units.items() if unit not in (None, "step")]:
         return parts[::-1]
-    return [units["step"]] if "step" in units and _is_sorted(units["step"].numbers) else []
+    return [units["step"]] if "step" in units and is_sorted(units["step"].numbers) else []
 
 
 def tells_time(clocks: Sequence[Column]) -> bool:
@@ -88,15 +88,15 @@ def tells_time(clocks: Sequence[Column]) -> bool:
         line = timeline_of(clocks, np.ones(len(clocks[0].rows), dtype=bool), None)
     except InputError:
         return False
-    is_ordered = line.is_sorted or any(map(_has_years, clocks))
+    is_ordered = line.is_sorted or any(map(has_years, clocks))
     return line.is_even and is_ordered and len(line.repeats) <= len(clocks[0].rows) / 10
 
 
 def timeline_of(clocks: Sequence[Column], needed: Mask, order: Order | None) -> Timeline:
     """Every `needed` row must have a time. Of the ways to read dates, the likeliest is taken."""
     readings = _readings(clocks, needed, order)
-    has_years = any(map(_has_years, clocks))
-    lines = [_line(times if has_years else _unwound(times)) for times in readings]
+    is_dated = any(map(has_years, clocks))
+    lines = [_line(times if is_dated else _unwound(times)) for times in readings]
     best = min(lines, key=lambda line: line.doubts)
     for line in lines:
         if line.doubts[:3] == best.doubts[:3] and _differs(line, best):
@@ -106,6 +106,18 @@ def timeline_of(clocks: Sequence[Column], needed: Mask, order: Order | None) -> 
                 "--dates dmy, mdy or ymd."
             )
     return best
+
+
+def times_of(clocks: Sequence[Column], order: Order | None) -> Array:
+    """For a table, whose times need not be even. A wrong way to read dates scatters them."""
+    readings = _readings(clocks, np.zeros(len(clocks[0].rows), dtype=bool), order)
+
+    def doubts(times: Array) -> tuple[int, bool, float]:
+        known = times[~np.isnan(times)]
+        return -len(known), not is_sorted(known), np.ptp(known) if len(known) else 0
+
+    times = min(readings, key=doubts)
+    return times if any(map(has_years, clocks)) else _unwound(times)
 
 
 def _readings(clocks: Sequence[Column], needed: Mask, order: Order | None) -> list[Array]:
@@ -132,7 +144,7 @@ def _likely_ways(clocks: Sequence[Column], order: Order | None) -> list[Way]:
     return [*reversed(fitting.values())]
 
 
-def _has_years(clock: Column) -> bool:
+def has_years(clock: Column) -> bool:
     """Without them, time goes round and round."""
     if time_unit(clock) == "date":
         return not (clock.holds_dates and may_lack_year(next(iter(clock.names))))
@@ -197,7 +209,7 @@ def _values(clock: Column, way: Way, rows: Integers) -> Array:
 
 def _unwound(times: Array) -> Array:
     """Months, weekdays and times of day go round and round. This counts on past each turn."""
-    if _is_sorted(times) or np.isnan(times).any():
+    if is_sorted(times) or np.isnan(times).any():
         return times
     different, ranks = np.unique(times, return_inverse=True)
     for direction in 1, -1:
@@ -209,7 +221,7 @@ def _unwound(times: Array) -> Array:
     return times
 
 
-def _is_sorted(times: Array) -> bool:
+def is_sorted(times: Array) -> bool:
     steps = np.diff(times[~np.isnan(times)])
     return bool((steps >= 0).all() or (steps <= 0).all())
 
@@ -220,7 +232,7 @@ def _line(times: Array) -> Timeline:
         rows = rows[::-1]
     rows = rows[np.argsort(times[rows], kind="stable")]
     gaps = np.diff(times[rows])
-    line = Timeline(rows, False, _is_sorted(times), rows[1:][gaps == 0])
+    line = Timeline(rows, False, is_sorted(times), rows[1:][gaps == 0])
     if not gaps.any():
         return line
     # Months and years differ in length, and so do days when the clocks change.

@@ -202,7 +202,7 @@ class TablePreview(Card):
         for number, sheet in enumerate(origin.sheets):
             self.sheet.addItem(sheet.name, number)
         is_text = reading.layout.sheet.separator is not None
-        has_dates = any(reading.columns[k].holds_dates for k in reading.places("time"))
+        has_dates = any(column.holds_dates for column in reading.columns)
         for field, value, is_offered in (
             (self.kind, reading.kind, True),
             (self.sheet, reading.choices.sheet, len(origin.sheets) > 1),
