@@ -1,19 +1,37 @@
-"""What every kind of task has."""
+"""What every kind of task has, and the plain way to do what a kind may do its own way."""
 
-from typing import Literal, Self
+import sys
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
+from nnviz.data.draws import Draw
+from nnviz.data.features import Features
+from nnviz.data.labels import Label
 from nnviz.data.notation import Notation, decimal_of
 from nnviz.data.numbers import Meanings
+from nnviz.data.scaling import Coding, Scale, filled, fit_scale
 from nnviz.data.source import NO_ROW, Dialect, Source
-from nnviz.engine.arrays import Array
+from nnviz.engine.arrays import Array, Integers
+from nnviz.engine.layer import Shape
+from nnviz.engine.one_hot import Table
 from nnviz.problems import InputError
 from nnviz.schema import Schema, Several, Vector, setting
 
+if TYPE_CHECKING:
+    from nnviz.data.dataset import Dataset
+
 
 class BaseTask(Schema):
+    # Tabs, scores, exports and the doctor's checks are each offered for some sorts of answer.
+    gives: ClassVar[Literal["classes", "numbers", "tokens"]] = "numbers"
+    items: ClassVar[str] = "rows"  # What the user's data is made of.
+    most_scored: ClassVar[int] = sys.maxsize  # Of each part's rows, when its error is measured.
+    most_an_epoch: ClassVar[int] = sys.maxsize  # Of the training rows.
+
     kind: str
     scaling: Literal["standard", "minmax", "size", "none"] = setting(
         "standard", "Scaling", "Brings the data to about unit size, where neurons learn best."
@@ -48,6 +66,19 @@ class BaseTask(Schema):
     source_rows: Vector | None = None  # For each row, its place in that table, or NO_ROW.
     source_names: dict[str, str] = Field(default_factory=dict)  # What renamed columns were called.
 
+    if TYPE_CHECKING:  # A kind has each of these as a field or as a property.
+
+        @property
+        def inputs(self) -> Array: ...
+        @property
+        def features(self) -> Features: ...
+        @property
+        def wanted(self) -> Table: ...
+        @property
+        def outputs(self) -> int: ...
+        @property
+        def output_names(self) -> tuple[str, ...]: ...
+
     @property
     def is_pictures(self) -> bool:
         """Is each row a picture?"""
@@ -58,9 +89,103 @@ class BaseTask(Schema):
         return False
 
     @property
+    def is_plane(self) -> bool:
+        """Are its inputs two numbers, with no order between them?"""
+        return False
+
+    @property
     def is_autoencoder(self) -> bool:
         """Are its targets its own inputs?"""
         return False
+
+    @property
+    def predicts_rows(self) -> bool:
+        """Is the answer to each of its own rows a result, to list and to export?"""
+        return self.gives in ("classes", "numbers")
+
+    @property
+    def has_fixed_split(self) -> bool:
+        """Do its split and coding follow from the task alone? Then a file need not hold them."""
+        return False
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        return ()
+
+    @property
+    def class_numbers(self) -> Integers:
+        """Each row's class or token, as its place among them."""
+        raise NotImplementedError
+
+    @property
+    def answer_names(self) -> tuple[str, ...]:
+        """What `decode` gives."""
+        return self.output_names
+
+    @property
+    def row_shape(self) -> Shape:
+        """How the numbers of an encoded row are arranged."""
+        return (len(self.features.names),)
+
+    @cached_property
+    def cells(self) -> int:
+        """How many numbers its encoded rows hold."""
+        return len(self.inputs) * (len(self.features.names) + self.outputs)
+
+    def fit_coding(self, train_rows: Integers) -> Coding:
+        fill, inputs = self._fit_inputs(train_rows)
+        if self.is_autoencoder and not self.features.extras:
+            targets = inputs
+        elif self.gives == "numbers":
+            targets = fit_scale(self.wanted[train_rows], self.scaling)
+        else:
+            targets = Scale.none(self.outputs)
+        return Coding(fill=fill, inputs=inputs, targets=targets)
+
+    def _fit_inputs(self, train_rows: Integers) -> tuple[Array, Scale]:
+        """What fills in for each missing feature, and the features' scale."""
+        rows = self.features.of(self.inputs[train_rows])
+        fill = np.nansum(rows, axis=0) / np.maximum((~np.isnan(rows)).sum(axis=0), 1)
+        return fill, self._fit_scale(filled(rows, fill))
+
+    def _fit_scale(self, rows: Array) -> Scale:
+        return fit_scale(rows, self.scaling, but_not=self.features.flags)
+
+    def encode(self, rows: Array, coding: Coding) -> Array:
+        """Rows like its own inputs, as the network sees them."""
+        features = filled(self.features.of(rows), coding.fill)
+        return np.ascontiguousarray(coding.inputs.apply(features))
+
+    def decode(self, rows: Array, outputs: Array, coding: Coding) -> Array:
+        """The network's outputs for some rows, in the user's units."""
+        return coding.targets.undo(outputs) if self.gives == "numbers" else outputs
+
+    def encoded_inputs(self, coding: Coding) -> Table:
+        """With `encoded_targets`, the one fixed draw on which every score is measured."""
+        return self.encode(self.inputs, coding)
+
+    def encoded_targets(self, coding: Coding) -> Table:
+        wanted = self.wanted[:]
+        is_scaled = self.gives == "numbers"
+        return np.ascontiguousarray(coding.targets.apply(wanted) if is_scaled else wanted)
+
+    @property
+    def draws_anew(self) -> bool:
+        """Does it train on what `redrawn` gives?"""
+        return False
+
+    def redrawn(self, x: Array, t: Array, coding: Coding, draw: Draw) -> tuple[Array, Array]:
+        """What an epoch learns in place of the inputs x and the targets t of `draw.rows`."""
+        return x, t
+
+    def notes_on(self, data: "Dataset") -> Iterator[str]:
+        """What was assumed in making it ready."""
+        if gaps := int(np.isnan(self.inputs).sum()):
+            yield f"Missing inputs, {gaps:,} in all, were filled in from the training rows."
+
+    def is_like(self, other: Self) -> bool:
+        """After edits have led from one to the other: is the same thing still being learned?"""
+        return self == other
 
     def variances(self, targets: Array) -> Array:
         """What R² compares each target's error with. Pixels share one, since some never vary."""

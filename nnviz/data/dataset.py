@@ -1,6 +1,5 @@
 """A task made ready for a network: split, filled in and scaled."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -9,27 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnviz.data.curvature import Curvature, curvature
-from nnviz.data.scaling import Scale, fit_channel_scale, fit_scale, is_constant
+from nnviz.data.scaling import Coding
 from nnviz.data.split import TEST, TRAINING, VALIDATION, first_copies, split
-from nnviz.data.tasks import ClassificationTask, NumericTask, SequenceTask, Task, TextTask
+from nnviz.data.tasks import TableTask, Task
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.layer import Shape
-from nnviz.engine.one_hot import OneHotRows, Table, one_hot
-from nnviz.problems import InputError, check_limit, listed
-from nnviz.schema import Rows, Schema, Several, Vector
+from nnviz.engine.one_hot import OneHotRows, Table
+from nnviz.problems import InputError, check_limit
+from nnviz.schema import Rows, Schema, Several
 
 # Curvature is measured on a sample of this many rows. A larger table has the rows to guard itself
 # against overfitting, and a smaller one shows no shape.
 CURVATURE_ROWS, SMALL_TABLES = 300, range(15, 2000)
-MOST_SCORED = 1000  # Of the windows in each part of a text.
-
-
-class Coding(Schema):
-    """What was fitted on the training rows, to turn the user's numbers into the network's."""
-
-    fill: Vector  # For each feature, what stands in for a missing value.
-    inputs: Scale
-    targets: Scale
 
 
 class RowChange(Schema):
@@ -69,20 +59,10 @@ class Dataset:
         """A name for each column of `x`."""
         return self.task.features.names
 
-    @property
+    @cached_property
     def shape(self) -> Shape:
         """How the numbers in a row of `x` are arranged."""
-        if isinstance(self.task, SequenceTask):
-            return len(self.input_names), 1
-        if isinstance(self.task, TextTask):
-            return self.task.window, self.task.outputs
-        return self.task.shape or (len(self.input_names),)
-
-    @property
-    def cells(self) -> int:
-        if self.task.is_text:  # Its rows are never spelled out all at once.
-            return len(self.parts)
-        return len(self.parts) * (len(self.input_names) + self.task.outputs)
+        return self.task.row_shape
 
     @cached_property
     def held_out(self) -> Mask:
@@ -108,16 +88,14 @@ class Dataset:
 
     def scored(self, rows: Integers) -> Integers:
         """Those on which their error is measured: all or, of a long text, always the same few."""
-        if not self.task.is_text or len(rows) <= MOST_SCORED:
+        if len(rows) <= self.task.most_scored:
             return rows
-        return np.random.default_rng(0).choice(rows, MOST_SCORED, replace=False)
+        return np.random.default_rng(0).choice(rows, self.task.most_scored, replace=False)
 
     @cached_property
     def x(self) -> Table:
         """Every row, as the network sees it."""
-        if isinstance(self.task, TextTask):
-            return OneHotRows(self.task.numbers[:-1], self.task.window, self.task.outputs)
-        return self.encode(self.task.inputs)
+        return self.task.encoded_inputs(self.coding)
 
     @cached_property
     def curvature(self) -> Curvature | None:
@@ -125,7 +103,7 @@ class Dataset:
         rows = np.flatnonzero(self.parts != TEST)
         if self.task.is_pictures or self.task.is_autoencoder:
             return None
-        if isinstance(self.task, SequenceTask | TextTask) or len(rows) >= SMALL_TABLES.stop:
+        if not isinstance(self.task, TableTask) or len(rows) >= SMALL_TABLES.stop:
             return None
         rows = rows[first_copies(self.task)[rows] == rows]
         if len(rows) not in SMALL_TABLES:
@@ -141,42 +119,28 @@ class Dataset:
 
     def encode(self, rows: Array) -> Array:
         """Rows like the task's own inputs, as the network sees them."""
-        if isinstance(self.task, TextTask):
-            return one_hot(rows.astype(np.int64), self.task.outputs).reshape(len(rows), -1)
-        features = filled(self.task.features.of(rows), self.coding.fill)
-        return np.ascontiguousarray(self.coding.inputs.apply(features))
+        return self.task.encode(rows, self.coding)
 
     def decode(self, rows: Array, outputs: Array) -> Array:
         """The network's outputs for some rows, in the user's units."""
-        if isinstance(self.task, ClassificationTask | TextTask):  # Its targets are never scaled.
-            return outputs
-        learned = self.coding.targets.undo(outputs)
-        if isinstance(self.task, SequenceTask):
-            return self.task.next_values(rows, learned)
-        return learned
+        return self.task.decode(rows, outputs, self.coding)
 
     def targets(self, no: float) -> Table:
         """What the network should give. A classifier says yes with 1, and no with `no`."""
-        if isinstance(self.task, TextTask):
-            return self.task.wanted
         t = self._scaled_targets
-        return no + (1.0 - no) * t[:] if no and isinstance(self.task, ClassificationTask) else t
+        return no + (1.0 - no) * t[:] if no and self.task.gives == "classes" else t
 
     @cached_property
     def _scaled_targets(self) -> Table:
         if self.task.is_autoencoder and self.coding.targets == self.coding.inputs:
             return self.x
-        if isinstance(self.task, ClassificationTask):  # Its targets are never scaled.
-            return np.ascontiguousarray(self.task.wanted)
-        return np.ascontiguousarray(self.coding.targets.apply(self.task.wanted[:]))
+        return self.task.encoded_targets(self.coding)
 
     def changed(self, change: RowChange) -> "Dataset":
         """With other rows, but the same scaling, and each old row on its side of the split."""
         task = self.task
-        if isinstance(task, SequenceTask):
-            raise InputError("A sequence has no points to add or erase. Edit its values.")
-        if isinstance(task, TextTask):
-            raise InputError("A text has no points to add or erase. Edit its characters.")
+        if not isinstance(task, TableTask):
+            raise InputError(f"A {task.kind} has no points to add or erase. Edit its {task.items}.")
         if not all(0 <= row < len(task.inputs) for row in change.erased):
             raise InputError("There is no such row to erase.")
         added = task.inputs[:0] if change.inputs is None else change.inputs
@@ -193,7 +157,7 @@ class Dataset:
 
     def afresh(self, seed: int) -> "Dataset":
         """With the split and the scaling fitted again, if that could change them."""
-        if self.task.is_text:
+        if self.task.has_fixed_split:
             return self
         is_same = self.seed is not None and (self.seed == seed or self.task.split_seed is not None)
         return self if is_same else prepare(self.task, seed)
@@ -210,34 +174,7 @@ class Dataset:
 
     @cached_property
     def _notes(self) -> list[str]:
-        task, notes = self.task, list(self.task.notes)
-        if isinstance(task, TextTask):
-            return [*notes, *self._text_notes(task)]
-        if gaps := int(np.isnan(task.inputs).sum()):
-            notes.append(f"Missing inputs, {gaps:,} in all, were filled in from the training rows.")
-        if isinstance(task, SequenceTask):
-            if len(self.train_rows) == 1:
-                notes.append("One window shows no pattern, so the forecast is only a guess.")
-            return notes
-        if len(self.train_rows) > 1 and not task.is_pictures:  # Blank corners are no news.
-            constant = is_constant(self.x[self.train_rows])
-            useful = {k for i, k in enumerate(task.features.sources) if not constant[i]}
-            if names := [repr(name) for k, name in enumerate(task.columns) if k not in useful]:
-                notes.append(f"The same in every training row, so of no help: {listed(names)}.")
-        if not len(self.test_rows) and task.test_fraction != 0:
-            notes.append("There are too few rows to hold any out, so there is no test set.")
-        return notes
-
-    def _text_notes(self, task: TextTask) -> Iterator[str]:
-        if task.rare_characters:
-            share = np.mean(task.numbers == task.outputs - 1)
-            yield (
-                f"A layer has room for {task.outputs:,} neurons, so the rarest "
-                f"{len(task.rare_characters):,} characters share one and are never written. "
-                f"They are {share:.1%} of the text."
-            )
-        if not len(self.test_rows) and task.test_fraction != 0:
-            yield "The text is too short to hold any out, so there is no test set."
+        return [*self.task.notes, *self.task.notes_on(self)]
 
 
 def check_versions(count: int, largest: Dataset) -> None:
@@ -246,47 +183,11 @@ def check_versions(count: int, largest: Dataset) -> None:
         values = count * largest.task.inputs.size
         check_limit(values, "pixel values in all versions of the pictures")
     else:
-        check_limit(count * largest.cells, "cells in all versions of a table")
-
-
-def filled(rows: Array, fill: Array) -> Array:
-    gaps = np.isnan(rows)
-    return np.where(gaps, fill, rows) if gaps.any() else rows
-
-
-def _input_scale(task: NumericTask, rows: Array) -> Scale:
-    """Where the rows have a shape, all the steps of a channel are scaled alike."""
-    if isinstance(task, SequenceTask) or task.shape is None:
-        return fit_scale(rows, task.scaling, but_not=task.features.flags)
-    return fit_scale(rows.reshape(-1, task.shape[-1]), task.scaling).repeated(rows.shape[1])
-
-
-def _input_coding(task: NumericTask, train_rows: Integers) -> tuple[Array, Scale]:
-    """What fills in for each missing feature, and the features' scale."""
-    if not isinstance(task, SequenceTask) and task.shape and task.is_pictures:
-        scale = fit_channel_scale(task.inputs, train_rows, task.shape[-1], task.scaling)
-        return scale.offset, scale
-    rows = task.features.of(task.inputs[train_rows])
-    fill = np.nansum(rows, axis=0) / np.maximum((~np.isnan(rows)).sum(axis=0), 1)
-    return fill, _input_scale(task, filled(rows, fill))
+        check_limit(count * largest.task.cells, "cells in all versions of a table")
 
 
 @np.errstate(over="ignore", invalid="ignore")  # Scale refuses what overflows.
 def prepare(task: Task, seed: int) -> Dataset:
     """Split a task, and fit its coding on the training rows alone."""
     parts = split(task, seed)
-    if isinstance(task, TextTask):  # Its zeros and ones need no scaling.
-        inputs, targets = (
-            fit_scale(np.empty((0, steps * task.outputs)), "none") for steps in (task.window, 1)
-        )
-        return Dataset(task, parts, Coding(fill=inputs.offset, inputs=inputs, targets=targets))
-    train_rows = np.flatnonzero(parts == TRAINING)
-    fill, inputs = _input_coding(task, train_rows)
-    if task.is_autoencoder and not task.features.extras:
-        targets = inputs
-    elif isinstance(task, ClassificationTask):
-        targets = fit_scale(np.empty((0, task.outputs)), "none")
-    else:
-        targets = fit_scale(task.wanted[train_rows], task.scaling)
-    coding = Coding(fill=fill, inputs=inputs, targets=targets)
-    return Dataset(task, parts, coding, seed=seed)
+    return Dataset(task, parts, task.fit_coding(np.flatnonzero(parts == TRAINING)), seed=seed)

@@ -14,6 +14,10 @@ class Scale(Schema):
     offset: Vector
     unit: Vector
 
+    @staticmethod
+    def none(columns: int) -> "Scale":
+        return Scale(offset=np.zeros(columns), unit=np.ones(columns))
+
     def apply(self, values: Array) -> Array:
         scaled = values - self.offset
         scaled /= self.unit
@@ -27,6 +31,19 @@ class Scale(Schema):
         return Scale.of(offset=np.resize(self.offset, columns), unit=np.resize(self.unit, columns))
 
 
+class Coding(Schema):
+    """What was fitted on the training rows, to turn the user's numbers into the network's."""
+
+    fill: Vector  # For each feature, what stands in for a missing value.
+    inputs: Scale
+    targets: Scale
+
+
+def filled(rows: Array, fill: Array) -> Array:
+    gaps = np.isnan(rows)
+    return np.where(gaps, fill, rows) if gaps.any() else rows
+
+
 def is_constant(rows: Array) -> Array:
     """For each column: does it vary by no more than rounding?"""
     low, high = rows.min(axis=0), rows.max(axis=0)
@@ -37,7 +54,7 @@ def is_constant(rows: Array) -> Array:
 def fit_scale(rows: Array, scaling: str, but_not: Sequence[int] = ()) -> Scale:
     """The columns in `but_not` are left as they are."""
     if scaling == "none":
-        return Scale(offset=np.zeros(rows.shape[1]), unit=np.ones(rows.shape[1]))
+        return Scale.none(rows.shape[1])
     if scaling == "minmax":
         offset, unit = rows.min(axis=0), np.ptp(rows, axis=0)
     elif scaling == "size":  # Nothing is taken away, so 0 still means "no change".

@@ -264,7 +264,7 @@ def _with_change(run: Run, change: RowChange) -> Run:
     run = with_setup(run, replace(run.setup, data=run.entered.data.changed(change)))
     versions = run.datasets()
     try:
-        check_versions(len(versions), max(versions, key=lambda data: data.cells))
+        check_versions(len(versions), max(versions, key=lambda data: data.task.cells))
     except InputError as error:
         raise InputError(f"{error} Reset keeps the points, and forgets the rest.") from None
     return run

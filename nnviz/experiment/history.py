@@ -10,7 +10,14 @@ import numpy as np
 
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.layout import Network
-from nnviz.engine.training import EPOCH, GRADIENT_SIZES, TEST_ERROR, TRAIN_ERROR, VALIDATION_ERROR
+from nnviz.engine.training import (
+    EPOCH,
+    GRADIENT_SIZES,
+    TEST_ERROR,
+    TRAIN_ERROR,
+    VALIDATION_ERROR,
+    next_recorded,
+)
 
 TRACED = 40  # Following every weight of a large network would take too much memory.
 SMALL_COPY = 5_000_000  # In bytes: about a millisecond's worth.
@@ -38,6 +45,11 @@ def traced_parameters(net: Network) -> Integers:
         at.start + random.choice(len(at), min(len(at), each), replace=False) for at in spans if at
     ]
     return np.sort(np.concatenate(picks))
+
+
+def end_of_patience(best_epoch: int, patience: int) -> int:
+    """The recorded epoch at which patience runs out, unless a better one has come by then."""
+    return next_recorded(best_epoch + patience - 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +84,13 @@ class ErrorCurve:
         """The first best epoch that nothing bettered in `patience` epochs, if there is one."""
         errors = np.nan_to_num(self.validation_errors, nan=np.inf)
         lowest_before = np.minimum.accumulate(np.append(np.inf, errors))[:-1]
-        best = np.maximum.accumulate(np.where(errors < lowest_before, self.epochs, 0))
-        stops = best[(best > 0) & (self.epochs - best >= patience)]
-        return int(stops[0]) if len(stops) else None
+        bests = self.epochs[(errors < lowest_before) & (self.epochs > 0)].astype(int)
+        nexts = np.append(bests[1:], self.epochs[-1:] + 1)[: len(bests)]
+        waited = nexts - bests > patience  # No other can have outlasted it.
+        for best, following in zip(bests[waited].tolist(), nexts[waited], strict=True):
+            if end_of_patience(best, patience) < following:
+                return int(best)
+        return None
 
     def train_error_at(self, epoch: float) -> float:
         """At the nearest recorded epoch; NaN beyond the end of the record."""

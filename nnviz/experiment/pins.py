@@ -7,7 +7,7 @@ from string import ascii_uppercase
 import numpy as np
 
 from nnviz.data.difference import ROW_FIELDS
-from nnviz.data.tasks import SequenceTask, Task, TextTask
+from nnviz.data.tasks import Task
 from nnviz.experiment.run import Pin, Run
 from nnviz.problems import InputError
 
@@ -55,24 +55,7 @@ def with_pins_from(run: Run, others: Iterable[Run]) -> Run:
 
 
 def is_same_task(one: Task, other: Task) -> bool:
-    """Of two tasks that edits lead between: is the same thing being learned?
-
-    It is after an edit to some rows, to the inputs or to a setting. It is not with another
-    target, another generated shape, another sequence or another text.
-    """
-    if one is other or one.kind != other.kind:
-        return one is other
-    if isinstance(one, TextTask) or isinstance(other, TextTask):
-        old_words, new_words = (set(task.fields()["text"].split()) for task in (one, other))
-        is_alike = 2 * len(old_words & new_words) > max(len(old_words), len(new_words))
-        return is_alike or old_words == new_words
-    if isinstance(one, SequenceTask) or isinstance(other, SequenceTask):
-        old, new = (np.unique(task.fields()["values"]) for task in (one, other))
-        return 2 * len(np.intersect1d(old, new)) > max(len(old), len(new))
-    if one.generator and other.generator:
-        return one.generator.shape == other.generator.shape
-    is_renamed = one.changes_from(other).keys().isdisjoint({"labels", "targets"})
-    return one.target_names == other.target_names or is_renamed
+    return one is other or (one.kind == other.kind and one.is_like(other))  # type: ignore[arg-type]
 
 
 def _has_same_rows(one: Task, other: Task) -> bool:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from nnviz.data.dataset import Coding, Dataset, RowChange, prepare
+from nnviz.data.dataset import Dataset, RowChange, prepare
 from nnviz.data.difference import Difference
+from nnviz.data.scaling import Coding
 from nnviz.data.split import TEST, TRAINING, VALIDATION
 from nnviz.data.tasks import KINDS, Task
 from nnviz.engine.arrays import Array, Integers
@@ -35,7 +36,7 @@ class Tables:
         follows = before and data.origin and data.origin[0] is before.token
         if follows and data.origin and data.task is not self.whole[0]:
             return data.origin[1]
-        if data.task.is_text:  # Its task alone says where it is cut.
+        if data.task.has_fixed_split:
             return SavedData.of(**self._saved_task(data.task), test_rows=[], coding=None)
         return SavedData.of(
             **self._saved_task(data.task),
@@ -56,7 +57,7 @@ class Tables:
     def dataset(self, saved: SavedData) -> Dataset:
         """Runs that shared a dataset when they were saved share it again."""
         task = self._task(saved)
-        if task.is_text:
+        if task.has_fixed_split:
             if not (alike := [data for data in self._known if data.task == task]):
                 self._known.append(prepare(task, 0))
             return alike[0] if alike else self._known[-1]

@@ -7,7 +7,8 @@ from math import prod
 import numpy as np
 
 from nnviz.data.dataset import Dataset, prepare
-from nnviz.data.tasks import ClassificationTask, Task
+from nnviz.data.draws import Draw
+from nnviz.data.tasks import Task
 from nnviz.engine import activations, optimizers
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.dropout import Dropout
@@ -18,7 +19,6 @@ from nnviz.engine.network import Backpropagation
 from nnviz.engine.training import ORDERS, Examples, Rule
 from nnviz.experiment.defaults import default_layers, default_training
 from nnviz.experiment.settings import Layer, Training
-from nnviz.experiment.texts.defaults import WINDOWS_AN_EPOCH
 from nnviz.problems import InputError, check_limit, listed
 
 
@@ -58,7 +58,7 @@ class Setup:
             raise InputError("An output neuron cannot be silenced.")
         if last.dropout:
             raise InputError("Only a hidden layer can have dropout, not the last layer.")
-        if self.task.is_text:
+        if self.task.gives == "tokens":
             if last.activation != "softmax":
                 raise InputError("A text needs a softmax last layer, which gives the odds.")
         elif self.training.loss == "cross_entropy":
@@ -69,7 +69,7 @@ class Setup:
             raise InputError(
                 f"cross_entropy needs a sigmoid or softmax last layer, not {activation}."
             )
-        if isinstance(self.task, ClassificationTask):  # Its targets are a 1, and else 0s.
+        if self.task.gives == "classes":  # Its targets are a 1, and else 0s.
             return
         t, rows = self.examples.t[:], self.data.train_rows
         if t.min(axis=1)[rows].min() < 0 or t.max(axis=1)[rows].max() > 1:
@@ -128,8 +128,7 @@ class Setup:
     def rows_per_epoch(self) -> int:
         if self.training.order == "one_at_a_time":
             return 1
-        rows = len(self.data.train_rows)
-        return min(rows, WINDOWS_AN_EPOCH) if self.task.is_text else rows
+        return min(len(self.data.train_rows), self.task.most_an_epoch)
 
     @cached_property
     def net(self) -> Network:
@@ -139,6 +138,11 @@ class Setup:
     def examples(self) -> Examples:
         data = self.data
         return Examples(data.x, data.targets(self.no), data.train_rows, *self._scored_rows)
+
+    def batch(self, epoch: int, rows: Integers) -> tuple[Array, Array]:
+        """The inputs and targets that these training rows have, in the epoch after this one."""
+        x, t = self.examples.x[rows], self.examples.t[rows]
+        return self.task.redrawn(x, t, self.data.coding, Draw(self.training.seed, epoch, rows))
 
     @cached_property
     def backpropagation(self) -> Backpropagation:
@@ -168,7 +172,7 @@ class Setup:
     @property
     def compiled_parts(self) -> object:
         """Setups with the same parts run the same compiled code."""
-        return self.net.kind_names, self.has_extras, self.task.is_text
+        return self.net.kind_names, self.has_extras, type(self.data.x)
 
     def dropout(self, epoch: int, rows: Integers) -> Dropout:
         """What training drops for these rows, in the epoch that follows this one."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from nnviz.engine.training import (
     workspace_for,
 )
 from nnviz.experiment.events import State
-from nnviz.experiment.history import Recorder, joined
+from nnviz.experiment.history import Recorder, end_of_patience, joined
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import MOST_EPOCHS
 
@@ -79,6 +80,10 @@ class Trainer:
         self.is_plain = routes.is_plain(net, self._rule)
         self.stopped_early = False  # By a target error, or by patience.
         self._stopwatch = Stopwatch()
+        if self._setup.task.draws_anew:  # Room for the rows as they are drawn. None is scored.
+            x, t, learned, *scored = self._setup.examples
+            none = (rows[:0] for rows in scored)
+            self._drawn = Examples(np.zeros(x.shape), np.zeros(t.shape), learned, *none)
 
     @property
     def progress(self) -> float:
@@ -97,13 +102,10 @@ class Trainer:
         return self.run
 
     def _end_of(self, patience: int | None) -> int:
-        """The epoch at which patience runs out, unless the validation error improves first.
-
-        It looks ahead, so that a slice ends just where `ErrorCurve.first_stop` will find the stop.
-        """
+        """A slice ends there, so that how far training went never depends on the machine."""
         if patience is None:
             return MOST_EPOCHS
-        return next_recorded((self.run.best_epoch or self.run.epoch) + patience - 1)
+        return end_of_patience(self.run.best_epoch or self.run.epoch, patience)
 
     def _slice(self, until: int, target_error: float) -> None:
         run, rows, batch = self.run, len(self._work.queue), self._rule.batch_size
@@ -114,6 +116,7 @@ class Trainer:
         part = (0, rows) if epochs else (self._row, min(self._row + batches * batch, rows))
         ahead = [event.epoch for event in run.events] + [state.epoch for state in run.keyframes]
         until = min(until, run.epoch + max(epochs, 1), *(e for e in ahead if e > run.epoch))
+        until = run.epoch + 1 if self._setup.task.draws_anew else until
 
         began = work_time()
         records = self._train((run.epoch, until), part, target_error)
@@ -138,30 +141,37 @@ class Trainer:
 
     @property
     def _has_many_steps(self) -> bool:
-        setup = self._setup
-        return setup.is_recurrent and (setup.task.is_text or setup.answering_cost > SLOW_ANSWERS)
+        setup, writes = self._setup, self._setup.task.gives == "tokens"
+        return setup.is_recurrent and (writes or setup.answering_cost > SLOW_ANSWERS)
 
     def error_with(self, parameters: Array, examples: Examples) -> float:
         """The training error that other weights would give. Nothing is learned."""
         work = self._work._replace(parameters=parameters)
-        return float(self._measured(examples, work)[0, TRAIN_ERROR])
+        return float(self._measured(examples, work, self.run.epoch)[0, TRAIN_ERROR])
 
-    def _measured(self, examples: Examples, work: Workspace) -> Array:
+    def _measured(self, examples: Examples, work: Workspace, epoch: int) -> Array:
         """One record, of the errors as they are now."""
         net = self._setup.net
-        routes.route_for(net, self._rule).measure(
-            net, self._rule, examples, work, self.run.epoch, 0
-        )
+        routes.route_for(net, self._rule).measure(net, self._rule, examples, work, epoch, 0)
         return work.records[:1]
 
     def _train(self, epochs: tuple[int, int], part: tuple[int, int], target_error: float) -> Array:
         setup, work = self._setup, self._work
         route = routes.route_for(setup.net, self._rule)  # Not sooner: it may import Numba.
-        count = route.train(setup.net, self._rule, setup.examples, work, epochs, part, target_error)
-        return work.records[:count]
+        train = partial(route.train, setup.net, self._rule)
+        if not setup.task.draws_anew:
+            return work.records[: train(setup.examples, work, epochs, part, target_error)]
+        # The same loop learns from rows that are drawn for it, but is scored on the fixed ones.
+        train(self._drawn, work, epochs, (0, 0), NO_TARGET)  # This only fills the queue.
+        rows = work.queue[slice(*part)]
+        if len(rows):
+            self._drawn.x[rows], self._drawn.t[rows] = setup.batch(epochs[0], rows)  # type: ignore[index]
+        if not train(self._drawn, work, epochs, part, NO_TARGET):
+            return work.records[:0]
+        return self._measured(setup.examples, work, epochs[1])
 
     def _record_start(self) -> None:
-        records = self._measured(self._setup.examples, self._work)
+        records = self._measured(self._setup.examples, self._work, self.run.epoch)
         self.run = replace(self.run, history=self.run.history.plus(records))
 
     def _keep(self, records: Array, target_error: float) -> None:

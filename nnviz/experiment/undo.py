@@ -69,7 +69,7 @@ class UndoStep:
     def packed_beside(self, other: "UndoStep") -> "UndoStep":
         """The same step, holding only how its table differs from the one that the other holds."""
         run, lender = self.work.run, other.work.run
-        is_small = run.setup.data.cells < LARGE_TABLE
+        is_small = run.setup.task.cells < LARGE_TABLE
         is_shared = _table_ids(run) <= _table_ids(lender)
         if self.precious or is_small or is_shared or self.work.origin is not other.work.origin:
             return self

@@ -5,34 +5,24 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.data.dataset import Dataset
-from nnviz.data.tasks import ClassificationTask, RegressionTask, SequenceTask, TextTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
 
 
-def class_numbers(data: Dataset) -> Integers:
-    """The classes of a text are its characters."""
-    if isinstance(data.task, TextTask):
-        return data.task.next_numbers
-    assert isinstance(data.task, ClassificationTask)
-    return data.task.class_numbers
-
-
 def commonest_class(data: Dataset) -> int:
     """Of the training rows, as its place among the classes."""
-    return int(np.bincount(class_numbers(data)[data.train_rows]).argmax())
+    return int(np.bincount(data.task.class_numbers[data.train_rows]).argmax())
 
 
 def baseline_accuracy(data: Dataset, rows: Integers) -> float:
     """What always answering the commonest training class scores on these rows."""
-    actual = class_numbers(data)[data.scored(rows)]
+    actual = data.task.class_numbers[data.scored(rows)]
     return float(np.mean(actual == commonest_class(data))) if len(rows) else np.nan
 
 
 @np.errstate(all="ignore")
 def baseline_r2(data: Dataset, rows: Integers) -> float:
     """What always answering the training rows' mean scores on these rows. It is 0 at best."""
-    assert isinstance(data.task, RegressionTask | SequenceTask)
     if len(rows) < 2:
         return np.nan
     actual, guess = data.task.targets[rows], data.task.targets[data.train_rows].mean(axis=0)
@@ -42,7 +32,6 @@ def baseline_r2(data: Dataset, rows: Integers) -> float:
 def confusion_matrix(run: Run, rows: Integers) -> Integers:
     """Counts of rows: actual classes × predicted classes."""
     task = run.setup.task
-    assert isinstance(task, ClassificationTask)
     count = len(task.classes)
     cells = task.class_numbers[rows] * count + run.answers.classes[rows]
     return np.bincount(cells, minlength=count**2).reshape(count, count)

@@ -75,7 +75,7 @@ def test_characters_are_drawn_by_their_odds(words):
 
 @pytest.mark.parametrize("order", ["shuffled", "fixed"])
 def test_both_routes_learn_alike_from_part_of_a_long_text(monkeypatch, order):
-    monkeypatch.setattr("nnviz.experiment.setup.WINDOWS_AN_EPOCH", 70)
+    monkeypatch.setattr("nnviz.data.texts.task.TextTask.most_an_epoch", 70)
     start = edits.with_training(edits.with_layer(files.example("words"), 0, neurons=5), order=order)
     compiled = trained(start, 2)
     monkeypatch.setattr(routes, "always_plain", True)

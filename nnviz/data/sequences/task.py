@@ -1,8 +1,9 @@
 """The task of continuing a sequence."""
 
 import math
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,15 +11,23 @@ from pydantic import model_validator
 
 from nnviz.data.base_task import BaseTask
 from nnviz.data.features import Features
+from nnviz.data.scaling import Coding
 from nnviz.data.sequences import autoregression
 from nnviz.data.sequences.windows import LONGEST_WHITENED, Framing, Predict, Show
 from nnviz.engine.arrays import Array, Integers
+from nnviz.engine.layer import Shape
 from nnviz.problems import LIMITS, InputError, check_limit
 from nnviz.schema import Vector, VectorWithGaps, setting
+
+if TYPE_CHECKING:
+    from nnviz.data.dataset import Dataset
 
 
 class SequenceTask(BaseTask):
     """Values in order. Each row is a window of them, and its answer is the value that follows."""
+
+    items = "values"
+    generator: ClassVar[None] = None
 
     kind: Literal["sequence"] = "sequence"
     values: VectorWithGaps  # NaN is a hole: a moment whose value is not known.
@@ -142,6 +151,26 @@ class SequenceTask(BaseTask):
     def wanted(self) -> Array:
         return self.framing.wanted(self.inputs, self.targets)
 
+    @property
+    def answer_names(self) -> tuple[str, ...]:
+        """The network may learn a change or a ratio, but the answer is always the value."""
+        return ("next value",)
+
+    @property
+    def row_shape(self) -> Shape:
+        return self.window, 1
+
+    def decode(self, rows: Array, outputs: Array, coding: Coding) -> Array:
+        return self.next_values(rows, coding.targets.undo(outputs))
+
     def next_values(self, windows: Array, learned: Array) -> Array:
         """The reverse of `wanted`."""
         return self.framing.next_values(windows, learned)
+
+    def notes_on(self, data: "Dataset") -> Iterator[str]:
+        if len(data.train_rows) == 1:
+            yield "One window shows no pattern, so the forecast is only a guess."
+
+    def is_like(self, other: Self) -> bool:
+        old, new = np.unique(self.values), np.unique(other.values)
+        return 2 * len(np.intersect1d(old, new)) > max(len(old), len(new))

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -12,11 +13,16 @@ from pydantic import field_validator, model_validator
 
 from nnviz.data.base_task import BaseTask
 from nnviz.data.features import Features
+from nnviz.data.scaling import Coding, Scale
 from nnviz.data.texts.number_words import NumberWords
 from nnviz.engine.arrays import Array, Integers
-from nnviz.engine.one_hot import OneHotRows
+from nnviz.engine.layer import Shape
+from nnviz.engine.one_hot import OneHotRows, one_hot
 from nnviz.problems import LIMITS, InputError, check_limit
 from nnviz.schema import plain_errors, setting
+
+if TYPE_CHECKING:
+    from nnviz.data.dataset import Dataset
 
 RARE = "\ufffd"  # Stands for all the characters that the alphabet has no room for.
 UNKNOWN = -1  # The number of a character that the text does not have.
@@ -40,6 +46,12 @@ def visible(character: str) -> str:
 
 class TextTask(BaseTask):
     """Row r is the window that starts at character r. Its answer is the character that follows."""
+
+    gives = "tokens"
+    items = "characters"
+    most_scored = 1000
+    most_an_epoch = 4000  # So that even in a long text there is always something new to see.
+    generator: ClassVar[None] = None
 
     kind: Literal["text"] = "text"
     scaling: Literal["none"] = "none"
@@ -132,19 +144,19 @@ class TextTask(BaseTask):
         return sliding_window_view(self.numbers[:-1].astype(float), self.window)
 
     @property
-    def next_numbers(self) -> Integers:
+    def class_numbers(self) -> Integers:
         """Each row's answer."""
         return self.numbers[self.window :]
 
     @property
     def targets(self) -> Array:
         """The same, as rows × 1."""
-        return self.next_numbers[:, None].astype(float)
+        return self.class_numbers[:, None].astype(float)
 
     @property
     def wanted(self) -> OneHotRows:
         """What the network should give for each row."""
-        return OneHotRows(self.next_numbers, 1, self.outputs)
+        return OneHotRows(self.class_numbers, 1, self.outputs)
 
     @cached_property
     def word_pattern(self) -> re.Pattern[str]:
@@ -178,6 +190,48 @@ class TextTask(BaseTask):
     @cached_property
     def output_names(self) -> tuple[str, ...]:
         return tuple(map(visible, self.alphabet))
+
+    @property
+    def has_fixed_split(self) -> bool:
+        return True
+
+    @property
+    def row_shape(self) -> Shape:
+        return self.window, self.outputs
+
+    @cached_property
+    def cells(self) -> int:
+        """Its rows are never spelled out all at once."""
+        return len(self.inputs)
+
+    def _fit_inputs(self, train_rows: Integers) -> tuple[Array, Scale]:
+        """Its zeros and ones need no scaling."""
+        scale = Scale.none(self.window * self.outputs)
+        return scale.offset, scale
+
+    def encode(self, rows: Array, coding: Coding) -> Array:
+        return one_hot(rows.astype(np.int64), self.outputs).reshape(len(rows), -1)
+
+    def encoded_inputs(self, coding: Coding) -> OneHotRows:
+        return OneHotRows(self.numbers[:-1], self.window, self.outputs)
+
+    def encoded_targets(self, coding: Coding) -> OneHotRows:
+        return self.wanted
+
+    def notes_on(self, data: "Dataset") -> Iterator[str]:
+        if self.rare_characters:
+            share = np.mean(self.numbers == self.outputs - 1)
+            yield (
+                f"A layer has room for {self.outputs:,} neurons, so the rarest "
+                f"{len(self.rare_characters):,} characters share one and are never written. "
+                f"They are {share:.1%} of the text."
+            )
+        if not len(data.test_rows) and self.test_fraction != 0:
+            yield "The text is too short to hold any out, so there is no test set."
+
+    def is_like(self, other: Self) -> bool:
+        old, new = set(self.text.split()), set(other.text.split())
+        return 2 * len(old & new) > max(len(old), len(new)) or old == new
 
 
 def usual_window(text: str) -> int:

@@ -5,12 +5,10 @@ from typing import Any
 from nnviz.data.dataset import Dataset
 from nnviz.experiment.settings import Layer
 
-# A longer text's epoch is so many of its windows, so that there is always something new to see.
-WINDOWS_AN_EPOCH = 4000
-
 
 def text_layers(data: Dataset) -> list[Layer]:
-    return [Layer.of(kind="lstm", neurons=64 if len(data.train_rows) > WINDOWS_AN_EPOCH else 32)]
+    is_long = len(data.train_rows) > data.task.most_an_epoch
+    return [Layer.of(kind="lstm", neurons=64 if is_long else 32)]
 
 
 def text_training(data: Dataset) -> dict[str, Any]:

@@ -22,7 +22,6 @@ from nnviz.experiment.trainer import trained
 from nnviz.insight.doctor.finding import Fix
 from nnviz.insight.doctor.sample import Answered, Sample
 from nnviz.insight.samples import sampled
-from nnviz.insight.scores import class_numbers
 from nnviz.problems import InputError
 
 # An error is judged as a share of what always guessing the average would leave.
@@ -88,7 +87,7 @@ class Patient:
     def guessing_error(self) -> float:
         """On a text: the training error of odds that say only how common each character is."""
         data, t = self.setup.data, self.setup.examples.t[self.setup.examples.train_rows]
-        counts = np.bincount(class_numbers(data)[data.train_rows], minlength=t.shape[1])
+        counts = np.bincount(data.task.class_numbers[data.train_rows], minlength=t.shape[1])
         shares = np.broadcast_to(counts / counts.sum(), t.shape)
         return total_loss(self.loss, shares, shares, t) / len(t)
 

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnviz.data.dataset import filled
-from nnviz.data.scaling import Scale
+from nnviz.data.scaling import Scale, filled
 from nnviz.engine.activations import ACTIVATIONS, SOFTMAX
 from nnviz.engine.losses import LOSSES
 from nnviz.insight.worksheet.dense import Dense

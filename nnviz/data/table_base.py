@@ -1,0 +1,222 @@
+"""What the tasks that learn from a table share. They keep the user's own units."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from math import prod
+from typing import TYPE_CHECKING, Annotated, Any, Self
+
+import numpy as np
+from pydantic import (
+    Field,
+    PositiveInt,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
+
+from nnviz.data.base_task import BaseTask
+from nnviz.data.features import ExtraName, Features
+from nnviz.data.generators import Bars, Curve, Points, Recipe, Remember
+from nnviz.data.pictures.style import Style, measured_style
+from nnviz.data.scaling import Scale, fit_channel_scale, fit_scale, is_constant
+from nnviz.engine.arrays import Array, Integers
+from nnviz.engine.layer import Shape
+from nnviz.problems import InputError, check_limit, check_pictures, listed
+from nnviz.schema import (
+    RowsWithGaps,
+    Several,
+    Vector,
+    listed_or_packed,
+    listed_or_packed_pixels,
+    plain_errors,
+    setting,
+)
+
+if TYPE_CHECKING:
+    from nnviz.data.dataset import Dataset
+
+SPLIT_FIELDS = "given_parts", "groups", "times"
+
+
+def _pixel_names(height: int, width: int, channels: int) -> tuple[str, ...]:
+    """Such as r2c5, for row 2 and column 5."""
+    usual = {1: [""], 3: [" red", " green", " blue"]}
+    endings = usual.get(channels) or [f" channel {k + 1}" for k in range(channels)]
+    pixels = (f"r{row + 1}c{column + 1}" for row in range(height) for column in range(width))
+    return tuple(pixel + ending for pixel in pixels for ending in endings)
+
+
+class TableTask(BaseTask):
+    """Rows of inputs, each with its answer. NaN is a missing input."""
+
+    inputs: RowsWithGaps
+    # How a row's inputs are arranged: (height, width, channels) or (steps, channels).
+    shape: Annotated[Several[PositiveInt], Field(min_length=1, max_length=3)] | None = None
+    # The names in each column that holds them. Its inputs are places in that list.
+    categories: dict[str, Several[str]] = Field(default_factory=dict)
+    extras: Several[ExtraName] = setting(
+        (), "Extra inputs", "A well-chosen extra input can do the work of a hidden layer."
+    )
+    # What the split needs to know of each row. A row that is added has 0 for each.
+    given_parts: Vector | None = None  # 0 for training, 1 for validation and 2 for the test.
+    groups: Vector | None = None  # Rows with the same number stay in one part, unless it is 0.
+    times: Vector | None = None  # Later rows have larger numbers. Without it, they come later.
+    group_name: str = ""  # The columns that those two were read from.
+    time_name: str = ""
+    if TYPE_CHECKING:  # Each kind has it as a field, with the recipes that suit it.
+
+        @property
+        def generator(self) -> Curve | Points | Bars | Remember | None: ...
+
+    @model_validator(mode="before")
+    @classmethod
+    def _generate(cls, given: Any) -> Any:
+        """A generator stands in for rows that are left out."""
+        if not isinstance(given, dict) or "inputs" in given or given.get("generator") is None:
+            return given
+        with plain_errors("generator"):
+            return cls._recipe(given["generator"]).data() | given
+
+    @classmethod
+    def _recipe(cls, given: Any) -> Recipe:
+        return Curve.model_validate(given)
+
+    @field_validator("generator", mode="before", check_fields=False)
+    @classmethod
+    def _choose_recipe(cls, given: Any) -> Recipe | None:
+        return None if given is None else cls._recipe(given)
+
+    @field_serializer("inputs")
+    def _pack_pixels(self, inputs: Array) -> Any:
+        return listed_or_packed_pixels(inputs) if self.is_pictures else listed_or_packed(inputs)
+
+    def _check_rows(self, answers: int, name: str, targets: int) -> None:
+        if not self.inputs.size:
+            raise InputError("There are no inputs to learn from.")
+        check_limit(self.inputs.shape[1], "weights")  # Each input needs one at least.
+        if answers != len(self.inputs):
+            raise InputError(f"There are {len(self.inputs)} rows of inputs but {answers} {name}.")
+        if len(self.input_names) not in (0, self.inputs.shape[1]):
+            raise InputError(f"input_names should have {self.inputs.shape[1]} names.")
+        if len(self.target_names) not in (0, targets):
+            raise InputError(f"target_names should have {targets} names.")
+        if len(set(self.input_names)) < len(self.input_names):
+            [(twice, _)] = Counter(self.input_names).most_common(1)
+            raise InputError(f"Two inputs are called {twice!r}.")
+        if self.extras and not self.is_plane:
+            raise InputError("Extra inputs need a task with two inputs, both numbers.")
+        self._check_split()
+        self._check_shape()
+        self._check_categories()
+        if self.is_pictures:
+            self._check_pictures(targets)
+        else:
+            check_limit(answers * (len(self.features.names) + targets), "table cells")
+
+    def _check_pictures(self, targets: int) -> None:
+        check_pictures(*self.inputs.shape)
+        if not self.is_autoencoder:
+            check_limit(len(self.inputs) * targets, "table cells")
+        if (gaps := np.isnan(self.inputs.sum(axis=1))).any():
+            raise InputError(f"Row {gaps.argmax() + 1:,} is a picture, and one pixel is missing.")
+
+    def _check_split(self) -> None:
+        for name in SPLIT_FIELDS:
+            if (numbers := getattr(self, name)) is not None and len(numbers) != len(self.inputs):
+                raise InputError(
+                    f"{name} should have a number for each of {len(self.inputs)} rows."
+                )
+        if self.given_parts is None and self.split == "given":
+            raise InputError("No test rows were given, so the split cannot be 'given'.")
+        if self.given_parts is not None and not np.isin(self.given_parts, range(3)).all():
+            raise InputError("given_parts should be 0 (training), 1 (validation) or 2 (test).")
+
+    def fields_of_rows(self, kept: Sequence[int], count: int) -> dict[str, Any]:
+        """What is known of `count` rows besides their cells: these of its own, then new ones."""
+        return {"source_rows": self.source_rows_for([*kept], count)} | {
+            name: np.pad(numbers[[*kept]], (0, count - len(kept)))
+            for name in SPLIT_FIELDS
+            if (numbers := getattr(self, name)) is not None
+        }
+
+    def _check_shape(self) -> None:
+        if self.shape and prod(self.shape) != self.inputs.shape[1]:
+            raise InputError(
+                f"The shape {list(self.shape)} holds {prod(self.shape):,} numbers, "
+                f"but each row has {self.inputs.shape[1]:,} inputs."
+            )
+        if self.shape and (self.categories or self.extras):
+            raise InputError("A task with a shape cannot have categories or extra inputs.")
+
+    def _check_categories(self) -> None:
+        place = {name: k for k, name in enumerate(self.columns)}
+        for name, categories in self.categories.items():
+            if name not in place:
+                raise InputError(f"There are categories for {name!r}, but no such input.")
+            cells = self.inputs[:, place[name]]
+            if (bad := ~(np.isin(cells, range(len(categories))) | np.isnan(cells))).any():
+                raise InputError(
+                    f"Row {bad.argmax() + 1} has {cells[bad][0]:g} for {name!r}, "
+                    f"whose categories are numbered 0 to {len(categories) - 1}."
+                )
+
+    @property
+    def is_pictures(self) -> bool:
+        return self.shape is not None and len(self.shape) == 3
+
+    @property
+    def is_plane(self) -> bool:
+        """Are its inputs two numbers?"""
+        return self.inputs.shape[1] == 2 and not self.categories
+
+    @cached_property
+    def style(self) -> Style:
+        """Of a task of pictures."""
+        assert self.shape
+        return measured_style(self.inputs, self.shape)
+
+    @cached_property
+    def features(self) -> Features:
+        categories = [self.categories.get(name, ()) for name in self.columns]
+        return Features(self.columns, categories, self.extras)
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """The inputs' names."""
+        if self.shape and self.is_pictures and not self.input_names:
+            return _pixel_names(*self.shape)
+        return self.input_names or tuple(f"x{i + 1}" for i in range(self.inputs.shape[1]))
+
+    @property
+    def row_shape(self) -> Shape:
+        return self.shape or super().row_shape
+
+    def _fit_inputs(self, train_rows: Integers) -> tuple[Array, Scale]:
+        if not (self.shape and self.is_pictures):
+            return super()._fit_inputs(train_rows)
+        scale = fit_channel_scale(self.inputs, train_rows, self.shape[-1], self.scaling)
+        return scale.offset, scale
+
+    def _fit_scale(self, rows: Array) -> Scale:
+        """Where the rows have a shape, all the steps of a channel are scaled alike."""
+        if self.shape is None:
+            return super()._fit_scale(rows)
+        return fit_scale(rows.reshape(-1, self.shape[-1]), self.scaling).repeated(rows.shape[1])
+
+    def notes_on(self, data: "Dataset") -> Iterator[str]:
+        yield from super().notes_on(data)
+        if len(data.train_rows) > 1 and not self.is_pictures:  # Blank corners are no news.
+            constant = is_constant(data.x[data.train_rows])
+            useful = {k for i, k in enumerate(self.features.sources) if not constant[i]}
+            if names := [repr(name) for k, name in enumerate(self.columns) if k not in useful]:
+                yield f"The same in every training row, so of no help: {listed(names)}."
+        if not len(data.test_rows) and self.test_fraction != 0:
+            yield "There are too few rows to hold any out, so there is no test set."
+
+    def is_like(self, other: Self) -> bool:
+        """It is after an edit to some rows or inputs, but not with another target or shape."""
+        if self.generator and other.generator:
+            return self.generator.shape == other.generator.shape
+        is_renamed = self.changes_from(other).keys().isdisjoint({"labels", "targets"})
+        return self.target_names == other.target_names or is_renamed
