@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from nnviz.data.curvature import Curvature, curvature
 from nnviz.data.scaling import Coding
-from nnviz.data.split import TEST, TRAINING, VALIDATION, first_copies, split
+from nnviz.data.split import TEST, TRAINING, VALIDATION, split
 from nnviz.data.tasks import TableTask, Task
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.layer import Shape
@@ -81,6 +81,11 @@ class Dataset:
     def test_rows(self) -> Integers:
         return np.flatnonzero(self.parts == TEST)
 
+    @cached_property
+    def test_words(self) -> str:
+        """How the test was chosen, and which classes it lacks."""
+        return self.task.to_split.words(self.parts)
+
     @property
     def judged_rows(self) -> Integers:
         """The test rows, or the training rows where there are none."""
@@ -105,7 +110,7 @@ class Dataset:
             return None
         if not isinstance(self.task, TableTask) or len(rows) >= SMALL_TABLES.stop:
             return None
-        rows = rows[first_copies(self.task)[rows] == rows]
+        rows = rows[self.task.first_copies[rows] == rows]
         if len(rows) not in SMALL_TABLES:
             return None
         rows = np.random.default_rng(0).permutation(rows)[:CURVATURE_ROWS]

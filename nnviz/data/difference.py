@@ -1,12 +1,12 @@
 """One task as its difference from another, so that a table is held once, however often edited."""
 
-from hashlib import sha256
 from typing import Any
 
 import numpy as np
 
+from nnviz.data.copies import as_keys
 from nnviz.data.tasks import SPLIT_FIELDS, Task
-from nnviz.engine.arrays import Array, Integers, Mask
+from nnviz.engine.arrays import Integers, Mask
 from nnviz.problems import InputError, check_limit
 from nnviz.schema import Bulk, Rows, Schema, Several, read_only
 
@@ -106,14 +106,6 @@ def _row_keys(rows: dict[str, Any]) -> list[tuple[Any, ...]]:
     """For each row, something that can be looked up in a dict."""
     parts = [items if isinstance(items, tuple) else as_keys(items) for items in rows.values()]
     return list(zip(*parts, strict=True))
-
-
-def as_keys(rows: Array) -> list[bytes]:
-    """Equal rows give equal bytes. A long row gives a digest, so that pictures are not copied."""
-    if rows[0].size > 100:
-        return [sha256(row + 0.0).digest() for row in rows]  # Adding 0 turns −0 into 0.
-    keys: list[bytes] = (rows + 0.0).view(f"V{rows[0].nbytes}").ravel().tolist()
-    return keys
 
 
 def _rows(task: Task, columns: tuple[int, ...] | None = None) -> dict[str, Any]:

@@ -1,118 +1,174 @@
-"""Which rows are trained on, which are used for choosing, and which are kept for the test."""
+"""Which rows are trained on, which are used for choosing, and which are kept for the test.
 
-import math
+The test must be new to the network. So each task says, in `to_split`, what must stay together
+and what came later: as `Examples` or, if its rows overlap, as a `Stream`.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from nnviz.data.difference import as_keys
-from nnviz.data.tasks import (
-    ClassificationTask,
-    NumericTask,
-    SequenceTask,
-    TableTask,
-    Task,
-    TextTask,
-)
-from nnviz.engine.arrays import Integers
+from nnviz.engine.arrays import Array, Integers, Mask
+from nnviz.problems import listed
 
 PARTS = "training", "validation", "test"
 TRAINING, VALIDATION, TEST = range(len(PARTS))
-UNUSED = -1  # A window of a text that lies across the border between two parts.
+UNUSED = -1  # A window of a text that lies across a border, or is a copy of earlier text.
 
-# Counted in different rows.
 FEWEST_ROWS_TO_SPLIT = 20
 FEWEST_ROWS_TO_VALIDATE = 160
 FEWEST_WINDOWS_TO_SPLIT = 2000  # A shorter text can only be learned by heart.
-FEW_VALUES = 20  # A column with no more different values than this is like a category.
+COPIED = 40  # So many characters in a row do not come again by chance.
 
 
-def split(task: Task, seed: int) -> Integers:
-    """Each row's part. A sequence is tested on its end, and a table on random rows."""
-    if isinstance(task, TextTask):
-        return _stretches(task)
-    rows = np.arange(len(task.inputs))
-    if isinstance(task, SequenceTask):
-        originals, order = rows, rows[::-1]
-    else:
-        seed = seed if task.split_seed is None else task.split_seed
-        originals, order = first_copies(task), np.random.default_rng(seed).permutation(rows)
-    # An original stands for all its copies, which then follow it into its part.
-    order, copies = order[originals[order] == order], np.bincount(originals)
-    groups = [order]
-    if isinstance(task, ClassificationTask):  # Each part gets the same share of each class.
-        classes = task.class_numbers[order]
-        groups = [order[classes == number] for number in np.unique(classes)]
-    shares, parts = _shares(task, len(order)), np.full(len(rows), TRAINING)
-    for group in groups:
-        parts[group] = _dealt(copies[group], *shares)
-    return parts[originals]
+class Splittable(Protocol):
+    @property
+    def to_split(self) -> "Examples | Stream": ...
+    @property
+    def split_seed(self) -> int | None: ...
+    @property
+    def test_fraction(self) -> float | None: ...
+    @property
+    def validation_fraction(self) -> float | None: ...
 
 
-def _stretches(task: TextTask) -> Integers:
-    """The text is cut in three, with the test at its end. No character is in two parts' rows."""
-    rows, count = len(task.inputs), len(task.text)
-    usual = 0.1 if rows >= FEWEST_WINDOWS_TO_SPLIT else 0.0
-    test = usual if task.test_fraction is None else task.test_fraction
-    validation = task.validation_fraction
-    if validation is None:
-        validation = min(usual, (1 - test) / 4) if test else 0.0
-    borders = round((1 - test - validation) * count), round((1 - test) * count)
-    of_characters = np.searchsorted(borders, np.arange(count), side="right")
-    firsts, lasts = of_characters[:rows], of_characters[task.window :]
-    return np.where(firsts == lasts, firsts, UNUSED)
+def split(task: Splittable, seed: int) -> Integers:
+    """Each row's part."""
+    seed = seed if task.split_seed is None else task.split_seed
+    return task.to_split.parts(task.test_fraction, task.validation_fraction, seed)
 
 
-def _shares(task: NumericTask, rows: int) -> tuple[float, float]:
-    """The shares of all rows for the test and for validation."""
-    test, validation = task.test_fraction, task.validation_fraction
-    if isinstance(task, SequenceTask):
-        return test or 0.0, validation or 0.0
-    if test is None:
-        test = 0.25 if rows >= FEWEST_ROWS_TO_SPLIT else 0.0
-    if validation is None:  # Generated points are for showing, and keep their picture simple.
-        is_wanted = test > 0 and rows >= FEWEST_ROWS_TO_VALIDATE and task.generator is None
-        validation = 0.2 * (1 - test) if is_wanted else 0.0
-    return test, validation
+class Examples(NamedTuple):
+    """Rows that can be dealt out. Each array has an item for each row."""
+
+    leaders: Integers  # The first row of its group, which it follows into its part.
+    how: str  # A few words on how the test is chosen.
+    different: int  # How many of the rows are no copies.
+    times: Array | None = None  # With these, the latest groups are the test.
+    classes: Integers | None = None  # Otherwise each part gets the same share of each class.
+    names: Sequence[object] = ()  # Of the classes.
+    given: Array | None = None  # The user's own parts.
+    usual_test: float = 0.25
+    usual_validation: float = 0.2  # Of what the test leaves.
+    overlap: bool = False  # Do neighbouring rows share their values?
+
+    def parts(self, test: float | None, validation: float | None, seed: int) -> Integers:
+        parts = np.full(len(self.leaders), TRAINING)
+        if self.given is not None:
+            parts = self.given.astype(np.int64)
+            if TEST not in parts:
+                parts[parts == VALIDATION] = TEST
+            if VALIDATION in parts or TRAINING not in parts:
+                return parts
+        is_free = parts == TRAINING
+        sizes = np.bincount(self.leaders[is_free], minlength=len(parts))
+        order = self.in_order(seed)
+        order = order[sizes[order] > 0]
+        shares = self._shares(test, validation, sizes[order])
+        piles = [order]
+        if self.classes is not None and self.times is None:
+            piles = [order[self.classes[order] == k] for k in np.unique(self.classes[order])]
+        dealt = np.full(len(parts), TRAINING)
+        for pile in piles:
+            dealt[pile] = _dealt(sizes[pile], *shares)
+        if self.different > len(order) and shares[0] and TEST not in dealt:
+            for pile in piles:  # Its groups are few and large, but one can be spared.
+                dealt[pile[:-1][:1]] = TEST
+        return np.where(is_free, dealt[self.leaders], parts)
+
+    def in_order(self, seed: int) -> Integers:
+        """The leaders, shuffled, or with the group that begins last in front."""
+        order: Integers = np.random.default_rng(seed).permutation(len(self.leaders))
+        order = order[self.leaders[order] == order]
+        if self.times is None:
+            return order
+        starts = np.full(len(self.leaders), np.inf)
+        np.minimum.at(starts, self.leaders, self.times)
+        return order[np.argsort(-starts[order], kind="stable")]
+
+    def _shares(self, test: float | None, validation: float | None, sizes: Integers) -> list[float]:
+        """Of the rows that are dealt out, for the test and for validation."""
+        rows = min(self.different, sizes.sum())
+        if self.given is not None:
+            test = 0.0
+        elif test is None:
+            test = self.usual_test if rows >= FEWEST_ROWS_TO_SPLIT else 0.0
+        if validation is None:
+            has_enough = rows >= FEWEST_ROWS_TO_VALIDATE and len(sizes) >= FEWEST_ROWS_TO_SPLIT
+            is_wanted = has_enough and (test > 0 or self.given is not None)
+            validation = self.usual_validation * (1 - test) if is_wanted else 0.0
+        return [test, validation]
+
+    def untested(self, parts: Integers) -> list[object]:
+        """The classes that have rows, but none in the test."""
+        if self.classes is None or TEST not in parts:
+            return []
+        return [self.names[k] for k in np.setdiff1d(self.classes, self.classes[parts == TEST])]
+
+    def words(self, parts: Integers) -> str:
+        """How the test was chosen, and what it lacks. They are empty if there is no test."""
+        words = self.how if TEST in parts else ""
+        known = np.isin(self.leaders[parts == TEST], self.leaders[parts == TRAINING]).sum()
+        if known and self.times is None:  # Only the user's own parts can share a group.
+            words += f", {known:,} of them copies of training rows"
+        if untested := self.untested(parts):
+            words += f"; it lacks {listed([f'{name!r:.30}' for name in untested], 20)}"
+        return words
 
 
-def _dealt(copies: Integers, test: float, validation: float) -> Integers:
-    """The first rows go to the test, the next to validation, and the rest to training."""
-    tested, validated = (round(share * copies.sum()) for share in (test, validation))
-    middles = copies.cumsum() - copies / 2
+def _dealt(sizes: Integers, test: float, validation: float) -> Integers:
+    """The first groups go to the test, the next to validation, and the rest to training."""
+    tested, validated = (round(share * sizes.sum()) for share in (test, validation))
+    middles = sizes.cumsum() - sizes / 2
     parts = np.select([middles < tested, middles < tested + validated], [TEST, VALIDATION])
     parts[-1] = TRAINING  # At least one row is left to train on.
     return parts
 
 
-def first_copies(task: TableTask) -> Integers:
-    """For each row, the first row that has the same inputs.
+class Stream(NamedTuple):
+    """A text, whose rows are windows. It is cut in three, and no character is in two parts."""
 
-    A network that has learned a row by heart would pass a test on a copy of it.
-    """
-    inputs, first = task.inputs, dict[bytes, int]()
-    # A few columns tell most rows apart, which is quick to see. Only the rest are compared whole.
-    few = np.nan_to_num(inputs[:, :: 1 + inputs.shape[1] // 12]).T
-    sums = sum(np.pi**k * column for k, column in enumerate(few))
-    _, groups, sizes = np.unique(sums, return_inverse=True, return_counts=True)
-    originals, alike = np.arange(len(inputs)), np.flatnonzero(sizes[groups] > 1)
-    if len(alike):
-        keys = zip(alike.tolist(), as_keys(inputs[alike]), strict=True)
-        originals[alike] = [first.setdefault(key, row) for row, key in keys]
-    if len(first) < len(alike) and _must_repeat(task):
-        return np.arange(len(inputs))
-    return originals
+    numbers: Integers  # One for each character.
+    window: int
+    tests_copies: bool
+    overlap: bool = True
+
+    def parts(self, test: float | None, validation: float | None, seed: int) -> Integers:
+        count, rows = len(self.numbers), len(self.numbers) - self.window
+        usual = 0.1 if rows >= FEWEST_WINDOWS_TO_SPLIT else 0.0
+        test = usual if test is None else test
+        if validation is None:
+            validation = min(usual, (1 - test) / 4) if test else 0.0
+        borders = round((1 - test - validation) * count), round((1 - test) * count)
+        of_characters = np.searchsorted(borders, np.arange(count), side="right")
+        firsts, lasts = of_characters[:rows], of_characters[self.window :]
+        is_used = firsts == lasts
+        if not self.tests_copies and COPIED <= borders[0] < count:
+            is_used &= ~_copied(self.numbers, borders)[self.window :]
+        return np.where(is_used, firsts, UNUSED)
+
+    def untested(self, parts: Integers) -> list[object]:
+        return []
+
+    def words(self, parts: Integers) -> str:
+        has_copies = int(np.count_nonzero(parts == UNUSED)) > 2 * self.window
+        if TEST not in parts:
+            return "none, as the end is a copy of earlier text" if has_copies else ""
+        return "the end of the text" + ", without what is copied from earlier" * has_copies
 
 
-def _must_repeat(task: TableTask) -> bool:
-    """Are there more rows than combinations of the columns' few values?
-
-    Then rows that are alike are not copies but different cases, such as two passengers of the
-    same class and sex, and new rows will be like them too.
-    """
-    counts = []
-    for name, column in zip(task.columns, task.inputs.T, strict=True):
-        counts.append(len(np.unique(column)))
-        is_few = name in task.categories or counts[-1] <= FEW_VALUES
-        if not is_few or math.prod(counts) >= len(column):
-            return False
-    return True
+def _copied(numbers: Integers, borders: tuple[int, int]) -> Mask:
+    """For each character: is it in a stretch that an earlier part has too?"""
+    hashes, length = numbers.astype(np.uint64), 1
+    while length < COPIED:  # Each hash comes to stand for the stretch that starts at its place.
+        step = min(length, COPIED - length)
+        length += step
+        hashes = hashes[:-step] * np.uint64(pow(1_000_003, length, 2**64)) + hashes[step:]
+    is_copied = np.zeros(len(numbers), dtype=bool)
+    for start, end in zip(borders, (borders[1], len(numbers)), strict=True):
+        earlier, own = np.sort(hashes[: start - COPIED + 1]), hashes[start - COPIED + 1 : end]
+        found = earlier.take(earlier.searchsorted(own), mode="clip") == own
+        if start < end:
+            is_copied[start:end] = np.convolve(found, np.ones(COPIED))[COPIED - 1 :][: end - start]
+    return is_copied

@@ -16,10 +16,12 @@ from pydantic import (
 )
 
 from nnviz.data.base_task import BaseTask
+from nnviz.data.copies import first_alike, first_copies
 from nnviz.data.features import ExtraName, Features
 from nnviz.data.generators import Bars, Curve, Points, Recipe, Remember
 from nnviz.data.pictures.style import Style, measured_style
 from nnviz.data.scaling import Scale, fit_channel_scale, fit_scale, is_constant
+from nnviz.data.split import Examples
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.layer import Shape
 from nnviz.problems import InputError, check_limit, check_pictures, listed
@@ -131,6 +133,42 @@ class TableTask(BaseTask):
             raise InputError("No test rows were given, so the split cannot be 'given'.")
         if self.given_parts is not None and not np.isin(self.given_parts, range(3)).all():
             raise InputError("given_parts should be 0 (training), 1 (validation) or 2 (test).")
+
+    @cached_property
+    def first_copies(self) -> Integers:
+        """For each row, the first that has the same inputs."""
+        return first_copies(self.inputs, [name in self.categories for name in self.columns])
+
+    @cached_property
+    def to_split(self) -> Examples:
+        copies, rows = self.first_copies, np.arange(len(self.inputs))
+        times = None if self.split == "random" else self.times
+        leaders, units = copies, "rows"
+        if self.groups is not None:
+            leaders = first_alike(self.groups)
+            leaders = np.where(self.groups == 0, leaders[copies], leaders)
+            units = f"groups by {self.group_name!r}" if self.group_name else "groups"
+            if self.is_pictures and not self.group_name:
+                units = "pictures, with their near-copies"
+        elif times is not None:
+            leaders = first_alike(times)
+        how = f"random {units}"
+        if self.split == "given":
+            how = "your own test rows"
+        elif self.split == "time":
+            how = f"the latest {units}" + f", in order of {self.time_name!r}" * bool(self.time_name)
+            times = rows.astype(float) if times is None else times
+        return Examples(
+            leaders,
+            how,
+            different=int(np.count_nonzero(copies == rows)),
+            times=times,
+            classes=self.class_numbers if self.classes else None,
+            names=self.classes,
+            given=self.given_parts if self.split == "given" else None,
+            # Generated points are for showing, and keep their picture simple.
+            usual_validation=0.0 if self.generator else 0.2,
+        )
 
     def fields_of_rows(self, kept: Sequence[int], count: int) -> dict[str, Any]:
         """What is known of `count` rows besides their cells: these of its own, then new ones."""

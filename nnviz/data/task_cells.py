@@ -110,14 +110,14 @@ def with_cell(task: Task, row: int, column: int, text: str) -> Task:
 
 def with_row(task: Task, row: int) -> Task:
     """With a copy of this row below it, to be typed over."""
-    return _picked(task, [*range(row + 1), *range(row, length(task))])
+    return only_rows(task, [*range(row + 1), *range(row, length(task))])
 
 
 def without_rows(task: Task, rows: Collection[int]) -> Task:
     kept = np.delete(np.arange(length(task)), list(rows)).tolist()
     if not kept:
         raise InputError("At least one row has to stay.")
-    return _picked(task, kept)
+    return only_rows(task, kept)
 
 
 def with_input(task: Task) -> Task:
@@ -198,7 +198,7 @@ def _label(task: ClassificationTask, text: str) -> Label:
     return known.get(text, int(text) if is_numbered else text)
 
 
-def _picked(task: Task, rows: list[int]) -> Task:
+def only_rows(task: Task, rows: list[int]) -> Task:
     if isinstance(task, SequenceTask):
         window = max(min(task.window, len(rows) - 1), 1)
         places = task.source_rows_for(rows, len(rows))

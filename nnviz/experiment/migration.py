@@ -22,7 +22,20 @@ def upgraded(content: Entry) -> Entry:
 
 
 def _from_version_2(content: Entry) -> Entry:
-    return content
+    return _in_every_task(content, _text_as_split_before)
+
+
+def _text_as_split_before(task: Entry) -> Entry:
+    return task | {"tests_copies": True} if task.get("kind") == "text" else task
+
+
+def _in_every_task(entry: Entry, change: Callable[[Entry], Entry]) -> Entry:
+    """The file's own, and those in its run and its pins."""
+    entry = _changed(_changed(entry, "task", change), "run", lambda r: _in_every_task(r, change))
+    for key in "data", "pins":
+        if isinstance(entry, dict) and isinstance(entry.get(key), list):
+            entry = entry | {key: [_in_every_task(item, change) for item in entry[key]]}
+    return entry
 
 
 def _from_version_1(content: Entry) -> Entry:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.data.dataset import prepare
-from nnviz.data.split import TEST, first_copies
-from nnviz.data.tasks import ClassificationTask, SequenceTask, Task, TextTask
+from nnviz.data.split import TEST, Examples
+from nnviz.data.task_cells import only_rows
+from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
@@ -19,53 +20,61 @@ from nnviz.insight.scores import baseline_accuracy, baseline_r2
 from nnviz.problems import InputError
 
 FOLDS = 10
-NO_FOLD = -1  # A test row's.
+NO_FOLD = -2  # A test row's.
+EARLIEST = -1  # In time, the rows before the first fold. They are only ever learned from.
 SIGNIFICANCE = 0.05  # How often chance may pass for a real difference.
 
 
 def folds_for(setups: Sequence[Setup], count: int) -> Integers:
     """Each row's fold, the same for all the setups. No setup's test rows are in any fold."""
-    tasks = [setup.task for setup in setups]
-    tables = [task for task in tasks if not isinstance(task, SequenceTask | TextTask)]
+    first, *others = tasks = [setup.task for setup in setups]
+    needs = [task.to_split for task in tasks]
+    tables = [rows for rows in needs if isinstance(rows, Examples) and not rows.overlap]
     if len(tables) < len(tasks):
         raise InputError(
-            f"A {tasks[0].kind} cannot be cross-validated: its rows overlap, "
+            f"A {first.kind} cannot be cross-validated: its rows overlap, "
             "so a fold would be scored on values that the network has learned."
         )
-    first, *others = tables
     if any(
-        task.kind != first.kind or not np.array_equal(task.wanted, first.wanted) for task in others
+        task.kind != first.kind or not np.array_equal(task.wanted[:], first.wanted[:])
+        for task in others
     ):
         raise InputError("These runs learn different rows, so they cannot share their folds.")
     if count < 2:
         raise InputError(f"Cross-validation needs at least 2 folds, not {count}.")
 
-    # Rows that are copies for any one network must stay together, so the fewest originals count.
-    originals = min(map(first_copies, tables), key=lambda firsts: len(np.unique(firsts)))
+    # What any one network needs kept apart counts for all: a split in time, or the fewest groups.
+    rows = min(tables, key=lambda rows: (rows.times is None, len(np.unique(rows.leaders))))
     is_free = np.all([setup.data.parts != TEST for setup in setups], axis=0)
-    groups, sizes = np.unique(originals[is_free], return_counts=True)
-    if len(groups) < count:
+    groups, sizes = np.unique(rows.leaders[is_free], return_counts=True)
+    if len(groups) < (needed := count + (rows.times is not None)):
         raise InputError(
-            f"{count:,} folds need {count:,} different rows outside the test rows, "
-            f"but this data has {len(groups):,}."
+            f"{count:,} folds need {needed:,} different rows outside the test rows, "
+            f"but this data has {len(groups):,}. Rows of one group or date count as one."
         )
-    # Dealt out like cards, class by class, so that the folds are alike in size and in classes.
-    keys = [np.random.default_rng(0).permutation(len(groups)), sizes]
-    if isinstance(first, ClassificationTask):
-        keys.append(first.class_numbers[groups])
-    folds = np.full(len(originals), NO_FOLD)
-    folds[groups[np.lexsort(keys)]] = np.arange(len(groups)) % count
-    return np.where(is_free, folds[originals], NO_FOLD)
+    folds = np.full(len(rows.leaders), NO_FOLD)
+    if rows.times is None:
+        # Dealt out like cards, class by class, so that the folds are alike in size and in classes.
+        keys = [np.random.default_rng(0).permutation(len(groups)), sizes]
+        keys += [] if rows.classes is None else [rows.classes[groups]]
+        folds[groups[np.lexsort(keys)]] = np.arange(len(groups)) % count
+    else:
+        order = rows.in_order(0)[::-1]
+        folds[order[np.isin(order, groups)]] = np.arange(len(groups)) * needed // len(groups) - 1
+    return np.where(is_free, folds[rows.leaders], NO_FOLD)
 
 
 def fold_start(run: Run, folds: Integers, fold: int) -> Run:
-    """The run at epoch 0, with only the other folds' rows to scale, train and validate on."""
-    setup, data, task = run.setup, run.setup.data, run.setup.task
-    assert not isinstance(task, SequenceTask | TextTask)
-    rows, answers = np.flatnonzero((folds != fold) & (folds != NO_FOLD)), task.answers
+    """The run at epoch 0, with only the other folds' rows to scale, train and validate on.
+
+    In time, those are only the earlier folds.
+    """
+    setup, data = run.setup, run.setup.data
+    is_learned = (folds < fold if EARLIEST in folds else folds != fold) & (folds != NO_FOLD)
     share = len(data.validation_rows) / (len(data.validation_rows) + len(data.train_rows))
-    task = task.with_rows(task.inputs[rows], [answers[row] for row in rows.tolist()])
-    task = task.but(test_fraction=0, validation_fraction=share)
+    task = only_rows(setup.task, np.flatnonzero(is_learned).tolist()).but(
+        split="time" if EARLIEST in folds else "random", test_fraction=0, validation_fraction=share
+    )
     # Each fold has a seed of its own, since the luck of the start is part of chance.
     training = setup.training.but(seed=(setup.training.seed + fold) % 2**32)
     setup = Setup(prepare(task, fold), setup.layers, training)
@@ -84,22 +93,22 @@ def fold_trial(
 
 def baseline(setup: Setup, folds: Integers) -> float:
     """What guessing scores on the rows of all the folds."""
-    guessed = baseline_accuracy if isinstance(setup.task, ClassificationTask) else baseline_r2
-    return guessed(setup.data, np.flatnonzero(folds != NO_FOLD))
+    guessed = baseline_accuracy if setup.task.classes else baseline_r2
+    return guessed(setup.data, np.flatnonzero(folds >= 0))
 
 
 def score_name(task: Task) -> str:
-    return "accuracy" if isinstance(task, ClassificationTask) else "r2"
+    return "accuracy" if task.classes else "r2"
 
 
 @np.errstate(all="ignore")
 def _score(run: Run, task: Task, folds: Integers, fold: int) -> float:
     rows = folds == fold
     outputs = run.answers.predict(task.inputs[rows])
-    if isinstance(task, ClassificationTask):
+    if task.classes:
         return float(np.mean(run.answers.class_numbers(outputs) == task.class_numbers[rows]))
     # One small fold's own variance could be anything, so R² takes that of all the folds.
-    variance = task.variances(task.targets[folds != NO_FOLD])
+    variance = task.variances(task.targets[folds >= 0])
     return float(1 - np.mean((outputs - task.targets[rows]) ** 2 / variance))
 
 

@@ -9,7 +9,7 @@ from ailments import noisy
 from making import classification, regression, sequence, typed
 from sklearn.linear_model import LogisticRegression
 
-from nnviz.data.split import TEST, first_copies
+from nnviz.data.split import TEST
 from nnviz.data.tasks import RegressionTask
 from nnviz.experiment import edits, files, trainer
 from nnviz.experiment.defaults import default_layers, default_training
@@ -71,7 +71,7 @@ def test_wide_rows_are_copies_only_if_every_column_is_the_same():
     inputs = np.tile(np.arange(200.0), (6, 1))
     inputs[1, 0], inputs[[2, 4], 1], inputs[5, 199] = 0.5, np.nan, 0.5
     task = RegressionTask.of(inputs=inputs, targets=np.zeros(6))
-    assert first_copies(task).tolist() == [0, 1, 2, 0, 2, 5]
+    assert task.first_copies.tolist() == [0, 1, 2, 0, 2, 5]
 
 
 def test_copies_of_random_labels_score_as_a_coin_does():

@@ -14,6 +14,7 @@ from nnviz.data.features import Features
 from nnviz.data.scaling import Coding
 from nnviz.data.sequences import autoregression
 from nnviz.data.sequences.windows import LONGEST_WHITENED, Framing, Predict, Show
+from nnviz.data.split import Examples
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.layer import Shape
 from nnviz.problems import LIMITS, InputError, check_limit
@@ -30,6 +31,7 @@ class SequenceTask(BaseTask):
     generator: ClassVar[None] = None
 
     kind: Literal["sequence"] = "sequence"
+    split: Literal["time"] = "time"
     values: VectorWithGaps  # NaN is a hole: a moment whose value is not known.
     window: int = setting(
         0, "Window", "How many of the latest values the network sees at a time.", ge=1
@@ -166,6 +168,19 @@ class SequenceTask(BaseTask):
     def next_values(self, windows: Array, learned: Array) -> Array:
         """The reverse of `wanted`."""
         return self.framing.next_values(windows, learned)
+
+    @cached_property
+    def to_split(self) -> Examples:
+        rows = np.arange(len(self.places))
+        return Examples(
+            rows,
+            "the latest values",
+            different=len(rows),
+            times=rows.astype(float),
+            usual_test=0.0,
+            usual_validation=0.0,
+            overlap=True,
+        )
 
     def notes_on(self, data: "Dataset") -> Iterator[str]:
         if len(data.train_rows) == 1:

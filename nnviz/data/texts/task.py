@@ -14,6 +14,7 @@ from pydantic import field_validator, model_validator
 from nnviz.data.base_task import BaseTask
 from nnviz.data.features import Features
 from nnviz.data.scaling import Coding, Scale
+from nnviz.data.split import Stream
 from nnviz.data.texts.number_words import NumberWords
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.layer import Shape
@@ -55,6 +56,8 @@ class TextTask(BaseTask):
 
     kind: Literal["text"] = "text"
     scaling: Literal["none"] = "none"
+    split: Literal["time"] = "time"
+    tests_copies: bool = False  # As files before version 3 did, even on what was trained on.
     text: str
     window: int = setting(
         0, "Window", "How many of the latest characters the network reads.", ge=1, le=200
@@ -192,6 +195,10 @@ class TextTask(BaseTask):
         return tuple(map(visible, self.alphabet))
 
     @property
+    def to_split(self) -> Stream:
+        return Stream(self.numbers, self.window, self.tests_copies)
+
+    @property
     def has_fixed_split(self) -> bool:
         return True
 
@@ -226,7 +233,12 @@ class TextTask(BaseTask):
                 f"{len(self.rare_characters):,} characters share one and are never written. "
                 f"They are {share:.1%} of the text."
             )
-        if not len(data.test_rows) and self.test_fraction != 0:
+        if not len(data.test_rows) and data.test_words:
+            yield (
+                "The end of the text is a copy of earlier text, which the network can learn by "
+                "heart, so there is no test set."
+            )
+        elif not len(data.test_rows) and self.test_fraction != 0:
             yield "The text is too short to hold any out, so there is no test set."
 
     def is_like(self, other: Self) -> bool:

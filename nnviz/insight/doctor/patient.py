@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from nnviz.data.dataset import prepare
-from nnviz.data.split import FEWEST_ROWS_TO_SPLIT, TEST, first_copies
+from nnviz.data.split import FEWEST_ROWS_TO_SPLIT, TEST
 from nnviz.data.tasks import RegressionTask, TableTask
 from nnviz.engine.arrays import Integers
 from nnviz.engine.losses import total_loss
@@ -106,7 +106,9 @@ class Patient:
         rows = self._few_of(available)
         if not isinstance(task, TableTask) or len(rows) < len(available) / 2:
             return None
-        originals, numbers = np.unique(first_copies(task)[rows], return_inverse=True)
+        if task.to_split.times is not None:  # Random folds would let it see the future.
+            return None
+        originals, numbers = np.unique(task.to_split.leaders[rows], return_inverse=True)
         if len(originals) < FEWEST_ROWS_TO_SPLIT:
             return None
         folds = np.random.default_rng(0).permutation(len(originals))[numbers] % FOLDS
