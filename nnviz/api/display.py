@@ -45,6 +45,8 @@ def text(run: Run) -> str:
     if isinstance(task, ClassificationTask | TextTask):
         shares = [f"{name} {answers.accuracy(r):.1%}" for name, r in parts.items() if len(r)]
         lines.append(f"accuracy  {listed(shares)}")
+    if data.test_words:
+        lines.append(f"test      {data.test_words}")
     notes = [*data.notes(), blew_up(run)] if run.diverged else data.notes()
     return "\n".join([*lines, *(f"Note: {note}" for note in notes)])
 

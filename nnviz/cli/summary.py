@@ -14,6 +14,7 @@ BASELINES = {
     "backtest_error": "baseline_error",
 }
 TOLD_APART = "sample", "per_class", "importance", "cross_validation", "notes", "findings"
+IN_WORDS = "split", "untested_classes"  # The line on the test set tells these.
 
 
 def summary(results: dict[str, Any]) -> str:
@@ -41,7 +42,7 @@ def _scores(results: dict[str, Any]) -> Iterator[str]:
     shown = {
         key: value
         for key, value in results.items()
-        if key not in (*TOLD_APART, *BASELINES.values())
+        if key not in (*TOLD_APART, *IN_WORDS, *BASELINES.values())
         and value == value  # NaN is a score with no rows.
     }
     width = max(14, *map(len, shown))

@@ -79,8 +79,8 @@ class Examples(NamedTuple):
 
     def in_order(self, seed: int) -> Integers:
         """The leaders, shuffled, or with the group that begins last in front."""
-        order: Integers = np.random.default_rng(seed).permutation(len(self.leaders))
-        order = order[self.leaders[order] == order]
+        shuffled = np.random.default_rng(seed).permutation(len(self.leaders))
+        order: Integers = shuffled[self.leaders[shuffled] == shuffled]
         if self.times is None:
             return order
         starts = np.full(len(self.leaders), np.inf)

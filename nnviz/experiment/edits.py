@@ -161,13 +161,16 @@ def with_text(run: Run, text: str, example: Setup | None = None) -> Run:
         run = _restarted(run, replace(run.setup, training=usual))
     is_chosen, has_room = old.window != usual_window(old.text), old.window < len(text) / 2
     window = old.window if is_chosen and has_room else usual_window(text)
-    return with_task(run, old.but(text=text, window=window, notes=()))
+    return with_task(run, old.but(text=text, window=window, notes=(), tests_copies=False))
 
 
 def with_reading(run: Run, first: Task, fresh: Run) -> Run:
     """The `fresh` run of a table that was read anew, with what the user chose for the `first`."""
     old, usual, task = run.entered, Setup.default(first), fresh.setup.task
     changed = old.task.changes_from(first)
+    if "given_parts" in changed:  # The reading has the added test rows too, but not as such.
+        with suppress(InputError):
+            fresh = with_task_settings(fresh, given_parts=changed["given_parts"])
     for name in sorted(changed.keys() & task_cells.SETTINGS & task.fields().keys()):
         with suppress(InputError):  # A choice may not suit the new reading.
             fresh = with_task_settings(fresh, **{name: changed[name]})

@@ -1,6 +1,8 @@
 """What a score is worth: beside guessing, and class by class. NaN is a score with no rows."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from operator import eq
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +29,17 @@ def baseline_r2(data: Dataset, rows: Integers) -> float:
         return np.nan
     actual, guess = data.task.targets[rows], data.task.targets[data.train_rows].mean(axis=0)
     return float(-np.mean((actual.mean(axis=0) - guess) ** 2 / data.task.variances(actual)))
+
+
+@np.errstate(all="ignore")
+def score_on(run: Run, rows: Array, right: Sequence[Any]) -> float:
+    """Its accuracy or its R² on new rows, given their right answers."""
+    task, outputs = run.setup.task, run.answers.predict(rows)
+    if task.classes:
+        said = [task.classes[number] for number in run.answers.class_numbers(outputs)]
+        return sum(map(eq, said, right)) / len(rows)
+    targets = np.array(right)
+    return float(1 - np.mean((outputs - targets) ** 2 / task.variances(targets)))
 
 
 def confusion_matrix(run: Run, rows: Integers) -> Integers:

@@ -59,6 +59,11 @@ def about_forecast(run: Run) -> About | None:
 
 
 def applies(run: Run, name: str) -> bool:
+    task = run.setup.task
+    if name == "split":
+        return not (task.to_split.overlap or task.generator)
+    if name == "test_fraction":
+        return task.split != "given"
     return name != "scaling" or not run.setup.task.is_text
 
 
@@ -70,6 +75,7 @@ class DataEditor(QWidget):
         self.values = SequenceBox(session)
         self.extras = Extras(session)
         self.summary = label(role="quiet")
+        self.summary.setWordWrap(True)
 
         def task(schema: type[BaseTask], *names: str) -> Form:
             write = edits.with_task_settings
@@ -80,7 +86,7 @@ class DataEditor(QWidget):
 
         rare = QWidget()
         rarer = recipe(Points, "shape", "classes"), recipe(Curve, "shape"), recipe(Recipe, "seed")
-        shares = task(BaseTask, "scaling", "validation_fraction", "test_fraction")
+        shares = task(BaseTask, "scaling", "split", "validation_fraction", "test_fraction")
         horizon = Form(session, About, ["horizon"], about_forecast, edits.with_about)
         rare.setLayout(
             column(horizon, task(SequenceTask, "show"), *rarer, shares, self.extras, gap=GAP // 2)
@@ -102,7 +108,8 @@ class DataEditor(QWidget):
         run, task = self.session.run, self.session.run.setup.task
         self.summary.setVisible(isinstance(task, TableTask | TextTask) and not generator_of(run))
         if isinstance(task, TextTask):
-            self.summary.setText(f"{len(task.text):,} characters")
+            size, words = f"{len(task.text):,} characters", run.setup.data.test_words
+            self.summary.setText(f"{size}\nTest: {words}" if words else size)
             return
         rows, tests = len(task.inputs), int(run.setup.data.held_out.sum())
         held_out = f"{tests:,}" if tests else "none"

@@ -174,6 +174,8 @@ class TablePreview(Card):
         ):
             self._show_target(targets[-1])
         notes = table.run.setup.data.notes() if table.run else [table.problem, *reading.notes]
+        if table.run and (words := table.run.setup.data.test_words):
+            notes.insert(1, f"Test: {words}.")
         self.notes.setPlainText("\n".join(notes) or "Nothing had to be assumed.")
         self.notes.setFixedHeight(px(96))
         size = f"{len(reading.layout.rows):,} rows, {len(reading.columns):,} columns"

@@ -1,6 +1,7 @@
 """Checks that a score means what it seems to."""
 
 from contextlib import suppress
+from functools import reduce
 
 import numpy as np
 
@@ -9,14 +10,16 @@ from nnviz.data.split import FEWEST_ROWS_TO_SPLIT, TEST
 from nnviz.data.tasks import ClassificationTask, RegressionTask, SequenceTask, TableTask
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.experiment import edits
+from nnviz.experiment.run import Run
 from nnviz.insight.backtest import without_test_rows
 from nnviz.insight.doctor import fixes
 from nnviz.insight.doctor.finding import Finding, Fix, Place, number
+from nnviz.insight.doctor.formulas import terms_of
 from nnviz.insight.doctor.patient import MOST_ROWS, NEARLY, Patient
 from nnviz.insight.doctor.sample import Answered
 from nnviz.insight.samples import sampled
 from nnviz.insight.scores import commonest_class
-from nnviz.problems import InputError
+from nnviz.problems import InputError, listed
 
 NEARLY_ALL = 0.95
 STEPS_AHEAD = 5
@@ -24,7 +27,7 @@ FEWEST_FORECASTS = 20  # Fewer could miss a real gain by chance.
 
 
 def leak(patient: Patient) -> Finding | None:
-    """One input, of several, is the answer under another name."""
+    """One input is the answer under another name, or a few of them add up to it."""
     task = patient.setup.task
     if not isinstance(task, TableTask) or task.shape or task.is_autoencoder:
         return None  # There is no one column to ignore.
@@ -38,22 +41,28 @@ def leak(patient: Patient) -> Finding | None:
         assert isinstance(task, RegressionTask)
         leaks = _follow_a_target(task.inputs[rows], task.targets[rows])
         evidence = "it is the target in other units"
-    if not leaks.any():
+    columns = np.flatnonzero(leaks)[:1].tolist()
+    if not columns and task.gives == "numbers" and task.input_names and not task.generator:
+        found = (terms_of(task.inputs[rows], target) for target in task.targets[rows].T)
+        columns, evidence = next(filter(None, found), []), "the target is worked out from them"
+    if not columns:
         return None
-    column = int(leaks.argmax())
-    name = task.columns[column][:40]
-    inputs = tuple(i for i, source in enumerate(task.features.sources) if source == column)
+    names = listed([repr(task.columns[column][:40]) for column in columns], len(columns))
+    who = f"input {names} gives" if len(columns) == 1 else f"inputs {names} give"
+    inputs = tuple(i for i, source in enumerate(task.features.sources) if source in columns)
+
+    def without_them(run: Run) -> Run:
+        fewer = reduce(task_cells.without_column, reversed(columns), run.entered.task)
+        return edits.with_task(run, fewer)
+
     return Finding(
         "leak",
-        f"The input {name!r} gives the answer away: {evidence}.",
-        "The network only has to copy this input, so its score says nothing about the others. A "
-        "column like this is usually written down after the answer is known, and a new row will "
-        "not have it.",
+        f"The {who} the answer away: {evidence}.",
+        "The network only has to copy what it is given, so its score says nothing about the other "
+        "inputs. A column like this is usually written down after the answer is known, and a new "
+        "row will not have it.",
         Place("network", 0, inputs),
-        Fix(
-            f"Ignore {name!r}",
-            lambda run: edits.with_task(run, task_cells.without_column(run.entered.task, column)),
-        ),
+        Fix(f"Ignore {names}", without_them),
     )
 
 

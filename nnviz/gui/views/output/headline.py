@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Slot
-from PySide6.QtGui import QColor, QPainter, QResizeEvent
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from nnviz.data.split import PARTS, TEST, TRAINING
@@ -56,6 +56,7 @@ class Headline(Drawing):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.probe_field = ProbeField(session)
         self.probe_field.setParent(self)
+        self._test_words, self._foot = "", QRectF()
         self._guesses: dict[int, str] = {}
         self._scored: tuple[object, list[Result]] = None, []
 
@@ -76,6 +77,8 @@ class Headline(Drawing):
             for part, rows in ((TRAINING, data.train_rows), (TEST, data.test_rows))
         }
         self._scored = None, []
+        is_told = data.test_words and not data.task.generator  # Generated points are all alike.
+        self._test_words = f"Test: {data.test_words}" if is_told else ""
         self.probe_field.setVisible(not data.task.is_pictures)  # A picture is drawn, not typed.
         self._place_field()
 
@@ -90,7 +93,11 @@ class Headline(Drawing):
     def _place_field(self) -> None:
         last_row = 0 if self.probe_field.isHidden() else 28  # The field, beside its answer.
         heights = {1: PLACES * (PLACE_HEIGHT + GAP), 2: PLACE_HEIGHT + last_row, 3: PLACE_HEIGHT}
-        self.setFixedHeight(self.look.px(heights[self._columns]))
+        flags, width = Qt.TextFlag.TextWordWrap, self.width() - GAP
+        metrics = QFontMetrics(self.look.font(12))
+        lines = metrics.boundingRect(0, 0, width, 0, flags, self._test_words).height()
+        self._foot = QRectF(GAP / 2, self.look.px(heights[self._columns]), width, lines)
+        self.setFixedHeight(int(self._foot.bottom() if self._test_words else self._foot.top()))
         box = self._box(PLACES - 1, 0, 26)
         self.probe_field.setGeometry(box.adjusted(0, 0, GAP / 2, 0).toRect())
 
@@ -173,6 +180,9 @@ class Headline(Drawing):
             painter.setPen(QColor(result.colour))
             box = self._box(place, 15, 34 if result.note else 42)
             write(painter, look, box, result.text, size=30 if result.note else 36, bold=True)
+        painter.setPen(QColor(theme.muted))
+        painter.setFont(look.font(12))
+        painter.drawText(self._foot, Qt.TextFlag.TextWordWrap, self._test_words)
         for line, bar in enumerate(bars):
             self._paint_bar(painter, self._box(1, 16 * line, 15), bar)
         answer = self.answer(run)
