@@ -1,6 +1,7 @@
 """A network with its weights. Code outside the engine asks here where a number lies."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 from typing import NamedTuple
 
@@ -191,6 +192,10 @@ class Model:
 
     # The passes
 
+    @cached_property
+    def _router(self) -> routes.AnswerRouter:
+        return routes.AnswerRouter(self.net)
+
     def last_layer(self, x: Array) -> tuple[Array, Array]:
         """The last layer's sums and outputs (rows × outputs), for any number of rows of x."""
         net = self.net
@@ -198,7 +203,7 @@ class Model:
         z, y = np.empty(shape), np.empty(shape)
         chunk_size = 1 + SIGNALS_AT_ONCE // (net.signal_count + net.scratch_count)
         buffers = buffers_for(net, max(min(chunk_size, len(x)), 1))
-        routes.answering_for(net, len(x))(net, self.parameters, buffers, x, z, y)
+        self._router.route(len(x))(net, self.parameters, buffers, x, z, y)
         return z, y
 
     def outputs(self, x: Array) -> Array:

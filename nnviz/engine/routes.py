@@ -27,8 +27,9 @@ class Route(NamedTuple):
 # From about this many products per layer and batch, NumPy's BLAS beats the compiled loops.
 WIDE = 30_000_000
 
-# From about this many products, compiling takes less time than answering pictures in NumPy.
+# From about this many products, compiling takes less time than answering in NumPy.
 MANY_PICTURES = 10_000_000_000
+MANY_STEPS = 2_000_000_000
 
 
 always_plain = False  # `--plain` sets this.
@@ -77,9 +78,18 @@ def compile_answers(net: Network, many_steps: bool = False) -> None:
         _answers_compiled.add(net.kind_names)
 
 
-def answering_for(net: Network, rows: int) -> Answering:
-    """Nothing waits for a compile that would not pay. The two routes differ only in rounding."""
-    if rows * net.cost > MANY_PICTURES:
-        compile_answers(net)
-    is_ready = net.kind_names in _answers_compiled and not always_plain
-    return compiled().answer if is_ready else plain.answer
+class AnswerRouter:
+    """Chooses the route for one model's answers. Nothing waits for a compile that would not pay.
+
+    It counts the rows so far, so a large job is compiled even if it asks a few rows at a time.
+    """
+
+    def __init__(self, net: Network) -> None:
+        self._net, self._rows = net, 0
+
+    def route(self, rows: int) -> Answering:
+        net, self._rows = self._net, self._rows + rows
+        if self._rows * net.cost > (MANY_STEPS if net.has_steps else MANY_PICTURES):
+            compile_answers(net, many_steps=True)
+        is_ready = net.kind_names in _answers_compiled and not always_plain
+        return compiled().answer if is_ready else plain.answer

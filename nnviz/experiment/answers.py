@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from nnviz.data.tasks import ClassificationTask, RegressionTask, SequenceTask, TextTask
-from nnviz.engine import routes
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.losses import total_loss
 from nnviz.engine.model import SIGNALS_AT_ONCE, Model
@@ -15,7 +14,7 @@ from nnviz.experiment.setup import Setup
 from nnviz.problems import InputError
 
 MOST_KEPT = 2_000_000  # Rows × outputs.
-WORTH_COMPILING = 2_000_000_000  # Rows × cost. On pictures or steps, NumPy is then slow.
+SLOW_ANSWERS = 10_000_000  # From this many rows × cost, answering would hold the window up.
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +30,7 @@ class Answers:
         columns = self.setup.task.inputs.shape[1]
         if rows.shape[1] != columns:
             raise InputError(f"The network takes {columns} inputs, but got {rows.shape[1]}.")
-        self.expect(len(rows))
         return self.setup.data.decode(rows, self.model.outputs(self.setup.data.encode(rows)))
-
-    def expect(self, count: int) -> None:
-        """Call it before asking about so many rows, even a few at a time. It may pay to compile."""
-        if count * self.setup.cost > WORTH_COMPILING:
-            routes.compile_answers(self.setup.net, many_steps=True)
 
     def sureness(self, outputs: Array) -> Array:
         """A classifier's outputs, from 0 for no to 1 for yes."""
@@ -136,6 +129,11 @@ class Answers:
                 right += int(np.sum(y.argmax(axis=1) == t.argmax(axis=1)))
             self._text_scores[rows.tobytes()] = error / len(rows), right / len(rows)
         return self._text_scores.get(rows.tobytes(), (np.nan, np.nan))
+
+    @property
+    def are_slow(self) -> bool:
+        """Then the window has another thread `prepare` them."""
+        return self.setup.answering_cost >= SLOW_ANSWERS
 
     @property
     def is_prepared(self) -> bool:

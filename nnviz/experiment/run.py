@@ -117,7 +117,7 @@ class Run:
         data = self.setup_at(self.furthest).data
         return self.setup if data is self.setup.data else replace(self.setup, data=data)
 
-    @property
+    @cached_property
     def model(self) -> Model:
         return Model(self.setup.net, self.state.parameters)
 

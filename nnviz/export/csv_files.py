@@ -59,7 +59,6 @@ def weights(run: Run) -> bytes:
 
 def predictions(run: Run) -> bytes:
     """Every row of the table as it was written, with its set and its answers."""
-    run.answers.expect(len(run.setup.data.parts))
     if isinstance(run.setup.task, TextTask):
         return _next_characters(run, run.setup.task)
     task, parts, outputs = run.setup.task, run.setup.data.parts, run.answers.outputs

@@ -47,7 +47,6 @@ def measuring_importance(run: Run, most_rows: int = MOST_ROWS) -> Iterator[Array
     """Yields None after each column, and the `importance` at the end."""
     data, task = run.setup.data, run.setup.task
     rows, donors = _shuffles(run.setup, most_rows)
-    run.answers.expect(len(rows) * len(task.columns))
     x, t = data.x[rows], run.setup.examples.t[rows]
     usual, growths = _error(run, x, t), np.zeros(len(task.columns))
     sources = np.array(task.features.sources)

@@ -14,7 +14,6 @@ from nnviz.insight.writing import sample
 def report(run: Run) -> dict[str, Any]:
     """What `nnviz train --json` prints."""
     data, task, answers = run.setup.data, run.setup.task, run.answers
-    answers.expect(len(data.parts))
     results: dict[str, Any] = {"kind": task.kind}
     notes = data.notes()
     if task.target_names:

@@ -83,7 +83,7 @@ def test_the_compiled_answers_and_each_neurons_sources_agree_with_the_pass(seed)
     model, x = run.model, run.setup.data.x
     trace = model.trace(x)
     routes.compile_answers(model.net)
-    assert routes.answering_for(model.net, 1) is routes.compiled().answer
+    assert routes.AnswerRouter(model.net).route(1) is routes.compiled().answer
     assert model.outputs(x) == pytest.approx(trace.a[-1], abs=1e-12)
     for k in filter(model.kernel_shape, range(3)):
         inputs = trace.signals[k].x[0]

@@ -123,6 +123,7 @@ class Driver:
 
     def settle(self):
         self.wait_until(lambda: not (self.session.busy or self.window.file_commands.loader.busy))
+        self.wait_until(lambda: self.session.answered is self.session.run)
         QApplication.processEvents()
 
     def play_through(self, speed="max"):

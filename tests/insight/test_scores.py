@@ -106,8 +106,8 @@ def test_importance_is_left_out_where_it_means_nothing_or_costs_too_much(monkeyp
 def test_importance_over_many_steps_is_worth_compiling(monkeypatch, gap, is_compiled):
     asked = []
     monkeypatch.setattr(routes, "compile_answers", lambda net, many_steps: asked.append(many_steps))
-    next(importance.measuring_importance(edits.with_generator(files.example("remember"), gap=gap)))
-    assert any(asked) == is_compiled
+    run = edits.with_generator(files.example("remember"), gap=gap)
+    assert any(asked for _ in importance.measuring_importance(run)) == is_compiled
 
 
 def test_runs_are_told_apart_by_all_that_differs_and_nothing_else():

@@ -10,8 +10,6 @@ from nnviz.experiment.run import Run
 from nnviz.gui.state.background import Background
 from nnviz.gui.state.session import Session
 
-SLOW = 200_000_000  # Rows × cost: about a frame's time.
-
 
 class Answerer(QObject):
     """Make it before any view, so that it is the first to hear of a change."""
@@ -26,7 +24,7 @@ class Answerer(QObject):
     @Slot()
     def _follow(self) -> None:
         session, run = self.session, self.session.run
-        is_quick = run.answers.is_prepared or run.setup.answering_cost < SLOW
+        is_quick = run.answers.is_prepared or not run.answers.are_slow
         is_other_work = session.work.origin is not self._origin
         if is_quick or is_other_work or not can_stand_in(session.answered, run):
             session.answered, self._origin = run, session.work.origin

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from PySide6.QtCore import QObject, QThread, Signal
 
 from nnviz.experiment.run import Run
-from nnviz.experiment.trainer import SLOW_ANSWERS, Stop, Trainer
+from nnviz.experiment.trainer import Stop, Trainer
 
 FRAME_SECONDS = 1 / 62.5
 
@@ -156,10 +156,10 @@ class Worker(QThread):
     def _send(self) -> None:
         if self._unsent and not self._drawing:
             snapshot, self._unsent, self._drawing = self._unsent, None, True
-            if snapshot.run.setup.answering_cost < SLOW_ANSWERS:
-                self.trained.emit(snapshot)
-            else:
+            if snapshot.run.answers.are_slow:
                 self._answering.submit(self._answer_and_send, snapshot)
+            else:
+                self.trained.emit(snapshot)
 
     def _answer_and_send(self, snapshot: Snapshot) -> None:
         """On a third thread, so that neither training nor the window waits for the answers."""

@@ -15,7 +15,6 @@ from nnviz.gui.files.file_commands import FileCommands
 from nnviz.gui.panels.stage import Stage
 from nnviz.gui.panels.strip import Strip
 from nnviz.gui.panels.transport import Transport
-from nnviz.gui.state.background import Background
 from nnviz.gui.state.comparison import Comparison
 from nnviz.gui.state.doctor import Doctor
 from nnviz.gui.state.session import Session
@@ -27,7 +26,6 @@ from nnviz.gui.teaching.teacher import Teacher
 from nnviz.gui.toolkit.appearance import Appearance
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import column, row, unmarked
-from nnviz.gui.views.worksheet import typeset
 from nnviz.gui.window import layout_memory, menus
 from nnviz.gui.window.commands import command_table
 
@@ -87,8 +85,6 @@ class Window(QMainWindow):
         layout_memory.restore(self, self.stage)
 
         session.switched.connect(self._show_state)
-        load_typesetter = partial(Background(session, 100).start, [typeset.loading()])
-        session.engine_ready.connect(load_typesetter, Qt.ConnectionType.SingleShotConnection)
         session.start()
 
     @Slot()

@@ -95,4 +95,5 @@ class SteppedView(View):
             self._animate(False)
 
     def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
         self._animate(False)

@@ -1,9 +1,7 @@
 """LaTeX on the screen: ziamath sets each piece of a formula, and the pieces flow like words."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
-from importlib import import_module
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF
@@ -24,12 +22,6 @@ class Placed(NamedTuple):
 def smallest_share(look: Look, size: float) -> float:
     """How far subscripts and fractions may shrink, in a formula whose type has this size."""
     return min(look.px(SMALLEST_PRESENTED) / size, 1) if look.is_presenting else SMALLEST_SHARE
-
-
-def loading() -> Iterator[None]:
-    """A job for the background, so that the first formula need not wait for the typesetter."""
-    import_module("ziamath")
-    yield
 
 
 @lru_cache(maxsize=512)
