@@ -15,12 +15,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
 from nnviz.engine import routes
-from nnviz.experiment import edits, files
+from nnviz.experiment import answers, edits, files
 from nnviz.experiment.document import run_of
 from nnviz.experiment.trainer import Trainer, trained
 from nnviz.experiment.undo import Work
 from nnviz.gui.exports.animation import Animation
-from nnviz.gui.state import answerer
 from nnviz.gui.teaching.spotlight import Spotlight
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.insight.doctor.finding import Finding, Fix, Place
@@ -216,7 +215,7 @@ def test_a_bar_shows_how_far_a_long_epoch_has_got(ui, monkeypatch):
 def test_on_many_pictures_an_edit_shows_at_once_and_its_scores_follow(ui, monkeypatch):
     maps = show(ui, run_with(pictures(), [CONV, POOL, {}]))
     confusion, before = ui.view("Confusion"), ui.run
-    monkeypatch.setattr(answerer, "SLOW", 1)
+    monkeypatch.setattr(answers, "SLOW_ANSWERS", 1)
     maps.kernels.menu().actions()[0].trigger()
     assert maps.activity.model.parameters is ui.run.state.parameters
     assert confusion.shown_run is before is not ui.run
@@ -227,7 +226,7 @@ def test_on_many_pictures_an_edit_shows_at_once_and_its_scores_follow(ui, monkey
 def test_on_many_pictures_the_scores_follow_an_edit_to_a_cell_too(ui, monkeypatch):
     show(ui, run_with(pictures(), [CONV, POOL, {}]))
     confusion, before = ui.view("Confusion"), ui.run
-    monkeypatch.setattr(answerer, "SLOW", 1)
+    monkeypatch.setattr(answers, "SLOW_ANSWERS", 1)
     cells = ui.view("Data").cells
     cells.setData(cells.index(0, 0), "0.25")
     assert confusion.shown_run is before is not ui.run
