@@ -107,10 +107,10 @@ def test_close_ups_fill_in_as_the_steps_are_reached(book):
     click(view.diagram, Selection(0, 0))
     assert view.tangent.caption == ["sum ?", "gives ?", "slope ?"]
     assert shown(view)["z_{1}^{(1)}"] == "{?}"
-    book.press("PgDown")
-    book.press("PgDown")
+    book.press("Right")
+    book.press("Right")
     assert view.tangent.caption[1:] == ["gives 0.593", "slope 0.241"]
-    book.press("PgUp")
+    book.press("Left")
     assert shown(view)["z_{1}^{(1)}"] == "0.3775"
     assert "gives ?" in view.diagram.describe(view.diagram.spot(Selection(0, 0)))
 
