@@ -7,6 +7,7 @@ from driving import Driver
 from PySide6.QtCore import QEvent, QSettings, QSize
 from PySide6.QtGui import QFont, QScreen
 
+from nnviz.engine import routes
 from nnviz.gui import app
 
 
@@ -18,6 +19,12 @@ def application(qapp):
     yield qapp
     del collector
     gc.enable()
+
+
+@pytest.fixture
+def plain(monkeypatch):
+    """For tests that need no speed, so that a new mix of kinds costs no compile."""
+    monkeypatch.setattr(routes, "always_plain", True)
 
 
 @pytest.fixture

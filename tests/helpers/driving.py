@@ -1,9 +1,11 @@
 """Works the real window with mouse and keys, as a user would."""
 
 from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
-from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit, QWidget
+
+from nnviz.experiment.undo import Work
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
@@ -23,6 +25,10 @@ class Driver:
     @property
     def run(self):
         return self.session.run
+
+    @property
+    def theme(self):
+        return self.session.look.theme
 
     @property
     def message(self):
@@ -51,6 +57,11 @@ class Driver:
             widget, LEFT, NO_KEYS, point.toPoint() if point else widget.rect().center()
         )
         QApplication.processEvents()
+
+    def hover(self, widget, point):
+        kind, none = QMouseEvent.Type.MouseMove, Qt.MouseButton.NoButton
+        on_screen = widget.mapToGlobal(point)
+        QApplication.sendEvent(widget, QMouseEvent(kind, point, on_screen, none, none, NO_KEYS))
 
     def press(self, keys):
         self.window.activateWindow()
@@ -93,6 +104,10 @@ class Driver:
 
     def open(self, source):
         self.window.file_commands.open(str(source))
+        self.settle()
+
+    def show(self, run):
+        self.session.open(Work(run, "Test"), keep_unsaved=False)
         self.settle()
 
     def drop(self, path):
