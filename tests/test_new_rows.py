@@ -64,12 +64,11 @@ def test_a_column_of_percentages_stays_one(nnviz):
     [right] = answers(nnviz, "50%,5")
     assert right == pytest.approx(45, abs=4)
     assert answers(nnviz, "50,5", "50 %,5") == pytest.approx([right] * 2)
-    for cells in "50", "50%", "0.5":
+    for cells in "50", "50%":
         assert answers(nnviz, table=f"attendance,hours\n{cells},5") == [right]
-    assert "could be 0.5% or 50%" in nnviz("predict m.nnviz --input=0.5,5", status=2)
+    assert answers(nnviz, "0.5,5") == answers(nnviz, "0.5%,5") != [right]
     script, model = exported(nnviz)
     assert script([[50, 5], ["50%", "5"]])[:, 0] == pytest.approx([right] * 2)
-    assert script([[0.5, 5], ["50%", 5]])[:, 0] == pytest.approx([right] * 2)
     for cells in ("0.5", "50", "70"), ("0.5", "0.7", "0.5%"):
         table = "attendance,hours" + "".join(f"\n{cell},5" for cell in cells)
         said = answers(nnviz, table=table)

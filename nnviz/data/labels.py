@@ -27,6 +27,12 @@ def _checked(given: Any) -> tuple[Label, ...]:
 Labels = Annotated[tuple[Any, ...], PlainValidator(_checked)]
 
 
+def caseless(name: str) -> str:
+    """Equal for Yes and yes. With just one letter the case is the meaning, as in a, A or Aa."""
+    folded = " ".join(name.casefold().split())
+    return folded if len({*filter(str.isalpha, folded)}) > 1 else name
+
+
 def in_order(labels: set[Label]) -> tuple[Label, ...]:
     """Sorted as numbers if all of them are numbers, and otherwise as text."""
     as_text = sorted(labels, key=lambda label: (str(label), isinstance(label, str)))

@@ -108,14 +108,9 @@ def size_of(numbers: Array) -> float:
     return float(np.median(sizes)) if len(sizes) else 0.0
 
 
-def largest_fraction(percentages: Array) -> float:
-    """Beside these percentages, how large numbers with no % sign can be and still be fractions."""
-    return min(1, 10 * size_of(percentages))
-
-
 def are_fractions(bare: Array, percentages: Array) -> bool:
     """Do numbers with no % sign mean 0.5 for 50%, as a workbook's do? Otherwise 50 means 50%."""
-    return 0 < size_of(bare) <= largest_fraction(percentages)
+    return 0 < size_of(bare) <= min(1, 10 * size_of(percentages))
 
 
 def typed_number(text: str, name: str, notation: Notation, column: Array) -> float:
@@ -123,7 +118,7 @@ def typed_number(text: str, name: str, notation: Notation, column: Array) -> flo
     if is_gap(text):
         return math.nan
     digits, unit = without_unit(text)
-    check_unit(text, name, notation)
+    check_unit(text, name, notation, column)
     if notation.mark == "," and "." in digits and is_unclear(digits):
         raise InputError(
             f"In the training table, {text!r} would be {written(spelled(digits, ','))}. "
@@ -131,18 +126,13 @@ def typed_number(text: str, name: str, notation: Notation, column: Array) -> flo
         )
     if unit in MULTIPLES and not notation.unit:
         return number(digits) * MULTIPLES[unit]
-    value = number(digits if notation.unit else text)
-    if notation.unit != "%" or unit:
-        return value
-    if are_fractions(np.array([value]), column):
-        small, large = notation.write(value / 100), notation.write(value)
-        raise InputError(f"{text!r} could be {small} or {large}. Type the one you mean.")
-    return value / 100
+    value = number(digits)
+    return value / 100 if notation.unit == "%" and not unit else value
 
 
-def check_unit(text: str, name: str, notation: Notation) -> None:
+def check_unit(text: str, name: str, notation: Notation, column: Array) -> None:
+    """In a `column` of plain numbers such as 30 and 45, 50% could be 50 as well as 0.5."""
     unit = without_unit(text)[1]
-    if notation.unit and not notation.allows(unit):
-        raise InputError(
-            f"{text!r:.40} is in {unit}, but the network learned {name!r} in {notation.unit}."
-        )
+    if not notation.allows(unit) or (unit == "%" and not notation.unit and size_of(column) > 1):
+        learned = f"in {notation.unit}" if notation.unit else "with no unit"
+        raise InputError(f"{text!r:.40} is in {unit}, but the network learned {name!r} {learned}.")

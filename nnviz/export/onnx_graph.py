@@ -78,6 +78,8 @@ def onnx_model(run: Run) -> bytes:
         a = graph.add("Softmax", z, axis=1) if activation.name == "softmax" else layer.activated(z)
         if layer.settings.silenced:
             a = a * np.isin(np.arange(size), layer.settings.silenced, invert=True).astype(float)
+    if task.features.view:  # ONNX cannot refuse a window with a missing value, so it answers NaN.
+        a = a + rows @ np.ones((len(task.columns), 1)) * 0.0
     graph.add("Identity", data.decode(rows, a), name="outputs")
 
     inputs = helper.make_tensor_value_info("inputs", DOUBLE, ["rows", len(task.columns)])

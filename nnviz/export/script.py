@@ -90,6 +90,9 @@ def _predict(run: Run, has_text: bool) -> str:
 def _features(features: Features, has_text: bool) -> Iterator[str]:
     if has_text:
         yield "x = np.column_stack([columns(name, cells) for name, cells in zip(INPUTS, x.T)])"
+    if features.view:
+        yield "if np.isnan(x).any():"
+        yield '    raise ValueError("A window of a sequence cannot have a missing value.")'
     if features.extras:
         extras = (str(EXTRAS[name].of(variable("x1"), variable("x2"))) for name in features.extras)
         yield "x1, x2 = x.T"

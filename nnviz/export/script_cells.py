@@ -2,16 +2,16 @@
 
 from typing import NamedTuple
 
-from nnviz.data.notation import MULTIPLES, largest_fraction
+from nnviz.data.notation import MULTIPLES
 from nnviz.data.numbers import GAPS
-from nnviz.data.task_cells import name_of, numbers_in
+from nnviz.data.task_cells import name_of
 from nnviz.data.tasks import Task
 
 COLUMNS = '''\
 def columns(name, cells):
     """A column of numbers, or for one of names a 1 or a 0 for each category."""
     if name not in CATEGORIES:
-        return numbers(name, cells)
+        return np.array([number(name, cell) for cell in cells])
     meant = [category(name, cell) for cell in cells]
     flags = np.array([[found == known for known in CATEGORIES[name]] for found in meant])
     return np.where(flags.any(axis=1, keepdims=True), flags, np.nan)'''
@@ -34,19 +34,8 @@ def plain(name):
     return " ".join(name.replace("_", " ").split()).rstrip(".")'''
 
 NUMBER = '''\
-def numbers(name, cells):
-    """In a column of percentages 50 is 50 %, and so is 0.5 among fractions, as in a workbook."""
-    values = np.array([number(name, cell) for cell in cells])
-    if name not in LARGEST_FRACTIONS:
-        return values
-    is_bare = np.array(["%" not in str(cell) for cell in cells])
-    sizes = np.abs(values[is_bare & (np.abs(values) > 0)])
-    are_fractions = len(sizes) > 0 and np.median(sizes) <= LARGEST_FRACTIONS[name]
-    return np.where(is_bare & are_fractions, values, values / 100)
-
-
 def number(name, cell):
-    """Text may be written as in the training table."""
+    """Text may be written as in the training table. In a column of percentages, 50 is 50 %."""
     unit = UNITS.get(name, "")
     if cell is None or str(cell).strip().lower() in MISSING:
         return np.nan
@@ -54,14 +43,19 @@ def number(name, cell):
         if str(cell).endswith(sign):
             return multiple * number(name, cell.removesuffix(sign))
     if isinstance(cell, str):
-        digits = "".join(cell.replace(unit, "").replace(unit.replace("²", "2"), "").split())
-        for mark, meaning in MARKS.get(name, {}).items():
-            digits = digits.replace(mark, "_" if meaning == "thousands" else ".")
+        digits = cell.replace(unit, "").replace(unit.replace("²", "2"), "").strip()
+        marks = MARKS.get(name, {})
+        between = "".join(mark for mark in marks if marks[mark] == "thousands")
+        grouped = rf"[-+]?[1-9]\\d{{0,2}}((,\\d\\d)*[{between}\\s]\\d{{3}})+(?!\\d)"
+        if groups := re.match(grouped, digits):
+            digits = re.sub(r"[.,\\s]", "", groups[0]) + digits[groups.end() :]
+        if marks.get(",") == "decimals" or between == ".":
+            digits = digits.replace(",", ".")
         try:
             cell = float(digits)
         except ValueError:
             raise ValueError(f"{cell!r} is not a number of {unit or name}.") from None
-    return float(cell)'''
+    return float(cell) / 100 if unit == "%" else float(cell)'''
 
 
 class CellReading(NamedTuple):
@@ -83,19 +77,14 @@ def cell_reading(task: Task) -> CellReading:
             for column, names in named
             if not names and _has_multiples(task, read_from[column])
         },
-        "LARGEST_FRACTIONS": {
-            column: largest_fraction(numbers_in(task, k))
-            for k, column in enumerate(task.columns)
-            if task.units.get(read_from[column]) == "%"
-        },
     }
     if not any(tables.values()):
         return CellReading()
     constants = "".join(f"\n{name} = {table}" for name, table in tables.items())
     constants += f"\nMISSING = {sorted(GAPS)}"
     if not tables["CATEGORIES"]:
-        return CellReading("", constants, (COLUMNS, NUMBER))
-    imports = "import unicodedata\nimport warnings\n\n"
+        return CellReading("import re\n\n", constants, (COLUMNS, NUMBER))
+    imports = "import re\nimport unicodedata\nimport warnings\n\n"
     return CellReading(imports, constants, (COLUMNS, CATEGORY, NUMBER))
 
 

@@ -170,7 +170,7 @@ def test_mistakes_are_named(data, keys, message):
 def test_numbers_for_a_column_of_percentages(tmp_path):
     (tmp_path / "a.csv").write_text("share,mark\n10%,1.5\n20%,2\n50%,4\n70%,6\n")
     run = nnviz.load(tmp_path / "a.csv")
-    assert run.predict([50]) == run.predict(["50%"]) == run.predict([0.5]) != run.predict([20])
+    assert run.predict([50]) == run.predict(["50%"]) != run.predict([0.5]) == run.predict(["0.5%"])
 
 
 def test_an_autoencoder_needs_no_y():

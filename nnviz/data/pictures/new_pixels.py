@@ -5,11 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from nnviz.data.pictures.pixel_cells import Body, Head, body_of, check_size, head_of
-from nnviz.data.pictures.pixel_tables import block_of, inputs_of, pixel_columns
+from nnviz.data.pictures.pixel_tables import block_of, pixel_columns, planes_of, roughness
+from nnviz.data.pictures.rows import as_rows
 from nnviz.data.tables.cells import Watcher
 from nnviz.data.tables.new_rows import NewRows, table_rows
 from nnviz.data.tables.reading import Choices, file_sheets
 from nnviz.data.tasks import TableTask, Task
+from nnviz.engine.arrays import Array
+from nnviz.engine.layer import Shape
 from nnviz.problems import InputError
 
 
@@ -18,7 +21,8 @@ def file_rows(task: Task, path: Path, watcher: Watcher, choices: Choices = Choic
         new = _pixel_rows(task, path, watcher, choices)
         if new is not None:
             return new
-    return table_rows(task, file_sheets(path, choices.encoding, watcher), watcher, choices)
+    names = task.target_names if task.features.view else task.columns
+    return table_rows(task, file_sheets(path, choices.encoding, watcher, names), watcher, choices)
 
 
 def _pixel_rows(task: TableTask, path: Path, watcher: Watcher, choices: Choices) -> NewRows | None:
@@ -32,17 +36,27 @@ def _pixel_rows(task: TableTask, path: Path, watcher: Watcher, choices: Choices)
         raise InputError(f"Row {body.faulty[0]:,} has a missing or faulty cell.")
     if not body.lines:
         raise InputError("It has no rows.")
-    pixels = pixel_columns(head, body, count, [])
-    if len(head.run) > count and len(body.lines) < 20:  # Too few to tell a label by its values.
+    labels = [k for k in (head.run[0], head.run[-1]) if head.names[k] in task.target_names]
+    pixels = pixel_columns(head, body, count, labels)
+    if len(head.run) > count and not labels and len(body.lines) < 20:  # Too few to tell by values.
         pixels = min(head.run[1:], head.run[:-1], key=lambda run: _oddness(task, head, body, run))
-    rows, order = inputs_of(head, body, pixels, task.shape, np.full(len(body.lines), True))
+    place = {head.names[k]: place for place, k in enumerate(pixels)}
+    blocks = (block_of(head, body, pixels, k) for k in range(len(body.blocks)))
+    if place.keys() == {*task.columns}:
+        blocks = (block[:, [place[name] for name in task.columns]] for block in blocks)
+    elif task.shape[2] > 1:
+        blocks = (_with_channels_last(block, task.shape) for block in blocks)
+    rows = as_rows(blocks, len(body.lines), count)
     if (gaps := np.isnan(rows.sum(axis=1))).any():
         raise InputError(f"Row {body.lines[gaps.argmax()]:,} has a missing or faulty cell.")
-    place = {head.names[pixels[k]]: place for place, k in enumerate(order)}
-    if place.keys() == {*task.columns} and tuple(place) != task.columns:
-        rows = rows[:, [place[name] for name in task.columns]]
     cells = {head.names[k]: texts for k, texts in body.texts.items() if k not in pixels}
     return NewRows(rows, [], {"row": [*map(str, body.lines)]} | cells, head.dialect)
+
+
+def _with_channels_last(rows: Array, shape: Shape) -> Array:
+    """Each row shows its own order: in the wrong one, neighbouring pixels differ more."""
+    turned = rows[:, planes_of(shape)]
+    return np.where((roughness(turned, shape) < roughness(rows, shape))[:, None], turned, rows)
 
 
 def _oddness(task: TableTask, head: Head, body: Body, pixels: range) -> float:

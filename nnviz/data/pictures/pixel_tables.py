@@ -134,10 +134,9 @@ def inputs_of(
     head: Head, body: Body, pixels: range, shape: Shape, is_kept: NDArray[np.bool_]
 ) -> tuple[Array, Integers]:
     """The rows, with channels last, and for each input its place among the pixel columns."""
-    order = np.arange(len(pixels))
-    planes = order.reshape(shape[2], -1).T.ravel()  # All the red, then the green, then the blue.
+    order, planes = np.arange(len(pixels)), planes_of(shape)
     first = np.vstack([block_of(head, body, pixels, k) for k in range(min(len(body.blocks), 3))])
-    if _roughness(first[:, planes], shape) < _roughness(first, shape):
+    if roughness(first[:, planes], shape).sum() < roughness(first, shape).sum():
         order = planes
     kept = np.split(is_kept, np.cumsum([len(block) for block in body.blocks])[:-1])
     blocks = (block_of(head, body, pixels, k)[rows][:, order] for k, rows in enumerate(kept))
@@ -155,9 +154,16 @@ def block_of(head: Head, body: Body, pixels: range, k: int) -> Array:
     return whole[:, pixels.start - head.run.start : pixels.stop - head.run.start]
 
 
-def _roughness(rows: Array, shape: Shape) -> float:
+def planes_of(shape: Shape) -> Integers:
+    """Each input's place in a row that has all the red, then the green, then the blue."""
+    return np.arange(math.prod(shape)).reshape(shape[2], -1).T.ravel()
+
+
+def roughness(rows: Array, shape: Shape) -> Array:
+    """For each picture, how much its neighbouring pixels differ."""
     pictures = rows.reshape(-1, *shape)
-    return sum(float(np.nansum(np.abs(np.diff(pictures, axis=axis)))) for axis in (1, 2))
+    down, across = (np.nansum(np.abs(np.diff(pictures, axis=k)), axis=(1, 2, 3)) for k in (1, 2))
+    return np.asarray(down + across)
 
 
 def _task(answers: list[str], choices: Choices, **fields: Any) -> Task:

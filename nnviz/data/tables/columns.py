@@ -63,7 +63,7 @@ class Column:
     declared: Collection[str] = ()  # What its file says it is: "category", "target" or "ignored".
     notation: Notation = PLAIN
     is_guessed: bool = False  # No cell shows which is the decimal mark.
-    trained: Array | None = None  # For new rows: the column that the network learned from.
+    is_new: bool = False  # In rows to predict, no cell has a say in how another is read.
 
     @cached_property
     def texts(self) -> list[str]:
@@ -91,10 +91,10 @@ class Column:
         if "%" not in {self.notation.unit, *(unit for _, unit in self.figures.values())}:
             return numbers
         is_bare = np.array(["%" not in text and "％" not in text for text in self.texts])
-        percentages = numbers[~is_bare] if self.trained is None else self.trained
-        if self.notation.unit == "%" and not are_fractions(numbers[is_bare], percentages):
+        bare = numbers[:0] if self.is_new else numbers[is_bare]
+        if self.notation.unit == "%" and not are_fractions(bare, numbers[~is_bare]):
             return np.where(is_bare, numbers / 100, numbers)
-        if self.notation.unit != "%" and size_of(numbers[is_bare]) > 1:
+        if self.notation.unit != "%" and size_of(bare) > 1:
             return np.where(is_bare, numbers, np.nan)  # Among 30 and 45, 50% is half of nothing.
         return numbers
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.dtypes import StringDType
 
 from nnviz.data import task_cells
+from nnviz.data.labels import caseless
 from nnviz.data.numbers import is_gap
 from nnviz.data.source import NO_ROW
 from nnviz.data.tables.columns import column_of
@@ -55,7 +56,12 @@ def _differs(task: Task, k: int, texts: list[str], task_rows: Integers) -> Mask:
     if task_cells.holds_names(task, k):
         now = (task_cells.cell(task, row, k) for row in task_rows.tolist())
         pairs = zip(texts, now, strict=True)
-        return np.array([old != new and bool(new or not is_gap(old)) for old, new in pairs])
+        return np.array(
+            [
+                old != new and (caseless(old) != caseless(new) if new else not is_gap(old))
+                for old, new in pairs
+            ]
+        )
     read, numbers = numbers_of(task, k, texts), task_cells.numbers_in(task, k)[task_rows]
     return np.asarray((read != numbers) & ~(np.isnan(read) & np.isnan(numbers)))
 

@@ -12,15 +12,17 @@ from typing import Any
 
 import numpy as np
 
+from nnviz.data.labels import as_labels
 from nnviz.data.tables import roles
-from nnviz.data.tables.columns import Column, Type, column_of
+from nnviz.data.tables.columns import FEW, Column, Type, column_of
 from nnviz.data.tables.layout import distinct
-from nnviz.data.tables.new_rows import NewRows, matched, rows_in, windows_in
+from nnviz.data.tables.new_rows import NewRows, Writing, matched, rows_in, windows_in
 from nnviz.data.tables.notations import with_notations
-from nnviz.data.tables.python_data import Cells, array_of, columns_in, named_columns
+from nnviz.data.tables.python_data import Cells, array_of, columns_in, index_of, named_columns
 from nnviz.data.tables.table import Table, Use, first_uses
 from nnviz.data.tables.table_task import Fields
-from nnviz.data.tables.words import means
+from nnviz.data.tables.timeline import time_unit
+from nnviz.data.tables.words import means, places_among
 from nnviz.data.tasks import SequenceTask, Task
 from nnviz.engine.arrays import Array, Mask
 from nnviz.problems import InputError, listed
@@ -65,22 +67,65 @@ def task_fields(
         targets = columns_in(y)[0]
         inputs = _without(inputs, targets) or inputs
         _check_lengths(inputs, targets)
+        if kind in (None, "classification") and (labels := _one_hot(targets)):
+            targets, kind = [labels], "classification"
     if len(input_names) not in (0, len(inputs)):
         raise InputError(f"input_names should have {len(inputs)} names.")
-    names = [*([*input_names] or _names(inputs, "x")), *_names(targets, "y")]
-    given = [*inputs, *targets]
+    dates = _dates_in_index(x, is_series=not shape) if is_named or not targets else []
+    names = [*([*input_names] or _names(inputs, "x")), *_names(dates, "t"), *_names(targets, "y")]
+    given = [*inputs, *dates, *targets]
     columns = _columns(given, names)
     if targets:
-        chosen = tuple(column.name for column in columns[len(inputs) :])
-        likely = roles.kind_for(columns[-1], columns[-1].type)
+        chosen = tuple(column.name for column in columns[-len(targets) :])
+        is_numbered = _are_class_numbers(columns[-1])
+        likely = "classification" if is_numbered else roles.kind_for(columns[-1], columns[-1].type)
         kind = kind or (likely if len(targets) == 1 else "regression")
-    table = Table(columns, first_uses(columns)).with_choices(chosen, kind=kind)
+    _check_readable(given, names, chosen)
+    uses = tuple(
+        use._replace(why="neither numbers nor names") if cells.fault else use
+        for cells, use in zip(given, first_uses(columns), strict=True)
+    )
+    table = Table(columns, uses).with_choices(chosen, kind=kind)
     if table.kind != "sequence" and (targets or not is_named):
         table = _with_chosen_inputs(table, is_named)
     fields = _as_given(table, given, is_named)
     if len(shape) > 1:
         fields["shape"] = shape
     return fields | {"kind": table.kind}
+
+
+def _one_hot(targets: list[Cells]) -> Cells | None:
+    """The labels, if each row has a 1 in the column of its class and 0 in all the others."""
+    columns = [numbers for cells in targets if (numbers := cells.numbers) is not None]
+    if len(columns) < max(len(targets), 2):
+        return None
+    flags = np.column_stack(columns)
+    if not (np.isin(flags, (0, 1)).all() and (flags.sum(axis=1) == 1).all()):
+        return None
+    names = [cells.name or str(k) for k, cells in enumerate(targets)]
+    return Cells(None, np.array(as_labels(names), object)[flags.argmax(axis=1)])
+
+
+def _are_class_numbers(y: Column) -> bool:
+    """They count from 0 or 1, and none is rare. Of counts or ages, the largest would be."""
+    numbers, counts = np.unique(y.known, return_counts=True)
+    if len(numbers) <= FEW or numbers[0] not in (0, 1) or (np.diff(numbers) != 1).any():
+        return False
+    return bool(counts.min() >= max(3, counts.mean() / 4))
+
+
+def _dates_in_index(x: Any, is_series: bool) -> list[Cells]:
+    """As one more column, so that they do what a table's dates do. A Series may have years."""
+    if (index := index_of(x)) is None or index.fault:
+        return []
+    [column] = _columns([index], _names([index], "t"))
+    return [index] if column.type == "date" or (is_series and time_unit(column) == "year") else []
+
+
+def _check_readable(given: list[Cells], names: Sequence[str], needed: Sequence[str]) -> None:
+    for place in places_among(names, needed):
+        if place >= 0 and given[place].fault:
+            raise InputError(given[place].fault)
 
 
 def _as_given(table: Table, given: list[Cells], is_named: bool) -> Fields:
@@ -115,12 +160,18 @@ def rows_to_predict(task: Task, x: Any) -> NewRows:
     given, notes = _asked(task, x), list[str]()
     columns = _columns(given, _names(given, "x"))
     names, is_named = [column.name for column in columns], any(cells.name for cells in given)
+    _check_readable(given, names, names if len(given) == 1 else task.columns)
+    # Where numbers stand among texts, they are written with points, as a workbook's are.
+    texts = (cells.values for cells in given if cells.numbers is None)
+    writing = Writing(None if any(float in map(type, values) for values in texts) else "")
     if isinstance(task, SequenceTask) and (len(given) == 1 or {*task.target_names} & {*names}):
         if len(given) == 1 and columns[0].gaps[[0, -1]].any():
             raise InputError("The first and the last value of a sequence cannot be missing.")
         chosen = task.target_names if len(given) > 1 else names
+        if dates := _dates_in_index(x, is_series=len(given) == 1):
+            columns = _columns([*given, *dates], [*names, *_names(dates, "t")])
         table = Table(columns, first_uses(columns)).with_choices(chosen, kind="sequence")
-        return windows_in(task, table)._replace(notes=[])
+        return windows_in(task, table, writing)._replace(notes=[])
     if is_named and (task.input_names or {*task.columns} <= {*names}):
         columns = tuple(columns[place] for place in matched(task, names, True, notes))
     elif len(given) != len(task.columns):
@@ -128,7 +179,7 @@ def rows_to_predict(task: Task, x: Any) -> NewRows:
             f"Each row should have a value for {listed(task.columns)}. "
             f"That makes {len(task.columns)}, but x has {len(given)}."
         )
-    return rows_in(task, columns, notes)
+    return rows_in(task, columns, notes, writing)
 
 
 def _asked(task: Task, x: Any) -> list[Cells]:
@@ -205,6 +256,8 @@ def _with_chosen_inputs(table: Table, is_named: bool) -> Table:
     Columns with no names are known by their places, so none of those can be left out.
     """
     uses = list(table.uses)
+    if all(use.why == roles.FREE_TEXT or use.role == "target" for use in uses):
+        return table
     for k, (column, use) in enumerate(zip(table.columns, table.uses, strict=True)):
         is_measured = use.type == "number" and not means(column.name, "identifier")
         if use.why and (not is_named or (is_measured and len(column.known))):

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from nnviz.data.notation import MULTIPLES, SOME_CURRENCY, Notation, decimal_of, size_of
-from nnviz.data.numbers import MARKS, Mark, Meanings, decimal_mark
+from nnviz.data.numbers import MARKS, Mark, decimal_mark
 from nnviz.data.source import Dialect
 from nnviz.data.tables.cells import Watcher, unwatched
 from nnviz.data.tables.columns import Column, counted_columns
@@ -19,23 +19,16 @@ THOUSANDS_ZERO = re.compile(r"\.\d\d0\b")  # A program that wrote 218 would not 
 
 
 def columns_of(
-    layout: Layout,
-    decimal: Mark | None = None,
-    watcher: Watcher = unwatched,
-    known: Mapping[int, Meanings] = {},
+    layout: Layout, decimal: Mark | None = None, watcher: Watcher = unwatched
 ) -> tuple[Column, ...]:
-    return with_notations(counted_columns(layout, watcher), layout.sheet.separator, decimal, known)
+    return with_notations(counted_columns(layout, watcher), layout.sheet.separator, decimal)
 
 
 def with_notations(
-    columns: Sequence[Column],
-    separator: str | None = None,
-    decimal: Mark | None = None,
-    known: Mapping[int, Meanings] = {},
+    columns: Sequence[Column], separator: str | None = None, decimal: Mark | None = None
 ) -> tuple[Column, ...]:
     """Unless a `decimal` mark is given, each column shows its own, or else follows the rest.
 
-    Failing that, it follows what its marks are `known` to have meant in training.
     With no `separator` they are a workbook's or a program's, whose own numbers have points.
     """
     shown = [decimal_mark(_counts(column, DIGITS)) for column in columns]
@@ -45,8 +38,7 @@ def with_notations(
     for k, column in enumerate(columns):
         marks, unit = _marks_in(column), _unit(column)
         sure = (decimal if separator is not None or "," in marks else ".") or shown[k]
-        trained = decimal_of({m: meant for m, meant in known.get(k, {}).items() if m in marks})
-        mark = sure or usual or trained or _mark_by_size(column, unit, marks, separator)
+        mark = sure or usual or _mark_by_size(column, unit, marks, separator)
         is_plain = mark == "." and "," not in marks and separator != ";"
         is_guessed = bool(marks) and not (sure or is_plain)
         decided.append(replace(column, notation=Notation(mark, unit), is_guessed=is_guessed))

@@ -4,7 +4,7 @@ pandas is never imported. Its objects are known by what they can do.
 """
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from decimal import Decimal
 from numbers import Real
 from typing import Any, NamedTuple
@@ -26,6 +26,7 @@ class Cells(NamedTuple):
     name: str | None
     values: NDArray[Any]  # Numbers, or else objects with None for each gap.
     is_category: bool = False
+    fault: str = ""  # Why its cells cannot be read. That matters only if the column is needed.
 
     @property
     def numbers(self) -> Array | None:
@@ -53,7 +54,9 @@ def _text(cell: Any) -> str:
 
 
 def named_columns(data: Any) -> list[Cells] | None:
-    """Of a DataFrame, a dict or a list of dicts. None for data whose columns have no names."""
+    """Of a DataFrame, an Arrow table, a dict or a list of dicts. None if they have no names."""
+    if hasattr(data, "to_pydict"):
+        data = data.to_pydict()
     if isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data):
         names = dict.fromkeys(name for row in data for name in row)
         data = {name: [row.get(name) for row in data] for name in names}
@@ -90,6 +93,8 @@ def array_of(data: Any) -> NDArray[Any]:
     """An array of numbers, or else of objects with None for each gap."""
     if isinstance(data, str | os.PathLike):
         raise InputError(f"{data!r:.60} is not data. To read a file, use nnviz.load.")
+    if hasattr(data, "to_pylist"):  # A column of an Arrow table.
+        data = data.to_pylist()
     if isinstance(data, Iterable) and not hasattr(data, "shape"):
         if isinstance(data, set | frozenset):
             raise InputError("A set has no order. Give the data as a list.")
@@ -136,10 +141,21 @@ def _uneven(rows: Any) -> str:
 
 
 def _column(name: Any, cells: Any) -> Cells:
-    array = array_of(cells)
-    if array.ndim > 1:
-        raise InputError(f"The column {name!r} should have one value in each row.")
-    return Cells(_name(name), array, _is_category(cells))
+    try:
+        if (array := array_of(cells)).ndim == 1:
+            return Cells(_name(name), array, _is_category(cells))
+        fault = f"The column {name!r} should have one value in each row."
+    except InputError as error:
+        fault = f"The column {name!r} cannot be used. {error}"
+    if isinstance(cells, set | frozenset) or not isinstance(cells, Sized):
+        raise InputError(fault)
+    return Cells(_name(name), np.full(len(cells), None), fault=fault)
+
+
+def index_of(data: Any) -> Cells | None:
+    """The index of a Series or a DataFrame, as a column."""
+    index: Any = getattr(data, "index", None)
+    return _column(index.name or "index", index) if hasattr(index, "dtype") else None
 
 
 def _name(given: Any) -> str | None:

@@ -1,6 +1,7 @@
 """What a table is taken to mean. It is immutable: each correction returns a new reading."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -133,9 +134,12 @@ def read_text(text: str, watcher: Watcher = unwatched, choices: Choices = Choice
 
 
 def file_sheets(
-    path: Path, encoding: str | None = None, watcher: Watcher = unwatched
+    path: Path, encoding: str | None = None, watcher: Watcher = unwatched, known: Sequence[str] = ()
 ) -> tuple[Sheet, ...]:
-    """The readers are imported only here, since they would slow the window's launch."""
+    """New rows to predict come with the `known` names.
+
+    The readers are imported only here, since they would slow the window's launch.
+    """
     check_file(path)
     if path.suffix.lower() in WORKBOOKS:
         from nnviz.data.tables.workbooks import workbook_sheets
@@ -143,7 +147,7 @@ def file_sheets(
         return workbook_sheets(path, watcher)
     from nnviz.data.tables.text import text_sheets
 
-    return text_sheets(path, encoding, watcher)
+    return text_sheets(path, encoding, watcher, known)
 
 
 def reading_of(origin: Origin, choices: Choices, watcher: Watcher = unwatched) -> Reading:

@@ -16,6 +16,7 @@ Role = Literal["input", "target", "time", "group", "ignored"]
 Kind = Literal["classification", "regression", "sequence"]
 
 MOST_CATEGORIES = 200
+FREE_TEXT = "free text"
 
 
 def why_useless(column: Column, place: int, others: int) -> str | None:
@@ -35,8 +36,16 @@ def why_useless(column: Column, place: int, others: int) -> str | None:
     if is_remark and others > 1:
         return "remarks"
     if different == count > 4 or different > max(count / 2, 2 * FEW):
-        return "an identifier"
+        sample = [*column.names][:100]
+        return FREE_TEXT if 2 * sum(map(_is_prose, sample)) > len(sample) else "an identifier"
     return "too many different names" if different > MOST_CATEGORIES and others > 1 else None
+
+
+def _is_prose(text: str) -> bool:
+    """A name or an address has capitals. Chinese has no spaces."""
+    if len(text.split()) > 2:
+        return not text.istitle()
+    return len(text) > 6 and text.lower() == text.upper() and text[0].isalpha()
 
 
 def _numbers_rows(column: Column, place: int, others: int) -> bool:

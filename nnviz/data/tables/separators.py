@@ -4,12 +4,13 @@ import csv
 import itertools
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import clevercsv
 
 from nnviz.data.notation import is_number
 from nnviz.data.numbers import either, is_gap
+from nnviz.data.tables.words import places_among
 from nnviz.problems import InputError
 
 SEPARATORS = [",", ";", "\t", "|", " "]
@@ -25,8 +26,11 @@ def _unquoted(line: str) -> str:
     return found[1].replace('""', '"') + "\n" if found else line
 
 
-def splitter_for(sample: list[str]) -> tuple[str, Splitter]:
-    """The separator, which is empty if there is none, and what splits lines at it."""
+def splitter_for(sample: list[str], known: Sequence[str] = ()) -> tuple[str, Splitter]:
+    """The separator, which is empty if there is none, and what splits lines at it.
+
+    A header with the `known` names settles it, whatever the rows below are like.
+    """
     sample = sample[:SAMPLE_LINES]
     inner = [_unquoted(line).rstrip("\n") for line in sample]
     opened = [line for line, whole in zip(inner, sample, strict=True) if line != whole]
@@ -34,15 +38,30 @@ def splitter_for(sample: list[str]) -> tuple[str, Splitter]:
         separator, split = _plain_splitter(inner)
         if separator.strip(" "):
             return separator, lambda lines: split(map(_unquoted, lines))
-    return _plain_splitter(sample)
+    return _plain_splitter(sample, _parting_names(sample[:10], known) if known else None)
 
 
-def _plain_splitter(sample: list[str]) -> tuple[str, Splitter]:
+def _parting_names(lines: list[str], known: Sequence[str]) -> str | None:
+    """From the bottom, since a title may have a name in it too."""
+    for line, separator in itertools.product(reversed(lines), ["", ",", ";", "\t", "|"]):
+        names = [
+            name.strip().strip('"') for name in (line.split(separator) if separator else [line])
+        ]
+        if min(places_among(names, known)) >= 0:
+            return separator
+    return None
+
+
+def _plain_splitter(sample: list[str], separator: str | None = None) -> tuple[str, Splitter]:
     found = clevercsv.Detector().detect("\n".join(sample), SEPARATORS) if sample else None
-    separator = _checked((found and found.delimiter) or "", sample)
+    if separator in (None, "\t"):
+        separator = _checked(separator or (found and found.delimiter) or "", sample)
     quote = "'" if found and found.quotechar == "'" else '"'
     if not separator:
         return separator, whole_lines
+    if separator == "\t":
+        usual = max((line.split("\t") for line in sample[len(sample) // 2 :]), key=len)
+        return "\t", lambda lines: _csv((_with_tabs(line, usual) for line in lines), "\t", quote)
     if separator != " ":
         return separator, lambda lines: _csv(lines, separator, quote)
     if width := _aligned_width(sample, quote):
@@ -66,36 +85,67 @@ def _checked(separator: str, sample: list[str]) -> str:
         even = (mark for mark in ";,，" if _parts_evenly(mark, sample) and mark in sample[0])
         separator = next(even, separator)
     lines = sample[len(sample) // 2 :]  # Clear of any title.
-    if separator == "," and all(
-        len(row) > 1 and _are_numbers(row) for row in map(str.split, lines)
-    ):
+    is_named = _parts_evenly(",", sample) and not _are_numbers(sample[0].split())
+    are_spaced = all(len(row) > 1 and _are_numbers(row) for row in map(str.split, lines))
+    if separator == "," and are_spaced and not is_named:
         return " "  # The commas are decimal ones.
-    is_padded = _parts_evenly(None, lines) and not _parts_evenly("\t", lines)
+    tabs = sorted(line.count("\t") for line in lines)
+    is_tabbed = bool(tabs) and tabs[len(tabs) // 2] == tabs[-1] == len(lines[0].split()) - 1
+    is_padded = _parts_evenly(None, lines) and not _parts_evenly("\t", lines) and not is_tabbed
     if separator == "\t" and (is_padded or all(map(_has_spaced_numbers, lines))):
         return " "
     return separator
 
 
+def _with_tabs(line: str, usual: list[str]) -> str:
+    """Where a row was typed with spaces for some of its tabs, and is otherwise like the `usual`."""
+    if line.count("\t") + 1 >= len(usual):
+        return line
+    if len(cells := _at_wide_gaps(line)) == len(usual):
+        return "\t".join(cells)
+    if len(words := line.split()) != len(usual):
+        return line
+    numbers = [*map(is_number, words)]
+    is_alike = 2 * sum(numbers) >= len(usual) and numbers == [*map(is_number, usual)]
+    return "\t".join(words) if is_alike else line
+
+
 def _csv(lines: Iterable[str], separator: str, quote: str) -> Iterator[list[str]]:
-    lines, number, longest = iter(lines), 1, csv.field_size_limit()
-    for line in lines:
-        if quote not in line and 1 < len(line) < longest:  # Most lines, and twice as quick.
-            yield line.split(separator)
-            number += 1
-            continue
-        rest = itertools.chain([line], lines)  # A cell in quotation marks may go on below.
-        rows = csv.reader(rest, delimiter=separator, quotechar=quote, skipinitialspace=True)
-        try:
-            row = next(rows)
-        except csv.Error:
-            row = None
-        # A stray quotation mark swallows the rows after it, separators and all.
-        if row is None or (rows.line_num > 2 and _holds_rows(row, separator)):
-            raise InputError(
-                f"Row {number:,} has a quotation mark that is not closed, or an enormous cell."
-            )
+    lines, number, width, longest = iter(lines), 1, 0, csv.field_size_limit()
+    while (line := next(lines, None)) is not None:
+        row, height = line.split(separator), 1
+        if quote in line or not 1 < len(line) < longest:  # Most lines are spared, for speed.
+            lines, below = itertools.tee(lines)
+            quoted, height = _quoted(itertools.chain([line], below), separator, quote)
+            del below  # It would keep every later line in memory.
+            # Between tabs, most programs quote nothing, so a mark may be just a character.
+            if separator == "\t" and len(row) == width != len(quoted or ()) and len(line) < longest:
+                row, height = [*map(_unquoted, row)], 1
+            elif quoted is not None:
+                row = quoted
+            else:
+                raise InputError(
+                    f"Row {number:,} has a quotation mark that is not closed, or an enormous cell."
+                )
+            for _ in range(height - 1):
+                next(lines)
         yield row
-        number += rows.line_num
+        number, width = number + height, len(row) if len(row) > 1 else width
+
+
+def _quoted(lines: Iterable[str], separator: str, quote: str) -> tuple[list[str] | None, int]:
+    """The first row and its number of lines, since a cell in quotation marks may go on below.
+
+    There is no row if a stray mark has swallowed the rows after it, separators and all.
+    """
+    rows = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
+    try:
+        row = next(rows)
+    except csv.Error:
+        return None, 1
+    has_tabs = separator == "\t" and any("\t" in cell and "\n" in cell for cell in row)
+    is_lost = rows.line_num > 1 and (has_tabs or _holds_rows(row, separator))
+    return None if is_lost else row, rows.line_num
 
 
 def _holds_rows(row: list[str], separator: str) -> bool:

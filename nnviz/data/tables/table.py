@@ -193,7 +193,13 @@ class Table:
         if self.places("group") and kind == "sequence":
             raise InputError("A sequence is tested on its end, so it cannot have groups.")
         if not self.places("input") and kind != "sequence":
+            if self._has_prose:
+                notes = ["Free text cannot be an input, only numbers and categories.", *notes]
             raise InputError(" ".join([f"There is no column to learn {names[0]!r} from.", *notes]))
+
+    @property
+    def _has_prose(self) -> bool:
+        return any(use.why in (roles.FREE_TEXT, "remarks") for use in self.uses)
 
     def _typed(self, role: Role) -> list[Typed]:
         return [(self.columns[k], self.uses[k].type) for k in self.places(role)]
@@ -207,6 +213,9 @@ class Table:
             return "regression" if targets else self.kind
         inputs = [column for column, _ in self._typed("input")]
         dates = [c for c, use in zip(self.columns, self.uses, strict=True) if use.why == "dates"]
-        if targets[0][1] == "number" and roles.only_say_when(inputs, dates):
-            return "sequence"
-        return roles.kind_for(*targets[0])
+        kind = roles.kind_for(*targets[0])
+        if kind == "classification" and self._has_prose and not inputs:
+            return kind  # Messages with the labels 0 and 1 are no sequence.
+        return (
+            "sequence" if targets[0][1] == "number" and roles.only_say_when(inputs, dates) else kind
+        )

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.data.labels import in_order
+from nnviz.data.labels import caseless, in_order
 from nnviz.data.numbers import either
 from nnviz.data.tables.columns import Column, Type
 from nnviz.data.tables.dates import Order
@@ -50,10 +50,12 @@ def table_fields(
         if type_ == "number":
             rows[:, k] = column.numbers[kept]
         else:
-            categories[column.name] = tuple(map(str, in_order({*column.names})))
-            place = {name: k for k, name in enumerate(categories[column.name])}
+            usual = _usual_spellings(column, notes)
+            categories[column.name] = tuple(map(str, in_order({*usual.values()})))
+            places = {name: k for k, name in enumerate(categories[column.name])}
+            place = {text: places[name] for text, name in usual.items()}
             rows[:, k] = np.array([place.get(text, np.nan) for text in column.texts])[kept]
-            notes += _lookalikes(column, column.names)
+            notes += _lookalikes(column, categories[column.name])
     if categories:
         sizes = [f"{name!r} ({len(found)})" for name, found in categories.items()]
         notes.append(f"Categories, with one input for each name: {listed(sizes)}.")
@@ -62,7 +64,8 @@ def table_fields(
     if kind == "regression":
         fields["targets"] = np.column_stack([column.numbers[kept] for column, _ in targets])
     else:
-        fields["labels"] = [*compress(target.texts, kept)]
+        usual = _usual_spellings(target, notes)
+        fields["labels"] = [usual.get(text, text) for text in compress(target.texts, kept)]
         notes += _lookalikes(target, dict.fromkeys(fields["labels"]))
     return fields, np.flatnonzero(kept)
 
@@ -108,6 +111,15 @@ def _in_time_order(
     if (np.diff(line.rows[line.rows >= 0]) < 0).any():
         notes.append(f"The rows were put in order of {name}, earliest first.")
     return line.rows
+
+
+def _usual_spellings(column: Column, notes: list[str]) -> dict[str, str]:
+    """Names that differ only in their capitals are one name, spelled as it most often is."""
+    first: dict[str, str] = {}
+    usual = {name: first.setdefault(caseless(name), name) for name, _ in column.names.most_common()}
+    if others := [f"{text!r} as {name!r}" for text, name in usual.items() if text != name]:
+        notes.append(f"In {column.name!r}, capitals were passed over to read {listed(others)}.")
+    return usual
 
 
 def _lookalikes(column: Column, names: Collection[str]) -> list[str]:

@@ -4,7 +4,7 @@ import io
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -12,22 +12,26 @@ from typing import IO
 import chardet
 from chardet import EncodingEra as Era
 
-from nnviz.data.numbers import either
+from nnviz.data.notation import is_number
+from nnviz.data.numbers import either, is_gap
 from nnviz.data.tables.cells import Sheet, Watcher, gathered
 from nnviz.data.tables.declarations import is_weka, weka_sheet, without_orange_rows
 from nnviz.data.tables.separators import Splitter, splitter_for, whole_lines
 from nnviz.problems import InputError, check_limit
 
 SAMPLE_CHARACTERS = 20_000
+SEPARATOR_NAMES = {",": "Commas", " ": "Spaces"}  # Those that a number can have inside it.
 # The encodings that Windows, macOS and spreadsheet programs write.
 ERAS = Era.MODERN_WEB | Era.LEGACY_ISO | Era.LEGACY_MAC | Era.DOS
 
 
-def text_sheets(path: Path, encoding: str | None, watcher: Watcher) -> tuple[Sheet, ...]:
+def text_sheets(
+    path: Path, encoding: str | None, watcher: Watcher, known: Sequence[str] = ()
+) -> tuple[Sheet, ...]:
     name = encoding or encoding_of(path)
     with opened(path, name) as text:
         is_sure = encoding or name.lower().startswith("utf")
-        return _sheets(text, watcher, None if is_sure else name)
+        return _sheets(text, watcher, None if is_sure else name, known)
 
 
 def encoding_of(path: Path) -> str:
@@ -62,8 +66,10 @@ def pasted_sheets(text: str, watcher: Watcher) -> tuple[Sheet, ...]:
     return _sheets(io.StringIO(text, newline=None), watcher)
 
 
-def _sheets(text: IO[str], watcher: Watcher, guess: str | None = None) -> tuple[Sheet, ...]:
-    """One sheet, or where commas can be read in two ways a sheet for each, the likelier first."""
+def _sheets(
+    text: IO[str], watcher: Watcher, guess: str | None = None, known: Sequence[str] = ()
+) -> tuple[Sheet, ...]:
+    """One sheet, or where 1,5 or 1 234 can be read in two ways a sheet for each, likelier first."""
     height, is_ascii, is_plain = _survey(text)
     notes = [guess_note(guess)] if guess and not is_ascii else []
 
@@ -78,14 +84,20 @@ def _sheets(text: IO[str], watcher: Watcher, guess: str | None = None) -> tuple[
     if is_weka(lines()):
         return (weka_sheet(lines(","), height, watcher),)
     sample = _sample(lines())
-    separator, split = splitter_for(sample)
-    if separator != "," or not _may_be_one_column(sample):
+    separator, split = splitter_for(sample, known)
+    start = next((k for k, line in enumerate(sample[1:]) if not line.lstrip()[:1].isalpha()), 0)
+    sample = sample[start:]  # Without any title.
+    if separator not in SEPARATOR_NAMES or not _may_be_one_column(sample, separator):
         return (without_orange_rows(sheet("", separator, split)),)
-    example = next((line for line in reversed(sample) if "," in line), sample[-1]).strip()
+    example = next((line for line in reversed(sample) if separator in line), sample[-1]).strip()
     doubt = f"A line such as {example!r:.40} could be one number or several; it was read as"
     one = sheet("One number on each line", "", whole_lines, f"{doubt} one.")
-    several = sheet("Commas part the numbers", ",", split, f"{doubt} several.")
-    is_one = any("," not in line or re.search(r",0\d", line) for line in sample)
+    several = sheet(
+        f"{SEPARATOR_NAMES[separator]} part the numbers", separator, split, f"{doubt} several."
+    )
+    is_one = any(
+        separator not in line.strip() or re.search(rf"\d{separator}0\d", line) for line in sample
+    )
     return (one, several) if is_one else (several, one)
 
 
@@ -99,10 +111,15 @@ def _survey(text: IO[str]) -> tuple[int, bool, bool]:
     return height + (end != "\n"), is_ascii, is_ascii and is_clean
 
 
-def _may_be_one_column(sample: list[str]) -> bool:
+def _may_be_one_column(sample: list[str], separator: str) -> bool:
     """Could each line be one number, under a header of one name or under none?"""
-    first, *others = (not math.isnan(either(line)) for line in sample)
-    return all(others) and (first or (any(others) and "," not in sample[0]))
+    first, *others = (line.strip() for line in sample)
+    others = [line for line in others if not is_gap(line)]
+    if others and separator not in first and not is_number(first):
+        return all(map(is_number, others))
+    # A name may have a space in it.
+    lines = others if others and separator == " " else [first, *others]
+    return not any(math.isnan(either(line)) for line in lines)
 
 
 def _cleaned(line: str, separator: str) -> str:

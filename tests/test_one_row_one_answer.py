@@ -1,0 +1,184 @@
+"""A new row has one answer: alone or in any company, and by every route."""
+
+import csv
+import random
+import runpy
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import openpyxl
+import pandas as pd
+import pytest
+
+import nnviz
+from nnviz.data.pictures.new_pixels import file_rows
+from nnviz.data.tables.cells import unwatched
+from nnviz.data.tables.new_rows import typed_rows
+from nnviz.data.tables.reading import Choices, read_file, read_text
+from nnviz.data.tasks import ClassificationTask
+from nnviz.problems import InputError
+
+FAULTS = Path(__file__).parent / "faults"
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+# For each way to write the training column: its cell for n, and what new cells mean after it.
+# None is a refusal.
+WAYS = {
+    "percent": ("{}.5%", {"0.5": 0.005, "0.9": 0.009, "15": 0.15, "50 %": 0.5, "0,5%": 0.005}),
+    "plain": ("{}.5", {"1.250": 1.25, "3,5": 3.5, "1 234": 1234, "2K": 2000, "1,250": None}),
+    "whole": ("{}0", {"640": 640, "8 100": 8100, "50%": None, "3 kg": None, "$7": 7}),
+    "shares": ("0.{}", {"50%": 0.5, "30": 30, "45": 45, "0.125": 0.125}),
+    "points": ("{}.000,50", {"45.000": 45000, "3.5": 3.5, "1,250": 1.25, "1.234,5": 1234.5}),
+    "commas": ("{},000.50", {"45,000": 45000, "3,5": 3.5, "1.250": 1.25, "1,234.5": 1234.5}),
+    "decimal commas": ("{},5", {"1,250": 1.25, "3.5": 3.5, "7": 7, "1.250": None}),
+    "kilograms": ("{} kg", {"2": 2, "2 kg": 2, "1 234 kg": 1234, "2,5 kg": 2.5, "2000 g": None}),
+}
+
+
+def write(path, rows, separator):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter=separator).writerows(rows)
+    return path
+
+
+def read(task, path, **choices):
+    return file_rows(task, path, unwatched, Choices(**choices)).rows
+
+
+def exported(run, folder):
+    for name in "m.py", "m.onnx":
+        run.export(folder / name)
+    model = onnxruntime.InferenceSession(folder / "m.onnx")
+    script = runpy.run_path(str(folder / "m.py"))["predict"]
+    return script, lambda x: model.run(None, {"inputs": np.array(x, float)})[0]
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("has_town", [False, True])
+def test_a_row_is_read_alike_alone_and_in_any_company(tmp_path, way, has_town):
+    form, meant = WAYS[way]
+    names = ["size", "town"][: 1 + has_town]
+    known = [
+        [*[form.format(n), ("New York", "Leeds")[n % 2]][: len(names)], n**2] for n in range(11, 41)
+    ]
+    table = write(tmp_path / "a.csv", [[*names, "price"], *known], "\t")
+    task, run = read_file(table).task, nnviz.load(table)
+    script, rng = exported(run, tmp_path)[0], random.Random(way)
+    for count in 1, 1, 1, 2, 2, 3, 3, 5, 9:
+        sizes = rng.choices([*meant], k=count)
+        rows = [[size, rng.choice(["new york", "Leeds"])][: len(names)] for size in sizes]
+        new = write(tmp_path / "new.csv", [names, *rows], rng.choice(",\t|"))
+        right = [meant[size] for size in sizes]
+        if None in right:
+            with pytest.raises(InputError, match="'size'"):
+                read(task, new)
+            with pytest.raises(InputError, match="'size'"):
+                run.predict(rows)
+            continue
+        assert read(task, new)[:, 0] == pytest.approx(right)
+        plain = [
+            [100 * n if way == "percent" else n, *r[1:]] for n, r in zip(right, rows, strict=True)
+        ]
+        answers = [run.predict([row]).item() for row in plain]
+        assert run.predict(rows) == pytest.approx(answers)
+        assert script(plain)[:, 0] == pytest.approx(answers)
+    for size, value in meant.items():  # These two routes may refuse more, but never differ.
+        row = [size, "Leeds"][: len(names)]
+        for asked in (
+            lambda row: typed_rows(task, [";".join(row) + ";"]).rows[0, 0] == pytest.approx(value),  # noqa: B023
+            lambda row: script([row]).item() == pytest.approx(run.predict([row]).item()),
+        ):
+            try:
+                is_alike = value is None or asked(row)
+            except ValueError:
+                continue
+            assert is_alike, size
+
+
+def test_a_bare_half_among_percentages_is_half_a_percent_by_every_route(tmp_path):
+    run, task = nnviz.load(FAULTS / "growth.csv"), read_file(FAULTS / "growth.csv").task
+    script, model = exported(run, tmp_path)
+    [right] = run.predict("0.5%")
+    for rows in [[0.5]], [[0.5], [15]], [[0.5], [0.7], [0.2]]:
+        assert read(task, write(tmp_path / "new.csv", [["growth"], *rows], ","))[0] == 0.005
+        assert [route(rows).flat[0] for route in (run.predict, script, model)] == pytest.approx(
+            [right] * 3
+        )
+    assert typed_rows(task, ["0.5"]).rows == 0.005
+
+
+def test_a_workbooks_fraction_is_refused_among_percentages(tmp_path):
+    task, book = read_file(FAULTS / "growth.csv").task, openpyxl.Workbook()
+    for cell in "growth", 15, "0.5%":
+        book.active.append([cell])
+    book.save(tmp_path / "new.xlsx")
+    assert read(task, tmp_path / "new.xlsx").tolist() == [[0.15], [0.005]]
+    book.active.append([0.5])
+    book.save(tmp_path / "new.xlsx")
+    with pytest.raises(InputError, match=r"could be 0\.5% or 50%"):
+        read(task, tmp_path / "new.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("text", "right"),
+    [
+        ("area\n1 234\n2 500\n8 100", [1234, 2500, 8100]),
+        ("Area\n1 234", [1234]),
+        ("New flats\n\narea\n1 234\n2 500", [1234, 2500]),
+        ("area,price\n1 234,2 470\n2 500,5 000", [1234, 2500]),
+        ("area\n1,5\n2,5", [1.5, 2.5]),
+        ("1 234\n950", [1234, 950]),
+        ("1 234", "one number or several"),
+        ("12,5\n13,5", "one number or several"),
+        ("area;id\n1.250;a", "could be 1.25 or 1250"),
+    ],
+)
+def test_a_mark_inside_a_number_never_parts_it(tmp_path, text, right):
+    task, path = read_file(FAULTS / "areas.csv").task, tmp_path / "new.csv"
+    path.write_text(text)
+    if isinstance(right, str):
+        with pytest.raises(InputError, match=right):
+            read(task, path)
+    else:
+        assert read(task, path)[:, 0].tolist() == right
+
+
+def test_the_user_can_settle_a_mark_and_a_name_keeps_its_spaces(tmp_path):
+    path = write(tmp_path / "new.csv", [["area", "id"], ["1.250", "a"]], ";")
+    task = read_file(FAULTS / "areas.csv").task
+    assert [read(task, path, decimal=mark).item() for mark in ".,"] == [1.25, 1250]
+    task = read_text("town,y\n" + "New York,1.5\nYork,2.5\n" * 5).task
+    assert read(task, write(path, [["town"], ["New York"], ["New York"]], ",")).tolist() == [
+        [0],
+        [0],
+    ]
+
+
+def test_each_row_of_pixels_shows_its_own_order_of_channels(tmp_path):
+    slope = np.add.outer(np.arange(8.0), np.arange(8.0))[:, :, None]
+    bright, faint = slope + [0, 100, 200], slope + [0, 10, 20]  # noqa: RUF005
+    task = ClassificationTask.of(
+        inputs=[bright.ravel(), faint.ravel()], labels=[0, 1], shape=(8, 8, 3)
+    )
+    rows = [faint.transpose(2, 0, 1).ravel(), bright.ravel()]
+    for count in 1, 2:
+        assert (
+            read(task, write(tmp_path / "new.csv", rows[:count], ","))[0] == faint.ravel()
+        ).all()
+
+
+@pytest.mark.parametrize("show", ["values", "relative", "whitened"])
+def test_the_exports_give_no_answer_for_a_window_with_a_missing_value(tmp_path, show):
+    run = nnviz.new(
+        [n * n for n in range(1, 31)],
+        window=3,
+        show=show,
+        layers=[{"neurons": 2, "activation": "relu"}],
+    )
+    script, model = exported(run, tmp_path)
+    with pytest.raises(ValueError, match="missing value"):
+        script([[144, None, 196]])
+    whole, holed = model([[144, 169, 196], [144, np.nan, 196]])[:, 0]
+    assert whole == pytest.approx(run.predict(pd.Series([144, 169, 196])).item())
+    assert np.isnan(holed)
