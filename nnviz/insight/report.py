@@ -21,7 +21,11 @@ def report(run: Run) -> dict[str, Any]:
     results |= {"rows": len(task.inputs), "epoch": run.epoch, "train_error": answers.train_error}
     if len(data.validation_rows):
         results["validation_error"] = answers.validation_error
-    results["test_error"] = answers.test_error
+    results |= {"test_error": answers.test_error, "split": task.split}
+    if data.test_words:
+        results["test_set"] = data.test_words
+    if untested := task.to_split.untested(data.parts):
+        results["untested_classes"] = untested
     if run.best_epoch is not None:
         results["best_epoch"] = run.best_epoch
     if scores.stopped_early(run):

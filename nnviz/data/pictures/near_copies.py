@@ -67,9 +67,10 @@ def _chained(small: Thumbnails, least: float, watcher: Watcher = unwatched) -> I
     for start in range(0, len(small), height):
         watcher(1)
         end = start + height
-        is_close, seen = small[start:end] @ small[:end].T > least, leaders[:end]
-        for row in np.flatnonzero(np.count_nonzero(is_close, axis=1) > 1):
-            joined = seen[is_close[row]]
+        alike, seen = small[start:end] @ small[:end].T, leaders[:end]
+        np.fill_diagonal(alike[:, start:], 0)
+        for row in np.flatnonzero(alike.max(axis=1) > least):
+            joined = np.append(seen[alike[row] > least], seen[start + row])
             if joined.min() < joined.max():
                 seen[np.isin(seen, joined)] = joined.min()
     return leaders
