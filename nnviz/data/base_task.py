@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -118,6 +118,16 @@ class BaseTask(Schema):
         raise NotImplementedError
 
     @property
+    def given_columns(self) -> tuple[str, ...]:
+        """The inputs that the user gave as columns of their own, unlike the places in a window."""
+        return ()
+
+    @property
+    def answer_titles(self) -> tuple[str, ...]:
+        """The columns that follow those, where its data is shown as a table."""
+        return self.output_names
+
+    @property
     def answer_names(self) -> tuple[str, ...]:
         """What `decode` gives."""
         return self.output_names
@@ -158,7 +168,13 @@ class BaseTask(Schema):
 
     def decode(self, rows: Array, outputs: Array, coding: Coding) -> Array:
         """The network's outputs for some rows, in the user's units."""
-        return coding.targets.undo(outputs) if self.gives == "numbers" else outputs
+        if self.gives != "numbers":
+            return outputs
+        return self.answers_from(rows, coding.targets.undo(outputs))
+
+    def answers_from(self, rows: Array, learned: Array) -> Array:
+        """The reverse of `wanted`, where that is not the answer itself."""
+        return learned
 
     def encoded_inputs(self, coding: Coding) -> Table:
         """With `encoded_targets`, the one fixed draw on which every score is measured."""
@@ -182,6 +198,16 @@ class BaseTask(Schema):
         """What was assumed in making it ready."""
         if gaps := int(np.isnan(self.inputs).sum()):
             yield f"Missing inputs, {gaps:,} in all, were filled in from the training rows."
+
+    def summary(self, data: "Dataset") -> str:
+        """How much data it has, in a few words."""
+        rows, tests = len(self.inputs), int(data.held_out.sum())
+        size = "1 row" if rows == 1 else f"{rows:,} rows"
+        return f"{size}, {tests:,} held out" if tests else f"{size}, none held out"
+
+    def legend(self) -> dict[str, Any]:
+        """What an export must say of the numbers that stand for names."""
+        return {}
 
     def is_like(self, other: Self) -> bool:
         """After edits have led from one to the other: is the same thing still being learned?"""

@@ -227,6 +227,13 @@ class TableTask(BaseTask):
         return self.input_names or tuple(f"x{i + 1}" for i in range(self.inputs.shape[1]))
 
     @property
+    def given_columns(self) -> tuple[str, ...]:
+        return self.columns
+
+    def legend(self) -> dict[str, Any]:
+        return {"categories": self.categories}
+
+    @property
     def row_shape(self) -> Shape:
         return self.shape or super().row_shape
 

@@ -69,6 +69,10 @@ class RegressionTask(TableTask):
         return self.target_names or (numbered if self.outputs > 1 else ("y",))
 
     @property
+    def answer_titles(self) -> tuple[str, ...]:
+        return () if self.is_autoencoder else self.output_names
+
+    @property
     def wanted(self) -> Array:
         """What the network should give for each row, before scaling."""
         return self.targets
@@ -126,6 +130,10 @@ class ClassificationTask(TableTask):
     @property
     def output_names(self) -> tuple[str, ...]:
         return tuple(map(str, self.classes[-self.outputs :]))
+
+    @property
+    def answer_titles(self) -> tuple[str, ...]:
+        return self.target_names or ("class",)
 
     @property
     def targets(self) -> Array:

@@ -29,6 +29,7 @@ class SequenceTask(BaseTask):
 
     items = "values"
     generator: ClassVar[None] = None
+    shape: ClassVar[None] = None
 
     kind: Literal["sequence"] = "sequence"
     split: Literal["time"] = "time"
@@ -162,25 +163,15 @@ class SequenceTask(BaseTask):
     def row_shape(self) -> Shape:
         return self.window, 1
 
-    def decode(self, rows: Array, outputs: Array, coding: Coding) -> Array:
-        return self.next_values(rows, coding.targets.undo(outputs))
+    @property
+    def answer_titles(self) -> tuple[str, ...]:
+        return self.target_names[:1] or ("value",)
 
-    def next_values(self, windows: Array, learned: Array) -> Array:
-        """The reverse of `wanted`."""
-        return self.framing.next_values(windows, learned)
+    def answers_from(self, rows: Array, learned: Array) -> Array:
+        return self.framing.next_values(rows, learned)
 
-    @cached_property
-    def to_split(self) -> Examples:
-        rows = np.arange(len(self.places))
-        return Examples(
-            rows,
-            "the latest values",
-            different=len(rows),
-            times=rows.astype(float),
-            usual_test=0.0,
-            usual_validation=0.0,
-            overlap=True,
-        )
+    def summary(self, data: "Dataset") -> str:
+        return ""  # Its values are shown themselves.
 
     def notes_on(self, data: "Dataset") -> Iterator[str]:
         if len(data.train_rows) == 1:
@@ -189,3 +180,9 @@ class SequenceTask(BaseTask):
     def is_like(self, other: Self) -> bool:
         old, new = np.unique(self.values), np.unique(other.values)
         return 2 * len(np.intersect1d(old, new)) > max(len(old), len(new))
+
+
+def as_sequence(task: BaseTask) -> SequenceTask:
+    """For what only a sequence has, such as a forecast."""
+    assert isinstance(task, SequenceTask)
+    return task

@@ -53,6 +53,7 @@ class TextTask(BaseTask):
     most_scored = 1000
     most_an_epoch = 4000  # So that even in a long text there is always something new to see.
     generator: ClassVar[None] = None
+    shape: ClassVar[None] = None
 
     kind: Literal["text"] = "text"
     scaling: Literal["none"] = "none"
@@ -240,6 +241,12 @@ class TextTask(BaseTask):
             )
         elif not len(data.test_rows) and self.test_fraction != 0:
             yield "The text is too short to hold any out, so there is no test set."
+
+    def summary(self, data: "Dataset") -> str:
+        return f"{len(self.text):,} characters"
+
+    def legend(self) -> dict[str, Any]:
+        return {"alphabet": self.alphabet}
 
     def is_like(self, other: Self) -> bool:
         old, new = set(self.text.split()), set(other.text.split())
