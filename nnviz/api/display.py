@@ -6,7 +6,6 @@ from html import escape
 
 import numpy as np
 
-from nnviz.data.tasks import ClassificationTask, TextTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.insight.error_history import error_history
@@ -42,7 +41,7 @@ def text(run: Run) -> str:
         f"sizes     {listed(run.setup.sizes, 12)}",
         f"error     {listed(errors)}",
     ]
-    if isinstance(task, ClassificationTask | TextTask):
+    if task.gives in ("classes", "tokens"):
         shares = [f"{name} {answers.accuracy(r):.1%}" for name, r in parts.items() if len(r)]
         lines.append(f"accuracy  {listed(shares)}")
     if data.test_words:

@@ -13,8 +13,6 @@ from nnviz.data.labels import Label
 from nnviz.data.notation import Notation, typed_number
 from nnviz.data.numbers import Mark, is_gap
 from nnviz.data.tasks import (
-    ClassificationTask,
-    RegressionTask,
     SequenceTask,
     TableTask,
     Task,
@@ -29,43 +27,38 @@ SETTINGS |= {"extras", "window", "show", "predict"}
 
 
 def header(task: Task) -> tuple[str, ...]:
-    if isinstance(task, SequenceTask):
-        return task.target_names[:1] or ("value",)
-    if isinstance(task, ClassificationTask):
-        return *task.columns, *(task.target_names or ("class",))
-    return task.columns if task.is_autoencoder else (*task.columns, *task.output_names)
+    return *task.given_columns, *task.answer_titles
 
 
 def length(task: Task) -> int:
-    return len(task.values if isinstance(task, SequenceTask) else task.inputs)
+    return len(numbers_in(task, 0))
 
 
 def name_of(task: Task, column: int) -> str:
     """Every input of a sequence is a value of its one column."""
-    if isinstance(task, SequenceTask):
-        return header(task)[0]
-    return task.columns[column] if column < len(task.columns) else header(task)[column]
+    given = task.given_columns
+    if column < len(given):
+        return given[column]
+    return task.answer_titles[column - len(given) if given else 0]
 
 
 def holds_names(task: Task, column: int) -> bool:
-    if isinstance(task, SequenceTask):
-        return False
-    if column < len(task.columns):
+    if column < len(task.given_columns):
         return bool(task.features.categories[column])
-    return isinstance(task, ClassificationTask)
+    return task.gives == "classes"
 
 
 def numbers_in(task: Task, column: int) -> Array:
     if isinstance(task, SequenceTask):
         return task.values
-    if isinstance(task, RegressionTask) and column >= len(task.columns):
-        return task.targets[:, column - len(task.columns)]
-    return task.inputs[:, column]
+    if column < len(task.columns):
+        return task.inputs[:, column]
+    return task.targets[:, column - len(task.columns)]
 
 
 def cell(task: Task, row: int, column: int, mark: Mark = ".") -> str:
-    if isinstance(task, ClassificationTask) and column == len(task.columns):
-        return str(task.labels[row])
+    if task.gives == "classes" and column == len(task.columns):
+        return str(task.classes[task.class_numbers[row]])
     return text_of(task, column, numbers_in(task, column)[row], mark)
 
 
@@ -91,14 +84,14 @@ def has_same_cells(one: Task, other: Task) -> bool:
 def with_cell(task: Task, row: int, column: int, text: str) -> Task:
     """An empty input is a missing one. A new name makes a new category or class."""
     text = text.strip()
-    assert not isinstance(task, TextTask), "A text has no grid."
     if isinstance(task, SequenceTask):
         return task.but(values=_set(task.values, row, typed(task, column, text)), truth=None)
     if column >= len(task.columns):
-        if isinstance(task, RegressionTask):
-            place = row, column - len(task.columns)
-            return task.but(targets=_set(task.targets, place, typed(task, column, text)))
-        return task.but(labels=(*task.labels[:row], _label(task, text), *task.labels[row + 1 :]))
+        if task.gives == "classes":
+            labels = [task.classes[number] for number in task.class_numbers]
+            return task.but(labels=(*labels[:row], _label(task, text), *labels[row + 1 :]))
+        place = row, column - len(task.columns)
+        return task.but(targets=_set(task.targets, place, typed(task, column, text)))
     name, categories = task.columns[column], task.categories
     if name in categories and text and (text in categories[name] or not is_gap(text)):
         categories = categories | {name: tuple(dict.fromkeys((*categories[name], text)))}
@@ -122,8 +115,8 @@ def without_rows(task: Task, rows: Collection[int]) -> Task:
 
 def with_input(task: Task) -> Task:
     """With one more input, of zeros."""
-    if isinstance(task, SequenceTask):
-        raise InputError("A sequence has just one column.")
+    if not task.given_columns:
+        raise InputError(f"A {task.kind} has just one column.")
     _check_has_no_shape(task)
     names = (*task.columns, _unused(task, "x", len(task.columns) + 1))
     inputs = np.pad(task.inputs, [(0, 0), (0, 1)])
@@ -134,7 +127,7 @@ def with_target(task: Task) -> Task:
     """With one more target, of zeros."""
     if task.is_autoencoder:
         raise InputError("An autoencoder's targets are its inputs.")
-    if not isinstance(task, RegressionTask):
+    if task.gives != "numbers" or not task.given_columns:
         raise InputError("Only a regression can have several targets.")
     names = task.target_names and (*task.target_names, _unused(task, "y", task.outputs + 1))
     targets = np.pad(task.targets, [(0, 0), (0, 1)])
@@ -142,7 +135,7 @@ def with_target(task: Task) -> Task:
 
 
 def without_column(task: Task, column: int) -> Task:
-    if not isinstance(task, SequenceTask) and column < len(task.columns):
+    if isinstance(task, TableTask) and column < len(task.columns):
         _check_has_no_shape(task)
         names = _without(task.columns, column)
         return task.but(
@@ -152,7 +145,7 @@ def without_column(task: Task, column: int) -> Task:
             extras=(),
             generator=None,
         )
-    if not isinstance(task, RegressionTask):
+    if task.gives != "numbers" or not task.given_columns:
         raise InputError("This column is what the network learns, so it has to stay.")
     column -= len(task.columns)
     targets, names = np.delete(task.targets, column, axis=1), _without(task.target_names, column)
@@ -171,7 +164,7 @@ def renamed(task: Task, column: int, name: str) -> Task:
     changes = {"marks": moved(task.marks), "units": moved(task.units)}
     if task.source:
         changes["source_names"] = moved({old: old} | task.source_names)
-    if isinstance(task, SequenceTask):
+    if not isinstance(task, TableTask):
         return task.but(target_names=names, **changes)
     return task.but(
         **changes,
@@ -186,11 +179,11 @@ def _check_has_no_shape(task: Task) -> None:
         raise InputError(
             "These inputs are the pixels of a picture, so none can be added or removed."
         )
-    if isinstance(task, TableTask) and task.shape and len(task.shape) == 2:
+    if task.shape and len(task.shape) == 2:
         raise InputError("These inputs belong to the steps, so none can be added or removed.")
 
 
-def _label(task: ClassificationTask, text: str) -> Label:
+def _label(task: Task, text: str) -> Label:
     if not text:
         raise InputError("Each row needs a class.")
     known = {str(label): label for label in task.classes}

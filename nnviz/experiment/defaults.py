@@ -1,11 +1,12 @@
 """A network and settings that learn a task well untouched."""
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from nnviz.data.dataset import Dataset
 from nnviz.data.split import FEWEST_ROWS_TO_SPLIT
-from nnviz.data.tasks import ClassificationTask, SequenceTask, Task, TextTask
+from nnviz.data.tasks import Task
 from nnviz.engine.losses import loss_number
 from nnviz.experiment.pictures.defaults import (
     autoencoder_layers,
@@ -20,25 +21,32 @@ from nnviz.experiment.texts.defaults import text_layers, text_training
 ENOUGH_TO_TRACE = 100  # With fewer rows, tracing a shape closely could mean learning their noise.
 UPDATES = 4000  # About as many as a default network needs.
 
+Layers = tuple[Layer, ...]
+
+
+class Defaults(NamedTuple):
+    layers: Callable[[Dataset], Layers]
+    training: Callable[[Dataset, Layers, str | None], dict[str, Any]]  # Given a chosen optimiser.
+
 
 def output_layer(task: Task) -> Layer:
-    if isinstance(task, ClassificationTask | TextTask):
+    if task.gives in ("classes", "tokens"):
         return Layer(neurons=task.outputs, activation="softmax" if task.outputs > 1 else "sigmoid")
     return Layer.of(neurons=task.outputs, activation="linear")
 
 
-def default_layers(data: Dataset) -> tuple[Layer, ...]:
+def default_layers(data: Dataset) -> Layers:
+    return DEFAULTS.get(data.task.kind, FOR_A_TABLE).layers(data)
+
+
+def _table_layers(data: Dataset) -> Layers:
     task = data.task
-    if isinstance(task, SequenceTask):
-        return sequence_layers(data)
-    if isinstance(task, TextTask):
-        return *text_layers(data), output_layer(task)
     if task.is_autoencoder:
         return *autoencoder_layers(data), output_layer(task)
     if suits_convolution(data):
         return *convolutional_layers(data), output_layer(task)
     inputs, shape = len(task.features.names), data.curvature
-    is_classifier, is_curved = isinstance(task, ClassificationTask), bool(shape and shape.is_curved)
+    is_classifier, is_curved = task.gives == "classes", bool(shape and shape.is_curved)
     if len(task.inputs) >= ENOUGH_TO_TRACE:
         is_traced = not _noise_about_a_line(data)
     else:
@@ -59,28 +67,29 @@ def _noise_about_a_line(data: Dataset) -> float:
     if shape is None or shape.is_curved or shape.line > 0.97:
         return 0.0
     # A line through 0s and 1s leaves this much even where a straight border parts them cleanly.
-    floor = 0.42 if isinstance(data.task, ClassificationTask) else 0.1
+    floor = 0.42 if data.task.gives == "classes" else 0.1
     return max(shape.line - floor, 0.0)
 
 
-def default_training(data: Dataset, layers: tuple[Layer, ...], **chosen: Any) -> Training:
+def default_training(data: Dataset, layers: Layers, **chosen: Any) -> Training:
     """The `chosen` settings, and for the rest ones that suit them and the task."""
-    task, suited = data.task, dict[str, Any]()
-    if isinstance(task, SequenceTask):
-        suited |= sequence_training(data, layers, chosen.get("optimizer"))
-    elif isinstance(task, TextTask):
-        suited |= text_training(data)
-    elif "optimizer" not in chosen and layers == default_layers(data):
-        # Whoever chose a network or an optimiser expects plain arithmetic, with no added penalty.
-        is_table = not (task.is_autoencoder or suits_convolution(data))
-        suited |= _for_table(data, layers) if is_table else picture_training(data)
+    task, defaults = data.task, DEFAULTS.get(data.task.kind, FOR_A_TABLE)
+    suited = defaults.training(data, layers, chosen.get("optimizer"))
     can_give_odds = loss_number("cross_entropy", layers[-1].activation) is not None
-    if isinstance(task, ClassificationTask) and can_give_odds:
+    if task.gives == "classes" and can_give_odds:
         suited["loss"] = "cross_entropy"
     return Training.of(**suited | chosen)
 
 
-def _for_table(data: Dataset, layers: tuple[Layer, ...]) -> dict[str, Any]:
+def _table_training(data: Dataset, layers: Layers, optimizer: str | None) -> dict[str, Any]:
+    """Whoever chose a network or an optimiser expects plain arithmetic, with no added penalty."""
+    if optimizer is not None or layers != _table_layers(data):
+        return {}
+    is_table = not (data.task.is_autoencoder or suits_convolution(data))
+    return _for_table(data, layers) if is_table else picture_training(data)
+
+
+def _for_table(data: Dataset, layers: Layers) -> dict[str, Any]:
     """More rows get larger batches, fewer epochs, and less of a penalty against overfitting."""
     task, noise = data.task, _noise_about_a_line(data)
     rows, inputs = len(task.inputs), len(task.features.names)
@@ -90,7 +99,7 @@ def _for_table(data: Dataset, layers: tuple[Layer, ...]) -> dict[str, Any]:
     # Many inputs make noise easy to learn. With few, a heavy penalty only flattens curves.
     if is_traced:
         penalty = 0.05
-    elif isinstance(task, ClassificationTask):
+    elif task.gives == "classes":
         penalty = min(inputs / 6, 1)
     else:
         penalty = min(inputs**2 / 10, 10)
@@ -102,7 +111,7 @@ def _for_table(data: Dataset, layers: tuple[Layer, ...]) -> dict[str, Any]:
     }
     if is_traced and rows < ENOUGH_TO_TRACE:
         suited |= {"batch_size": None, "epochs": 1000}  # Small batches would keep shaking the fit.
-    if noise and isinstance(task, ClassificationTask):
+    if noise and task.gives == "classes":
         # A heavy penalty keeps the border straight, as logistic regression's is.
         spread = task.wanted[data.train_rows].std(axis=0).mean()
         penalty = min(3 * noise, 0.7) * spread / math.sqrt(len(data.train_rows))
@@ -110,3 +119,10 @@ def _for_table(data: Dataset, layers: tuple[Layer, ...]) -> dict[str, Any]:
     if len(data.validation_rows):  # Where there is a curve to find, it may come after a long wait.
         suited["patience"] = max(suited["epochs"] // (5 if noise else 2), 10)
     return suited
+
+
+FOR_A_TABLE = Defaults(_table_layers, _table_training)
+DEFAULTS = {
+    "sequence": Defaults(sequence_layers, sequence_training),
+    "text": Defaults(text_layers, text_training),
+}

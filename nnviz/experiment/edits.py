@@ -127,11 +127,11 @@ def with_task(run: Run, task: Task) -> Run:
     if isinstance(task, SequenceTask) and isinstance(old.task, SequenceTask):
         return _restarted(run, suited_again(old, task))
     (*hidden, last), training = old.layers, old.training
-    if task.is_text:
+    if task.gives == "tokens":
         data, layers = prepare(task, training.seed), (*hidden, last.but(neurons=task.outputs))
         layers = default_layers(data) if old.layers == default_layers(old.data) else layers
         return _restarted(run, Setup(data, layers, suited_training(old, data, layers)))
-    is_new_kind = isinstance(task, ClassificationTask) != isinstance(old.task, ClassificationTask)
+    is_new_kind = task.gives != old.task.gives
     if is_new_kind or task.outputs != old.task.outputs:
         is_usual = last.activation in ("softmax", output_layer(old.task).activation)
         activation = output_layer(task).activation if is_new_kind or is_usual else last.activation
@@ -193,11 +193,11 @@ def with_task_settings(run: Run, /, **changes: Any) -> Run:
 def with_generator(run: Run, /, **changes: Any) -> Run:
     """Start again on rows that are generated afresh. The user's own stay while the shape does."""
     task = run.entered.task
-    if isinstance(task, SequenceTask | TextTask) or task.generator is None:
+    if task.generator is None:
         raise InputError("This data does not come from a generator.")
     generator = task.generator.but(**changes)
     fields = {"generator": generator, **generator.data()}
-    if isinstance(task, ClassificationTask):
+    if task.classes:
         fields["empty_classes"] = ()
     is_as_wide = fields["inputs"].shape[1] == len(task.columns)
     if not is_as_wide:
@@ -213,7 +213,7 @@ def with_generator(run: Run, /, **changes: Any) -> Run:
 def with_point(run: Run, inputs: Sequence[float], answer: Label | Sequence[float]) -> Run:
     """Go on with one more training row: a label, or a regression's target or targets."""
     task = run.entered.task
-    given = answer if isinstance(task, ClassificationTask) else np.ravel(answer).tolist()
+    given = answer if task.gives == "classes" else np.ravel(answer).tolist()
     change = RowChange.of(inputs=[inputs], answers=[given])
     if isinstance(task, ClassificationTask) and answer not in task.classes:  # Another network.
         rows, labels = np.vstack([task.inputs, inputs]), [*task.labels, answer]

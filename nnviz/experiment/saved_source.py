@@ -47,7 +47,7 @@ def with_source(task: Task, source: dict[str, Any], source_rows: Any) -> Task:
 
 def _own_numbers(task: Task, height: int) -> dict[str, Array]:
     """Each column of numbers, with the name and the rows that it had in the table."""
-    if task.source_rows is None or task.is_text:
+    if task.source_rows is None or not task.predicts_rows:
         return {}
     is_read, found = task.source_rows >= 0, {}
     rows = task.source_rows[is_read].astype(np.int64)

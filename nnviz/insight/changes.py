@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnviz.data.dataset import Dataset
-from nnviz.data.tasks import TableTask, Task
+from nnviz.data.tasks import Task
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer
 from nnviz.experiment.setup import Setup
@@ -39,7 +39,7 @@ def changes(before: Setup, after: Setup) -> list[Change]:
 
 
 def _has_same_inputs(one: Dataset, other: Dataset) -> bool:
-    if one.task.is_text:
+    if one.task.gives == "tokens":
         return one.task.changes_from(other.task).keys().isdisjoint({"text", "window"})
     return np.array_equal(one.x[:], other.x[:])
 
@@ -60,8 +60,7 @@ def network_changes(run: Run) -> dict[int, str]:
 
 def distinctions(setups: Sequence[Setup]) -> list[list[str]]:
     """For each setup, what it has that is not the same in all of them, the weightiest first."""
-    tables = [setup.task for setup in setups if isinstance(setup.task, TableTask)]
-    columns = list(dict.fromkeys(name for task in tables for name in task.columns))
+    columns = list(dict.fromkeys(name for setup in setups for name in setup.task.given_columns))
     traits = [
         _network_traits(setup) | _setting_traits(setup.training) | _data_traits(setup.task, columns)
         for setup in setups
@@ -98,8 +97,7 @@ def _network_traits(setup: Setup) -> dict[str, str]:
 def _data_traits(task: Task, all_columns: Sequence[str]) -> dict[str, str]:
     traits = _setting_traits(task) | {"Rows": f"{len(task.inputs):,} rows"}
     del traits["Split seed"]  # New Weights sets it, only so that the split stays the same.
-    if isinstance(task, TableTask):
-        own = set(task.columns)
+    if own := set(task.given_columns):
         missing = [name for name in all_columns if name not in own]
         traits["Inputs"] = f"without {listed(missing)}" if missing else "all inputs"
         if task.generator:

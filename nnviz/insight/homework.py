@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from nnviz.data.dataset import prepare
-from nnviz.data.tasks import ClassificationTask, RegressionTask
+from nnviz.data.tasks import RegressionTask
 from nnviz.engine.activations import alone
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
@@ -85,7 +85,7 @@ class Homework:
     @property
     def _target_names(self) -> list[str]:
         task = self.run.setup.task
-        prefix = "class " if isinstance(task, ClassificationTask) else ""
+        prefix = "class " if task.gives == "classes" else ""
         return [prefix + name for name in task.output_names]
 
     def exercises(self) -> list[Worksheet]:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from nnviz.data.tasks import ClassificationTask
 from nnviz.engine import training
 from nnviz.engine.model import Model
 from nnviz.experiment.run import Run
@@ -13,7 +12,7 @@ def is_perceptron(setup: Setup) -> bool:
     """Is it one neuron that parts two classes with one straight line on a plane?"""
     first = setup.layers[0]
     is_one_neuron = setup.sizes == (2, 1) and first.kind == "dense"
-    is_classifier = isinstance(setup.task, ClassificationTask)
+    is_classifier = setup.task.gives == "classes"
     return is_one_neuron and is_classifier and not first.function.is_humped
 
 

@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnviz.data.tasks import RegressionTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 
 
 def has_pieces(setup: Setup) -> bool:
-    is_curve = isinstance(setup.task, RegressionTask) and setup.sizes[0] == 1
+    task = setup.task
+    is_curve = task.gives == "numbers" and len(task.given_columns) == setup.sizes[0] == 1
     is_sum = len(setup.layers) > 1 and setup.layers[-1].kind == "dense"
-    return is_curve and is_sum and not (setup.task.features.flags or setup.is_recurrent)
+    return is_curve and is_sum and not (task.features.flags or setup.is_recurrent)
 
 
 class Pieces(NamedTuple):

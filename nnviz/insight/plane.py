@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnviz.data.tasks import SequenceTask, Task, TextTask
+from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array
 
 SAMPLE = 2000  # Rows enough to judge a column by.
@@ -43,9 +43,9 @@ class Plane:
 
 def number_columns(task: Task) -> list[int]:
     """The inputs that can be an axis. One pixel, or one step of many, says too little."""
-    if isinstance(task, SequenceTask | TextTask) or task.shape:
+    if task.shape:
         return []
-    return [k for k, name in enumerate(task.columns) if name not in task.categories]
+    return [k for k, _ in enumerate(task.given_columns) if not task.features.categories[k]]
 
 
 def is_drawable(task: Task) -> bool:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnviz.data.tasks import ClassificationTask, SequenceTask, TextTask
+from nnviz.data.tasks import SequenceTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
 from nnviz.insight.plane import Plane, is_drawable
@@ -43,7 +43,7 @@ Sketch = MapSketch | LineSketch | TextSketch
 @np.errstate(all="ignore")
 def sketch_of(run: Run) -> Sketch:
     task, answers = run.setup.task, run.answers
-    if isinstance(task, TextTask):
+    if task.gives == "tokens":
         return TextSketch("The start of what it writes", sample(run, length=60))
     if isinstance(task, SequenceTask):
         count, horizon = len(task.values), run.about.horizon
@@ -61,7 +61,7 @@ def sketch_of(run: Run) -> Sketch:
     side = int(np.clip(np.sqrt(WORK / run.setup.cost), 8, 40))
     grid = plane.grid(side)
     outputs = np.nan_to_num(answers.predict(grid))
-    if isinstance(task, ClassificationTask):
+    if task.gives == "classes":
         sure = answers.sureness(outputs).max(axis=1)
         lead = np.abs(2 * sure - 1) if task.outputs == 1 else sure
         classes = answers.class_numbers(outputs).reshape(-1, side)
@@ -84,7 +84,7 @@ def _reconstruction(run: Run) -> Sketch:
 
 def _agreement(run: Run) -> Sketch:
     task, answers = run.setup.task, run.answers
-    if isinstance(task, ClassificationTask):
+    if task.gives == "classes":
         counts = confusion_matrix(run, np.arange(len(task.inputs)))
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         caption = "Actual class down, predicted across: a diagonal is perfect"

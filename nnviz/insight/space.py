@@ -12,7 +12,6 @@ from typing import NamedTuple, cast
 import numpy as np
 from contourpy import contour_generator
 
-from nnviz.data.tasks import ClassificationTask, RegressionTask
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.layout import network_of
 from nnviz.engine.model import SIGNALS_AT_ONCE, Model
@@ -40,8 +39,8 @@ def has_space(setup: Setup) -> bool:
     if setup.is_recurrent:
         return False
     task = setup.task
-    has_plane = isinstance(task, RegressionTask) and setup.sizes[0] > 1
-    return len(setup.layers) > 1 and (has_plane or isinstance(task, ClassificationTask))
+    has_plane = task.gives == "numbers" and bool(task.given_columns) and setup.sizes[0] > 1
+    return len(setup.layers) > 1 and (has_plane or task.gives == "classes")
 
 
 def stage_count(setup: Setup) -> int:
@@ -215,7 +214,7 @@ class Space:
         """Are the few directions that decide the answer among many that could be shown?"""
         setup = self.setup
         is_read = stage == stage_count(setup) - 3 and setup.layers[-1].kind == "dense"
-        most = 3 if isinstance(setup.task, ClassificationTask) else 1
+        most = 3 if setup.task.gives == "classes" else 1
         return is_read and setup.sizes[-2] > 2 and setup.sizes[-1] <= most
 
     def _read_directions(self, run: Run, stage: int) -> Array:
@@ -241,8 +240,7 @@ class Space:
 
     @property
     def _has_borders(self) -> bool:
-        task = self.setup.task
-        return isinstance(task, ClassificationTask) and len(task.classes) <= MOST_BORDERED
+        return 0 < len(self.setup.task.classes) <= MOST_BORDERED
 
     @cached_property
     def _mesh(self) -> tuple[Array, Array, Array]:

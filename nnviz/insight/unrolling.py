@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.data.generators import Remember
-from nnviz.data.texts.task import RARE, UNKNOWN, TextTask
+from nnviz.data.texts.task import RARE, UNKNOWN
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.insight.samples import sampled
+from nnviz.insight.writing import task_of
 
 GRADIENT_ROWS, PASSAGE_ROWS = 32, 300
 MOST_WORK = 80_000_000  # In rows × `Setup.cost`. A costly network gets fewer rows.
@@ -24,16 +25,16 @@ def recurrent_layers(setup: Setup) -> list[int]:
 
 def symbols_of(setup: Setup) -> Sequence[str]:
     """A name for each channel, if every step shows one symbol. Otherwise it is empty."""
-    if setup.task.is_text:
+    if setup.task.gives == "tokens":
         return setup.task.output_names
-    if isinstance(getattr(setup.task, "generator", None), Remember):
+    if isinstance(setup.task.generator, Remember):
         return ascii_uppercase[: setup.data.shape[-1]]
     return ""
 
 
 def row_of(setup: Setup, inputs: Array) -> int | None:
     """The first of the task's rows that has these inputs. In a text, many have."""
-    if setup.task.is_text:
+    if setup.task.gives == "tokens":
         return None
     is_same = (setup.task.inputs == inputs).all(axis=1)
     return int(is_same.argmax()) if is_same.any() else None
@@ -93,8 +94,7 @@ def passage(run: Run, inputs: Array, row: int | None, k: int) -> PassageStates:
     The network never reads more than a window. So for each later character, it reads the window
     that ends there, just as it does to guess the next one.
     """
-    setup, task, model = run.setup, run.setup.task, run.model
-    assert isinstance(task, TextTask)
+    setup, task, model = run.setup, task_of(run), run.model
     if row is None:
         x = setup.data.encode(inputs[None])
         text = "".join(RARE if n == UNKNOWN else task.alphabet[int(n)] for n in inputs)

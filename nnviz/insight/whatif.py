@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnviz.clock import work_time
-from nnviz.data.tasks import ClassificationTask, TextTask
 from nnviz.engine import activations, initial, optimizers, schedules
 from nnviz.engine.arrays import Integers
 from nnviz.experiment import edits
@@ -201,7 +200,7 @@ class Outcome:
         run: Run, seconds: float = np.nan, finished: bool = True, keep: bool = True
     ) -> "Outcome":
         data, answers = run.setup.data, run.answers
-        is_classifier = isinstance(data.task, ClassificationTask | TextTask)
+        is_classifier = data.task.gives in ("classes", "tokens")
         rows = data.validation_rows if len(data.validation_rows) else data.judged_rows
 
         def error(on: Integers) -> float:

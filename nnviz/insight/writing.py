@@ -17,7 +17,8 @@ USUAL_TEMPERATURE = 0.7
 
 
 def task_of(run: Run) -> TextTask:
-    assert isinstance(run.setup.task, TextTask)
+    if not isinstance(run.setup.task, TextTask):
+        raise InputError("Only a network that learns a text can write.")
     return run.setup.task
 
 

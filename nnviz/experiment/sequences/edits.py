@@ -4,7 +4,7 @@ The user chose whatever differs from the usual: an example's own settings, or el
 """
 
 from nnviz.data.dataset import Dataset, prepare
-from nnviz.data.sequences.task import SequenceTask
+from nnviz.data.sequences.task import SequenceTask, as_sequence
 from nnviz.data.sequences.windows import Framing
 from nnviz.engine.arrays import Array
 from nnviz.experiment.defaults import default_layers, default_training
@@ -14,7 +14,7 @@ from nnviz.experiment.setup import Setup
 
 def suited_again(old: Setup, task: SequenceTask) -> Setup:
     """After an edit of a cell or a setting."""
-    before = _task(old)
+    before = as_sequence(old.task)
     changes = task.changes_from(before)
     if changes.keys() & {"values", "test_fraction", "predict"} and _is_framed_by_trial(before):
         chosen = {name: changes[name] for name in changes.keys() & Framing._fields}
@@ -24,9 +24,11 @@ def suited_again(old: Setup, task: SequenceTask) -> Setup:
 
 def suited_to_values(old: Setup, values: Array, example: Setup | None) -> Setup:
     """After all the values were typed anew. The user's window stays, if they leave room for it."""
-    before = _task(old)
+    before = as_sequence(old.task)
     fields = before.fields() | {"values": values, "truth": None}
-    usual = _task(example).framing if example else before.but(predict="change").best_framing
+    usual = (
+        as_sequence(example.task).framing if example else before.but(predict="change").best_framing
+    )
     chosen = {
         name: own
         for (name, own), otherwise in zip(before.framing._asdict().items(), usual, strict=True)
@@ -61,8 +63,3 @@ def _with_network(old: Setup, task: SequenceTask, example: Setup | None) -> Setu
 
 def _is_framed_by_trial(task: SequenceTask) -> bool:
     return task.framing == task.best_framing
-
-
-def _task(setup: Setup) -> SequenceTask:
-    assert isinstance(setup.task, SequenceTask)
-    return setup.task

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nnviz.data.tasks import SequenceTask
 from nnviz.experiment.defaults import default_layers, default_training
 from nnviz.insight.doctor import fixes
 from nnviz.insight.doctor.finding import Finding, Fix, Place, number
-from nnviz.insight.doctor.fit import FEW_WINDOWS, misses_only_spikes, unscaled
+from nnviz.insight.doctor.fit import has_few_windows, misses_only_spikes, unscaled
 from nnviz.insight.doctor.patient import Patient
 
 
@@ -85,7 +84,7 @@ def stalled(patient: Patient) -> Finding | None:
 def _is_held_back_on_purpose(patient: Patient) -> bool:
     """A short sequence's default penalty keeps the neuron from learning its few rows by heart."""
     data, chosen = patient.setup.data, patient.training
-    if not isinstance(data.task, SequenceTask) or len(patient.train) >= FEW_WINDOWS:
+    if not has_few_windows(patient):
         return False
     usual = default_training(data, patient.layers, seed=chosen.seed, epochs=chosen.epochs)
     return patient.layers == default_layers(data) and chosen == usual

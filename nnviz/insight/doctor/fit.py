@@ -129,6 +129,10 @@ def _beyond(series: Array, late: int) -> Array:
     return np.asarray(np.abs(last - last.clip(earlier.min(), earlier.max())))
 
 
+def has_few_windows(patient: Patient) -> bool:
+    return isinstance(patient.setup.task, SequenceTask) and len(patient.train) < FEW_WINDOWS
+
+
 def misses_only_spikes(patient: Patient) -> bool:
     """Is nearly all of a sequence's error in a few rows? A copy gains by learning them by heart."""
     if not isinstance(patient.setup.task, SequenceTask):
@@ -142,7 +146,7 @@ def too_simple(patient: Patient) -> Finding | None:
     *hidden, last = patient.layers
     if not all(layer.is_linear for layer in hidden) or last.function.is_humped:
         return None
-    if isinstance(patient.setup.task, SequenceTask) and len(patient.train) < FEW_WINDOWS:
+    if has_few_windows(patient):
         return None
     if not patient.is_stuck or misses_only_spikes(patient):
         return None

@@ -7,7 +7,7 @@ import numpy as np
 
 from nnviz.data import task_cells
 from nnviz.data.split import FEWEST_ROWS_TO_SPLIT, TEST
-from nnviz.data.tasks import ClassificationTask, RegressionTask, SequenceTask, TableTask
+from nnviz.data.tasks import SequenceTask, Task
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.experiment import edits
 from nnviz.experiment.run import Run
@@ -29,16 +29,15 @@ FEWEST_FORECASTS = 20  # Fewer could miss a real gain by chance.
 def leak(patient: Patient) -> Finding | None:
     """One input is the answer under another name, or a few of them add up to it."""
     task = patient.setup.task
-    if not isinstance(task, TableTask) or task.shape or task.is_autoencoder:
+    if task.shape or task.is_autoencoder or not task.predicts_rows:
         return None  # There is no one column to ignore.
     rows = sampled(np.flatnonzero(patient.setup.data.parts != TEST), MOST_ROWS)
-    if len(task.columns) < 2 or len(rows) < FEWEST_ROWS_TO_SPLIT:
+    if len(task.given_columns) < 2 or len(rows) < FEWEST_ROWS_TO_SPLIT:
         return None
-    if isinstance(task, ClassificationTask):
+    if task.gives == "classes":
         leaks = _name_the_class(task.inputs[rows], task.class_numbers[rows])
         evidence = "it has one value for each class"
     else:
-        assert isinstance(task, RegressionTask)
         leaks = _follow_a_target(task.inputs[rows], task.targets[rows])
         evidence = "it is the target in other units"
     columns = np.flatnonzero(leaks)[:1].tolist()
@@ -95,7 +94,7 @@ def no_better_than_guessing(patient: Patient) -> Finding | None:
         return _no_better_than_repeating(patient)
     if not run.epoch:
         return None
-    if task.is_text:
+    if task.gives == "tokens":
         return _no_better_than_counting(patient)
     if patient.is_hopeless:
         verdict = "It does no better than guessing on its own training rows."
@@ -105,7 +104,7 @@ def no_better_than_guessing(patient: Patient) -> Finding | None:
         rows = patient.unseen
     else:
         return None
-    if isinstance(task, ClassificationTask):
+    if task.gives == "classes":
         own, guess, name = _wrong_classes(patient, task, rows)
         evidence = (
             f"It gets {1 - own.mean():.0%} right, and always answering {name:.40} gets "
@@ -178,9 +177,7 @@ def is_clearly_lower(own: Array, guess: Array) -> bool:
     return bool(gains.mean() > min(0.2 * guess.mean(), 2 * chance) or not guess.any())
 
 
-def _wrong_classes(
-    patient: Patient, task: ClassificationTask, rows: Answered
-) -> tuple[Array, Array, str]:
+def _wrong_classes(patient: Patient, task: Task, rows: Answered) -> tuple[Array, Array, str]:
     """1 for each row that the network gets wrong, the same for a guess, and what the guess is."""
     said, actual = map(patient.run.answers.class_numbers, rows)
     commonest = commonest_class(patient.setup.data)

@@ -63,7 +63,7 @@ def _rise(patient: Patient) -> tuple[str, int] | None:
 
 def _gap(patient: Patient) -> str | None:
     """It explains its training rows far better than any others."""
-    if patient.setup.task.is_text:  # A short one is learned by heart, and `_rise` shows the harm.
+    if not patient.setup.task.predicts_rows:  # If it learns by heart, `_rise` shows the harm.
         return None
     if patient.unexplained > 0.4 or not patient.unseen:
         return None

@@ -79,7 +79,7 @@ class Patient:
 
     @property
     def is_high(self) -> bool:
-        if self.setup.task.is_text:  # Much of any text is chance, so a good error is still high.
+        if self.setup.task.gives == "tokens":  # Much is chance, so a good error is still high.
             return self.run.answers.train_error > NEARLY * self.guessing_error
         return self.unexplained > HIGH
 
@@ -172,7 +172,7 @@ class Patient:
         """Is the error high, level, and going to stay so? Many healthy networks start slowly."""
         if not (self.is_high and self.plateau):
             return False
-        if self.setup.task.is_text:
+        if not self.setup.task.predicts_rows:
             return True
         ahead = _steps(self._copy.setup, self._affordable_epochs(self._copy))
         seen, planned = (_steps(self.setup, n) for n in (self.run.epoch, self.training.epochs))
@@ -190,7 +190,7 @@ class Patient:
     @property
     def is_hopeless(self) -> bool:
         """Has it learned nothing, and will it learn nothing?"""
-        return self.is_stuck and (self.setup.task.is_text or self.outlook > 0.99)
+        return self.is_stuck and (not self.setup.task.predicts_rows or self.outlook > 0.99)
 
     def outcome(self, fix: Fix) -> float:
         """What a mended copy leaves unexplained. Learning rows by heart does not count."""
@@ -216,7 +216,7 @@ class Patient:
 
     def cure(self, fixes: Iterable[Fix]) -> Fix | None:
         """A fix that does much better on a copy than going on does, and than those before it."""
-        if self.setup.task.is_text:  # A copy could only learn its few windows by heart.
+        if not self.setup.task.predicts_rows:  # A copy could only learn its few rows by heart.
             return None
         best, lowest = None, self.outlook
         for fix in fixes:

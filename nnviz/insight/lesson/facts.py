@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nnviz.data.tasks import ClassificationTask, SequenceTask
+from nnviz.data.tasks import SequenceTask
 from nnviz.engine.arrays import Integers
 from nnviz.experiment import pins
 from nnviz.experiment.run import Run
@@ -21,7 +21,7 @@ PINNED = "pinned_"  # Before a fact's name, it asks about the run that was pinne
 
 
 def _of_a_classifier(measure: Measure) -> Measure:
-    return lambda run: measure(run) if isinstance(run.setup.task, ClassificationTask) else np.nan
+    return lambda run: measure(run) if run.setup.task.gives == "classes" else np.nan
 
 
 def _accuracy(rows: Callable[[Run], Integers]) -> Measure:
@@ -100,7 +100,7 @@ class Facts:
         if name in VARIANTS:
             return dict(zip(VARIANTS, self.variant_errors, strict=False)).get(name, np.nan)
         if name == SPELLING:
-            return self._spelling() if self.run.setup.task.is_text else np.nan
+            return self._spelling() if self.run.setup.task.gives == "tokens" else np.nan
         if not name.startswith(PINNED):
             return OF_A_RUN[name](self.run)
         pinned = pins.shown(self.run)

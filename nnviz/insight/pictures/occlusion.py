@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.data.pictures.fitting import style_of
-from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 
@@ -31,7 +30,7 @@ def evidence(run: Run, row: Array) -> Iterator[Evidence | None]:
     else:
         cover = np.array(style.low + style.ground * (style.high - style.low))
     answer = 0
-    if isinstance(run.setup.task, ClassificationTask):
+    if run.setup.task.gives == "classes":
         answer = int(run.answers.class_numbers(run.answers.predict(row[None]))[0])
     [whole], change = scores(run, row[None], answer), np.abs(picture - cover).sum(axis=2)
 
@@ -59,7 +58,7 @@ def scores(run: Run, rows: Array, answer: int) -> Array:
 
     A probability would not do: near 100 % it hardly moves.
     """
-    if not isinstance(run.setup.task, ClassificationTask):
+    if run.setup.task.gives != "classes":
         return run.answers.predict(rows)[:, answer]
     z, _ = run.model.last_layer(run.setup.data.encode(rows))
     if z.shape[1] == 1:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Integers
 from nnviz.experiment.run import Run
 
@@ -10,7 +9,7 @@ from nnviz.experiment.run import Run
 def worst_first(run: Run, rows: Integers) -> Integers:
     """A classifier's mistakes come first, led by those in which it gave the truth least chance."""
     task, outputs = run.setup.task, run.answers.outputs[rows]
-    if not isinstance(task, ClassificationTask):
+    if task.gives != "classes":
         errors = np.square(outputs - task.targets[rows]).sum(axis=1)
         return rows[np.argsort(-errors, kind="stable")]
     actual, sure = task.class_numbers[rows], run.answers.probabilities(outputs)
