@@ -9,11 +9,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import model_validator
 
-from nnviz.data.split import Examples
 from nnviz.data.base_task import BaseTask
 from nnviz.data.features import Features
 from nnviz.data.sequences import autoregression
 from nnviz.data.sequences.windows import LONGEST_WHITENED, Framing, Predict, Show
+from nnviz.data.split import Examples
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.layer import Shape
 from nnviz.problems import LIMITS, InputError, check_limit
@@ -168,6 +168,8 @@ class SequenceTask(BaseTask):
 
     def answers_from(self, rows: Array, learned: Array) -> Array:
         return self.framing.next_values(rows, learned)
+
+    next_values = answers_from
 
     @cached_property
     def to_split(self) -> Examples:
