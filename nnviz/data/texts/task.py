@@ -243,7 +243,8 @@ class TextTask(BaseTask):
             yield "The text is too short to hold any out, so there is no test set."
 
     def summary(self, data: "Dataset") -> str:
-        return f"{len(self.text):,} characters"
+        size = f"{len(self.text):,} characters"
+        return f"{size}\nTest: {data.test_words}" if data.test_words else size
 
     def legend(self) -> dict[str, Any]:
         return {"alphabet": self.alphabet}

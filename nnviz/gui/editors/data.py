@@ -45,13 +45,13 @@ class Extras(QWidget):
     @Slot()
     def _show(self) -> None:
         task = self.session.run.setup.task
-        self.setVisible(isinstance(task, TableTask) and task.is_plane)
+        self.setVisible(task.is_plane)
         for name, button in self.buttons.items():
             button.setChecked(name in task.features.extras)
 
 
 def generator_of(run: Run) -> Recipe | None:
-    return None if isinstance(task := run.setup.task, SequenceTask | TextTask) else task.generator
+    return run.setup.task.generator
 
 
 def about_forecast(run: Run) -> About | None:
@@ -64,7 +64,7 @@ def applies(run: Run, name: str) -> bool:
         return not (task.to_split.overlap or task.generator)
     if name == "test_fraction":
         return task.split != "given"
-    return name != "scaling" or not run.setup.task.is_text
+    return name != "scaling" or run.setup.task.gives != "tokens"
 
 
 class DataEditor(QWidget):
@@ -106,12 +106,6 @@ class DataEditor(QWidget):
     @Slot()
     def _show(self) -> None:
         run, task = self.session.run, self.session.run.setup.task
-        self.summary.setVisible(isinstance(task, TableTask | TextTask) and not generator_of(run))
-        if isinstance(task, TextTask):
-            size, words = f"{len(task.text):,} characters", run.setup.data.test_words
-            self.summary.setText(f"{size}\nTest: {words}" if words else size)
-            return
-        rows, tests = len(task.inputs), int(run.setup.data.held_out.sum())
-        held_out = f"{tests:,}" if tests else "none"
-        size = "1 row" if rows == 1 else f"{rows:,} rows"
-        self.summary.setText(f"{size}, {held_out} held out")
+        summary = task.summary(run.setup.data)
+        self.summary.setVisible(bool(summary) and not task.generator)
+        self.summary.setText(summary)

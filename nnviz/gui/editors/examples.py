@@ -9,7 +9,12 @@ from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPen, QPixmap, QTransform
 from PySide6.QtWidgets import QButtonGroup, QGridLayout, QMenu, QSizePolicy, QWidget, QWidgetAction
 
-from nnviz.data.tasks import ClassificationTask, NumericTask, SequenceTask, TableTask, TextTask
+from nnviz.data.tasks import (
+    NumericTask,
+    SequenceTask,
+    Task,
+    TextTask,
+)
 from nnviz.engine.arrays import Array
 from nnviz.experiment import files
 from nnviz.gui.files.file_commands import FileCommands
@@ -34,7 +39,7 @@ def _flattened(task: NumericTask) -> Array:
 example = cache(files.example)
 
 
-def _mosaic(task: TableTask, look: Look) -> QIcon:
+def _mosaic(task: Task, look: Look) -> QIcon:
     """The first four pictures."""
     assert task.shape
     grey = task.inputs[:4].reshape(2, 2, *task.shape).mean(axis=-1)
@@ -61,18 +66,18 @@ def _lines(task: TextTask, look: Look) -> QIcon:
 
 def thumbnail(name: str, look: Look) -> QIcon:
     run, theme = example(name), look.theme
-    if isinstance(run.setup.task, TableTask) and run.setup.task.is_pictures:
+    if run.setup.task.is_pictures:
         return _mosaic(run.setup.task, look)
     if isinstance(run.setup.task, TextTask):
         return _lines(run.setup.task, look)
     task, points = run.setup.task, _flattened(run.setup.task)
     size, markers = (9 if len(points) > 8 else 36), ["o"] * len(points)
     colours = [QColor(theme.ink)] * len(points)
-    if isinstance(task, ClassificationTask):
+    if task.gives == "classes":
         palette = theme.class_colours(len(task.classes))
         colours = [QColor(palette[number]) for number in task.class_numbers]
         markers = [MARKERS[number % len(MARKERS)] for number in task.class_numbers]
-    elif len(task.columns) == 2 and not isinstance(task, SequenceTask):
+    elif len(task.given_columns) == 2:
         heights = (task.targets[:, 0] - task.targets.min()) / np.ptp(task.targets)
         colours = [
             QColor(*shade) for shade in theme.tinted(rgb(theme.accent), 0.15 + heights).tolist()

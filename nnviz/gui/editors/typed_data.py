@@ -88,7 +88,7 @@ class TextBox(DataBox):
         super().__init__(session, "Text", "Text", lines=4)
 
     def show_task(self, task: Task) -> None:
-        self.setVisible(task.is_text)
+        self.setVisible(task.gives == "tokens")
         if isinstance(task, TextTask) and task.text != self._shown:
             self._shown, is_long = task.text, len(task.text) > LONGEST_EDITED
             self.setPlainText(f"{task.text[:SHOWN_OF_LONGER]}…" if is_long else task.text)

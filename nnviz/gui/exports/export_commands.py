@@ -77,7 +77,7 @@ class ExportCommands(QObject):
     def predict_table(self) -> None:
         """Answer the rows of another table, and write the answers as CSV."""
         run = self.session.run
-        if run.setup.task.is_text:
+        if run.setup.task.gives == "tokens":
             self.session.problem.emit("This network reads text. Type a beginning for it instead.")
             return
         if run.is_untouched:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 from PySide6.QtCore import QObject, Signal, Slot
 
-from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
@@ -81,7 +80,7 @@ class CrossValidator(QObject):
 
     @property
     def is_of_classes(self) -> bool:
-        return isinstance(self._setups[0].task, ClassificationTask)
+        return self._setups[0].task.gives == "classes"
 
     def written(self, score: float) -> str:
         return percent(score) if self.is_of_classes else figure(score)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, Qt, Slot
 from PySide6.QtWidgets import QInputDialog, QMenu
 
 from nnviz.data import task_cells
-from nnviz.data.tasks import SequenceTask, Task
+from nnviz.data.tasks import Task
 from nnviz.experiment import edits
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
@@ -54,7 +54,7 @@ class GridModel(QAbstractTableModel):
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if role in (Role.DisplayRole, Role.EditRole):
             return task_cells.cell(self.task, index.row(), index.column())
-        is_answer = isinstance(self.task, SequenceTask) or index.column() >= len(self.task.columns)
+        is_answer = index.column() >= len(self.task.given_columns)
         if role == Role.FontRole and is_answer:
             return self.session.look.font(14, bold=True)
         return Qt.AlignmentFlag.AlignCenter if role == Role.TextAlignmentRole else None
@@ -99,7 +99,7 @@ class DataGrid(View):
         self.tools.setLayout(row(self.add, self.remove, columns))
 
     def suits(self, setup: Setup) -> bool:
-        return not setup.task.is_text
+        return setup.task.gives != "tokens"
 
     def arrange(self, run: Run) -> None:
         self.cells.show_task(run.entered.task)

@@ -6,7 +6,6 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt
 
-from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Array
 from nnviz.engine.model import Model
 from nnviz.experiment import edits
@@ -133,9 +132,9 @@ class PerceptronPlot(Plot):
 
     def _verdict(self, run: Run, number: int) -> str:
         task, x = run.setup.task, run.setup.data.x[number : number + 1]
-        assert isinstance(task, ClassificationTask)
         z, y = run.model.last_layer(x)
-        said, actual = task.classes[run.answers.class_numbers(y)[0]], task.labels[number]
+        said = task.classes[run.answers.class_numbers(y)[0]]
+        actual = task.classes[task.class_numbers[number]]
         row_number, total = number + 1, _short(z[0, 0])
         if said == actual:
             return f"Row {row_number:,}: sum {total} gives {said}, which is right"

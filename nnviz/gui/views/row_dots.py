@@ -5,7 +5,6 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor
 
-from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.formatting import figure
@@ -22,7 +21,7 @@ class RowDots(pg.ScatterPlotItem):  # type: ignore[misc]
         super().__init__(size=look.px(size), antialias=True)
         task, theme = setup.task, look.theme
         self.keys: list[Key] = []
-        if isinstance(task, ClassificationTask):
+        if task.gives == "classes":
             kinds, colours = task.class_numbers[rows], theme.class_colours(len(task.classes))
             marks = [MARKERS[number % len(MARKERS)] for number in range(len(colours))]
             self.keys = [Key(str(task.classes[k]), colours[k], marks[k]) for k in np.unique(kinds)]
@@ -37,7 +36,7 @@ class RowDots(pg.ScatterPlotItem):  # type: ignore[misc]
             colours, marks = [QColor(*shade).name() for shade in shades.tolist()], ["o"] * SHADES
             name = f"{task.output_names[0]}  {figure(low, 2)}"
             self.keys = [Key(name), Key(figure(high, 2), theme.accent, "scale")]
-        is_marked = isinstance(task, ClassificationTask)
+        is_marked = task.gives == "classes"
         hollow = setup.data.held_out[rows] & is_marked
         if hollow.any():
             self.keys.append(Key("held out", theme.muted, "o", hollow=True))

@@ -7,7 +7,6 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
-from nnviz.data.tasks import ClassificationTask
 from nnviz.gui.state.comparison import ComparedRun, Comparison
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure, percent
@@ -80,7 +79,7 @@ class ResultsTable(QWidget):
         applies = {
             "validation_error": validates,
             "test_error": not validates and any(len(setup.data.test_rows) for setup in setups),
-            "accuracy": any(isinstance(setup.task, ClassificationTask) for setup in setups),
+            "accuracy": any(setup.task.gives == "classes" for setup in setups),
             "epoch": not is_what_if or setups[0].training.target_error is not None,
             "seconds": is_what_if,
         }

@@ -71,7 +71,7 @@ class StatesView(RowView):
         px, layers = self.look.px, recurrent_layers(run.setup)
         self.k = layers[self.chosen_layer.index(len(layers))]
         layer = run.setup.layers[self.k]
-        self.shows_text = run.setup.task.is_text and self.as_text.value
+        self.shows_text = run.setup.task.gives == "tokens" and self.as_text.value
         self.names = LANES[layer.kind] + (() if self.shows_text else ("gradient",))
         self.name = self.chosen_name.value if self.chosen_name.value in self.names else "state"
         self.neuron, self.hovered_step = self.chosen_neuron.index(layer.neurons), None
@@ -90,7 +90,7 @@ class StatesView(RowView):
         self.neuron_field.setFixedSize(px(58), px(26))
         foot = px(24) + self.legend.extra_height
         self.area = QRectF(self.rect()).adjusted(0, px(30), -GAP / 2, -foot)
-        self.text_button.setVisible(run.setup.task.is_text)
+        self.text_button.setVisible(run.setup.task.gives == "tokens")
         self.text_button.setChecked(self.shows_text)
         self.text_button.setFixedHeight(px(24))
         self.passages.forget()

@@ -4,7 +4,6 @@ import numpy as np
 from PySide6.QtCore import QEvent, QRectF, QVariantAnimation
 from PySide6.QtGui import QMouseEvent, QPainter
 
-from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
@@ -117,7 +116,7 @@ class NetworkView(DiagramView):
         assert self.plane
         x = run.setup.data.encode(self.plane.grid(side))
         levels = [x, *run.model.trace(x).a]
-        if isinstance(run.setup.task, ClassificationTask) and run.setup.task.outputs == 1:
+        if len(run.setup.task.classes) == 2:
             levels[-1] = 2 * run.answers.sureness(levels[-1]) - 1  # The colours of the two classes.
         shape = (-1, *[side] * len(self.plane.columns))
         return [np.nan_to_num(a / np.abs(a).max(0).clip(1)).T.reshape(shape) for a in levels]

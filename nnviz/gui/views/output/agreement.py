@@ -3,7 +3,6 @@
 import numpy as np
 from PySide6.QtCore import QPointF
 
-from nnviz.data.tasks import ClassificationTask, SequenceTask, TextTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
@@ -32,7 +31,7 @@ class AgreementPlot(Plot):
     def suits(self, setup: Setup) -> bool:
         if setup.task.is_pictures and setup.task.is_autoencoder:  # Its pictures say it better.
             return False
-        return not isinstance(setup.task, ClassificationTask | SequenceTask | TextTask)
+        return setup.task.gives == "numbers" and bool(setup.task.given_columns)
 
     def arrange(self, run: Run) -> None:
         task, data, theme = run.setup.task, run.setup.data, self.look.theme

@@ -5,7 +5,6 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter
 
 from nnviz.data.labels import Label
-from nnviz.data.tasks import ClassificationTask
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.formatting import percent
@@ -29,11 +28,10 @@ class Confusion(Drawing):
     reads_every_row = True
 
     def suits(self, setup: Setup) -> bool:
-        return isinstance(setup.task, ClassificationTask)
+        return setup.task.gives == "classes"
 
     def arrange(self, run: Run) -> None:
         task, data = run.setup.task, run.setup.data
-        assert isinstance(task, ClassificationTask)
         self.classes: tuple[Label, ...] = task.classes
         self.part = "test" if len(data.test_rows) else "training"
         self.rows = data.judged_rows

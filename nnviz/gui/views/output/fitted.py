@@ -7,7 +7,6 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
 from nnviz.data.split import TEST, TRAINING, VALIDATION
-from nnviz.data.tasks import ClassificationTask, RegressionTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
@@ -50,17 +49,15 @@ class RegionsPlot(MapPlot):
     tip = "The class that the network gives to each point; paler where it is less sure."
 
     def suits(self, setup: Setup) -> bool:
-        return isinstance(setup.task, ClassificationTask) and len(number_columns(setup.task)) > 0
+        return setup.task.gives == "classes" and len(number_columns(setup.task)) > 0
 
     def coordinates(self, run: Run) -> Array:
         task, points = run.setup.task, super().coordinates(run)
-        assert isinstance(task, ClassificationTask)
         return points if points.shape[1] == 2 else np.column_stack([points, task.class_numbers])
 
     def arrange(self, run: Run) -> None:
         super().arrange(run)
         task, theme = run.setup.task, self.look.theme
-        assert isinstance(task, ClassificationTask)
         if len(self.plane.columns) == 1:  # Each class gets a line of its own.
             self.axes["left"].showLabel(False)
             self.set_range("y", -0.5, len(task.classes) - 0.5)
@@ -100,12 +97,11 @@ class SurfacePlot(MapPlot):
     tip = "The network's answer at each point. A row that it fits has the colour of its ground."
 
     def suits(self, setup: Setup) -> bool:
-        return isinstance(setup.task, RegressionTask) and len(number_columns(setup.task)) > 1
+        return setup.task.gives == "numbers" and len(number_columns(setup.task)) > 1
 
     def arrange(self, run: Run) -> None:
         super().arrange(run)
         task, theme, rows = run.setup.task, self.look.theme, self.shown_rows
-        assert isinstance(task, RegressionTask)
         self.low, self.high = task.targets[:, 0].min(), task.targets[:, 0].max()
         if self.low == self.high:
             self.low, self.high = self.low - 1, self.high + 1
@@ -140,7 +136,7 @@ class CurvePlot(PlanePlot):
     tip = "The network's answer for each input, through the rows that it learns from."
 
     def suits(self, setup: Setup) -> bool:
-        return isinstance(setup.task, RegressionTask) and len(number_columns(setup.task)) == 1
+        return setup.task.gives == "numbers" and len(number_columns(setup.task)) == 1
 
     def coordinates(self, run: Run) -> Array:
         return np.column_stack([super().coordinates(run), run.setup.task.wanted[:, 0]])

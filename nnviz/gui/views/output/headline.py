@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QFontMetrics, QPainter, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from nnviz.data.split import PARTS, TEST, TRAINING
-from nnviz.data.tasks import ClassificationTask, SequenceTask
+from nnviz.data.tasks import SequenceTask
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.backtester import Backtester
@@ -62,7 +62,7 @@ class Headline(Drawing):
 
     def suits(self, setup: Setup) -> bool:
         """On a text, the result is what it writes, and that needs all the room."""
-        return not setup.task.is_text
+        return setup.task.predicts_rows
 
     @Slot()
     def _give_way(self) -> None:
@@ -72,7 +72,7 @@ class Headline(Drawing):
         data = run.setup.data
         self._guesses = {
             part: percent(baseline_accuracy(data, rows))
-            if isinstance(data.task, ClassificationTask)
+            if data.task.gives == "classes"
             else _r2_text(baseline_r2(data, rows))
             for part, rows in ((TRAINING, data.train_rows), (TEST, data.test_rows))
         }
@@ -111,7 +111,7 @@ class Headline(Drawing):
         theme, task, data, answers = self.look.theme, run.setup.task, run.setup.data, run.answers
         if isinstance(task, SequenceTask):
             return self._forecast_results(run, task)
-        is_classifier = isinstance(task, ClassificationTask)
+        is_classifier = task.gives == "classes"
         if len(data.x) == 1 and not is_classifier:  # One row has no R².
             return [Result("Output", answer_text(run, answers.outputs[0]), theme.accent)]
         if answers is self._scored[0]:  # An autoencoder's R² is too slow for every move of a pen.
@@ -162,7 +162,7 @@ class Headline(Drawing):
     def bars(self, run: Run, most: int) -> list[Bar]:
         """The likeliest classes for the input that is tried."""
         task, probe = run.setup.task, self.session.probe
-        if probe is None or not isinstance(task, ClassificationTask):
+        if probe is None or task.gives != "classes":
             return []
         colours = self.look.theme.class_colours(len(task.classes))
         chances = likeliest_classes(run, probe, most)
@@ -213,8 +213,8 @@ class Headline(Drawing):
         run, lines = self.shown_run, []
         for result in self.results(run):
             lines.append(f"{result.caption}: {result.text}")
-        if lines and not isinstance(run.setup.task, SequenceTask) and len(run.setup.data.x) > 1:
-            if isinstance(run.setup.task, ClassificationTask):
+        if lines and run.setup.task.given_columns and len(run.setup.data.x) > 1:
+            if run.setup.task.gives == "classes":
                 lines.append("Guessing: always answering the training rows' commonest class")
             else:
                 lines.append("Guessing: always answering the training rows' mean")

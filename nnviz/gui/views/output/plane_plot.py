@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QWidget
 
 from nnviz.data.dataset import Dataset
 from nnviz.data.split import PARTS, TEST, VALIDATION
-from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment import edits
 from nnviz.experiment.run import Run
@@ -54,8 +53,7 @@ def held_out_keys(data: Dataset, theme: Theme, symbol: str = "o") -> list[Key]:
 def _choices(work: Work) -> object:
     """All that the axes and the pen are chosen from."""
     task = work.run.setup.task
-    classes = task.classes if isinstance(task, ClassificationTask) else ()
-    return task.columns, number_columns(task), classes, task.outputs
+    return task.columns, number_columns(task), task.classes, task.outputs
 
 
 def _pens(work: Work) -> object:
@@ -137,8 +135,7 @@ class PlanePlot(Plot):
             dots.setData(*self.points[rows[held_out == hollow]].T)
 
     def _offer_choices(self, run: Run) -> None:
-        task = run.setup.task
-        classes = task.classes if isinstance(task, ClassificationTask) else ()
+        task, classes = run.setup.task, run.setup.task.classes
         self.pen.setFixedWidth(self.look.px(116))
         offer = _choices(self.session.work)
         if offer == self._offered:
@@ -186,11 +183,7 @@ class PlanePlot(Plot):
                 self._change_points("Erase Points", partial(edits.without_points, rows=[under]))
         elif self._last_added[0] is not self.gesture or self._is_far(point, self._last_added[1]):
             self._last_added = self.gesture, point
-            answer = (
-                task.classes[int(pen)]
-                if isinstance(task, ClassificationTask)
-                else [float(f"{point.y():.4g}")]
-            )
+            answer = task.classes[int(pen)] if task.classes else [float(f"{point.y():.4g}")]
             add = partial(edits.with_point, inputs=self._input_at(point).tolist(), answer=answer)
             self._change_points("Add Points", add)
 

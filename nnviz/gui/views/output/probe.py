@@ -47,7 +47,7 @@ class ProbeField(QLineEdit):
     def _show(self) -> None:
         probe, columns = self.session.probe, self.session.run.setup.task.columns
         task = self.session.run.setup.task
-        if task.is_pictures or task.is_text:  # The pad, or the beginning, takes its place.
+        if task.is_pictures or not task.predicts_rows:  # Another field takes its place.
             return
         if probe is not self._shown or columns != self._columns:
             self._shown, self._columns = probe, columns

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSignalBlocker, Qt, Slot
 
 from nnviz.data.split import PARTS
-from nnviz.data.tasks import ClassificationTask
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
@@ -35,7 +34,7 @@ def columns_of(run: Run) -> list[RowsColumn]:
         RowsColumn("Row", np.arange(len(task.inputs)), lambda row: f"{row + 1:,}"),
         RowsColumn("Set", run.setup.data.parts, _named(PARTS)),
     ]
-    if isinstance(task, ClassificationTask):
+    if task.gives == "classes":
         said = run.answers.classes
         return [
             *columns,
@@ -108,7 +107,9 @@ class RowsTable(View):
 
     def suits(self, setup: Setup) -> bool:
         """Not with three columns for every pixel."""
-        return not (setup.task.is_text or (setup.task.is_pictures and setup.task.is_autoencoder))
+        return setup.task.predicts_rows and not (
+            setup.task.is_pictures and setup.task.is_autoencoder
+        )
 
     def arrange(self, run: Run) -> None:
         self.results.columns, header = columns_of(run), self.table.horizontalHeader()

@@ -7,7 +7,6 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from nnviz.data.pictures.fitting import style_of
-from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Session
@@ -88,9 +87,7 @@ class CloseUp:
             return f"{pixel}: {pixel_text(values.reshape(style_of(task).shape)[cell[1:]])}"
         if not (found := self.covering.answer):
             return ""
-        answer = (
-            task.classes[found.answer] if isinstance(task, ClassificationTask) else "the output"
-        )
+        answer = task.classes[found.answer] if task.classes else "the output"
         return (
             f"{pixel} adds {figure(found.pixels[cell[1:]])} to the score of {answer}.\n"
             "Each small patch was covered in turn, to see how far the score fell."

@@ -15,7 +15,6 @@ from PySide6.QtGui import (
 )
 
 from nnviz.data.split import PARTS
-from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Integers
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
@@ -26,7 +25,7 @@ from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import CENTRE, STRETCH, Button, column, row, write
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.legend import Key
-from nnviz.gui.views.names import answer_text, row_text
+from nnviz.gui.views.names import actual_text, answer_text, row_text
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.pictures.close_up import EVIDENCE_KEYS, CloseUp
 from nnviz.gui.views.pictures.mosaic import Mosaic, picture_colours
@@ -165,19 +164,18 @@ class Gallery(PicturePages):
 
     def choice_text(self, part: str) -> str:
         has_room = self.width() > self.look.px(380)
-        if has_room and isinstance(self.session.run.setup.task, ClassificationTask):
+        if has_room and self.session.run.setup.task.gives == "classes":
             return f"{part.title()} rows, worst first: actual → predicted"
         return f"{part.title()} rows, worst first"
 
     def _cell(self, run: Run) -> tuple[int, int] | None:
-        task, cell = run.setup.task, (self.actual.value, self.said.value)
-        count = len(task.classes) if isinstance(task, ClassificationTask) else 0
-        return cell if min(cell) >= 0 and max(cell) < count else None
+        cell = self.actual.value, self.said.value
+        return cell if min(cell) >= 0 and max(cell) < len(run.setup.task.classes) else None
 
     def arrange(self, run: Run) -> None:
         super().arrange(run)
         look, task, area = self.look, run.setup.task, self.area
-        if (cell := self._cell(run)) and isinstance(task, ClassificationTask):
+        if cell := self._cell(run):
             actual, said = (task.classes[k] for k in cell)
             text = f"{self.shown_part.title()} rows of {actual} that were taken for {said}"
             self.choice.insertItem(0, text, "")
@@ -185,10 +183,10 @@ class Gallery(PicturePages):
         side = min(area.width() / 4, area.height() / 2)
         self.close_up.place(area.adjusted(area.width() - side, -look.px(4), 0, 0))
         self.area = area = area.adjusted(0, 0, -side - GAP, 0)
-        names = task.classes[:64] if isinstance(task, ClassificationTask) else ["−0.000"]
+        names = task.classes[:64] or ["−0.000"]
         pair = max(self._width_of(f"{name} → {name}") for name in names)
         # Long names take a line each.
-        self.has_two_lines = isinstance(task, ClassificationTask) and pair > look.px(48)
+        self.has_two_lines = task.gives == "classes" and pair > look.px(48)
         second = look.px(13) if self.has_two_lines else 0
         lines = min(max(round(area.height() / (look.px(62) + second)), 1), 7)
         self.tile = self.tile_for(run, max(area.height() / lines - look.px(17) - second, 8))
@@ -206,7 +204,7 @@ class Gallery(PicturePages):
 
     def ordered(self, run: Run, rows: Integers) -> Integers:
         task = run.setup.task
-        if (cell := self._cell(run)) and isinstance(task, ClassificationTask):
+        if cell := self._cell(run):
             actual, said = task.class_numbers[rows], run.answers.classes[rows]
             rows = rows[(actual == cell[0]) & (said == cell[1])]
         return worst_first(run, rows)
@@ -224,12 +222,12 @@ class Gallery(PicturePages):
         for tile, number in enumerate(self.shown.tolist()):
             text, is_wrong = answer_text(run, run.answers.outputs[number]), False
             lines = [text]
-            if isinstance(task, ClassificationTask):
+            if task.gives == "classes":
                 is_wrong = run.answers.classes[number] != task.class_numbers[number]
                 if is_wrong:
-                    both = f"{task.labels[number]} → {text}"
+                    both = f"{actual_text(run, number)} → {text}"
                     if self.has_two_lines:
-                        lines = [str(task.labels[number]), f"→ {text}"]
+                        lines = [actual_text(run, number), f"→ {text}"]
                     else:
                         lines = [both if self._width_of(both) <= width else f"→ {text}"]
             box = self.mosaic.tile_box(tile)

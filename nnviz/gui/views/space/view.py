@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Slot
 
-from nnviz.data.tasks import TableTask
+from nnviz.data.pictures.fitting import style_of
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
@@ -178,7 +178,7 @@ class SpacePlot(Plot):
     def _draw_pictures(self, run: Run, bounds: Array) -> None:
         task, theme, stage = run.setup.task, self.look.theme, round(self.position)
         self.tiles.setVisible(self.shows_codes and task.is_pictures)
-        if not (isinstance(task, TableTask) and task.is_pictures):
+        if not task.is_pictures:
             return
         if not self.shows_codes:
             number = self.pointed_row.index(len(task.inputs))
@@ -194,7 +194,9 @@ class SpacePlot(Plot):
         if (wanted := (run.state, bounds.tobytes(), across, up)) != self._tiled_for:
             self._tiled_for = wanted
             answers = decoded(run, stage, tile_middles(bounds, across, up))
-            image = tiled(faded(picture_colours(task, answers), task.style.ground, theme), across)
+            image = tiled(
+                faded(picture_colours(task, answers), style_of(task).ground, theme), across
+            )
             self.tiles.setImage(image, autoLevels=False, levels=None)
             self.tiles.setRect(QRectF(*bounds[:, 0], *np.ptp(bounds, axis=1)))
 

@@ -1,6 +1,5 @@
 """What the stages of Space, and their axes, are called."""
 
-from nnviz.data.tasks import ClassificationTask
 from nnviz.experiment.setup import Setup
 from nnviz.gui.views.names import level_names
 from nnviz.insight.space import Projection, Space, code_stage
@@ -17,7 +16,7 @@ def stage_name(setup: Setup, stage: int) -> str:
 def axis_names(space: Space, stage: int, projection: Projection) -> tuple[str, str]:
     setup, level = space.setup, (stage + 1) // 2
     if projection.needed == 1:
-        is_classifier = isinstance(setup.task, ClassificationTask)
+        is_classifier = setup.task.gives == "classes"
         towards = level_names(setup, len(setup.layers))[0]
         return f"towards {towards if is_classifier else f'more {towards}'}", "principal component"
     if projection.needed == 2:

@@ -70,7 +70,7 @@ class WritingView(View):
         self.setLayout(column(*parts, gap=GAP // 2, margin=GAP // 2))
 
     def suits(self, setup: Setup) -> bool:
-        return setup.task.is_text
+        return setup.task.gives == "tokens"
 
     @property
     def _heat(self) -> float:
