@@ -98,7 +98,7 @@ class Run:
         """The first and the last epoch at which it has its present shape."""
         changes = [shape.epoch for shape in self.history.shapes]
         first = max(epoch for epoch in changes if epoch <= self.epoch)
-        return first, min((epoch - 1 for epoch in changes if epoch > first), default=self.furthest)
+        return first, min([self.furthest, *(epoch - 1 for epoch in changes if epoch > first)])
 
     @property
     def setup(self) -> Setup:

@@ -137,8 +137,8 @@ def resumed(saved: SavedRun, tables: Tables) -> Run:
         stages.append(_event(stage, datasets, stages[-1] if stages else None))
     start, *events = stages
     history = _history(saved, stages)
+    require(_in_order([event.epoch for event in events], MOST_EPOCHS), "events")
     for name, epochs in (
-        ("events", [event.epoch for event in events]),
         ("keyframes", [keyframe.epoch for keyframe in saved.keyframes]),
         ("history", history.epochs),
         ("state", [saved.state.epoch]),

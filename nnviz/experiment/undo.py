@@ -139,6 +139,13 @@ class UndoStack:
                 if step.work.origin is saved.origin:
                     steps[k] = replace(step, work=step.work.filed_like(saved))
 
+    def take_up(self, work: Work) -> None:
+        """The work is open again, so it is no longer set aside."""
+        for steps in self.past, self.future:
+            for k, step in enumerate(steps):
+                if step.precious and step.work.origin is work.origin:
+                    steps[k] = replace(step, precious=False)
+
     def set_aside(self) -> list[Work]:
         return [step.work for step in (*self.future, *self.past) if step.precious]
 

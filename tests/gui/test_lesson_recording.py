@@ -6,9 +6,11 @@ from PySide6.QtCore import QPoint, QPointF, QTimer, QUrl
 from PySide6.QtGui import QImage, QTextDocument
 from PySide6.QtWidgets import QApplication
 
-from nnviz.experiment import edits, reshaping
+from nnviz.experiment import edits, files, reshaping
+from nnviz.experiment.trainer import trained
 from nnviz.folders import MANUAL
 from nnviz.insight.lesson import load_lesson
+from nnviz.insight.lesson.recording import from_the_start, without_answer
 
 
 @pytest.fixture
@@ -227,3 +229,43 @@ def test_a_step_is_not_added_to_a_file_that_is_no_lesson(ui, tmp_path):
     (path := tmp_path / "other.toml").write_text("[project]\n")
     assert "Cannot open other.toml" in add_step(ui, "Hello", path)
     assert path.read_text() == "[project]\n"
+
+
+@pytest.mark.parametrize("rule", [{"epochs": 20}, {"target_error": 0.5}, {"patience": 1}])
+@pytest.mark.parametrize("changes", [False, True])
+def test_a_recorded_step_trains_to_the_promised_epoch(rule, changes):
+    run = edits.with_task_settings(files.example("ring"), validation_fraction=0.2)
+    run = edits.with_training(run, learning_rate=1, **rule)
+    if changes:
+        run = reshaping.with_layer(trained(run, 10), 0, neurons=5)
+    run = trained(run, 200 - run.epoch)
+    assert run.finished
+    again = trained(without_answer(from_the_start(run)))
+    assert again.epoch == 200
+    assert np.array_equal(again.state.parameters, run.state.parameters)
+
+
+@pytest.mark.parametrize(("action", "start", "end"), [("replay", 0, 12), ("run", 12, 600)])
+def test_a_recorded_step_does_not_give_its_answer_away(ui, tmp_path, action, start, end):
+    ui.open("xor")
+    ui.train(4)
+    ui.do("pin")  # Another network, to compare with.
+    ui.session.edit("", lambda run: edits.with_layer(run, 0, neurons=3))
+    ui.train(10)
+    ui.session.seek(6)
+    ui.settle()
+    ui.session.edit("", lambda run: reshaping.with_layer(run, 0, neurons=5))
+    ui.train(10)
+    ui.do("pin")
+    ui.session.seek(12)
+    ui.settle()
+    assert ui.run.abandoned
+    assert add_step(ui, "What will it do?", tmp_path / "week.toml", action) == ""
+
+    ui.window.teacher.begin(str(tmp_path / "week.toml"))
+    assert (ui.run.furthest, ui.run.history.epochs.max(), ui.run.abandoned) == (start, start, None)
+    assert [pin.run.epoch for pin in ui.run.pins] == [4]
+    ui.view("Landscape")
+    ui.window.grab()
+    ui.play_through()
+    assert (ui.epoch, ui.run.setup.sizes) == (end, (2, 5, 1))

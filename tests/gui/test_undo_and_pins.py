@@ -242,7 +242,7 @@ def test_a_file_saved_at_an_earlier_epoch_says_so(ui, trained_file, tmp_path, ca
     assert notes() == ([], "")
     ui.open(trained_file)
     seek(ui, 10)
-    ui.do("save")
+    ui.window.file_commands.save(as_shown=True)
     [note], err = notes()
     assert "saved at epoch 10," in note
     assert "epoch 200" in note

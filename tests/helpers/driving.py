@@ -141,6 +141,11 @@ class Driver:
         self.wait_until(lambda: self.session.answered is self.session.run)
         QApplication.processEvents()
 
+    def train(self, epochs):
+        for _ in range(epochs):
+            self.session.step()
+        self.settle()
+
     def play_through(self, speed="max"):
         self.session.set_speed(speed)
         self.click("Play")

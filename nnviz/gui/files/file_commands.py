@@ -156,19 +156,22 @@ class FileCommands(QObject):
             self.session.open(work, keep_unsaved=False)
         return agreed
 
-    def save(self, work: Work | None = None) -> bool:
+    def save(self, work: Work | None = None, as_shown: bool = False) -> bool:
         work = work or self._settled_work()
         if work.path is None:
-            return self.save_as(work)
+            return self.save_as(work, as_shown=as_shown)
         if files.written_at(work.path) not in (None, work.written_at):
             self.session.problem.emit(
                 f"Another window or program has changed {work.path.name} since it was opened here. "
                 "Save this under a new name to keep both."
             )
-            return self.save_as(work, " (this version)")
-        return self.session.saver.save(work, work.path)
+            return self.save_as(work, " (this version)", as_shown)
+        return self._write(work, work.path, as_shown)
 
-    def save_as(self, work: Work | None = None, remark: str = "") -> bool:
+    def save_this_epoch(self) -> bool:
+        return self.save_as(remark=f" (epoch {self.session.run.epoch})", as_shown=True)
+
+    def save_as(self, work: Work | None = None, remark: str = "", as_shown: bool = False) -> bool:
         if work is None or work is self.session.work:
             self._settled_work()
             self.session.pause()
@@ -180,7 +183,21 @@ class FileCommands(QObject):
         except InputError as error:
             self.session.problem.emit(str(error))
             return False
-        return path is not None and self.session.saver.save(work, path)
+        return path is not None and self._write(work, path, as_shown)
+
+    def _write(self, work: Work, path: Path, as_shown: bool) -> bool:
+        run = work.run
+        if self._is_only_looking_back(work) and not as_shown:
+            work = replace(work, run=rewound(run, run.final_epoch))
+            self.session.remarked.emit(
+                f"Save keeps the network that training ended with, of epoch {run.final_epoch:,}. "
+                f"For that of epoch {run.epoch:,}, choose File > Save This Epoch As."
+            )
+        return self.session.saver.save(work, path)
+
+    def _is_only_looking_back(self, work: Work) -> bool:
+        """Then the user expects the trained network in the file."""
+        return work.run.is_rewound and work.run.epoch != self.session.saver.early_epoch(work)
 
     def may_close(self) -> bool:
         """Ask about the open work, and about any that was set aside."""
@@ -229,13 +246,11 @@ class FileCommands(QObject):
         box.setStandardButtons(answer.Save | answer.Discard | answer.Cancel)
         box.setDefaultButton(answer.Save)
         run, as_shown = work.run, None
-        if run.is_rewound:  # Someone who only looked back expects the trained network in the file.
+        if self._is_only_looking_back(work):
             box.setInformativeText(f"Save keeps the network of epoch {run.final_epoch:,}.")
             as_shown = box.addButton(f"Save at Epoch {run.epoch:,}", box.ButtonRole.ActionRole)
         chosen = box.exec()
         box.deleteLater()
-        if chosen == answer.Save and run.is_rewound:
-            work = replace(work, run=rewound(run, run.final_epoch))
         if chosen == answer.Save or (as_shown and box.clickedButton() is as_shown):
-            return self.save(work) and self.session.saver.finish()
+            return self.save(work, chosen != answer.Save) and self.session.saver.finish()
         return chosen == answer.Discard

@@ -23,6 +23,7 @@ class Saver(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._on_disk: dict[Path, object] = {}
+        self._early: dict[Path, int | None] = {}  # The epoch of a file that was saved rewound.
         self._writer = FileThread(self, "save")
         self._saving: tuple[Work, Path, Future[None]] | None = None
 
@@ -31,11 +32,20 @@ class Saver(QObject):
 
     def note_opened(self, work: Work) -> None:
         if work.path:
-            self._on_disk[work.path] = work.version
+            self._note(work, work.path)
+
+    def _note(self, work: Work, path: Path) -> None:
+        self._on_disk[path] = work.version
+        self._early[path] = work.run.epoch if work.run.is_rewound else None
+
+    def early_epoch(self, work: Work) -> int | None:
+        """The epoch that its file holds, if that is not the one that training ended with."""
+        return self._early.get(work.path) if work.path else None
 
     def is_unsaved(self, work: Work) -> bool:
         if work.path:
-            return self._on_disk.get(work.path) != work.version
+            has_come_back = self.early_epoch(work) is not None and not work.run.is_rewound
+            return has_come_back or self._on_disk.get(work.path) != work.version
         return work.edited or (work.run.furthest > 0 and not work.is_example)
 
     def save(self, work: Work, path: Path) -> bool:
@@ -57,7 +67,7 @@ class Saver(QObject):
         except InputError as error:
             self.failed.emit(str(error))
             return False
-        self._on_disk[path] = work.version
+        self._note(work, path)
         self.written.emit(
             replace(work, name=path.name, path=path, written_at=files.written_at(path))
         )

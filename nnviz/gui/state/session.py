@@ -206,6 +206,13 @@ class Session(QObject):
         self._go_to(work)
         self._worker.prepare(work.run)  # Compiling takes seconds, so it begins before Play.
 
+    def return_to(self, work: Work) -> None:
+        """Switch to work that was open before, and is as saved or unsaved as it was then."""
+        if work.origin is not self.work.origin:
+            self.steps.take_up(work)
+            self.steps.push(UndoStep.between(f"Open {work.name}", self.work, work, self.unsaved))
+        self._go_to(work)
+
     def revise(self, text: str, work: Work) -> None:
         """Put another version of the open work in its place."""
         work = replace(work, revision=object())

@@ -21,7 +21,7 @@ from nnviz.gui.toolkit.fields import Choice, Switch
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import Button, column, label, row
 from nnviz.insight.lesson import SUFFIX, LessonStep
-from nnviz.insight.lesson.recording import add_step, from_the_start
+from nnviz.insight.lesson.recording import add_step, from_the_start, without_answer
 from nnviz.insight.lesson.step import LETTERS
 from nnviz.problems import InputError
 
@@ -144,6 +144,8 @@ class StepDialog(QDialog):
         run, keys = self.session.run, self._keys()
         if self.action.currentData() in ("replay", "what_if"):
             run = from_the_start(run) if "run" in keys else edits.reset(run)
+        if self.action.currentData():
+            run = without_answer(run)
         try:
             LessonStep.of(**keys)
             if self.path is None:

@@ -38,19 +38,18 @@ class Teacher(QObject):
         self.is_borne_out = False  # Has the step ended with all of its claims true?
         self.vote: str | None = None  # The letter of the class's choice.
         self._folder = Path()
-        self._starts: list[Work] = []  # What each step so far began with.
+        self.number = 0  # Of the step, counted from 1.
+        self._starts: dict[int, Work] = {}  # What each step so far began with, by its number.
+        self._made: dict[int, Work] = {}  # What the user has made of a step, to come back to.
+        self._origin: object = None  # Of this step's work.
         self._was_told = False  # Has Next been pressed in this step?
         self.is_aside = False  # While other work is open.
         self.changed.connect(self._hush_doctor)
+        session.changed.connect(self._keep_changes)
         session.switched.connect(self._follow)
         session.switched.connect(self._conclude)
         self.comparison.changed.connect(self._conclude)
         session.views_changed.connect(self._conclude)
-
-    @property
-    def number(self) -> int:
-        """Of the step, counted from 1."""
-        return len(self._starts)
 
     @property
     def step(self) -> LessonStep | None:
@@ -74,11 +73,13 @@ class Teacher(QObject):
         except InputError as error:
             self.session.problem.emit(str(error))
             return
-        self.lesson, self._folder, self._starts = lesson, path.parent, [first]
-        self._enter()
+        self.lesson, self._folder, self._origin = lesson, path.parent, None
+        self.number, self._starts, self._made = 1, {1: first}, {}
+        self._enter(1)
 
     def end(self) -> None:
         self.lesson, self.is_waiting, self.is_aside = None, False, False
+        self._starts, self._made, self._origin = {}, {}, None
         if self.comparison.is_untrained:
             self.comparison.close_what_if()
         self.entered.emit()
@@ -88,24 +89,25 @@ class Teacher(QObject):
         if not (self.lesson and self.step):
             return
         if self.is_aside:
-            self._enter()
+            self._enter(self.number)
         elif self.is_waiting:
             self._carry_out(self.step)
+        elif self.number + 1 in self._made:
+            self._enter(self.number + 1)
         elif self.number < len(self.lesson.steps):
             try:  # The lesson goes on from what the class has made of it.
                 work = _prepared(self.lesson, self._folder, self.number, self.session.work)
             except InputError as error:
                 self.session.problem.emit(str(error))
                 return
-            self._starts.append(work)
-            self._enter()
+            self._starts[self.number + 1] = work
+            self._enter(self.number + 1)
 
     def back(self) -> None:
         if self._is_within_worksheet:
             self.worksheet.previous_step()
         elif self.lesson:
-            del self._starts[max(self.number - 1, 1) :]
-            self._enter()
+            self._enter(max(self.number - 1, 1))
 
     @property
     def can_go_back(self) -> bool:
@@ -121,22 +123,42 @@ class Teacher(QObject):
 
     @property
     def _is_ours(self) -> bool:
-        return self.session.work.origin is self._starts[-1].origin
+        return self.session.work.origin is self._origin
 
-    def _enter(self) -> None:
-        step, work = self.step, self._starts[-1]
-        assert step
+    @Slot()
+    def _keep_changes(self) -> None:
+        work = self.session.work
+        if self._is_ours and (work.edited or work.path):
+            self._made[self.number] = work
+        elif self._is_ours:
+            self._made.pop(self.number, None)
+
+    def _switch_to(self, number: int) -> None:
+        """A step replaces only what the lesson itself made. The user's own work is set aside."""
+        work, is_made = self._made.get(number, self._starts[number]), number in self._made
+        goes_on = work.origin is self._origin and self._is_ours and self.number not in self._made
+        if not (is_made or goes_on):
+            work = self._starts[number] = replace(work, origin=object())
+        self.number, self._origin = number, work.origin
+        if goes_on:
+            self.session.revise("Lesson Step", work)
+        elif is_made:
+            self.session.return_to(work)
+        else:
+            self.session.open(work, takes_pins=False)
+
+    def _enter(self, number: int) -> None:
+        assert self.lesson
+        step = self.lesson.steps[number - 1]
+        position = self.worksheet.position if self._is_ours and not step.open else 0
         self.is_waiting = self.is_borne_out = self._was_told = False
         if step.what_if or self.comparison.is_untrained:  # After Back, an answer would be on show.
             self.comparison.close_what_if()
-        if self._is_ours:
-            self.session.revise("Lesson Step", work)
-        else:
-            self.session.open(work, takes_pins=False)
+        self._switch_to(number)
         if step.what_if:
             self.comparison.list_variants(step.what_if.setting, step.what_if.values)
-        if step.worksheet and self.worksheet.position >= step.worksheet - 1:
-            self.worksheet.go_to(max(step.worksheet - 2, 0))
+        if step.worksheet:
+            self.worksheet.go_to(min(max(position, self.worksheet.position), step.worksheet - 2))
         self.entered.emit()  # First, since a fact may depend on the step's views.
         self.before, self.vote, self.is_waiting = _quoting(self.facts), None, True
         self._conclude()
@@ -203,7 +225,9 @@ def _prepared(lesson: Lesson, folder: Path, index: int, work: Work) -> Work:
     if step.run:
         speed = max(round((run.setup.training.epochs - run.epoch) / RUN_SECONDS), 1)
         run = edits.with_about(run, speed=speed)
-    return Work(run, lesson.title, is_example=True) if step.open else replace(work, run=run)
+    if step.open:
+        return Work(run, lesson.title, is_example=True)
+    return Work(run, work.name, is_example=True, reading=work.reading, origin=work.origin)
 
 
 def _quoting(facts: Facts) -> Quote:

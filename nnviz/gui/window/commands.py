@@ -87,6 +87,10 @@ def command_table(
             SEPARATOR,
             Command("save", "&Save", file_commands.save, Key.Save),
             Command("save_as", "Save &As…", file_commands.save_as, "Ctrl+Shift+S"),
+            Command(
+                "save_epoch", "Save This Epoch As…", file_commands.save_this_epoch,
+                tip="Save the network on screen, even if training has gone further.",
+            ),
             Command("predict", "&Predict a Table…", export_commands.predict_table),
             Submenu("&Export", export_commands.fill),
             Command("homework", "Ho&mework…", export_commands.homework.ask),

@@ -1,6 +1,7 @@
 """Writing what a window holds as the next step of a lesson file."""
 
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from nnviz.data.task_cells import SETTINGS
-from nnviz.experiment import files
-from nnviz.experiment.run import Run
-from nnviz.experiment.settings import Layer
+from nnviz.experiment import files, pins
+from nnviz.experiment.events import Event
+from nnviz.experiment.run import STOPPING, Run
+from nnviz.experiment.settings import Layer, Training
 from nnviz.insight.lesson.course import load_lesson
 from nnviz.insight.lesson.step import LessonStep
 from nnviz.problems import InputError
@@ -18,9 +20,51 @@ from nnviz.problems import InputError
 
 def from_the_start(run: Run) -> Run:
     """The run at epoch 0, ready to train to where it is now, through any changes on the way."""
-    if not run.finished:
-        run = run.with_stopping_of(run.setup.training.but(epochs=run.epoch))
-    return run.on_the_way_to(0) if run.events else run.restarted(run.start, run.initial)
+    run = replace(run, events=tuple(event for event in run.events if event.epoch <= run.epoch))
+    run = run.with_stopping_of(_stopping_here(run))
+    if not run.events:
+        return run.restarted(run.start, run.initial)
+    return replace(run, history=run.past).on_the_way_to(0)
+
+
+def _stopping_here(run: Run) -> Training:
+    """A rule for stopping stays only if training from the start would not end sooner by it."""
+    own = run.setup.training
+    errors = run.past.until(run.epoch - 1).train_errors
+    if own.target_error is not None and (errors <= own.target_error).any():
+        own = own.but(target_error=None)
+    if not run.events and run.early_stop == run.epoch and run.furthest <= own.epochs:
+        return own
+    may_stop = run.events or run.early_stop is not None
+    return own.but(epochs=run.epoch, patience=None if may_stop else own.patience)
+
+
+def without_answer(run: Run) -> Run:
+    """For a step that has yet to train: without its future, or a pin that has gone the same way.
+
+    The changes that are to be made at later epochs stay.
+    """
+    return replace(
+        run,
+        keyframes=tuple(state for state in run.keyframes if state.epoch <= run.epoch),
+        history=replace(run.history, records=run.history.records[: len(run.past.records)]),
+        furthest=run.epoch,
+        abandoned=None,
+        pins=tuple(pin for pin in pins.shown(run) if not _foretells(pin.run, run)),
+    )
+
+
+def _foretells(pinned: Run, run: Run) -> bool:
+    def course(of: Run) -> list[Any]:
+        stages = (e for e in (Event(0, of.start), *of.events) if e.epoch < pinned.epoch)
+        ends = {*STOPPING, "schedule_length"}
+        return [
+            (e.epoch, e.setup.task, e.setup.layers, e.setup.training.model_dump(exclude=ends))
+            for e in stages
+        ]
+
+    starts_alike = np.array_equal(pinned.first_model.parameters, run.first_model.parameters)
+    return pinned.epoch > run.epoch and starts_alike and course(pinned) == course(run)
 
 
 def add_step(path: Path, title: str, run: Run, keys: dict[str, Any]) -> int:
@@ -61,7 +105,7 @@ def _readable(value: Any) -> Any:
 def _as_changes_to_an_example(run: Run) -> dict[str, Any] | None:
     """The keys that make this very run from an example, if there are any."""
     example = files.example_titled(run.about.title)
-    if example is None or run.furthest > 0 or run.pins:
+    if example is None or run.furthest > 0 or run.events or run.pins:
         return None
     old, new = files.example(example.name).setup, run.setup
     changes: dict[str, Any] = {"open": example.name}
