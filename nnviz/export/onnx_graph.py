@@ -13,7 +13,7 @@ from nnviz.data.tasks import ClassificationTask, SequenceTask, TextTask
 from nnviz.experiment.run import Run
 from nnviz.export.formula import Formula, variable
 from nnviz.export.kinds import TRANSLATIONS
-from nnviz.export.plain_layers import answer_names, plain_layers
+from nnviz.export.plain_layers import plain_layers
 from nnviz.problems import InputError
 
 OPSET = 17  # onnxruntime has all our operators in float64 from its version 1.18.
@@ -90,14 +90,10 @@ def onnx_model(run: Run) -> bytes:
         producer_name="nnviz",
         producer_version=version("nnviz"),
     )
-    names: dict[str, Any] = {"inputs": task.columns, "outputs": answer_names(task)}
-    if isinstance(task, TextTask):
-        names["alphabet"] = task.alphabet
-    elif not isinstance(task, SequenceTask):
-        names["categories"] = task.categories
+    names: dict[str, Any] = {"inputs": task.columns, "outputs": task.answer_names} | task.legend()
     if task.units:
         names["units"] = task.units
-    if isinstance(task, ClassificationTask):
+    if task.gives == "classes":
         names["classes"] = task.classes
     helper.set_model_props(model, {key: json.dumps(value) for key, value in names.items()})
     return bytes(model.SerializeToString())

@@ -30,8 +30,3 @@ def plain_layers(run: Run) -> Iterator[PlainLayer]:
     for k, layer in enumerate(run.setup.layers):
         settles_ties = bool(net.layers[k].settles_ties)
         yield PlainLayer(layer, net.shapes[k], net.shapes[k + 1], run.model.arrays(k), settles_ties)
-
-
-def answer_names(task: Task) -> tuple[str, ...]:
-    """A sequence's network may learn a change or a ratio, but the answer is always the value."""
-    return ("next value",) if isinstance(task, SequenceTask) else task.output_names

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+from nnviz.insight.writing import task_of
 from nnviz.data.features import EXTRAS, Features
 from nnviz.data.scaling import Scale
 from nnviz.data.tasks import ClassificationTask, SequenceTask, TextTask
 from nnviz.experiment.run import Run
 from nnviz.export.formula import variable
 from nnviz.export.kinds import TRANSLATIONS
-from nnviz.export.plain_layers import PlainLayer, answer_names, plain_layers
+from nnviz.export.plain_layers import PlainLayer, plain_layers
 from nnviz.export.script_cells import CellReading, cell_reading
 from nnviz.export.script_writing import ONE_HOT, text_constants, text_functions
 from nnviz.insight.borders import tipping_output
@@ -43,19 +44,19 @@ def classify(rows):
 
 def script(run: Run) -> str:
     task = run.setup.task
-    if isinstance(task, TextTask):
+    if task.gives == "tokens":
         writing = text_functions(run.setup.training.seed)
-        cells = CellReading("import unicodedata\n\n", text_constants(task), tuple(writing))
+        cells = CellReading("import unicodedata\n\n", text_constants(task_of(run)), tuple(writing))
     else:
         cells = cell_reading(task)
     head = HEAD.format(
         epoch=run.epoch,
         imports=cells.imports + "import numpy as np",
         inputs=list(task.columns),
-        outputs=list(answer_names(task)),
+        outputs=list(task.answer_names),
     )
-    functions = [_predict(run, bool(cells.functions) and not task.is_text)]
-    if isinstance(task, ClassificationTask):
+    functions = [_predict(run, bool(cells.functions))]
+    if task.gives == "classes":
         head += f"\nCLASSES = {list(task.classes)}"
         halfway = tipping_output(run.setup.layers[-1].function)
         choice = f"int(outputs[0] > {halfway})" if task.outputs == 1 else "outputs.argmax()"
@@ -64,7 +65,7 @@ def script(run: Run) -> str:
     functions += cells.functions
     functions += dict.fromkeys(TRANSLATIONS[layer.kind].source for layer in run.setup.layers)
     functions += dict.fromkeys(map(_definition, plain_layers(run)))
-    numbers = _layers(run) if task.is_text else [*_coding(run), *_layers(run)]
+    numbers = _layers(run) if task.gives == "tokens" else [*_coding(run), *_layers(run)]
     return "\n\n\n".join([head, *functions, "\n".join(numbers)]) + "\n"
 
 
@@ -74,10 +75,8 @@ def _predict(run: Run, has_text: bool) -> str:
         Scale.model_construct(offset=variable(f"{side}_OFFSET"), unit=variable(f"{side}_UNIT"))
         for side in ("INPUT", "OUTPUT")
     )
-    answer = targets.undo(variable("a"))
-    if isinstance(task, SequenceTask):
-        answer = task.next_values(variable("x"), answer)
-    if task.is_text:
+    answer = task.answers_from(variable("x"), targets.undo(variable("a")))
+    if task.gives == "tokens":
         return PREDICT.format(cells="int", features=f"    {ONE_HOT}", scaled="1.0 * a", answer="a")
     return PREDICT.format(
         cells="object" if has_text else "float",
