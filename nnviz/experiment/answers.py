@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from nnviz.data.sequences.task import as_sequence
 from nnviz.data.tasks import ClassificationTask, RegressionTask, SequenceTask, TextTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.losses import total_loss
@@ -49,8 +50,7 @@ class Answers:
 
     def forecast(self, steps: int) -> Array:
         """A sequence's next values. Each is fed back in to get the one after."""
-        task = self.setup.task
-        assert isinstance(task, SequenceTask)
+        task = as_sequence(self.setup.task)
         return np.asarray(self.continued(task.filled[None, -task.window :], steps)[0])
 
     def continued(self, windows: Array, steps: int) -> Array:
@@ -75,7 +75,7 @@ class Answers:
     def outputs(self) -> Array:
         """The prediction for each of the task's own rows."""
         data = self.setup.data
-        assert not data.task.is_text, "A text has too many rows to answer them all at once."
+        assert data.task.gives != "tokens", "A text has too many rows to answer them all at once."
         y = self.model.outputs(data.x[:]) if self._is_large else self._last_layer[1]
         return data.decode(self.setup.task.inputs, y)
 
@@ -101,7 +101,7 @@ class Answers:
 
     @np.errstate(all="ignore")
     def error(self, rows: Integers) -> float:
-        if self.setup.task.is_text:
+        if self.setup.task.gives == "tokens":
             return self._of_text(rows)[0]
         x, t, total = self.setup.data.x, self.setup.examples.t, 0.0
         for chunk in np.array_split(rows, 1 + len(rows) * t.shape[1] // SIGNALS_AT_ONCE):
@@ -137,23 +137,22 @@ class Answers:
 
     @property
     def is_prepared(self) -> bool:
-        wanted = ["test_error"] if self.setup.task.is_text else ["outputs", "classes"]
+        wanted = ["outputs", "classes"] if self.setup.task.predicts_rows else ["test_error"]
         return not vars(self).keys().isdisjoint(wanted)
 
     def prepare(self) -> None:
         """Work out what the views will ask for. It is kept."""
-        if self.setup.task.is_text:
+        if not self.setup.task.predicts_rows:
             _ = self.train_error, self.validation_error, self.test_error
-        elif self._is_large and isinstance(self.setup.task, ClassificationTask):
+        elif self._is_large and self.setup.task.gives == "classes":
             _ = self.classes, self.train_error
         else:
             _ = self.outputs, self.train_error
 
     def accuracy(self, rows: Integers) -> float:
         task = self.setup.task
-        if isinstance(task, TextTask):
+        if task.gives == "tokens":
             return self._of_text(rows)[1]
-        assert isinstance(task, ClassificationTask)
         right = self.classes[rows] == task.class_numbers[rows]
         return float(right.mean()) if len(rows) else np.nan
 
@@ -161,7 +160,6 @@ class Answers:
     def r2(self, rows: Integers) -> float:
         """The share of the targets' variance that is explained, averaged over the targets."""
         task = self.setup.task
-        assert isinstance(task, RegressionTask | SequenceTask)
         if len(rows) < 2:
             return np.nan
         actual = task.targets[rows]

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from nnviz.insight.writing import task_of
 from nnviz.data.source import NO_ROW, Dialect
 from nnviz.data.split import PARTS, UNUSED
 from nnviz.data.tables.edited import EditedTable, edited_table, numbers_of
@@ -59,15 +60,15 @@ def weights(run: Run) -> bytes:
 
 def predictions(run: Run) -> bytes:
     """Every row of the table as it was written, with its set and its answers."""
-    if isinstance(run.setup.task, TextTask):
-        return _next_characters(run, run.setup.task)
+    if run.setup.task.gives == "tokens":
+        return _next_characters(run, task_of(run))
     task, parts, outputs = run.setup.task, run.setup.data.parts, run.answers.outputs
     sets: Column = "set", [PARTS[part] for part in parts]
     if task.is_pictures and task.is_autoencoder:
         errors = ((outputs - task.inputs) ** 2).mean(axis=1).tolist()
         return _of_columns(task.dialect, *_pictures(task), sets, ("mean squared error", errors))
-    if isinstance(task, ClassificationTask):
-        actual: list[Column] = [("actual", task.labels)]
+    if task.gives == "classes":
+        actual: list[Column] = [("actual", [task.classes[n] for n in task.class_numbers])]
     else:
         actual = [*zip(_titles(task, "actual"), task.targets.T.tolist(), strict=True)]
     known: list[Column] = [sets, *actual]
@@ -151,14 +152,14 @@ def _inputs(task: Task) -> Iterator[Column]:
 
 def _predicted(run: Run, outputs: Array) -> Iterator[Column]:
     task = run.setup.task
-    if isinstance(task, ClassificationTask):
+    if task.gives == "classes":
         yield "predicted", [task.classes[n] for n in run.answers.class_numbers(outputs)]
-    word = "output" if isinstance(task, ClassificationTask) else "predicted"
+    word = "output" if task.gives == "classes" else "predicted"
     yield from zip(_titles(task, word), outputs.T.tolist(), strict=True)
 
 
 def _titles(task: Task, word: str) -> list[str]:
-    return [word] if isinstance(task, SequenceTask) else [f"{word} {n}" for n in task.output_names]
+    return [f"{word} {n}" for n in task.output_names] if task.given_columns else [word]
 
 
 def _of_columns(dialect: Dialect, *columns: Column) -> bytes:

@@ -22,9 +22,9 @@ FEWEST_ROWS, MOST_ROWS = 50, 4000  # For each column, in all its shuffles togeth
 def has_importance(setup: Setup) -> bool:
     """Are there inputs to choose between, and held-out rows to judge them on?"""
     task = setup.task
-    if task.is_pictures:  # One pixel alone says too little.
+    if task.is_pictures or not task.predicts_rows:  # One pixel alone says too little.
         return False
-    return isinstance(task, TableTask) and len(task.columns) > 1 and bool(setup.data.held_out.any())
+    return len(task.given_columns) > 1 and bool(setup.data.held_out.any())
 
 
 def is_too_large(setup: Setup) -> bool:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from nnviz.data.tasks import Task
 from nnviz.data.tasks import ClassificationTask, SequenceTask, TextTask
 from nnviz.experiment.run import Run
 from nnviz.insight import scores
@@ -32,11 +33,11 @@ def report(run: Run) -> dict[str, Any]:
         notes.append(scores.early_stopping_note(run))
     if run.setup.training.patience and not len(data.validation_rows):
         notes.append("Patience had no effect, because there are no validation rows.")
-    if isinstance(task, ClassificationTask):
+    if task.gives == "classes":
         results |= _of_classes(run, task)
-    elif isinstance(task, TextTask):
+    elif task.gives == "tokens":
         results |= _accuracies(run) | {"sample": sample(run)}
-    elif len(data.test_rows):
+    elif task.gives == "numbers" and len(data.test_rows):
         results["test_r2"] = answers.r2(data.test_rows)
         if not isinstance(task, SequenceTask):  # Its baseline is to repeat the last value.
             results["baseline_r2"] = scores.baseline_r2(data, data.test_rows)
@@ -65,7 +66,7 @@ def _accuracies(run: Run) -> dict[str, Any]:
     return results
 
 
-def _of_classes(run: Run, task: ClassificationTask) -> dict[str, Any]:
+def _of_classes(run: Run, task: Task) -> dict[str, Any]:
     results = {"classes": list(task.classes), **_accuracies(run)}
     if len(rows := run.setup.data.test_rows):
         found = scores.class_scores(scores.confusion_matrix(run, rows))._asdict()
