@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from nnviz.data.sequences.task import as_sequence
-from nnviz.data.tasks import ClassificationTask, RegressionTask, SequenceTask, TextTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.losses import total_loss
 from nnviz.engine.model import SIGNALS_AT_ONCE, Model

@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.insight.writing import task_of
 from nnviz.data.source import NO_ROW, Dialect
 from nnviz.data.split import PARTS, UNUSED
 from nnviz.data.tables.edited import EditedTable, edited_table, numbers_of
 from nnviz.data.tables.layout import distinct
 from nnviz.data.tables.new_rows import NewRows, category_places
-from nnviz.data.tasks import ClassificationTask, SequenceTask, Task
+from nnviz.data.tasks import SequenceTask, Task
 from nnviz.data.texts.task import TextTask, visible
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
 from nnviz.insight.error_history import error_history
+from nnviz.insight.writing import task_of
 
 # What a spreadsheet would take for a formula. One that expects another separator than ours
 # starts a cell after each of its own.

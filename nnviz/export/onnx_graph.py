@@ -9,7 +9,6 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from nnviz.data.features import EXTRAS, Features
 from nnviz.data.task_cells import name_of
-from nnviz.data.tasks import ClassificationTask, SequenceTask, TextTask
 from nnviz.experiment.run import Run
 from nnviz.export.formula import Formula, variable
 from nnviz.export.kinds import TRANSLATIONS

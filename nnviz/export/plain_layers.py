@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from nnviz.data.tasks import SequenceTask, Task
 from nnviz.engine.activations import without_rounding_error
 from nnviz.engine.arrays import Array
 from nnviz.engine.layer import Shape

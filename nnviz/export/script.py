@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 
-from nnviz.insight.writing import task_of
 from nnviz.data.features import EXTRAS, Features
 from nnviz.data.scaling import Scale
-from nnviz.data.tasks import ClassificationTask, SequenceTask, TextTask
 from nnviz.experiment.run import Run
 from nnviz.export.formula import variable
 from nnviz.export.kinds import TRANSLATIONS
@@ -13,6 +11,7 @@ from nnviz.export.plain_layers import PlainLayer, plain_layers
 from nnviz.export.script_cells import CellReading, cell_reading
 from nnviz.export.script_writing import ONE_HOT, text_constants, text_functions
 from nnviz.insight.borders import tipping_output
+from nnviz.insight.writing import task_of
 
 HEAD = '''\
 """A neural network, exported by nnviz at epoch {epoch:,}. It needs only NumPy."""

@@ -6,7 +6,6 @@ import numpy as np
 
 from nnviz.data.dataset import Dataset
 from nnviz.data.split import TEST, VALIDATION
-from nnviz.data.tasks import TableTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.losses import total_loss
 from nnviz.engine.model import SIGNALS_AT_ONCE

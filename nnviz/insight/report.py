@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from nnviz.data.tasks import Task
-from nnviz.data.tasks import ClassificationTask, SequenceTask, TextTask
+from nnviz.data.tasks import SequenceTask, Task
 from nnviz.experiment.run import Run
 from nnviz.insight import scores
 from nnviz.insight.backtest import TOO_LONG_TO_BACKTEST, backtest, forecast_range

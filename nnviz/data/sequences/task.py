@@ -169,8 +169,6 @@ class SequenceTask(BaseTask):
     def answers_from(self, rows: Array, learned: Array) -> Array:
         return self.framing.next_values(rows, learned)
 
-    next_values = answers_from
-
     @cached_property
     def to_split(self) -> Examples:
         rows = np.arange(len(self.places))
