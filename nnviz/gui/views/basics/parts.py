@@ -1,0 +1,100 @@
+"""What these views share: a sum in large type, a plot under it, and a choice of row."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from nnviz.experiment.run import Run
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.theme import GAP, Look
+from nnviz.gui.toolkit.widgets import label, paint_ground, painting, row, write
+from nnviz.gui.views.base import View
+from nnviz.gui.views.counter import counter
+from nnviz.gui.views.options import open_work
+from nnviz.gui.views.plot import Plot
+from nnviz.insight.worksheet.update import Worksheet
+
+CENTRE = Qt.AlignmentFlag.AlignHCenter
+HEAD = 9  # An arrowhead's length, in pixels.
+
+
+class Term(NamedTuple):
+    caption: str
+    text: str
+    colour: str = ""
+    room: float = 6  # In characters. It is fixed, so that nothing moves as the numbers change.
+
+
+class Terms(QWidget):
+    """Numbers under their names, with signs between them."""
+
+    def __init__(self, look: Look) -> None:
+        super().__init__()
+        self.look = look
+        self.terms: Sequence[Term] = ()
+
+    def show_terms(self, *terms: Term | str) -> None:
+        self.terms = [Term("", term, room=1.6) if isinstance(term, str) else term for term in terms]
+        self.setFixedHeight(self.look.px(52))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        look, px, room = self.look, self.look.px, sum(term.room for term in self.terms) or 1
+        character = min(self.width() / room, px(16))
+        left, size = (self.width() - room * character) / 2, int(1.55 * character / look.scale)
+        with painting(self) as painter:
+            paint_ground(painter, self, look)
+            for caption, text, colour, own in self.terms:
+                width = own * character
+                painter.setPen(QColor(look.theme.muted))
+                write(painter, look, QRectF(left - GAP, 0, width + 2 * GAP, px(18)), caption, CENTRE)
+                painter.setPen(QColor(colour or look.theme.ink))
+                box = QRectF(left, px(18), width, px(32))
+                write(painter, look, box, text, CENTRE, size, bold=bool(caption))
+                left += width
+
+
+class WorkedPlot(Plot):
+    """A plot under its working, with shapes that are measured in pixels."""
+
+    tells_result = True
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.terms = Terms(self.look)
+        self.column.insertWidget(0, self.terms)
+        # Queued, since pyqtgraph can resize in the middle of painting.
+        self.box.sigResized.connect(self.refresh, Qt.ConnectionType.QueuedConnection)
+
+    def aim(self, arrow: Any, start: Sequence[float], tip: Sequence[float]) -> None:
+        """Make a curve into an arrow."""
+        pixel = np.array(self.box.viewPixelSize())
+        back = (np.array(start) - tip) / pixel
+        back *= min(self.look.px(HEAD) / (np.hypot(*back) or 1), 0.5)
+        aside = 0.5 * np.array([-back[1], back[0]])
+        barbs = tip + (back + aside) * pixel, tip + (back - aside) * pixel
+        x, y = np.array([start, tip, barbs[0], tip, barbs[1]]).T
+        arrow.setData(x, self.near_view(y))
+
+
+class RowChoice:
+    """Gives a view a field that chooses the row whose numbers it shows."""
+
+    def __init__(self, view: View) -> None:
+        self.option = view.option("row", 0, open_work)
+        self.field = counter(view, "Row", "The row whose numbers are shown.", self.option.set)
+        self.title = label("Row", "quiet")
+        view.tools.setLayout(row(self.title, self.field))
+
+    def arrange(self, run: Run) -> None:
+        self.row = self.option.index(len(run.setup.data.x))
+        self.field.show_value(self.row + 1)
+        for widget in self.title, self.field:
+            widget.setVisible(len(run.setup.data.x) > 1)
+
+    def sheet(self, run: Run) -> Worksheet:
+        return Worksheet(run, self.row)
