@@ -10,6 +10,11 @@ from nnviz.gui.state.backtester import Backtester
 from nnviz.gui.state.comparison import Comparison
 from nnviz.gui.state.session import Session
 from nnviz.gui.views.base import View
+from nnviz.gui.views.basics.chain import ChainView
+from nnviz.gui.views.basics.misses import MissesPlot
+from nnviz.gui.views.basics.neuron import NeuronPlot
+from nnviz.gui.views.basics.softmax import SoftmaxView
+from nnviz.gui.views.basics.valley import ValleyPlot
 from nnviz.gui.views.compare.view import CompareView
 from nnviz.gui.views.data_grid import DataGrid
 from nnviz.gui.views.error import ErrorPlot
@@ -49,8 +54,9 @@ class Stage(QSplitter):
         drawings = NetworkView(s), FeatureMaps(s), UnrolledView(s)
         # At most one of these suits a run.
         insides = SpacePlot(s), PiecesPlot(s), PerceptronPlot(s), StatesView(s)
-        landscape = LandscapePlot(s, comparison)
-        views = [*drawings, *insides, self.worksheet, landscape, compare, DataGrid(s)]
+        basics = ChainView(s), SoftmaxView(s)  # Or one of these, in a network of one layer.
+        landscapes = LandscapePlot(s, comparison), ValleyPlot(s)
+        views = [*drawings, *insides, *basics, self.worksheet, *landscapes, compare, DataGrid(s)]
         self.network = Panel(s, "network", "", views)
         outputs = (
             WritingView,
@@ -60,6 +66,8 @@ class Stage(QSplitter):
             RegionsPlot,
             CurvePlot,
             SurfacePlot,
+            MissesPlot,
+            NeuronPlot,
             Confusion,
             AgreementPlot,
             ImportanceView,

@@ -65,6 +65,8 @@ class TaughtSettings(Card):
         step = None if self.teacher.is_aside else self.teacher.step
         if self.stage.worksheet in self.stage.presented or (step and step.what_if):
             return False
+        if any(view.tells_result for view in self.stage.presented):
+            return False
         return self.headline.suits(self.session.run.setup)
 
     @Slot()

@@ -9,6 +9,7 @@ from nnviz.data.tasks import SequenceTask
 from nnviz.engine.arrays import Integers
 from nnviz.experiment import pins
 from nnviz.experiment.run import Run
+from nnviz.insight.basics import derivative
 from nnviz.insight.scores import baseline_accuracy
 from nnviz.insight.view_state import ViewState
 from nnviz.insight.whatif import MOST_VARIANTS
@@ -71,6 +72,8 @@ OF_A_RUN: dict[str, Measure] = {
     "test_mistakes": _of_a_classifier(_test_mistakes),
     "gradient_ratio": _gradient_ratio,
     "forecast": _forecast,
+    "first_weight": lambda run: run.state.parameters[0],
+    "derivative": derivative,
     "row_error": lambda run: Worksheet(run, 0).error,
     "row_error_after": lambda run: Worksheet(run, 0).new_error,
     "delta_1": _delta(0),

@@ -31,7 +31,8 @@ class Node(NamedTuple):
 
 def graph_of(sheet: Worksheet) -> tuple[list[Node], list[Node]]:
     """The chain from the weight to the loss, and the nodes that join it from the side."""
-    [x], [z], [a], [[t]], (w, b) = sheet.a(-1), sheet.z(0), sheet.a(0), sheet.t, sheet.model.parameters
+    [x], [z], [a], [[t]] = sheet.a(-1), sheet.z(0), sheet.a(0), sheet.t
+    w, b = sheet.model.parameters
     [by_a], [by_z], (by_w, by_b) = sheet.blame(0), sheet.delta(0), sheet.gradient.parameters
     chain = [
         Node("w", "weight w", w, by_w, 0, x),

@@ -51,7 +51,8 @@ class NeuronPlot(WorkedPlot):
         self.spots = finite(np.hstack(run.model.last_layer(run.setup.data.x[self.shown_rows])))
         reach = max(np.abs(self.spots[:, 0]).max(), abs(z), abs(bias), 4)
         self.fit("x", -reach, reach)
-        sums = np.linspace(*self.box.viewRange()[0], 401)
+        left, right = self.box.viewRange()[0]
+        sums = np.linspace(left, right, 401)
         outputs = finite(sheet.curve(0, 0, sums))
         low, span = outputs.min(), np.ptp(outputs) or 1.0
         self.set_range("y", low - 0.19 * span, low + 1.08 * span)

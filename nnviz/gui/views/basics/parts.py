@@ -51,7 +51,8 @@ class Terms(QWidget):
             for caption, text, colour, own in self.terms:
                 width = own * character
                 painter.setPen(QColor(look.theme.muted))
-                write(painter, look, QRectF(left - GAP, 0, width + 2 * GAP, px(18)), caption, CENTRE)
+                box = QRectF(left - GAP, 0, width + 2 * GAP, px(18))
+                write(painter, look, box, caption, CENTRE)
                 painter.setPen(QColor(colour or look.theme.ink))
                 box = QRectF(left, px(18), width, px(32))
                 write(painter, look, box, text, CENTRE, size, bold=bool(caption))

@@ -93,8 +93,9 @@ class ScoreBars(Drawing):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         for line in range(len(self.scores)):
-            if self.box(line, (NAME[1], SCORE[1])).contains(event.position()):
-                self._held = (line, object()) if event.button() == Qt.MouseButton.LeftButton else None
+            is_on_it = self.box(line, (NAME[1], SCORE[1])).contains(event.position())
+            if is_on_it and event.button() == Qt.MouseButton.LeftButton:
+                self._held = line, object()
                 self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:

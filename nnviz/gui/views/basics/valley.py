@@ -69,7 +69,7 @@ class ValleyPlot(WorkedPlot):
             tangent.setData(weight + along, self.near_view(error + slope * along))
         colour = theme.rising if slope > 0 else theme.falling
         keys = [Key("tangent", colour, "line"), Key("drag the ball", theme.accent, "o")]
-        now, steepness = Term("weight w", cell(weight), theme.accent), cell(slope)
+        now, steepness = Term("weight w", cell(weight), theme.accent), figure(slope)
         if self.has_step:
             rate = run.setup.training.rate_at(run.epoch)
             after = self._draw_step(run, weight - rate * slope)
@@ -81,7 +81,7 @@ class ValleyPlot(WorkedPlot):
         else:
             self.legend.show_keys(*keys)
             self.terms.show_terms(
-                now, Term("loss", figure(error)), Term("derivative", steepness, colour)
+                now, Term("loss", figure(error), theme.alarm), Term("derivative", steepness, colour)
             )
 
     def _frame(self, run: Run, furthest: float) -> None:
