@@ -62,7 +62,8 @@ class Run:
         """An answer for each row of x: a label, a number, or a row of numbers for several targets.
 
         x is one row or many. Columns with names are found by name. On pictures, x may also be
-        one file or many. On a text, x is one beginning or many, and each answer is the likeliest
+        one file, Pillow image or photo's array, or many, or a folder.
+        On a text, x is one beginning or many, and each answer is the likeliest
         next character.
         """
         task, answers = self._run.setup.task, self._run.answers
@@ -165,12 +166,19 @@ def path_of(given: FilePath) -> Path:
 
 def _new_rows(task: Task, x: Any) -> NewRows:
     x = [*x] if isinstance(x, Iterator) else x  # Such as the files that `Path.glob` finds.
-    given = x if isinstance(x, list | tuple) else [x]
-    if not (task.is_pictures and given and all(isinstance(p, str | os.PathLike) for p in given)):
+    if not task.is_pictures:
         return rows_to_predict(task, x)
-    new = picture_rows(task, [*map(path_of, given)])
-    if new.notes:  # To skip a file would move all the later answers out of their places.
-        raise InputError(new.notes[0])
+    from nnviz.data.pictures.in_memory import check_range, files_among, rows_like
+
+    if paths := [*map(path_of, files_among(x))]:
+        new = picture_rows(task, paths)
+        if new.notes and len(paths) > 1:  # To skip a file would move all the later answers.
+            raise InputError(new.notes[0])
+        return new
+    if (rows := rows_like(task, x)) is not None:
+        return NewRows(rows, [], {}, task.dialect)
+    new = rows_to_predict(task, x)
+    check_range(task, new.rows)
     return new
 
 

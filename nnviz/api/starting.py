@@ -2,9 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
 from typing import Any, get_args
+
+import numpy as np
 
 from nnviz.api.run import FilePath, Run, path_of
 from nnviz.data.tables.dates import Order
@@ -63,13 +65,16 @@ def new(
 ) -> Run:
     """A run at epoch 0, that learns y from x.
 
-    x is rows × inputs: lists, an array or a DataFrame. y has an answer for each row, or names a
+    x is rows × inputs: lists, an array or a DataFrame. Pictures may be arrays, files or Pillow's.
+    y has an answer for each row, or names a
     column of x. With no y, a single list of values is a sequence to continue, and a string is a
     text to learn.
 
     `layers` are the hidden ones, each a number of neurons or a layer's keys. `output` has keys for
     the last layer. All other keywords are keys of a file, such as `kind` or `learning_rate`.
     """
+    from nnviz.data.pictures.in_memory import photos_in  # Here, for a quick import.
+
     task_keys = {key for kind in KINDS.values() for key in kind.model_fields}
     check_keys(keys, {*Training.model_fields, *About.model_fields, *task_keys, "layers", "output"})
     about = {key: keys.pop(key) for key in About.model_fields if key in keys}
@@ -78,6 +83,10 @@ def new(
     _check_choice("kind", kind, [*KINDS])
     if x is None and (y is not None or not keys):
         raise InputError("There is no data to learn from. Give x and y, or a sequence's values.")
+    x = [*x] if isinstance(x, Iterator) else x  # Such as the files that `Path.glob` finds.
+    photos = None if "shape" in keys else photos_in(x)
+    if photos:
+        x = photos.pop("inputs").reshape(-1, *photos["shape"])
     if x is None:
         task: dict[str, Any] = {"kind": kind}
     elif kind == "text" or (isinstance(x, str) and y is None and kind is None):
@@ -86,8 +95,10 @@ def new(
         task = autoencoder_fields(x) | {"kind": kind or "regression"}
     else:
         task = task_fields(x, y, kind, keys.get("input_names", ()))
-    network = _network(layers, output)
-    if len(task.get("shape", ())) == 2 and _wants_pictures(network):
+    network = _network(_listed(layers), output)
+    if photos:
+        task["notes"] = [*photos["notes"], *task.get("notes", ())]
+    if len(task.get("shape", ())) == 2 and _wants_pictures(task, network):
         task["shape"] = *task["shape"], 1  # Grey pictures, as they usually come.
     document = {
         "format": "nnviz",
@@ -116,13 +127,21 @@ def _network(hidden: Any, output: LayerKeys | None) -> dict[str, Any]:
         raise InputError("With output, give the hidden layers too. For none, write layers=[].")
     if hidden is None:
         return {}
-    if isinstance(hidden, str | Mapping) or not isinstance(hidden, Iterable):
-        hidden = [hidden]
-    return {"layers": [*map(_layer, hidden), output or {}]}
+    return {"layers": [*hidden, output or {}]}
 
 
-def _wants_pictures(network: dict[str, Any]) -> bool:
-    return any(layer.get("kind") in ("conv", "pool") for layer in network.get("layers", ()))
+def _listed(hidden: Any) -> list[dict[str, Any]] | None:
+    is_one = isinstance(hidden, str | Mapping) or not isinstance(hidden, Iterable)
+    return None if hidden is None else [*map(_layer, [hidden] if is_one else hidden)]
+
+
+def _wants_pictures(task: dict[str, Any], network: dict[str, Any]) -> bool:
+    """Rows of two axes may also be steps × channels. With no layers given, their shape decides."""
+    if network:
+        return any(layer.get("kind") in ("conv", "pool") for layer in network["layers"])
+    shorter, longer = sorted(task["shape"])
+    is_whole = not np.isnan(task["inputs"]).any()
+    return bool(is_whole and shorter >= 8 and longer <= 2 * shorter)
 
 
 def _layer(given: Any) -> dict[str, Any]:

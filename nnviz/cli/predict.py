@@ -17,17 +17,17 @@ from nnviz.cli.common import (
 )
 from nnviz.cli.options import Parser, add_spelling, spelling
 from nnviz.cli.summary import in_text
-from nnviz.data import pictures
+from nnviz.data.copies import as_keys
 from nnviz.data.pictures.new_pixels import file_rows
 from nnviz.data.tables.new_rows import NewRows, typed_rows
 from nnviz.data.tasks import ClassificationTask, TextTask
 from nnviz.experiment import files
-from nnviz.experiment.pictures.rows import picture_rows
+from nnviz.experiment.pictures.rows import are_pictures, picture_rows
 from nnviz.experiment.run import Run
 from nnviz.export import csv_files
 from nnviz.export.formats import write
 from nnviz.insight.writing import USUAL_TEMPERATURE, next_odds, sample, unknown_notes
-from nnviz.problems import InputError
+from nnviz.problems import InputError, listed
 
 NEGATIVE = re.compile(r"\A-[\d.]")  # With no space before it, argparse takes -1,2 for an option.
 
@@ -39,8 +39,8 @@ def predict(arguments: Sequence[str]) -> int:
         "paths",
         nargs="*",
         type=Path,
-        metavar="TABLE|PICTURE",
-        help="a table of inputs, or pictures",
+        metavar="TABLE|PICTURE|FOLDER",
+        help="a table of inputs, pictures, or a folder or a zip of pictures",
     )
     parser.add_argument(
         "--input",
@@ -74,10 +74,10 @@ def predict(arguments: Sequence[str]) -> int:
         return _write(run, task, beginnings, options.temperature, options.json)
     if options.temperature is not None:
         raise InputError("--temperature needs a network that was trained on a text.")
-    are_pictures = any(path.suffix.lower() in pictures.SUFFIXES for path in options.paths)
-    if are_pictures and not task.is_pictures:
+    has_files = are_pictures(options.paths)
+    if has_files and not task.is_pictures:
         raise InputError("This network was not trained on pictures. Give it a TABLE or --input.")
-    if are_pictures:
+    if has_files:
         with reading_bar() as watcher:
             new = picture_rows(task, options.paths, watcher)
     elif len(options.paths) > 1:
@@ -90,25 +90,43 @@ def predict(arguments: Sequence[str]) -> int:
     if options.output:
         inputs = Path(options.file), *options.paths
         write(options.output, lambda: csv_files.answers(run, new), run, *inputs)
-    notes = [*new.notes, *_doubts(run)]
+    results, notes = _results(run, new, has_files), [*new.notes, *_doubts(run)]
+    if has_files and "class" in new.cells:
+        results |= _score(run, new, results["labels"], notes)
     if options.json:
-        print(as_json(_results(run, new, are_pictures) | ({"notes": notes} if notes else {})))
+        print(as_json(results | ({"notes": notes} if notes else {})))
         return DONE
     if not options.output:
-        lines = _answers(_results(run, new, are_pictures), task.output_names)
+        lines = _answers(results, task.output_names)
         print(printable("\n".join(lines)))
+    if "accuracy" in results:
+        print(f"accuracy {in_text(results['accuracy'])}, on {results['scored']:,} pictures")
     print_notes(*notes)
     return DONE
 
 
-def _results(run: Run, new: NewRows, are_pictures: bool) -> dict[str, Any]:
+def _results(run: Run, new: NewRows, has_files: bool) -> dict[str, Any]:
     task, outputs = run.setup.task, run.answers.predict(new.rows)
     results: dict[str, Any] = {"outputs": outputs.tolist()}
     if isinstance(task, ClassificationTask):
         results["labels"] = [task.classes[n] for n in run.answers.class_numbers(outputs)]
-    if are_pictures:
+    if has_files:
         results["files"] = [*new.cells["file"]]
     return results
+
+
+def _score(run: Run, new: NewRows, said: list[Any], notes: list[str]) -> dict[str, Any]:
+    """On the pictures that have a class, and that the network did not learn from."""
+    learned = {*as_keys(run.setup.task.inputs[run.setup.data.train_rows])}
+    rows = [k for k, label in enumerate(new.cells["class"]) if label]
+    keys = [*as_keys(new.rows)]
+    unseen = [k for k in rows if keys[k] not in learned]
+    if seen := len(rows) - len(unseen):
+        notes.append(f"The score leaves out {seen:,} pictures that the network was trained on.")
+    if unknown := {new.cells["class"][k] for k in rows} - {*map(str, run.setup.task.classes)}:
+        notes.append(f"Unknown classes count as wrong: {listed(sorted(unknown))}.")
+    right = sum(str(said[k]) == new.cells["class"][k] for k in unseen)
+    return {"accuracy": right / len(unseen), "scored": len(unseen)} if unseen else {}
 
 
 def _doubts(run: Run) -> Iterator[str]:

@@ -60,6 +60,7 @@ class TableTask(BaseTask):
     extras: Several[ExtraName] = setting(
         (), "Extra inputs", "A well-chosen extra input can do the work of a hidden layer."
     )
+    white: PositiveInt | None = None  # In its pictures' files, if they had more than 8 bits.
     # What the split needs to know of each row. A row that is added has 0 for each.
     given_parts: Vector | None = None  # 0 for training, 1 for validation and 2 for the test.
     groups: Vector | None = None  # Rows with the same number stay in one part, unless it is 0.
@@ -212,7 +213,7 @@ class TableTask(BaseTask):
     def style(self) -> Style:
         """Of a task of pictures."""
         assert self.shape
-        return measured_style(self.inputs, self.shape)
+        return measured_style(self.inputs, self.shape)._replace(white=self.white)
 
     @cached_property
     def features(self) -> Features:

@@ -27,6 +27,7 @@ from nnviz.schema import PIECE
 SUFFIX = ".nnviz"
 SUFFIXES = SUFFIX, ".json"
 RENAME = "Choose another name."
+FOR_A_FOLDER = Choices(), Choices(kind="classification")  # It may also have one target.
 EXAMPLES = {path.stem: path for path in sorted((RESOURCES / "examples").glob("*.nnviz"))}
 
 
@@ -68,6 +69,11 @@ def is_folder(source: str) -> bool:
     return os.path.isdir(source)  # noqa: PTH112
 
 
+def is_album(source: str) -> bool:
+    """A folder or a zip. Either may hold pictures."""
+    return is_folder(source) or Path(source).suffix.lower() == ".zip"
+
+
 def written_at(path: Path) -> int | None:
     return path.stat().st_mtime_ns if is_file(str(path)) else None
 
@@ -76,13 +82,13 @@ def is_example(source: str) -> bool:
     """A file of the same name comes first, and so does a folder of pictures."""
     if source not in EXAMPLES or is_file(source):
         return False
-    inside = (path for depth in ("*/*", "*/*/*") for path in Path(source).glob(depth))
+    inside = (path for depth in ("*", "*/*", "*/*/*") for path in Path(source).glob(depth))
     return not (is_folder(source) and any(p.suffix.lower() in PICTURE_SUFFIXES for p in inside))
 
 
 def is_table(source: str) -> bool:
-    """Any file is taken for one, unless it is named as an experiment."""
-    is_experiment = Path(source).suffix.lower() in SUFFIXES or is_example(source)
+    """Any file is taken for one, unless it is named as an experiment or a zip."""
+    is_experiment = Path(source).suffix.lower() in (*SUFFIXES, ".zip") or is_example(source)
     return not is_experiment and (bool(Path(source).suffix) or is_file(source))
 
 
@@ -104,24 +110,25 @@ def open_text(source: str, choices: Choices = Choices(), seed: int = 0) -> Run |
 def open_pictures(
     source: str, choices: Choices = Choices(), watcher: Watcher = unwatched, seed: int = 0
 ) -> Run | None:
-    """A folder of pictures, or a table of pixels. None for any other source."""
+    """A folder or a zip of pictures, or a table of pixels. None for any other source."""
     path = Path(source)
-    if is_folder(source) and not is_example(source):
+    if is_album(source) and not is_example(source):
         from nnviz.data.pictures.folders import read_folder  # Here, for a quick launch.
 
-        if choices not in (Choices(), Choices(kind="classification")):
+        if choices._replace(targets=choices.targets[1:]) not in FOR_A_FOLDER:
             raise InputError(f"Only a table takes such options, and {source!r} is a folder.")
         path = Path(os.path.abspath(source))  # noqa: PTH100 (so that "." has a name)
         with naming("open", path):
-            return new_run(read_folder(path, watcher), path.name, seed)
+            task = read_folder(path, watcher, *choices.targets)
+            return new_run(task, path.name if is_folder(source) else path.stem, seed)
     with naming("open", path):
         if path.suffix.lower() in PICTURE_SUFFIXES and is_file(source):
             raise InputError(
                 "It is one picture. To learn from pictures, open a folder that has a subfolder "
                 "of them for each class."
             )
-        task = read_pixel_table(path, watcher, choices) if is_table(source) else None
-        return new_run(task, path.stem, seed) if task else None
+        pixels = read_pixel_table(path, watcher, choices) if is_table(source) else None
+        return new_run(pixels, path.stem, seed) if pixels else None
 
 
 def open_source(

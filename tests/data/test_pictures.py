@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 from nnviz.data.dataset import prepare
 from nnviz.data.pictures.fitting import row_of
 from nnviz.data.pictures.folders import read_folder
-from nnviz.data.pictures.picture_files import read_picture
+from nnviz.data.pictures.picture_files import NO_PICTURE, read_picture
 from nnviz.data.pictures.pixel_tables import read_pixel_table
 from nnviz.data.tables.cells import Cancelled
 from nnviz.data.tables.reading import Choices
@@ -73,9 +73,9 @@ def test_clutter_is_ignored_and_other_files_are_named(tmp_path):
     assert task.changes_from(clean).keys() == {"notes"}
     assert task.notes == (
         "Read as colour pictures, each scaled to 48 × 48 pixels.",
-        "Not in the subfolder of any class, so skipped: 'loose.png'.",
         "The subfolder 'star' is empty.",
-        "Skipped 'disc/notes.txt'. It is not a PNG, JPEG, BMP or GIF picture.",
+        f"Skipped 'disc/notes.txt'. {NO_PICTURE}",
+        "Not in any class, so skipped: 'loose.png'.",
         "Skipped 'square/cut.png'. It is a damaged picture.",
     )
 

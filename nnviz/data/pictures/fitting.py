@@ -8,7 +8,7 @@ task's pictures, and a new picture is given those that they share.
 import numpy as np
 from PIL import Image, ImageFilter
 
-from nnviz.data.pictures.picture_files import Pixels, opaque, scaled
+from nnviz.data.pictures.picture_files import Pixels, read_picture, scaled
 from nnviz.data.pictures.style import Figure, Style, border_of, box_of, figure_of, ink_on, scatter
 from nnviz.data.tasks import TableTask, Task
 from nnviz.engine.arrays import Array
@@ -23,7 +23,8 @@ def row_of(task: Task, picture: Image.Image | Pixels) -> Array:
     style = style_of(task)
     if style.shape[2] not in (1, 3):
         raise InputError(f"The network takes {style.shape[2]} channels, but a picture has 1 or 3.")
-    picture = opaque(picture if isinstance(picture, Image.Image) else Image.fromarray(picture))
+    picture = picture if isinstance(picture, Image.Image) else Image.fromarray(picture)
+    picture = read_picture(picture, style.white)
     pixels = scaled(picture, style.shape).astype(float)
     if style.ground is not None:
         pixels = _restyled(picture, pixels[..., 0], style.ground, style.figures)

@@ -1,46 +1,111 @@
 """Reading one picture's file, and scaling it."""
 
+import re
+import struct
 import warnings
+import zipfile
+import zlib
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pi_heif
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
+from PIL.ExifTags import Base
 
+from nnviz.data.pictures import SUFFIXES
+from nnviz.data.pictures.listing import File
 from nnviz.engine.layer import Shape
 from nnviz.problems import LIMITS, InputError, check_file
 
+pi_heif.register_heif_opener()
+
 Pixels = NDArray[np.uint8]
 
-FORMATS = "PNG", "JPEG", "BMP", "GIF"
+FORMATS = "PNG", "JPEG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM"
 ENOUGH = 400, 400  # A JPEG file unpacks many times faster if only this much detail is asked for.
 TOO_LARGE = f"It has more than {LIMITS['pixels in a picture']:,} pixels, which is the limit."
+NO_PICTURE = "It is not a JPEG, PNG, HEIC, WebP, AVIF, TIFF, BMP, GIF or PPM picture."
+# What the readers of those formats, and of a zip, raise for a damaged file.
+DAMAGE = OSError, SyntaxError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error
+Turn = Image.Transpose
+# For each of EXIF's orientations, what sets the picture upright.
+TURNS = {
+    2: Turn.FLIP_LEFT_RIGHT,
+    3: Turn.ROTATE_180,
+    4: Turn.FLIP_TOP_BOTTOM,
+    5: Turn.TRANSPOSE,
+    6: Turn.ROTATE_270,
+    7: Turn.TRANSVERSE,
+    8: Turn.ROTATE_90,
+}
 
 
-def read_picture(path: Path) -> Image.Image:
-    """Turned as its EXIF says, and otherwise as `opaque` gives it."""
-    check_file(path)
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+def is_picture(file: File) -> bool:
+    """By its name, or else by how it begins."""
+    if file.suffix.lower() in SUFFIXES:
+        return True
+    with suppress(*DAMAGE, Image.DecompressionBombError), warnings.catch_warnings(action="ignore"):
+        if file.is_file():
+            with file.open("rb") as content:
+                return bool(Image.open(content, formats=FORMATS))
+    return False
+
+
+def read_picture(file: File | Image.Image, white: int | None = None) -> Image.Image:
+    """Upright, opaque, and with 8 bits. If it had more, `info["white"]` is what became 255."""
+    if isinstance(file, Image.Image):
+        return _plain(file, white)
+    if isinstance(file, Path):
+        check_file(file)
+    with warnings.catch_warnings(action="ignore"):
         try:
-            picture = Image.open(file, formats=FORMATS)
-            if picture.width * picture.height > LIMITS["pixels in a picture"]:
-                raise Image.DecompressionBombError
-            picture.draft(None, ENOUGH)
-            picture.load()
-            ImageOps.exif_transpose(picture, in_place=True)
+            with file.open("rb") as content:
+                picture = Image.open(content, formats=FORMATS)
+                if picture.width * picture.height > LIMITS["pixels in a picture"]:
+                    raise Image.DecompressionBombError
+                picture.draft(None, ENOUGH)
+                return _plain(picture, white)
         except Image.DecompressionBombError:
             raise InputError(TOO_LARGE) from None
         except UnidentifiedImageError:
-            raise InputError("It is not a PNG, JPEG, BMP or GIF picture.") from None
-        except (OSError, SyntaxError, ValueError):  # Pillow raises each of these.
+            raise InputError(NO_PICTURE) from None
+        except PermissionError:
+            raise
+        except DAMAGE:
             raise InputError("It is a damaged picture.") from None
-        return opaque(picture)
 
 
-def opaque(picture: Image.Image) -> Image.Image:
-    """Grey or RGB, with 8 bits. What was transparent is white, or black behind a white drawing."""
-    if picture.mode.startswith("I"):  # 16 bits. Pillow's own conversion would cut them off at 255.
-        return picture.convert("I").point(lambda value: value / 257 + 0.5).convert("L")
+def _plain(picture: Image.Image, white: int | None) -> Image.Image:
+    # Of a colour that has 16 bits, Pillow keeps the upper 8.
+    is_cut = any(re.search(";16[BLN]", str(tile.args)) for tile in getattr(picture, "tile", ()))
+    picture.load()
+    turn = None
+    with suppress(*DAMAGE, struct.error):  # Faulty tags do not spoil the picture.
+        turn = TURNS.get(picture.getexif().get(Base.Orientation, 1))
+    if picture.mode[0] in "IF":
+        plain = in_8_bits(np.nan_to_num(np.asarray(picture, np.float32)), white)
+    elif is_cut:
+        plain = in_8_bits(np.asarray(_opaque(picture)) * np.float32(257), white)
+    else:
+        plain = _opaque(picture)
+        plain.info = {}  # So that it is not turned a second time.
+    return plain if turn is None else plain.transpose(turn)
+
+
+def in_8_bits(values: NDArray[Any], white: int | None) -> Image.Image:
+    """A file of 16 bits often uses only 10, 12 or 14 of them. Fractions go up to 1."""
+    brightest = values.max()
+    white = white or next((w for w in (1, 255, 1023, 4095, 16383) if brightest <= w), 65535)
+    picture = Image.fromarray((values * (255 / white)).round().clip(0, 255).astype(np.uint8))
+    picture.info["white"] = white
+    return picture
+
+
+def _opaque(picture: Image.Image) -> Image.Image:
+    """Grey or RGB. What was transparent is white, or black behind a white drawing."""
     if not picture.has_transparency_data:
         return picture.convert("L" if picture.mode in ("1", "L") else "RGB")
     picture = picture.convert("RGBA")

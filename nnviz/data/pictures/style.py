@@ -28,6 +28,7 @@ class Style(NamedTuple):
     high: float  # The value of a white one.
     ground: float | None = None  # From 0 for black to 1 for white, if they are grey and share one.
     figures: Figure | None = None  # If those all have one size and one place.
+    white: int | None = None  # In a file that has more than 8 bits.
 
 
 def measured_style(inputs: Array, shape: Shape) -> Style:

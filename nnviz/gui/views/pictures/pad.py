@@ -155,7 +155,7 @@ class Pad(Drawing):
         event.acceptProposedAction()
         try:
             with files.naming("use", path):
-                picture = read_picture(path)
+                picture = read_picture(path, style_of(self.session.run.setup.task).white)
         except InputError as error:
             self.session.problem.emit(str(error))
             return

@@ -1,0 +1,78 @@
+"""The files in a folder or in a zip, which is never unpacked as a whole."""
+
+import os
+import unicodedata
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+
+from nnviz.data.tables.cells import Watcher
+from nnviz.problems import LIMITS, InputError, check_limit
+
+Name = PurePosixPath  # Within the folder.
+File = Path | zipfile.Path
+Listing = dict[Name, File]
+
+CLUTTER = "__macosx", "thumbs.db", "desktop.ini", "icon\r", "@eadir"  # What systems leave.
+IS_LOCKED, IS_UNICODE = 0x1, 0x800  # Flags of a file in a zip.
+
+
+@contextmanager
+def files_in(path: Path, watcher: Watcher) -> Iterator[Listing]:
+    """In order of name, without the hidden ones. An empty subfolder is listed too."""
+    if path.is_dir():
+        yield _listing(_under(path, Name(), watcher))
+        return
+    try:
+        archive = zipfile.ZipFile(path)
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeError):
+        raise InputError("It is not a zip, or it is a damaged one.") from None
+    with archive:
+        yield _listing(_zipped(archive))
+
+
+def _listing(found: Iterator[tuple[Name, File]]) -> Listing:
+    files: Listing = {}
+    for name, file in found:
+        # A Mac stores an accent apart from its letter.
+        files[Name(unicodedata.normalize("NFC", str(name)))] = file
+        if len(files) > LIMITS["pictures"]:
+            raise InputError(f"It has more than {LIMITS['pictures']:,} files, which is the limit.")
+    return {name: files[name] for name in sorted(files)}
+
+
+def _under(
+    folder: Path, name: Name, watcher: Watcher, is_linked: bool = False
+) -> Iterator[tuple[Name, File]]:
+    """A link to a folder is followed once, and never upwards: it could lead round in a circle."""
+    watcher(0)
+    with os.scandir(folder) as entries:
+        shown = [(Path(entry), entry.is_dir()) for entry in entries if _is_shown(entry.name)]
+    if name.parts and not shown:
+        yield name, folder
+    for path, is_folder in shown:
+        if not is_folder:
+            yield name / path.name, path
+        elif not path.is_symlink():
+            yield from _under(path, name / path.name, watcher, is_linked)
+        elif not (is_linked or folder.resolve().is_relative_to(path.resolve())):
+            yield from _under(path, name / path.name, watcher, True)
+
+
+def _zipped(archive: zipfile.ZipFile) -> Iterator[tuple[Name, File]]:
+    for entry in archive.infolist():
+        written = entry.filename.replace("\\", "/")
+        if not entry.flag_bits & IS_UNICODE:
+            with suppress(UnicodeError):  # A Mac writes UTF-8, and does not say so.
+                written = written.encode("cp437").decode()
+        name = Name(written.lstrip("/"))
+        if name.parts and not written.endswith("/") and all(map(_is_shown, name.parts)):
+            if entry.flag_bits & IS_LOCKED:
+                raise InputError("It has a password. Unpack it, and open the folder.")
+            check_limit(entry.file_size, "bytes in a file")
+            yield name, zipfile.Path(archive, entry.filename)
+
+
+def _is_shown(name: str) -> bool:
+    return not name.startswith(".") and name.lower() not in CLUTTER
