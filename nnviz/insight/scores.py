@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nnviz.data.copies import as_keys
 from nnviz.data.dataset import Dataset
+from nnviz.data.tasks import TableTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
 
@@ -29,6 +31,13 @@ def baseline_r2(data: Dataset, rows: Integers) -> float:
         return np.nan
     actual, guess = data.task.targets[rows], data.task.targets[data.train_rows].mean(axis=0)
     return float(-np.mean((actual.mean(axis=0) - guess) ** 2 / data.task.variances(actual)))
+
+
+def unseen(task: TableTask, train_rows: Integers, rows: Array) -> list[int]:
+    """Those that are no copies of a training row. Where rows must repeat, they are all new."""
+    learned = {*as_keys(task.inputs[train_rows])}
+    must_repeat = len(learned) < len({*task.first_copies[train_rows].tolist()})
+    return [k for k, key in enumerate(as_keys(rows)) if must_repeat or key not in learned]
 
 
 @np.errstate(all="ignore")

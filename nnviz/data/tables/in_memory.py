@@ -53,7 +53,11 @@ class NumberColumn(Column):
 
 
 def task_fields(
-    x: Any, y: Any, kind: roles.Kind | None = None, input_names: Sequence[str] = ()
+    x: Any,
+    y: Any,
+    kind: roles.Kind | None = None,
+    input_names: Sequence[str] = (),
+    group: str | None = None,
 ) -> Fields:
     """The keys of the task that learns y from x. y may name x's columns, or be left to guess."""
     inputs, shape = columns_in(x)
@@ -85,7 +89,7 @@ def task_fields(
         use._replace(why="neither numbers nor names") if cells.fault else use
         for cells, use in zip(given, first_uses(columns), strict=True)
     )
-    table = Table(columns, uses).with_choices(chosen, kind=kind)
+    table = Table(columns, uses).with_choices(chosen, kind=kind, group=group)
     if table.kind != "sequence" and (targets or not is_named):
         table = _with_chosen_inputs(table, is_named)
     fields = _as_given(table, given, is_named)

@@ -170,7 +170,8 @@ class Table:
         for column, _ in self._typed("group"):
             fields |= {"group_name": column.name, "groups": group_numbers(column.texts)[rows]}
         others = [self.columns[k] for k in (*self.places("ignored"), *self.places("input"))]
-        if found := row_times(others, order):
+        found, inputs = row_times(others, order), [c.name for c, _ in self._typed("input")]
+        if found and inputs != [found[0]]:  # As the only input, it is the axis of a curve.
             fields |= {"split": "time", "time_name": found[0], "times": found[1][rows]}
         return fields
 
