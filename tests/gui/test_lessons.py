@@ -52,6 +52,7 @@ def test_every_lesson_plays_on_page_down_alone_and_its_claims_hold(ui, name):
         while teacher.number == number < len(teacher.lesson.steps):
             ui.press("PgDown")
     assert not panel.next.isEnabled()
+    assert panel.onward.isVisible() == (name != list(LESSONS)[-1])
     assert problems == []
     assert not ui.window.isWindowModified()
 

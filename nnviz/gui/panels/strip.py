@@ -82,6 +82,7 @@ class Strip(Card):
         layout.setContentsMargins(GAP * 3 // 2, 0, GAP, 0)
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self._welcome: tuple[object, Offer] | None = None  # With the origin of its work.
         self._said: Message | None = None
         self._said_at: object = None
         self._said_in = session.run.epoch
@@ -101,6 +102,11 @@ class Strip(Card):
     def say(self, message: Message) -> None:
         self._said, self._said_at = message, self._latest_step()
         self._said_in = self.session.run.epoch
+        self.refresh()
+
+    def welcome(self, offer: Offer) -> None:
+        """It stands beside the notes of the work that is open now."""
+        self._welcome = self.session.work.origin, offer
         self.refresh()
 
     @Slot(str)
@@ -173,7 +179,9 @@ class Strip(Card):
     def _notes(self) -> Message:
         run = self.session.run
         notes = " ".join([run.about.notes, *run.setup.data.notes()]).strip()
-        return Message(notes or "Press Space to play or pause.")
+        origin, offer = self._welcome or (None, None)
+        offers = (offer,) if offer and origin is self.session.work.origin else ()
+        return Message(notes or "Press Space to play or pause.", offers=offers)
 
     @Slot()
     def _restyle(self) -> None:

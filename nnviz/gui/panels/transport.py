@@ -17,6 +17,8 @@ from nnviz.gui.views.names import parameter_name, shown_signs
 from nnviz.insight.changes import changes
 
 SPEEDS: tuple[float | str, ...] = (*(ladder(1, rung) for rung in range(16)), "max")
+EPOCH_TIP = "An epoch is one round of learning from the training rows."
+SPEED_TIP = f"Epochs a second; it changes what you see, never what is learned.\n{EPOCH_TIP}"
 MOST_MARKS_TOLD = 4
 LONG_EPOCH_SECONDS = 0.15
 
@@ -215,9 +217,7 @@ class Transport(QWidget):
 
         self.play = button("play", "play", "primary")
         self.step, self.reset = button("step", "skip-next"), button("reset", "restart")
-        self.speed = Slider(
-            "speed", "Epochs a second; it changes what you see, never what is learned."
-        )
+        self.speed = Slider("speed", SPEED_TIP)
         self.speed.setMaximum(len(SPEEDS) - 1)
         self.speed.setPageStep(3)
         self.speed.valueChanged.connect(self._set_speed)
@@ -226,8 +226,16 @@ class Transport(QWidget):
         self.progress = EpochProgress(session, self.epoch_label)
         self.timeline = Timeline(session)
         buttons = row(self.play, self.step, self.reset)
-        speed = row(label("Speed", "quiet"), self.speed, self.speed_label)
-        timeline = row(label("Timeline", "quiet"), self.timeline)
+        speed_title, timeline_title = label("Speed", "quiet"), label("Timeline", "quiet")
+        for words, tip in (
+            (speed_title, SPEED_TIP),
+            (self.speed_label, SPEED_TIP),
+            (self.epoch_label, EPOCH_TIP),
+            (timeline_title, self.timeline.toolTip()),
+        ):
+            words.setToolTip(tip)
+        speed = row(speed_title, self.speed, self.speed_label)
+        timeline = row(timeline_title, self.timeline)
         timeline.setStretch(1, 1)
         layout = row(buttons, speed, self.epoch_label, timeline, gap=2 * GAP)
         layout.setStretch(3, 1)

@@ -5,9 +5,10 @@ from PySide6.QtCore import Qt, Slot
 from nnviz.gui.files.dialogs import file_to_open
 from nnviz.gui.teaching.lesson_page import LessonPage
 from nnviz.gui.teaching.teacher import Teacher
-from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.toolkit.theme import GAP, as_text
 from nnviz.gui.toolkit.widgets import STRETCH, Button, Card, column, label, row
 from nnviz.insight.lesson import SUFFIX, LessonStep
+from nnviz.insight.lesson.course import lesson_after
 from nnviz.insight.lesson.step import LETTERS
 
 ASIDE = "Other work is open. Resume goes back to the start of this step."
@@ -26,9 +27,11 @@ class LessonPanel(Card):
         close = Button(look, "", "End the lesson.", teacher.end, "close", "flat")
         self.back = Button(look, "Back", "Go back a step. (Page Up)", teacher.back)
         self.next = Button(look, "Next", "Go on. (Page Down)", teacher.next, role="primary")
+        # Not on Page Down, since one press too many would take the last answer off the screen.
+        self.onward = Button(look, "Next lesson", "", self._go_onward, role="primary")
         top = row(self.title, close)
         top.setAlignment(close, Qt.AlignmentFlag.AlignTop)
-        bottom = row(self.count, STRETCH, self.back, self.next)
+        bottom = row(self.count, STRETCH, self.back, self.next, self.onward)
         self.setLayout(column(top, self.words, bottom, margin=GAP * 3 // 2))
         self.hide()
         teacher.changed.connect(self._show)
@@ -52,8 +55,16 @@ class LessonPanel(Card):
         self.next.setEnabled(
             teacher.is_aside or teacher.is_waiting or teacher.number < len(lesson.steps)
         )
+        following = None if self.next.isEnabled() else lesson_after(lesson.title)
+        self.next.setVisible(following is None)
+        self.onward.setVisible(following is not None)
+        self.onward.setToolTip(as_text(following[1]) if following else "")
         self.back.setEnabled(teacher.can_go_back)
         self.words.show_page([ASIDE] if teacher.is_aside else self._parts(step))
+
+    def _go_onward(self) -> None:
+        if self.teacher.lesson and (following := lesson_after(self.teacher.lesson.title)):
+            self.teacher.begin(following[0])
 
     def _next_text(self, step: LessonStep) -> str:
         if self.teacher.is_aside:

@@ -25,7 +25,7 @@ from nnviz.gui.toolkit.widgets import unmarked
 from nnviz.gui.views.compare.view import fill_what_if
 from nnviz.gui.window.manual import Manual
 from nnviz.gui.window.menus import SEPARATOR, Command, Group, Key, Menus, Submenu
-from nnviz.insight.lesson import course
+from nnviz.insight.lesson import LESSONS, course
 
 
 def command_table(
@@ -156,6 +156,12 @@ def command_table(
             ),
         ],
         "&Lessons": [
+            Command(
+                "start_course", "&Start the Course",
+                partial(lesson.teacher.begin, next(iter(LESSONS))),
+                tip="Begin with the first lesson, which needs nothing but a straight line.",
+            ),
+            SEPARATOR,
             *(topic(*entry) for entry in course().items()),
             SEPARATOR,
             Command("open_lesson", "&Open Lesson…", lesson.choose_file),

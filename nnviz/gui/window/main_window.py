@@ -13,7 +13,7 @@ from nnviz.gui.exports.export_commands import ExportCommands
 from nnviz.gui.files.autosave import Autosave
 from nnviz.gui.files.file_commands import FileCommands
 from nnviz.gui.panels.stage import Stage
-from nnviz.gui.panels.strip import Strip
+from nnviz.gui.panels.strip import Offer, Strip
 from nnviz.gui.panels.transport import Transport
 from nnviz.gui.state.comparison import Comparison
 from nnviz.gui.state.doctor import Doctor
@@ -70,6 +70,9 @@ class Window(QMainWindow):
         )
         self.commands = menus.install(self, table)
         self.transport = Transport(session, self.commands)
+        if work.is_example:
+            start = self.commands["start_course"]
+            self.strip.welcome(Offer("Start the course", start.toolTip(), start.trigger))
 
         side = column(self.lesson, self.sidebar, self.presenter.side)
         side.setStretch(0, 3)

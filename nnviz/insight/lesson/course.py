@@ -1,6 +1,8 @@
 """Lessons as files, and the course that comes with nnviz."""
 
 import tomllib
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +36,13 @@ def course() -> dict[str, dict[str, str]]:
         part = _PART_OF.get(name) or content.get("topic", "Others")
         parts.setdefault(part, {})[name] = content.get("title", name)
     return parts
+
+
+@cache
+def lesson_after(title: str) -> tuple[str, str] | None:
+    """The name and the title of the next lesson, if this is one of the course's but its last."""
+    lessons = (lesson for titles in course().values() for lesson in titles.items())
+    return next((after for (_, own), after in pairwise(lessons) if own == title), None)
 
 
 def lesson_path(source: str) -> Path:

@@ -68,8 +68,8 @@ class ChainView(Drawing):
         self.first_known, theme = LINKS - self.links.index(LINKS + 1), self.look.theme
         self.legend.show_keys(
             Key("value", theme.ink, "s"),
-            Key("gradient: L falls", theme.falling, "s"),
-            Key("or rises with it", theme.rising, "s"),
+            Key("negative gradient", theme.falling, "s"),
+            Key("positive gradient", theme.rising, "s"),
             Key(f"f is {run.setup.layers[0].activation}"),
         )
 

@@ -31,7 +31,7 @@ class NeuronPlot(WorkedPlot):
     def arrange(self, run: Run) -> None:
         look, theme, activation = self.look, self.look.theme, run.setup.layers[0].activation
         self.choice.arrange(run)
-        self.start_afresh("sum z", "output")
+        self.start_afresh("sum z", f"output: {activation}")
         self.shown_rows = sampled(np.arange(len(run.setup.data.x)), MOST_ROWS)
         self.bend, self.guide = self.curve(theme.ink, 2.5), self.curve(theme.accent, 1.5, True)
         self.bias, self.inputs = self.curve(theme.muted, 2.5), self.curve(theme.accent, 2.5)
@@ -39,7 +39,6 @@ class NeuronPlot(WorkedPlot):
         size = 16 if len(self.shown_rows) < 20 else 8
         self.rows = self.add(RowDots(look, run.setup, self.shown_rows, size))
         self.legend.show_keys(
-            Key(activation, theme.ink, "line"),
             Key("bias", theme.muted, "line"),
             Key("weighted inputs", theme.accent, "line"),
             *self.rows.keys,

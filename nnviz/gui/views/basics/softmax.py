@@ -19,7 +19,7 @@ from nnviz.insight.worksheet.update import Worksheet
 
 # Where each column begins and ends, as shares of the width.
 NAME, TRACK, SCORE, POWER = (0.01, 0.13), (0.15, 0.41), (0.42, 0.53), (0.55, 0.68)
-BAR, SHARE = (0.71, 0.86), (0.86, 1.0)
+BAR, SHARE = (0.71, 0.85), (0.85, 0.985)
 RIGHT = Qt.AlignmentFlag.AlignRight
 
 
@@ -61,7 +61,7 @@ class ScoreBars(Drawing):
         painter.setPen(QColor(theme.muted))
         write(painter, look, self.box(-1, TRACK), "score z: drag it", CENTRE)
         write(painter, look, self.box(-1, POWER), "exp(z)", RIGHT)
-        write(painter, look, self.box(-1, (BAR[0], 1)), "probability", RIGHT)
+        write(painter, look, self.box(-1, (BAR[0], SHARE[1])), "probability", RIGHT)
         for mark in -self.reach, 0, self.reach:
             place = self.box(count, TRACK).translated(self.spot(0, mark) - self.spot(0, 0))
             write(painter, look, place, brief(mark), CENTRE, 12)
