@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from nnviz.data.tasks import Task
 from nnviz.experiment import files
 from nnviz.experiment.run import Run
 from nnviz.export import csv_files
@@ -18,8 +19,14 @@ class Format(NamedTuple):
     title: str
     tip: str
     content: Callable[[Run], str | bytes]
+    sorts: tuple[str, ...] = ()  # Those that a task must give for it, if not just any.
+
+    def suits(self, task: Task) -> bool:
+        return not self.sorts or task.gives in self.sorts
 
     def write(self, run: Run, path: Path, *inputs: Path) -> None:
+        if not self.suits(run.setup.task):
+            raise InputError(f"A {run.setup.task.kind} task cannot be exported as {self.title}.")
         write(path, lambda: self.content(run), run, *inputs)
 
 
@@ -38,14 +45,15 @@ def _onnx(run: Run) -> bytes:
     return onnx_model(run)
 
 
+ANSWERS = "classes", "numbers", "tokens"
 FORMATS = (
     Format(
         "onnx", ".onnx", "ONNX Model",
-        "The network with its scaling, for any program that runs ONNX.", _onnx,
+        "The network with its scaling, for any program that runs ONNX.", _onnx, ANSWERS,
     ),
     Format(
         "script", ".py", "Python Script",
-        "A short script that predicts with this network, and needs only NumPy.", script,
+        "A short script that predicts with this network, and needs only NumPy.", script, ANSWERS,
     ),
     Format(
         "history", ".csv", "Error History",
@@ -57,7 +65,7 @@ FORMATS = (
     ),
     Format(
         "predictions", ".csv", "Predictions",
-        "Each row of the data, with the network's answer to it.", csv_files.predictions,
+        "Each row of the data, with the network's answer to it.", csv_files.predictions, ANSWERS,
     ),
     Format(
         "worksheet", ".md", "Worksheet",

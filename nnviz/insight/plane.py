@@ -43,7 +43,7 @@ class Plane:
 
 def number_columns(task: Task) -> list[int]:
     """The inputs that can be an axis. One pixel, or one step of many, says too little."""
-    if task.shape:
+    if task.shape or not task.predicts_rows:
         return []
     return [k for k, _ in enumerate(task.given_columns) if not task.features.categories[k]]
 

@@ -11,7 +11,7 @@ UPDATES = 1500
 
 
 def suits_convolution(data: Dataset) -> bool:
-    return data.task.is_pictures and min(data.shape[:2]) >= SMALLEST_SIDE
+    return len(data.shape) == 3 and min(data.shape[:2]) >= SMALLEST_SIDE
 
 
 def convolutional_layers(data: Dataset) -> list[Layer]:

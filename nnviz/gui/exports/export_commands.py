@@ -58,7 +58,7 @@ class ExportCommands(QObject):
             for panel in (*(p for p in self.stage.panels if p.isVisible()), None):
                 submenu.addAction(_title(panel), partial(act, panel))
         menu.addSeparator()
-        for kind in FORMATS:
+        for kind in (kind for kind in FORMATS if kind.suits(self.session.run.setup.task)):
             action = menu.addAction(f"{kind.title} ({kind.suffix})…", partial(self.export, kind))
             action.setObjectName(f"export_{kind.name}")
             action.setToolTip(kind.tip)

@@ -109,7 +109,7 @@ def _as_changes_to_an_example(run: Run) -> dict[str, Any] | None:
         return None
     old, new = files.example(example.name).setup, run.setup
     changes: dict[str, Any] = {"open": example.name}
-    usual, own = (getattr(setup.task, "generator", None) for setup in (old, new))
+    usual, own = (setup.task.generator for setup in (old, new))
     if usual and own:
         changes["generator"] = own.changes_from(usual)
     task = new.task.changes_from(old.task)

@@ -12,4 +12,4 @@ from nnviz.experiment.setup import Setup
 def drawing_for(setup: Setup) -> Literal["discs", "maps", "steps"]:
     if setup.is_recurrent:
         return "steps"
-    return "maps" if setup.task.is_pictures else "discs"
+    return "maps" if len(setup.data.shape) == 3 else "discs"

@@ -160,7 +160,8 @@ class Gallery(PicturePages):
         self.close_up = CloseUp(self)
 
     def suits(self, setup: Setup) -> bool:
-        return setup.task.is_pictures and not setup.task.is_autoencoder
+        task = setup.task
+        return task.is_pictures and task.predicts_rows and not task.is_autoencoder
 
     def choice_text(self, part: str) -> str:
         has_room = self.width() > self.look.px(380)
