@@ -26,12 +26,26 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 # None is a refusal.
 WAYS = {
     "percent": ("{}.5%", {"0.5": 0.005, "0.9": 0.009, "15": 0.15, "50 %": 0.5, "0,5%": 0.005}),
-    "plain": ("{}.5", {"1.250": 1.25, "3,5": 3.5, "1 234": 1234, "2K": 2000, "1,250": None}),
-    "whole": ("{}0", {"640": 640, "8 100": 8100, "50%": None, "3 kg": None, "$7": 7}),
+    "plain": (
+        "{}.5",
+        {"1.250": 1.25, "3,5": 3.5, "1 234": 1234, "2K": 2000, "1,900": 1.9, "1,250": None},
+    ),
+    "whole": (
+        "{}0",
+        {
+            "640": 640,
+            "8 100": 8100,
+            "1,250": 1250,
+            "8,100": None,
+            "50%": None,
+            "3 kg": None,
+            "$7": 7,
+        },
+    ),
     "shares": ("0.{}", {"50%": 0.5, "30": 30, "45": 45, "0.125": 0.125}),
     "points": ("{}.000,50", {"45.000": 45000, "3.5": 3.5, "1,250": 1.25, "1.234,5": 1234.5}),
     "commas": ("{},000.50", {"45,000": 45000, "3,5": 3.5, "1.250": 1.25, "1,234.5": 1234.5}),
-    "decimal commas": ("{},5", {"1,250": 1.25, "3.5": 3.5, "7": 7, "1.250": None}),
+    "decimal commas": ("{},5", {"1,250": 1.25, "3.5": 3.5, "7": 7, "1.250": 1.25}),
     "kilograms": ("{} kg", {"2": 2, "2 kg": 2, "1 234 kg": 1234, "2,5 kg": 2.5, "2000 g": None}),
 }
 
@@ -131,7 +145,8 @@ def test_a_workbooks_fraction_is_refused_among_percentages(tmp_path):
         ("1 234\n950", [1234, 950]),
         ("1 234", "one number or several"),
         ("12,5\n13,5", "one number or several"),
-        ("area;id\n1.250;a", "could be 1.25 or 1250"),
+        ("area;id\n1.250;a\n3.5;b", [1250, 3.5]),
+        ("area;id\n150.250;a", "could be 150.25 or 150250"),
     ],
 )
 def test_a_mark_inside_a_number_never_parts_it(tmp_path, text, right):
@@ -182,3 +197,23 @@ def test_the_exports_give_no_answer_for_a_window_with_a_missing_value(tmp_path, 
     whole, holed = model([[144, 169, 196], [144, np.nan, 196]])[:, 0]
     assert whole == pytest.approx(run.predict(pd.Series([144, 169, 196])).item())
     assert np.isnan(holed)
+
+
+@pytest.mark.parametrize(
+    ("header", "known", "first", "other"),
+    [
+        ("", "red,big,a\ngreen,wee,b\n", "red,big", "green,wee"),
+        ("c,d,y\n", "red,big,a\ngreen,wee,b\n", "red,big", "green,wee"),
+        ("c,d,e,y\n", "1.5,2,3,a\n2.5,1,7,b\n", "1,2,3", "1.5,7.25,3"),
+        ("c,d,y\n", "1.5,2,a\n2.5,1,b\n", "?,?", "1.5,7"),
+        ("c,d,y\n", "1.5,2,a\n2.5,1,b\n", "lots,2", "1.5,7"),
+    ],
+)
+def test_a_first_row_is_no_header_for_being_unlike_the_rest(tmp_path, header, known, first, other):
+    task, path = read_text(header + known * 9).task, tmp_path / "new.csv"
+    path.write_text(first)
+    [alone] = read(task, path)
+    path.write_text("\n".join([first, *[other] * 8]))
+    rows = read(task, path)
+    assert len(rows) == 9
+    np.testing.assert_array_equal(rows[0], alone)

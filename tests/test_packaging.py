@@ -67,6 +67,11 @@ def test_every_library_that_is_imported_is_installed_with_nnviz():
     assert missing <= {"nnviz", "shiboken6"}  # The latter is a part of PySide6.
 
 
+def test_every_library_has_a_lower_bound():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert [name for name in project["dependencies"] if ">=" not in name] == []
+
+
 def test_the_bundle_leaves_out_nothing_that_is_imported():
     spec = (ROOT / "resources" / "packaging" / "nnviz.spec").read_text()
     unused = ast.literal_eval(re.search(r"UNUSED = (\[.*?\])", spec, re.DOTALL)[1])

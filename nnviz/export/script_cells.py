@@ -49,7 +49,7 @@ def number(name, cell):
         grouped = rf"[-+]?[1-9]\\d{{0,2}}((,\\d\\d)*[{between}\\s]\\d{{3}})+(?!\\d)"
         if groups := re.match(grouped, digits):
             digits = re.sub(r"[.,\\s]", "", groups[0]) + digits[groups.end() :]
-        if marks.get(",") == "decimals" or between == ".":
+        if marks.get(",") == "decimals":
             digits = digits.replace(",", ".")
         try:
             cell = float(digits)

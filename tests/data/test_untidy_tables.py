@@ -10,7 +10,16 @@ from nnviz.data.tables.reading import read_file, read_text
 FAULTS = Path(__file__).parents[1] / "faults"
 
 
-@pytest.mark.parametrize("header", ["sales\n", "total sales\n", "Our shop in May\n\nsales\n", ""])
+@pytest.mark.parametrize(
+    "header",
+    [
+        "sales\n",
+        "total sales\n",
+        "# Exported: 2024-06-13\n# By: us\nsales\n",
+        "Our shop in May\n\nsales\n",
+        "",
+    ],
+)
 @pytest.mark.parametrize("tail", ["", ",00"])
 def test_spaces_between_thousands_do_not_part_a_column(header, tail):
     lines = (FAULTS / "spaced.csv").read_text().splitlines()[1:]

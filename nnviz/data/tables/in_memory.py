@@ -16,7 +16,8 @@ from nnviz.data.labels import as_labels
 from nnviz.data.tables import roles
 from nnviz.data.tables.columns import FEW, Column, Type, column_of
 from nnviz.data.tables.layout import distinct
-from nnviz.data.tables.new_rows import NewRows, Writing, matched, rows_in, windows_in
+from nnviz.data.tables.new_numbers import Writing
+from nnviz.data.tables.new_rows import NewRows, matched, rows_in, windows_in
 from nnviz.data.tables.notations import with_notations
 from nnviz.data.tables.python_data import Cells, array_of, columns_in, index_of, named_columns
 from nnviz.data.tables.table import Table, Use, first_uses

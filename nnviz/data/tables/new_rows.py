@@ -6,23 +6,22 @@ another is read, so a row has the same answer in any company.
 
 import csv
 import io
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from nnviz.data import task_cells
-from nnviz.data.notation import check_unit, without_unit
-from nnviz.data.numbers import MARKS, TO_ASCII, Mark, is_gap, is_unclear, spelled, written
+from nnviz.data.notation import is_number
+from nnviz.data.numbers import is_gap
 from nnviz.data.sequences.autoregression import filled
 from nnviz.data.source import Dialect
 from nnviz.data.tables.cells import Sheet, Watcher, unwatched
-from nnviz.data.tables.columns import Column, column_of, shape_of
+from nnviz.data.tables.columns import Column
 from nnviz.data.tables.dates import Order
 from nnviz.data.tables.layout import Layout, layout_of, likeliest_sheet
+from nnviz.data.tables.new_numbers import Writing, as_trained, check_percentages
 from nnviz.data.tables.notations import columns_of, dialect_of
 from nnviz.data.tables.reading import Choices, Origin, reading_of
 from nnviz.data.tables.table import Table
@@ -31,13 +30,6 @@ from nnviz.data.tables.words import places_among
 from nnviz.data.tasks import SequenceTask, Task
 from nnviz.engine.arrays import Array, Integers
 from nnviz.problems import InputError, check_limit, check_pictures, listed
-
-
-class Writing(NamedTuple):
-    """What is known of new rows before any of them is read."""
-
-    separator: str | None = ""  # None if their numbers were numbers already, and now have points.
-    decimal: Mark | None = None  # If the user has said.
 
 
 class NewRows(NamedTuple):
@@ -100,7 +92,7 @@ def table_rows(
     # Of the two ways to read a line such as 1,5 the task says which is meant.
     fitting = tuple(s for s in sheets if s.cells.shape[1] >= len(task.columns)) or sheets
     sheet = fitting[likeliest_sheet(fitting)]
-    layout = layout_of(sheet, known=task.columns)
+    layout = layout_of(sheet, False if _starts_with_values(task, sheet) else None, task.columns)
     writing = Writing(sheet.separator, choices.decimal)
     has_windows = len(layout.rows) == 1 or {*task.columns} <= {*layout.names}
     if isinstance(task, SequenceTask) and not has_windows:
@@ -110,9 +102,7 @@ def table_rows(
         if reading.kind == "sequence":
             reading.layout.check_even()
             writing = writing._replace(separator=reading.layout.sheet.separator)
-            _check_percentages(
-                task, [reading.columns[k] for k in reading.places("target")], writing
-            )
+            check_percentages(task, [reading.columns[k] for k in reading.places("target")], writing)
             new = windows_in(task, reading, writing, choices.dates)
             new.notes.append(
                 f"Each answer is the value after a window of {task.window}; "
@@ -125,8 +115,22 @@ def table_rows(
     found = matched(task, layout.names, layout.has_header, notes)
     layout.check_even()
     columns = columns_of(layout, choices.decimal, watcher)
-    _check_percentages(task, inputs := [columns[place] for place in found], writing)
+    check_percentages(task, inputs := [columns[place] for place in found], writing)
     return _with_cells(rows_in(task, inputs, notes, writing), layout, columns)
+
+
+def _starts_with_values(task: Task, sheet: Sheet) -> bool:
+    """Then it has no header, however unlike the rest its first row is. pandas names by 0, 1, 2."""
+    top, count = sheet.cells[sheet.filled_rows[:10]], len(task.columns)
+    if not len(top) or max(places_among(task.columns, top.ravel().tolist())) >= 0:
+        return False
+    first = top[0, : sheet.lengths[sheet.filled_rows[0]]].tolist()
+    if len(first) < count or not all(first) or first[:3] == ["0", "1", "2"]:
+        return False
+    return all(
+        is_gap(cell) or (places_among(names, [cell])[0] >= 0 if names else is_number(cell))
+        for cell, names in zip(first, task.features.categories, strict=False)
+    )
 
 
 def _check_one_reading(sheets: Sequence[Sheet]) -> None:
@@ -136,19 +140,6 @@ def _check_one_reading(sheets: Sequence[Sheet]) -> None:
         if np.ptp(sheet.lengths[rows]) == 0:
             line = str(sheet.separator).join(sheet.cells[rows[-1]].tolist())
             raise InputError(f"{line!r:.40} could be one number or several. Add a row of names.")
-
-
-def _check_percentages(task: Task, columns: Sequence[Column], writing: Writing) -> None:
-    """A workbook holds 0.5 both for a cell that shows 0.5 and for one that shows 50%."""
-    for k, column in enumerate(columns if writing.separator is None else ()):
-        if task.units.get(task_cells.name_of(task, k)) == "%":
-            largest = np.nanmax(np.abs(task_cells.numbers_in(task, k)), initial=1)
-            for text in column.texts:
-                if "%" not in text and 0 < abs(value := spelled(text, ".")) <= largest:
-                    raise InputError(
-                        f"In a workbook, {text} in {column.name!r} could be {text}% or "
-                        f"{100 * value:g}%. Save the sheet as a CSV file, which keeps the % signs."
-                    )
 
 
 def _with_cells(new: NewRows, layout: Layout, columns: Sequence[Column]) -> NewRows:
@@ -164,7 +155,7 @@ def rows_in(task: Task, columns: Sequence[Column], notes: list[str], writing: Wr
     inputs = [
         category_places(task, k, column.texts, notes)
         if task.features.categories[k]
-        else _as_trained(task, k, column, notes, writing).numbers
+        else as_trained(task, k, column, notes, writing).numbers
         for k, column in enumerate(columns)
     ]
     return _checked(task, np.column_stack(inputs), notes)
@@ -191,57 +182,6 @@ def matched(task: Task, names: Sequence[str], has_header: bool, notes: list[str]
     raise InputError(f"The network needs {listed(missing)}, but the table has {listed(present)}.")
 
 
-def _as_trained(task: Task, k: int, column: Column, notes: list[str], writing: Writing) -> Column:
-    """A column of numbers, with the marks and the unit that input k had in training."""
-    name = task_cells.name_of(task, k)
-    trained = task.notation(name)
-    for shape in {unit: shape for shape, (_, unit) in column.figures.items() if unit}.values():
-        text = next(text for text in column.texts if shape_of(text) == shape)
-        check_unit(text, name, trained, task_cells.numbers_in(task, k))
-    decimals = _decimal_marks(task, name, writing)
-    if others := {m: decimals.get(m) for m in MARKS if decimals.get(m) != trained.mark}:
-        column = _rewritten(column, name, others, trained.mark)
-    column = replace(column, notation=trained, is_guessed=False, is_new=True)
-    if column.strays.all() and not column.figures:
-        raise InputError(f"{column.name!r} should hold numbers, not {column.texts[0]!r:.40}.")
-    notes += column.number_notes()
-    return column
-
-
-def _decimal_marks(task: Task, name: str, writing: Writing) -> dict[Mark, Mark]:
-    """The decimal mark under which to read 1.250, and that for 1,250, as far as they are known."""
-    if writing.decimal:
-        return {".": "." if writing.separator is None else writing.decimal, ",": writing.decimal}
-    trained, seen = task.notation(name).mark, task.marks.get(name, {})
-    decimals = dict.fromkeys([trained, *seen], trained)
-    if writing.separator is None and decimals.setdefault(".", ".") != ".":
-        del decimals["."]  # It could be a number, or a text that is written as in training.
-    if writing.separator == ";" != task.dialect.separator and "." not in seen:
-        decimals.pop(".", None)  # Semicolons are for where points part thousands.
-    return decimals
-
-
-def _rewritten(
-    column: Column, name: str, decimals: Mapping[Any, Mark | None], trained: Mark
-) -> Column:
-    """With its cells such as 1.250, which have one of these marks, put as training had them."""
-    pattern, clear = re.compile(rf"([{''.join(decimals)}])\d{{3}}(?!\d)"), {}
-    if not any(pattern.search(piece.translate(TO_ASCII)) for piece in column.pieces):
-        return column
-    for text in dict.fromkeys(column.texts):
-        plain = text.translate(TO_ASCII)
-        if (found := pattern.search(plain)) and is_unclear(digits := without_unit(plain)[0]):
-            if (decimal := decimals[mark := found[1]]) is None:
-                one, other = (written(spelled(digits, either)) for either in MARKS)
-                raise InputError(
-                    f"{text!r} in {name!r} could be {one} or {other}, and the training "
-                    "table does not settle it. Give --decimal, or write it in another way."
-                )
-            clear[text] = plain.replace(mark, trained if mark == decimal else "", 1)
-    texts = [clear.get(text, text) for text in column.texts]
-    return replace(column_of(column.name, texts), rows=column.rows)
-
-
 def category_places(task: Task, k: int, texts: Sequence[str], notes: list[str]) -> Array:
     """Another letter case will do, where it can mean only one of them."""
     known, different = task.features.categories[k], [*{*texts}]
@@ -259,7 +199,7 @@ def windows_in(
 ) -> NewRows:
     """Each window has an estimate in each hole, and its answer stands beside its last value."""
     [place], notes = table.places("target"), list[str]()
-    target = _as_trained(task, 0, table.columns[place], notes, writing)
+    target = as_trained(task, 0, table.columns[place], notes, writing)
     fields, lines = sequence_fields((target, "number"), table.clocks, order, True, notes)
     if len(lines) < task.window:
         raise InputError(f"The network needs {task.window} values, but got {len(lines)}.")

@@ -85,8 +85,9 @@ def _sheets(
         return (weka_sheet(lines(","), height, watcher),)
     sample = _sample(lines())
     separator, split = splitter_for(sample, known)
-    start = next((k for k, line in enumerate(sample[1:]) if not line.lstrip()[:1].isalpha()), 0)
-    sample = sample[start:]  # Without any title.
+    body = [k for k, line in enumerate(sample) if re.match(r"\s*[-+(]?[^\w#\s]?\d", line)]
+    if body and len(sample) - len(body) < 10:  # Without any title, or a remark at the foot.
+        sample = sample[max(body[0] - 1, 0) : body[-1] + 1]
     if separator not in SEPARATOR_NAMES or not _may_be_one_column(sample, separator):
         return (without_orange_rows(sheet("", separator, split)),)
     example = next((line for line in reversed(sample) if separator in line), sample[-1]).strip()
