@@ -159,6 +159,12 @@ def test_a_mark_inside_a_number_never_parts_it(tmp_path, text, right):
         assert read(task, path)[:, 0].tolist() == right
 
 
+def test_a_number_beside_a_text_stays_the_number_that_it_is(tmp_path):
+    rows = [["km", "y"], *([f"{n}.000,50", n * n] for n in range(11, 41))]
+    run = nnviz.load(write(tmp_path / "a.csv", rows, ";"))
+    assert run.predict([1.125, "45.000"]).tolist() == run.predict([1.125, 45000]).tolist()
+
+
 def test_the_user_can_settle_a_mark_and_a_name_keeps_its_spaces(tmp_path):
     path = write(tmp_path / "new.csv", [["area", "id"], ["1.250", "a"]], ";")
     task = read_file(FAULTS / "areas.csv").task

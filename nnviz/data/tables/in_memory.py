@@ -166,9 +166,6 @@ def rows_to_predict(task: Task, x: Any) -> NewRows:
     columns = _columns(given, _names(given, "x"))
     names, is_named = [column.name for column in columns], any(cells.name for cells in given)
     _check_readable(given, names, names if len(given) == 1 else task.columns)
-    # Where numbers stand among texts, they are written with points, as a workbook's are.
-    texts = (cells.values for cells in given if cells.numbers is None)
-    writing = Writing(None if any(float in map(type, values) for values in texts) else "")
     if isinstance(task, SequenceTask) and (len(given) == 1 or {*task.target_names} & {*names}):
         if len(given) == 1 and columns[0].gaps[[0, -1]].any():
             raise InputError("The first and the last value of a sequence cannot be missing.")
@@ -176,7 +173,7 @@ def rows_to_predict(task: Task, x: Any) -> NewRows:
         if dates := _dates_in_index(x, is_series=len(given) == 1):
             columns = _columns([*given, *dates], [*names, *_names(dates, "t")])
         table = Table(columns, first_uses(columns)).with_choices(chosen, kind="sequence")
-        return windows_in(task, table, writing)._replace(notes=[])
+        return windows_in(task, table, Writing())._replace(notes=[])
     if is_named and (task.input_names or {*task.columns} <= {*names}):
         columns = tuple(columns[place] for place in matched(task, names, True, notes))
     elif len(given) != len(task.columns):
@@ -184,7 +181,7 @@ def rows_to_predict(task: Task, x: Any) -> NewRows:
             f"Each row should have a value for {listed(task.columns)}. "
             f"That makes {len(task.columns)}, but x has {len(given)}."
         )
-    return rows_in(task, columns, notes, writing)
+    return rows_in(task, columns, notes, Writing())
 
 
 def _asked(task: Task, x: Any) -> list[Cells]:

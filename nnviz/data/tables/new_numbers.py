@@ -18,7 +18,7 @@ from nnviz.problems import InputError
 class Writing(NamedTuple):
     """What is known of new rows before any of them is read."""
 
-    separator: str | None = ""  # None if their numbers were numbers already, and now have points.
+    separator: str | None = ""  # None in a workbook, whose own numbers have points.
     decimal: Mark | None = None  # If the user has said.
 
 

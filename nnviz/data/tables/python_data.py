@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnviz.data.numbers import written
+from nnviz.data.numbers import is_unclear, written
 from nnviz.engine.arrays import Array
 from nnviz.problems import InputError
 
@@ -42,7 +42,11 @@ class Cells(NamedTuple):
 
     @property
     def texts(self) -> list[str]:
-        return [*map(_text, self.values.tolist())]
+        """A number among texts is written as 1.1250, so that its point cannot part thousands."""
+        cells = self.values.tolist()
+        if not {str, float} <= {*map(type, cells)}:
+            return [*map(_text, cells)]
+        return [_text(c) + "0" * (type(c) is float and is_unclear(_text(c))) for c in cells]
 
 
 def _text(cell: Any) -> str:
