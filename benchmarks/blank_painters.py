@@ -51,15 +51,15 @@ def blanked(function):
         function.__code__ = code
 
 
-def passes(test, tests):
+def passes(test, tests, is_logged=False):
     following = next(other for other in tests if other is not test)  # Keeps the application open.
-    return not any(report.failed for report in runtestprotocol(test, False, following))
+    return not any(report.failed for report in runtestprotocol(test, is_logged, following))
 
 
 def calls_of(test, tests):
     called = set()
     sys.setprofile(lambda frame, *_: called.add(id(frame.f_code)))
-    has_passed = passes(test, tests)
+    has_passed = passes(test, tests, is_logged=True)
     sys.setprofile(None)
     if not has_passed:
         pytest.exit(f"{test.nodeid} fails with nothing blanked.", 2)
