@@ -51,15 +51,15 @@ def blanked(function):
         function.__code__ = code
 
 
-def passes(test, tests, is_logged=False):
-    following = next(other for other in tests if other is not test)  # Keeps the application open.
-    return not any(report.failed for report in runtestprotocol(test, is_logged, following))
+def passes(test, is_logged=False):
+    reports = runtestprotocol(test, is_logged, nextitem=test.session)  # The application stays open.
+    return not any(report.failed for report in reports)
 
 
-def calls_of(test, tests):
+def calls_of(test):
     called = set()
     sys.setprofile(lambda frame, *_: called.add(id(frame.f_code)))
-    has_passed = passes(test, tests, is_logged=True)
+    has_passed = passes(test, is_logged=True)
     sys.setprofile(None)
     if not has_passed:
         pytest.exit(f"{test.nodeid} fails with nothing blanked.", 2)
@@ -70,11 +70,11 @@ class Blanking:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session):
         tests, found, missed = session.items, painters(), []
-        calls = {test: calls_of(test, tests) for test in tests}
+        calls = {test: calls_of(test) for test in tests}
         for name, function in found.items():
             own = [test for test in tests if id(function.__code__) in calls[test]]
             with blanked(function):
-                if all(passes(test, tests) for test in own):
+                if all(map(passes, own)):
                     missed.append(name)
         caught = f"Blanking fails a test for {len(found) - len(missed)} of {len(found)} painters."
         pytest.exit("\n".join([caught, *missed]), 1 if missed else 0)

@@ -29,7 +29,6 @@ SLICE_SECONDS = 0.012
 KEYFRAMES = 256
 KEYFRAME_BYTES = 32_000_000
 NO_TARGET = -np.inf
-SLOW_ANSWERS = 10_000_000  # From this many rows × cost, answering would hold the window up.
 
 
 class Stop(NamedTuple):
@@ -142,7 +141,7 @@ class Trainer:
     @property
     def _has_many_steps(self) -> bool:
         setup, writes = self._setup, self._setup.task.gives == "tokens"
-        return setup.is_recurrent and (writes or setup.answering_cost > SLOW_ANSWERS)
+        return setup.is_recurrent and (writes or self.run.answers.are_slow)
 
     def error_with(self, parameters: Array, examples: Examples) -> float:
         """The training error that other weights would give. Nothing is learned."""

@@ -2,6 +2,7 @@
 
 import pytest
 from making import pictures, typed
+from painted import check_drawn, check_every_view, has_painted
 from PySide6.QtCore import QPointF
 
 from nnviz.experiment import files
@@ -21,10 +22,7 @@ def test_every_view_that_is_offered_draws(on_pictures):
     ui = on_pictures
     ui.play_through()
     assert ui.run.epoch == 5
-    for panel in ui.window.stage.panels:
-        for view in panel.views:
-            if view.suits(ui.run.setup):
-                assert not ui.view(view.title).grab().isNull()
+    check_every_view(ui)
 
 
 def offered(row):
@@ -82,7 +80,7 @@ def test_the_worksheet_shows_the_patch_and_a_click_works_out_a_weight(on_picture
     for step in range(len(sheet.steps)):
         sheet.go_to(step)
         assert sheet.patches.isVisible() == (sheet.steps[step].k < 2)
-        assert not sheet.grab().isNull()
+        assert has_painted(sheet, sheet.page.page.title)
     sheet.go_to(1)
     assert sheet.patches.squares[0].values.shape == (10, 10)  # With its padding.
     ui.click(sheet.patches, sheet.patches.boxes()[2].center())
@@ -98,7 +96,8 @@ def test_a_pool_neuron_can_be_chosen_in_every_view(on_pictures):
     for title in "Landscape", "Matrix", "Worksheet":
         view = on_pictures.view(title)
         on_pictures.session.select(Selection(1, 5))
-        assert not view.grab().isNull()
+        check_drawn(view)
+    assert has_painted(view, "Layer 2, row 1, column 2, channel 3")
 
 
 def test_a_pool_layer_has_neither_a_gradient_nor_sums_to_show(on_pictures):

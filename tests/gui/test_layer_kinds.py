@@ -1,6 +1,7 @@
 """A norm layer in the real window."""
 
 import numpy as np
+from painted import check_every_view, has_painted
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
@@ -24,10 +25,7 @@ def test_it_is_added_trained_rewound_and_undone(ui):
     ui.play_through()
     assert any("Getting the engine ready" in message for message in messages)
     assert ui.run.answers.train_error < 0.1
-    for panel in ui.window.stage.panels:
-        for view in panel.views:
-            if view.suits(ui.run.setup):
-                assert not ui.view(view.title).grab().isNull()
+    check_every_view(ui)
     ui.session.seek(0)
     ui.settle()
     assert (ui.run.model.weights(1) == 1).all()
@@ -55,4 +53,4 @@ def test_its_gains_are_typed_in_order_and_worked_by_hand(ui):
     sheet = ui.view("Worksheet")
     for step in range(len(sheet.steps)):
         sheet.go_to(step)
-        assert not sheet.grab().isNull()
+        assert has_painted(sheet, sheet.page.page.title)

@@ -1,6 +1,7 @@
 """Recurrent networks in the real window."""
 
 import pytest
+from painted import check_every_view
 from PySide6.QtCore import Qt
 
 from nnviz.experiment import edits
@@ -21,10 +22,7 @@ def test_the_gap_is_set_and_every_view_draws(ui, kind):
     assert ui.run.setup.data.shape == (3, 4)
     ui.play_through()
     ui.session.select(Selection(0, 1, 5))
-    for panel in ui.window.stage.panels:
-        for view in panel.views:
-            if view.suits(ui.run.setup):
-                assert not ui.view(view.title).grab().isNull()
+    check_every_view(ui)
     ui.do("undo")
     assert ui.run.setup.data.shape == (11, 4)
 

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from painted import check_drawn
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
@@ -85,7 +86,7 @@ def test_they_follow_a_change_of_shape_and_a_run_that_blows_up(ui, name, title):
     )
     train(ui, 30)
     assert view.isVisible()
-    assert not view.grab().isNull()
+    check_drawn(view)
     assert view.describe(QPointF())
 
 

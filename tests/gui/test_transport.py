@@ -3,6 +3,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from painted import check_drawn
 from PySide6.QtCore import QPointF, QThread
 
 from nnviz.engine import routes
@@ -88,7 +89,7 @@ def test_a_run_that_blows_up_stops_and_says_why(ui):
     ui.wait_until(lambda: "blew up" in ui.message)
     assert np.isfinite(ui.run.state.parameters).all()
     for title in "Matrix", "Spread", "Rows":
-        assert not ui.view(title).grab().isNull()
+        check_drawn(ui.view(title))
 
 
 def test_the_timeline_rewinds_exactly_and_replays_changes(ui):

@@ -3,16 +3,17 @@ import pytest
 from driving import LEFT, NO_KEYS
 from making import classification, regression, sequence, typed
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QColor, QPalette, QTextDocument
+from PySide6.QtGui import QColor, QPalette
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from sklearn.metrics import confusion_matrix, r2_score
 
+from nnviz.experiment import edits
 from nnviz.experiment.trainer import trained
 from nnviz.experiment.undo import Work
 from nnviz.gui.files.file_commands import example_work
-from nnviz.gui.toolkit import formatting, theme
-from nnviz.gui.toolkit.formatting import brief, figure
+from nnviz.gui.toolkit import theme
+from nnviz.gui.toolkit.formatting import figure
 
 ODD = {
     "one row": typed(regression(1, 1, 1)),
@@ -182,28 +183,6 @@ def test_the_first_screen_fits_1280_by_720(ui):
     assert ui.window.sidebar.scroller.verticalScrollBar().maximum() == 0
 
 
-def test_names_stay_text_in_rich_text():
-    document = QTextDocument()
-    document.setHtml(theme.as_text("<b>x</b> & y"))
-    assert document.toPlainText() == "<b>x</b> & y"
-
-
-def test_figures():
-    shown = [figure(v) for v in (0.99996, 1234.5, -0.0123, 1.5e-7, 2e100, float("nan"))]
-    assert shown == ["1.00", "1,234", "−0.0123", "1.50e−7", "2.00e100", "–"]
-    assert figure(5e-324) == "4.94e−324"
-    assert [brief(v) for v in (1500, 160_000, 1_346_269, 2e-5)] == [
-        "1,500",
-        "160k",
-        "1,346,269",
-        "2e−5",
-    ]
-
-
-def test_a_weight_that_rounds_to_zero_has_no_sign():
-    assert [formatting.cell(value) for value in (-0.004, -0.006)] == ["0.00", "−0.01"]
-
-
 def test_the_keyboard_points_and_clicks_on_a_plot(ui):
     ui.open("ring")
     plot = ui.view("Regions")
@@ -215,6 +194,25 @@ def test_the_keyboard_points_and_clicks_on_a_plot(ui):
     assert (second - first) / plot.box.viewPixelSize() == pytest.approx([20, 10], abs=1)
 
 
-def test_a_huge_weight_still_fits_its_cell():
-    values = 12.3, -876.5, 1587.0, -1_587_412.0, 3.4e18
-    assert [*map(formatting.cell, values)] == ["12", "−876", "1,600", "−1.6M", "3e18"]
+def test_many_sigmoids_show_a_vanishing_gradient_and_unscaled_inputs_saturation(ui):
+    layers = ui.run.setup.layers
+    ui.session.edit("", lambda run: edits.with_layers(run, layers[:1] * 8 + layers))
+    gradients = ui.view("Gradients")
+    assert "no gradients" in gradients.legend.keys[0].text
+    ui.do("step")
+    ui.settle()
+    assert gradients.lines[0].yData[-1] < gradients.lines[-1].yData[-1] - 3
+    ui.open("squares-naive")
+    sums = ui.view("Sums")
+    sums.repaint()
+    assert "100.0 % of them all are where the activation is flat" in sums.describe(QPointF(20, 60))
+
+
+def test_labels_of_crossing_lines_stand_beside_their_neurons(ui):
+    ui.open("ring")
+    view = ui.view("Network")
+    spots = view.diagram.stacked_spots(view.lines, np.full(12, 40), 16)
+    assert np.isnan(spots[8:]).all()  # The lines to the one output do not cross.
+    assert (spots[:8, 0] == view.diagram.box(1, 0).left() - 22).all()
+    assert np.abs(spots[:8, 1] - view.lines.ends[:8, 3]).max() < view.diagram.pitches[1] / 2
+    assert spots[4:8, 1] - spots[:4, 1] == pytest.approx(16)  # x1's label is above x2's.

@@ -14,6 +14,7 @@ from nnviz.export.formats import FORMATS
 from nnviz.gui.state.session import Selection
 from nnviz.gui.views.worksheet.typeset import FormulaLayout
 from nnviz.insight.worksheet.notation import LOSS_TERMS, constant, put
+from nnviz.insight.worksheet.update import StepKind
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -237,3 +238,18 @@ def test_thresholds_are_shown_and_typed_with_the_other_sign(book):
     book.wait_until(lambda: landscape.landscape is not None)
     at = landscape.describe(QPointF(-2, 0.25)).split(" at ")[1].split(",")[0]
     assert float(at) == pytest.approx(2, abs=0.5)
+
+
+def test_the_worksheet_has_the_gradients_own_colours_and_the_chosen_digits(ui):
+    ui.open("ring")
+    view, theme = ui.view("Worksheet"), ui.window.session.look.theme
+    kinds = [step.kind for step in view.steps]
+    view.go_to(kinds.index(StepKind.GRADIENTS))
+    name, scale, *_ = view.legend.keys
+    assert name.text.startswith("gradient")
+    assert (scale.signs.positive, scale.signs.negative) == (theme.rising, theme.falling)
+    view.go_to(kinds.index(StepKind.ERROR))
+    assert view.legend.keys[0].text.startswith("weight")
+    for digits in 3, 10:
+        ui.choose(ui.find("worksheet_digits"), str(digits))
+        assert view.page.shown[0].left.numbers == f"{view.sheet.error:.{digits}g}"

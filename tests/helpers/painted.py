@@ -1,5 +1,7 @@
 """The words and the pixels that a widget really paints, in all of it or in one box."""
 
+import re
+
 import numpy as np
 from measuring import painted_texts
 from pyqtgraph.functions import ndarray_from_qimage
@@ -32,6 +34,20 @@ def where(colour, widget, box=None, within=12):
     return np.abs(pixels_of(widget, box) - QColor(colour).getRgb()[:3]).max(axis=2) <= within
 
 
-def is_drawn(view):
-    """Has it words, and more than one colour? For a test of views that differ in all else."""
-    return bool(words_on(view)) and bool(np.ptp(pixels_of(view), axis=(0, 1)).any())
+def check_drawn(view):
+    """What holds for any view: it has words, all its numbers are numbers, and it is not blank."""
+    words = " ".join(words_on(view))
+    assert words, view.title
+    assert not re.search(r"\b(nan|inf)\b", words), view.title
+    assert (pixels_of(view) != QColor(view.look.theme.card).getRgb()[:3]).mean() > 0.002, view.title
+
+
+def check_every_view(ui):
+    for view in ui.window.stage.views:
+        if view.suits(ui.run.setup):
+            check_drawn(ui.view(view.title))
+
+
+def has_painted(widget, text):
+    """However it is broken into lines."""
+    return "".join(text.split()) in "".join("".join(words_on(widget)).split())

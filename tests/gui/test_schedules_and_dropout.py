@@ -1,11 +1,10 @@
-"""Schedules, dropout and the worksheet's colours and digits, in the real window."""
+"""Schedules and dropout, in the real window."""
 
 import numpy as np
 import pytest
 
 from nnviz.experiment import edits
 from nnviz.experiment.trainer import trained
-from nnviz.insight.worksheet.update import StepKind
 
 
 def test_the_rate_is_drawn_only_under_a_schedule_and_another_stop_leaves_it_alone(ui):
@@ -28,16 +27,6 @@ def test_the_rate_is_drawn_only_under_a_schedule_and_another_stop_leaves_it_alon
     assert np.array_equal(ui.run.state.parameters, trained(start, 80).state.parameters)
 
 
-def test_labels_of_crossing_lines_stand_beside_their_neurons(ui):
-    ui.open("ring")
-    view = ui.view("Network")
-    spots = view.diagram.stacked_spots(view.lines, np.full(12, 40), 16)
-    assert np.isnan(spots[8:]).all()  # The lines to the one output do not cross.
-    assert (spots[:8, 0] == view.diagram.box(1, 0).left() - 22).all()
-    assert np.abs(spots[:8, 1] - view.lines.ends[:8, 3]).max() < view.diagram.pitches[1] / 2
-    assert spots[4:8, 1] - spots[:4, 1] == pytest.approx(16)  # x1's label is above x2's.
-
-
 def test_the_neurons_that_blink_out_are_those_that_the_next_step_leaves_alone(ui):
     ui.open("xor")
     session, view = ui.window.session, ui.view("Network")
@@ -55,18 +44,3 @@ def test_the_neurons_that_blink_out_are_those_that_the_next_step_leaves_alone(ui
         assert list(ui.run.model.biases(0) == before) == list(dropped)
         seen.add(tuple(dropped))
     assert len(seen) > 2
-
-
-def test_the_worksheet_has_the_gradients_own_colours_and_the_chosen_digits(ui):
-    ui.open("ring")
-    view, theme = ui.view("Worksheet"), ui.window.session.look.theme
-    kinds = [step.kind for step in view.steps]
-    view.go_to(kinds.index(StepKind.GRADIENTS))
-    name, scale, *_ = view.legend.keys
-    assert name.text.startswith("gradient")
-    assert (scale.signs.positive, scale.signs.negative) == (theme.rising, theme.falling)
-    view.go_to(kinds.index(StepKind.ERROR))
-    assert view.legend.keys[0].text.startswith("weight")
-    for digits in 3, 10:
-        ui.choose(ui.find("worksheet_digits"), str(digits))
-        assert view.page.shown[0].left.numbers == f"{view.sheet.error:.{digits}g}"
