@@ -6,6 +6,7 @@ from operator import add
 from pathlib import Path
 from typing import Any
 
+from nnviz.insight.writing import task_of
 from nnviz.cli.common import (
     DONE,
     as_json,
@@ -65,13 +66,13 @@ def predict(arguments: Sequence[str]) -> int:
         raise InputError(f"Cannot write {options.output}: it should end in .csv.")
     run = saved_network(options.file)
     task = run.setup.task
-    if isinstance(task, TextTask):
+    if task.gives == "tokens":
         if options.paths or options.output:
             raise InputError(
                 "A network of text takes only --input, with a beginning to go on from."
             )
         beginnings = [unspaced.get(given, given) for given in options.input]
-        return _write(run, task, beginnings, options.temperature, options.json)
+        return _write(run, task_of(run), beginnings, options.temperature, options.json)
     if options.temperature is not None:
         raise InputError("--temperature needs a network that was trained on a text.")
     has_files = are_pictures(options.paths)
@@ -108,7 +109,7 @@ def predict(arguments: Sequence[str]) -> int:
 def _results(run: Run, new: NewRows, has_files: bool) -> dict[str, Any]:
     task, outputs = run.setup.task, run.answers.predict(new.rows)
     results: dict[str, Any] = {"outputs": outputs.tolist()}
-    if isinstance(task, ClassificationTask):
+    if task.gives == "classes":
         results["labels"] = [task.classes[n] for n in run.answers.class_numbers(outputs)]
     if has_files:
         results["files"] = [*new.cells["file"]]
