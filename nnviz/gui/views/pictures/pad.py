@@ -60,7 +60,7 @@ class Pad(Drawing):
         self._reading.timeout.connect(self._read)
 
     def suits(self, setup: Setup) -> bool:
-        return setup.task.is_pictures and setup.data.shape[2] in (1, 3)
+        return len(setup.data.shape) == 3 and setup.data.shape[2] in (1, 3)
 
     def rank(self, setup: Setup) -> int:
         return 1 if setup.task.is_autoencoder else 0
@@ -172,7 +172,7 @@ class Pad(Drawing):
         most = max(int(self.bars_area.height() / self.look.px(16)), 1)
         if run.setup.task.is_autoencoder:
             return {}
-        if not isinstance(run.setup.task, ClassificationTask):
+        if run.setup.task.gives != "classes":
             return dict(enumerate(run.answers.predict(picture[None])[0, :most].tolist()))
         return likeliest_classes(run, picture, most)
 
@@ -185,7 +185,7 @@ class Pad(Drawing):
         look, theme, task, bars = self.look, self.look.theme, run.setup.task, self.bars(run)
         self._paint_paper(painter)
         self.close_up.paint(painter, run)
-        is_classifier, best = isinstance(task, ClassificationTask), max(bars.values(), default=0)
+        is_classifier, best = task.gives == "classes", max(bars.values(), default=0)
         colour = QColor(theme.accent)
         colour.setAlphaF(0.45)
         for line, (k, value) in enumerate(bars.items()):
@@ -224,7 +224,7 @@ class Pad(Drawing):
         bars = self.bars(run) if self.bars_area.contains(point) else {}
         for line, (k, value) in enumerate(bars.items()):
             if self._bar_box(line, len(bars)).adjusted(0, 0, 0, 2).contains(point):
-                if isinstance(run.setup.task, ClassificationTask):
+                if run.setup.task.gives == "classes":
                     return f"Probability of {_answer_name(run, k)}: {percent(value)}"
                 return f"{_answer_name(run, k)}: {figure(value, 6)}"
         return self.close_up.describe(point)
@@ -232,7 +232,7 @@ class Pad(Drawing):
 
 def _answer_name(run: Run, k: int) -> str:
     task = run.setup.task
-    return str(task.classes[k]) if isinstance(task, ClassificationTask) else task.output_names[k]
+    return str((task.classes or task.output_names)[k])
 
 
 def _picture_file(event: QDropEvent) -> Path | None:
