@@ -75,7 +75,7 @@ class Run:
                 odds = [writing.next_odds(self._run, beginning) for beginning in beginnings]
             return np.array([task.alphabet[chances.argmax()] for chances in odds])
         with one_blas_thread():
-            new = _new_rows(task, x)
+            new = new_rows(task, x)
             outputs = answers.predict(new.rows)
         for note in new.notes:
             _warn(note)
@@ -164,7 +164,7 @@ def path_of(given: FilePath) -> Path:
     return Path(os.path.expanduser(given))  # noqa: PTH111 (Path's raises for ~$book.xlsx)
 
 
-def _new_rows(task: Task, x: Any) -> NewRows:
+def new_rows(task: Task, x: Any) -> NewRows:
     x = [*x] if isinstance(x, Iterator) else x  # Such as the files that `Path.glob` finds.
     if not task.is_pictures:
         return rows_to_predict(task, x)

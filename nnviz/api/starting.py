@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 import numpy as np
 
+from nnviz.api.given_split import with_split_keys
 from nnviz.api.run import FilePath, Run, path_of
 from nnviz.data.tables.dates import Order
 from nnviz.data.tables.in_memory import autoencoder_fields, task_fields
@@ -16,12 +17,14 @@ from nnviz.data.tasks import KINDS, SequenceTask
 from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import edits, files
 from nnviz.experiment.document import VERSION, run_of
+from nnviz.experiment.labelled import open_split
 from nnviz.experiment.settings import About, Training
 from nnviz.problems import InputError, listed
 from nnviz.schema import check_keys
 
 Columns = str | Sequence[str]
 LayerKeys = Mapping[str, Any]
+SPLITTING = "group", "test", "split"
 
 
 @one_blas_thread()
@@ -30,23 +33,29 @@ def load(
     *,
     target: Columns = (),
     ignore: Columns = (),
+    group: str | int | None = None,
+    test: FilePath | None = None,
+    split: str | None = None,
     seed: int | None = None,
     horizon: int | None = None,
     **options: Any,
 ) -> Run:
     """Open a .nnviz file, a table or an example, as `nnviz train` does.
 
-    For a table, `target` and `ignore` name columns, and `options` may be `kind`, `encoding`,
-    `decimal` and `dates`. For a sequence, `horizon` is how many values to forecast.
+    For a table, `target`, `ignore` and `group` name columns, and `options` may be `kind`,
+    `encoding`, `decimal` and `dates`. `test` is a table or a folder that is the whole test, and
+    `split` is "random" or "time". For a sequence, `horizon` is how many values to forecast.
     """
     if not isinstance(source, str | os.PathLike):
         raise InputError("load takes a file or an example's name. For other data, use nnviz.new.")
     allowed = {"kind": [*KINDS], "decimal": [".", ","], "dates": get_args(Order)}
-    check_keys(options, [*allowed, "encoding", "target", "ignore", "seed", "horizon"])
+    check_keys(options, [*allowed, "encoding", "target", "ignore", "seed", "horizon", *SPLITTING])
     for key in allowed.keys() & options.keys():
         _check_choice(key, options[key], allowed[key])
+    options["group"] = None if group is None else str(group)
     choices = Choices(_names(target), _names(ignore), **options)
-    run = files.open_source(str(path_of(source)), choices, seed=seed or 0)
+    tested = None if test is None else path_of(test)
+    run = open_split(str(path_of(source)), choices, seed=seed or 0, split=split, test=tested)
     if horizon is not None:
         if not isinstance(run.setup.task, SequenceTask):
             raise InputError('A horizon needs a sequence. For a table, add kind="sequence".')
@@ -61,6 +70,8 @@ def new(
     *,
     layers: int | Iterable[int | LayerKeys] | None = None,
     output: LayerKeys | None = None,
+    group: Any = None,
+    test: Any = None,
     **keys: Any,
 ) -> Run:
     """A run at epoch 0, that learns y from x.
@@ -70,13 +81,17 @@ def new(
     column of x. With no y, a single list of values is a sequence to continue, and a string is a
     text to learn.
 
+    `group` names a column of x, or has a value for each row: equal ones stay in one part. `test`
+    is the whole test: (x, y), a table that has both, or a file.
+
     `layers` are the hidden ones, each a number of neurons or a layer's keys. `output` has keys for
     the last layer. All other keywords are keys of a file, such as `kind` or `learning_rate`.
     """
     from nnviz.data.pictures.in_memory import photos_in  # Here, for a quick import.
 
     task_keys = {key for kind in KINDS.values() for key in kind.model_fields}
-    check_keys(keys, {*Training.model_fields, *About.model_fields, *task_keys, "layers", "output"})
+    known = *Training.model_fields, *About.model_fields, *task_keys, *SPLITTING
+    check_keys(keys, {*known, "layers", "output"})
     about = {key: keys.pop(key) for key in About.model_fields if key in keys}
     training = {key: keys.pop(key) for key in Training.model_fields if key in keys}
     kind = keys.pop("kind", None)
@@ -94,7 +109,8 @@ def new(
     elif y is None and isinstance(keys.get("targets"), str):
         task = autoencoder_fields(x) | {"kind": kind or "regression"}
     else:
-        task = task_fields(x, y, kind, keys.get("input_names", ()))
+        column = group if isinstance(group, str) else None
+        task = task_fields(x, y, kind, keys.get("input_names", ()), column)
     network = _network(_listed(layers), output)
     if photos:
         task["notes"] = [*photos["notes"], *task.get("notes", ())]
@@ -104,7 +120,7 @@ def new(
         "format": "nnviz",
         "version": VERSION,
         **about,
-        "task": task | keys,
+        "task": with_split_keys(task | keys, group, test),
         "network": network,
         "training": training,
     }

@@ -14,6 +14,7 @@ from nnviz.cli.summary import summary
 from nnviz.data.tasks import KINDS, SequenceTask
 from nnviz.engine import routes
 from nnviz.experiment import edits, files
+from nnviz.experiment.labelled import open_split
 from nnviz.experiment.run import Run
 from nnviz.experiment.trainer import goal, slices
 from nnviz.insight.cross_validation import baseline, cross_validated, folds_for, score_name
@@ -40,6 +41,15 @@ def train(arguments: Sequence[str]) -> int:
         metavar="COLUMN",
         help="a column not to learn from; may be repeated",
     )
+    parser.add_argument(
+        "--group", metavar="COLUMN", help="rows with the same value in it stay in one part"
+    )
+    parser.add_argument(
+        "--test", type=Path, metavar="SOURCE", help="a table or a folder that is the whole test"
+    )
+    parser.add_argument(
+        "--split", choices=("random", "time"), help="test on random rows, or on the latest"
+    )
     parser.add_argument("--kind", choices=KINDS, help="what kind of task the file is")
     add_spelling(parser)
     parser.add_argument("--horizon", type=count, metavar="N", help="forecast N values")
@@ -54,10 +64,15 @@ def train(arguments: Sequence[str]) -> int:
     routes.always_plain = options.plain
 
     choices = spelling(options)._replace(
-        targets=tuple(options.target), ignored=tuple(options.ignore), kind=options.kind
+        targets=tuple(options.target),
+        ignored=tuple(options.ignore),
+        kind=options.kind,
+        group=options.group,
     )
     with reading_bar() as watcher:
-        run = files.open_source(options.source, choices, watcher, options.seed or 0)
+        run = open_split(
+            options.source, choices, watcher, options.seed or 0, options.split, options.test
+        )
     notes = []
     if options.output:
         files.check_can_save(options.output, run)

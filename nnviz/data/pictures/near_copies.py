@@ -1,5 +1,7 @@
 """Pictures that are nearly the same, such as a burst of photos. They must stay in one part."""
 
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,17 +10,18 @@ from nnviz.data.tasks import TableTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.problems import listed
 
+AnyTable = TypeVar("AnyTable", bound=TableTask)
 Thumbnails = NDArray[np.float32]
 
 SIDE = 12  # Of a thumbnail. It is too coarse to show a shaken camera.
 # Correlations between thumbnails. Different pictures can form a long chain of neighbours, as
 # handwritten ones do, so a group that is too large is held to the next.
-ALIKE, SAME, LARGEST_GROUP = (0.95, 0.98, 0.99), 0.995, 100
+ALIKE, SAME, LARGEST_GROUP = (0.95, 0.98, 0.99), 0.98, 100
 AT_ONCE = 4_000_000  # Numbers in memory.
 STRETCHES = 8
 
 
-def with_near_copies(task: TableTask, watcher: Watcher = unwatched) -> TableTask:
+def with_near_copies(task: AnyTable, watcher: Watcher = unwatched) -> AnyTable:
     """With a group for each picture and its near-copies, and notes on them."""
     if not task.is_pictures or task.groups is not None or task.generator or not task.shape:
         return task

@@ -24,8 +24,9 @@ from nnviz.data.pictures.rows import as_rows
 from nnviz.data.source import Source, joined, sha256_of
 from nnviz.data.tables.cells import Watcher, part, unwatched
 from nnviz.data.tables.reading import Choices
+from nnviz.data.tables.times_and_groups import group_numbers
 from nnviz.data.tables.words import column_place, means
-from nnviz.data.tasks import ClassificationTask, RegressionTask, Task
+from nnviz.data.tasks import ClassificationTask, RegressionTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.layer import Shape
 from nnviz.problems import InputError, listed
@@ -37,8 +38,10 @@ MOST_CLASSES = 100  # Numbers with more different values than this are amounts.
 
 def read_pixel_table(
     path: Path, watcher: Watcher = unwatched, choices: Choices = Choices()
-) -> Task | None:
+) -> ClassificationTask | RegressionTask | None:
     """None if it is another kind of table, or if the user's choices treat it as one."""
+    if choices.group is not None:
+        choices = choices._replace(ignored=(*choices.ignored, choices.group))
     head = None if choices.kind == "sequence" else head_of(path, choices.encoding)
     shape = head and (_square(len(head.run)) or _square(len(head.run) - 1))
     if not (head and shape and _leave_pixels_alone(choices, head, shape)):
@@ -81,6 +84,10 @@ def read_pixel_table(
         dialect=head.dialect,
         columns={name: joined(cells) for name, cells in (rows | columns).items()},
     )
+    groups = {}
+    if choices.group is not None:
+        name = head.names[column_place(head.names, choices.group)]
+        groups = {"group_name": name, "groups": group_numbers(columns[name])}
     return _task(
         columns[head.names[target]],
         choices,
@@ -91,6 +98,7 @@ def read_pixel_table(
         notes=notes,
         source=source,
         source_rows=np.arange(len(inputs)),
+        **groups,
     )
 
 
@@ -166,7 +174,9 @@ def roughness(rows: Array, shape: Shape) -> Array:
     return np.asarray(down + across)
 
 
-def _task(answers: list[str], choices: Choices, **fields: Any) -> Task:
+def _task(
+    answers: list[str], choices: Choices, **fields: Any
+) -> ClassificationTask | RegressionTask:
     numbers = np.array([*map(number_in, answers)])
     are_numbers = bool(np.isfinite(numbers).all())
     are_whole = are_numbers and not (numbers % 1).any()

@@ -12,6 +12,7 @@ from nnviz.gui.editors.table_preview import TablePreview
 from nnviz.gui.exports.export_commands import ExportCommands
 from nnviz.gui.files.autosave import Autosave
 from nnviz.gui.files.file_commands import FileCommands
+from nnviz.gui.files.labelled_commands import LabelledCommands
 from nnviz.gui.panels.panel import Panel
 from nnviz.gui.panels.stage import Stage
 from nnviz.gui.panels.strip import Message, Strip
@@ -43,6 +44,10 @@ def command_table(
     stage: Stage,
     strip: Strip,
 ) -> Menus:
+    labelled = LabelledCommands(
+        window, session, file_commands.loader, lambda text: strip.say(Message(text))
+    )
+
     def show_about() -> None:
         text = (
             f"nnviz {version('nnviz')}: watch a neural network learn. Free under the MIT licence."
@@ -92,6 +97,7 @@ def command_table(
                 tip="Save the network on screen, even if training has gone further.",
             ),
             Command("predict", "&Predict a Table…", export_commands.predict_table),
+            Submenu("Test", labelled.fill),
             Submenu("&Export", export_commands.fill),
             Command("homework", "Ho&mework…", export_commands.homework.ask),
             SEPARATOR,

@@ -1,0 +1,151 @@
+"""Rows that come with their answers, from a table or a folder: to be the test, or to be scored."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnviz.data import task_cells
+from nnviz.data.labels import Label, as_labels, caseless
+from nnviz.data.numbers import either, is_gap
+from nnviz.data.pictures.near_copies import with_near_copies
+from nnviz.data.pictures.new_pixels import file_rows
+from nnviz.data.split import TEST
+from nnviz.data.tables.cells import Watcher, unwatched
+from nnviz.data.tables.new_rows import NewRows
+from nnviz.data.tables.reading import Choices
+from nnviz.data.tables.words import places_among
+from nnviz.data.tasks import ClassificationTask, RegressionTask, TableTask, Task
+from nnviz.engine.arrays import Array
+from nnviz.experiment import edits, files
+from nnviz.experiment.pictures.rows import are_pictures, picture_rows
+from nnviz.experiment.run import Run
+from nnviz.problems import InputError, listed
+
+
+class Labelled(NamedTuple):
+    rows: Array  # Like the task's own inputs.
+    answers: Sequence[Any]  # Like its own answers.
+    notes: list[str]
+
+
+def open_split(
+    source: str,
+    choices: Choices = Choices(),
+    watcher: Watcher = unwatched,
+    seed: int = 0,
+    split: str | None = None,
+    test: Path | None = None,
+) -> Run:
+    """Any source, with the user's choice of its test. A trained network starts again."""
+    run = files.open_source(source, choices, watcher, seed)
+    task = with_split(run.entered.task, split, is_given=test is not None)
+    if test is not None:
+        task = with_test(task, read_labelled(task, test, watcher, choices), watcher)
+    if task == run.entered.task:
+        return run
+    if files.is_example(source) or Path(source).suffix.lower() in files.SUFFIXES:
+        again = ["Its test was changed, so training began again at epoch 0."] * (run.epoch > 0)
+        return edits.with_task(run, task.but(notes=[*task.notes, *again]))
+    return edits.new_run(task, run.about.title, seed)  # Its network is chosen by its training rows.
+
+
+def with_split(task: Task, split: str | None, is_given: bool) -> Task:
+    if is_given and split not in (None, "given"):
+        raise InputError(f"The test can be given or chosen by the split {split!r}, but not both.")
+    return task if is_given or split in (None, task.split) else table_of(task).but(split=split)
+
+
+def with_test(task: Task, test: Labelled, watcher: Watcher = unwatched) -> Task:
+    """These rows are the whole test, so any that were given for it before are left out."""
+    task, notes = table_of(task), [f"In the test: {note}" for note in test.notes]
+    before = np.zeros(len(task.inputs)) if task.given_parts is None else task.given_parts
+    kept, answers = np.flatnonzero(before != TEST).tolist(), task.answers
+    if dropped := len(before) - len(kept):
+        notes.append(f"The {dropped:,} test rows that it had before were left out.")
+    task = task.with_rows(
+        np.vstack([task.inputs[kept], test.rows]),
+        [*(answers[row] for row in kept), *test.answers],
+        kept,
+    ).but(
+        split="given",
+        given_parts=np.pad(before[kept], (0, len(test.rows)), constant_values=TEST),
+        notes=[*task.notes, *notes],
+    )
+    return task if task.group_name else with_near_copies(task.but(groups=None), watcher)
+
+
+def table_of(task: Task) -> ClassificationTask | RegressionTask:
+    if not isinstance(task, TableTask):
+        raise InputError(f"A {task.kind} is always tested on its own end.")
+    return task
+
+
+def read_labelled(
+    task: Task, path: Path, watcher: Watcher = unwatched, choices: Choices = Choices()
+) -> Labelled:
+    task = table_of(task)
+    if are_pictures([path]):
+        if not task.is_pictures:
+            raise InputError("This network was not trained on pictures. Give it a table.")
+        new = picture_rows(task, [path], watcher)
+        with files.naming("use", path):
+            return labelled(task, new, [new.cells.get("class", [""] * len(new.rows))])
+    with files.naming("use", path):
+        new = file_rows(task, path, watcher, choices)
+        return labelled(task, new, answer_columns(task, new.cells))
+
+
+def answer_columns(task: Task, cells: Mapping[str, Sequence[str]]) -> list[Sequence[str]]:
+    """By their names or, if the table has no header, by their places."""
+    names, wanted = [*cells], task_cells.header(task)[len(task.columns) :]
+    places = places_among(names, wanted)
+    if -1 in places and names[-1:] == [f"column {len(names)}"]:
+        trained = [*task.source.columns] if task.source else []
+        is_alike = len(trained) == len(names) and {*wanted} <= {*trained}
+        places = places_among(trained if is_alike else task_cells.header(task), wanted)
+    if not all(0 <= place < len(names) for place in places):
+        raise InputError(f"It needs the right answers too, in {listed([*map(repr, wanted)])}.")
+    return [cells[names[place]] for place in places]
+
+
+def labelled(task: Task, new: NewRows, columns: Sequence[Sequence[str]]) -> Labelled:
+    """With the answers in these columns of cells. A row that has none is skipped."""
+    if task.is_autoencoder:
+        return Labelled(new.rows, [*new.rows], new.notes)
+    width = len(task_cells.header(task)) - len(task.columns)
+    if len(columns) != width or len(columns[0]) != len(new.rows):
+        raise InputError("Each row of the test needs its answer, like those in training.")
+    answers: Sequence[Any]
+    if task.classes:
+        answers = _labels(task.classes, columns[0])
+        kept = np.flatnonzero([label is not None for label in answers])
+    else:
+        answers = [
+            [task_cells.typed(task, k, text) for k, text in enumerate(cells, len(task.columns))]
+            for cells in zip(*columns, strict=True)
+        ]
+        kept = np.flatnonzero(~np.isnan(answers).any(axis=1))
+    if not len(kept):
+        raise InputError("None of its rows comes with its answer or its class.")
+    notes, answers = [*new.notes], [answers[row] for row in kept.tolist()]
+    if skipped := len(new.rows) - len(kept):
+        notes.append(f"Skipped for having no answer: {skipped:,} of {len(new.rows):,} rows.")
+    if unknown := task.classes and sorted(map(repr, {*answers} - {*task.classes})):
+        notes.append(f"No training row is of the class {listed(unknown)}.")
+    return Labelled(new.rows[kept], answers, notes)
+
+
+def _labels(classes: Sequence[Label], texts: Sequence[str]) -> list[Label | None]:
+    """A class may be spelled in another way, such as Cat for cat or 1.0 for 1."""
+
+    def key(text: str) -> str | float:
+        return caseless(text) if np.isnan(number := either(text)) else number
+
+    exact, alike = ({form(str(label)): label for label in classes} for form in (str, key))
+    found = {
+        text: exact.get(text, alike.get(key(text), None if is_gap(text) else as_labels([text])[0]))
+        for text in {*texts}
+    }
+    return [found[text] for text in texts]

@@ -1,0 +1,80 @@
+"""File > Test: scoring a labelled table or folder, or making it the test."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+
+from nnviz.data.tables.cells import Watcher
+from nnviz.experiment import edits
+from nnviz.experiment.labelled import read_labelled, table_of, with_test
+from nnviz.experiment.run import Run
+from nnviz.gui.files.dialogs import file_to_open, recent_folder
+from nnviz.gui.files.loader import Loader
+from nnviz.gui.state.answerer import with_answers
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.formatting import figure, percent
+from nnviz.insight.scores import score_on, unseen
+from nnviz.problems import InputError
+
+
+class LabelledCommands:
+    def __init__(
+        self, window: QWidget, session: Session, loader: Loader, say: Callable[[str], None]
+    ) -> None:
+        self.window, self.session, self.loader, self.say = window, session, loader, say
+
+    def fill(self, menu: QMenu) -> None:
+        menu.clear()
+        task = self.session.run.setup.task
+        for text, act in ("Score a {}…", self.score), ("Use a {} as the Test…", self.add_test):
+            for sort in ("Table", "Folder") if task.is_pictures else ("Table",):
+                action = menu.addAction(text.format(sort), partial(self._ask, sort, act))
+                action.setEnabled(not task.to_split.overlap)
+
+    def _ask(self, sort: str, act: Callable[[Path], None]) -> None:
+        title = f"A {sort} with the Right Answers"
+        if sort == "Table":
+            chosen: Path | str | None = file_to_open(self.window, title)
+        else:
+            chosen = QFileDialog.getExistingDirectory(self.window, title, str(recent_folder()))
+        if chosen:
+            act(Path(chosen))
+
+    def score(self, path: Path) -> None:
+        """The run stays as it is."""
+        run = self.session.run
+
+        def read(watcher: Watcher) -> str:
+            task = table_of(run.setup.task)
+            rows, answers, notes = read_labelled(task, path, watcher)
+            new = unseen(task, run.setup.data.train_rows, rows)
+            if not new:
+                raise InputError(f"The network was trained on every row of {path.name}.")
+            if seen := len(rows) - len(new):
+                notes.append(f"That leaves out {seen:,} rows that it was trained on.")
+            score = score_on(run, rows[new], [answers[row] for row in new])
+            told = f"accuracy {percent(score)}" if task.classes else f"R² {figure(score)}"
+            where = f"On {len(new):,} rows of {path.name}, at epoch {run.epoch:,}"
+            return " ".join([f"{where}: {told}.", *notes])
+
+        self.loader.start(path.name, read, self.say)
+
+    def add_test(self, path: Path) -> None:
+        """Training starts again, since the old test rows are now free to learn from."""
+        self.session.pause()
+        run = self.session.run
+
+        def read(watcher: Watcher) -> tuple[Run, list[str]]:
+            test = read_labelled(run.entered.task, path, watcher)
+            task = with_test(run.entered.task, test, watcher)
+            return with_answers(edits.with_task(run, task)), test.notes
+
+        def take(found: tuple[Run, list[str]]) -> None:
+            if self.session.run is not run:
+                self.session.problem.emit(f"The run changed while {path.name} was read. Try again.")
+            elif self.session.edit("Test Set", lambda _: found[0]):
+                self.say(" ".join([f"{path.name} is now the test. Press Play.", *found[1]]))
+
+        self.loader.start(path.name, read, take)
