@@ -6,7 +6,6 @@ from operator import add
 from pathlib import Path
 from typing import Any
 
-from nnviz.insight.writing import task_of
 from nnviz.cli.common import (
     DONE,
     as_json,
@@ -21,13 +20,13 @@ from nnviz.cli.summary import in_text
 from nnviz.data.copies import as_keys
 from nnviz.data.pictures.new_pixels import file_rows
 from nnviz.data.tables.new_rows import NewRows, typed_rows
-from nnviz.data.tasks import ClassificationTask, TextTask
+from nnviz.data.tasks import TextTask
 from nnviz.experiment import files
 from nnviz.experiment.pictures.rows import are_pictures, picture_rows
 from nnviz.experiment.run import Run
 from nnviz.export import csv_files
 from nnviz.export.formats import write
-from nnviz.insight.writing import USUAL_TEMPERATURE, next_odds, sample, unknown_notes
+from nnviz.insight.writing import USUAL_TEMPERATURE, next_odds, sample, task_of, unknown_notes
 from nnviz.problems import InputError, listed
 
 NEGATIVE = re.compile(r"\A-[\d.]")  # With no space before it, argparse takes -1,2 for an option.

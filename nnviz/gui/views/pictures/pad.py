@@ -19,7 +19,6 @@ from PySide6.QtGui import (
 
 from nnviz.data.pictures.fitting import row_of, style_of
 from nnviz.data.pictures.picture_files import read_picture
-from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment import files
 from nnviz.experiment.run import Run
