@@ -67,7 +67,8 @@ class Run:
         next character.
         """
         task, answers = self._run.setup.task, self._run.answers
-        if isinstance(task, TextTask):
+        if task.gives == "tokens":
+            task = writing.task_of(self._run)
             beginnings = [x] if isinstance(x, str) or not isinstance(x, Iterable) else [*x]
             for note in writing.unknown_notes(task, *map(_beginning, beginnings)):
                 _warn(note)
@@ -79,7 +80,7 @@ class Run:
             outputs = answers.predict(new.rows)
         for note in new.notes:
             _warn(note)
-        if isinstance(task, ClassificationTask):
+        if task.gives == "classes":
             is_mixed = len({isinstance(label, str) for label in task.classes}) > 1
             labels = np.array(task.classes, object if is_mixed else None)
             return labels[answers.class_numbers(outputs)]
@@ -92,9 +93,7 @@ class Run:
         temperature: float = writing.USUAL_TEMPERATURE,
     ) -> str:
         """The characters that a network of text writes after a beginning."""
-        task, length = self._run.setup.task, _count(length, "A length")
-        if not isinstance(task, TextTask):
-            raise InputError("Only a network that learns a text can write.")
+        task, length = writing.task_of(self._run), _count(length, "A length")
         for note in writing.unknown_notes(task, _beginning(beginning)):
             _warn(note)
         with one_blas_thread():
