@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from nnviz.api import display, window
 from nnviz.data.tables.in_memory import rows_to_predict
 from nnviz.data.tables.new_rows import NewRows
-from nnviz.data.tasks import ClassificationTask, Task, TextTask
+from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array
 from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import edits, files
