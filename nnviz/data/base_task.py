@@ -17,7 +17,7 @@ from nnviz.data.scaling import Coding, Scale, filled, fit_scale
 from nnviz.data.source import NO_ROW, Dialect, Source
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.layer import Shape
-from nnviz.engine.one_hot import Table
+from nnviz.engine.one_hot import AnyRows
 from nnviz.problems import InputError
 from nnviz.schema import Schema, Several, Vector, setting
 
@@ -73,7 +73,7 @@ class BaseTask(Schema):
         @property
         def features(self) -> Features: ...
         @property
-        def wanted(self) -> Table: ...
+        def wanted(self) -> AnyRows: ...
         @property
         def outputs(self) -> int: ...
         @property
@@ -176,11 +176,11 @@ class BaseTask(Schema):
         """The reverse of `wanted`, where that is not the answer itself."""
         return learned
 
-    def encoded_inputs(self, coding: Coding) -> Table:
+    def encoded_inputs(self, coding: Coding) -> AnyRows:
         """With `encoded_targets`, the one fixed draw on which every score is measured."""
         return self.encode(self.inputs, coding)
 
-    def encoded_targets(self, coding: Coding) -> Table:
+    def encoded_targets(self, coding: Coding) -> AnyRows:
         wanted = self.wanted[:]
         is_scaled = self.gives == "numbers"
         return np.ascontiguousarray(coding.targets.apply(wanted) if is_scaled else wanted)

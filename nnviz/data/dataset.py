@@ -13,7 +13,7 @@ from nnviz.data.split import TEST, TRAINING, VALIDATION, split
 from nnviz.data.tasks import TableTask, Task
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.layer import Shape
-from nnviz.engine.one_hot import OneHotRows, Table
+from nnviz.engine.one_hot import AnyRows, OneHotRows
 from nnviz.problems import InputError, check_limit
 from nnviz.schema import Rows, Schema, Several
 
@@ -98,7 +98,7 @@ class Dataset:
         return np.random.default_rng(0).choice(rows, self.task.most_scored, replace=False)
 
     @cached_property
-    def x(self) -> Table:
+    def x(self) -> AnyRows:
         """Every row, as the network sees it."""
         return self.task.encoded_inputs(self.coding)
 
@@ -130,13 +130,13 @@ class Dataset:
         """The network's outputs for some rows, in the user's units."""
         return self.task.decode(rows, outputs, self.coding)
 
-    def targets(self, no: float) -> Table:
+    def targets(self, no: float) -> AnyRows:
         """What the network should give. A classifier says yes with 1, and no with `no`."""
         t = self._scaled_targets
         return no + (1.0 - no) * t[:] if no and self.task.gives == "classes" else t
 
     @cached_property
-    def _scaled_targets(self) -> Table:
+    def _scaled_targets(self) -> AnyRows:
         if self.task.is_autoencoder and self.coding.targets == self.coding.inputs:
             return self.x
         return self.task.encoded_targets(self.coding)

@@ -1,7 +1,10 @@
 """The maths, in NumPy.
 
-Start at `network.py`, which has the forward pass and backpropagation, with `kinds/dense.py` beside
-it. Then `training.py` has the loop around them. To see your own changes run, use `--plain`.
+Read `first_network.py` first: it is a whole network on one page. The engine does the same for any
+kind of layer: `network.py` has the forward pass and backpropagation, with `kinds/dense.py` beside
+it, and `training.py` has the loop around them.
+
+Change what you like. If Numba cannot compile it, nnviz says so and runs it as plain NumPy.
 
 A few words are used all through the engine:
 

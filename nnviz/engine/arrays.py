@@ -2,9 +2,9 @@
 
 Each writes into an array that it is given, so training allocates nothing.
 
-Compiled training does not run the bodies in this file. It runs a twin of each, from `compiled/`,
-so a change here has no effect on it. `nnviz --plain` and `nnviz train --plain` run the whole
-engine as it is written, with your changes and any `print` that you add.
+Compiled training runs the functions marked `@elementwise` from their source here.
+For each of the others it runs a twin from `compiled/`, which a change here does not reach. With
+`--plain`, the whole engine runs as it is written, with your changes and any `print` that you add.
 """
 
 from collections.abc import Callable
@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    from nnviz.engine.one_hot import Table
+    from nnviz.engine.one_hot import AnyRows
 
 Array = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -58,9 +58,20 @@ def columns(x: Array, first: int, count: int) -> Array:
     return x[:, first : first + count]
 
 
+@elementwise
 def copy(source: Array, out: Array) -> None:
     """Both have the same shape."""
     out[:] = source
+
+
+@elementwise
+def add_to(source: Array, total: Array) -> None:
+    total += source
+
+
+@elementwise
+def multiply(x: Array, y: Array, out: Array) -> None:
+    out[:] = x * y
 
 
 def transpose(x: Array, out: Array) -> None:
@@ -68,11 +79,12 @@ def transpose(x: Array, out: Array) -> None:
     out[:] = x.T
 
 
+@elementwise
 def clear(out: Array) -> None:
     out[:] = 0.0
 
 
-def take_rows(table: "Table", rows: Integers, out: Array) -> None:
+def take_rows(table: "AnyRows", rows: Integers, out: Array) -> None:
     """out (n × columns) = the n chosen `rows` of the table (any number × columns)."""
     out[:] = table[rows]
 
@@ -117,6 +129,7 @@ def row_means(x: Array, out: Column) -> None:
     out[:] = x.mean(axis=1, keepdims=True)
 
 
+@elementwise
 def scale_columns(factors: Row, x: Array) -> None:
     """Multiply each column of x (rows × columns) by its factor (1 × columns)."""
     x *= factors
@@ -137,6 +150,7 @@ def subtract_row_dots(weights: Array, x: Array) -> None:
     x -= (weights * x).sum(axis=1, keepdims=True)
 
 
+@elementwise
 def exponentiate(x: Array) -> None:
     """Replace each number of x by e to the power of it."""
     x[:] = np.exp(x)

@@ -4,8 +4,21 @@ import numpy as np
 
 from nnviz.engine.activations import ACTIVATIONS
 from nnviz.engine.arrays import Array
+from nnviz.engine.layer import LayerLayout, weights_of
 
 INITS = ("auto", "xavier", "he", "positive", "constant", "zero")
+
+
+def initialise(
+    layer: LayerLayout, parameters: Array, init: str, random: np.random.Generator
+) -> None:
+    """Fill in a layer's weights and gains. Its parameters are 0 so far."""
+    arrays = weights_of(layer, parameters)._asdict()
+    b = next((arrays[name] for name in layer.kind.named("bias")), np.zeros(0))
+    for name in layer.kind.named("weight"):
+        draw_weights(arrays[name], b, layer.activation, init, random)
+    for name in layer.kind.named("gain"):
+        arrays[name][:] = 1.0
 
 
 def draw_weights(

@@ -13,9 +13,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnviz.engine import activations, kinds
+from nnviz.engine import activations
 from nnviz.engine.arrays import Array, Integers, Mask, aligned_zeros, matrix
-from nnviz.engine.layer import Connections, LayerLayout, Settings, Shape, Signals
+from nnviz.engine.layer import (
+    Connections,
+    LayerLayout,
+    Settings,
+    Shape,
+    Signals,
+    shape_of,
+    weights_of,
+)
 from nnviz.problems import InputError, check_limit
 
 
@@ -26,22 +34,22 @@ class Network:
     shapes: tuple[Shape, ...]  # Of each level.
     layers: tuple[LayerLayout, ...]
     mask: Array  # For each input and neuron 1, or 0 if it is silenced. Empty when none is.
-    tables: Integers  # The `table` of each layer's plan, one after another.
+    tables: Integers  # The `tables` of each layer's plan, one after another.
 
     @cached_property
     def kind_names(self) -> tuple[str, ...]:
         """The kinds of layer that it has, each once."""
-        return tuple(sorted({kinds.KINDS[layer.kind].name for layer in self.layers}))
+        return tuple(sorted({layer.kind.name for layer in self.layers}))
 
     @property
     def has_patches(self) -> bool:
         """Has it a layer that looks at a picture patch by patch?"""
-        return any(kinds.KINDS[layer.kind].axes == 3 for layer in self.layers)
+        return any(layer.kind.input_axes == 3 for layer in self.layers)
 
     @cached_property
     def has_steps(self) -> bool:
         """Has it a recurrent layer?"""
-        return any(kinds.KINDS[layer.kind].at_step for layer in self.layers)
+        return any(layer.kind.at_step for layer in self.layers)
 
     @cached_property
     def parameter_count(self) -> int:
@@ -50,8 +58,11 @@ class Network:
     @property
     def weight_count(self) -> int:
         """How many of the parameters are not biases."""
-        biases = sum(prod(layer.plan.arrays.get("biases", [0])) for layer in self.layers)
-        return self.parameter_count - biases
+        return self.parameter_count - sum(
+            prod(shape_of(layer, layer.kind.arrays[name].axes))
+            for layer in self.layers
+            for name in layer.kind.named("bias")
+        )
 
     @cached_property
     def cost(self) -> int:
@@ -65,13 +76,15 @@ class Network:
 
     @cached_property
     def scratch_count(self) -> int:
-        return sum(layer.scratch for layer in self.layers)
+        return sum(layer.scratch * layer.plan.scratch_sets for layer in self.layers)
 
     @cached_property
     def connections(self) -> tuple[Connections, ...]:
-        places = _every_place(self.parameter_count)
+        places = every_place(self.parameter_count)
         return tuple(
-            kinds.KINDS[layer.kind].connections(layer, arrays_of(layer, places))
+            layer.kind.connections(layer, arrays_of(layer, places))
+            if layer.kind.connections
+            else Connections()
             for layer in self.layers
         )
 
@@ -80,8 +93,8 @@ class Network:
         """For each parameter."""
         found = np.zeros(self.parameter_count, bool)
         for layer in self.layers:
-            if "biases" in layer.plan.arrays:
-                arrays_of(layer, found)["biases"][:] = True
+            for name in layer.kind.named("bias"):
+                arrays_of(layer, found)[name][:] = True
         return found
 
     def places(self, k: int) -> range:
@@ -91,12 +104,14 @@ class Network:
 
     def has_shape_of(self, other: "Network") -> bool:
         """Would every parameter and neuron of the one have the same place in the other?"""
-        ours, theirs = ([(at.kind, at.plan.arrays) for at in net.layers] for net in (self, other))
+        ours, theirs = (
+            [(at.kind, at.parameter_count) for at in net.layers] for net in (self, other)
+        )
         return self.shapes == other.shapes and ours == theirs
 
 
 @lru_cache(maxsize=4)
-def _every_place(count: int) -> Integers:
+def every_place(count: int) -> Integers:
     """Each edit makes a new `Network`, and undo keeps them all, so they share this large array."""
     return np.arange(count)
 
@@ -105,36 +120,36 @@ def network_of(input_shape: Shape, settings: Sequence[Settings], raw_sums: bool 
     """Ask each layer's kind what it needs, and give it a place."""
     shapes, layers = [input_shape], list[LayerLayout]()
     first_parameter = first_input = first_scratch = first_in_table = 0
-    for chosen, following in zip(settings, [*settings[1:], None], strict=True):
+    for k, chosen in enumerate(settings):
+        kind = chosen.declared
         try:
-            plan = kinds.layer_kind(chosen.kind).plan(chosen, shapes[-1], following)
+            plan = kind.plan(chosen, shapes[-1], settings[k + 1 :])
         except InputError as error:
-            raise InputError(f"Layer {len(layers) + 1} does not fit. {error}") from None
+            raise InputError(f"Layer {k + 1} does not fit. {error}") from None
         layer = LayerLayout(
-            kind=kinds.NUMBER[chosen.kind],
+            kind=kind,
+            plan=plan,
             activation=activations.NUMBER[chosen.activation],
             settles_ties=activations.activation(chosen.activation).is_step and not raw_sums,
-            variant=plan.variant,
             inputs=prod(shapes[-1]),
             outputs=prod(plan.shape),
             input_channels=shapes[-1][-1],
             channels=plan.shape[-1],
             first_parameter=first_parameter,
-            parameter_count=sum(map(prod, plan.arrays.values())),
             first_input=first_input,
             first_scratch=first_scratch,
-            scratch=plan.scratch,
             first_in_table=first_in_table,
-            table_rows=plan.table.shape[0],
-            table_columns=plan.table.shape[1],
-            plan=plan,
+        )
+        layer = layer._replace(
+            parameter_count=sum(prod(shape_of(layer, at.axes)) for at in kind.arrays.values()),
+            scratch=sum(prod(shape_of(layer, axes)) for axes in kind.scratch.values()),
         )
         shapes.append(plan.shape)
         layers.append(layer)
         first_parameter += layer.parameter_count
         first_input += layer.inputs
-        first_scratch += layer.scratch
-        first_in_table += plan.table.size
+        first_scratch += layer.scratch * plan.scratch_sets
+        first_in_table += sum(table.size for table in plan.tables)
         neurons = first_input + layer.outputs - layers[0].inputs
         check_limit(neurons + first_scratch, "numbers in the layers for one row")
 
@@ -145,16 +160,16 @@ def network_of(input_shape: Shape, settings: Sequence[Settings], raw_sums: bool 
     ]
     mask = np.ones(sum(map(prod, shapes)) if silenced else 0)
     mask[silenced] = 0.0
-    tables = np.concatenate([layer.plan.table.ravel() for layer in layers])
-    return Network(tuple(shapes), tuple(layers), mask, tables)
+    tables = [np.arange(0), *(table for layer in layers for table in layer.plan.tables)]
+    return Network(tuple(shapes), tuple(layers), mask, np.concatenate(tables, axis=None))
 
 
 def arrays_of(layer: LayerLayout, parameters: NDArray[Any]) -> dict[str, NDArray[Any]]:
     """A layer's parameters, named and shaped as in a file. Nothing is copied."""
-    arrays, first = {}, layer.first_parameter
-    for name, shape in layer.plan.arrays.items():
-        arrays[name] = matrix(parameters, first, prod(shape[1:]), shape[0]).T.reshape(shape)
-        first += prod(shape)
+    arrays, stored = {}, weights_of(layer, parameters)
+    for (name, array), numbers in zip(layer.kind.arrays.items(), stored, strict=True):
+        as_filed = numbers if array.stored == array.axes else numbers.T
+        arrays[name] = as_filed.reshape(shape_of(layer, array.axes))
     return arrays
 
 
@@ -191,6 +206,6 @@ def signals_of(net: Network, layer: LayerLayout, buffers: Buffers, rows: int) ->
         outputs_in(buffers.a, layer, rows),
         outputs_in(buffers.delta, layer, rows),
         inputs_in(buffers.delta, layer, rows),
-        matrix(buffers.scratch, layer.first_scratch * rows, rows, layer.scratch),
-        matrix(net.tables, layer.first_in_table, layer.table_rows, layer.table_columns),
+        buffers.scratch,
+        net.tables,
     )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnviz.engine.arrays import Array
+from nnviz.engine.arrays import Array, elementwise
 
 
 class Loss(NamedTuple):
@@ -63,6 +63,7 @@ def penalty_slope(w: Array, l1: float, l2: float) -> Array:
     return l1 * np.sign(w) + l2 * w
 
 
+@elementwise
 def add_penalties(
     l1: float, l2: float, is_weight: Array, w: Array, gradient: Array, out: Array
 ) -> None:

@@ -10,14 +10,16 @@ import numpy as np
 from nnviz.engine import routes
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.dropout import Dropout, drop
-from nnviz.engine.kinds import KINDS, layer_backward, lstm
-from nnviz.engine.kinds.recurrent import step_count
-from nnviz.engine.layer import Connections, LayerKind, Shape, Signals
+from nnviz.engine.initial import initialise
+from nnviz.engine.kinds import layer_backward
+from nnviz.engine.kinds.dense import DENSE
+from nnviz.engine.layer import Connections, LayerKind, Shape, Signals, axis_word
 from nnviz.engine.layout import (
     Buffers,
     Network,
     arrays_of,
     buffers_for,
+    every_place,
     inputs_in,
     signals_of,
 )
@@ -53,16 +55,17 @@ class Model:
         for k, layer in enumerate(net.layers):
             # Each layer has its own stream, so changing one leaves the others' weights alone.
             random = np.random.default_rng([seed, k])
-            model.kind(k).initialise(layer, model.arrays(k), init, random)
-            for array in model.arrays(k).values():
-                if array.ndim > 1:  # Biases and gains are plain lists, and keep their start.
-                    array *= scale
+            initialise(layer, model.parameters, init, random)
+            if layer.kind.adjust_start:
+                layer.kind.adjust_start(layer, model.arrays(k), random)
+            for name in layer.kind.named("weight"):
+                model.arrays(k)[name] *= scale
         return model
 
     # What a layer is, and what it holds
 
     def kind(self, k: int) -> LayerKind:
-        return KINDS[self.net.layers[k].kind]
+        return self.net.layers[k].kind
 
     def is_recurrent(self, k: int) -> bool:
         return self.kind(k).at_step is not None
@@ -73,10 +76,10 @@ class Model:
 
     def weights(self, k: int) -> Array:
         """In a dense layer they are neurons × inputs: `[j, i]` joins input i to neuron j."""
-        return self.arrays(k)["weights"]
+        return self.arrays(k)[self.kind(k).named("weight", "gain")[0]]
 
     def biases(self, k: int) -> Array:
-        return self.arrays(k)["biases"]
+        return self.arrays(k)[self.kind(k).named("bias")[0]]
 
     def all_weights(self) -> Array:
         """Every parameter that is not a bias, in one vector."""
@@ -100,11 +103,13 @@ class Model:
     def has_parameters(self, k: int) -> bool:
         return self.net.layers[k].parameter_count > 0
 
+    def is_wired(self, k: int) -> bool:
+        """Does its kind say what each weight joins? If not, they are known only by their arrays."""
+        return self.kind(k).connections is not None
+
     def is_fully_connected(self, k: int) -> bool:
         """Has each of layer k's neurons a weight from every input?"""
-        layer = self.net.layers[k]
-        has_as_many = layer.plan.arrays.get("weights") == (layer.outputs, layer.inputs)
-        return has_as_many and not self.is_recurrent(k)
+        return self.kind(k) is DENSE
 
     def neuron_biases(self, k: int) -> Array:
         """A copy of each neuron's bias, even where neurons share one. With none, it is 0."""
@@ -115,10 +120,9 @@ class Model:
 
         A conv layer has a row for each filter: these are the neurons of its first place.
         """
-        places, weights = self.connections(k).weights, self.arrays(k).get("weights")
-        if weights is None or weights.shape != places.shape:  # A dense layer's need no gathering.
-            weights = self.parameters[places]
-        return weights, self.parameters[self.connections(k).biases]
+        _, places, biases, _ = self.connections(k)
+        weights = self.weights(k) if self.is_fully_connected(k) else self.parameters[places]
+        return weights, self.parameters[biases]
 
     def column_names(self, k: int, input_names: list[str]) -> list[str]:
         """For the weights in `table`: named by their inputs, if every neuron has the same ones."""
@@ -128,13 +132,11 @@ class Model:
             return self.loop_names(k)[1]
         if (kernel := self.kernel_shape(k)) is not None:
             return [place_name(kernel, n) for n in range(prod(kernel))]
-        word, count = self.kind(k).weight_word, self.connections(k).sources.shape[1]
-        return [word] if count == 1 else [f"{word} {n + 1}" for n in range(count)]
+        return [self.kind(k).weight_word] * self.connections(k).sources.shape[1]
 
     def kernel_shape(self, k: int) -> Shape | None:
         """size × size × channels, if it is a conv layer."""
-        shape = self.net.layers[k].plan.arrays.get("weights", ())
-        return shape[1:] if len(shape) == 4 else None
+        return self.connections(k).kernel
 
     def loop_names(self, k: int) -> tuple[list[str], list[str]]:
         """For a recurrent layer's `table`: a name for each of its sums, and for each source."""
@@ -142,9 +144,7 @@ class Model:
         neurons = [str(j + 1) for j in range(layer.channels)]
         inputs = [f"input {i + 1}" for i in range(layer.input_channels)]
         sources = inputs + [f"state {j}" for j in neurons]
-        if self.kind(k) is lstm.LSTM:
-            return [f"{j} ({gate})" for gate in lstm.GATES for j in neurons], sources
-        return neurons, sources
+        return [f"{j} ({gate})" for gate in layer.kind.gates for j in neurons] or neurons, sources
 
     def sources(self, k: int, neuron: int) -> list[int]:
         """The inputs from which a neuron has a weight. A negative one is a zero of padding."""
@@ -155,7 +155,7 @@ class Model:
 
     def joins(self, k: int, neurons: Integers, numbers: Integers) -> tuple[Integers, Integers]:
         """The source and the place of some weights. Each has a number among its neuron's own."""
-        sources, weights, _ = self.connections(k)
+        sources, weights, *_ = self.connections(k)
         rows = neurons * len(sources) // self.net.layers[k].outputs
         return sources[rows, numbers], weights[neurons % max(len(weights), 1), numbers]
 
@@ -168,7 +168,7 @@ class Model:
 
     def place(self, k: int, neuron: int, source: int | None) -> int:
         """Of the weight from an input to a neuron or, with no source, of the neuron's bias."""
-        _, weights, biases = self.connections(k)
+        _, weights, biases, _ = self.connections(k)
         if source is None:
             return int(biases[neuron % len(biases)])
         return int(weights[neuron % len(weights), self.sources(k, neuron).index(source)])
@@ -176,11 +176,22 @@ class Model:
     def locate(self, place: int) -> tuple[int, int, int | None]:
         """The layer, neuron and source of a parameter. Of those that share it, the first."""
         k = int(self.layers_at(place))
-        _, weights, biases = self.connections(k)
+        _, weights, biases, _ = self.connections(k)
+        if not self.is_wired(k):
+            return k, 0, None
         if place in biases:
             return k, int(np.argmax(biases == place)), None
         neuron = int(np.argmax((weights == place).any(axis=1)))
         return k, neuron, self.sources(k, neuron)[np.argmax(weights[neuron] == place)]
+
+    def name_in_array(self, place: int) -> str:
+        """Such as "query weights of layer 3, neuron 2, source 5". Every parameter has one."""
+        k = int(self.layers_at(place))
+        arrays = arrays_of(self.net.layers[k], every_place(self.net.parameter_count))
+        name = next(name for name, places in arrays.items() if place in places)
+        axes, [indices] = self.kind(k).arrays[name].axes.split(), np.argwhere(arrays[name] == place)
+        where = (f"{axis_word(axis)} {i + 1}" for axis, i in zip(axes, indices, strict=True))
+        return ", ".join([f"{name.replace('_', ' ')} of layer {k + 1}", *where])
 
     def layers_at(self, places: Integers | int) -> Integers:
         """The layer of each place."""
@@ -228,9 +239,7 @@ class Model:
         """∂E/∂x (rows × inputs), as layer k hands it to the layer before, which overwrites it."""
         layer, signals = self.net.layers[k], trace.signals[k]
         again = signals._replace(dx=np.zeros_like(signals.dx), delta=signals.delta.copy())
-        layer_backward(
-            layer.kind, layer, self.parameters, again, np.zeros_like(self.parameters), False
-        )
+        layer_backward(layer, self.parameters, again, np.zeros_like(self.parameters), False)
         return again.dx
 
     def steps(self, k: int, trace: Trace) -> dict[str, Array]:
@@ -242,7 +251,7 @@ class Model:
         """
         layer, at_step = self.net.layers[k], self.kind(k).at_step
         assert at_step
-        each = [at_step(layer, trace.signals[k], t + 1) for t in range(step_count(layer))]
+        each = [at_step(layer, trace.signals[k], t + 1) for t in range(layer.steps)]
         return {name: np.stack([step[name] for step in each], axis=1) for name in each[0]}
 
     @np.errstate(all="ignore")

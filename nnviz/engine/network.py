@@ -56,7 +56,7 @@ def forward(
     for k in range(len(net.layers)):
         layer = net.layers[k]
         signals = signals_of(net, layer, buffers, rows)
-        layer_forward(layer.kind, layer, parameters, signals)  # If it is dense, z = x·w + b
+        layer_forward(layer, parameters, signals)  # If it is dense, z = x·w + b
         if layer.settles_ties:
             settle_ties(signals.z)
         apply_activation(layer.activation, signals.z, signals.a)  # a = f(z)
@@ -86,7 +86,7 @@ def backward(
         z, a = prepare_slope(how, k, dropout, signals, outputs_in(buffers.spare, layer, rows))
         times_slope(how.slopes[k], z, a, signals.delta)  # (BP1 and BP2, second half) ⊙ f′(z)
         apply_mask(net, k, dropout, signals.delta)
-        layer_backward(layer.kind, layer, parameters, signals, gradient, chunk.add)  # BP2 to BP4
+        layer_backward(layer, parameters, signals, gradient, chunk.add)  # BP2 to BP4
 
 
 def answer(net: Network, parameters: Array, buffers: Buffers, x: Array, z: Array, y: Array) -> None:

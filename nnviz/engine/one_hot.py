@@ -46,4 +46,4 @@ class OneHotRows:
         return one_hot(windows, self.kinds).reshape(*windows.shape[:-1], self.shape[1])
 
 
-Table = Array | OneHotRows
+AnyRows = Array | OneHotRows

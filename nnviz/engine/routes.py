@@ -1,8 +1,9 @@
 """The two ways to run the one training loop: compiled by Numba, or as plain NumPy."""
 
+import logging
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +35,7 @@ MANY_STEPS = 2_000_000_000
 
 always_plain = False  # `--plain` sets this.
 
+uncompilable: dict[tuple[str, ...], str] = {}  # Sets of kinds that failed, and what to say.
 _answers_compiled: set[tuple[str, ...]] = set()  # The sets of kinds that need no more compiling.
 
 plain = Route(
@@ -45,9 +47,26 @@ plain = Route(
 
 @cache
 def compiled() -> Route:
-    from nnviz.engine.compiled import entry  # Slow to import, so only when it is needed.
+    from nnviz.engine.compiled import calls, entry  # Slow to import, so only when it is needed.
 
-    return Route(entry.train, entry.measure, entry.answer)
+    def or_plain(name: str) -> Any:
+        def run(net: Network, *arguments: Any) -> Any:
+            try:
+                if net.kind_names not in uncompilable:
+                    return getattr(entry, name)(net, *arguments)
+            except calls.DoesNotCompile as culprit:
+                give_up(net, culprit)
+            return getattr(plain, name)(net, *arguments)
+
+        return run
+
+    return Route(*map(or_plain, Route._fields))
+
+
+def give_up(net: Network, culprit: Exception) -> None:
+    said = f"{culprit} does not compile, so nnviz goes on by the plain route, which is slower."
+    uncompilable[net.kind_names] = said
+    logging.getLogger("nnviz").warning(said)
 
 
 def is_wide(net: Network, rule: Rule) -> bool:
@@ -58,7 +77,7 @@ def is_wide(net: Network, rule: Rule) -> bool:
 
 
 def is_plain(net: Network, rule: Rule) -> bool:
-    return always_plain or is_wide(net, rule)
+    return always_plain or net.kind_names in uncompilable or is_wide(net, rule)
 
 
 def route_for(net: Network, rule: Rule) -> Route:

@@ -18,7 +18,7 @@ from nnviz.engine.dropout import dropout_of
 from nnviz.engine.layout import Buffers, Network, buffers_for, inputs_in, outputs_in
 from nnviz.engine.losses import add_penalties, total_loss
 from nnviz.engine.network import Backpropagation, Chunk, backward, forward
-from nnviz.engine.one_hot import Table
+from nnviz.engine.one_hot import AnyRows
 from nnviz.engine.optimizers import ADAM, Tuning, adam_correction, blank_memory, clipped, descend
 from nnviz.engine.schedules import Schedule, share_at
 
@@ -59,8 +59,8 @@ class Rule(NamedTuple):
 class Examples(NamedTuple):
     """What the network learns from."""
 
-    x: Table  # rows × inputs.
-    t: Table  # rows × outputs: the targets.
+    x: AnyRows  # rows × inputs.
+    t: AnyRows  # rows × outputs: the targets.
     learned_rows: Integers  # The numbers of the rows that training learns from.
     # The errors are measured on these: all the rows of each part or, of a long text, a sample.
     train_rows: Integers

@@ -9,6 +9,7 @@ from pydantic import Field
 from nnviz.data.dataset import prepare
 from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array
+from nnviz.engine.layer import axis_word
 from nnviz.engine.model import Model
 from nnviz.experiment import edits
 from nnviz.experiment.defaults import default_layers, default_training, output_layer
@@ -20,7 +21,7 @@ from nnviz.experiment.saved_run import SavedRun, resumed, saved_run_of
 from nnviz.experiment.saved_source import short_entry
 from nnviz.experiment.settings import COUNTED_FIRST, About, Layer, LayerEntry, Training
 from nnviz.experiment.setup import Setup
-from nnviz.problems import InputError
+from nnviz.problems import InputError, listed
 from nnviz.schema import Schema, Several
 
 VERSION = 3
@@ -148,10 +149,10 @@ def _layers(entries: tuple[LayerEntry, ...], task: Task) -> tuple[Layer, ...]:
     layers = []
     for entry in entries:
         given = entry.model_dump(exclude_unset=True, include=set(Layer.model_fields))
-        if entry.has("neurons") and entry.weights is not None:
-            rows_each = 4 if entry.kind == "lstm" else 1
-            given = {"neurons": -(-len(entry.weights) // rows_each)} | given
-        if entry.kind == "dense" and entry is entries[-1]:
+        weights = entry.arrays().get("weights")
+        if entry.has("neurons") and weights is not None:
+            given = {"neurons": -(-len(weights) // max(len(entry.declared.gates), 1))} | given
+        if entry.is_dense and entry is entries[-1]:
             given = output_layer(task).fields() | given
         layers.append(Layer.of(**given))
     return tuple(layers)
@@ -164,22 +165,22 @@ def _parameters(entries: tuple[LayerEntry, ...], setup: Setup, otherwise: Array)
         for name, given in entry.arrays().items():
             if name not in arrays:
                 raise InputError(f"{where} is a {entry.kind} layer, which has no {name}.")
-            arrays[name][:] = _shaped(given, arrays[name].shape, f"{where}.{name}")
-        if entry.bias == "off" and entry.biases is not None and entry.biases.any():
-            raise InputError(f"{where} has its biases off, so they should all be 0.")
+            axes, role = entry.declared.arrays[name][:2]
+            arrays[name][:] = _shaped(given, arrays[name].shape, axes, f"{where}.{name}")
+            if role == "bias" and entry.bias == "off" and given.any():
+                raise InputError(f"{where} has its biases off, so they should all be 0.")
     return model.parameters
 
 
-def _shaped(given: Array, shape: tuple[int, ...], where: str) -> Array:
-    if (given.ndim, len(shape)) in ((1, 2), (3, 4)):
+def _shaped(given: Array, shape: tuple[int, ...], axes: str, where: str) -> Array:
+    if given.ndim == len(shape) - 1 and given.ndim % 2:
         given = given[..., None]  # A single column or channel may be typed without its brackets.
     if given.shape == shape:
         return given
     wanted, found = (" × ".join(map(str, sizes)) for sizes in (shape, given.shape))
-    if len(shape) == 1:
+    first, *others = map(axis_word, axes.split())
+    if not others:
         raise InputError(f"{where} should have {wanted}, not {found}.")
-    if len(shape) == 4:
-        raise InputError(
-            f"{where} should be {wanted}, by filter, row, column and channel, not {found}."
-        )
-    raise InputError(f"{where} should be {wanted}, a row for each neuron, but is {found}.")
+    if len(others) > 1:
+        raise InputError(f"{where} should be {wanted}, by {listed([first, *others])}, not {found}.")
+    raise InputError(f"{where} should be {wanted}, a row for each {first}, but is {found}.")

@@ -115,7 +115,7 @@ def with_depth(run: Run, depth: int) -> Run:
 
 def next_layer(setup: Setup) -> Layer:
     """A new hidden layer like the last dense one."""
-    dense = [layer for layer in setup.layers[:-1] if layer.kind == "dense"]
+    dense = [layer for layer in setup.layers[:-1] if layer.is_dense]
     return dense[-1].but(silenced=(), frozen=False) if dense else Layer()
 
 

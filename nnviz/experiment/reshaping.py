@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from nnviz.engine.arrays import Array, Integers
-from nnviz.engine.kinds import KINDS, layer_kind
+from nnviz.engine.kinds import KINDS
+from nnviz.engine.kinds.dense import DENSE
 from nnviz.engine.layer import LayerKind, Shape
 from nnviz.engine.optimizers import blank_memory
 from nnviz.experiment import edits
@@ -54,15 +55,15 @@ def kinds_for(setup: Setup, place: int) -> list[LayerKind]:
     """The kinds, other than dense, that can read what would reach a new layer at this place."""
     shapes = setup.net.shapes
     if place == 0:  # A norm layer would only repeat the scaling.
-        return [kind for kind in KINDS if kind.axes and kind.suits(shapes[0])]
+        return [kind for kind in KINDS if kind.input_axes and kind.suits(shapes[0])]
     before = setup.layers[place - 1]
 
     def shape_for(kind: LayerKind) -> Shape:
         """What a recurrent layer hands on depends on the layer that follows it."""
         following = Layer.of(kind=kind.name)
-        return layer_kind(before.kind).plan(before, shapes[place - 1], following).shape
+        return before.declared.plan(before, shapes[place - 1], [following]).shape
 
-    return [kind for kind in KINDS if kind.name != "dense" and kind.suits(shape_for(kind))]
+    return [kind for kind in KINDS if kind is not DENSE and kind.suits(shape_for(kind))]
 
 
 def why_it_stays(setup: Setup, k: int) -> str | None:

@@ -5,13 +5,13 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, model_serializer, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_serializer, model_validator
 
 from nnviz.engine import activations, initial, kinds, losses, optimizers, schedules, training
 from nnviz.engine.arrays import Array
-from nnviz.engine.kinds import recurrent
+from nnviz.engine.layer import LayerKind
 from nnviz.problems import LIMITS, InputError, check_limit
-from nnviz.schema import ListedArray, Schema, Several, setting
+from nnviz.schema import ListedArray, Schema, Several, check_keys, setting
 
 MISTAKES = {
     "slope_at_output": (
@@ -30,7 +30,6 @@ MISTAKES = {
 
 if TYPE_CHECKING:
     Mistake = str
-    KindName = str
     PoolMode = str
     ActivationName = str
     LossName = str
@@ -40,7 +39,6 @@ if TYPE_CHECKING:
     ScheduleName = str
 else:  # The choices are whatever the tables hold.
     Mistake = Literal[*MISTAKES]
-    KindName = Literal[*kinds.NUMBER]
     PoolMode = Literal[*kinds.pool.MODES]
     ActivationName = Literal[*activations.NUMBER]
     LossName = Literal[*(loss.name for loss in losses.LOSSES)]
@@ -57,7 +55,7 @@ LARGEST_PATCH = 64
 class Layer(Schema):
     """It declares the keys of every kind of layer, and holds only those of its own kind."""
 
-    kind: KindName = setting("dense", "Kind", "What the layer does with its inputs.")
+    kind: str = setting("dense", "Kind", "What the layer does with its inputs.")
     neurons: int = setting(8, "Neurons", "More neurons can learn more intricate shapes.", ge=1)
     filters: int = setting(8, "Filters", "Each filter learns to find one pattern.", ge=1)
     size: int = setting(
@@ -96,14 +94,24 @@ class Layer(Schema):
         return activations.activation(self.activation)
 
     @property
+    def declared(self) -> LayerKind:
+        """What its kind declares."""
+        return kinds.layer_kind(self.kind)
+
+    @property
+    def is_dense(self) -> bool:
+        """Is it the ordinary layer, in which every neuron weighs every input?"""
+        return self.declared is kinds.dense.DENSE
+
+    @property
     def is_recurrent(self) -> bool:
-        return self.kind in recurrent.NAMES
+        return self.declared.at_step is not None
 
     @property
     def is_linear(self) -> bool:
         """Does it add no bend?"""
         is_mean = self.has("mode") and self.mode == "mean"
-        return (is_mean or kinds.layer_kind(self.kind).is_linear) and self.activation == "linear"
+        return (is_mean or self.declared.is_linear) and self.activation == "linear"
 
     def but_where_it_has(self, /, **changes: Any) -> Self:
         """For changing many layers at once: a setting that its kind lacks is passed over."""
@@ -123,13 +131,14 @@ class Layer(Schema):
     @model_validator(mode="before")
     @classmethod
     def _suit_its_kind(cls, given: Any) -> Any:
-        name = given.get("kind", "dense") if isinstance(given, dict) else None
-        if not isinstance(name, str) or name not in kinds.NUMBER:
+        if not isinstance(given, dict):
             return given  # The check of each field names the fault.
-        if foreign := sorted(_foreign_keys(name) & given.keys()):
-            article = "An" if name in recurrent.NAMES else "A"
-            raise InputError(f"{article} {name} layer has no {foreign[0]!r}.")
-        return {**kinds.layer_kind(name).defaults, **given}
+        kind = kinds.layer_kind(given.get("kind", "dense"))
+        if foreign := sorted(_foreign_keys(kind.name) & given.keys()):
+            article = "An" if kind.at_step or kind.name[0] in "aeiou" else "A"
+            raise InputError(f"{article} {kind.name} layer has no {foreign[0]!r}.")
+        no_activation = {} if "activation" in kind.keys else {"activation": "linear"}
+        return {**no_activation, **kind.defaults, **given}
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -144,9 +153,17 @@ class Layer(Schema):
 class LayerEntry(Layer):
     """A layer in a file. Beside its settings it may list its arrays, as its kind shapes them."""
 
-    weights: ListedArray | None = None
-    recurrent_weights: ListedArray | None = None
-    biases: ListedArray | None = None
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, ListedArray | None]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            check_keys(
+                given, [*cls.model_fields, *(n for kind in kinds.KINDS for n in kind.arrays)]
+            )
+        return given
 
     def arrays(self) -> dict[str, Array]:
         """Those that it lists."""

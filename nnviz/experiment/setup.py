@@ -204,9 +204,9 @@ class Setup:
         scales = Model.zeros(self.net)
         for k, layer in enumerate(self.layers):
             for name, array in scales.arrays(k).items():
-                is_held = layer.frozen or (name == "biases" and layer.bias != "learned")
-                array[:] = 0.0 if is_held else 1.0
-                if name == "biases" and "bias_per_weight" in self.training.mistakes:
+                is_bias = layer.declared.arrays[name].role == "bias"
+                array[:] = 0.0 if layer.frozen or (is_bias and layer.bias != "learned") else 1.0
+                if is_bias and "bias_per_weight" in self.training.mistakes:
                     array *= scales.weights(k)[0].size
         return scales.parameters
 

@@ -4,12 +4,13 @@ It goes through the new layers in order. Each layer that was there before is tol
 inputs have gone, and its weights are arranged so that its sums stay as close as they can.
 
 A *channel* is a place on the last axis of a signal: a neuron of a dense or recurrent layer, or a
-filter of a conv layer. Every array of a layer has its own channels on the first axis, in one block
-or several, and the channels that it reads on the last.
+filter of a conv layer. The names of an array's axes say which channels they follow. If any other
+axis changes its length, the layer starts again.
 """
 
 import zlib
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ import numpy as np
 from nnviz.engine.activations import Activation
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.blas import one_blas_thread
-from nnviz.engine.layer import Signals
+from nnviz.engine.layer import KERNEL_AXES, OWN_AXES, READ_AXES, Signals
 from nnviz.engine.layout import arrays_of
 from nnviz.engine.model import Model
 from nnviz.engine.training import BLOWN_UP
@@ -92,7 +93,8 @@ class Transfer:
         return self.model.trace(self.x).signals[k]
 
     def _is_plain_sum(self, k: int) -> bool:
-        return self.model.kind(k).is_linear and not self.model.is_recurrent(k)
+        kind = self.model.kind(k)
+        return kind.is_linear and not kind.at_step and bool(kind.named("bias"))
 
     def _unrelated(self, level: int) -> Channels:
         return Channels.of(np.full(self.setup.net.shapes[level][-1], NEW), is_distorted=True)
@@ -102,61 +104,64 @@ class Transfer:
     def _keep(self, k: int, inputs: Channels, own: Integers | None) -> Channels:
         """Fill in its arrays, and say what its outputs stand for."""
         layer, was = self.setup.net.layers[k], self.old.net.layers[self.sources[k]]
-        arrays, is_dense = self.model.arrays(k), self.setup.layers[k].kind == "dense"
-        if not arrays:  # It pools, and each channel passes through alone.
+        axes = {axis for array in layer.kind.arrays.values() for axis in array.axes.split()}
+        if not axes and layer.channels == layer.input_channels:  # Each passes through alone.
             return inputs
-        if arrays["weights"].ndim == 1:  # It has a gain for each channel, and compares them all.
-            if (inputs.old == NEW).all() and layer.channels == was.channels:
-                inputs = inputs._replace(old=np.arange(layer.channels))
-            self._copy(k, "weights", inputs.old)
-            self._copy(k, "biases", inputs.old)
-            is_same = np.array_equal(inputs.old, np.arange(was.channels))
-            is_rescaled = (inputs.gain != 1).any() or inputs.offset.any()
-            return Channels.of(inputs.old, bool(inputs.is_distorted or is_rescaled or not is_same))
-
-        own = first_of(was.channels, layer.channels) if own is None else own
-        if is_dense and layer.inputs // layer.input_channels != was.inputs // was.input_channels:
+        can_refit = "sources" in axes and self._is_plain_sum(k)
+        if can_refit and layer.sources * was.input_channels != was.sources * layer.input_channels:
             inputs = self._unrelated(k)  # It reads a picture of another size.
-        if not is_dense and (inputs.old == NEW).all():
-            if layer.input_channels != was.input_channels:
-                self.redrawn.append(k)
-                return self._unrelated(k + 1)
-            inputs = inputs._replace(old=np.arange(layer.input_channels))
+        if not can_refit and (inputs.old == NEW).all():
+            if layer.input_channels == was.input_channels:
+                inputs = inputs._replace(old=np.arange(layer.input_channels))
+            elif not axes.isdisjoint(OWN_AXES):
+                return self._redraw(k)
+        others = axes.difference(OWN_AXES, READ_AXES, KERNEL_AXES)
+        if any(getattr(layer, axis) != getattr(was, axis) for axis in others):
+            return self._redraw(k)
 
-        self._copy(k, "biases", own)
-        self._copy(k, "weights", own, inputs.old, was.input_channels)
-        if "recurrent_weights" in arrays:
-            self._copy(k, "recurrent_weights", own, own, was.channels)
-        if (inputs.old != NEW).any():
+        if own is None:
+            own = first_of(was.channels, layer.channels)
+        if axes.isdisjoint(OWN_AXES):  # Its channels are its input's, and it may compare them all.
+            own = inputs.old if layer.channels == layer.input_channels else own
+            self._copy(k, own, inputs.old)
+            is_same = np.array_equal(own, np.arange(was.channels))
+            is_rescaled = (inputs.gain != 1).any() or inputs.offset.any()
+            return Channels.of(own, bool(inputs.is_distorted or is_rescaled or not is_same))
+        self._copy(k, own, inputs.old)
+        if (inputs.old != NEW).any() and layer.kind.connections:
             self._compensate(k, own, inputs)
-        if is_dense and inputs.is_distorted:
+        if can_refit and inputs.is_distorted:
             self._refit(k, own)
         self._centre(k, own == NEW)
-        has_new_kernel = self.model.kernel_shape(k) and (
-            arrays["weights"].shape[1] != self.old.weights(self.sources[k]).shape[1]
-        )
-        return Channels.of(own, bool(has_new_kernel) or (inputs.is_distorted and not is_dense))
+        has_new_kernel = any(getattr(layer, a) != getattr(was, a) for a in axes & {*KERNEL_AXES})
+        return Channels.of(own, has_new_kernel or (inputs.is_distorted and not can_refit))
 
-    def _copy(
-        self, k: int, name: str, own: Integers, read: Integers | None = None, old_reads: int = 1
-    ) -> None:
-        """One array. Where an old channel reads a new one the weight is 0, so that has no say."""
-        source = self.sources[k]
-        read = np.zeros(1, np.int64) if read is None else read
-        places = arrays_of(self.old.net.layers[source], self._old_places)[name]
-        array = self.model.arrays(k)[name]
-        if array.ndim == 4:
-            places = _resized(places, array.shape[1])
-        blocks = len(array) // len(own)
-        origins = np.full((blocks, len(own), array[0].size // len(read), len(read)), NEW)
-        if (read != NEW).any():
-            places = places.reshape(blocks, self.old.net.layers[source].channels, -1, old_reads)
-            is_kept = (own != NEW)[:, None, None] & (read != NEW)
-            origins = np.where(is_kept, places[:, own][..., read], NEW)
-        values = np.where(origins == NEW, 0.0, self.old.parameters[origins])
-        values[:, own == NEW] = array.reshape(values.shape)[:, own == NEW]
-        array[:] = values.reshape(array.shape)
-        arrays_of(self.model.net.layers[k], self.origins)[name][:] = origins.reshape(array.shape)
+    def _redraw(self, k: int) -> Channels:
+        self.redrawn.append(k)
+        return self._unrelated(k + 1)
+
+    def _copy(self, k: int, own: Integers, read: Integers) -> None:
+        """Where an old channel reads a new one the weight is 0, so that has no say."""
+        layer, was = self.setup.net.layers[k], self.old.net.layers[self.sources[k]]
+
+        def old_indices(axis: str) -> Integers:
+            length, old_length = getattr(layer, axis), getattr(was, axis)
+            if axis in KERNEL_AXES:  # A kernel is cut down, or gets a new rim, around its middle.
+                indices = np.arange(length) + int((old_length - length) / 2)
+                return np.where((indices >= 0) & (indices < old_length), indices, NEW)
+            if axis not in OWN_AXES + READ_AXES:
+                return np.arange(length)
+            old, count = (own, was.channels) if axis in OWN_AXES else (read, was.input_channels)
+            blocks = np.arange(length // len(old))[:, None]
+            return np.where(old == NEW, NEW, count * blocks + old).ravel()
+
+        for name, array in self.model.arrays(k).items():
+            indices = np.ix_(*map(old_indices, layer.kind.arrays[name].axes.split()))
+            is_kept = reduce(np.logical_and, (index != NEW for index in indices))
+            origins = np.where(is_kept, arrays_of(was, self._old_places)[name][indices], NEW)
+            values = np.where(is_kept, self.old.parameters[origins], 0.0)
+            array[:] = np.where(indices[0] == NEW, array, values)  # A new channel stays as drawn.
+            arrays_of(layer, self.origins)[name][:] = origins
 
     def _compensate(self, k: int, own: Integers, inputs: Channels) -> None:
         """Undo its inputs' gains and offsets. An input that has gone counts as its average."""
@@ -200,9 +205,9 @@ class Transfer:
         """It hands on what it is given, as well as it can. Its spare neurons have no say."""
         layer, shapes = self.setup.net.layers[k], self.setup.net.shapes
         reads = layer.input_channels
-        if self.model.is_recurrent(k):
-            return self._unrelated(k + 1)
-        if not self._is_plain_sum(k):  # It pools or normalises, and has nothing to copy with.
+        if not self._is_plain_sum(k):  # It has nothing to copy with.
+            if layer.kind.at_step or layer.channels != reads:
+                return self._unrelated(k + 1)
             return Channels.of(inputs.old, is_distorted=True)
         weights = self.model.weights(k)
         has_room = shapes[k][:-1] == shapes[k + 1][:-1] and layer.channels >= reads
@@ -232,22 +237,13 @@ class Transfer:
     def _most_used(self, k: int) -> Array:
         """For a narrow layer: the mixtures of its inputs that the next layer makes most use of."""
         weights, following = self.model.weights(k), self.sources[k + 1]
-        used = self.old.arrays(following).get("weights") if following != NEW else None
-        if used is None or used.shape[1:] != weights.shape[1:] or used.ndim != 2:
+        is_alike = following != NEW and self.old.is_fully_connected(following)
+        if not is_alike or (used := self.old.weights(following)).shape[1:] != weights.shape[1:]:
             return weights.copy()
         mixtures = weights[: len(used)].T
         for _ in range(4):  # Power iteration: far quicker than finding all the directions.
             mixtures = np.linalg.qr(used.T @ (used @ mixtures)).Q
         return mixtures.T
-
-
-def _resized(kernels: Integers, size: int) -> Integers:
-    """The places of kernels' weights, cut down or with a new rim, around their middles."""
-    rim = max(size - kernels.shape[1], 0)
-    sides = rim // 2, rim - rim // 2
-    kernels = np.pad(kernels, ((0, 0), sides, sides, (0, 0)), constant_values=NEW)
-    first = (kernels.shape[1] - size) // 2
-    return kernels[:, first : first + size, first : first + size]
 
 
 def _straightest(function: Activation, x: Array, can_shift: bool) -> tuple[Array, ...]:

@@ -42,6 +42,10 @@ def weights(run: Run) -> bytes:
     def rows() -> Iterator[tuple[Any, ...]]:
         sources: Sequence[str] = [f"input {name}" for name in run.setup.data.input_names]
         for k in range(len(run.setup.layers)):
+            if not run.model.is_wired(k):  # Each row of an array counts as a neuron.
+                for name, array in run.model.arrays(k).items():
+                    for (j, i), weight in np.ndenumerate(array.reshape(len(array), -1)):
+                        yield k + 1, j + 1, f"{name} {i + 1}", float(weight)
             table, biases = run.model.table(k)
             kernel = run.model.column_names(k, []) if run.model.kernel_shape(k) else None
             neurons: Sequence[object] = range(1, len(biases) + 1)

@@ -8,6 +8,7 @@ import numpy as np
 from nnviz.engine.kinds.norm import EPSILON
 from nnviz.export import recurrent
 from nnviz.export.plain_layers import AddNode, PlainLayer
+from nnviz.problems import InputError
 
 FLOAT, DOUBLE = 1, 11  # ONNX's numbers for its types. ONNX itself is slow to import.
 
@@ -99,6 +100,12 @@ def _shape_and(*keys: str) -> Callable[[PlainLayer], dict[str, Any]]:
     return lambda layer: (
         {"shape": layer.input_shape} | {key: getattr(layer.settings, key) for key in keys}
     )
+
+
+def translation(layer: PlainLayer) -> Translation:
+    if (kind := layer.settings.kind) not in TRANSLATIONS:
+        raise InputError(f"nnviz does not know how other programs compute a {kind} layer.")
+    return TRANSLATIONS[kind]
 
 
 TRANSLATIONS = {

@@ -11,7 +11,7 @@ from nnviz.data.features import EXTRAS, Features
 from nnviz.data.task_cells import name_of
 from nnviz.experiment.run import Run
 from nnviz.export.formula import Formula, variable
-from nnviz.export.kinds import TRANSLATIONS
+from nnviz.export.kinds import translation
 from nnviz.export.plain_layers import plain_layers
 from nnviz.problems import InputError
 
@@ -72,7 +72,7 @@ def onnx_model(run: Run) -> bytes:
     x = _features(graph, rows, task.features)
     a = data.coding.inputs.apply(graph.add("Where", graph.add("IsNaN", x), data.coding.fill, x))
     for layer, size in zip(plain_layers(run), run.setup.sizes[1:], strict=True):
-        z = TRANSLATIONS[layer.settings.kind].nodes(graph.add, a, layer)
+        z = translation(layer).nodes(graph.add, a, layer)
         activation = layer.settings.function
         a = graph.add("Softmax", z, axis=1) if activation.name == "softmax" else layer.activated(z)
         if layer.settings.silenced:

@@ -6,7 +6,7 @@ from nnviz.data.features import EXTRAS, Features
 from nnviz.data.scaling import Scale
 from nnviz.experiment.run import Run
 from nnviz.export.formula import variable
-from nnviz.export.kinds import TRANSLATIONS
+from nnviz.export.kinds import translation
 from nnviz.export.plain_layers import PlainLayer, plain_layers
 from nnviz.export.script_cells import CellReading, cell_reading
 from nnviz.export.script_writing import ONE_HOT, text_constants, text_functions
@@ -62,7 +62,7 @@ def script(run: Run) -> str:
         functions.append(CLASSIFY.format(choice=choice))
     head += cells.constants
     functions += cells.functions
-    functions += dict.fromkeys(TRANSLATIONS[layer.kind].source for layer in run.setup.layers)
+    functions += dict.fromkeys(translation(layer).source for layer in plain_layers(run))
     functions += dict.fromkeys(map(_definition, plain_layers(run)))
     numbers = _layers(run) if task.gives == "tokens" else [*_coding(run), *_layers(run)]
     return "\n\n\n".join([head, *functions, "\n".join(numbers)]) + "\n"
@@ -137,7 +137,7 @@ def _layers(run: Run) -> Iterator[str]:
                 yield f"        {name}=["
                 yield from (f"            {row}," for row in array.tolist())
                 yield "        ],"
-        for name, value in TRANSLATIONS[chosen.kind].options(layer).items():
+        for name, value in translation(layer).options(layer).items():
             yield f"        {name}={value!r},"
         yield "    )),"
     yield "]"

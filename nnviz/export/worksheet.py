@@ -12,16 +12,20 @@ from nnviz.engine.model import Model
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer, Training
 from nnviz.insight.worksheet.equations import Equations
+from nnviz.insight.worksheet.kinds import why_not_worked
 from nnviz.insight.worksheet.notation import DIGITS, KEY, PICTURE_KEY, Equation
 from nnviz.insight.worksheet.pages import IN_TIME, Page, step_page
 from nnviz.insight.worksheet.quantities import Quantities
 from nnviz.insight.worksheet.recurrent import Lstm, Recurrent
 from nnviz.insight.worksheet.update import StepKind, Worksheet, WorksheetStep, steps_of, time_steps
+from nnviz.problems import InputError
 
 MOST_WORKED = 24  # Of a step with more parts, so many are worked out. A table then has them all.
 
 
 def exercise(run: Run, row: int = 0, thresholds: bool = False, digits: int = DIGITS) -> str:
+    if reason := why_not_worked(run.setup):
+        raise InputError(reason)
     maths = Equations(Worksheet(run, row), thresholds=thresholds, digits=digits)
     first, *steps = steps_of(run.setup)
     pages = [step_page(maths, step) for step in steps]
@@ -88,10 +92,10 @@ def about_layer(maths: Quantities, k: int) -> str:
 
 
 def _facts(layer: Layer, thresholds: bool) -> list[str]:
-    if layer.kind == "pool":
+    if layer.has("mode"):
         return [f"{layer.mode} pool", f"size {layer.size}"]
-    facts = [] if layer.kind == "dense" else [layer.kind]
-    if layer.kind == "conv":
+    facts = [] if layer.is_dense else [layer.kind]
+    if layer.has("filters"):
         facts += [f"{key} {getattr(layer, key)}" for key in ("size", "stride", "padding")]
     facts.append(layer.activation.replace("_", " "))
     if layer.frozen:

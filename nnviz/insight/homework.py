@@ -127,7 +127,7 @@ class Homework:
 def check_suits(setup: Setup) -> None:
     """Refuse a network that cannot be worked on paper, and say what to change."""
     for number, layer in enumerate(setup.layers, 1):
-        if layer.kind != "dense":
+        if not layer.is_dense:
             raise InputError(
                 f"Homework needs dense layers, and layer {number} is of the kind {layer.kind}. "
                 "Remove it, or export the worksheet, which makes one exercise on any network."

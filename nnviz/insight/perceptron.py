@@ -11,7 +11,7 @@ from nnviz.experiment.setup import Setup
 def is_perceptron(setup: Setup) -> bool:
     """Is it one neuron that parts two classes with one straight line on a plane?"""
     first = setup.layers[0]
-    is_one_neuron = setup.sizes == (2, 1) and first.kind == "dense"
+    is_one_neuron = setup.sizes == (2, 1) and first.is_dense
     is_classifier = setup.task.gives == "classes"
     return is_one_neuron and is_classifier and not first.function.is_humped
 

@@ -12,7 +12,7 @@ from nnviz.experiment.setup import Setup
 def has_pieces(setup: Setup) -> bool:
     task = setup.task
     is_curve = task.gives == "numbers" and len(task.given_columns) == setup.sizes[0] == 1
-    is_sum = len(setup.layers) > 1 and setup.layers[-1].kind == "dense"
+    is_sum = len(setup.layers) > 1 and setup.layers[-1].is_dense
     return is_curve and is_sum and not (task.features.flags or setup.is_recurrent)
 
 

@@ -213,7 +213,7 @@ class Space:
     def can_face_answer(self, stage: int) -> bool:
         """Are the few directions that decide the answer among many that could be shown?"""
         setup = self.setup
-        is_read = stage == stage_count(setup) - 3 and setup.layers[-1].kind == "dense"
+        is_read = stage == stage_count(setup) - 3 and setup.layers[-1].is_dense
         most = 3 if setup.task.gives == "classes" else 1
         return is_read and setup.sizes[-2] > 2 and setup.sizes[-1] <= most
 
@@ -231,7 +231,7 @@ class Space:
         last, outputs = setup.layers[-1], setup.sizes[-1]
         if not self._has_borders or last.function.is_humped:
             return None
-        if left == 2 and last.kind == "dense":
+        if left == 2 and last.is_dense:
             return Scores(*map(_tamed, Scores.of_last_layer(run.model, last.function)))
         if left < 2:
             tipping = tipping_sum if left and outputs == 1 else tipping_output

@@ -50,7 +50,7 @@ def _rates(rate: float) -> list[float]:
 def _activated(setup: Setup) -> list[int]:
     """The hidden layers, or the only layer. Among other kinds, a linear layer is meant to be so."""
     hidden = dict(enumerate(setup.layers[:-1]))
-    dense = [k for k, layer in hidden.items() if layer.kind == "dense"]
+    dense = [k for k, layer in hidden.items() if layer.is_dense]
     bent = [k for k, layer in hidden.items() if layer.activation != "linear"]
     return (bent if len(dense) < len(hidden) else []) or dense or [len(hidden)]
 
@@ -86,7 +86,7 @@ def _with_dropout(run: Run, dropout: float) -> Run:
     if not hidden:
         raise InputError("This network has no hidden layer to drop neurons from. Try its depth.")
     dropping = (  # What a pool layer reads is left whole, or else it would be thinned twice.
-        layer.but(dropout=0.0 if following.kind == "pool" else dropout)
+        layer.but(dropout=0.0 if following.has("mode") else dropout)
         for layer, following in pairwise(run.setup.layers)
     )
     return edits.with_layers(run, (*dropping, last))

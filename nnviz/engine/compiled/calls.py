@@ -1,7 +1,10 @@
 """Telling Numba what to do when compiled code calls one of the engine's functions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, wraps
+from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from numba import types
@@ -14,12 +17,30 @@ from numba.np.arrayobj import populate_array
 
 from nnviz.engine.arrays import Array
 from nnviz.engine.compiled.grids import Grid, cases
-from nnviz.engine.compiled.lanes import BUILDER, INTEGER, Value
+from nnviz.engine.compiled.lanes import BUILDER, INTEGER, Value, code_of
+from nnviz.engine.kinds import layer_kind
+from nnviz.engine.layer import tuple_of
 
 Function = Callable[..., Any]
 
 # Training allocates nothing, so it needs no runtime (NRT) to count references to its arrays.
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+LABEL = "kind: "  # A field of a record that starts so holds no number. Its name is what counts.
+
+
+class DoesNotCompile(Exception):
+    """It names the function at fault. Its cause is Numba's own report."""
+
+
+@contextmanager
+def blaming(function: Function) -> Iterator[None]:
+    try:
+        yield
+    except DoesNotCompile:  # A function that it calls is at fault.
+        raise
+    except Exception as error:
+        file = Path(function.__code__.co_filename).name
+        raise DoesNotCompile(f"`{function.__name__}` in {file}") from error
 
 
 def declare(function: Function, result: Function, write: Function) -> None:
@@ -48,6 +69,7 @@ class Unfinished(JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
+@cache
 def as_it_stands(function: Function, inline: bool = True, makes_views: bool = True) -> Function:
     """Compile a function from its own source. Returns what writes a call to it.
 
@@ -60,10 +82,11 @@ def as_it_stands(function: Function, inline: bool = True, makes_views: bool = Tr
         options = OPTIONS | {"nopython": True, "forceinline": inline, "no_cpython_wrapper": True}
         flags = cpu_target.options.parse_as_flags(Flags(), options)
         flags.no_compile = True
-        flags.nrt = makes_views and function.__annotations__["return"] is Array
+        flags.nrt = makes_views and function.__annotations__.get("return") is Array
         typing, target = cpu_target.typing_context, cpu_target.target_context
         library = Unfinished(target.codegen(), function.__name__)
-        return compile_extra(typing, target, function, kinds, None, flags, {}, library)
+        with blaming(function):
+            return compile_extra(typing, target, function, kinds, None, flags, {}, library)
 
     def write(context: Any, builder: Any, signature: Any, codes: Any) -> Any:
         part = compiled(*signature.args)
@@ -79,36 +102,62 @@ def as_twin(operation: Function, twin: Function) -> None:
     declare(operation, lambda *_: types.none, as_it_stands(twin))
 
 
-def as_one_of(chooser: Function, choices: dict[str, Function]) -> None:
-    """The first argument picks one of `choices`, by number, to be called with the others.
+def as_pass_of_its_kind(chooser: Function, name: str) -> None:
+    """Call the pass of a layer's own kind. Only the network's kinds are compiled.
 
-    The second is a record. Only the choices that it has a field for are compiled. They get it
-    without those last fields, so that a choice is translated once, whichever others go with it.
+    The layer is a record of `entry.record_type`. A pass gets it with its own kind's sizes in place
+    of the numbered fields, so it is translated once, whichever kinds go with it.
     """
 
     def write(context: Any, builder: Any, signature: Any, codes: Any) -> Any:
-        _, record, *others = signature.args
-        used = {n: call for n, (name, call) in enumerate(choices.items()) if name in record.fields}
-        own = [(name, kind) for name, kind in record.members if name not in choices]
-        plain = types.Record.make_c_struct(own)
-        inner = types.none(plain, *others)
-        arguments = [builder.bitcast(codes[1], context.get_value_type(plain)), *codes[2:]]
-        BUILDER.set(builder)
-        for number in cases(Value(codes[0]), used):
-            used[number](context, builder, inner, arguments)
+        record, *others = signature.args
+        common = [field for field, _ in record.members if field.isidentifier()]
+        labels = [field for field, _ in record.members if field.startswith(LABEL)]
+        [layer] = stand_ins(context, builder, types.none(record), codes[:1])
+        for number in cases(layer.number, range(len(labels))):
+            kind, *sizes = labels[number].removeprefix(LABEL).split()
+            fields = [*common, *sizes, LABEL + kind]
+            own = types.Record.make_c_struct([(field, types.int64) for field in fields])
+            arguments = [builder.bitcast(codes[0], context.get_value_type(own)), *codes[1:]]
+            call = as_it_stands(getattr(layer_kind(kind), name))
+            call(context, builder, types.none(own, *others), arguments)
         return context.get_dummy_value()
 
     declare(chooser, lambda *_: types.none, write)
 
 
+def kind_of(record: Any) -> Any:
+    return layer_kind(record.members[-1][0].removeprefix(LABEL).split()[0])
+
+
+def as_named_views(function: Function, family: str, number: Any = types.float64) -> None:
+    """For `weights_of` and the like, which run from their source. `family` is what they name."""
+
+    def result(record: Any, *_: Any) -> Any:
+        names = getattr(kind_of(record), family)
+        return types.NamedUniTuple(number[:, ::1], len(names), tuple_of(*names))
+
+    def write(context: Any, builder: Any, signature: Any, codes: Any) -> Any:
+        grids, whole = (
+            function(*stand_ins(context, builder, signature, codes)),
+            signature.return_type,
+        )
+        views = [view_of(context, whole.dtype, grid) for grid in grids]
+        return context.make_tuple(builder, whole, views)
+
+    declare(function, result, write)
+
+
+@cache
 def as_loops(operation: Function, loops: Function) -> None:
     """Let `loops` write the code of an array operation. It returns the result, if there is one."""
 
     def write(context: Any, builder: Any, signature: Any, codes: Any) -> Any:
-        total = loops(*stand_ins(context, builder, signature, codes))
+        with blaming(operation):
+            total = loops(*stand_ins(context, builder, signature, codes))
         return context.get_dummy_value() if total is None else total.code
 
-    result = types.float64 if operation.__annotations__["return"] is float else types.none
+    result = types.float64 if operation.__annotations__.get("return") is float else types.none
     declare(operation, lambda *_: result, write)
 
 
@@ -120,7 +169,7 @@ def as_view(matrix: Function) -> None:
         if context.enable_boundscheck:
             end = start + rows * columns
             cgutils.do_boundscheck(context, builder, end.code, (flat.size + 1).code)
-        return view_of(context, signature, Grid(flat.address(0, start), rows, columns, columns))
+        return view_of(context, signature.return_type, flat.part(start, rows, columns))
 
     declare(matrix, lambda array, *_: array.dtype[:, ::1], write)
 
@@ -132,14 +181,15 @@ def as_columns(columns: Function) -> None:
         x, first, count = stand_ins(context, builder, signature, codes)
         if context.enable_boundscheck:
             cgutils.do_boundscheck(context, builder, (first + count).code, (x.columns + 1).code)
-        return view_of(context, signature, Grid(x.address(0, first), x.rows, count, x.row_step))
+        some = Grid(x.address(0, first), x.rows, count, x.row_step)
+        return view_of(context, signature.return_type, some)
 
     declare(columns, lambda array, *_: array.dtype[:, :], write)
 
 
-def view_of(context: Any, signature: Any, grid: Grid) -> Any:
-    view = context.make_array(signature.return_type)(context, BUILDER.get())
-    shape, strides = [grid.rows.code, grid.columns.code], [(8 * grid.row_step).code, INTEGER(8)]
+def view_of(context: Any, kind: Any, grid: Grid) -> Any:
+    view = context.make_array(kind)(context, BUILDER.get())
+    shape, strides = [*map(code_of, grid.shape)], [code_of(8 * grid.row_step), INTEGER(8)]
     populate_array(view, grid.data, shape, strides, 8, meminfo=None)
     return view._getvalue()
 
@@ -159,6 +209,10 @@ def stand_ins(context: Any, builder: Any, signature: Any, codes: Any) -> list[An
         if isinstance(kind, types.BaseNamedTuple):
             parts = cgutils.unpack_tuple(builder, code)
             return kind.instance_class(*map(stand_in, kind.types, parts))
+        if isinstance(kind, types.Record):  # A layer.
+            numbers = Grid(builder.bitcast(code, INTEGER.as_pointer()), 1, 1, 1)
+            fields = {name: numbers[0, n] for n, (name, _) in enumerate(kind.members)}
+            return SimpleNamespace(kind=kind_of(kind), **fields)
         return Value(code)
 
     BUILDER.set(builder)

@@ -5,12 +5,12 @@ import hashlib
 import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import config, njit
+from numba import config, int64, njit
 
 from nnviz.engine import (
     activations,
@@ -18,6 +18,7 @@ from nnviz.engine import (
     chance,
     dropout,
     kinds,
+    layer,
     layout,
     losses,
     network,
@@ -39,9 +40,9 @@ from nnviz.engine.compiled import (
 )
 from nnviz.engine.compiled.cache import keep_on_disk
 from nnviz.engine.compiled.calls import OPTIONS, Function
-from nnviz.engine.compiled.loops import elementwise, for_each_in, row_by_row
+from nnviz.engine.compiled.loops import for_each_in, row_by_row
 from nnviz.engine.layer import LayerLayout
-from nnviz.engine.one_hot import OneHotRows, Table
+from nnviz.engine.one_hot import AnyRows, OneHotRows
 from nnviz.engine.training import Examples, Rule, Workspace
 
 AS_THEY_STAND = (
@@ -74,13 +75,9 @@ LOOPS: dict[Function, Function] = {
     activations.times_slope: for_each_in(activations.ACTIVATIONS, activations.times_slope),
     arrays.add_product: products.add_product,
     arrays.affine: products.affine,
-    arrays.clear: elementwise(arrays.clear),
     arrays.column_sums: products.column_sums,
-    arrays.copy: elementwise(arrays.copy),
     arrays.divide_by_row_sums: loops.divide_by_row_sums,
-    arrays.exponentiate: elementwise(arrays.exponentiate),
     arrays.row_means: loops.row_means,
-    arrays.scale_columns: row_by_row(arrays.scale_columns),
     arrays.subtract_row_dots: loops.subtract_row_dots,
     arrays.subtract_row_maxima: loops.subtract_row_maxima,
     arrays.sum_of_squares: loops.sum_of_squares,
@@ -88,7 +85,6 @@ LOOPS: dict[Function, Function] = {
     arrays.times_transpose: products.times_transpose,
     arrays.transpose: loops.transpose,
     arrays.transpose_times: products.transpose_times,
-    losses.add_penalties: elementwise(losses.add_penalties),
     losses.loss_slope: for_each_in(losses.LOSSES, losses.loss_slope),
     losses.total_loss: loops.total_loss,
     optimizers.descend: for_each_in(optimizers.OPTIMIZERS, optimizers.descend),
@@ -120,21 +116,30 @@ def teach_numba() -> None:
     calls.as_columns(arrays.columns)
     for operation, its_loops in LOOPS.items():
         calls.as_loops(operation, its_loops)
-    for operation in arrays.ELEMENTWISE:
-        calls.as_loops(operation, row_by_row(operation))
     for function in AS_THEY_STAND:
         calls.as_it_stands(function)
     calls.as_it_stands(optimizers.clipped, makes_views=False)
     calls.as_twin(dropout.drop, masks.drop)
     calls.as_it_stands(training.measure, inline=False)  # It has two callers, and runs seldom.
+    calls.as_named_views(layer.weights_of, "arrays")
+    calls.as_named_views(layer.scratch_of, "scratch")
+    calls.as_named_views(layer.scratch_at, "scratch")
+    calls.as_named_views(layer.tables_of, "tables", int64)
+    calls.as_pass_of_its_kind(kinds.layer_forward, "forward")
+    calls.as_pass_of_its_kind(kinds.layer_backward, "backward")
 
-    writers: dict[Function, Function] = {}
-    for _, module in inspect.getmembers(kinds, inspect.ismodule):  # A pass may call any of these.
-        for _, function in inspect.getmembers(module, inspect.isfunction):
-            if inspect.getmodule(function) is module and function not in arrays.ELEMENTWISE:
-                writers[function] = calls.as_it_stands(function)
-    calls.as_one_of(kinds.layer_forward, {k.name: writers[k.forward] for k in kinds.KINDS})
-    calls.as_one_of(kinds.layer_backward, {k.name: writers[k.backward] for k in kinds.KINDS})
+
+def teach_passes(used: tuple[str, ...]) -> set[Path]:
+    """The same for some kinds' passes, and what they may call. Returns their files."""
+    for operation in arrays.ELEMENTWISE:
+        calls.as_loops(operation, row_by_row(operation))
+    passes = [kinds.layer_kind(name).forward for name in used]
+    scopes = [vars(kinds.recurrent), *(forward.__globals__ for forward in passes)]
+    for scope in scopes:
+        for function in filter(inspect.isfunction, scope.values()):
+            if function.__globals__ is scope and function not in arrays.ELEMENTWISE:
+                calls.as_it_stands(function)
+    return {Path(forward.__code__.co_filename) for forward in passes}
 
 
 @cache
@@ -164,12 +169,14 @@ def answering_loop(used: tuple[str, ...]) -> Any:
 def compiled_and_kept(function: Function, used: tuple[str, ...]) -> Any:
     # Numba's cache notices edits to this file alone, and fails on what another version left in it.
     # Its files are named after the function, so each version of the engine gets its own.
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    sources = sorted(
+        filter(Path.exists, {*Path(__file__).parents[1].rglob("*.py"), *teach_passes(used)})
+    )
     version = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
     checked = "_checked" if config.BOUNDSCHECK else ""
     function.__qualname__ = f"{function.__name__}_{version}_{'_'.join(used)}{checked}"
     compiled = njit(nogil=True, **OPTIONS)(function)
-    compiled.compile = without_collecting()(compiled.compile)
+    compiled.compile = without_collecting()(calls.blaming(function)(compiled.compile))
     keep_on_disk(compiled)
     return compiled
 
@@ -187,18 +194,28 @@ def without_collecting() -> Iterator[None]:
 
 
 @cache
-def record_type(used: tuple[str, ...]) -> np.dtype[Any]:
-    """It has an unused field named after each kind, which tells `calls.as_one_of` to compile it."""
-    return np.dtype([(name, np.int64) for name in (*LAYER_FIELDS, *used)], align=True)
+def record_type(labels: tuple[str, ...], most_sizes: int) -> np.dtype[Any]:
+    """A layer: its kind's number among the `labels`, its layout, and its plan's sizes.
+
+    A label names a kind and its sizes. As a field's name, it is known while compiling.
+    """
+    names = "number", *LAYER_FIELDS, *map(str, range(most_sizes)), *labels
+    return np.dtype([(name, np.int64) for name in names], align=True)
 
 
+@lru_cache(maxsize=8)
 def packed(net: layout.Network) -> PackedNetwork:
-    unused = [0] * len(net.kind_names)
-    rows = [(*(getattr(layer, name) for name in LAYER_FIELDS), *unused) for layer in net.layers]
-    return PackedNetwork(np.array(rows, record_type(net.kind_names)), net.mask, net.tables)
+    own = [calls.LABEL + " ".join([at.kind.name, *at.plan.sizes]) for at in net.layers]
+    labels = tuple(sorted(set(own)))
+    records = np.zeros(len(own), record_type(labels, max(len(at.plan.sizes) for at in net.layers)))
+    for record, at, label in zip(records, net.layers, own, strict=True):
+        fields = (getattr(at, name) for name in LAYER_FIELDS)
+        for n, number in enumerate([labels.index(label), *fields, *at.plan.sizes.values()]):
+            record[n] = number
+    return PackedNetwork(records, net.mask, net.tables)
 
 
-def packed_table(table: Table) -> Any:
+def packed_table(table: AnyRows) -> Any:
     if isinstance(table, OneHotRows):
         return loops.PackedOneHotRows(table.numbers, table.steps, table.kinds)
     return table

@@ -99,6 +99,17 @@ class Grid:
         assert self.row_step is self.columns, "This loop needs its array in one piece."
         return self.rows * self.columns
 
+    @property
+    def shape(self) -> tuple[Any, Any]:
+        return self.rows, self.columns
+
+    def ravel(self) -> "Grid":
+        """With this, a slice and `reshape`, `arrays.matrix` runs on a grid as it is written."""
+        return self
+
+    def reshape(self, rows: Any, columns: Any) -> "Grid":
+        return self.part(0, rows, columns)
+
     def part(self, start: Any, rows: Any, columns: Any) -> "Grid":
         """As `arrays.matrix`."""
         return Grid(self.address(0, start), rows, columns, row_step=columns)
@@ -107,7 +118,9 @@ class Grid:
         offset = row * self.row_step + (column if self.is_row_by_row else column * self.column_step)
         return BUILDER.get().gep(self.data, [code_of(offset)], inbounds=True)
 
-    def __getitem__(self, place: tuple[Any, Any]) -> Any:
+    def __getitem__(self, place: tuple[Any, Any] | slice) -> Any:
+        if isinstance(place, slice):
+            return self.part(place.start, 1, 1)
         row, column = place
         if not isinstance(column, Span):
             return Value(BUILDER.get().load(self.address(row, column)))

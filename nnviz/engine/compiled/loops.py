@@ -1,6 +1,7 @@
 """A loop for each array operation other than the products."""
 
 from collections.abc import Callable, Sized
+from functools import cache
 from inspect import signature
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ def elementwise(operation: Function) -> Function:
     return loops
 
 
+@cache
 def row_by_row(operation: Function) -> Function:
     """The same, where an argument may be a `Row` or a `Column` that goes with a whole matrix."""
     shapes = [parameter.annotation for parameter in signature(operation).parameters.values()]
@@ -33,6 +35,10 @@ def row_by_row(operation: Function) -> Function:
         return x[0 if shape is Row else row, span] if isinstance(x, Grid) else x
 
     def loops(*arguments: Any) -> None:
+        is_in_one_piece = all(x.row_step is x.columns for x in arguments if isinstance(x, Grid))
+        if is_in_one_piece and Row not in shapes and Column not in shapes:
+            elementwise(operation)(*arguments)
+            return
         for r in loop(arguments[-1].rows):
             for span in spans(arguments[-1].columns):
                 operation(*(part(*pair, r, span) for pair in zip(arguments, shapes, strict=True)))

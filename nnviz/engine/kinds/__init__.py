@@ -8,22 +8,24 @@ from nnviz.engine.kinds.norm import NORM
 from nnviz.engine.kinds.pool import POOL
 from nnviz.engine.kinds.rnn import RNN
 from nnviz.engine.layer import LayerKind, LayerLayout, Signals
+from nnviz.problems import InputError
 
-KINDS = (DENSE, NORM, CONV, POOL, RNN, LSTM)
-
-# Compiled code knows a kind by its place in the table.
-NUMBER = {kind.name: number for number, kind in enumerate(KINDS)}
+KINDS = [DENSE, NORM, CONV, POOL, RNN, LSTM]
 
 
 def layer_kind(name: str) -> LayerKind:
-    return KINDS[NUMBER[name]]
+    for kind in KINDS:
+        if kind.name == name:
+            return kind
+    names = ", ".join(repr(kind.name) for kind in KINDS)
+    raise InputError(f"A layer's kind should be one of {names}, not {name!r:.60}.")
 
 
-def layer_forward(kind: int, layer: LayerLayout, parameters: Array, signals: Signals) -> None:
-    KINDS[kind].forward(layer, parameters, signals)
+def layer_forward(layer: LayerLayout, parameters: Array, signals: Signals) -> None:
+    layer.kind.forward(layer, parameters, signals)
 
 
 def layer_backward(
-    kind: int, layer: LayerLayout, parameters: Array, signals: Signals, gradient: Array, add: bool
+    layer: LayerLayout, parameters: Array, signals: Signals, gradient: Array, add: bool
 ) -> None:
-    KINDS[kind].backward(layer, parameters, signals, gradient, add)
+    layer.kind.backward(layer, parameters, signals, gradient, add)

@@ -12,55 +12,29 @@ reaches a long way back.
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
 from nnviz.engine.activations import activation
-from nnviz.engine.arrays import Array, clear, columns, elementwise, matrix
-from nnviz.engine.initial import draw_weights
+from nnviz.engine.arrays import Array, add_to, clear, columns, copy, elementwise
+from nnviz.engine.kinds import recurrent
 from nnviz.engine.kinds.recurrent import (
     add_gradient,
-    add_to,
-    connections,
     find_sums,
     hand_back,
-    hand_on,
     input_at,
     is_handed_on,
     output_at,
-    plan_for,
-    step_count,
 )
-from nnviz.engine.layer import LayerKind, LayerLayout, Plan, Settings, Shape, Signals
+from nnviz.engine.layer import (
+    LayerKind,
+    LayerLayout,
+    Signals,
+    scratch_at,
+)
 
 GATES = "input gate", "forget gate", "candidate", "output gate"
 sigmoid = activation("sigmoid").value
-
-
-class LstmStep(NamedTuple):
-    """What is kept of one step. Each is rows × neurons, and `gates` is four times as wide."""
-
-    gates: Array  # i, f, g and o side by side. At first it holds their sums.
-    c: Array
-    h: Array
-    dc: Array  # ∂E/∂c
-
-
-def plan(settings: Settings, shape: Shape, following: Settings | None) -> Plan:
-    steps = plan_for(settings, shape, following, sums=4, kept=7)
-    return steps._replace(scratch=steps.scratch + settings.neurons)  # ∂E/∂h lies at the end.
-
-
-def step_of(layer: LayerLayout, signals: Signals, t: int) -> LstmStep:
-    space, rows, neurons = signals.scratch, len(signals.x), layer.channels
-    size = rows * neurons
-    return LstmStep(
-        matrix(space, 7 * t * size, rows, 4 * neurons),
-        matrix(space, (7 * t + 4) * size, rows, neurons),
-        matrix(space, (7 * t + 5) * size, rows, neurons),
-        matrix(space, (7 * t + 6) * size, rows, neurons),
-    )
 
 
 def in_four(gates: Array) -> tuple[Array, Array, Array, Array]:
@@ -72,17 +46,17 @@ def in_four(gates: Array) -> tuple[Array, Array, Array, Array]:
 
 def forward(layer: LayerLayout, parameters: Array, signals: Signals) -> None:
     """From x (rows × steps·channels), find the states h of the steps that are handed on."""
-    start = step_of(layer, signals, 0)
+    start = scratch_at(layer, signals, 0)
     clear(start.c)
     clear(start.h)
-    for t in range(1, step_count(layer) + 1):
-        before, now = step_of(layer, signals, t - 1), step_of(layer, signals, t)
+    for t in range(1, layer.steps + 1):
+        before, now = scratch_at(layer, signals, t - 1), scratch_at(layer, signals, t)
         find_sums(layer, parameters, input_at(layer, signals.x, t), before.h, now.gates)
         i, f, g, o = in_four(now.gates)
         open_gates(i, f, g, o)
         update_cell(i, f, g, o, before.c, now.c, now.h)
         if is_handed_on(layer, t):
-            hand_on(now.h, output_at(layer, signals.z, t))
+            copy(now.h, output_at(layer, signals.z, t))
 
 
 @elementwise
@@ -103,14 +77,13 @@ def backward(
     layer: LayerLayout, parameters: Array, signals: Signals, gradient: Array, add: bool
 ) -> None:
     """Backpropagation through time: from the last step to the first."""
-    last, start = step_count(layer), step_of(layer, signals, 0)
-    delta = start.gates  # The start has no gates, so their space is free for each step's δ.
-    dh = matrix(signals.scratch, signals.scratch.size - start.h.size, len(delta), layer.channels)
+    last, start = layer.steps, scratch_at(layer, signals, 0)
+    delta, dh = start.gates, start.dc  # The start has no use for these, so they serve every step.
     d_i, d_f, d_g, d_o = in_four(delta)
     clear(dh)  # No step comes after the last.
-    clear(step_of(layer, signals, last).dc)
+    clear(scratch_at(layer, signals, last).dc)
     for t in range(last, 0, -1):
-        before, now = step_of(layer, signals, t - 1), step_of(layer, signals, t)
+        before, now = scratch_at(layer, signals, t - 1), scratch_at(layer, signals, t)
         if is_handed_on(layer, t):
             add_to(output_at(layer, signals.delta, t), dh)
         i, f, g, o = in_four(now.gates)
@@ -148,24 +121,22 @@ def through_cell(
     dc_before[:] = dc * f
 
 
-def initialise(
-    layer: LayerLayout, arrays: Mapping[str, Array], init: str, random: np.random.Generator
+def adjust_start(
+    layer: LayerLayout, arrays: Mapping[str, Array], random: np.random.Generator
 ) -> None:
     """A forget gate with a bias of ln n starts by keeping its cell for about n steps.
 
     So the neurons get spans of all lengths, up to the sequence's. With biases of 0, every cell
     would lose half at each step, and the gradient would fade as in a plain layer.
     """
-    for name in "weights", "recurrent_weights":
-        draw_weights(arrays[name].T, arrays["biases"], layer.activation, init, random)
     if not arrays["biases"].any() and arrays["weights"].any():  # Unless `init` has its own.
         input_gate, forget_gate, _, _ = np.split(arrays["biases"], 4)
-        forget_gate[:] = np.log(random.uniform(1, step_count(layer), layer.channels))
+        forget_gate[:] = np.log(random.uniform(1, layer.steps, layer.channels))
         input_gate[:] = -forget_gate
 
 
 def at_step(layer: LayerLayout, signals: Signals, t: int) -> dict[str, Array]:
-    now = step_of(layer, signals, t)
+    now = scratch_at(layer, signals, t)
     gates = dict(zip(GATES, in_four(now.gates), strict=True))
     return {"state": now.h, "cell": now.c, **gates, "gradient": now.dc}
 
@@ -173,15 +144,16 @@ def at_step(layer: LayerLayout, signals: Signals, t: int) -> dict[str, Array]:
 LSTM = LayerKind(
     name="lstm",
     help="Reads a sequence step by step. Gates choose what each neuron keeps, and for how long.",
-    keys=("neurons", "bias", "frozen"),
-    defaults={"activation": "linear"},
-    weight_word="weight",
-    is_linear=False,
-    plan=plan,
-    initialise=initialise,
+    plan=recurrent.plan,
     forward=forward,
     backward=backward,
-    connections=connections,
-    axes=2,
+    arrays=recurrent.ARRAYS,
+    # `gates` has i, f, g and o side by side, and at first their sums. dc is ∂E/∂c.
+    scratch={"gates": "sums", "c": "neurons", "h": "neurons", "dc": "neurons"},
+    keys=("neurons", "bias", "frozen"),
+    input_axes=2,
+    adjust_start=adjust_start,
+    connections=recurrent.connections,
     at_step=at_step,
+    gates=GATES,
 )

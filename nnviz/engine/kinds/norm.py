@@ -6,9 +6,8 @@ It works along the last axis. So each step of a sequence, and each pixel of a pi
 of channels that is normalised alone, and all the groups share the gains and biases.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import prod
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,38 +19,34 @@ from nnviz.engine.arrays import (
     column_sums,
     elementwise,
     matrix,
+    multiply,
     row_means,
 )
-from nnviz.engine.layer import Connections, LayerKind, LayerLayout, Plan, Settings, Shape, Signals
+from nnviz.engine.layer import (
+    Connections,
+    LayerKind,
+    LayerLayout,
+    Learned,
+    Plan,
+    Settings,
+    Shape,
+    Signals,
+    scratch_of,
+    weights_of,
+)
 from nnviz.problems import InputError
 
 EPSILON = 1e-5
 
 
-class NormScratch(NamedTuple):
-    normal: Array  # groups × channels: x̂.
-    products: Array  # groups × channels: whatever is to be added up next.
-    mean: Column
-    variance: Column
-    mean_slope: Column  # The mean of ∂E/∂x̂.
-    mean_product: Column  # The mean of x̂ ⊙ ∂E/∂x̂.
-
-
-def plan(settings: Settings, shape: Shape, following: Settings | None) -> Plan:
+def plan(settings: Settings, shape: Shape, later: Sequence[Settings]) -> Plan:
     size, channels = prod(shape), shape[-1]
     if channels == 1:
         raise InputError(
             "A norm layer compares several numbers, but here it would get one at a time, and "
             "give only its bias. Put it after a layer of two or more neurons."
         )
-    arrays = {"weights": (channels,), "biases": (channels,)}
-    return Plan(shape, arrays, cost=6 * size, scratch=2 * size + 4 * (size // channels))
-
-
-def gains_and_biases(layer: LayerLayout, parameters: Array) -> tuple[Row, Row]:
-    """Each is 1 × channels."""
-    first, channels = layer.first_parameter, layer.channels
-    return matrix(parameters, first, 1, channels), matrix(parameters, first + channels, 1, channels)
+    return Plan(shape, {"groups": size // channels}, cost=6 * size)
 
 
 def in_groups(layer: LayerLayout, signal: Array) -> Array:
@@ -59,22 +54,9 @@ def in_groups(layer: LayerLayout, signal: Array) -> Array:
     return matrix(signal, 0, signal.size // layer.channels, layer.channels)
 
 
-def scratch_of(layer: LayerLayout, signals: Signals) -> NormScratch:
-    space, size, channels = signals.scratch, signals.z.size, layer.channels
-    groups = size // channels
-    return NormScratch(
-        matrix(space, 0, groups, channels),
-        matrix(space, size, groups, channels),
-        matrix(space, 2 * size, groups, 1),
-        matrix(space, 2 * size + groups, groups, 1),
-        matrix(space, 2 * size + 2 * groups, groups, 1),
-        matrix(space, 2 * size + 3 * groups, groups, 1),
-    )
-
-
 def forward(layer: LayerLayout, parameters: Array, signals: Signals) -> None:
     """From x (rows × inputs), find z of the same shape."""
-    gain, bias = gains_and_biases(layer, parameters)
+    gain, bias = weights_of(layer, parameters)
     x, z = in_groups(layer, signals.x), in_groups(layer, signals.z)
     kept = scratch_of(layer, signals)
     row_means(x, kept.mean)
@@ -100,8 +82,8 @@ def backward(
     layer: LayerLayout, parameters: Array, signals: Signals, gradient: Array, add: bool
 ) -> None:
     """From δ (rows × outputs), find the gradient, and ∂E/∂x of the same shape as δ."""
-    gain, _ = gains_and_biases(layer, parameters)
-    d_gain, d_bias = gains_and_biases(layer, gradient)
+    gain, _ = weights_of(layer, parameters)
+    d_gain, d_bias = weights_of(layer, gradient)
     delta, dx = in_groups(layer, signals.delta), in_groups(layer, signals.dx)
     kept = scratch_of(layer, signals)
     column_sums(delta, d_bias, add)  # ∂E/∂bias = δ, summed over the groups
@@ -112,11 +94,6 @@ def backward(
     row_means(dx, kept.mean_slope)
     row_means(kept.products, kept.mean_product)
     through_normalising(kept.normal, kept.variance, kept.mean_slope, kept.mean_product, dx)
-
-
-@elementwise
-def multiply(x: Array, y: Array, out: Array) -> None:
-    out[:] = x * y
 
 
 @elementwise
@@ -133,13 +110,6 @@ def through_normalising(
     slope[:] = (slope - mean_slope - normal * mean_product) / np.sqrt(variance + EPSILON)
 
 
-def initialise(
-    layer: LayerLayout, arrays: Mapping[str, Array], init: str, random: np.random.Generator
-) -> None:
-    """Whatever the other layers start from, it starts by only normalising."""
-    arrays["weights"][:] = 1.0
-
-
 def connections(layer: LayerLayout, places: Mapping[str, Integers]) -> Connections:
     """Each neuron has one gain, on the input in its own place."""
     neurons = np.arange(layer.outputs)
@@ -152,13 +122,19 @@ def connections(layer: LayerLayout, places: Mapping[str, Integers]) -> Connectio
 NORM = LayerKind(
     name="norm",
     help="Brings each row's numbers to mean 0 and variance 1, then learns a gain and a bias.",
-    keys=("activation", "bias", "frozen"),
-    defaults={"activation": "linear"},
-    weight_word="gain",
-    is_linear=False,
     plan=plan,
-    initialise=initialise,
     forward=forward,
     backward=backward,
+    arrays={"weights": Learned("channels", "gain"), "biases": Learned("channels", "bias")},
+    scratch={
+        "normal": "groups channels",  # x̂
+        "products": "groups channels",  # Whatever is to be added up next.
+        "mean": "groups 1",
+        "variance": "groups 1",
+        "mean_slope": "groups 1",  # The mean of ∂E/∂x̂.
+        "mean_product": "groups 1",  # The mean of x̂ ⊙ ∂E/∂x̂.
+    },
+    keys=("activation", "bias", "frozen"),
+    defaults={"activation": "linear"},
     connections=connections,
 )

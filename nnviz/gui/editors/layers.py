@@ -11,7 +11,6 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QLabel, QMenu, QWidget
 
 from nnviz.engine.activations import ACTIVATIONS, Activation, alone
-from nnviz.engine.kinds import layer_kind
 from nnviz.engine.layer import Shape
 from nnviz.experiment import reshaping
 from nnviz.experiment.settings import Layer
@@ -106,8 +105,8 @@ class LayerRow(QWidget):
     def show_layer(self, setup: Setup) -> None:
         layer, is_last = setup.layers[self.k], self.k == len(setup.layers) - 1
         self.kind.setText(layer.kind)
-        self.kind.setToolTip(layer_kind(layer.kind).help)
-        self.kind.setVisible(layer.kind != "dense")
+        self.kind.setToolTip(layer.declared.help)
+        self.kind.setVisible(not layer.is_dense)
         self._size_icon()
         if layer.has("mode") and self.mode is None:
             self._add_mode()

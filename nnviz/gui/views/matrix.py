@@ -7,6 +7,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
+from nnviz.engine.layer import axis_word
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.fields import Choice
@@ -19,21 +20,39 @@ from nnviz.gui.views.names import bias_word, level_names, parameter_name
 from nnviz.gui.views.network.weight_editor import HINT, WeightEditor, is_settable, place_of
 from nnviz.gui.views.scales import typical_limit
 
+SIDES = Qt.Orientation.Vertical, Qt.Orientation.Horizontal
 SHADES = 32  # On each side of zero.
 
 
 class LayerModel(QAbstractTableModel):
-    """The biases are the first column, so that they are in sight however wide the layer is."""
+    """The biases are the first column, so that they are in sight however wide the layer is.
+
+    Of a layer whose kind declares no connections, it shows one array as it is.
+    """
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self.k = session, 0
+        self.session, self.k, self.array = session, 0, ""
         self.names: dict[Qt.Orientation, list[str]] = {side: [] for side in Qt.Orientation}
         self.run, self.numbers = session.run, np.empty((0, 0))
 
-    def show_layer(self, run: Run, k: int) -> None:
+    def show_layer(self, run: Run, k: int, array: str = "") -> None:
         self.beginResetModel()
-        self.k = k
+        self.k, self.array = k, array
+        self.show_run(run)
+        if array:
+            axes = run.model.kind(k).arrays[array].axes.split()
+            for side, axis, count in zip(
+                SIDES, (axes[0], axes[-1]), self.numbers.shape, strict=True
+            ):
+                self.names[side] = [f"{axis_word(axis)} {n + 1}" for n in range(count)]
+            if len(axes) == 1:
+                self.names[Qt.Orientation.Horizontal] = [array.replace("_", " ")]
+        else:
+            self._name_connections(run, k)
+        self.endResetModel()
+
+    def _name_connections(self, run: Run, k: int) -> None:
         bias, silenced = bias_word(self.session.look.thresholds), run.setup.layers[k].silenced
         self.names[Qt.Orientation.Horizontal] = [
             bias,
@@ -48,17 +67,21 @@ class LayerModel(QAbstractTableModel):
             f"{name} (silenced)" if neuron in silenced else name
             for neuron, name in enumerate(names)
         ]
-        self.show_run(run)
-        self.endResetModel()
 
     def show_run(self, run: Run) -> None:
         self.run = run
+        if self.array:
+            numbers = run.model.arrays(self.k)[self.array]
+            self.numbers = numbers.reshape(len(numbers), -1)
+            return
         weights, biases = run.model.table(self.k)
         self.numbers = np.column_stack(
             [-biases if self.session.look.thresholds else biases, weights]
         )
 
-    def selection(self, index: Index) -> Selection:
+    def selection(self, index: Index) -> Selection | None:
+        if self.array:
+            return None
         neuron, column = index.row(), index.column()
         sources = self.run.model.sources(self.k, neuron)
         return Selection(self.k, neuron, sources[column - 1] if column else None)
@@ -78,10 +101,11 @@ class LayerModel(QAbstractTableModel):
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         run, value = self.run, self.numbers[index.row(), index.column()]
-        if index.column() == 0 and not is_settable(run, self.selection(index)):
+        chosen = self.selection(index) if index.column() == 0 or role == Role.ToolTipRole else None
+        if chosen and not is_settable(run, chosen):
             return {Role.DisplayRole: "–", Role.ToolTipRole: "Switched off"}.get(Role(role))
-        if role == Role.ToolTipRole:
-            place, thresholds = place_of(run, self.selection(index)), self.session.look.thresholds
+        if chosen and role == Role.ToolTipRole:
+            place, thresholds = place_of(run, chosen), self.session.look.thresholds
             name = parameter_name(run.setup, run.model, place, thresholds)
             return as_text(f"{name}: {figure(value, 6)}\n{HINT}")
         if role == Role.DisplayRole:
@@ -103,7 +127,7 @@ class CellPainter(QStyledItemDelegate):
         painter.setFont(view.cell_font)
         painter.setPen(view.look.theme.ink)
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, view.layer.data(index))
-        if view.session.selection == view.layer.selection(index):
+        if view.session.selection and view.session.selection == view.layer.selection(index):
             painter.drawRect(box.adjusted(0, 0, -1, -1))
 
 
@@ -124,7 +148,10 @@ class WeightMatrix(View):
         self.choice, self.legend = Choice(), Legend(self.look)
         self.choice.setToolTip("The layer whose weights are shown.")
         self.choice.activated.connect(self.shown_layer.set)
-        self.tools.setLayout(row(self.choice))
+        self.shown_array, self.arrays = self.option("array", 0), Choice()
+        self.arrays.setToolTip("Which of the layer's arrays is shown.")
+        self.arrays.activated.connect(self.shown_array.set)
+        self.tools.setLayout(row(self.choice, self.arrays))
         self.setLayout(column(self.legend, self.table, gap=0))
         self._followed: Selection | None = None
         self.weight_editor = WeightEditor(session, self, self.table.viewport(), self.table)
@@ -136,7 +163,12 @@ class WeightMatrix(View):
         self.choice.addItems([f"Layer {number + 1}" for number in range(count)])
         self.choice.setCurrentIndex(k)
         self.choice.setFixedWidth(look.px(100))
-        self.layer.show_layer(run, k)
+        names = [] if run.model.is_wired(k) else [*run.model.arrays(k)]
+        self.arrays.clear()
+        self.arrays.addItems([name.replace("_", " ") for name in names])
+        self.arrays.setCurrentIndex(self.shown_array.index(len(names) or 1))
+        self.arrays.setVisible(len(names) > 1)
+        self.layer.show_layer(run, k, names[self.arrays.currentIndex()] if names else "")
         # The strongest shade stops short of the full colour, so that its number can be read.
         shades = look.theme.signed(np.linspace(-0.65, 0.65, 2 * SHADES + 1))
         self.shades, self.cell_font = [QColor(*shade) for shade in shades.tolist()], look.font(12)

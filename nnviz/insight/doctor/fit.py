@@ -5,7 +5,6 @@ import numpy as np
 from nnviz.data.split import TEST
 from nnviz.data.tasks import SequenceTask
 from nnviz.engine.arrays import Array
-from nnviz.engine.kinds import layer_kind
 from nnviz.experiment.settings import Layer
 from nnviz.insight.doctor import fixes
 from nnviz.insight.doctor.finding import Finding, Place, number
@@ -120,7 +119,7 @@ def _trend(values: Array, late: int) -> Finding | None:
 
 
 def _levels_off(layer: Layer) -> bool:
-    return layer.function.range[1] < np.inf or not layer_kind(layer.kind).is_linear
+    return layer.function.range[1] < np.inf or not layer.declared.is_linear
 
 
 def _beyond(series: Array, late: int) -> Array:

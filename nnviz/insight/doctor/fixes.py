@@ -65,7 +65,7 @@ def usual_network(data: Dataset) -> Fix:
 
     def rebuilt(layers: Layers) -> Layers:
         """Only a dense last layer is sure to fit after other hidden layers."""
-        if is_sequence or layers[-1].kind != "dense":
+        if is_sequence or not layers[-1].is_dense:
             return usual_layers
         return *usual_layers[:-1], layers[-1].unhindered()
 

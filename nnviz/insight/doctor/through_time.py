@@ -20,7 +20,7 @@ def fading(patient: Patient) -> Finding | None:
     if not (has_had_time and patient.is_high):
         return None
     for when, k, shares in _shares(patient):
-        if patient.layers[k].kind != "rnn":
+        if not _is_ungated(patient.layers[k]):
             continue
         faded = np.flatnonzero(shares < FADED)[:MOST_STEPS_TRIED]
         left = [_left_by_a_line(patient, step) for step in faded]
@@ -90,4 +90,8 @@ def _left_by_a_line(patient: Patient, step: int) -> float:
 
 
 def _gated(layer: Layer) -> Layer:
-    return Layer.of(kind="lstm", neurons=layer.neurons) if layer.kind == "rnn" else layer
+    return Layer.of(kind="lstm", neurons=layer.neurons) if _is_ungated(layer) else layer
+
+
+def _is_ungated(layer: Layer) -> bool:
+    return layer.is_recurrent and not layer.declared.gates

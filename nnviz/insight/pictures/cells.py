@@ -56,7 +56,7 @@ class Activity:
         sources = read_by(self.setup, k, field_of(self.setup, k + 1, neuron)).sources(shape)
         inputs = np.where(sources < 0, 0.0, self.levels[k][sources])
         z, a = float(self.sums[k][neuron]), float(self.levels[k + 1][neuron])
-        if self.setup.layers[k].kind not in ("conv", "dense"):
+        if not (self.model.is_fully_connected(k) or self.model.kernel_shape(k)):
             return Working(inputs, None, 0.0, z, a)
         own = neuron % map_shape(self.setup, k + 1)[2]
         weights = self.model.weights(k)[own].reshape(inputs.shape)
@@ -78,17 +78,16 @@ def field_of(setup: Setup, level: int, neuron: int) -> Field:
 def read_by(setup: Setup, k: int, cells: Field) -> Field:
     """The inputs from which layer k makes some of its cells."""
     layer, whole = setup.layers[k], Field(*map(range, map_shape(setup, k)))
-    if layer.kind == "norm":
+    if layer.declared.named("gain"):
         return cells._replace(channels=whole.channels)
-    if layer.kind not in ("conv", "pool"):
+    if not layer.has("size"):
         return whole
-    is_conv = layer.kind == "conv"
-    stride, padding = (layer.stride, layer.padding) if is_conv else (layer.size, 0)
+    stride, padding = (layer.stride, layer.padding) if layer.has("stride") else (layer.size, 0)
     rows, columns = (
         range(span[0] * stride - padding, span[-1] * stride - padding + layer.size)
         for span in cells[:2]
     )
-    return Field(rows, columns, whole.channels if is_conv else cells.channels)
+    return Field(rows, columns, whole.channels if layer.has("filters") else cells.channels)
 
 
 def receptive_fields(setup: Setup, level: int, neuron: int) -> list[Field]:

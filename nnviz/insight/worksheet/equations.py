@@ -148,7 +148,7 @@ class Equations(Quantities):
             return [Equation(delta, remark=absence)]
         if sheet.is_fused(k):
             return [Equation(delta, blame.right)]
-        if sheet.setup.layers[k].kind == "pool":  # It has no activation, and so no slope.
+        if not sheet.setup.layers[k].has("bias"):  # It only pools, and so has no slope.
             return [Equation(delta, self._kept(k, put(r"\Big(<blame>\Big)", blame=blame.right)))]
         if self.has_own_slope(k, j):
             template = "<blame>" if k == sheet.last else r"\Big(<blame>\Big)"

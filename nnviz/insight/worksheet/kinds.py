@@ -1,9 +1,13 @@
 """How each kind of layer is worked by hand. The activation and the update are the same for all."""
 
+from typing import Any
+
 import numpy as np
 
 from nnviz.engine.arrays import Array
 from nnviz.engine.kinds import norm
+from nnviz.engine.layer import scratch_of
+from nnviz.experiment.setup import Setup
 from nnviz.insight.worksheet.dense import Dense
 from nnviz.insight.worksheet.notation import Equation, Term, constant, put, total
 from nnviz.insight.worksheet.patches import Conv, Pool
@@ -27,8 +31,8 @@ class Norm(Dense):
         return self.layer.channels, self.layer.channels
 
     @property
-    def _kept(self) -> norm.NormScratch:
-        return norm.scratch_of(self.layer, self.sheet.trace.signals[self.k])
+    def _kept(self) -> Any:
+        return scratch_of(self.layer, self.sheet.trace.signals[self.k])
 
     def group(self, j: int) -> range:
         first = j - j % self.layer.channels
@@ -105,3 +109,11 @@ class Norm(Dense):
 
 
 FORMULAS = {"dense": Dense, "norm": Norm, "conv": Conv, "pool": Pool, "rnn": Rnn, "lstm": Lstm}
+
+
+def why_not_worked(setup: Setup) -> str:
+    """A sentence, if some layer's kind has no formulas."""
+    for number, layer in enumerate(setup.layers, 1):
+        if layer.kind not in FORMULAS:
+            return f"The worksheet has no formulas for layer {number}, of the kind {layer.kind}."
+    return ""

@@ -142,7 +142,7 @@ def _formulas(equations: list[Equation]) -> list[str]:
 
 
 def _title(maths: Equations, step: WorksheetStep) -> str:
-    if step.kind is StepKind.SUMS and maths.sheet.setup.layers[step.k].kind == "pool":
+    if step.kind is StepKind.SUMS and maths.sheet.setup.layers[step.k].has("mode"):
         return f"Pooling in layer {step.k + 1}"
     return {
         StepKind.INPUTS: f"The inputs of row {maths.sheet.row + 1:,}",
@@ -162,7 +162,7 @@ def _text(maths: Equations, step: WorksheetStep) -> str:
                 said.append(PICTURE_KEY)
         case StepKind.SUMS:
             said, terms = [maths.formulas(k).about_sums], maths.formulas(k).terms[0]
-        case StepKind.ACTIVATIONS if layer.kind == "pool":
+        case StepKind.ACTIVATIONS if layer.has("mode"):
             said = ["A pool layer has no activation, so it hands its values on as they are."]
         case StepKind.ACTIVATIONS:
             said = [f"Each sum goes through {layer.activation.replace('_', ' ')}."]

@@ -92,7 +92,7 @@ class Conv(Dense):
 class Pool(Dense):
     @property
     def is_max(self) -> bool:
-        return self.layer.variant == pool.MAX
+        return bool(self.layer.is_max)
 
     @property
     def about_sums(self) -> str:  # type: ignore[override]

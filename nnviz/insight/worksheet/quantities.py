@@ -7,7 +7,6 @@ from math import prod
 import numpy as np
 
 from nnviz.engine.activations import TIE
-from nnviz.engine.kinds.recurrent import step_count
 from nnviz.engine.layer import Shape
 from nnviz.insight.worksheet.notation import (
     DIGITS,
@@ -69,7 +68,7 @@ class Quantities:
         if not self.sheet.model.is_recurrent(k):
             return named(letter, k, index, [j], numbers)
         layer = self.sheet.model.net.layers[k]
-        t = step_count(layer) - (layer.outputs - 1 - j) // layer.channels
+        t = layer.steps - (layer.outputs - 1 - j) // layer.channels
         if letter == "a" and not self.sheet.setup.layers[k].dropout:  # It hands on its very state.
             letter = "h"
         return at_time(named(letter, k, index, [j % layer.channels], numbers), t)

@@ -24,7 +24,7 @@ class Recurrent(Dense):
 
     @property
     def steps(self) -> int:
-        return recurrent.step_count(self.layer)
+        return self.layer.steps
 
     def output_at(self, t: int, j: int) -> int | None:
         """Neuron j's place among the layer's outputs, if step t is handed on."""

@@ -23,7 +23,7 @@ from nnviz.experiment.setup import Setup
 
 NUDGE = 1e-5  # How far a weight is moved each way for its numerical gradient.
 MOST_IN_ORDER = 100  # A conv or pool layer of more neurons lists those that matter most first.
-TIME_STEPS = {"rnn": 3, "lstm": 1}  # How many of a recurrent layer's last steps are worked out.
+TIME_STEPS = 3  # So many of a recurrent layer's last steps are worked out, or with gates only one.
 
 
 class StepKind(Enum):
@@ -45,7 +45,8 @@ class WorksheetStep(NamedTuple):
 
 def time_steps(setup: Setup, k: int) -> range:
     """Those of layer k that are worked out, counted back from its last. Most layers have one."""
-    return range(min(TIME_STEPS.get(setup.layers[k].kind, 1), setup.net.shapes[k][0]))
+    kind = setup.layers[k].declared
+    return range(min(TIME_STEPS, setup.net.shapes[k][0]) if kind.at_step and not kind.gates else 1)
 
 
 def steps_of(setup: Setup) -> list[WorksheetStep]:
@@ -169,7 +170,7 @@ class Worksheet:
 
     def is_reordered(self, k: int) -> bool:
         """The corner of a large picture is mostly blank, so its pages do not start there."""
-        return self.model.kind(k).axes == 3 and len(self.a(k)) > MOST_IN_ORDER
+        return self.model.kind(k).input_axes == 3 and len(self.a(k)) > MOST_IN_ORDER
 
     @np.errstate(all="ignore")
     def order(self, k: int) -> Sequence[int]:

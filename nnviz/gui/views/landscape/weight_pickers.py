@@ -68,7 +68,7 @@ class WeightPickers:
         if chosen is None or chosen == self._selection:
             return
         self._selection = chosen
-        if run.model.has_parameters(chosen.layer):
+        if run.model.is_wired(chosen.layer):
             place = place_of(run, chosen)
             if place != across and place in free_places(run.setup):
                 self._choose(place, across)
@@ -92,6 +92,8 @@ def _weights(work: Work) -> object:
 
 def _short_name(run: Run, place: int, thresholds: bool) -> str:
     k, neuron, source = run.model.locate(place)
+    if not run.model.is_wired(k):
+        return run.model.name_in_array(place)
     if run.model.is_recurrent(k):
         neurons, sources = run.model.loop_names(k)
     else:

@@ -116,11 +116,13 @@ class Chain:
     def _blocks(self, k: int, left: float, width: float) -> list[Block]:
         layer, band, px = self.setup.layers[k], self.bands[k + 1], self.look.px
         sources = self.setup.net.connections[k].weights.shape[1]
+        if not sources:  # Its kind declares no connections, so its band is a labelled box.
+            return []
         own = layer.neurons if layer.is_recurrent else 0
         parts = {"w": range(1, 1 + sources - own), "u": range(1 + sources - own, 1 + sources)}
         parts["b"] = range(0 if layer.bias == "off" else 1)
         parts = {letter: columns for letter, columns in parts.items() if columns}
-        if layer.kind == "lstm":  # Its gates' letters come first.
+        if layer.declared.gates:  # Its gates' letters come first.
             left, width = left + px(12), width - px(12)
         shares = np.array([len(columns) for columns in parts.values()], float)
         shares = np.maximum(shares / shares.sum(), 0.06)

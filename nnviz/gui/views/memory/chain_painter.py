@@ -100,7 +100,7 @@ class ChainPainter:
     ) -> None:
         look, box = self.look, block.box
         paint_cells(painter, look, box, colours)
-        if self.reading.run.setup.layers[block.k].kind == "lstm":
+        if self.reading.run.setup.layers[block.k].declared.gates:
             for gate in 1, 2, 3:
                 y = round(box.top() + gate * box.height() / 4) + 0.5
                 painter.drawLine(QPointF(box.left(), y), QPointF(box.right(), y))
@@ -127,7 +127,7 @@ class ChainPainter:
                     title = note
             if chain.rise >= look.px(14):
                 self._write(painter, above, title, muted)
-            if layer.kind == "lstm" and band.height() >= look.px(44):
+            if layer.declared.gates and band.height() >= look.px(44):
                 for gate, letter in enumerate("ifgo"):
                     top = band.top() + gate * band.height() / 4
                     box = QRectF(GAP / 2, top, look.px(10), band.height() / 4)

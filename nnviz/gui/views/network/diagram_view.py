@@ -70,7 +70,7 @@ class DiagramView(Drawing):
         place, layer = place_of(run, under), run.setup.layers[under.layer]
         value = shown_signs(run.model, place, thresholds) * run.state.parameters[place]
         said = [f"{parameter_name(run.setup, run.model, place, thresholds)}: {figure(value, 6)}"]
-        if layer.kind != "dense":  # Its lines alone do not tell what it does.
+        if not layer.is_dense:  # Its lines alone do not tell what it does.
             said.append(run.model.kind(under.layer).help)
         if under.neuron in layer.silenced:
             said.append("The neuron is silenced.")

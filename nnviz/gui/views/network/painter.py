@@ -10,6 +10,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from nnviz.engine.arrays import Array, Mask
+from nnviz.engine.model import Model
 from nnviz.experiment.settings import Layer
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Selection
@@ -165,6 +166,23 @@ class NetworkPainter:
                 box = QRectF(start, diagram.ys[level][neuron] - 20, width, 40)
                 painter.drawText(box, flags | Qt.TextFlag.TextSingleLine, text)
 
+    def boxes(self, model: Model) -> None:
+        """A labelled box stands for the lines of a layer whose kind declares none."""
+        painter, look, diagram = self.painter, self.look, self.diagram
+        painter.setFont(look.font(12))
+        for k in (k for k in range(len(diagram.xs) - 1) if not model.is_wired(k)):
+            box = QRectF(0, 0, look.px(24), min(diagram.area.height(), look.px(120)))
+            box.moveCenter(QPointF(diagram.xs[k : k + 2].mean(), diagram.area.center().y()))
+            painter.setPen(look.pen(look.theme.muted, 1.5))
+            painter.setBrush(QColor(look.theme.wash))
+            painter.drawRoundedRect(box, GAP, GAP)
+            painter.save()
+            painter.translate(box.center())
+            painter.rotate(-90)
+            painter.setPen(QColor(look.theme.ink))
+            painter.drawText(QRectF(-200, -20, 400, 40), Align.AlignCenter, model.kind(k).name)
+            painter.restore()
+
     def marks(self, setup: Setup, chosen: Selection | None) -> None:
         """A cross on each silenced neuron, a fence round a frozen layer, a ring on the chosen."""
         painter, look, diagram = self.painter, self.look, self.diagram
@@ -211,10 +229,10 @@ class NetworkPainter:
 
 def layer_title(layer: Layer) -> str:
     """Such as "8 tanh", "norm" or "norm relu"."""
-    words = [] if layer.kind == "dense" else [layer.kind]
+    words = [] if layer.is_dense else [layer.kind]
     if layer.has("neurons"):
         words.append(str(layer.neurons))
-    if layer.kind == "dense" or layer.activation != "linear":
+    if layer.is_dense or layer.activation != "linear":
         words.append(layer.activation.replace("_", " "))
     title = " ".join(words)
     return f"{title}, frozen" if layer.frozen else title

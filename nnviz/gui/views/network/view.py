@@ -88,6 +88,7 @@ class NetworkView(DiagramView):
                 picture.discs(level, strengths, [cell(output) for output in outputs[:64]])
         for level, is_dropped in enumerate(self.dropped.levels if self.dropped else ()):
             picture.blank(level, is_dropped)
+        picture.boxes(run.model)
         picture.names(run.setup)
         picture.marks(run.setup, self.session.selection)
         if labelled := chosen or (self.lines if self.diagram.weights <= MOST_LABELS else None):

@@ -53,7 +53,7 @@ def place_of(run: Run, chosen: Selection) -> int:
 
 def is_settable(run: Run, chosen: Selection) -> bool:
     is_absent = chosen.source is None and run.setup.layers[chosen.layer].bias == "off"
-    return chosen.layer >= 0 and run.model.has_parameters(chosen.layer) and not is_absent
+    return chosen.layer >= 0 and run.model.is_wired(chosen.layer) and not is_absent
 
 
 def beside(run: Run, chosen: Selection, way: int) -> Selection | None:

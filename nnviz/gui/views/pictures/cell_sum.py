@@ -28,11 +28,11 @@ class CellSum:
         self.working = working = activity.working(chosen.layer, chosen.neuron)
         self.input_limit = limit_of(activity.levels[chosen.layer])
         self.area, (height, width, channels) = area, working.inputs.shape
-        is_patch = self.layer.kind in ("conv", "pool")
+        is_patch = self.layer.has("size")
         self.channel = self._channel() if is_patch else None
 
         body = area.adjusted(0, look.px(18), 0, 0)
-        has_all = self.layer.kind == "conv" and channels > 1
+        has_all = self.layer.has("filters") and channels > 1
         grids = max(area.width() - look.px(170), area.width() / 2)  # The rest is for words.
         room = min(grids * (0.38 if has_all else 0.45), 1.7 * body.height())
         if is_patch:
@@ -101,7 +101,7 @@ class CellSum:
         (inputs, weights, bias, z, a), layer = self.working, self.layer
         if weights is None:
             word = {"max": "the largest", "mean": "their mean"}[layer.mode]
-            steps = [(word if layer.kind == "pool" else "normalised", z)]
+            steps = [(word if layer.has("mode") else "normalised", z)]
         else:
             products = inputs * weights
             shown = products if self.channel is None else products[..., self.channel]
@@ -134,7 +134,7 @@ class CellSum:
 
     def paint(self, painter: QPainter) -> None:
         look, theme, (inputs, weights, *_) = self.look, self.look.theme, self.working
-        is_conv = self.layer.kind == "conv"
+        is_conv = self.layer.has("filters")
         caption = "patch" if self.channel is not None else "inputs"
         if self.channels and self.channel is not None:
             caption = f"channel {self.channel + 1}"

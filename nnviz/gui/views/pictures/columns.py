@@ -42,12 +42,12 @@ def weights_shape(setup: Setup, k: int) -> Shape | None:
     """Of one neuron's weights, if layer k reads a picture and so they make one too."""
     shape, layer = setup.net.shapes[k], setup.layers[k]
     is_few = setup.net.layers[k].parameter_count <= MOST_WEIGHTS_SHOWN
-    is_first = all(before.kind in ("pool", "norm") for before in setup.layers[:k])
+    is_first = not any(before.declared.named("weight") for before in setup.layers[:k])
     if not (is_first and is_few and len(shape) == 3 and shape[2] in (1, 3)):
         return None
     if is_picture(setup, k + 1):
         return None
-    return {"conv": (layer.size, layer.size, shape[2]), "dense": shape}.get(layer.kind)
+    return shape if layer.is_dense else setup.net.connections[k].kernel
 
 
 def columns_for(setup: Setup, area: QRectF, look: Look) -> list[MapColumn]:

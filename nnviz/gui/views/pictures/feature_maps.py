@@ -76,7 +76,7 @@ class FeatureMaps(Drawing):
             self.picture = MapsPainter(self.activity, name, self.columns, self.area, self.look)
         chosen = self.hovered or self.session.selection or self._strongest()
         self.strip = CellSum(self.activity, chosen, self.strip_area, self.look)
-        self.kernels.setVisible(run.setup.layers[chosen.layer].kind == "conv")
+        self.kernels.setVisible(run.setup.layers[chosen.layer].has("filters"))
         self.update()
 
     def _strongest(self, k: int = 0, tile: int = 0) -> Selection:
@@ -93,7 +93,7 @@ class FeatureMaps(Drawing):
 
     def _set_kernel(self, name: str) -> None:
         chosen, setup = self.strip.chosen, self.session.run.setup
-        if self.is_current and setup.layers[chosen.layer].kind == "conv":
+        if self.is_current and setup.layers[chosen.layer].has("filters"):
             number = chosen.neuron % map_shape(setup, chosen.layer + 1)[2]
             change = partial(with_kernel, k=chosen.layer, number=number, kernel=KERNELS[name])
             self.session.edit("Set Kernel", change)

@@ -41,7 +41,7 @@ class PatchDiagram(Drawing):
     def show_step(self, maths: Quantities, step: WorksheetStep, chosen: Selection | None) -> bool:
         """It follows the chosen neuron, or the page's first. False if there is no patch to show."""
         sheet, k = maths.sheet, chosen.layer if chosen else max(step.k, 0)
-        if sheet.model.kind(k).axes != 3:
+        if sheet.model.kind(k).input_axes != 3:
             return False
         of_weights = step.kind in (StepKind.GRADIENTS, StepKind.NEW_WEIGHTS)
         neuron = chosen.neuron if chosen else 0 if of_weights else sheet.order(k)[0]

@@ -21,8 +21,9 @@ from nnviz.gui.views.worksheet.stepping import SteppedView
 from nnviz.gui.views.worksheet.tangent import Tangent
 from nnviz.insight.perceptron import is_perceptron, next_row
 from nnviz.insight.worksheet.equations import Equations
+from nnviz.insight.worksheet.kinds import why_not_worked
 from nnviz.insight.worksheet.notation import DIGITS
-from nnviz.insight.worksheet.pages import step_page
+from nnviz.insight.worksheet.pages import Page, step_page
 from nnviz.insight.worksheet.update import StepKind, Worksheet
 
 FEWEST_DIGITS, MOST_DIGITS = 2, 12
@@ -164,25 +165,31 @@ class WorksheetView(SteppedView):
     def draw(self, run: Run) -> None:
         speed, chosen = run.about.speed, self.session.selection
         is_too_fast = self.session.playing and (speed == "max" or speed > READABLE_SPEED)
-        wanted = None if is_too_fast else self.sheet_for(run), self.position, chosen, self.digits
+        reason = why_not_worked(run.setup)
+        self.apply.setEnabled(not reason)
+        is_blank = is_too_fast or bool(reason)
+        wanted = None if is_blank else self.sheet_for(run), self.position, chosen, self.digits
         if wanted == self._drawn:
             return
         self._drawn, step = wanted, self.steps[self.position]
         maths = Equations(self.sheet_for(run), self.position, self.look.thresholds, self.digits)
-        self.diagram.maths, self.diagram.step = None if is_too_fast else maths, step
+        self.diagram.maths, self.diagram.step = None if is_blank else maths, step
         self.diagram.update()
-        has_patches = not is_too_fast and self.patches.show_step(maths, step, chosen)
+        has_patches = not is_blank and self.patches.show_step(maths, step, chosen)
         if self._has_diagram:
             self._swap_diagrams(has_patches)
-        page = step_page(maths, step) if chosen is None else close_up(maths, chosen)
-        if is_too_fast:
+        if reason:
+            page = Page("Not worked by hand", reason, [], 0, lambda _: [])
+        else:
+            page = step_page(maths, step) if chosen is None else close_up(maths, chosen)
+        if is_too_fast and not reason:
             page = page._replace(text="Pause the training to see the numbers.", parts=0)
         self.heading.setText(page.title)
         self.text.setText(page.text)
         self.text.setVisible(bool(page.text))
         self.page.show_page(page)
         self.back.setVisible(chosen is not None)
-        has_curve = chosen is not None and chosen.source is None and not is_too_fast
+        has_curve = chosen is not None and chosen.source is None and not is_blank
         has_curve = has_curve and self._has_diagram
         if chosen and has_curve:
             self.tangent.show_neuron(maths, chosen.layer, chosen.neuron)
@@ -190,7 +197,7 @@ class WorksheetView(SteppedView):
         self.row_field.show_value(self.row + 1)
         self.digits_field.show_value(str(self.digits))
         self.show_position()
-        self.legend.show_keys(*([] if is_too_fast else self._keys(maths)))
+        self.legend.show_keys(*([] if is_blank else self._keys(maths)))
 
     def _swap_diagrams(self, has_patches: bool) -> None:
         """The arrow keys work while the diagram that is in sight has the focus."""
