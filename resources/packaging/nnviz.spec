@@ -14,14 +14,10 @@ ICON = {"win32": str(WORK / "nnviz.ico"), "darwin": str(WORK / "nnviz.icns")}.ge
 
 # Libraries import these, but not for anything that nnviz asks of them.
 UNUSED = [
-    "PIL.AvifImagePlugin",
     "PIL.ImageCms",
     "PIL.ImageTk",
-    "PIL.WebPImagePlugin",
-    "PIL._avif",
     "PIL._imagingcms",
     "PIL._imagingft",
-    "PIL._webp",
     "PySide6.QtDBus",
     "PySide6.QtNetwork",
     "numba.np.ufunc.omppool",

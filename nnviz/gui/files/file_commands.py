@@ -79,12 +79,12 @@ class FileCommands(QObject):
 
     def choose_file(self) -> None:
         tables = " ".join(f"*{suffix}" for suffix in SUFFIXES)
-        kinds = f"Networks, tables and texts (*{files.SUFFIX} {tables});;All files (*)"
+        kinds = f"Networks, tables, texts and zips of pictures (*{files.SUFFIX} {tables} *.zip);;All files (*)"
         if path := file_to_open(self.window, "Open", kinds):
             self.open(str(path))
 
     def choose_folder(self) -> None:
-        title = "Open a Folder with a Subfolder of Pictures for Each Class"
+        title = "Open a Folder of Pictures"
         if name := QFileDialog.getExistingDirectory(self.window, title, str(recent_folder())):
             self.open(name)
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nnviz.data.source import NO_ROW
 from nnviz.data.split import PARTS
 from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Array, Integers
@@ -80,7 +81,17 @@ def actual_text(run: Run, row: int) -> str:
     return answer_text(run, task.wanted[row] if task.is_text else task.targets[row])
 
 
+def file_name(run: Run, row: int) -> str:
+    """Of a picture, within its folder. Empty if it is not known."""
+    task = run.setup.task
+    if not (task.is_pictures and task.source and "file" in task.source.columns):
+        return ""
+    place = NO_ROW if task.source_rows is None else int(task.source_rows[row])
+    return "" if place == NO_ROW else task.source.cells("file")[place]
+
+
 def row_text(run: Run, row: int) -> str:
     part, actual = PARTS[run.setup.data.parts[row]], actual_text(run, row)
     said = answer_text(run, run.answers.predict(run.setup.task.inputs[row : row + 1])[0])
-    return f"Row {row + 1:,} ({part})\nactual {actual}\npredicted {said}"
+    name = file_name(run, row) or f"Row {row + 1:,}"
+    return f"{name} ({part})\nactual {actual}\npredicted {said}"

@@ -54,7 +54,7 @@ class CloseUp:
         if not run.setup.task.is_autoencoder:
             self.covering.ask(run, shown_picture(self.session).row)
 
-    def paint(self, painter: QPainter, run: Run) -> None:
+    def paint(self, painter: QPainter, run: Run, title: str = "") -> None:
         theme, task, (row, name) = self.look.theme, run.setup.task, shown_picture(self.session)
         self.upper.paint(painter, theme, picture_colours(task, row))
         if task.is_autoencoder:
@@ -71,7 +71,7 @@ class CloseUp:
             lower = "reconstruction" if task.is_autoencoder else "what mattered"
         else:
             lower = "rebuilt" if task.is_autoencoder else "why"
-        for mosaic, text in (self.upper, name), (self.lower, lower):
+        for mosaic, text in (self.upper, title or name), (self.lower, lower):
             top, line = mosaic.rect.top(), self.look.px(18)
             box = QRectF(self.area.left() - GAP, top - line, self.area.width() + 1.5 * GAP, line)
             write(painter, self.look, box, text, CENTRE, 12)

@@ -25,7 +25,7 @@ from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import CENTRE, STRETCH, Button, column, row, write
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.legend import Key
-from nnviz.gui.views.names import actual_text, answer_text, row_text
+from nnviz.gui.views.names import actual_text, answer_text, file_name, row_text
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.pictures.close_up import EVIDENCE_KEYS, CloseUp
 from nnviz.gui.views.pictures.mosaic import Mosaic, picture_colours
@@ -114,11 +114,15 @@ class PicturePages(Drawing):
     def paint(self, painter: QPainter, run: Run) -> None:
         for mosaic, image in self._images:
             painter.drawImage(mosaic.rect.topLeft(), image)
-        if (probe := self.session.probe) is not None:
-            painter.setPen(self.look.pen(self.look.theme.accent, 2))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            for tile in np.flatnonzero((run.setup.task.inputs[self.shown] == probe).all(axis=1)):
-                painter.drawRect(self.mosaic.tile_box(int(tile)).adjusted(-1, -1, 1, 1))
+        painter.setPen(self.look.pen(self.look.theme.accent, 2))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for tile in self.tried_tiles(run):
+            painter.drawRect(self.mosaic.tile_box(int(tile)).adjusted(-1, -1, 1, 1))
+
+    def tried_tiles(self, run: Run) -> Integers:
+        if (probe := self.session.probe) is None:
+            return np.arange(0)
+        return np.flatnonzero((run.setup.task.inputs[self.shown] == probe).all(axis=1))
 
     def choose(self) -> None:
         changes = {"part": self.choice.currentData(), "page": None, "actual": None, "said": None}
@@ -217,8 +221,10 @@ class Gallery(PicturePages):
 
     def paint(self, painter: QPainter, run: Run) -> None:
         super().paint(painter, run)
-        self.close_up.paint(painter, run)
         look, task = self.look, run.setup.task
+        tried = self.tried_tiles(run)
+        file = file_name(run, int(self.shown[tried[0]])) if len(tried) else ""
+        self.close_up.paint(painter, run, file.rpartition("/")[2])
         width = self.pitch[0] - look.px(2)
         for tile, number in enumerate(self.shown.tolist()):
             text, is_wrong = answer_text(run, run.answers.outputs[number]), False
