@@ -79,7 +79,7 @@ class FileCommands(QObject):
 
     def choose_file(self) -> None:
         tables = " ".join(f"*{suffix}" for suffix in SUFFIXES)
-        kinds = f"Networks, tables, texts and zips of pictures (*{files.SUFFIX} {tables} *.zip);;All files (*)"
+        kinds = f"Networks and data (*{files.SUFFIX} {tables} *.zip);;All files (*)"
         if path := file_to_open(self.window, "Open", kinds):
             self.open(str(path))
 
