@@ -19,7 +19,7 @@ UNUSED = -1  # A window of a text that lies across a border, or is a copy of ear
 FEWEST_ROWS_TO_SPLIT = 20
 FEWEST_ROWS_TO_VALIDATE = 160
 FEWEST_WINDOWS_TO_SPLIT = 2000  # A shorter text can only be learned by heart.
-COPIED = 40  # So many characters in a row do not come again by chance.
+COPIED = 50  # So many characters in a row do not come again by chance.
 
 
 class Splittable(Protocol):
@@ -111,7 +111,7 @@ class Examples(NamedTuple):
         words = self.how if TEST in parts else ""
         known = np.isin(self.leaders[parts == TEST], self.leaders[parts == TRAINING]).sum()
         if known and self.times is None:  # Only the user's own parts can share a group.
-            words += f", {known:,} of them copies of training rows"
+            words += f", {known:,} with a copy in training"
         if untested := self.untested(parts):
             words += f"; it lacks {listed([f'{name!r:.30}' for name in untested], 20)}"
         return words

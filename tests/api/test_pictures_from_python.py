@@ -9,7 +9,7 @@ from drawing import shapes_folder
 from PIL import Image
 
 import nnviz
-from nnviz.api.run import _new_rows
+from nnviz.api.run import new_rows
 from nnviz.cli import main
 from nnviz.problems import InputError
 
@@ -38,10 +38,10 @@ def test_files_images_and_full_size_arrays_are_read_like_their_folder(tmp_path):
         task = task_of(nnviz.new(x, labels, layers=[]))
         assert (task.shape, task.labels) == ((48, 48, 3), known.labels)
         assert np.array_equal(task.inputs, known.inputs)
-        assert np.array_equal(_new_rows(task, x).rows, known.inputs)
-        assert np.array_equal(_new_rows(task, x[2]).rows, known.inputs[2:3])
-    assert np.array_equal(_new_rows(known, arrays[0] / 255).rows, known.inputs[:1])
-    assert np.array_equal(_new_rows(known, tmp_path).rows, known.inputs)
+        assert np.array_equal(new_rows(task, x).rows, known.inputs)
+        assert np.array_equal(new_rows(task, x[2]).rows, known.inputs[2:3])
+    assert np.array_equal(new_rows(known, arrays[0] / 255).rows, known.inputs[:1])
+    assert np.array_equal(new_rows(known, tmp_path).rows, known.inputs)
     with pytest.raises(InputError, match=r"gone\.png"):
         nnviz.new([*paths[1:], tmp_path / "gone.png"], labels)
 
@@ -74,7 +74,7 @@ def test_channels_first_are_refused():
     with pytest.raises(InputError, match="channels first"):
         nnviz.new(first, LABELS)
     grey = nnviz.new(COLOUR[..., 0], LABELS)
-    assert np.array_equal(_new_rows(task_of(grey), first[:, :1]).rows, task_of(grey).inputs)
+    assert np.array_equal(new_rows(task_of(grey), first[:, :1]).rows, task_of(grey).inputs)
 
 
 def test_pixels_of_another_range_are_refused():
