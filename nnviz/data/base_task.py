@@ -71,6 +71,8 @@ class BaseTask(Schema):
         @property
         def inputs(self) -> Array: ...
         @property
+        def shape(self) -> Shape | None: ...
+        @property
         def features(self) -> Features: ...
         @property
         def wanted(self) -> AnyRows: ...
@@ -82,7 +84,7 @@ class BaseTask(Schema):
     @property
     def is_pictures(self) -> bool:
         """Is each row a picture?"""
-        return False
+        return self.shape is not None and len(self.shape) == 3
 
     @property
     def is_text(self) -> bool:
@@ -90,8 +92,8 @@ class BaseTask(Schema):
 
     @property
     def is_plane(self) -> bool:
-        """Are its inputs two numbers, with no order between them?"""
-        return False
+        """Are its inputs two columns of numbers?"""
+        return len(self.given_columns) == 2 and not any(self.features.categories)
 
     @property
     def is_autoencoder(self) -> bool:
@@ -135,7 +137,7 @@ class BaseTask(Schema):
     @property
     def row_shape(self) -> Shape:
         """How the numbers of an encoded row are arranged."""
-        return (len(self.features.names),)
+        return self.shape or (len(self.features.names),)
 
     @cached_property
     def cells(self) -> int:
@@ -156,10 +158,11 @@ class BaseTask(Schema):
         """What fills in for each missing feature, and the features' scale."""
         rows = self.features.of(self.inputs[train_rows])
         fill = np.nansum(rows, axis=0) / np.maximum((~np.isnan(rows)).sum(axis=0), 1)
-        return fill, self._fit_scale(filled(rows, fill))
-
-    def _fit_scale(self, rows: Array) -> Scale:
-        return fit_scale(rows, self.scaling, but_not=self.features.flags)
+        rows = filled(rows, fill)
+        if self.shape is None:
+            return fill, fit_scale(rows, self.scaling, but_not=self.features.flags)
+        by_channel = rows.reshape(-1, self.shape[-1])  # All the steps of one are scaled alike.
+        return fill, fit_scale(by_channel, self.scaling).repeated(rows.shape[1])
 
     def encode(self, rows: Array, coding: Coding) -> Array:
         """Rows like its own inputs, as the network sees them."""
@@ -181,9 +184,9 @@ class BaseTask(Schema):
         return self.encode(self.inputs, coding)
 
     def encoded_targets(self, coding: Coding) -> AnyRows:
-        wanted = self.wanted[:]
-        is_scaled = self.gives == "numbers"
-        return np.ascontiguousarray(coding.targets.apply(wanted) if is_scaled else wanted)
+        if self.gives != "numbers":
+            return self.wanted
+        return np.ascontiguousarray(coding.targets.apply(self.wanted[:]))
 
     @property
     def draws_anew(self) -> bool:

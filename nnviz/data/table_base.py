@@ -200,15 +200,6 @@ class TableTask(BaseTask):
                     f"whose categories are numbered 0 to {len(categories) - 1}."
                 )
 
-    @property
-    def is_pictures(self) -> bool:
-        return self.shape is not None and len(self.shape) == 3
-
-    @property
-    def is_plane(self) -> bool:
-        """Are its inputs two numbers?"""
-        return self.inputs.shape[1] == 2 and not self.categories
-
     @cached_property
     def style(self) -> Style:
         """Of a task of pictures."""
@@ -234,21 +225,11 @@ class TableTask(BaseTask):
     def legend(self) -> dict[str, Any]:
         return {"categories": self.categories}
 
-    @property
-    def row_shape(self) -> Shape:
-        return self.shape or super().row_shape
-
     def _fit_inputs(self, train_rows: Integers) -> tuple[Array, Scale]:
         if not (self.shape and self.is_pictures):
             return super()._fit_inputs(train_rows)
         scale = fit_channel_scale(self.inputs, train_rows, self.shape[-1], self.scaling)
         return scale.offset, scale
-
-    def _fit_scale(self, rows: Array) -> Scale:
-        """Where the rows have a shape, all the steps of a channel are scaled alike."""
-        if self.shape is None:
-            return super()._fit_scale(rows)
-        return fit_scale(rows.reshape(-1, self.shape[-1]), self.scaling).repeated(rows.shape[1])
 
     def notes_on(self, data: "Dataset") -> Iterator[str]:
         yield from super().notes_on(data)

@@ -141,7 +141,7 @@ class ClassificationTask(TableTask):
 
     @property
     def wanted(self) -> Array:
-        return np.eye(len(self.classes))[:, -self.outputs :][self.class_numbers]
+        return np.eye(len(self.classes))[:, -self.outputs :].take(self.class_numbers, axis=0)
 
     @property
     def answers(self) -> Sequence[Any]:

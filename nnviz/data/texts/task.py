@@ -223,9 +223,6 @@ class TextTask(BaseTask):
     def encoded_inputs(self, coding: Coding) -> OneHotRows:
         return OneHotRows(self.numbers[:-1], self.window, self.outputs)
 
-    def encoded_targets(self, coding: Coding) -> OneHotRows:
-        return self.wanted
-
     def notes_on(self, data: "Dataset") -> Iterator[str]:
         if self.rare_characters:
             share = np.mean(self.numbers == self.outputs - 1)
