@@ -35,7 +35,10 @@ class Equations(Quantities):
 
     def for_input(self, i: int) -> Equation:
         data, row = self.sheet.setup.data, self.sheet.row
-        given = filled(data.task.features.of(data.task.inputs[row : row + 1]), data.coding.fill)
+        if data.task.predicts_rows:
+            given = filled(data.task.features.of(data.task.inputs[row : row + 1]), data.coding.fill)
+        else:  # The network does not see its rows as they were given.
+            given = data.coding.inputs.undo(data.x[row : row + 1])
         scaled = self._scaling(given[0, i], data.coding.inputs, i)
         return Equation(self.a(-1, i, "i"), scaled, data.input_names[i])
 
