@@ -17,7 +17,7 @@ def level_names(setup: Setup, level: int) -> list[str]:
     if level == 0:
         return list(setup.data.input_names)
     if level == len(setup.layers):
-        is_yes_or_no = isinstance(setup.task, ClassificationTask) and setup.task.outputs == 1
+        is_yes_or_no = len(setup.task.classes) == 2
         return [
             f"class {n}" if is_yes_or_no and len(n) == 1 else n for n in setup.task.output_names
         ]
@@ -66,19 +66,17 @@ def parameter_name(setup: Setup, model: Model, place: int, thresholds: bool = Fa
 def answer_text(run: Run, outputs: Array) -> str:
     """One row's outputs, in the user's own terms."""
     task = run.setup.task
-    if isinstance(task, ClassificationTask):
-        return str(task.classes[run.answers.class_numbers(outputs[None])[0]])
-    if task.is_text:
-        return task.output_names[int(outputs.argmax())]
+    if task.gives in ("classes", "tokens"):
+        return str((task.classes or task.output_names)[run.answers.class_numbers(outputs[None])[0]])
     return ", ".join(figure(output, 4) for output in outputs[:4])
 
 
 def actual_text(run: Run, row: int) -> str:
     """A row's right answer, in the same terms."""
     task = run.setup.task
-    if isinstance(task, ClassificationTask):
-        return str(task.labels[row])
-    return answer_text(run, task.wanted[row] if task.is_text else task.targets[row])
+    if task.gives in ("classes", "tokens"):
+        return str((task.classes or task.output_names)[task.class_numbers[row]])
+    return answer_text(run, task.targets[row])
 
 
 def file_name(run: Run, row: int) -> str:
