@@ -128,7 +128,7 @@ def reshaping_and_cells(window):
     if len(layers) > 1:
         yield editing(window, "widen a layer", lambda run: reshaping.with_layer(run, 0, **wider))
     yield editing(window, "add a layer", reshaping.with_one_more_layer)
-    if not session.run.setup.task.is_text:
+    if session.run.setup.task.gives != "tokens":
         for name, row in ("edit a cell", 3), ("edit another", 5), ("edit a third", 7):
             change = partial(task_cells.with_cell, row=row, column=0, text="17")
             yield Job(name, partial(edit_task, session, "Cell", change))

@@ -87,10 +87,6 @@ class BaseTask(Schema):
         return self.shape is not None and len(self.shape) == 3
 
     @property
-    def is_text(self) -> bool:
-        return False
-
-    @property
     def is_plane(self) -> bool:
         """Are its inputs two columns of numbers?"""
         return len(self.given_columns) == 2 and not any(self.features.categories)

@@ -35,7 +35,7 @@ def rows_of(run):
 
 
 def rows_in(task):
-    if task.is_text:
+    if task.gives == "tokens":
         return Counter([task.text])
     if task.is_pictures:  # Writing every pixel as a cell would take minutes.
         labels = getattr(task, "labels", [None] * len(task.inputs))

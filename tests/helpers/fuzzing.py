@@ -113,7 +113,7 @@ def use(path):
         use_lesson(opened.steps, path.parents[1] / "originals")
         return "loaded"
     use_run(opened, path.parents[1])
-    if files.is_table(str(path)) and not opened.setup.task.is_text:
+    if files.is_table(str(path)) and opened.setup.task.gives != "tokens":
         with contextlib.suppress(InputError):
             csv_files.answers(opened, file_rows(opened.setup.task, path, unwatched))
     return "loaded"

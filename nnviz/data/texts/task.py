@@ -95,10 +95,6 @@ class TextTask(BaseTask):
             )
         return self
 
-    @property
-    def is_text(self) -> bool:
-        return True
-
     @cached_property
     def alphabet(self) -> tuple[str, ...]:
         """The characters that the network knows. Each has an input channel and an output neuron."""
