@@ -20,10 +20,9 @@ from nnviz.data.copies import first_alike, first_copies
 from nnviz.data.features import ExtraName, Features
 from nnviz.data.generators import Bars, Curve, Points, Recipe, Remember
 from nnviz.data.pictures.style import Style, measured_style
-from nnviz.data.scaling import Scale, fit_channel_scale, fit_scale, is_constant
+from nnviz.data.scaling import Scale, fit_channel_scale, is_constant
 from nnviz.data.split import Examples
 from nnviz.engine.arrays import Array, Integers
-from nnviz.engine.layer import Shape
 from nnviz.problems import InputError, check_limit, check_pictures, listed
 from nnviz.schema import (
     RowsWithGaps,

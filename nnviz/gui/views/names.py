@@ -4,7 +4,6 @@ import numpy as np
 
 from nnviz.data.source import NO_ROW
 from nnviz.data.split import PARTS
-from nnviz.data.tasks import ClassificationTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.model import Model, place_name
 from nnviz.experiment.run import Run
