@@ -103,3 +103,14 @@ def test_going_to_the_end_changes_a_file_of_an_early_epoch(ui, tmp_path, is_open
     assert ui.window.isWindowModified()
     ui.do("save")
     assert (files.load(path).epoch, ui.window.isWindowModified()) == (9, False)
+
+
+@pytest.mark.parametrize("since", ["moved", "rewritten"])
+def test_an_encoding_is_chosen_for_the_table_as_it_was_read(ui, tmp_path, since):
+    rows = "".join(f"{n / 4},{'çñ'[n % 2]}\n" for n in range(30))
+    (path := tmp_path / "a.csv").write_bytes(f"x,kind\n{rows}".encode("windows-1252"))
+    ui.open(path)
+    path.unlink() if since == "moved" else path.write_text(TABLE)
+    ui.choose(ui.window.preview.encoding, "Cyrillic")
+    ui.settle()
+    assert ui.run.setup.task.classes == ("з", "с")

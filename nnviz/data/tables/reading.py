@@ -45,6 +45,7 @@ class Origin(NamedTuple):
     sheets: tuple[Sheet, ...]
     path: Path | None = None  # None for pasted text.
     sha256: str = ""
+    content: bytes = b""  # Of a text file, to decode again even if it has moved or changed.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -63,8 +64,7 @@ class Reading(Table):
         return reading_of(self.origin, self.choices._replace(header=header), watcher)
 
     def with_encoding(self, encoding: str | None, watcher: Watcher = unwatched) -> "Reading":
-        assert self.origin.path
-        return read_file(self.origin.path, watcher, self.choices._replace(encoding=encoding))
+        return _decoded(self.origin, self.choices._replace(encoding=encoding), watcher)
 
     def with_decimal(self, decimal: Mark | None, watcher: Watcher = unwatched) -> "Reading":
         return _guessed(self.origin, self.choices._replace(decimal=decimal), self.layout, watcher)
@@ -121,8 +121,18 @@ class Reading(Table):
 
 
 def read_file(path: Path, watcher: Watcher = unwatched, choices: Choices = Choices()) -> Reading:
-    sheets = file_sheets(path, choices.encoding, part(watcher, 0, 0.5))
+    check_file(path)
+    if path.suffix.lower() not in WORKBOOKS:
+        return _decoded(Origin((), path, sha256_of(path), path.read_bytes()), choices, watcher)
+    sheets = file_sheets(path, watcher=part(watcher, 0, 0.5))
     return reading_of(Origin(sheets, path, sha256_of(path)), choices, part(watcher, 0.5, 1))
+
+
+def _decoded(origin: Origin, choices: Choices, watcher: Watcher) -> Reading:
+    from nnviz.data.tables.text import text_sheets
+
+    sheets = text_sheets(origin.content, choices.encoding, part(watcher, 0, 0.5))
+    return reading_of(origin._replace(sheets=sheets), choices, part(watcher, 0.5, 1))
 
 
 def read_text(text: str, watcher: Watcher = unwatched, choices: Choices = Choices()) -> Reading:
@@ -147,7 +157,7 @@ def file_sheets(
         return workbook_sheets(path, watcher)
     from nnviz.data.tables.text import text_sheets
 
-    return text_sheets(path, encoding, watcher, known)
+    return text_sheets(path.read_bytes(), encoding, watcher, known)
 
 
 def reading_of(origin: Origin, choices: Choices, watcher: Watcher = unwatched) -> Reading:

@@ -26,16 +26,16 @@ ERAS = Era.MODERN_WEB | Era.LEGACY_ISO | Era.LEGACY_MAC | Era.DOS
 
 
 def text_sheets(
-    path: Path, encoding: str | None, watcher: Watcher, known: Sequence[str] = ()
+    content: bytes, encoding: str | None, watcher: Watcher, known: Sequence[str] = ()
 ) -> tuple[Sheet, ...]:
-    name = encoding or encoding_of(path)
-    with opened(path, name) as text:
+    name = encoding or encoding_of(content)
+    with opened(content, name) as text:
         is_sure = encoding or name.lower().startswith("utf")
         return _sheets(text, watcher, None if is_sure else name, known)
 
 
-def encoding_of(path: Path) -> str:
-    content = path.read_bytes()
+def encoding_of(file: Path | bytes) -> str:
+    content = file.read_bytes() if isinstance(file, Path) else file
     found = chardet.detect(
         content, max_bytes=len(content) + 1, prefer_superset=True, encoding_era=ERAS
     )
@@ -49,9 +49,12 @@ def guess_note(encoding: str) -> str:
 
 
 @contextmanager
-def opened(path: Path, encoding: str) -> Iterator[IO[str]]:
+def opened(file: Path | bytes, encoding: str) -> Iterator[IO[str]]:
     try:
-        with path.open(encoding=encoding) as text:
+        with (
+            file.open("rb") if isinstance(file, Path) else io.BytesIO(file) as content,
+            io.TextIOWrapper(content, encoding) as text,
+        ):
             yield text
     except LookupError:
         raise InputError(f"There is no encoding {encoding!r}. Try utf-8 or windows-1252.") from None

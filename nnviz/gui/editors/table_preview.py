@@ -257,7 +257,7 @@ class TablePreview(Card):
             reading = table.reading
             if reading is work.reading:
                 reading = with_edits(reading, work.run.entered.task)
-            return imported(table.name, correct(reading, value, watcher))
+            return imported(table.name, correct(reading, value, watcher), watcher)
 
         self.file_commands.loader.start(table.name, read, self._take)
 

@@ -21,9 +21,9 @@ from nnviz.clock import work_time
 from nnviz.experiment import files
 from nnviz.experiment.run import Run
 from nnviz.experiment.undo import Work
+from nnviz.experiment.watched_answers import with_answers
 from nnviz.gui.files.loader import Loader
 from nnviz.gui.panels.strip import Message, Offer, Strip
-from nnviz.gui.state.answerer import with_answers
 from nnviz.gui.state.file_thread import FileThread
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.widgets import unmarked
@@ -180,7 +180,7 @@ class Autosave(QObject):
                 self.session.open(work)
                 self.offer_recovery()
 
-        self.loader.start(copy.name, lambda _: with_answers(files.load(copy.path)), take)
+        self.loader.start(copy.name, lambda w: with_answers(files.load(copy.path), w), take)
 
     def discard(self, copy: RecoveryCopy) -> None:
         if self._claim(copy):

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
 
-from nnviz.data.tables.cells import Watcher
+from nnviz.data.tables.cells import Watcher, part
 from nnviz.data.tables.reading import SUFFIXES, Reading, read_text
 from nnviz.data.tasks import SequenceTask, TextTask
 from nnviz.data.texts.prose import is_prose
@@ -18,6 +18,7 @@ from nnviz.experiment import edits, files
 from nnviz.experiment.run import Run
 from nnviz.experiment.trainer import rewound
 from nnviz.experiment.undo import Work
+from nnviz.experiment.watched_answers import with_answers
 from nnviz.gui.files.dialogs import (
     file_to_open,
     file_to_write,
@@ -26,7 +27,6 @@ from nnviz.gui.files.dialogs import (
     remember,
 )
 from nnviz.gui.files.loader import Loader
-from nnviz.gui.state.answerer import with_answers
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.widgets import unmarked
 from nnviz.insight import lesson
@@ -38,8 +38,8 @@ def example_work(name: str) -> Work:
     return Work(run, run.about.title, is_example=True)
 
 
-def text_work(name: str, text: str) -> Work:
-    return Work(with_answers(edits.new_run(TextTask.of(text=text), name)), name)
+def text_work(name: str, text: str, watcher: Watcher) -> Work:
+    return Work(with_answers(edits.new_run(TextTask.of(text=text), name), watcher), name)
 
 
 class Imported(NamedTuple):
@@ -49,9 +49,10 @@ class Imported(NamedTuple):
     problem: str = ""  # Why there is no run.
 
 
-def imported(name: str, reading: Reading) -> Imported:
+def imported(name: str, reading: Reading, watcher: Watcher) -> Imported:
     try:
-        return Imported(name, reading, with_answers(edits.new_run(reading.task, Path(name).stem)))
+        run = edits.new_run(reading.task, Path(name).stem)
+        return Imported(name, reading, with_answers(run, part(watcher, 1, 1)))
     except InputError as error:
         return Imported(name, reading, None, str(error))
 
@@ -95,11 +96,13 @@ class FileCommands(QObject):
 
         def read(watcher: Watcher) -> Work | Imported:
             if run := files.open_text(source) or files.open_pictures(source, watcher=watcher):
-                return Work(with_answers(run), run.about.title)
+                return Work(with_answers(run, part(watcher, 1, 1)), run.about.title)
             if files.is_table(source):
-                return imported(path.name, files.read_table(path, watcher))
+                return imported(path.name, files.read_table(path, watcher), watcher)
             written_at = files.written_at(path)  # First, so that no later change is missed.
-            return Work(with_answers(files.open_source(source)), path.name, path, written_at)
+            return Work(
+                with_answers(files.open_source(source), watcher), path.name, path, written_at
+            )
 
         def take(found: Work | Imported) -> None:
             if self.take_table(found) if isinstance(found, Imported) else self._take(found):
@@ -121,9 +124,11 @@ class FileCommands(QObject):
         """Prose, or a table's cells."""
         name = "Pasted text" if is_prose(text) else "Pasted table"
         if is_prose(text):
-            self.loader.start(name, lambda _: text_work(name, text), self.replace_with)
+            self.loader.start(name, partial(text_work, name, text), self.replace_with)
         elif text.strip():
-            self.loader.start(name, lambda w: imported(name, read_text(text, w)), self.take_table)
+            self.loader.start(
+                name, lambda w: imported(name, read_text(text, w), w), self.take_table
+            )
         else:
             self.session.problem.emit("The clipboard holds no text. Copy a table's cells first.")
 

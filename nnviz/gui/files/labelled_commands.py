@@ -10,9 +10,9 @@ from nnviz.data.tables.cells import Watcher
 from nnviz.experiment import edits
 from nnviz.experiment.labelled import read_labelled, table_of, with_test
 from nnviz.experiment.run import Run
+from nnviz.experiment.watched_answers import with_answers
 from nnviz.gui.files.dialogs import file_to_open, recent_folder
 from nnviz.gui.files.loader import Loader
-from nnviz.gui.state.answerer import with_answers
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure, percent
 from nnviz.insight.scores import score_on, unseen
@@ -69,7 +69,7 @@ class LabelledCommands:
         def read(watcher: Watcher) -> tuple[Run, list[str]]:
             test = read_labelled(run.entered.task, path, watcher)
             task = with_test(run.entered.task, test, watcher)
-            return with_answers(edits.with_task(run, task)), test.notes
+            return with_answers(edits.with_task(run, task), watcher), test.notes
 
         def take(found: tuple[Run, list[str]]) -> None:
             if self.session.run is not run:

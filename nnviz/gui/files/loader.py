@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from functools import partial
 from typing import Any, TypeVar
 
@@ -18,6 +18,10 @@ from nnviz.problems import InputError
 
 Result = TypeVar("Result")
 
+# Cancelled reading ends at its next look at the watcher. Compiling takes seconds, and has no such
+# look, so neither the next file nor closing waits for it.
+THREADS, CLOSING_SECONDS = 4, 0.5
+
 
 class Loader(Card):
     """Reads one thing at a time. It shows itself only if that takes long enough to notice."""
@@ -29,7 +33,8 @@ class Loader(Card):
         cancel = Button(session.look, "Cancel", "Stop reading, and keep what is open.", self.cancel)
         self.setLayout(row(self.text, self.bar, cancel, margin=GAP))
         self.hide()
-        self._file_thread = FileThread(self, "loader")
+        self._file_thread = FileThread(self, "loader", THREADS)
+        self._started: list[Future[Any]] = []
         self._waiting: Future[Any] | None = None
         self._cancelled, self._share = threading.Event(), 0.0
         self._timer = QTimer(self, interval=150)
@@ -56,6 +61,7 @@ class Loader(Card):
         self._waiting = self._file_thread.start(
             partial(read, watcher), partial(self._deliver, then)
         )
+        self._started.append(self._waiting)
         self._timer.start()
 
     def cancel(self) -> None:
@@ -67,7 +73,8 @@ class Loader(Card):
     @Slot()
     def _close(self) -> None:
         self.cancel()
-        self._file_thread.finish()
+        has_ended = not wait(self._started, CLOSING_SECONDS).not_done
+        self._file_thread.pool.shutdown(wait=has_ended, cancel_futures=True)
 
     @Slot()
     def _show_progress(self) -> None:
@@ -75,6 +82,7 @@ class Loader(Card):
         self.show()
 
     def _deliver(self, then: Callable[[Result], object], future: Future[Result]) -> None:
+        self._started = [job for job in self._started if job is not future]
         if future is self._waiting:
             self.cancel()
             try:

@@ -4,9 +4,14 @@ On many pictures that takes seconds. Until it is done, the views that read every
 showing `session.answered`, and the others show the new run at once.
 """
 
+from collections.abc import Iterator
+from contextlib import suppress
+
 from PySide6.QtCore import QObject, Slot
 
+from nnviz.data.tables.cells import Cancelled
 from nnviz.experiment.run import Run
+from nnviz.experiment.watched_answers import with_answers
 from nnviz.gui.state.background import Background
 from nnviz.gui.state.session import Session
 
@@ -29,7 +34,15 @@ class Answerer(QObject):
         if is_quick or is_other_work or not can_stand_in(session.answered, run):
             session.answered, self._origin = run, session.work.origin
         elif not self._background.busy:
-            self._background.start([map(with_answers, [run])])
+            self._background.start([self._answered(run, self._origin)])
+
+    def _answered(self, run: Run, origin: object) -> Iterator[Run]:
+        def watcher(_: float) -> None:
+            if not self._background.is_open or self.session.work.origin is not origin:
+                raise Cancelled
+
+        with suppress(Cancelled):
+            yield with_answers(run, watcher)
 
     @Slot()
     def _take(self) -> None:
@@ -47,9 +60,3 @@ def can_stand_in(old: Run, new: Run) -> bool:
         for setup in (old.setup, new.setup)
     )
     return one == other
-
-
-def with_answers(run: Run) -> Run:
-    """Call it on another thread than the window's, which then finds them cached."""
-    run.answers.prepare()
-    return run

@@ -42,7 +42,7 @@ class Background(QObject):
         self._pool = ThreadPoolExecutor(CORES, "background")
         self._timer = QTimer(self, interval=milliseconds)
         self._timer.timeout.connect(self._fetch)
-        self._is_closed = False
+        self.is_open = True
         session.closing.connect(self._close)
 
     @property
@@ -53,7 +53,7 @@ class Background(QObject):
         """Drop any earlier work for these jobs, which are taken up in order."""
         self.cancel()
         self._group, self.answers = JobGroup(jobs), [None] * len(jobs)
-        if not self._is_closed:
+        if self.is_open:
             threads = range(min(CORES, len(jobs)))
             self._group.threads = [self._pool.submit(self._work, self._group) for _ in threads]
             self._timer.start()
@@ -94,6 +94,6 @@ class Background(QObject):
 
     @Slot()
     def _close(self) -> None:
-        self._is_closed = True
+        self.is_open = False
         self.cancel()
         self._pool.shutdown()

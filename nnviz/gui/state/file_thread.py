@@ -11,13 +11,13 @@ Result = TypeVar("Result")
 
 
 class FileThread(QObject):
-    """Runs its jobs one at a time, in order."""
+    """With one thread, it runs its jobs one at a time, in order."""
 
     _done = Signal(object, object)
 
-    def __init__(self, parent: QObject, name: str) -> None:
+    def __init__(self, parent: QObject, name: str, threads: int = 1) -> None:
         super().__init__(parent)
-        self.pool = ThreadPoolExecutor(1, name)
+        self.pool = ThreadPoolExecutor(threads, name)
         self._done.connect(self._report, Qt.ConnectionType.QueuedConnection)
 
     def start(
