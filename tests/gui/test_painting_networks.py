@@ -50,14 +50,15 @@ def test_the_diagram_has_its_names_weights_signals_and_marks(ui):
 
 
 def test_a_neuron_shows_its_response_and_its_bias(ui):
-    hidden = {"neurons": 1, "activation": "tanh", "weights": [[5, 0]], "biases": [0.01]}
+    hidden = {"neurons": 2, "activation": "tanh", "weights": [[5, 0], [0, 0]], "biases": [0, 0]}
     ui.show(typed(classification(), [hidden, {"biases": [-99, 0, 0]}]))
     view = ui.view("Network")
     box = view.diagram.box(1, 0)
     (red, _, blue), *_, (other_red, _, other_blue) = pixels_of(view, box.adjusted(4, 4, -4, -4))[2]
     assert (red > blue, other_red < other_blue) == (True, True)  # From negative to positive.
-    top = pixels_of(view, QRectF(box.left() + 4, box.top() - 2, 4, 2))
-    assert np.abs(top - rgb(ui.theme.card)).max() > 20  # Its frame.
+    silent = view.diagram.box(1, 1)
+    top = pixels_of(view, QRectF(silent.center().x(), silent.top() - 2, 1, 4))
+    assert np.abs(top - rgb(ui.theme.card)).max() > 20  # It is blank, but for its frame.
     dot = view.diagram.box(2, 0).bottomLeft() + QPointF(-1, 1)
     assert colour_at(view, dot) == pytest.approx(rgb(ui.theme.negative), abs=3)
 

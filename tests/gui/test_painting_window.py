@@ -44,7 +44,10 @@ def test_the_spotlight_rings_the_neurons_of_a_finding(ui):
 
 def test_a_scene_has_its_views_on_its_background(ui):
     view = ui.view("Network")
-    image = Scene([view], "#123456").image(1)
+    scene = Scene([view], "#123456")
+    image = QImage(scene.size, QImage.Format.Format_RGB32)
+    image.fill("black")  # A new image may hold the pixels of an old one.
+    scene.paint_on(image)
     assert where("#123456", image, within=0)[:GAP].all()
     assert abs(pixels_of(image)[GAP:-GAP, GAP:-GAP] - pixels_of(view)).mean() < 1
 
