@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 import pytest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMenu
 
 from nnviz.data.draws import Draw
 from nnviz.data.features import Features
@@ -13,6 +13,7 @@ from nnviz.data.scaling import Coding, Scale, fit_scale
 from nnviz.data.tasks import KINDS, TableTask
 from nnviz.experiment import edits, files
 from nnviz.export.formats import FORMATS
+from nnviz.gui.exports.export_commands import ExportCommands
 from nnviz.gui.views.output.rows import RowsTable
 from nnviz.insight.report import report
 from nnviz.problems import InputError
@@ -84,7 +85,11 @@ def test_a_new_task_trains_and_is_offered_only_what_suits_it(ui, monkeypatch, tm
             with pytest.raises(InputError, match="denoising"):
                 kind.write(ui.run, tmp_path / f"{kind.name}{kind.suffix}")
     assert written == ["history", "weights", "worksheet"]
+    ui.window.findChild(ExportCommands).fill(menu := QMenu())
+    in_menu = [action.objectName() for action in menu.actions() if action.objectName()]
+    assert in_menu == [f"export_{name}" for name in written]
 
-    assert report(ui.run)["test_error"] == ui.run.answers.test_error
+    results = report(ui.run)
+    assert (results["test_error"], results["findings"]) == (ui.run.answers.test_error, [])
     files.save(ui.run, tmp_path / "new.nnviz")
     assert files.load(tmp_path / "new.nnviz").answers.test_error == ui.run.answers.test_error

@@ -28,7 +28,7 @@ from nnviz.problems import InputError
 HIGH = 0.15
 MUCH_LOWER = 0.6  # Times another error.
 
-NEARLY = 0.98  # Times the error of guessing, on a text.
+NEARLY = 0.98  # Times the error of guessing.
 RUNAWAY = 1000  # Times the error that it began with.
 
 FEWEST_ROWS, MOST_ROWS = 32, 1000  # In a sample.
@@ -79,9 +79,10 @@ class Patient:
 
     @property
     def is_high(self) -> bool:
-        if self.setup.task.gives == "tokens":  # Much is chance, so a good error is still high.
+        """Where no row has just one right answer, much is chance: only guessing is high."""
+        if self.setup.task.gives == "tokens":
             return self.run.answers.train_error > NEARLY * self.guessing_error
-        return self.unexplained > HIGH
+        return self.unexplained > (HIGH if self.setup.task.predicts_rows else NEARLY)
 
     @cached_property
     def guessing_error(self) -> float:
