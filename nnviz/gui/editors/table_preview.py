@@ -22,7 +22,17 @@ from nnviz.gui.files.file_commands import FileCommands, Imported, imported
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice, Entry, Switch
 from nnviz.gui.toolkit.theme import GAP, Look
-from nnviz.gui.toolkit.widgets import STRETCH, Button, Card, Index, Role, Table, column, label, row
+from nnviz.gui.toolkit.widgets import (
+    STRETCH,
+    Button,
+    Card,
+    Index,
+    Role,
+    TableView,
+    column,
+    label,
+    row,
+)
 from nnviz.problems import listed
 
 Correction = Callable[[Reading, Any, Watcher], Reading]
@@ -107,8 +117,8 @@ class TablePreview(Card):
         super().__init__()
         self.session, self.file_commands = session, file_commands
         self.sample = ReadingModel(session.look)
-        self.table, self.menu = Table(self.sample), QMenu(self)
-        self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
+        self.table, self.menu = TableView(self.sample), QMenu(self)
+        self.table.setSelectionMode(TableView.SelectionMode.SingleSelection)
         self.table.clicked.connect(self._offer)
         self.table.activated.connect(self._offer)
         self.notes, self.verdict = QPlainTextEdit(readOnly=True), label(role="quiet")

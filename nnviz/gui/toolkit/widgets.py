@@ -188,7 +188,7 @@ class Disclosure(QWidget):
         self.button.show_icon("chevron-down" if is_open else "chevron-right")
 
 
-class Table(QTableView):
+class TableView(QTableView):
     """Its cells have set sizes: measuring them would mean reading every row."""
 
     def __init__(self, model: QAbstractTableModel) -> None:

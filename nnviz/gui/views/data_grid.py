@@ -13,7 +13,7 @@ from nnviz.experiment import edits
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.widgets import Button, Index, Role, Table, column, row
+from nnviz.gui.toolkit.widgets import Button, Index, Role, TableView, column, row
 from nnviz.gui.views.base import View
 
 
@@ -72,7 +72,7 @@ class DataGrid(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.cells = GridModel(session)
-        self.table = Table(self.cells)
+        self.table = TableView(self.cells)
         self.table.setTabKeyNavigation(True)
         self.table.horizontalHeader().sectionDoubleClicked.connect(self._rename)
         self.setLayout(column(self.table))

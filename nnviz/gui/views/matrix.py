@@ -13,7 +13,7 @@ from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import cell, figure
 from nnviz.gui.toolkit.theme import as_text
-from nnviz.gui.toolkit.widgets import Index, Role, Table, column, row
+from nnviz.gui.toolkit.widgets import Index, Role, TableView, column, row
 from nnviz.gui.views.base import View
 from nnviz.gui.views.legend import Key, Legend, scale_keys
 from nnviz.gui.views.names import bias_word, level_names, parameter_name
@@ -139,10 +139,10 @@ class WeightMatrix(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.layer, self.limit = LayerModel(session), 1.0
-        self.table = Table(self.layer)
+        self.table = TableView(self.layer)
         self.table.setShowGrid(False)
         self.table.setItemDelegate(CellPainter(self))
-        self.table.setSelectionMode(Table.SelectionMode.NoSelection)
+        self.table.setSelectionMode(TableView.SelectionMode.NoSelection)
         self.table.selectionModel().currentChanged.connect(self._select)
         self.shown_layer = self.option("layer", 0)
         self.choice, self.legend = Choice(), Legend(self.look)

@@ -12,7 +12,7 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, figure
-from nnviz.gui.toolkit.widgets import Index, Role, Table, column
+from nnviz.gui.toolkit.widgets import Index, Role, TableView, column
 from nnviz.gui.views.base import View
 
 ASCENDING, DESCENDING = Qt.SortOrder.AscendingOrder, Qt.SortOrder.DescendingOrder
@@ -96,9 +96,9 @@ class RowsTable(View):
         self.sort_by = self.option("sort_by", 0)
         self.descending = self.option("descending", False)
         self.results = RowsModel()
-        self.table = Table(self.results)
+        self.table = TableView(self.results)
         self.table.verticalHeader().hide()
-        self.table.setSelectionBehavior(Table.SelectionBehavior.SelectRows)
+        self.table.setSelectionBehavior(TableView.SelectionBehavior.SelectRows)
         header = self.table.horizontalHeader()
         header.setSortIndicatorShown(True)
         header.sortIndicatorChanged.connect(self._sort)
