@@ -7,7 +7,6 @@ import re
 import runpy
 import shutil
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,9 +18,7 @@ from nnviz.data import task_cells
 from nnviz.data.tables.edited import with_edits
 from nnviz.data.tables.reading import read_text
 from nnviz.experiment import edits, files
-from nnviz.experiment.run import Run
 from nnviz.export import csv_files
-from nnviz.insight.homework import Homework
 
 FAULTS = Path(__file__).parent / "faults"
 
@@ -244,22 +241,6 @@ def test_an_export_with_its_tables_name_can_be_written_again(nnviz):
     assert "came from" in nnviz("export m.nnviz results/hues.csv --what history", status=2)
 
 
-def test_only_the_saved_file_and_the_predictions_hold_an_ignored_column(nnviz):
-    rows = "".join(f"Zebedee {n}x,{n % 7},{n % 5},{n / 4}\n" for n in range(30))
-    Path("pupils.csv").write_text("name,a,b,y\n" + rows)
-    notes = nnviz("train pupils.csv -o m.nnviz --epochs 1 --json")["notes"]
-    assert any("hold the ignored columns too" in note for note in notes)
-    for name in "m.py", "m.onnx", "m.md":
-        nnviz(f"export m.nnviz {name}")
-    for what in "history", "weights", "predictions":
-        nnviz(f"export m.nnviz {what}.csv --what {what}")
-    run = files.load(Path("m.nnviz"))
-    run = Run.begin(replace(run.setup, layers=run.setup.layers[-1:]))
-    files.save(Homework(run, 1, 0).exercises()[0].run, Path("check.nnviz"))
-    holders = {path.name for path in Path().glob("*.*") if b"Zebedee" in path.read_bytes()}
-    assert holders == {"pupils.csv", "m.nnviz", "predictions.csv"}
-
-
 @pytest.mark.parametrize("separator", ",;")
 def test_a_large_table_is_saved_once_and_exported_as_written(tmp_path, monkeypatch, separator):
     monkeypatch.setattr("nnviz.experiment.saved_source.LONGEST_LISTED", 100)
@@ -273,15 +254,15 @@ def test_a_large_table_is_saved_once_and_exported_as_written(tmp_path, monkeypat
     task = task_cells.renamed(
         task_cells.without_rows(task_cells.with_cell(task, 0, 0, "9"), [1]), 1, "new"
     )
-    run = edits.new_run(task)
+    run = edits.with_about(edits.new_run(task), keep_ignored=True)
     right = csv_files.predictions(run)
-    for lists_weights in True, True, False:
-        files.save(run, tmp_path / "m.nnviz", lists_weights)
+    for for_people in True, True, False:
+        files.save(run, tmp_path / "m.nnviz", for_people)
         run = files.load(tmp_path / "m.nnviz")
         assert csv_files.predictions(run) == right
         columns = json.loads((tmp_path / "m.nnviz").read_bytes())["task"]["source"]["columns"]
         assert [name for name in columns if isinstance(columns[name], str)] == ["name", "d"]
-        assert ("values" in columns["a"]) != lists_weights
+        assert ("values" in columns["a"]) != for_people
 
 
 def test_shortened_numbers_powers_and_chinese_commas_in_new_rows(nnviz):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
 from typing import Any, get_args
@@ -18,7 +19,9 @@ from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import edits, files
 from nnviz.experiment.document import VERSION, run_of
 from nnviz.experiment.labelled import open_split
+from nnviz.experiment.privacy import saving_notes
 from nnviz.experiment.settings import About, Training
+from nnviz.insight.scores import early_notes
 from nnviz.problems import InputError, listed
 from nnviz.schema import check_keys
 
@@ -38,6 +41,7 @@ def load(
     split: str | None = None,
     seed: int | None = None,
     horizon: int | None = None,
+    keep_ignored: bool = False,
     **options: Any,
 ) -> Run:
     """Open a .nnviz file, a table or an example, as `nnviz train` does.
@@ -45,17 +49,23 @@ def load(
     For a table, `target`, `ignore` and `group` name columns, and `options` may be `kind`,
     `encoding`, `decimal` and `dates`. `test` is a table or a folder that is the whole test, and
     `split` is "random" or "time". For a sequence, `horizon` is how many values to forecast.
+    With `keep_ignored`, `save` writes the ignored columns and the removed rows too.
     """
     if not isinstance(source, str | os.PathLike):
         raise InputError("load takes a file or an example's name. For other data, use nnviz.new.")
     allowed = {"kind": [*KINDS], "decimal": [".", ","], "dates": get_args(Order)}
-    check_keys(options, [*allowed, "encoding", "target", "ignore", "seed", "horizon", *SPLITTING])
+    named = "target", "ignore", "seed", "horizon", "keep_ignored", *SPLITTING
+    check_keys(options, [*allowed, "encoding", *named])
     for key in allowed.keys() & options.keys():
         _check_choice(key, options[key], allowed[key])
     options["group"] = None if group is None else str(group)
     choices = Choices(_names(target), _names(ignore), **options)
     tested = None if test is None else path_of(test)
     run = open_split(str(path_of(source)), choices, seed=seed or 0, split=split, test=tested)
+    run = edits.with_about(run, keep_ignored=keep_ignored)
+    if path_of(source).suffix.lower() in files.SUFFIXES:
+        for note in *early_notes(run), *saving_notes(run, "load it with keep_ignored=True"):
+            warnings.warn(note, stacklevel=3)
     if horizon is not None:
         if not isinstance(run.setup.task, SequenceTask):
             raise InputError('A horizon needs a sequence. For a table, add kind="sequence".')

@@ -26,13 +26,6 @@ def saved_network(source: str) -> Run:
     return files.open_source(source)
 
 
-def saved_early(run: Run) -> str:
-    return (
-        f"The file was saved at epoch {run.epoch:,}, and that is the network used here. "
-        f"Its training ended with epoch {run.final_epoch:,}."
-    )
-
-
 @contextmanager
 def progress_bar(doing: str) -> Iterator[Watcher]:
     with tqdm(total=1, bar_format=doing + " {l_bar}{bar}|", delay=1, disable=None) as bar:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from nnviz.cli.common import DONE, print_notes, saved_early, saved_network
+from nnviz.cli.common import DONE, print_notes, saved_network
 from nnviz.cli.options import Parser
 from nnviz.export.formats import SUFFIXES, format_for
+from nnviz.insight.scores import early_notes
 
 
 def export(arguments: Sequence[str]) -> int:
@@ -16,6 +17,5 @@ def export(arguments: Sequence[str]) -> int:
     options = parser.parse_args(arguments)
     kind, run = format_for(options.out, options.what), saved_network(options.file)
     kind.write(run, options.out, Path(options.file))
-    if run.is_rewound:
-        print_notes(saved_early(run))
+    print_notes(*early_notes(run))
     return DONE

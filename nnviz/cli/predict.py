@@ -12,7 +12,6 @@ from nnviz.cli.common import (
     print_notes,
     printable,
     reading_bar,
-    saved_early,
     saved_network,
 )
 from nnviz.cli.options import Parser, add_spelling, spelling
@@ -26,6 +25,7 @@ from nnviz.experiment.pictures.rows import are_pictures, picture_rows
 from nnviz.experiment.run import Run
 from nnviz.export import csv_files
 from nnviz.export.formats import write
+from nnviz.insight.scores import early_notes
 from nnviz.insight.writing import USUAL_TEMPERATURE, next_odds, sample, task_of, unknown_notes
 from nnviz.problems import InputError, listed
 
@@ -130,8 +130,7 @@ def _score(run: Run, new: NewRows, said: list[Any], notes: list[str]) -> dict[st
 
 
 def _doubts(run: Run) -> Iterator[str]:
-    if run.is_rewound:
-        yield saved_early(run)
+    yield from early_notes(run)
     if run.is_untouched:
         yield "The network has not been trained, so these are guesses."
 

@@ -15,6 +15,7 @@ from nnviz.data.tasks import KINDS, SequenceTask
 from nnviz.engine import routes
 from nnviz.experiment import edits, files
 from nnviz.experiment.labelled import open_split
+from nnviz.experiment.privacy import saving_notes
 from nnviz.experiment.run import Run
 from nnviz.experiment.trainer import goal, slices
 from nnviz.insight.cross_validation import baseline, cross_validated, folds_for, score_name
@@ -58,6 +59,9 @@ def train(arguments: Sequence[str]) -> int:
     )
     parser.add_argument("--folds", type=count, metavar="N", help="also cross-validate on N folds")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="save the result")
+    parser.add_argument(
+        "--keep-ignored", action="store_true", help="save ignored columns and removed rows too"
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--plain", action="store_true", help=PLAIN)
     options = parser.parse_args(arguments)
@@ -73,7 +77,9 @@ def train(arguments: Sequence[str]) -> int:
         run = open_split(
             options.source, choices, watcher, options.seed or 0, options.split, options.test
         )
-    notes = []
+    run, notes = edits.with_about(run, keep_ignored=options.keep_ignored), []
+    if options.output or Path(options.source).suffix.lower() in files.SUFFIXES:
+        notes += saving_notes(run, "add --keep-ignored")
     if options.output:
         files.check_can_save(options.output, run)
     if options.seed not in (None, run.setup.training.seed):

@@ -13,6 +13,7 @@ from nnviz.problems import InputError
 from nnviz.schema import Schema, Several, VectorWithGaps
 
 NO_ROW = -1
+ROW_NUMBER = "row"  # The column that says where in its table a picture was.
 # A heading that shows a CSV file to be one of our own exports.
 EXPORTED = re.compile(r'\ufeff(?:(epoch|layer)[,;]|.*?[,;]"?(predicted)\b)')
 
@@ -45,16 +46,17 @@ class Source(Schema):
     sha256: str = ""
     dialect: Dialect = Dialect()
     columns: dict[str, str | Numbers]  # Each as it was written. A text has a line for each cell.
+    headings: Several[str] = ()  # Of all the table's columns, if some may have been left out.
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if len({*map(_height, self.columns.values())}) != 1:
+        if len({*map(_height, self.columns.values())}) > 1:
             raise InputError("Its columns should all have the same number of lines.")
         return self
 
     @cached_property
     def height(self) -> int:
-        return _height(next(iter(self.columns.values())))
+        return max(map(_height, [*self.columns.values()][:1]), default=0)
 
     def cells(self, name: str) -> list[str]:
         column = self.columns[name]
@@ -71,7 +73,8 @@ class Source(Schema):
             found = EXPORTED.match(file.readline(1_000_000))
         if found is None:
             return False
-        return not any(name.startswith(found[1] or found[2]) for name in self.columns)
+        names = self.headings or self.columns
+        return not any(name.startswith(found[1] or found[2]) for name in names)
 
 
 def _height(column: str | Numbers) -> int:

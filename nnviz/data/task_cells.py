@@ -98,7 +98,8 @@ def with_cell(task: Task, row: int, column: int, text: str) -> Task:
         value: float = categories[name].index(text)
     else:
         value = typed(task, column, text)
-    return task.but(inputs=_set(task.inputs, (row, column), value), categories=categories)
+    inputs = _set(task.inputs, (row, column), value)
+    return _without_unused_names(task.but(inputs=inputs, categories=categories))
 
 
 def with_row(task: Task, row: int) -> Task:
@@ -110,7 +111,21 @@ def without_rows(task: Task, rows: Collection[int]) -> Task:
     kept = np.delete(np.arange(length(task)), list(rows)).tolist()
     if not kept:
         raise InputError("At least one row has to stay.")
-    return only_rows(task, kept)
+    return _without_unused_names(only_rows(task, kept))
+
+
+def _without_unused_names(task: Task) -> Task:
+    """A name goes with its last row. As an input or an output, it would be saved and exported."""
+    if len(task.classes) > len(set(task.fields().get("labels", ()))) > 1:
+        task = task.but(empty_classes=())
+    for name, names in task.fields().get("categories", {}).items():
+        k = task.columns.index(name)
+        cells = task.inputs[:, k]
+        if 0 < len(used := np.unique(cells[~np.isnan(cells)])) < len(names):
+            places = np.where(np.isnan(cells), np.nan, np.searchsorted(used, cells))
+            categories = task.fields()["categories"] | {name: [names[int(n)] for n in used]}
+            task = task.but(inputs=_set(task.inputs, np.s_[:, k], places), categories=categories)
+    return task
 
 
 def with_input(task: Task) -> Task:
@@ -201,7 +216,7 @@ def only_rows(task: Task, rows: list[int]) -> Task:
     return task.with_rows(read_only(task.inputs[rows]), [answers[row] for row in rows], rows)
 
 
-def _set(array: Any, place: Any, value: float) -> Any:
+def _set(array: Any, place: Any, value: float | Array) -> Any:
     array = array.copy()
     array[place] = value
     return read_only(array)

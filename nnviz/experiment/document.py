@@ -15,6 +15,7 @@ from nnviz.experiment import edits
 from nnviz.experiment.defaults import default_layers, default_training, output_layer
 from nnviz.experiment.migration import upgraded
 from nnviz.experiment.pins import MOST_PINS, PIN_NAMES
+from nnviz.experiment.privacy import Trimmer
 from nnviz.experiment.run import Pin, Run
 from nnviz.experiment.saved_data import Tables, require, task_of
 from nnviz.experiment.saved_run import SavedRun, resumed, saved_run_of
@@ -56,21 +57,24 @@ class Document(About):
     pins: Several[SavedPin] = Field((), max_length=MOST_PINS)
 
 
-def document_of(run: Run, lists_weights: bool = True) -> dict[str, Any]:
-    """The weights are packed with the run anyway. Listing them is for people, and is slow.
+def document_of(run: Run, for_people: bool = True) -> dict[str, Any]:
+    """An autosave is not `for_people`: it is private, and has to be quick.
 
-    Shortening a large table is slow too, so it is done only when they are listed.
+    So it has the whole table, unshortened, and does not list the weights that the run has packed.
     """
     setup, model, tables = run.setup, run.model, Tables(run.setup.task)
+    if for_people and not run.about.keep_ignored:
+        tables = Tables(setup.task, written=Trimmer(run).trimmed)
+    task = tables.whole[0]
     layers = [
-        LayerEntry.of(**layer.fields(), **model.arrays(k)) if lists_weights else layer
+        LayerEntry.of(**layer.fields(), **model.arrays(k)) if for_people else layer
         for k, layer in enumerate(setup.layers)
     ]
     content = {
         "format": "nnviz",
         "version": VERSION,
         **run.about.model_dump(),
-        "task": short_entry(setup.task) if lists_weights else setup.task.model_dump(),
+        "task": short_entry(task) if for_people else task.model_dump(),
         "network": {
             "inputs": setup.sizes[0],
             "layers": [layer.model_dump(exclude_none=True) for layer in layers],

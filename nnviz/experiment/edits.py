@@ -183,7 +183,8 @@ def with_reading(run: Run, first: Task, fresh: Run) -> Run:
     for name, value in old.training.changes_from(usual.training).items():
         with suppress(InputError):
             fresh = with_training(fresh, **{name: value})
-    return replace(with_about(fresh, notes=run.about.notes), pins=run.pins)
+    about = run.about.model_dump(include={"notes", "keep_ignored"})
+    return replace(with_about(fresh, **about), pins=run.pins)
 
 
 def with_task_settings(run: Run, /, **changes: Any) -> Run:
@@ -264,7 +265,9 @@ def with_parameters(run: Run, places: Integers, values: Array) -> Run:
 
 
 def _with_change(run: Run, change: RowChange) -> Run:
-    run = with_setup(run, replace(run.setup, data=run.entered.data.changed(change)))
+    setup = replace(run.setup, data=run.entered.data.changed(change))
+    # At epoch 0 nothing has been learned from an erased row, so no version need keep it.
+    run = with_setup(run, setup) if run.epoch else run.with_start(setup, run.state.parameters)
     versions = run.datasets()
     try:
         check_versions(len(versions), max(versions, key=lambda data: data.task.cells))

@@ -167,11 +167,11 @@ def load(path: Path) -> Run:
         return run_of(content)
 
 
-def save(run: Run, path: Path, lists_weights: bool = True) -> None:
+def save(run: Run, path: Path, for_people: bool = True) -> None:
     with naming("save", path):
         check_replaces_nothing(path, run)
         content = io.BytesIO()
-        for piece in _json(document_of(run, lists_weights)):
+        for piece in _json(document_of(run, for_people)):
             # A lone surrogate in a name becomes the JSON escape that it was read from.
             content.write(piece.encode(errors="backslashreplace"))
         content.write(b"\n")

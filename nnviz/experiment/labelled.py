@@ -102,7 +102,7 @@ def answer_columns(task: Task, cells: Mapping[str, Sequence[str]]) -> list[Seque
     names, wanted = [*cells], task_cells.header(task)[len(task.columns) :]
     places = places_among(names, wanted)
     if -1 in places and names[-1:] == [f"column {len(names)}"]:
-        trained = [*task.source.columns] if task.source else []
+        trained = [*(task.source.headings or task.source.columns)] if task.source else []
         is_alike = len(trained) == len(names) and {*wanted} <= {*trained}
         places = places_among(trained if is_alike else task_cells.header(task), wanted)
     if not all(0 <= place < len(names) for place in places):

@@ -22,11 +22,19 @@ def upgraded(content: Entry) -> Entry:
 
 
 def _from_version_2(content: Entry) -> Entry:
+    content = _in_every_task(content, _without_privacy_warning)
     return _in_every_task(content, _text_as_split_before)
 
 
 def _text_as_split_before(task: Entry) -> Entry:
     return task | {"tests_copies": True} if task.get("kind") == "text" else task
+
+
+def _without_privacy_warning(task: Entry) -> Entry:
+    """It said that a saved file holds the ignored columns."""
+    if not isinstance(notes := task.get("notes"), list):
+        return task
+    return task | {"notes": [n for n in notes if not str(n).startswith("A saved .nnviz file and")]}
 
 
 def _in_every_task(entry: Entry, change: Callable[[Entry], Entry]) -> Entry:

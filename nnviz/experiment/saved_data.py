@@ -1,6 +1,6 @@
 """The versions of a table as a file holds them: the table once, and then how each one differs."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -29,12 +29,19 @@ class SavedData(Schema):
 class Tables:
     """The tasks that have been written or read so far, for later data to refer to."""
 
-    def __init__(self, first: Task, known: Iterable[Dataset] = ()) -> None:
-        self.whole, self._known = [first], list(known)
+    def __init__(
+        self,
+        first: Task,
+        known: Iterable[Dataset] = (),
+        written: Callable[[Task], Task] = lambda task: task,
+    ) -> None:
+        """`written` gives what a file is to hold of a task."""
+        self.whole, self._known = [written(first)], list(known)
+        self._first, self._written = first, written
 
     def saved(self, data: Dataset, before: Dataset | None) -> SavedData | RowChange:
         follows = before and data.origin and data.origin[0] is before.token
-        if follows and data.origin and data.task is not self.whole[0]:
+        if follows and data.origin and data.task is not self._first:
             return data.origin[1]
         if data.task.has_fixed_split:
             return SavedData.of(**self._saved_task(data.task), test_rows=[], coding=None)
@@ -46,6 +53,7 @@ class Tables:
         )
 
     def _saved_task(self, task: Task) -> dict[str, Any]:
+        task = self._written(task)
         for place, base in enumerate(self.whole):
             if task is base:
                 return {"task": None, "table": place}

@@ -301,6 +301,7 @@ class About(Schema):
     horizon: int = setting(
         5, "Horizon", "How many values of a sequence to forecast.", ge=1, le=LONGEST_HORIZON
     )
+    keep_ignored: bool = False  # Is the whole table saved, and not only what is learned from?
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -73,7 +73,7 @@ def _fill(
 ) -> None:
     for name in FOLDERS:
         (folder / name).mkdir()
-    title, rows = homework.run.about.title or "Backpropagation", []
+    title, rows = homework.title or "Backpropagation", []
     for number, sheet in enumerate(sheets, 1):
         exercise, padded = Exercise(sheet, thresholds), f"{number:0{max(len(str(len(sheets))), 2)}}"
         name = f"{number} (set {homework.seed})"

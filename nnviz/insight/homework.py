@@ -4,6 +4,7 @@ An exercise is the worksheet of a run that holds the printed numbers and nothing
 already scaled, and plain SGD. So the paper, the key and the student's file cannot disagree.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -63,6 +64,8 @@ class Homework:
     def notes(self) -> list[str]:
         """Where the sheets differ from the run, for the teacher."""
         own, notes = self.run.setup.training, []
+        if self._is_private:
+            notes.append("The sheets have made-up rows, and no value or name from your data.")
         if own.optimizer != "sgd":
             notes.append(f"The sheets use plain SGD, where the network uses {own.optimizer}.")
         if self._is_slow:
@@ -74,19 +77,36 @@ class Homework:
             notes.append("The sheets have no clipping, schedule, warm-up or mistakes.")
         return notes
 
+    @property
+    def _is_private(self) -> bool:
+        """Was its data read from the user's own, and not typed or generated for teaching?"""
+        return bool(self.run.setup.task.source or self.run.setup.task.notes)
+
+    @property
+    def title(self) -> str:
+        """A table's run has the table's name."""
+        return "" if self._is_private else self.run.about.title
+
     @cached_property
     def _rows(self) -> tuple[Array, Array]:
         """The training rows' inputs and targets, as the network sees them, but in tenths."""
         setup = self.run.setup
+        if self._is_private:
+            return _made_up_rows(setup)
         x, t = setup.examples.x[setup.data.train_rows], setup.examples.t[setup.data.train_rows]
         are_chances = setup.training.loss == "cross_entropy"
         return _unit_sized(x).round(1), (t if are_chances else _unit_sized(t)).round(1)
 
     @property
-    def _target_names(self) -> list[str]:
+    def _names(self) -> dict[str, Sequence[str]]:
+        if self._is_private:
+            return {}
         task = self.run.setup.task
         prefix = "class " if task.gives == "classes" else ""
-        return [prefix + name for name in task.output_names]
+        return {
+            "input_names": self.run.setup.data.input_names,
+            "target_names": [prefix + name for name in task.output_names],
+        }
 
     def exercises(self) -> list[Worksheet]:
         random = np.random.default_rng(self.seed)
@@ -108,8 +128,7 @@ class Homework:
         task = RegressionTask.of(
             inputs=x[[row]] + 0.0,  # Adding 0 turns −0 into 0.
             targets=t[[row]] + 0.0,
-            input_names=own.data.input_names,
-            target_names=self._target_names,
+            **self._names,
             scaling="none",
             test_fraction=0,
         )
@@ -119,7 +138,7 @@ class Homework:
         except InputError:  # Once rounded, a softmax's targets may not add up to 1.
             return None
         weights = setup.without_absent_biases(random.choice(ROUND_WEIGHTS, own.net.parameter_count))
-        title = f"{self.run.about.title or 'Homework'}, sheet {number}"
+        title = f"{self.title or 'Homework'}, sheet {number}"
         sheet = Worksheet(Run.begin(setup, weights, About(title=title, notes=NOTES)), 0)
         return sheet if _teaches(sheet) and _survives_rounding(sheet) else None
 
@@ -157,6 +176,16 @@ def check_suits(setup: Setup) -> None:
                 f"No gradient passes through {layer.activation}, so there is nothing to learn. "
                 f"Switch the perceptron rule on, or use {layer.function.smoothed}."
             )
+
+
+def _made_up_rows(setup: Setup) -> tuple[Array, Array]:
+    """They follow from the network alone, with targets that its last layer can give."""
+    random, (inputs, *_, outputs) = np.random.default_rng(0), setup.sizes
+    x = random.choice(ROUND_WEIGHTS, (MOST_SHEETS, inputs))
+    if setup.task.gives == "numbers" and setup.layers[-1].activation != "softmax":
+        return x, np.abs(random.choice(ROUND_WEIGHTS, (len(x), outputs)))
+    is_class = random.integers(max(outputs, 2), size=(len(x), 1)) == np.arange(outputs)
+    return x, np.where(is_class, 1.0, setup.no)
 
 
 def _teaches(sheet: Worksheet) -> bool:

@@ -1,6 +1,6 @@
 """What a score is worth: beside guessing, and class by class. NaN is a score with no rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from operator import eq
 from typing import Any, NamedTuple
 
@@ -83,6 +83,15 @@ def likeliest_classes(run: Run, inputs: Array, most: int) -> dict[int, float]:
     chances = np.nan_to_num(class_probabilities(run, inputs))
     likeliest = np.argsort(-chances, kind="stable")[:most].tolist()
     return {k: float(chances[k]) for k in sorted(likeliest)}
+
+
+def early_notes(run: Run) -> Iterator[str]:
+    """For a run that was just opened."""
+    if run.is_rewound:
+        yield (
+            f"The file was saved at epoch {run.epoch:,}, and that is the network used here. "
+            f"Its training ended with epoch {run.final_epoch:,}."
+        )
 
 
 def stopped_early(run: Run) -> bool:

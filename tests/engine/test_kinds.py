@@ -101,7 +101,7 @@ def test_what_does_not_fit_is_refused(task, layers, message):
 
 
 def test_a_kind_cannot_be_swapped_under_a_saved_run():
-    document = document_of(trained(normed(), 2), lists_weights=False)
+    document = document_of(trained(normed(), 2), for_people=False)
     document["network"]["layers"][1] = {"neurons": 4}
     with pytest.raises(InputError, match="run:"):
         run_of(json.loads(json.dumps(document)))

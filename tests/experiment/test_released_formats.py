@@ -73,8 +73,9 @@ def test_version_2_opens_whole_rewinds_and_goes_on(name, tmp_path, monkeypatch):
     run, (kinds, changes, errors) = files.load(version_2(name)), VERSION_2[name]
     assert [layer.kind for layer in run.setup.layers] == kinds.split()
     assert [event.epoch for event in run.events] == changes
-    files.save(run, again := tmp_path / "again.nnviz")
+    files.save(edits.with_about(run, keep_ignored=True), again := tmp_path / "again.nnviz")
     new, old = (json.loads(path.read_bytes()) for path in (again, version_2(name)))
+    old["task"]["notes"] = [n for n in old["task"]["notes"] if "ignored columns too" not in n]
     assert holds(new, old | {"version": 3})
 
     moments = run, rewound(run, 3), trained(run, 5)

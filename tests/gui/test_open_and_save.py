@@ -71,6 +71,26 @@ def test_save_keeps_what_another_window_wrote(ui, path, looks_at_theirs):
     assert files.load(mine).setup.training.learning_rate == 0.03
 
 
+def test_ignored_columns_are_saved_only_while_the_user_asks(ui, path):
+    rows = "".join(f"Zebedee {n}x,{n % 7},{n / 4}\n" for n in range(30))
+    path.with_suffix(".csv").write_text("name,a,y\n" + rows)
+    ui.open(path.with_suffix(".csv"))
+    assert "leaves out the column 'name'" in ui.window.preview.notes.toPlainText()
+    ui.answer(path)
+    ui.do("save")
+    assert "Zebedee" not in path.read_text()
+    ui.menu("File", "Save Ignored Columns Too")
+    assert ui.window.isWindowModified()
+    ui.do("save")
+    ui.open(path)
+    assert ("Zebedee" in path.read_text(), ui.window.commands["keep_ignored"].isChecked()) == (1, 1)
+
+    path.write_text(path.read_text().replace('"keep_ignored": true,', ""))  # As older files are.
+    ui.open(path)
+    assert "leaves out the column 'name'" in ui.message
+    assert not ui.window.commands["keep_ignored"].isChecked()
+
+
 def test_recent_files_open(ui, path):
     files.save(files.example("ring"), path)
     ui.open(path)

@@ -37,7 +37,7 @@ def edited_table(task: Task) -> EditedTable | None:
     }
     for k, name in enumerate(task_cells.header(task)):
         texts = cells.setdefault(name, [""] * len(task_rows))
-        for line in np.flatnonzero(_differs(task, k, texts, task_rows) & (task_rows >= 0)):
+        for line in np.flatnonzero(differs(task, k, texts, task_rows) & (task_rows >= 0)):
             texts[line] = task_cells.cell(task, task_rows[line], k, task.notation(name).mark)
     return EditedTable(cells, table_rows, task_rows)
 
@@ -52,7 +52,8 @@ def _lines(task: Task, rows: Integers, height: int) -> tuple[Integers, Integers]
     return table_rows[order], task_rows[order]
 
 
-def _differs(task: Task, k: int, texts: list[str], task_rows: Integers) -> Mask:
+def differs(task: Task, k: int, texts: list[str], task_rows: Integers) -> Mask:
+    """For each of some cells of column k: does its row of the task have another value now?"""
     if task_cells.holds_names(task, k):
         now = (task_cells.cell(task, row, k) for row in task_rows.tolist())
         pairs = zip(texts, now, strict=True)

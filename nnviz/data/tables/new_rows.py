@@ -170,7 +170,7 @@ def matched(task: Task, names: Sequence[str], has_header: bool, notes: list[str]
         return found
     if is_by_place:
         in_order = "There are no names to match, so the columns were taken in order."
-        trained = [*task.source.columns] if task.source else []
+        trained = [*(task.source.headings or task.source.columns)] if task.source else []
         if len(trained) == len(names) and {*task.columns} <= {*trained}:
             notes.append(in_order)
             return [trained.index(name) for name in task.columns]

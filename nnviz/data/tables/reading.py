@@ -14,17 +14,13 @@ from nnviz.data.tables.dates import Order
 from nnviz.data.tables.layout import Layout, layout_of, likeliest_sheet, rows_named
 from nnviz.data.tables.notations import columns_of, dialect_of
 from nnviz.data.tables.roles import Kind
-from nnviz.data.tables.table import BESIDE_A_SEQUENCE, Table, first_uses
+from nnviz.data.tables.table import Table, first_uses
 from nnviz.data.tables.time_across import with_time_down
 from nnviz.data.tasks import KINDS, Task
 from nnviz.problems import InputError, check_file
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff", *WORKBOOKS)  # For a dialog.
-KEPT_TOO = (
-    "A saved .nnviz file and the predictions export hold the ignored columns too. "
-    "If they are private, delete them from the table before you open it."
-)
 
 
 class Choices(NamedTuple):
@@ -86,8 +82,6 @@ class Reading(Table):
         except InputError as error:  # The cause may be a wrong guess at the encoding or the sheet.
             doubts = [note for note in self.layout.sheet.notes if note not in str(error)]
             raise InputError(" ".join([str(error), *doubts])) from None
-        if any(map(self._is_left_out, self.places("ignored"))):
-            fields["notes"].append(KEPT_TOO)
         source = Source.of(
             name=path.resolve().name if path else "",
             sha256=self.origin.sha256,
@@ -114,10 +108,6 @@ class Reading(Table):
         if self.skips_uneven and len(uneven):
             notes.append(f"Skipped for too few or too many cells: {rows_named(uneven)}.")
         return notes
-
-    def _is_left_out(self, k: int) -> bool:
-        """Would its owner be surprised to find this column in a saved file?"""
-        return self.uses[k].why not in ("empty", "dates", BESIDE_A_SEQUENCE)
 
 
 def read_file(path: Path, watcher: Watcher = unwatched, choices: Choices = Choices()) -> Reading:

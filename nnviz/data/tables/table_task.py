@@ -51,6 +51,8 @@ def table_fields(
             rows[:, k] = column.numbers[kept]
         else:
             usual = _usual_spellings(column, notes)
+            if len(skipped):  # A name in a skipped row would be saved, and never learned from.
+                usual = {text: usual[text] for text in usual.keys() & compress(column.texts, kept)}
             categories[column.name] = tuple(map(str, in_order({*usual.values()})))
             places = {name: k for k, name in enumerate(categories[column.name])}
             place = {text: places[name] for text, name in usual.items()}

@@ -17,8 +17,9 @@ from nnviz.data.tables.roles import Kind
 from nnviz.data.tables.roles import Role as ColumnRole
 from nnviz.data.task_cells import has_same_cells
 from nnviz.experiment import edits
+from nnviz.experiment.privacy import saving_notes
 from nnviz.experiment.undo import Work
-from nnviz.gui.files.file_commands import FileCommands, Imported, imported
+from nnviz.gui.files.file_commands import HOW_TO_KEEP, FileCommands, Imported, imported
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice, Entry, Switch
 from nnviz.gui.toolkit.theme import GAP, Look
@@ -186,6 +187,7 @@ class TablePreview(Card):
         notes = table.run.setup.data.notes() if table.run else [table.problem, *reading.notes]
         if table.run and (words := table.run.setup.data.test_words):
             notes.insert(1, f"Test: {words}.")
+        notes += saving_notes(table.run, HOW_TO_KEEP) if table.run else []
         self.notes.setPlainText("\n".join(notes) or "Nothing had to be assumed.")
         self.notes.setFixedHeight(px(96))
         size = f"{len(reading.layout.rows):,} rows, {len(reading.columns):,} columns"

@@ -60,7 +60,7 @@ class RecoveryCopy:
             if not (self.lock.isLocked() or self.lock.tryLock(0)):
                 raise OSError(errno.ENOLCK, "its lock cannot be written")
             self.folder.mkdir(exist_ok=True)
-        files.save(work.run, self.path, lists_weights=False)
+        files.save(work.run, self.path, for_people=False)
         self.holds = work.version
 
     def remove(self) -> None:

@@ -15,6 +15,7 @@ from nnviz.data.tables.reading import SUFFIXES, Reading, read_text
 from nnviz.data.tasks import SequenceTask, TextTask
 from nnviz.data.texts.prose import is_prose
 from nnviz.experiment import edits, files
+from nnviz.experiment.privacy import saving_notes
 from nnviz.experiment.run import Run
 from nnviz.experiment.trainer import rewound
 from nnviz.experiment.undo import Work
@@ -31,6 +32,8 @@ from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.widgets import unmarked
 from nnviz.insight import lesson
 from nnviz.problems import InputError
+
+HOW_TO_KEEP = "choose File > Save Ignored Columns Too"
 
 
 def example_work(name: str) -> Work:
@@ -149,6 +152,8 @@ class FileCommands(QObject):
         # The answer may have been to save over this very file, and then it is open already.
         if not (was_unsaved and not self.session.unsaved and self.session.work.path == work.path):
             self.session.open(work, keep_unsaved=False)
+        for note in saving_notes(work.run, HOW_TO_KEEP) if work.path else ():
+            self.session.remarked.emit(note)
         return True
 
     def open_example(self, name: str) -> None:
@@ -172,6 +177,10 @@ class FileCommands(QObject):
             )
             return self.save_as(work, " (this version)", as_shown)
         return self._write(work, work.path, as_shown)
+
+    def toggle_keep_ignored(self) -> None:
+        keeps = not self.session.run.about.keep_ignored
+        self.session.edit("Saving Ignored Columns", partial(edits.with_about, keep_ignored=keeps))
 
     def save_this_epoch(self) -> bool:
         return self.save_as(remark=f" (epoch {self.session.run.epoch})", as_shown=True)

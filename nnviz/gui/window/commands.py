@@ -96,6 +96,11 @@ def command_table(
                 "save_epoch", "Save This Epoch As…", file_commands.save_this_epoch,
                 tip="Save the network on screen, even if training has gone further.",
             ),
+            Command(
+                "keep_ignored", "Save &Ignored Columns Too", file_commands.toggle_keep_ignored,
+                tip="Save the whole table, and the names of pictures' files. They may be private.",
+                checked=lambda: session.run.about.keep_ignored,
+            ),
             Command("predict", "&Predict a Table…", export_commands.predict_table),
             Submenu("Test", labelled.fill),
             Submenu("&Export", export_commands.fill),

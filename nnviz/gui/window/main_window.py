@@ -96,6 +96,8 @@ class Window(QMainWindow):
         self.setWindowTitle(session.work.name.replace("[*]", "[*][*]") + "[*]")
         self.setWindowModified(session.unsaved)
         self.commands["play"].setText("&Pause" if session.playing else "&Play")
+        self.commands["keep_ignored"].setChecked(session.run.about.keep_ignored)
+        self.commands["keep_ignored"].setEnabled(session.run.setup.task.source is not None)
         self.commands["columns"].setEnabled(session.work.reading is not None)
         for name, steps in ("undo", session.steps.past), ("redo", session.steps.future):
             what = unmarked(steps[-1].text) if steps else ""
