@@ -1,0 +1,106 @@
+"""Near-copies of a picture stay in one part, and different pictures stay apart."""
+
+import tracemalloc
+
+import numpy as np
+from PIL import Image
+
+import nnviz
+from nnviz.data.pictures.near_copies import near_copies, thumbnails, with_near_copies
+from nnviz.data.split import TEST, TRAINING
+from nnviz.experiment import files
+from nnviz.insight.cross_validation import folds_for
+
+
+def scene(number):
+    blobs = np.random.default_rng(number).integers(30, 220, (5, 5, 3), np.uint8)
+    return Image.fromarray(blobs).resize((100, 100), Image.Resampling.BICUBIC)
+
+
+def shot(number, take=0):
+    """The same scene, from a hand that shakes, in light that changes."""
+    x, y, light = np.random.default_rng([number, take]).integers(0, 4, 3)
+    picture = scene(number).crop((x, y, 96 + x, 96 + y)).resize((24, 24))
+    return picture.point(lambda value: value * (0.94 + light / 25))
+
+
+def folder(top, pictures):
+    for name, picture in pictures.items():
+        (top / name).parent.mkdir(parents=True, exist_ok=True)
+        picture.save(top / name)
+    return top
+
+
+def scenes_of(task):
+    return [name.split("/")[-1].split("_")[0] for name in task.source.cells("file")]
+
+
+def test_a_burst_stays_in_one_part_and_in_one_fold(tmp_path):
+    bursts = {f"{'ab'[n % 2]}/{n}_{k}.jpg": shot(n, k) for n in range(40) for k in range(5)}
+    setup = files.open_source(str(folder(tmp_path, bursts))).setup
+    for shares in setup.task.groups, setup.data.parts, folds_for([setup], 5):
+        assert len({*zip(scenes_of(setup.task), shares, strict=True)}) == 40
+    assert len({*setup.task.groups}) == 40
+    assert len(setup.data.test_rows) == 50
+    assert "near-copies" in setup.data.test_words
+    x = np.array([np.asarray(picture) for picture in bursts.values()])
+    parts = nnviz.new(x, [name[0] for name in bursts])._run.setup.data.parts
+    assert len({*zip(np.arange(200) // 5, parts, strict=True)}) == 40
+
+
+def test_the_users_own_folders_are_the_split(tmp_path):
+    pictures = {
+        f"{'train' if n < 20 else 'val'}/{'ab'[n % 2]}/{n}_0.png": shot(n) for n in range(26)
+    }
+    both = files.open_source(str(folder(tmp_path, pictures))).setup.data
+    given = nnviz.load(tmp_path / "train", test=tmp_path / "val")._run.setup.data
+    for data in both, given:
+        assert data.parts.tolist() == [TRAINING] * 20 + [TEST] * 6
+        assert data.test_words == "your own test rows"
+    assert np.abs(both.task.inputs - given.task.inputs).max() <= 1
+    assert both.task.labels == given.task.labels
+
+
+def test_pictures_that_are_in_two_classes_are_named(tmp_path):
+    pictures = {f"{'ab'[n % 2]}/{n}.png": scene(n) for n in range(30)}
+    pictures |= {f"b/copy{n}.jpg": scene(n) for n in range(0, 16, 2)}
+    [note] = [n for n in nnviz.load(folder(tmp_path, pictures)).report()["notes"] if " = " in n]
+    assert all(f"'a/{n}.png' = 'b/copy{n}.jpg'" in note for n in range(0, 16, 2))
+    assert "8 in all" in note
+
+
+def test_a_class_that_is_one_burst_is_still_tested_and_says_so():
+    x = (
+        np.array([np.asarray(shot(k // 32, k)) for k in range(64)])
+        + np.arange(64)[:, None, None, None] / 99
+    )
+    data = nnviz.new(x, np.arange(64) // 32)._run.setup.data
+    assert len(data.test_rows) == 16
+    assert any("nearly all alike" in note for note in data.notes())
+
+
+def test_handwritten_digits_form_no_long_chains():
+    sizes = np.bincount(with_near_copies(files.example("mnist").setup.task).groups.astype(int))
+    assert sizes.max() < 20
+    assert np.count_nonzero(sizes) > 4800
+
+
+def test_a_long_chain_of_different_pictures_is_broken_up():
+    turns = np.arange(300) * 0.25  # Each correlates 0.969 with the next.
+    pairs = np.zeros((300, 301), np.float32)
+    for k in range(300):
+        pairs[k] = pairs[k - 1] * np.cos(0.25) if turns[k] else 0
+        pairs[k, k] = np.sin(0.25) if turns[k] else 1
+    assert len({*near_copies(pairs)}) == 300
+    assert len({*near_copies(pairs[:50])}) == 1
+
+
+def test_memory_does_not_grow_with_the_number_of_pairs():
+    pictures = np.random.default_rng(0).random((2, 12, 12, 1)).repeat(3000, axis=0)
+    small = thumbnails(pictures)
+    tracemalloc.start()
+    leaders = near_copies(small)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert {*leaders} == {0, 3000}
+    assert peak < 40e6
