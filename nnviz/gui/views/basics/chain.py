@@ -120,7 +120,7 @@ class ChainView(Drawing):
             gradient = figure(node.gradient), theme.rising if node.gradient > 0 else theme.falling
         lines = (node.title, theme.muted), (figure(node.value), theme.ink), gradient
         for number, (text, colour) in enumerate(lines):
-            line = QRectF(card.left(), 0, card.width(), 0.3 * card.height())
+            line = QRectF(card.left() + 3, 0, card.width() - 6, 0.3 * card.height())
             line.moveTop(card.top() + (0.04 + 0.3 * number) * card.height())
             painter.setPen(QColor(colour))
             write(painter, look, line, text, CENTRE, 19 if number else 13, bold=number > 0)

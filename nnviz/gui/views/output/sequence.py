@@ -21,6 +21,7 @@ from nnviz.gui.views.scales import finite
 from nnviz.insight.backtest import forecast_range
 
 MOST_SHOWN = 400  # Of a longer sequence, the end.
+MOST_RETRACED = 40
 NO_RANGE = np.empty(0), np.empty(0)
 
 
@@ -47,6 +48,11 @@ class SequencePlot(Plot):
         self.fit_places = task.places[-MOST_SHOWN:] + 1.0
         self.ahead = count + np.arange(1.0, horizon + 1)
         self.truth = np.empty(0) if task.truth is None else task.truth[:horizon]
+        # A fit that adds a change to each known value looks right even before training. So a short
+        # sequence with a known rule is retraced from its first window, with no help on the way.
+        is_short = len(task.places) == len(task.values) - task.window <= MOST_RETRACED
+        self.retraces = is_short and task.truth is not None and task.predict != "value"
+        self.first_window = task.filled[None, : task.window]
         parts = np.full(count, TRAINING)
         parts[task.places] = run.setup.data.parts
 
@@ -59,7 +65,7 @@ class SequencePlot(Plot):
         self.reach = self.curve(theme.accent, dashed=True)
         self.keys = [
             Key("known", theme.ink, "o"),
-            Key("fit", theme.accent, "line"),
+            Key("retraced" if self.retraces else "fit", theme.accent, "line"),
             Key("forecast", theme.accent, "d"),
         ]
         for part in TRAINING, VALIDATION, TEST:
@@ -79,14 +85,18 @@ class SequencePlot(Plot):
         if len(self.ahead) != run.about.horizon:
             self.arrange(run)
         test = self.backtester.answer(run)
-        self.fitted = finite(run.answers.outputs[-MOST_SHOWN:, 0])
+        if self.retraces:
+            self.fitted = finite(run.answers.continued(self.first_window, len(self.fit_places))[0])
+        else:
+            self.fitted = finite(run.answers.outputs[-MOST_SHOWN:, 0])
         self.foreseen = finite(run.answers.forecast(len(self.ahead)))
         self.low, self.high = map(finite, forecast_range(run, test) if test else NO_RANGE)
         self._make_room(np.concatenate([self.foreseen, self.low, self.high]))
 
         fit, forecast = self.near_view(self.fitted), self.near_view(self.foreseen)
         self.fit_curve.setData(self.fit_places, fit)
-        self.reach.setData(np.append(self.fit_places[-1], self.ahead), np.append(fit[-1], forecast))
+        last = self.known[-1] if self.retraces else fit[-1]
+        self.reach.setData(np.append(self.fit_places[-1], self.ahead), np.append(last, forecast))
         self.forecast.setData(self.ahead, forecast)
         self.band.setVisible(test is not None)
         if test is None:
