@@ -130,6 +130,10 @@ class BaseTask(Schema):
         """What `decode` gives."""
         return self.output_names
 
+    def input_help(self, number: int) -> str:
+        """What an encoded input is, if its name does not tell."""
+        return ""
+
     @property
     def row_shape(self) -> Shape:
         """How the numbers of an encoded row are arranged."""

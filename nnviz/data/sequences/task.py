@@ -34,7 +34,11 @@ class SequenceTask(BaseTask):
     split: Literal["time"] = "time"
     values: VectorWithGaps  # NaN is a hole: a moment whose value is not known.
     window: int = setting(
-        0, "Window", "How many of the latest values the network sees at a time.", ge=1
+        0,
+        "Window",
+        "How many of the latest values the network sees at a time, to answer with the next. "
+        "They are its inputs: t−1 is the latest, and t−2 the one before.",
+        ge=1,
     )
     show: Show = setting(
         "values",
@@ -134,6 +138,11 @@ class SequenceTask(BaseTask):
     @cached_property
     def columns(self) -> tuple[str, ...]:
         return self.framing.columns
+
+    def input_help(self, number: int) -> str:
+        back = self.window - number
+        place = "just" if back == 1 else f"{back:,} places"
+        return f"{self.columns[number]} is the value {place} before the one to predict."
 
     @cached_property
     def features(self) -> Features:

@@ -62,11 +62,14 @@ class DiagramView(Drawing):
 
     def describe(self, point: QPointF) -> str:
         run, under, thresholds = self.session.run, self.under(point), self.look.thresholds
+        if under is None and point.x() < self.diagram.xs[0]:  # On an input's name, perhaps.
+            under = self.under(QPointF(self.diagram.xs[0], point.y()))
         if under is None:
             return ""
         if not is_settable(run, under):
             name = neuron_name(run.setup, under.layer + 1, under.neuron)
-            return "\n".join([name, *self.details(under)])
+            meaning = run.setup.task.input_help(under.neuron) if under.layer < 0 else ""
+            return "\n".join(filter(None, [name, meaning, *self.details(under)]))
         place, layer = place_of(run, under), run.setup.layers[under.layer]
         value = shown_signs(run.model, place, thresholds) * run.state.parameters[place]
         said = [f"{parameter_name(run.setup, run.model, place, thresholds)}: {figure(value, 6)}"]
