@@ -1,15 +1,20 @@
 """The views of the first lessons, against the textbook's formulas."""
 
+import re
+
 import numpy as np
 import pytest
 from driving import LEFT
 from measuring import clipped_texts, clipped_widgets, painted_texts
+from painted import check_drawn, colour_at, has_painted, where, words_on
 from PySide6.QtCore import QPointF
+from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from nnviz.experiment import edits
 from nnviz.experiment.trainer import trained
+from nnviz.gui.views.basics.softmax import BAR
 
 VIEWS = {
     "misses": "loss",
@@ -34,13 +39,10 @@ def shown(ui, view_id):
     return view
 
 
-def words(widget):
-    return [text.words.replace("−", "-") for text in painted_texts(widget)]
-
-
 def term(view, caption):
-    written = words(view.terms)
-    return float(written[written.index(caption) + 1])
+    """A minus sign may come from another font, and so be painted by itself."""
+    written = "".join(words_on(view.terms)).replace(" ", "").replace("−", "-")
+    return float(re.match(r"-?[\d.]+", written.partition(caption.replace(" ", ""))[2])[0])
 
 
 def drag(widget, *spots):
@@ -85,14 +87,14 @@ def test_the_valley_gives_the_derivative_and_the_step_that_training_takes(ui):
     assert np.diff(heights) / np.diff(ends) == pytest.approx(slope)
     assert term(view, "next w") == pytest.approx(trained(ui.run, 1).state.parameters[0], abs=0.005)
     ui.choose("optimizer", "adam")  # Whose step is not the rate times the derivative.
-    assert "next w" not in words(view)
+    assert not has_painted(view, "next w")
 
 
 def test_a_neuron_shows_the_sum_of_the_row_that_is_clicked(ui):
     view = shown(ui, "neuron")
     ui.session.edit("", lambda run: edits.with_parameters(run, np.arange(3), np.r_[2, 3, -4.5]))
     ui.click_plot(view, -1.5, 1 / (1 + np.exp(1.5)))
-    assert {"0 × 2.00", "1 × 3.00"} < set(words(view))
+    assert has_painted(view, "x₁ × w₁ 0 × 2.00 + x₂ × w₂ 1 × 3.00")
     assert [term(view, name) for name in ("bias", "sum z", "output")] == [-4.5, -1.5, 0.18]
 
 
@@ -102,7 +104,10 @@ def test_a_dragged_score_moves_the_probabilities_and_the_cross_entropy(ui):
     scores = ui.run.model.biases(0)
     assert scores == pytest.approx([2, 4, -1], abs=0.11)
     chances = np.exp(scores) / np.exp(scores).sum()
-    assert {f"{100 * chance:.1f} %" for chance in chances} < set(words(bars))
+    assert {f"{100 * chance:.1f} %" for chance in chances} < set(words_on(bars))
+    dog, bar = bars.look.theme.class_colours(3)[1], bars.box(1, BAR)
+    assert where(dog, bars, bar).any(axis=0).mean() == pytest.approx(chances[1], abs=0.04)
+    assert colour_at(bars, bars.spot(1, 2)) == list(QColor(dog).getRgb()[:3])
     assert term(view, "cross-entropy, -ln p") == pytest.approx(-np.log(chances[0]), abs=0.005)
     ui.do("undo")
     assert list(ui.run.model.biases(0)) == [2, 1, -1]
@@ -115,14 +120,17 @@ def test_each_node_of_the_chain_has_the_slope_of_the_loss_by_it(ui):
         return (1 / (1 + np.exp(-total)) + a - (1 + t)) ** 2 + L
 
     view = shown(ui, "chain")
-    texts = painted_texts(view)
     for node in *view.chain, *view.sides:
-        on_it = [text.words for text in texts if view.card(node).contains(text.box.center())]
+        card = view.card(node)
+        last_line = "".join(words_on(view, card.adjusted(0, 0.65 * card.height(), 0, 0)))
         slope = (loss(**{node.symbol: 1e-6}) - loss()) / 1e-6
-        assert float(on_it[-1].replace("−", "-")) == pytest.approx(slope, abs=1e-4)
-    assert "∂L/∂w = -1.00 × 0.250 × 1.00 × 2.00 = -0.500" in "".join(words(view))
+        assert float(last_line.replace("−", "-")) == pytest.approx(slope, abs=1e-4)
+    assert has_painted(view, "∂a/∂z × 0.250")
+    assert has_painted(view, "∂L/∂w = −1.00 × 0.250 × 1.00 × 2.00 = −0.500")
+    gap = view.card(view.chain[2]).adjusted(-8, 0, 4 - view.card(view.chain[2]).width(), 0)
+    assert where(view.look.theme.muted, view, gap, within=40).any()  # An arrow's head.
     view.links.set(1)
-    assert words(view).count("?") == 5
+    assert words_on(view).count("?") == 5
 
 
 def test_each_fits_a_small_window_and_a_projector_and_outlasts_wild_weights(ui):
@@ -137,5 +145,5 @@ def test_each_fits_a_small_window_and_a_projector_and_outlasts_wild_weights(ui):
             assert size[0] == 1024 or min(text.size for text in texts) >= 18
             run = edits.with_parameters(ui.run, np.arange(2), np.r_[-9e99, 9e99])
             ui.session.edit("", lambda _, run=run: run)
-            assert len(words(view)) > 5
+            check_drawn(view)
         ui.press("F5")
