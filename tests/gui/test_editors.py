@@ -85,7 +85,7 @@ def test_space_plays_even_straight_after_typing_a_number(ui):
     QTest.keyClicks(field, "5")
     ui.press("Space")
     assert ui.session.playing
-    assert ui.run.setup.training.learning_rate == 0.015
+    assert ui.run.setup.training.learning_rate == 0.0455
 
 
 def test_arrow_keys_step_a_rate_along_round_numbers(ui):
@@ -93,7 +93,7 @@ def test_arrow_keys_step_a_rate_along_round_numbers(ui):
     for key in [Qt.Key.Key_Up] * 3 + [Qt.Key.Key_Down] * 5:
         QTest.keyClick(field, key)
         seen.append(field.text())
-    assert seen == ["0.02", "0.05", "0.1", "0.05", "0.02", "0.01", "0.005", "0.002"]
+    assert seen == ["0.05", "0.1", "0.2", "0.1", "0.05", "0.02", "0.01", "0.005"]
 
 
 def test_a_bad_entry_is_explained_and_changes_nothing(ui):
