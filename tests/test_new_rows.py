@@ -125,7 +125,7 @@ GERMAN = "Nr;Notiz;km;Preis\n" + "".join(
 
 def test_the_predictions_export_is_the_table_as_written(nnviz):
     Path("cars.csv").write_text(GERMAN)
-    nnviz("train cars.csv -o m.nnviz --epochs 5")
+    nnviz("train cars.csv -o m.nnviz --keep-ignored --epochs 5")
     Path("cars.csv").unlink()
     nnviz("export m.nnviz out.csv --what predictions")
     header, *rows = written(separator=";")

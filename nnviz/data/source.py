@@ -13,7 +13,6 @@ from nnviz.problems import InputError
 from nnviz.schema import Schema, Several, VectorWithGaps
 
 NO_ROW = -1
-ROW_NUMBER = "row"  # The column that says where in its table a picture was.
 # A heading that shows a CSV file to be one of our own exports.
 EXPORTED = re.compile(r'\ufeff(?:(epoch|layer)[,;]|.*?[,;]"?(predicted)\b)')
 
@@ -47,6 +46,7 @@ class Source(Schema):
     dialect: Dialect = Dialect()
     columns: dict[str, str | Numbers]  # Each as it was written. A text has a line for each cell.
     headings: Several[str] = ()  # Of all the table's columns, if some may have been left out.
+    order: Several[str] = ()  # The columns that say where a row stands, such as a sequence's dates.
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from nnviz.data import task_cells
-from nnviz.data.source import NO_ROW, ROW_NUMBER, Source, joined
+from nnviz.data.source import NO_ROW, Source, joined
 from nnviz.data.tables.edited import differs
 from nnviz.data.tasks import Task
 from nnviz.experiment.run import Run
@@ -25,11 +25,10 @@ class UsedPart:
     def __init__(self, source: Source, tasks: list[Task]) -> None:
         self.source = source
         self.tasks = [t for t in tasks if t.source is source and t.source_rows is not None]
-        is_used, names = np.zeros(source.height + 1, bool), set[str]()
+        is_used, names = np.zeros(source.height + 1, bool), {*source.order}
         for task in self.tasks:
             is_used[np.asarray(task.source_rows, int)] = True
             names |= {task.source_names.get(name, name) for name in task_cells.header(task)}
-            names |= {ROW_NUMBER} if task.is_pictures else set()
         self.rows = np.flatnonzero(is_used[:NO_ROW])
         self.columns = [name for name in source.columns if name in names]
 

@@ -21,7 +21,7 @@ from nnviz.data.pictures.pixel_cells import (
     pixel_in,
 )
 from nnviz.data.pictures.rows import as_rows
-from nnviz.data.source import ROW_NUMBER, Source, joined, sha256_of
+from nnviz.data.source import Source, joined, sha256_of
 from nnviz.data.tables.cells import Watcher, part, unwatched
 from nnviz.data.tables.reading import Choices
 from nnviz.data.tables.times_and_groups import group_numbers
@@ -77,12 +77,13 @@ def read_pixel_table(
     if unused := [repr(head.names[k]) for k in others if k != target]:
         notes.append(f"Ignored: {listed(unused)}.")
     inputs, order = inputs_of(head, body, pixels, shape, is_kept)
-    rows = {ROW_NUMBER: [str(line) for line in np.compress(is_kept, body.lines)]}
+    rows = {"row": [str(line) for line in np.compress(is_kept, body.lines)]}
     source = Source.of(
         name=path.resolve().name,
         sha256=sha256_of(path),
         dialect=head.dialect,
         columns={name: joined(cells) for name, cells in (rows | columns).items()},
+        order=[*rows.keys() - columns.keys()],
     )
     groups = {}
     if choices.group is not None:

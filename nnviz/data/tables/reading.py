@@ -87,6 +87,7 @@ class Reading(Table):
             sha256=self.origin.sha256,
             dialect=dialect,
             columns={column.name: "\n".join(column.pieces) for column in self.columns},
+            order=[clock.name for clock in self.clocks if self.kind == "sequence"],
         )
         return KINDS[self.kind].of(**fields, source=source, source_rows=rows)
 
