@@ -62,7 +62,8 @@ class MissesPlot(WorkedPlot):
         widths = (y - t) * across / up * (1 if weight >= 0 else -1)  # Away from the line.
         self.squares.setOpts(x0=x, x1=x + widths, y0=t, y1=y)
         self.misses.setData(x.repeat(2), np.column_stack([t, y]).ravel(), connect="pairs")
-        self.line.setData(self.ends, heights(self.ends))
+        along = np.linspace(self.ends[0], self.ends[1], 100)  # Its ends alone may be out of reach.
+        self.line.setData(along, heights(along))
         self.knobs.setData(self.handles, heights(self.handles))
         self.terms.show_terms(
             Term("weight w", cell(weight), theme.accent),
