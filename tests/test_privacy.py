@@ -15,6 +15,7 @@ import nnviz
 from nnviz import cli
 from nnviz.data import task_cells
 from nnviz.experiment import edits, files, pins
+from nnviz.experiment.privacy import saving_notes
 from nnviz.experiment.trainer import rewound, trained
 from nnviz.export import csv_files
 from nnviz.export.formats import FORMATS
@@ -156,6 +157,16 @@ def test_a_cell_that_was_typed_over_and_a_deleted_column_are_not_saved():
     assert found(REMOVED, "a.nnviz") == []
     line = csv_files.predictions(files.load(Path("a.nnviz"))).splitlines()[ERASED]
     assert line.startswith(b"left,50,")
+
+
+def test_a_column_that_a_pin_learned_from_is_not_said_to_be_left_out():
+    first = pins.pinned(trained(opened(), 1))
+    fresh = nnviz.load("pupils.csv", ignore=["phone", "hand"], group="family")._run
+    run = edits.with_reading(first, first.setup.task, fresh)
+    for one, is_held in (run, True), (pins.unpinned(run), False):
+        files.save(one, Path("a.nnviz"))
+        assert bool(found(["Neither"], "a.nnviz")) == is_held
+        assert ("'hand'" not in saving_notes(one, "ask")[0]) == is_held
 
 
 def test_an_erased_point_stays_only_if_training_used_it():

@@ -80,7 +80,8 @@ class Trimmer:
         if not (part := self._parts.get(id(self._run.setup.task.source))):
             return []
         source = part.source
-        unused = (name for name in source.columns if name not in part.columns)
+        used = {name for other in self._parts.values() for name in other.columns}  # By a pin, too.
+        unused = (name for name in source.columns if name not in used)
         names = [repr(name) for name in unused if str(source.columns[name]).strip()]
         found = [f"the column{'s' * (len(names) > 1)} {listed(names)}"] if names else []
         if part.columns and (count := source.height - len(part.rows)):
