@@ -45,6 +45,8 @@ def shown_signs(model: Model, places: Integers | int, thresholds: bool) -> Array
 
 def parameter_name(setup: Setup, model: Model, place: int, thresholds: bool = False) -> str:
     k, neuron, source = model.locate(place)
+    if not model.is_wired(k):
+        return model.name_in_array(place).capitalize()
     if model.is_recurrent(k):
         sums, sources = model.loop_names(k)
         name = f"layer {k + 1}, neuron {sums[neuron]}"
