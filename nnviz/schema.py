@@ -164,6 +164,12 @@ def _base64(raw: bytes | memoryview) -> str:
 
 def _array(given: Any) -> Numbers:
     """An array from an array, a packed one, a list of numbers or a list of rows. Null is NaN."""
+    if isinstance(given, dict) and isinstance(parts := given.get("side_by_side"), list):
+        if len(parts) != 2 or any(
+            "side_by_side" in part for part in parts if isinstance(part, dict)
+        ):
+            raise InputError("side_by_side should be two blocks of columns.")
+        return np.hstack([*map(_array, parts)])
     if isinstance(given, dict) and "zlib" in given:
         return PackedPixels.of(**given).unpacked()
     if isinstance(given, dict):

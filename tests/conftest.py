@@ -7,6 +7,7 @@ from scale_kind import SCALE
 from nnviz.engine import kinds, routes
 from nnviz.engine.blas import one_blas_thread
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # The tests of the exports load onnxruntime themselves.
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 if os.name == "nt":  # With no screen, Qt would find no fonts there.
     os.environ.setdefault("QT_QPA_FONTDIR", os.environ["WINDIR"] + r"\Fonts")

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
@@ -11,6 +12,7 @@ import numpy as np
 
 from nnviz.api.given_split import with_split_keys
 from nnviz.api.run import FilePath, Run, path_of
+from nnviz.data.pretrained.hub import NOTICE
 from nnviz.data.tables.dates import Order
 from nnviz.data.tables.in_memory import autoencoder_fields, task_fields
 from nnviz.data.tables.reading import Choices
@@ -19,7 +21,9 @@ from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import edits, files
 from nnviz.experiment.document import VERSION, run_of
 from nnviz.experiment.labelled import open_split
+from nnviz.experiment.networks import NO_WISHES, Wishes, as_wished
 from nnviz.experiment.privacy import saving_notes
+from nnviz.experiment.saved_data import task_of
 from nnviz.experiment.settings import About, Training
 from nnviz.insight.scores import early_notes
 from nnviz.problems import InputError, listed
@@ -27,7 +31,7 @@ from nnviz.schema import check_keys
 
 Columns = str | Sequence[str]
 LayerKeys = Mapping[str, Any]
-SPLITTING = "group", "test", "split"
+SHARED = "group", "test", "split", "network", "picture_size", "pretrained_from"
 
 
 @one_blas_thread()
@@ -50,18 +54,23 @@ def load(
     `encoding`, `decimal` and `dates`. `test` is a table or a folder that is the whole test, and
     `split` is "random" or "time". For a sequence, `horizon` is how many values to forecast.
     With `keep_ignored`, `save` writes the ignored columns and the removed rows too.
+
+    `network`, `picture_size` and `pretrained_from` are as on the command line, here and in `new`.
     """
     if not isinstance(source, str | os.PathLike):
         raise InputError("load takes a file or an example's name. For other data, use nnviz.new.")
+    wishes = _wishes(options)
     allowed = {"kind": [*KINDS], "decimal": [".", ","], "dates": get_args(Order)}
-    named = "target", "ignore", "seed", "horizon", "keep_ignored", *SPLITTING
+    named = "target", "ignore", "seed", "horizon", "keep_ignored", *SHARED
     check_keys(options, [*allowed, "encoding", *named])
     for key in allowed.keys() & options.keys():
         _check_choice(key, options[key], allowed[key])
     options["group"] = None if group is None else str(group)
     choices = Choices(_names(target), _names(ignore), **options)
     tested = None if test is None else path_of(test)
-    run = open_split(str(path_of(source)), choices, seed=seed or 0, split=split, test=tested)
+    run = open_split(
+        str(path_of(source)), choices, seed=seed or 0, split=split, test=tested, wishes=wishes
+    )
     run = edits.with_about(run, keep_ignored=keep_ignored)
     if path_of(source).suffix.lower() in files.SUFFIXES:
         for note in *early_notes(run), *saving_notes(run, "load it with keep_ignored=True"):
@@ -87,9 +96,8 @@ def new(
     """A run at epoch 0, that learns y from x.
 
     x is rows × inputs: lists, an array or a DataFrame. Pictures may be arrays, files or Pillow's.
-    y has an answer for each row, or names a
-    column of x. With no y, a single list of values is a sequence to continue, and a string is a
-    text to learn.
+    y has an answer for each row, or names a column of x. With no y, a single list of values is a
+    sequence to continue, and a string is a text to learn.
 
     `group` names a column of x, or has a value for each row: equal ones stay in one part. `test`
     is the whole test: (x, y), a table that has both, or a file.
@@ -97,10 +105,10 @@ def new(
     `layers` are the hidden ones, each a number of neurons or a layer's keys. `output` has keys for
     the last layer. All other keywords are keys of a file, such as `kind` or `learning_rate`.
     """
-    from nnviz.data.pictures.in_memory import photos_in  # Here, for a quick import.
+    from nnviz.data.pictures.in_memory import items_of, photos_in  # Here, for a quick import.
 
     task_keys = {key for kind in KINDS.values() for key in kind.model_fields}
-    known = *Training.model_fields, *About.model_fields, *task_keys, *SPLITTING
+    known = *Training.model_fields, *About.model_fields, *task_keys, *SHARED
     check_keys(keys, {*known, "layers", "output"})
     about = {key: keys.pop(key) for key in About.model_fields if key in keys}
     training = {key: keys.pop(key) for key in Training.model_fields if key in keys}
@@ -109,6 +117,8 @@ def new(
     if x is None and (y is not None or not keys):
         raise InputError("There is no data to learn from. Give x and y, or a sequence's values.")
     x = [*x] if isinstance(x, Iterator) else x  # Such as the files that `Path.glob` finds.
+    wishes = _wishes(keys)
+    originals = [*items_of(x)] if wishes != NO_WISHES else None
     photos = None if "shape" in keys else photos_in(x)
     if photos:
         x = photos.pop("inputs").reshape(-1, *photos["shape"])
@@ -126,15 +136,32 @@ def new(
         task["notes"] = [*photos["notes"], *task.get("notes", ())]
     if len(task.get("shape", ())) == 2 and _wants_pictures(task, network):
         task["shape"] = *task["shape"], 1  # Grey pictures, as they usually come.
+    task |= keys
+    if wishes != NO_WISHES:  # Before the test, so that its pictures are read in the same way.
+        usual = edits.new_run(task_of(with_split_keys(task, group, None)))
+        wished = as_wished(usual, wishes._replace(originals=originals if photos else None)).setup
+        task = wished.task.fields()
+        if not network:
+            network = {"layers": [layer.fields() for layer in wished.layers]}
+            training = wished.training.fields() | training
     document = {
         "format": "nnviz",
         "version": VERSION,
         **about,
-        "task": with_split_keys(task | keys, group, test),
+        "task": with_split_keys(task, group, test),
         "network": network,
         "training": training,
     }
     return Run(run_of(document))
+
+
+def _wishes(keys: dict[str, Any]) -> Wishes:
+    """They are taken out of the keys."""
+    network, size, folder = (keys.pop(key, None) for key in Wishes._fields[:3])
+    wishes = Wishes(network, size, folder and path_of(folder))
+    if wishes.need_download:
+        print(NOTICE, file=sys.stderr)
+    return wishes
 
 
 def _text_fields(x: Any, y: Any, is_meant: bool) -> dict[str, Any]:

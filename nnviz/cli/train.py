@@ -1,6 +1,7 @@
 """`nnviz train`: the same experiment without a window."""
 
 import signal
+import sys
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,13 +9,15 @@ from typing import Any
 
 from tqdm import tqdm
 
-from nnviz.cli.common import DIVERGED, DONE, as_json, reading_bar
+from nnviz.cli.common import DIVERGED, DONE, as_json, print_notes, reading_bar
 from nnviz.cli.options import PLAIN, SOURCE, Parser, add_spelling, count, spelling
 from nnviz.cli.summary import summary
+from nnviz.data.pretrained.hub import NOTICE
 from nnviz.data.tasks import KINDS, SequenceTask
 from nnviz.engine import routes
 from nnviz.experiment import edits, files
 from nnviz.experiment.labelled import open_split
+from nnviz.experiment.networks import NETWORKS, Wishes
 from nnviz.experiment.privacy import saving_notes
 from nnviz.experiment.run import Run
 from nnviz.experiment.trainer import goal, slices
@@ -52,6 +55,13 @@ def train(arguments: Sequence[str]) -> int:
         "--split", choices=("random", "time"), help="test on random rows, or on the latest"
     )
     parser.add_argument("--kind", choices=KINDS, help="what kind of task the file is")
+    parser.add_argument("--network", choices=NETWORKS, help="in place of the default network")
+    parser.add_argument(
+        "--pretrained-from", type=Path, metavar="FOLDER", help="its weights, in place of a download"
+    )
+    parser.add_argument(
+        "--picture-size", type=count, metavar="N", help="scale pictures to N pixels long"
+    )
     add_spelling(parser)
     parser.add_argument("--horizon", type=count, metavar="N", help="forecast N values")
     parser.add_argument(
@@ -73,9 +83,13 @@ def train(arguments: Sequence[str]) -> int:
         kind=options.kind,
         group=options.group,
     )
+    network = options.network or (options.pretrained_from and "pretrained")
+    wishes = Wishes(network, options.picture_size, options.pretrained_from)
+    if wishes.need_download:
+        _agree_to_download()
     with reading_bar() as watcher:
         run = open_split(
-            options.source, choices, watcher, options.seed or 0, options.split, options.test
+            options.source, choices, watcher, options.seed or 0, options.split, options.test, wishes
         )
     run, notes = edits.with_about(run, keep_ignored=options.keep_ignored), []
     if options.output or Path(options.source).suffix.lower() in files.SUFFIXES:
@@ -122,6 +136,15 @@ def train(arguments: Sequence[str]) -> int:
         results["cross_validation"] = _cross_validation(run, options.folds, epochs)
     print(as_json(results) if options.json else summary(results))
     return DIVERGED if run.diverged else DONE
+
+
+def _agree_to_download() -> None:
+    """With nobody there to ask, the option itself is the answer."""
+    print_notes(NOTICE)
+    if sys.stdin and sys.stdin.isatty():
+        print("Download it? [Y/n] ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().lower() not in ("\n", "y\n", "yes\n"):
+            raise InputError("Nothing was downloaded. --pretrained-from names a folder instead.")
 
 
 def _with_progress(run: Run, epochs: int | None, interrupted: threading.Event) -> Run:

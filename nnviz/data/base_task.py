@@ -23,6 +23,7 @@ from nnviz.schema import Schema, Several, Vector, setting
 
 if TYPE_CHECKING:
     from nnviz.data.dataset import Dataset
+    from nnviz.data.pretrained.frozen import Frozen
 
 
 class BaseTask(Schema):
@@ -85,6 +86,20 @@ class BaseTask(Schema):
     def is_pictures(self) -> bool:
         """Is each row a picture?"""
         return self.shape is not None and len(self.shape) == 3
+
+    @property
+    def frozen_part(self) -> "Frozen | None":
+        """The pretrained network that finds its features, if it has one."""
+        return None
+
+    @cached_property
+    def file_names(self) -> list[str]:
+        """For each picture, its file within its folder. Empty where that is not known."""
+        source, places = self.source, self.source_rows
+        if not (self.is_pictures and source and "file" in source.columns) or places is None:
+            return [""] * len(self.inputs)
+        names = source.cells("file")
+        return ["" if place == NO_ROW else names[int(place)] for place in places]
 
     @property
     def is_plane(self) -> bool:

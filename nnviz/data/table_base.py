@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 SPLIT_FIELDS = "given_parts", "groups", "times"
 
 
-def _pixel_names(height: int, width: int, channels: int) -> tuple[str, ...]:
+def pixel_names(height: int, width: int, channels: int) -> tuple[str, ...]:
     """Such as r2c5, for row 2 and column 5."""
     usual = {1: [""], 3: [" red", " green", " blue"]}
     endings = usual.get(channels) or [f" channel {k + 1}" for k in range(channels)]
@@ -214,7 +214,7 @@ class TableTask(BaseTask):
     def columns(self) -> tuple[str, ...]:
         """The inputs' names."""
         if self.shape and self.is_pictures and not self.input_names:
-            return _pixel_names(*self.shape)
+            return pixel_names(*self.shape)
         return self.input_names or tuple(f"x{i + 1}" for i in range(self.inputs.shape[1]))
 
     @property

@@ -12,6 +12,8 @@ from nnviz.experiment.pictures.defaults import (
     autoencoder_layers,
     convolutional_layers,
     picture_training,
+    pretrained_layers,
+    pretrained_training,
     suits_convolution,
 )
 from nnviz.experiment.sequences.defaults import sequence_layers, sequence_training
@@ -43,6 +45,8 @@ def _table_layers(data: Dataset) -> Layers:
     task = data.task
     if task.is_autoencoder:
         return *autoencoder_layers(data), output_layer(task)
+    if task.frozen_part:
+        return *pretrained_layers(data), output_layer(task)
     if suits_convolution(data):
         return *convolutional_layers(data), output_layer(task)
     inputs, shape = len(task.features.names), data.curvature
@@ -85,6 +89,8 @@ def _table_training(data: Dataset, layers: Layers, optimizer: str | None) -> dic
     """Whoever chose a network or an optimiser expects plain arithmetic, with no added penalty."""
     if optimizer is not None or layers != _table_layers(data):
         return {}
+    if data.task.frozen_part:
+        return pretrained_training(data)
     is_table = not (data.task.is_autoencoder or suits_convolution(data))
     return _for_table(data, layers) if is_table else picture_training(data)
 

@@ -19,6 +19,7 @@ from nnviz.data.tables.words import places_among
 from nnviz.data.tasks import ClassificationTask, RegressionTask, TableTask, Task
 from nnviz.engine.arrays import Array
 from nnviz.experiment import edits, files
+from nnviz.experiment.networks import NO_WISHES, Wishes, as_wished
 from nnviz.experiment.pictures.rows import are_pictures, picture_rows
 from nnviz.experiment.run import Run
 from nnviz.problems import InputError, listed
@@ -37,18 +38,23 @@ def open_split(
     seed: int = 0,
     split: str | None = None,
     test: Path | None = None,
+    wishes: Wishes = NO_WISHES,
 ) -> Run:
-    """Any source, with the user's choice of its test. A trained network starts again."""
+    """Any source, with the user's choice of its test and network. A trained one starts again."""
     run = files.open_source(source, choices, watcher, seed)
+    if files.is_album(source):  # First, so that the test's pictures are then read in the same way.
+        run, wishes = as_wished(run, wishes._replace(originals=Path(source)), watcher), NO_WISHES
     task = with_split(run.entered.task, split, is_given=test is not None)
     if test is not None:
         task = with_test(task, read_labelled(task, test, watcher, choices), watcher)
     if task == run.entered.task:
-        return run
+        return as_wished(run, wishes, watcher)
     if files.is_example(source) or Path(source).suffix.lower() in files.SUFFIXES:
         again = ["Its test was changed, so training began again at epoch 0."] * (run.epoch > 0)
-        return edits.with_task(run, task.but(notes=[*task.notes, *again]))
-    return edits.new_run(task, run.about.title, seed)  # Its network is chosen by its training rows.
+        run = edits.with_task(run, task.but(notes=[*task.notes, *again]))
+    else:  # Its network is chosen by its training rows.
+        run = edits.new_run(task, run.about.title, seed)
+    return as_wished(run, wishes, watcher)
 
 
 def with_split(task: Task, split: str | None, is_given: bool) -> Task:

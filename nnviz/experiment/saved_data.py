@@ -8,6 +8,7 @@ from pydantic import Field
 
 from nnviz.data.dataset import Dataset, RowChange, prepare
 from nnviz.data.difference import Difference
+from nnviz.data.pretrained.task import PretrainedTask
 from nnviz.data.scaling import Coding
 from nnviz.data.split import TEST, TRAINING, VALIDATION
 from nnviz.data.tasks import KINDS, Task
@@ -97,10 +98,11 @@ def task_of(entry: dict[str, Any]) -> Task:
     kind = entry.get("kind")
     if not isinstance(kind, str) or kind not in KINDS:
         raise InputError(f"task.kind should be one of {', '.join(KINDS)}, not {kind!r:.40}.")
+    schema = PretrainedTask if "pretrained" in entry else KINDS[kind]
     with plain_errors("task"):
         if not is_short(entry.get("source")):
-            return KINDS[kind].model_validate(entry)
-        task = KINDS[kind].model_validate(entry | {"source": None, "source_rows": None})
+            return schema.model_validate(entry)
+        task = schema.model_validate(entry | {"source": None, "source_rows": None})
         return with_source(task, entry["source"], entry.get("source_rows"))
 
 

@@ -25,6 +25,8 @@ def row_of(task: Task, picture: Image.Image | Pixels) -> Array:
         raise InputError(f"The network takes {style.shape[2]} channels, but a picture has 1 or 3.")
     picture = picture if isinstance(picture, Image.Image) else Image.fromarray(picture)
     picture = read_picture(picture, style.white)
+    if task.frozen_part:
+        return task.frozen_part.row_of(picture)
     pixels = scaled(picture, style.shape).astype(float)
     if style.ground is not None:
         pixels = _restyled(picture, pixels[..., 0], style.ground, style.figures)

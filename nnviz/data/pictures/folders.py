@@ -13,7 +13,7 @@ from PIL.Image import Image
 from nnviz.data.labels import as_labels
 from nnviz.data.pictures.label_tables import index_of, listed_in
 from nnviz.data.pictures.labelling import Places, places_of
-from nnviz.data.pictures.listing import File, Listing, Name, files_in
+from nnviz.data.pictures.listing import File, Listing, Name, files_in, on_all_cores
 from nnviz.data.pictures.picture_files import (
     NO_PICTURE,
     Pixels,
@@ -31,6 +31,7 @@ from nnviz.problems import LIMITS, InputError, check_pictures, listed
 LONGEST_SIDE = 48  # Larger pictures are scaled down to this, so that training stays quick.
 SAMPLE = 30  # So many pictures are looked at to choose the size.
 MOST_TABLES = 10  # With more, there is one beside each picture, and none lists them all.
+READ_AS = "Read as"  # So begins the note on their size.
 LAYOUT = (
     "It should have a subfolder of pictures for each class, and at least two classes. The classes "
     "may also be in the files' names, as in cat.1.jpg, or in a table such as labels.csv."
@@ -103,18 +104,23 @@ def _read(
     """The scaled pictures, and the value of white in those that have more than 8 bits."""
     pictures, whites = dict[Name, Pixels](), dict[Name, int]()
     skipped = defaultdict[str, list[str]](list)
-    for count, (name, file) in enumerate(files.items()):
-        watcher(count / len(files))
+    names = [*files]
+
+    def read(place: int) -> tuple[Pixels, int | None] | str:
         try:
-            picture = read_picture(file)
+            picture = read_picture(files[names[place]])
         except (InputError, OSError) as error:
-            why = f"{error.strerror}." if isinstance(error, OSError) else str(error)
-            skipped[why].append(repr(str(name)))
+            return f"{error.strerror}." if isinstance(error, OSError) else str(error)
+        return scaled(picture, (*size, 3)), picture.info.get("white")
+
+    for name, found in zip(names, on_all_cores(read, len(names), watcher), strict=True):
+        if isinstance(found, str):
+            skipped[found].append(repr(str(name)))
             continue
-        pictures[name] = scaled(picture, (*size, 3))
-        if "white" in picture.info:
-            whites[name] = picture.info["white"]
-    notes += [f"Skipped {listed(names)}. {why}" for why, names in skipped.items()]
+        pictures[name], white = found
+        if white:
+            whites[name] = white
+    notes += [f"Skipped {listed(some)}. {why}" for why, some in skipped.items()]
     white = max(whites.values(), default=None)
     for name in whites:
         watcher(1)
@@ -133,12 +139,15 @@ def picture_fields(pictures: list[Pixels]) -> dict[str, Any]:
     return {
         "inputs": as_rows(rows, len(pictures), height * width * channels),
         "shape": (height, width, channels),
-        "notes": [f"Read as {kind} pictures, each scaled to {height} × {width} pixels."],
+        "notes": [f"{READ_AS} {kind} pictures, each scaled to {height} × {width} pixels."],
     }
 
 
 def size_for(
-    pictures: Sequence[File | Image], watcher: Watcher = unwatched, count: int = 0
+    pictures: Sequence[File | Image],
+    watcher: Watcher = unwatched,
+    count: int = 0,
+    longest: int = LONGEST_SIDE,
 ) -> tuple[int, int]:
     """The usual height and width of the pictures, scaled down if they are large or very many.
 
@@ -155,7 +164,7 @@ def size_for(
             break
     usual = np.median(sizes or [(1, 1)], axis=0)
     room = LIMITS["pixel values"] / (max(count, len(pictures)) * channels)
-    factor = min(1, LONGEST_SIDE / usual.max(), math.sqrt(room / usual.prod()))
+    factor = min(1, longest / usual.max(), math.sqrt(room / usual.prod()))
     height, width = (max(int(side * factor + 1e-9), 1) for side in usual)
     return height, width
 

@@ -28,7 +28,7 @@ CHANNELS_FIRST = (
 
 def photos_in(x: Any) -> dict[str, Any] | None:
     """A task's keys, if x has pictures that must be read or scaled. None for any other x."""
-    items = _items(x)
+    items = items_of(x)
     if not len(items):
         return None
     if all(isinstance(item, np.ndarray) and item.ndim in (2, 3) for item in items):
@@ -41,13 +41,13 @@ def photos_in(x: Any) -> dict[str, Any] | None:
     elif not all(isinstance(item, Image.Image) or _is_file(item) for item in items):
         return None
     check_limit(len(items), "pictures")
-    size = size_for([_picture(item) for item in items[:: 1 + len(items) // 30]], count=len(items))
-    return picture_fields([scaled(_picture(item), (*size, 3)) for item in items])
+    size = size_for([picture_of(item) for item in items[:: 1 + len(items) // 30]], count=len(items))
+    return picture_fields([scaled(picture_of(item), (*size, 3)) for item in items])
 
 
 def files_among(x: Any) -> list[Any]:
     """All of x if it is one path or many, and otherwise nothing."""
-    items = [x] if isinstance(x, str | os.PathLike) else _items(x)
+    items = [x] if isinstance(x, str | os.PathLike) else items_of(x)
     return [*items] if all(isinstance(item, str | os.PathLike) for item in items) else []
 
 
@@ -55,7 +55,7 @@ def rows_like(task: Task, x: Any) -> Array | None:
     """Each picture in x as a row of the task. None if x holds rows that need no fitting."""
     if isinstance(x, Image.Image):
         x = [x]
-    items = _items(x)
+    items = items_of(x)
     if len(items) and all(isinstance(item, Image.Image) for item in items):
         return np.array([row_of(task, item) for item in items])
     if not (len(items) and all(isinstance(item, np.ndarray) and item.ndim for item in items)):
@@ -65,11 +65,11 @@ def rows_like(task: Task, x: Any) -> Array | None:
         items = [np.asarray(x)]
     if any(item.shape != shape and _has_channels_first(item.shape) for item in items):
         raise InputError(CHANNELS_FIRST)
-    if all(
+    if not task.frozen_part and all(
         item.ndim == 1 or item.squeeze().shape == np.empty(shape).squeeze().shape for item in items
     ):
         return None
-    return np.array([row_of(task, _picture(item, style_of(task).white)) for item in items])
+    return np.array([row_of(task, picture_of(item, style_of(task).white)) for item in items])
 
 
 def check_range(task: Task, rows: Array) -> None:
@@ -89,7 +89,7 @@ def check_range(task: Task, rows: Array) -> None:
         )
 
 
-def _items(x: Any) -> Sequence[Any] | NDArray[Any]:
+def items_of(x: Any) -> Sequence[Any] | NDArray[Any]:
     if isinstance(x, list | tuple):
         with suppress(ValueError):  # Lists of uneven lengths are refused as rows.
             return np.asarray(x) if x and isinstance(x[0], list) else x
@@ -115,7 +115,7 @@ def _is_one_picture(given: tuple[int, ...], shape: tuple[int, ...]) -> bool:
     return len(given) == 2 and not is_table and (given == shape[:2] or max(given) <= 2 * min(given))
 
 
-def _picture(item: Any, white: int | None = None) -> Image.Image:
+def picture_of(item: Any, white: int | None = None) -> Image.Image:
     if isinstance(item, np.ndarray):
         item = _image_of(item.squeeze(), white)
     if isinstance(item, Image.Image):

@@ -2,10 +2,13 @@
 
 import os
 import unicodedata
+import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
+from typing import TypeVar
 
 from nnviz.data.tables.cells import Watcher
 from nnviz.problems import LIMITS, InputError, check_limit
@@ -13,7 +16,9 @@ from nnviz.problems import LIMITS, InputError, check_limit
 Name = PurePosixPath  # Within the folder.
 File = Path | zipfile.Path
 Listing = dict[Name, File]
+Item = TypeVar("Item")
 
+MOST_AT_ONCE = 4  # A large photo takes 100 MB while it is read.
 CLUTTER = "__macosx", "thumbs.db", "desktop.ini", "icon\r", "@eadir"  # What systems leave.
 IS_LOCKED, IS_UNICODE = 0x1, 0x800  # Flags of a file in a zip.
 
@@ -30,6 +35,18 @@ def files_in(path: Path, watcher: Watcher) -> Iterator[Listing]:
         raise InputError("It is not a zip, or it is a damaged one.") from None
     with archive:
         yield _listing(_zipped(archive))
+
+
+def on_all_cores(read: Callable[[int], Item], count: int, watcher: Watcher) -> Iterator[Item]:
+    """What `read` gives for each number, in order. Pillow lets other threads run meanwhile."""
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_AT_ONCE))
+    with warnings.catch_warnings():  # Threads that each hush warnings could leave them hushed.
+        try:
+            for done, item in enumerate(pool.map(read, range(count))):
+                watcher(done / count)
+                yield item
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def _listing(found: Iterator[tuple[Name, File]]) -> Listing:

@@ -25,7 +25,7 @@ def with_near_copies(task: AnyTable, watcher: Watcher = unwatched) -> AnyTable:
     """With a group for each picture and its near-copies, and notes on them."""
     if not task.is_pictures or task.groups is not None or task.generator or not task.shape:
         return task
-    small = thumbnails(task.inputs.reshape(-1, *task.shape))
+    small = thumbnails(task.style.pictures(task.inputs))
     leaders, notes = near_copies(small, watcher), list[str]()
     if task.classes:
         notes += _conflicts(task, small, leaders)

@@ -17,6 +17,8 @@ from nnviz.problems import InputError
 
 
 def file_rows(task: Task, path: Path, watcher: Watcher, choices: Choices = Choices()) -> NewRows:
+    if task.frozen_part:
+        raise InputError("A pretrained network takes pictures, and not a table.")
     if isinstance(task, TableTask) and task.is_pictures:
         new = _pixel_rows(task, path, watcher, choices)
         if new is not None:

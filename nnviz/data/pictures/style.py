@@ -1,8 +1,10 @@
 """What a task's pictures have in common: their range, their ground, and how they are framed."""
 
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nnviz.engine.arrays import Array
 from nnviz.engine.layer import Shape
@@ -29,6 +31,15 @@ class Style(NamedTuple):
     ground: float | None = None  # From 0 for black to 1 for white, if they are grey and share one.
     figures: Figure | None = None  # If those all have one size and one place.
     white: int | None = None  # In a file that has more than 8 bits.
+
+    def pictures(self, rows: Array) -> Array:
+        """As rows × height × width × channels, without any features that follow the pixels."""
+        return np.atleast_2d(rows)[:, : prod(self.shape)].reshape(-1, *self.shape)
+
+    def bytes_of(self, rows: Array) -> NDArray[np.uint8]:
+        """The same, from 0 to 255."""
+        shades = (np.nan_to_num(self.pictures(rows)) - self.low) / (self.high - self.low)
+        return np.asarray(255 * shades.clip(0, 1) + 0.5, np.uint8)
 
 
 def measured_style(inputs: Array, shape: Shape) -> Style:

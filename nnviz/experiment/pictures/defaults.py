@@ -36,6 +36,18 @@ def autoencoder_layers(data: Dataset) -> list[Layer]:
     return [wide, Layer(neurons=2 if inputs > 2 else 1, activation="linear"), wide]
 
 
+def pretrained_layers(data: Dataset) -> list[Layer]:
+    """The frozen network has done the hard part, so one small layer is enough."""
+    return [Layer(neurons=min(max(32, 2 * data.task.outputs), 256), activation="tanh")]
+
+
+def pretrained_training(data: Dataset) -> dict[str, Any]:
+    """With more features than photos, it needs a penalty not to learn them by heart."""
+    rows = len(data.train_rows)
+    epochs, l2 = min(max(round(400 * 32 / rows), 15), 100), float(f"{min(3 / rows, 0.01):.1g}")
+    return picture_training(data) | {"epochs": epochs, "learning_rate": 0.001, "l2": l2}
+
+
 def picture_training(data: Dataset) -> dict[str, Any]:
     """The rate falls as training goes on, so that the last epoch is about the best."""
     epochs = min(max(round(UPDATES * 32 / len(data.train_rows)), 8), 100)

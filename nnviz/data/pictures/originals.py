@@ -1,0 +1,92 @@
+"""A task's pictures, read again from where they came: at another size, or for their features."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from nnviz.data.pictures.fitting import style_of
+from nnviz.data.pictures.folders import READ_AS, SAMPLE, picture_fields, size_for
+from nnviz.data.pictures.in_memory import picture_of
+from nnviz.data.pictures.listing import Name, files_in, on_all_cores
+from nnviz.data.pictures.picture_files import read_picture, scaled
+from nnviz.data.pictures.rows import as_rows
+from nnviz.data.pretrained import FEATURES, THUMBNAIL
+from nnviz.data.pretrained.frozen import Frozen
+from nnviz.data.pretrained.task import PretrainedTask
+from nnviz.data.tables.cells import Watcher
+from nnviz.data.tasks import ClassificationTask, Task
+from nnviz.problems import InputError, check_pictures
+
+# Their folder or zip, or what Python gave for each. With None, there are only the task's own.
+Originals = Path | Sequence[Any] | None
+SIZES = range(8, 257)
+WIDTH = prod(THUMBNAIL) + FEATURES
+
+
+def check_has_features(task: Task) -> None:
+    if not (task.is_pictures and task.classes):
+        raise InputError("A pretrained network needs pictures, each with its class.")
+    check_pictures(len(task.inputs), WIDTH)
+
+
+def with_features(task: Task, frozen: Frozen, originals: Originals, watcher: Watcher) -> Task:
+    count = len(task.inputs)
+    with _pictures(task, originals, watcher) as (picture, notes):
+        found = on_all_cores(lambda row: frozen.row_of(picture(row))[None], count, watcher)
+        inputs = as_rows(found, count, WIDTH)
+    changes = {"inputs": inputs, "shape": THUMBNAIL, "pretrained": frozen}
+    return PretrainedTask.of(**_kept(task, notes) | changes)
+
+
+def at_size(task: Task, side: int, originals: Originals, watcher: Watcher) -> Task:
+    """As pixels, with this many along their longer side, unless they have fewer."""
+    if not (task.is_pictures and task.classes):
+        raise InputError("Only pictures that have classes can be given another size.")
+    if not isinstance(side, int | np.integer) or side not in SIZES:
+        raise InputError(f"A picture's size is from {SIZES[0]} to {SIZES[-1]}, not {side!r:.40}.")
+    count = len(task.inputs)
+    with _pictures(task, originals, watcher) as (picture, notes):
+        sample = [picture(row) for row in range(0, count, 1 + count // SAMPLE)]
+        shape = *size_for(sample, count=count, longest=side), 3
+        fields = picture_fields(
+            [*on_all_cores(lambda k: scaled(picture(k), shape), count, watcher)]
+        )
+    kept = _kept(task, [*fields.pop("notes"), *notes])
+    return ClassificationTask.of(**kept | fields)
+
+
+def _kept(task: Task, notes: list[str]) -> dict[str, Any]:
+    """Its labels, its split, and all else that does not depend on its pixels."""
+    names = ClassificationTask.model_fields.keys() - {"input_names", "generator"}
+    others = [note for note in task.notes if not note.startswith(READ_AS)]
+    return {name: getattr(task, name) for name in names} | {"notes": [*notes, *others]}
+
+
+@contextmanager
+def _pictures(
+    task: Task, originals: Originals, watcher: Watcher
+) -> Iterator[tuple[Callable[[int], Image.Image], list[str]]]:
+    """What gives each row's picture, and any note on it. All rows must be read alike."""
+    style, names = style_of(task), task.file_names
+    if isinstance(originals, Path) and all(names):
+        with files_in(originals, watcher) as files:
+
+            def from_file(row: int) -> Image.Image:
+                try:
+                    return read_picture(files[Name(names[row])], style.white)
+                except (KeyError, OSError, InputError):
+                    raise InputError(
+                        f"{names[row]!r} has changed. Open the folder again."
+                    ) from None
+
+            yield from_file, []
+    elif isinstance(originals, Sequence) and len(originals) == len(task.inputs):
+        yield (lambda row: picture_of(originals[row], style.white)), []
+    else:
+        note = f"{READ_AS} the {style.shape[0]} × {style.shape[1]} pixels that it had of each."
+        yield (lambda row: picture_of(style.bytes_of(task.inputs[row]))), [note]

@@ -1,0 +1,64 @@
+"""What a user may ask for in place of the default network."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nnviz.data.pretrained.hub import downloaded, frozen_network
+from nnviz.data.tables.cells import Watcher, part, unwatched
+from nnviz.data.tasks import Task
+from nnviz.experiment import edits
+from nnviz.experiment.run import Run
+from nnviz.problems import InputError, listed
+
+
+class Wishes(NamedTuple):
+    network: str | None = None  # One of NETWORKS.
+    picture_size: int | None = None
+    pretrained_from: Path | None = None  # A folder with the weights, in place of a download.
+    originals: Path | Sequence[Any] | None = None  # The pictures, before they were scaled down.
+
+    @property
+    def need_download(self) -> bool:
+        return self.network == "pretrained" and not (self.pretrained_from or downloaded())
+
+
+NO_WISHES = Wishes()
+
+
+def as_wished(run: Run, wishes: Wishes, watcher: Watcher = unwatched) -> Run:
+    """Training starts again, unless the run is so already."""
+    if wishes.network not in (None, *NETWORKS):
+        names = listed([*map(repr, NETWORKS)])
+        raise InputError(f"network should be one of {names}, not {wishes.network!r:.40}.")
+    if wishes.pretrained_from and wishes.network != "pretrained":
+        raise InputError("A folder of weights is only for the network 'pretrained'.")
+    if wishes.picture_size is not None:
+        from nnviz.data.pictures.originals import at_size  # Here, for a quick launch.
+
+        if wishes.network == "pretrained":
+            raise InputError("The pretrained network has a size of its own for the pictures.")
+        task = at_size(run.entered.task, wishes.picture_size, wishes.originals, watcher)
+        run = run if task == run.entered.task else _begun_on(run, task)
+    return NETWORKS[wishes.network](run, wishes, watcher) if wishes.network else run
+
+
+def _pretrained(run: Run, wishes: Wishes, watcher: Watcher) -> Run:
+    from nnviz.data.pictures.originals import check_has_features, with_features
+
+    task = run.entered.task
+    if task.frozen_part:
+        return run
+    check_has_features(task)
+    share = 0.5 if wishes.need_download else 0
+    frozen = frozen_network(wishes.pretrained_from, part(watcher, 0, share))
+    return _begun_on(run, with_features(task, frozen, wishes.originals, part(watcher, share, 1)))
+
+
+def _begun_on(run: Run, task: Task) -> Run:
+    """With the task's default network. The notes and the pins stay."""
+    new = edits.new_run(task, seed=run.setup.training.seed)
+    return edits.with_about(run.restarted(new.setup), speed=new.about.speed)
+
+
+NETWORKS: dict[str, Callable[[Run, Wishes, Watcher], Run]] = {"pretrained": _pretrained}
