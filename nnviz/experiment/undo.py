@@ -28,6 +28,7 @@ class Work:
     is_example: bool = False
     edited: bool = False
     reading: Reading | None = None  # Of the table that it was made from.
+    folder: Path | None = None  # Or the zip that its pictures were read from.
     origin: object = field(default_factory=object)  # Shared by all the edits of one thing.
     revision: object = field(default_factory=object)  # Each edit makes a new one.
 

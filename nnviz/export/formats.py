@@ -22,11 +22,14 @@ class Format(NamedTuple):
     sorts: tuple[str, ...] = ()  # Those that a task must give for it, if not just any.
 
     def suits(self, task: Task) -> bool:
+        if task.frozen_part and self.suffix == ".py":  # A script could not find the features.
+            return False
         return not self.sorts or task.gives in self.sorts
 
     def write(self, run: Run, path: Path, *inputs: Path) -> None:
         if not self.suits(run.setup.task):
-            raise InputError(f"A {run.setup.task.kind} task cannot be exported as {self.title}.")
+            kind = "pretrained" if run.setup.task.frozen_part else run.setup.task.kind
+            raise InputError(f"A {kind} task cannot be exported as {self.title}.")
         write(path, lambda: self.content(run), run, *inputs)
 
 

@@ -5,7 +5,15 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import (
+    ModelProto,
+    NodeProto,
+    TensorProto,
+    compose,
+    helper,
+    numpy_helper,
+    version_converter,
+)
 
 from nnviz.data.features import EXTRAS, Features
 from nnviz.data.task_cells import name_of
@@ -33,21 +41,23 @@ COMPARISONS = {
 
 
 class OnnxGraph:
-    def __init__(self) -> None:
+    def __init__(self, prefix: str = "") -> None:
+        self.prefix = prefix  # It keeps the names of two graphs apart.
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
 
     def add(self, operator: str, *operands: Any, name: str = "", **attributes: Any) -> Any:
         """Add a node, and return its result as a variable."""
         inputs = [self._name(operand) for operand in operands]
-        name = name or f"{operator.lower()}_{len(self.nodes)}"
+        name = name or f"{self.prefix}{operator.lower()}_{len(self.nodes)}"
         self.nodes.append(helper.make_node(operator, inputs, [name], name, **attributes))
         return variable(name)
 
     def _name(self, value: Any) -> str:
         if not isinstance(value, Formula):
             array = value if isinstance(value, np.ndarray) else np.array(float(value))
-            self.constants.append(numpy_helper.from_array(array, f"constant_{len(self.constants)}"))
+            name = f"{self.prefix}constant_{len(self.constants)}"
+            self.constants.append(numpy_helper.from_array(array, name))
             return str(self.constants[-1].name)
         return str(self._result(value).name) if value.operands else value.name
 
@@ -81,7 +91,7 @@ def onnx_model(run: Run) -> bytes:
         a = a + rows @ np.ones((len(task.columns), 1)) * 0.0
     graph.add("Identity", data.decode(rows, a), name="outputs")
 
-    inputs = helper.make_tensor_value_info("inputs", DOUBLE, ["rows", len(task.columns)])
+    inputs = helper.make_tensor_value_info("inputs", DOUBLE, ["rows", len(task.features.columns)])
     outputs = helper.make_tensor_value_info("outputs", DOUBLE, ["rows", task.outputs])
     model = helper.make_model_gen_version(
         helper.make_graph(graph.nodes, "network", [inputs], [outputs], graph.constants),
@@ -94,8 +104,26 @@ def onnx_model(run: Run) -> bytes:
         names["units"] = task.units
     if task.gives == "classes":
         names["classes"] = task.classes
+    if task.frozen_part:
+        model = _from_photos(task.frozen_part.graph(), model, run)
+        del names["inputs"]
     helper.set_model_props(model, {key: json.dumps(value) for key, value in names.items()})
     return bytes(model.SerializeToString())
+
+
+def _from_photos(frozen: ModelProto, last: ModelProto, run: Run) -> ModelProto:
+    """The frozen network, then the last layers, and then the name of the likeliest class."""
+    graph, sure = OnnxGraph("class_"), variable("outputs")
+    if run.setup.task.outputs == 1:
+        sure = graph.add("Concat", 1.0 + run.setup.no - sure, sure, axis=1)
+    names = np.array([*map(str, run.setup.task.classes)], object)
+    graph.add("Gather", names, graph.add("ArgMax", sure, axis=1, keepdims=0), name="class")
+    last = version_converter.convert_version(last, frozen.opset_import[0].version)
+    last.ir_version = frozen.ir_version
+    last.graph.node.extend(graph.nodes)
+    last.graph.initializer.extend(graph.constants)
+    last.graph.output.append(helper.make_tensor_value_info("class", TensorProto.STRING, ["rows"]))
+    return compose.merge_models(frozen, last, [("features", "inputs")], producer_name="nnviz")
 
 
 def _features(graph: OnnxGraph, rows: Any, features: Features) -> Any:

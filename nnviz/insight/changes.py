@@ -100,6 +100,9 @@ def _data_traits(task: Task, all_columns: Sequence[str]) -> dict[str, str]:
     if own := set(task.given_columns):
         missing = [name for name in all_columns if name not in own]
         traits["Inputs"] = f"without {listed(missing)}" if missing else "all inputs"
+        if task.is_pictures:
+            pixels = " × ".join(map(str, task.row_shape[:2]))
+            traits["Inputs"] = "pretrained" if task.frozen_part else f"{pixels} pixels"
         if task.generator:
             traits = _setting_traits(task.generator) | traits
     return traits

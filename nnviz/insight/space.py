@@ -54,7 +54,12 @@ def code_stage(setup: Setup) -> int | None:
 
 
 def telling_stage(setup: Setup) -> int:
-    """An autoencoder's narrowest layer, or else what the last layer reads."""
+    """An autoencoder's narrowest layer, or else what the last layer reads.
+
+    Pretrained features are sorted before any training, which is the thing to see.
+    """
+    if setup.task.frozen_part:
+        return 0
     if setup.task.is_autoencoder:
         return code_stage(setup) or 2 * (1 + int(np.argmin(setup.sizes[1:-1])))
     return stage_count(setup) - 3

@@ -15,6 +15,7 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.settings import About
 from nnviz.gui.editors.examples import GalleryButton
 from nnviz.gui.editors.form import Form
+from nnviz.gui.editors.pictures import PictureChoice
 from nnviz.gui.editors.typed_data import SequenceBox, TextBox
 from nnviz.gui.files.file_commands import FileCommands
 from nnviz.gui.state.session import Session
@@ -94,6 +95,7 @@ class DataEditor(QWidget):
         self.more = Disclosure(session.look, "More settings", rare)
         common = (
             self.values,
+            PictureChoice(file_commands.pictures),
             TextBox(session),
             task(TextTask, "window"),
             task(SequenceTask, "window", "predict"),

@@ -28,6 +28,7 @@ from nnviz.gui.files.dialogs import (
     remember,
 )
 from nnviz.gui.files.loader import Loader
+from nnviz.gui.files.picture_commands import PictureCommands
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.widgets import unmarked
 from nnviz.insight import lesson
@@ -67,6 +68,7 @@ class FileCommands(QObject):
     def __init__(self, window: QWidget, session: Session) -> None:
         super().__init__(window)
         self.window, self.session, self.loader = window, session, Loader(session)
+        self.pictures = PictureCommands(window, session, self.loader)
         session.saved.connect(remember)
 
     def new(self) -> None:
@@ -99,7 +101,8 @@ class FileCommands(QObject):
 
         def read(watcher: Watcher) -> Work | Imported:
             if run := files.open_text(source) or files.open_pictures(source, watcher=watcher):
-                return Work(with_answers(run, part(watcher, 1, 1)), run.about.title)
+                folder = path if files.is_album(source) else None
+                return Work(with_answers(run, part(watcher, 1, 1)), run.about.title, folder=folder)
             if files.is_table(source):
                 return imported(path.name, files.read_table(path, watcher), watcher)
             written_at = files.written_at(path)  # First, so that no later change is missed.

@@ -36,6 +36,7 @@ from nnviz.gui.views.perceptron import PerceptronPlot
 from nnviz.gui.views.pictures.feature_maps import FeatureMaps
 from nnviz.gui.views.pictures.gallery import Gallery, Reconstructions
 from nnviz.gui.views.pictures.pad import Pad
+from nnviz.gui.views.pictures.pretrained import PretrainedView
 from nnviz.gui.views.pieces import PiecesPlot
 from nnviz.gui.views.rate import RatePlot
 from nnviz.gui.views.space.view import SpacePlot
@@ -51,7 +52,7 @@ class Stage(QSplitter):
         self.session = s = session
         self.comparison, self.answerer = comparison, Answerer(s)
         self.worksheet, compare = WorksheetView(s), CompareView(s, comparison)
-        drawings = NetworkView(s), FeatureMaps(s), UnrolledView(s)
+        drawings = NetworkView(s), PretrainedView(s), FeatureMaps(s), UnrolledView(s)
         # At most one of these suits a run.
         insides = SpacePlot(s), PiecesPlot(s), PerceptronPlot(s), StatesView(s)
         basics = ChainView(s), SoftmaxView(s)  # Or one of these, in a network of one layer.

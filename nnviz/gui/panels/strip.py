@@ -19,6 +19,7 @@ class Offer(NamedTuple):
     text: str
     tip: str
     accept: Callable[[], object]
+    is_first: bool = False
 
 
 class Message(NamedTuple):
@@ -61,9 +62,12 @@ class Advice(QWidget):
 class Strip(Card):
     """Shows what was last said, until the next edit; or else a finding; or else the run's notes."""
 
-    def __init__(self, session: Session, doctor: Doctor) -> None:
+    def __init__(
+        self, session: Session, doctor: Doctor, offers: Callable[[], tuple[Offer, ...]]
+    ) -> None:
+        """The `offers` stand beside the run's notes."""
         super().__init__()
-        self.session, self.doctor = session, doctor
+        self.session, self.doctor, self._offers = session, doctor, offers
         self.icon, self.text, self.buttons = QLabel(), label(), row()
         self.text.setObjectName("message")
         self.text.setWordWrap(True)
@@ -180,7 +184,7 @@ class Strip(Card):
         run = self.session.run
         notes = " ".join([run.about.notes, *run.setup.data.notes()]).strip()
         origin, offer = self._welcome or (None, None)
-        offers = (offer,) if offer and origin is self.session.work.origin else ()
+        offers = (offer,) if offer and origin is self.session.work.origin else self._offers()
         return Message(notes or "Press Space to play or pause.", offers=offers)
 
     @Slot()
@@ -200,4 +204,6 @@ class Strip(Card):
             button.hide()
             button.deleteLater()
         for offer in message.offers:
-            self.buttons.addWidget(Button(look, *offer))
+            self.buttons.addWidget(
+                Button(look, *offer[:3], role="primary" if offer.is_first else "")
+            )

@@ -36,6 +36,7 @@ class Doctor(QObject):
 
     changed = Signal()
     discovered = Signal()  # A code that was not among the findings before.
+    pretrained_wanted = Signal()
     answered = Signal(object)  # The run that `ask` had it look at.
 
     def __init__(self, session: Session) -> None:
@@ -106,6 +107,9 @@ class Doctor(QObject):
         """Apply a finding's fix, as an edit that can be undone. False if there is no such one."""
         is_same_setup = self._last and self._last.run.setup is self.session.run.setup
         for finding in self.findings if is_same_setup else self.examine():
+            if finding.code == code and finding.fix.is_pretrained:
+                self.pretrained_wanted.emit()
+                return True
             if finding.code == code:
                 return self.session.edit(finding.fix.text, finding.fix.apply)
         return False

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from nnviz.data.source import NO_ROW
 from nnviz.data.split import PARTS
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.model import Model, place_name
@@ -80,17 +79,8 @@ def actual_text(run: Run, row: int) -> str:
     return answer_text(run, task.targets[row])
 
 
-def file_name(run: Run, row: int) -> str:
-    """Of a picture, within its folder. Empty if it is not known."""
-    task = run.setup.task
-    if not (task.is_pictures and task.source and "file" in task.source.columns):
-        return ""
-    place = NO_ROW if task.source_rows is None else int(task.source_rows[row])
-    return "" if place == NO_ROW else task.source.cells("file")[place]
-
-
 def row_text(run: Run, row: int) -> str:
     part, actual = PARTS[run.setup.data.parts[row]], actual_text(run, row)
     said = answer_text(run, run.answers.predict(run.setup.task.inputs[row : row + 1])[0])
-    name = file_name(run, row) or f"Row {row + 1:,}"
+    name = run.setup.task.file_names[row] or f"Row {row + 1:,}"
     return f"{name} ({part})\nactual {actual}\npredicted {said}"

@@ -45,7 +45,8 @@ class Window(QMainWindow):
         self.preview.toggled.connect(self.stage.setHidden)
         self.doctor = Doctor(session)
         self.spotlight = Spotlight(self.doctor, self.stage)
-        self.strip = Strip(session, self.doctor)
+        self.strip = Strip(session, self.doctor, self.file_commands.pictures.offers)
+        self.doctor.pretrained_wanted.connect(self.file_commands.pictures.use_pretrained)
         loader = self.file_commands.loader
         self.export_commands = ExportCommands(self, session, self.stage, self.strip, loader)
         self.autosave = Autosave(session, self.strip, loader)

@@ -13,11 +13,12 @@ def _unchanged(run: Run) -> Run:
 class Fix(NamedTuple):
     text: str  # For a button.
     apply: Callable[[Run], Run] = _unchanged  # The mended run, back at epoch 0.
+    is_pretrained: bool = False  # That takes long, and maybe a download, so the window does it.
 
     @property
     def is_advice(self) -> bool:
         """Is it something that only the user can do, and so no button?"""
-        return self.apply is _unchanged
+        return self.apply is _unchanged and not self.is_pretrained
 
 
 class Place(NamedTuple):

@@ -10,6 +10,7 @@ from nnviz.data.split import FEWEST_ROWS_TO_SPLIT, TEST
 from nnviz.data.tasks import SequenceTask, Task
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.experiment import edits
+from nnviz.experiment.pictures.defaults import are_photos
 from nnviz.experiment.run import Run
 from nnviz.insight.backtest import without_test_rows
 from nnviz.insight.doctor import fixes
@@ -185,6 +186,8 @@ def _wrong_classes(patient: Patient, task: Task, rows: Answered) -> tuple[Array,
 
 
 def _way_out(patient: Patient, advice: str) -> Fix:
+    if are_photos(patient.setup.task):
+        return fixes.PRETRAINED
     usual = fixes.usual_network(patient.setup.data)
     with suppress(InputError):  # The run's loss may not suit the usual network.
         mended = usual.apply(patient.run).setup

@@ -5,12 +5,15 @@ import numpy as np
 from nnviz.insight.doctor import fixes
 from nnviz.insight.doctor.finding import Finding, Fix, Place, number
 from nnviz.insight.doctor.patient import FEWEST_EPOCHS, Patient
+from nnviz.insight.doctor.photos import too_few_photos
 
 PENALTIES = 0.01, 0.03, 0.1
 
 
 def overfitting(patient: Patient) -> Finding | None:
     """It does much worse on rows that it did not train on, or worse than it once did."""
+    if found := too_few_photos(patient):
+        return found
     if len(patient.record.epochs) < FEWEST_EPOCHS:
         return None
     if patient.training.patience and len(patient.validation) and not patient.run.finished:

@@ -11,6 +11,7 @@ from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 
 PATCHES_ACROSS = 7  # Side by side. They overlap by half, so there are about twice as many.
+FOR_A_PHOTO = 4  # A pretrained network hardly misses a smaller patch.
 SMALLEST_PATCH = 3  # After max pooling, one pixel of a line is not missed.
 PRODUCTS_AT_ONCE = 20_000_000
 
@@ -23,8 +24,15 @@ class Evidence(NamedTuple):
 
 def evidence(run: Run, row: Array) -> Iterator[Evidence | None]:
     """A little at a time. A patch's fall is shared among its pixels by how much each changed."""
-    style = style_of(run.setup.task)
-    picture = row.reshape(style.shape)
+    style, frozen = style_of(run.setup.task), run.setup.task.frozen_part
+    [picture] = style.pictures(row)
+
+    def scored(pictures: Array) -> Array:
+        rows = pictures.reshape(len(pictures), -1)
+        return scores(
+            run, np.array([*map(frozen.row_of_thumbnail, rows)]) if frozen else rows, answer
+        )
+
     if style.ground is None:
         cover = picture.mean(axis=(0, 1))
     else:
@@ -32,20 +40,21 @@ def evidence(run: Run, row: Array) -> Iterator[Evidence | None]:
     answer = 0
     if run.setup.task.gives == "classes":
         answer = int(run.answers.class_numbers(run.answers.predict(row[None]))[0])
-    [whole], change = scores(run, row[None], answer), np.abs(picture - cover).sum(axis=2)
+    [whole], change = scored(picture[None]), np.abs(picture - cover).sum(axis=2)
 
-    patches = list(product(*map(_stretches, change.shape)))
+    across = FOR_A_PHOTO if frozen else PATCHES_ACROSS
+    patches = list(product(*(_stretches(length, across) for length in change.shape)))
     covers, pixels = np.zeros(change.shape), np.zeros(change.shape)
     for patch in patches:
         covers[patch] += 1
     patches = [patch for patch in patches if change[patch].any()]
-    at_once = 1 + PRODUCTS_AT_ONCE // run.setup.cost
+    at_once = across if frozen else 1 + PRODUCTS_AT_ONCE // run.setup.cost
     for first in range(0, len(patches), at_once):
         some = patches[first : first + at_once]
         covered = np.repeat(picture[None], len(some), axis=0)
         for copy, patch in zip(covered, some, strict=True):
             copy[patch] = cover
-        falls = whole - scores(run, covered.reshape(len(some), -1), answer)
+        falls = whole - scored(covered)
         for fall, patch in zip(falls, some, strict=True):
             pixels[patch] += fall * change[patch] / change[patch].sum()
         yield None
@@ -66,7 +75,7 @@ def scores(run: Run, rows: Array, answer: int) -> Array:
     return np.asarray(z[:, answer] - np.logaddexp.reduce(np.delete(z, answer, axis=1), axis=1))
 
 
-def _stretches(length: int) -> list[slice]:
-    size = max(round(length / PATCHES_ACROSS), min(length // 3, SMALLEST_PATCH), 1)
+def _stretches(length: int, across: int) -> list[slice]:
+    size = max(round(length / across), min(length // 3, SMALLEST_PATCH), 1)
     step = max(size // 2, 1)
     return [slice(start, start + size) for start in range(0, length - size + step, step)]

@@ -39,6 +39,8 @@ class Diagram:
             + GAP
             for level in (0, len(setup.layers))
         )
+        if setup.task.frozen_part:  # Its box stands in place of the inputs' names.
+            left = int(0.42 * widget.width())
         bottom = look.px(24) + sum(legend.extra_height for legend in widget.findChildren(Legend))
         area = QRectF(widget.rect()).adjusted(left, look.px(24), -right, -bottom)
         area.setSize(area.size().expandedTo(QSizeF(1, 1)))

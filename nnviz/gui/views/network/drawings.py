@@ -9,7 +9,9 @@ from typing import Literal
 from nnviz.experiment.setup import Setup
 
 
-def drawing_for(setup: Setup) -> Literal["discs", "maps", "steps"]:
+def drawing_for(setup: Setup) -> Literal["discs", "maps", "steps", "pretrained"]:
+    if setup.task.frozen_part:
+        return "pretrained"
     if setup.is_recurrent:
         return "steps"
     return "maps" if len(setup.data.shape) == 3 else "discs"

@@ -148,6 +148,8 @@ class NetworkPainter:
         metrics = painter.fontMetrics()
         painter.setPen(QColor(look.theme.muted))
         titles = [f"{diagram.sizes[0]} inputs" if diagram.sizes[0] > 1 else "1 input"]
+        if setup.task.frozen_part:
+            titles = [f"{diagram.sizes[0]:,} features"]
         titles += map(layer_title, setup.layers)
         every = int((max(map(metrics.horizontalAdvance, set(titles))) + GAP) / diagram.stride) + 1
         for x, title in list(zip(diagram.xs, titles, strict=True))[::every]:
@@ -155,7 +157,7 @@ class NetworkPainter:
             painter.drawText(QRectF(x - 200, 0, 400, look.px(20)), Align.AlignCenter, title)
 
         painter.setPen(QColor(look.theme.ink))
-        for level in 0, len(setup.layers):
+        for level in (0, len(setup.layers))[bool(setup.task.frozen_part) :]:
             names = level_names(setup, level)
             reach = max(diagram.radii[level], look.px(6)) + 0.75 * GAP
             start = diagram.xs[level] + reach if level else 0

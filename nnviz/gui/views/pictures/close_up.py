@@ -84,7 +84,7 @@ class CloseUp:
         pixel = f"Row {cell[1] + 1}, column {cell[2] + 1}"
         if not lower or task.is_autoencoder:
             values = run.answers.predict(row[None]) if lower else row
-            return f"{pixel}: {pixel_text(values.reshape(style_of(task).shape)[cell[1:]])}"
+            return f"{pixel}: {pixel_text(style_of(task).pictures(values)[0][cell[1:]])}"
         if not (found := self.covering.answer):
             return ""
         answer = task.classes[found.answer] if task.classes else "the output"

@@ -14,6 +14,7 @@ from PySide6.QtGui import (
     QWheelEvent,
 )
 
+from nnviz.data.pictures.fitting import style_of
 from nnviz.data.split import PARTS
 from nnviz.engine.arrays import Integers
 from nnviz.experiment.run import Run
@@ -25,7 +26,7 @@ from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import CENTRE, STRETCH, Button, column, row, write
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.legend import Key
-from nnviz.gui.views.names import actual_text, answer_text, file_name, row_text
+from nnviz.gui.views.names import actual_text, answer_text, row_text
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.pictures.close_up import EVIDENCE_KEYS, CloseUp
 from nnviz.gui.views.pictures.mosaic import Mosaic, picture_colours
@@ -83,7 +84,7 @@ class PicturePages(Drawing):
         return f"{part.title()} rows"
 
     def tile_for(self, run: Run, side: float) -> tuple[int, int]:
-        height, width, _ = run.setup.data.shape
+        height, width, _ = style_of(run.setup.task).shape
         zoom = side / max(height, width)
         return max(int(zoom * width), 1), max(int(zoom * height), 1)
 
@@ -97,7 +98,7 @@ class PicturePages(Drawing):
             self.pages = max(ceil(len(self.rows) / self.per_page), 1)
             page = self.page.index(self.pages)
             self.shown = self.rows[page * self.per_page :][: self.per_page]
-            shape = max(len(self.shown), 1), *run.setup.data.shape[:2]
+            shape = max(len(self.shown), 1), *style_of(run.setup.task).shape[:2]
             self.mosaic = Mosaic(shape, self.tile, self.pitch, across).at(area.left(), area.top())
             self._images = self.pictures(run) if len(self.shown) else []
             self.back.setEnabled(page > 0)
@@ -223,7 +224,7 @@ class Gallery(PicturePages):
         super().paint(painter, run)
         look, task = self.look, run.setup.task
         tried = self.tried_tiles(run)
-        file = file_name(run, int(self.shown[tried[0]])) if len(tried) else ""
+        file = task.file_names[self.shown[tried[0]]] if len(tried) else ""
         self.close_up.paint(painter, run, file.rpartition("/")[2])
         width = self.pitch[0] - look.px(2)
         for tile, number in enumerate(self.shown.tolist()):

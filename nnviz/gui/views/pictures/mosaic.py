@@ -125,8 +125,7 @@ def by_channel(values: Array, shape: Shape) -> Array:
 
 def picture_colours(task: Task, rows: Array) -> Pixels:
     """Rows like the task's inputs, as a stack in their own colours."""
-    style = style_of(task)
-    shades = (np.nan_to_num(rows).reshape(-1, *style.shape) - style.low) / (style.high - style.low)
-    if style.shape[2] != 3:
-        shades = shades.mean(axis=3, keepdims=True)
-    return np.repeat((255 * shades.clip(0, 1) + 0.5).astype(np.uint8), 3 // shades.shape[3], axis=3)
+    shades = style_of(task).bytes_of(rows)
+    if shades.shape[3] != 3:
+        shades = shades.mean(axis=3, keepdims=True).astype(np.uint8)
+    return np.repeat(shades, 3 // shades.shape[3], axis=3)

@@ -59,10 +59,11 @@ class Pad(Drawing):
         self._reading.timeout.connect(self._read)
 
     def suits(self, setup: Setup) -> bool:
-        return len(setup.data.shape) == 3 and setup.data.shape[2] in (1, 3)
+        shape = setup.data.shape
+        return bool(setup.task.frozen_part) or (len(shape) == 3 and shape[2] in (1, 3))
 
     def rank(self, setup: Setup) -> int:
-        return 1 if setup.task.is_autoencoder else 0
+        return 1 if setup.task.is_autoencoder or setup.task.frozen_part else 0
 
     def arrange(self, run: Run) -> None:
         look, is_autoencoder = self.look, run.setup.task.is_autoencoder
@@ -70,7 +71,7 @@ class Pad(Drawing):
         area = QRectF(self.rect()).adjusted(GAP / 2, 0, -GAP / 2, -foot)
         share = 0.5 if max(map(len, run.setup.task.output_names)) <= 6 else 0.38  # Names need room.
         room = QSizeF(area.width() * (0.64 if is_autoencoder else share), max(area.height(), 1))
-        height, width, _ = run.setup.data.shape
+        height, width, _ = style_of(run.setup.task).shape
         size = QSizeF(width, height).scaled(room, Qt.AspectRatioMode.KeepAspectRatio)
         self.area = QRectF(area.topLeft(), size)
         rest = area.adjusted(size.width() + GAP, 0, 0, 0)

@@ -24,6 +24,7 @@ from nnviz.gui.views.row_dots import RowDots
 from nnviz.gui.views.scales import has_like_spans, undistorted
 from nnviz.gui.views.space.pictures import Preview, faded, tile_middles, tiled
 from nnviz.gui.views.space.projector import Projector
+from nnviz.gui.views.space.thumbnails import Thumbnails
 from nnviz.gui.views.space.wording import axis_names, share_text, stage_name
 from nnviz.gui.views.sweep import Sweep
 from nnviz.insight.space import Spots, code_stage, decoded, has_space, stage_count, telling_stage
@@ -111,6 +112,9 @@ class SpacePlot(Plot):
         size = float(np.interp(len(space.rows), (4, 40, 150, 900), (16, 10, 9, 6.5)))
         size = 4 if setup.task.is_autoencoder else size  # The pictures behind them must show.
         self.rows = self.add(RowDots(look, setup, space.rows, size))
+        self.movers = [self.rows]
+        if setup.task.frozen_part:
+            self.movers.append(self.add(Thumbnails(look, setup.task, space.rows)))
         self.cross = self.dots(theme.ink, "+", 18)
         self.stages.clear()
         self.stages.addItems([stage_name(setup, stage) for stage in range(stage_count(setup))])
@@ -139,7 +143,8 @@ class SpacePlot(Plot):
         self.spots = spots = Spots(*(a + share * (b - a) for a, b in zip(start, end, strict=True)))
         for axis, (low, high) in zip("xy", bounds, strict=True):
             self.set_range(axis, low, high)
-        self.rows.move_to(spots.rows)
+        for mover in self.movers:
+            mover.move_to(spots.rows)
         self.grid.setData(*spots.grid.T, connect=projector.space.grid_joins)
         self._draw_borders(spots, nearest, bounds, strength=(1 - 2 * share) ** 4)
         marked = self._code_within(bounds)[None] if self.shows_codes else spots.tried

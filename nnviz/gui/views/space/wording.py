@@ -7,7 +7,7 @@ from nnviz.insight.space import Projection, Space, code_stage
 
 def stage_name(setup: Setup, stage: int) -> str:
     if stage == 0:
-        return "Input"
+        return "Features" if setup.task.frozen_part else "Input"
     if stage == code_stage(setup):
         return "Map of codes"
     return f"Layer {(stage + 1) // 2} {'sums' if stage % 2 else 'outputs'}"

@@ -1,0 +1,47 @@
+"""How the network sees the pictures: as pixels of some size, or through the pretrained network."""
+
+from PySide6.QtCore import Slot
+from PySide6.QtWidgets import QWidget
+
+from nnviz.data.pictures.fitting import style_of
+from nnviz.experiment.pictures.defaults import are_photos
+from nnviz.gui.files.picture_commands import PictureCommands
+from nnviz.gui.toolkit.fields import Choice
+from nnviz.gui.toolkit.widgets import label, row
+
+SIDES = 16, 24, 32, 48, 64, 96, 128
+PRETRAINED = 0  # In place of a side.
+
+
+class PictureChoice(QWidget):
+    def __init__(self, commands: PictureCommands) -> None:
+        super().__init__()
+        self.commands, self.session, self.choice = commands, commands.session, Choice()
+        self.choice.setObjectName("picture_size")
+        self.choice.setAccessibleName("Pictures")
+        self.choice.setToolTip(
+            "The network learns from the features that a pretrained one finds, or from scratch. "
+            "More pixels show more, but train more slowly."
+        )
+        self.choice.activated.connect(self._enter)
+        self.setLayout(row(label("Pictures"), self.choice))
+        self.session.switched.connect(self._show)
+
+    @Slot()
+    def _enter(self) -> None:
+        if (side := self.choice.currentData()) == PRETRAINED:
+            self.commands.use_pretrained()
+        else:
+            self.commands.resize(side)
+
+    @Slot()
+    def _show(self) -> None:
+        task, folder = self.session.run.setup.task, self.session.work.folder
+        self.setVisible(is_shown := bool(folder or task.frozen_part or are_photos(task)))
+        if is_shown:
+            own = max(style_of(task).shape[:2])
+            self.choice.clear()
+            self.choice.addItem("pretrained features", PRETRAINED)
+            for side in sorted({own, *(side for side in SIDES if folder or side < own)}):
+                self.choice.addItem(f"{side} pixels", side)
+            self.choice.show_value(PRETRAINED if task.frozen_part else own)

@@ -1,0 +1,47 @@
+"""Some of the rows as their own pictures, each framed in the colour of its class."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QPainter, QPixmap
+
+from nnviz.data.tasks import Task
+from nnviz.engine.arrays import Array, Integers
+from nnviz.gui.toolkit.theme import Look
+from nnviz.gui.views.network.painter import image_of
+from nnviz.gui.views.pictures.mosaic import picture_colours
+
+MOST = 150
+COVER = 0.4  # Side by side, they would cover this share of the plot.
+
+
+class Thumbnails(pg.GraphicsObject):  # type: ignore[misc]
+    def __init__(self, look: Look, task: Task, rows: Integers) -> None:
+        super().__init__()
+        self.look, self.spots = look, np.empty((0, 2))
+        self.places = np.random.default_rng(0).permutation(len(rows))[:MOST]  # Among the rows.
+        chosen, colours = rows[self.places], look.theme.class_colours(len(task.classes))
+        self.pictures = [*map(QPixmap, map(image_of, picture_colours(task, task.inputs[chosen])))]
+        self.colours = [QColor(colours[number]) for number in task.class_numbers[chosen]]
+
+    def move_to(self, spots: Array) -> None:
+        self.spots = spots[self.places]
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        return self.viewRect() or QRectF()
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        to_screen, rim = painter.transform(), self.look.px(2)
+        plot = to_screen.mapRect(self.boundingRect())
+        side = min(max(plot.height() / 9, self.look.px(30)), self.look.px(64))
+        count = int(COVER * plot.width() * plot.height() / side**2)
+        painter.resetTransform()
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        box = QRectF(0, 0, side, side)
+        for spot, picture, colour in zip(
+            self.spots[:count], self.pictures, self.colours, strict=False
+        ):
+            box.moveCenter(to_screen.map(QPointF(*spot)))
+            painter.fillRect(box, colour)
+            painter.drawPixmap(box.adjusted(rim, rim, -rim, -rim), picture, QRectF(picture.rect()))
