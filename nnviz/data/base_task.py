@@ -102,6 +102,11 @@ class BaseTask(Schema):
         return ["" if place == NO_ROW else names[int(place)] for place in places]
 
     @property
+    def can_augment(self) -> bool:
+        """Does the network itself read pictures, to give an answer for each?"""
+        return len(self.row_shape) == 3 and self.predicts_rows
+
+    @property
     def is_plane(self) -> bool:
         """Are its inputs two columns of numbers?"""
         return len(self.given_columns) == 2 and not any(self.features.categories)

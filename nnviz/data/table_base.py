@@ -17,10 +17,12 @@ from pydantic import (
 
 from nnviz.data.base_task import BaseTask
 from nnviz.data.copies import first_alike, first_copies
+from nnviz.data.draws import Draw
 from nnviz.data.features import ExtraName, Features
 from nnviz.data.generators import Bars, Curve, Points, Recipe, Remember
+from nnviz.data.pictures.augmentation import Augment
 from nnviz.data.pictures.style import Style, measured_style
-from nnviz.data.scaling import Scale, fit_channel_scale, is_constant
+from nnviz.data.scaling import Coding, Scale, fit_channel_scale, is_constant
 from nnviz.data.split import Examples
 from nnviz.engine.arrays import Array, Integers
 from nnviz.problems import InputError, check_limit, check_pictures, listed
@@ -59,6 +61,7 @@ class TableTask(BaseTask):
     extras: Several[ExtraName] = setting(
         (), "Extra inputs", "A well-chosen extra input can do the work of a hidden layer."
     )
+    augment: Augment = Augment()
     white: PositiveInt | None = None  # In its pictures' files, if they had more than 8 bits.
     # What the split needs to know of each row. A row that is added has 0 for each.
     given_parts: Vector | None = None  # 0 for training, 1 for validation and 2 for the test.
@@ -108,6 +111,8 @@ class TableTask(BaseTask):
             raise InputError(f"Two inputs are called {twice!r}.")
         if self.extras and not self.is_plane:
             raise InputError("Extra inputs need a task with two inputs, both numbers.")
+        if self.augment and not self.is_pictures:
+            raise InputError("Only pictures can be augmented.")
         self._check_split()
         self._check_shape()
         self._check_categories()
@@ -229,6 +234,20 @@ class TableTask(BaseTask):
             return super()._fit_inputs(train_rows)
         scale = fit_channel_scale(self.inputs, train_rows, self.shape[-1], self.scaling)
         return scale.offset, scale
+
+    @property
+    def draws_anew(self) -> bool:
+        return self.can_augment and bool(self.augment)
+
+    def redrawn(self, x: Array, t: Array, coding: Coding, draw: Draw) -> tuple[Array, Array]:
+        """All the pixels of a channel are scaled alike, so they can be moved after scaling."""
+
+        def changed(rows: Array) -> Array:
+            return self.augment.applied(rows.reshape(-1, *self.row_shape), draw).reshape(rows.shape)
+
+        if not self.draws_anew:
+            return x, t
+        return changed(x), changed(t) if self.is_autoencoder else t
 
     def notes_on(self, data: "Dataset") -> Iterator[str]:
         yield from super().notes_on(data)

@@ -23,7 +23,7 @@ from nnviz.problems import InputError
 from nnviz.schema import read_only
 
 SETTINGS = {"scaling", "split", "test_fraction", "validation_fraction", "split_seed"}
-SETTINGS |= {"extras", "window", "show", "predict"}
+SETTINGS |= {"augment", "extras", "window", "show", "predict"}
 
 
 def header(task: Task) -> tuple[str, ...]:
