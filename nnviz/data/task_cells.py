@@ -45,7 +45,7 @@ def name_of(task: Task, column: int) -> str:
 def holds_names(task: Task, column: int) -> bool:
     if column < len(task.given_columns):
         return bool(task.features.categories[column])
-    return task.gives == "classes"
+    return bool(task.classes)
 
 
 def numbers_in(task: Task, column: int) -> Array:
@@ -57,7 +57,7 @@ def numbers_in(task: Task, column: int) -> Array:
 
 
 def cell(task: Task, row: int, column: int, mark: Mark = ".") -> str:
-    if task.gives == "classes" and column == len(task.columns):
+    if task.classes and column == len(task.columns):
         return str(task.classes[task.class_numbers[row]])
     return text_of(task, column, numbers_in(task, column)[row], mark)
 
@@ -87,7 +87,7 @@ def with_cell(task: Task, row: int, column: int, text: str) -> Task:
     if isinstance(task, SequenceTask):
         return task.but(values=_set(task.values, row, typed(task, column, text)), truth=None)
     if column >= len(task.columns):
-        if task.gives == "classes":
+        if task.classes:
             labels = [task.classes[number] for number in task.class_numbers]
             return task.but(labels=(*labels[:row], _label(task, text), *labels[row + 1 :]))
         place = row, column - len(task.columns)

@@ -29,6 +29,7 @@ Layers = tuple[Layer, ...]
 class Defaults(NamedTuple):
     layers: Callable[[Dataset], Layers]
     training: Callable[[Dataset, Layers, str | None], dict[str, Any]]  # Given a chosen optimiser.
+    seconds: float = 10  # So long the window takes to train it, if the machine keeps up.
 
 
 def output_layer(task: Task) -> Layer:
@@ -39,6 +40,11 @@ def output_layer(task: Task) -> Layer:
 
 def default_layers(data: Dataset) -> Layers:
     return DEFAULTS.get(data.task.kind, FOR_A_TABLE).layers(data)
+
+
+def default_speed(task: Task, training: Training) -> float:
+    """In epochs a second."""
+    return max(training.epochs / DEFAULTS.get(task.kind, FOR_A_TABLE).seconds, 10)
 
 
 def _table_layers(data: Dataset) -> Layers:

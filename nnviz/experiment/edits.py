@@ -16,7 +16,7 @@ from nnviz.data.texts.task import TextTask, usual_window
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.losses import loss_number
 from nnviz.engine.training import BLOWN_UP
-from nnviz.experiment.defaults import default_layers, default_training, output_layer
+from nnviz.experiment.defaults import default_layers, default_speed, default_training, output_layer
 from nnviz.experiment.events import Event
 from nnviz.experiment.run import Run
 from nnviz.experiment.sequences.edits import suited_again, suited_to_values, suited_training
@@ -26,9 +26,9 @@ from nnviz.problems import InputError, check_limit
 
 
 def new_run(task: Task, title: str = "", seed: int = 0) -> Run:
-    """A network and settings that suit the task, at a speed that takes about ten seconds."""
+    """A network, settings and a speed that suit the task."""
     setup = Setup.default(task, seed)
-    return Run.begin(setup, about=About(title=title, speed=max(setup.training.epochs / 10, 10)))
+    return Run.begin(setup, about=About(title=title, speed=default_speed(task, setup.training)))
 
 
 def hand_calculation() -> Run:
@@ -198,7 +198,7 @@ def with_generator(run: Run, /, **changes: Any) -> Run:
         raise InputError("This data does not come from a generator.")
     generator = task.generator.but(**changes)
     fields = {"generator": generator, **generator.data()}
-    if task.classes:
+    if task.gives == "classes":
         fields["empty_classes"] = ()
     is_as_wide = fields["inputs"].shape[1] == len(task.columns)
     if not is_as_wide:

@@ -35,6 +35,8 @@ def folds_for(setups: Sequence[Setup], count: int) -> Integers:
             f"A {first.kind} cannot be cross-validated: its rows overlap, "
             "so a fold would be scored on values that the network has learned."
         )
+    if not first.predicts_rows:
+        raise InputError(f"A {first.kind} task has no score to cross-validate.")
     if any(
         task.kind != first.kind or not np.array_equal(task.wanted[:], first.wanted[:])
         for task in others

@@ -40,24 +40,33 @@ LAYOUT = (
 
 def read_folder(folder: Path, watcher: Watcher = unwatched, target: str = "") -> ClassificationTask:
     """`target` names the classes' column, if they are in a table."""
+    return ClassificationTask.of(**folder_fields(folder, watcher, target))
+
+
+def folder_fields(
+    folder: Path, watcher: Watcher, target: str = "", needs_classes: bool = True
+) -> dict[str, Any]:
+    """The keys of its task. It has labels only if it has two classes or more."""
     notes: list[str] = []
     with files_in(folder, watcher) as files:
         places = sorted_out(files, notes, watcher, target=target)
         if len({place.label for place in places.values()} - {None}) < 2:
-            raise InputError(" ".join([LAYOUT, *notes]))
+            if needs_classes:
+                raise InputError(" ".join([LAYOUT, *notes]))
+            places = {name: place._replace(label="all") for name, place in places.items()}
         if loose := [repr(str(name)) for name in places if places[name].label is None]:
             notes.append(f"Not in any class, so skipped: {listed(loose)}.")
         labelled = {name: files[name] for name in places if places[name].label}
         size = size_for([*labelled.values()], part(watcher, 0, 0.05))
         pictures, white = _read(labelled, size, notes, part(watcher, 0.05, 1))
     labels, parts = ([places[name][k] for name in pictures] for k in range(2))
-    if len({*labels}) < 2:
+    if len({*labels}) < 1 + needs_classes:
         raise InputError(" ".join([LAYOUT, *notes]))
     fields = picture_fields([*pictures.values()])
-    return ClassificationTask.of(
+    return dict(
         **fields | {"notes": [*fields["notes"], *notes]},
         **({"split": "given", "given_parts": parts} if any(parts) else {}),
-        labels=as_labels([*map(str, labels)]),
+        labels=as_labels([*map(str, labels)]) if len({*labels}) > 1 else (),
         white=white,
         source=Source.of(columns={"file": joined([*map(str, pictures)])}),
         source_rows=np.arange(len(pictures)),

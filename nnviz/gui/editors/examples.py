@@ -77,7 +77,7 @@ def thumbnail(name: str, look: Look) -> QIcon:
         palette = theme.class_colours(len(task.classes))
         colours = [QColor(palette[number]) for number in task.class_numbers]
         markers = [MARKERS[number % len(MARKERS)] for number in task.class_numbers]
-    elif len(task.given_columns) == 2:
+    elif task.gives == "numbers" and len(task.given_columns) == 2:
         heights = (task.targets[:, 0] - task.targets.min()) / np.ptp(task.targets)
         colours = [
             QColor(*shade) for shade in theme.tinted(rgb(theme.accent), 0.15 + heights).tolist()

@@ -124,7 +124,8 @@ class Stage(QSplitter):
         offered = {view.id: view for panel in self.panels for view in panel.offered}
         ids = dict.fromkeys(self.session.views.presented)
         chosen = [offered[view_id] for view_id in ids if view_id in offered]
-        main = self.network if self.network.view.is_wide else self.output
+        is_main = self.network.view.is_wide or self.network.view.is_main
+        main = self.network if is_main else self.output
         return chosen or [panel.view for panel in self.filling[:2]] or [main.view]
 
     def reveal(self, view_id: str) -> Panel | None:

@@ -24,6 +24,7 @@ class View(QWidget):
     title = ""
     tip = ""
     is_wide = False  # Does it need the room of the panel beside it, too?
+    is_main = False  # Is it presented first, although it is not in the Output panel?
     tells_result = False  # When it is presented, would the headline beside it only distract?
     reads_every_row = False  # Does it need the network's answers for all the rows?
 

@@ -15,7 +15,7 @@ def level_names(setup: Setup, level: int) -> list[str]:
     if level == 0:
         return list(setup.data.input_names)
     if level == len(setup.layers):
-        is_yes_or_no = len(setup.task.classes) == 2
+        is_yes_or_no = setup.task.gives == "classes" and setup.task.outputs == 1
         return [
             f"class {n}" if is_yes_or_no and len(n) == 1 else n for n in setup.task.output_names
         ]

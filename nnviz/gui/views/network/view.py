@@ -117,7 +117,7 @@ class NetworkView(DiagramView):
         assert self.plane
         x = run.setup.data.encode(self.plane.grid(side))
         levels = [x, *run.model.trace(x).a]
-        if len(run.setup.task.classes) == 2:
+        if run.setup.task.gives == "classes" and run.setup.task.outputs == 1:
             levels[-1] = 2 * run.answers.sureness(levels[-1]) - 1  # The colours of the two classes.
         shape = (-1, *[side] * len(self.plane.columns))
         return [np.nan_to_num(a / np.abs(a).max(0).clip(1)).T.reshape(shape) for a in levels]
