@@ -1,6 +1,7 @@
 """What the network is to learn."""
 
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QWidget
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from nnviz.data.base_task import BaseTask
 from nnviz.data.features import EXTRAS
 from nnviz.data.generators import Curve, Points, Recipe, Remember
+from nnviz.data.pictures.augmentation import Augment
 from nnviz.data.sequences.task import SequenceTask
 from nnviz.data.tasks import TableTask, TextTask
 from nnviz.experiment import edits
@@ -55,6 +57,15 @@ def generator_of(run: Run) -> Recipe | None:
     return run.setup.task.generator
 
 
+def augment_of(run: Run) -> Augment | None:
+    task = run.setup.task
+    return task.augment if isinstance(task, TableTask) and task.can_augment else None
+
+
+def with_augment(run: Run, **changes: Any) -> Run:
+    return edits.with_task_settings(run, augment=dict(augment_of(run) or {}) | changes)
+
+
 def about_forecast(run: Run) -> About | None:
     return run.about if isinstance(run.setup.task, SequenceTask) else None
 
@@ -96,6 +107,7 @@ class DataEditor(QWidget):
         common = (
             self.values,
             PictureChoice(file_commands.pictures),
+            Form(session, Augment, Augment.model_fields, augment_of, with_augment),
             TextBox(session),
             task(TextTask, "window"),
             task(SequenceTask, "window", "predict"),

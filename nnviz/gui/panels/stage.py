@@ -34,8 +34,9 @@ from nnviz.gui.views.output.rows import RowsTable
 from nnviz.gui.views.output.sequence import SequencePlot
 from nnviz.gui.views.perceptron import PerceptronPlot
 from nnviz.gui.views.pictures.feature_maps import FeatureMaps
-from nnviz.gui.views.pictures.gallery import Gallery, Reconstructions
+from nnviz.gui.views.pictures.gallery import Gallery
 from nnviz.gui.views.pictures.pad import Pad
+from nnviz.gui.views.pictures.pairs import Augmented, Reconstructions
 from nnviz.gui.views.pictures.pretrained import PretrainedView
 from nnviz.gui.views.pieces import PiecesPlot
 from nnviz.gui.views.rate import RatePlot
@@ -64,6 +65,7 @@ class Stage(QSplitter):
             Pad,
             Gallery,
             Reconstructions,
+            Augmented,
             RegionsPlot,
             CurvePlot,
             SurfacePlot,

@@ -21,7 +21,6 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice
-from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import CENTRE, STRETCH, Button, column, row, write
 from nnviz.gui.views.base import Drawing
@@ -41,10 +40,11 @@ class PicturePages(Drawing):
 
     tile: tuple[int, int]  # As in a `Mosaic`. Each kind of page sets these two in `arrange`.
     pitch: tuple[int, int]
+    usual_part = "test"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.part = self.option("part", "test")
+        self.part = self.option("part", self.usual_part)
         self.page = self.option("page", 0, about=open_work)
         self.choice, self.legend = Choice(), self.add_legend()
         self.choice.setAccessibleName("Rows shown")
@@ -247,46 +247,3 @@ class Gallery(PicturePages):
     def describe(self, point: QPointF) -> str:
         found = self.row_at(point)
         return self.close_up.describe(point) if found is None else row_text(self.shown_run, found)
-
-
-class Reconstructions(PicturePages):
-    """Rows keep their places, so that each can be watched as it sharpens."""
-
-    id = "reconstructions"
-    title = "Rebuilt"
-    tip = "Each picture, above what the autoencoder gives back for it."
-
-    def suits(self, setup: Setup) -> bool:
-        return setup.task.is_pictures and setup.task.is_autoencoder
-
-    def rank(self, setup: Setup) -> int:
-        return 0
-
-    def arrange(self, run: Run) -> None:
-        super().arrange(run)
-        look, height = self.look, self.area.height()
-        bands = min(max(round(height / look.px(110)), 1), 4)
-        self.tile = self.tile_for(run, max((height / bands - look.px(11)) / 2, 8))
-        self.pitch = self.tile[0] + look.px(2), 2 * self.tile[1] + look.px(10)
-
-    def ordered(self, run: Run, rows: Integers) -> Integers:
-        """Mixed, since rows often come sorted by class."""
-        return np.random.default_rng(0).permutation(rows)
-
-    def pictures(self, run: Run) -> list[tuple[Mosaic, QImage]]:
-        task, (x, y) = run.setup.task, self.mosaic.corner
-        below = self.mosaic.at(x, y + self.tile[1])
-        colours = picture_colours(task, run.answers.predict(task.inputs[self.shown]))
-        return [*super().pictures(run), (below, below.image(self.look.theme, colours))]
-
-    def draw(self, run: Run) -> None:
-        super().draw(run)
-        self.legend.show_keys(Key(self.range_text), Key("originals above, reconstructions below"))
-
-    def describe(self, point: QPointF) -> str:
-        if (found := self.row_at(point)) is None:
-            return ""
-        run = self.session.run
-        original = run.setup.task.inputs[found]
-        error = float(np.abs(run.answers.predict(original[None]) - original).mean())
-        return f"Row {found + 1:,}\nA pixel is off by {figure(error)} on average."
