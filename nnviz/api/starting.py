@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
@@ -12,7 +11,6 @@ import numpy as np
 
 from nnviz.api.given_split import with_split_keys
 from nnviz.api.run import FilePath, Run, path_of
-from nnviz.data.pretrained.hub import NOTICE
 from nnviz.data.tables.dates import Order
 from nnviz.data.tables.in_memory import autoencoder_fields, task_fields
 from nnviz.data.tables.reading import Choices
@@ -158,10 +156,7 @@ def new(
 def _wishes(keys: dict[str, Any]) -> Wishes:
     """They are taken out of the keys."""
     network, size, folder = (keys.pop(key, None) for key in Wishes._fields[:3])
-    wishes = Wishes(network, size, folder and path_of(folder))
-    if wishes.need_download:
-        print(NOTICE, file=sys.stderr)
-    return wishes
+    return Wishes(network or (folder and "pretrained"), size, folder and path_of(folder))
 
 
 def _text_fields(x: Any, y: Any, is_meant: bool) -> dict[str, Any]:

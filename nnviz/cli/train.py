@@ -22,6 +22,7 @@ from nnviz.experiment.privacy import saving_notes
 from nnviz.experiment.run import Run
 from nnviz.experiment.trainer import goal, slices
 from nnviz.insight.cross_validation import baseline, cross_validated, folds_for, score_name
+from nnviz.insight.doctor.fixes import PRETRAINED
 from nnviz.insight.report import report
 from nnviz.problems import InputError
 
@@ -84,9 +85,7 @@ def train(arguments: Sequence[str]) -> int:
         group=options.group,
     )
     network = options.network or (options.pretrained_from and "pretrained")
-    wishes = Wishes(network, options.picture_size, options.pretrained_from)
-    if wishes.need_download:
-        _agree_to_download()
+    wishes = Wishes(network, options.picture_size, options.pretrained_from, None, _ask_to_download)
     with reading_bar() as watcher:
         run = open_split(
             options.source, choices, watcher, options.seed or 0, options.split, options.test, wishes
@@ -130,6 +129,8 @@ def train(arguments: Sequence[str]) -> int:
         notes.append(f"Training was interrupted at epoch {run.epoch:,}.")
 
     results = report(run)
+    if any(finding["fix"] == PRETRAINED.text for finding in results["findings"]):
+        notes.append("To use a pretrained network, add --network pretrained.")
     results["notes"] += notes
     if options.folds and not interrupted.is_set():
         epochs = None if options.epochs is None else run.epoch
@@ -138,7 +139,7 @@ def train(arguments: Sequence[str]) -> int:
     return DIVERGED if run.diverged else DONE
 
 
-def _agree_to_download() -> None:
+def _ask_to_download() -> None:
     """With nobody there to ask, the option itself is the answer."""
     print_notes(NOTICE)
     if sys.stdin and sys.stdin.isatty():

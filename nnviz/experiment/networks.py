@@ -1,10 +1,11 @@
 """What a user may ask for in place of the default network."""
 
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nnviz.data.pretrained.hub import downloaded, frozen_network
+from nnviz.data.pretrained.hub import NOTICE, downloaded, frozen_network
 from nnviz.data.tables.cells import Watcher, part, unwatched
 from nnviz.data.tasks import Task
 from nnviz.experiment import edits
@@ -17,6 +18,7 @@ class Wishes(NamedTuple):
     picture_size: int | None = None
     pretrained_from: Path | None = None  # A folder with the weights, in place of a download.
     originals: Path | Sequence[Any] | None = None  # The pictures, before they were scaled down.
+    before_download: Callable[[], object] = lambda: print(NOTICE, file=sys.stderr)  # May refuse.
 
     @property
     def need_download(self) -> bool:
@@ -51,6 +53,8 @@ def _pretrained(run: Run, wishes: Wishes, watcher: Watcher) -> Run:
         return run
     check_has_features(task)
     share = 0.5 if wishes.need_download else 0
+    if share:
+        wishes.before_download()
     frozen = frozen_network(wishes.pretrained_from, part(watcher, 0, share))
     return _begun_on(run, with_features(task, frozen, wishes.originals, part(watcher, share, 1)))
 

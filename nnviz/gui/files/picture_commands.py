@@ -36,7 +36,7 @@ class PictureCommands:
 
     def use_pretrained(self) -> None:
         named = Path(str(QSettings().value("pretrained_from", "")))
-        wishes = Wishes("pretrained")
+        wishes = Wishes("pretrained", before_download=lambda: None)  # It asks here instead.
         if wishes.need_download and named.name and named.is_dir():
             wishes = wishes._replace(pretrained_from=named)
         if agreed := self._ask(wishes) if wishes.need_download else wishes:

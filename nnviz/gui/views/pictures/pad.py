@@ -21,6 +21,7 @@ from nnviz.data.pictures.fitting import row_of, style_of
 from nnviz.data.pictures.picture_files import read_picture
 from nnviz.engine.arrays import Array
 from nnviz.experiment import files
+from nnviz.experiment.pictures.defaults import are_photos
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
@@ -63,7 +64,9 @@ class Pad(Drawing):
         return bool(setup.task.frozen_part) or (len(shape) == 3 and shape[2] in (1, 3))
 
     def rank(self, setup: Setup) -> int:
-        return 1 if setup.task.is_autoencoder or setup.task.frozen_part else 0
+        if setup.task.frozen_part or are_photos(setup.task):  # Nobody draws a photo.
+            return 2
+        return 1 if setup.task.is_autoencoder else 0
 
     def arrange(self, run: Run) -> None:
         look, is_autoencoder = self.look, run.setup.task.is_autoencoder

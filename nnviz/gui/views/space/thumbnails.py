@@ -11,8 +11,7 @@ from nnviz.gui.toolkit.theme import Look
 from nnviz.gui.views.network.painter import image_of
 from nnviz.gui.views.pictures.mosaic import picture_colours
 
-MOST = 150
-COVER = 0.4  # Side by side, they would cover this share of the plot.
+MOST = 200  # Of these, each is shown unless it would cover another.
 
 
 class Thumbnails(pg.GraphicsObject):  # type: ignore[misc]
@@ -35,13 +34,14 @@ class Thumbnails(pg.GraphicsObject):  # type: ignore[misc]
         to_screen, rim = painter.transform(), self.look.px(2)
         plot = to_screen.mapRect(self.boundingRect())
         side = min(max(plot.height() / 9, self.look.px(30)), self.look.px(64))
-        count = int(COVER * plot.width() * plot.height() / side**2)
         painter.resetTransform()
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        box = QRectF(0, 0, side, side)
-        for spot, picture, colour in zip(
-            self.spots[:count], self.pictures, self.colours, strict=False
-        ):
+        taken: list[QRectF] = []
+        for spot, picture, colour in zip(self.spots, self.pictures, self.colours, strict=False):
+            box = QRectF(0, 0, side, side)
             box.moveCenter(to_screen.map(QPointF(*spot)))
-            painter.fillRect(box, colour)
-            painter.drawPixmap(box.adjusted(rim, rim, -rim, -rim), picture, QRectF(picture.rect()))
+            if not any(map(box.intersects, taken)):
+                taken.append(box)
+                painter.fillRect(box, colour)
+                inside = box.adjusted(rim, rim, -rim, -rim)
+                painter.drawPixmap(inside, picture, QRectF(picture.rect()))

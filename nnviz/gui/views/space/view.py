@@ -155,7 +155,9 @@ class SpacePlot(Plot):
 
     def _bounds(self, stage: int) -> Array:
         bounds = self.projector.bounds[stage]
-        is_round = stage == 0 and has_like_spans(bounds)
+        is_round = (
+            stage == 0 and has_like_spans(bounds) and len(self.movers) == 1
+        )  # Photos need room.
         return undistorted(bounds, self.box.size().toTuple()) if is_round else bounds
 
     def _placed(self, stage: int, bounds: Array) -> Spots:
