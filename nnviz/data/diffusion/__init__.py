@@ -1,0 +1,1 @@
+"""Rows that a network learns to make more of, from noise."""

@@ -1,0 +1,188 @@
+"""Diffusion is a regression whose noise is drawn anew in each epoch.
+
+A row x, some noise ε and a time t from 0 to 1 give the input (1 − t)ε + t·x. From that, the
+network learns the direction x − ε. A layer that is narrower than a row cannot pass ε through,
+so for pictures and very wide tables it learns x itself.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from nnviz.data.diffusion.recipes import Digits, Outline
+from nnviz.data.draws import Draw
+from nnviz.data.features import Features
+from nnviz.data.generators import Recipe
+from nnviz.data.labels import Label, Labels, in_order
+from nnviz.data.scaling import Coding, Scale, fit_channel_scale, fit_scale
+from nnviz.data.split import Examples
+from nnviz.data.table_base import TableTask
+from nnviz.engine.arrays import Array, Integers
+from nnviz.engine.layer import Shape
+from nnviz.problems import LIMITS, InputError, check_limit
+
+if TYPE_CHECKING:
+    from nnviz.data.dataset import Dataset
+
+CLOCK = "cos πt", "sin πt", "cos 2πt", "sin 2πt"  # The inputs that tell the time.
+NO_CLASS = -1
+UNTOLD = 0.1  # So often a row's class is hidden, so that it learns to do without one too.
+MOST_NUMBERS = LIMITS["neurons in a layer"]  # In a row, since each has an output neuron.
+WIDE = 64  # A row with more numbers is learned itself, as a picture is.
+
+
+class DiffusionTask(TableTask):
+    gives = "samples"
+    most_scored = 1000
+    most_an_epoch = 10_000
+
+    kind: Literal["diffusion"] = "diffusion"
+    labels: Labels = ()  # With these, it can be asked for rows of one class.
+    generator: Outline | Digits | None = None  # What first made the rows.
+
+    @classmethod
+    def _recipe(cls, given: Any) -> Recipe:
+        shape = given.get("shape") if isinstance(given, dict) else getattr(given, "shape", None)
+        return (Digits if shape == "mnist" else Outline).model_validate(given)
+
+    def fields(self) -> dict[str, Any]:
+        return {key: own for key, own in super().fields().items() if key != "labels" or own}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.outputs > MOST_NUMBERS:
+            raise InputError(
+                f"Each row has {self.outputs:,} numbers, but diffusion can make {MOST_NUMBERS:,} "
+                "at most. That is 32 × 32 grey pixels, or 18 × 18 in colour."
+            )
+        if self.categories or np.isnan(self.inputs).any():
+            raise InputError("Diffusion needs a number in every cell, with no names and no gaps.")
+        check_limit(len(self.classes), "neurons in a layer")
+        self._check_rows(len(self.answers), "labels", len(self.answer_titles))
+        return self
+
+    # The rows as the user has them.
+
+    @cached_property
+    def classes(self) -> tuple[Label, ...]:
+        return in_order({*self.labels})
+
+    @cached_property
+    def class_numbers(self) -> Integers:
+        number = {label: number for number, label in enumerate(self.classes)}
+        return np.array([number.get(label, NO_CLASS) for label in self.answers], dtype=np.int64)
+
+    @property
+    def answers(self) -> Sequence[Any]:
+        return self.labels or [None] * len(self.inputs)
+
+    @property
+    def answer_titles(self) -> tuple[str, ...]:
+        return (self.target_names or ("class",)) if self.labels else ()
+
+    @property
+    def targets(self) -> Array:
+        return self.class_numbers[:, None].astype(float)
+
+    def with_rows(self, inputs: Array, answers: Sequence[Any], kept: Sequence[int] = ()) -> Self:
+        labels = answers if self.labels else ()
+        return self.but(inputs=inputs, labels=labels, **self.fields_of_rows(kept, len(inputs)))
+
+    @cached_property
+    def to_split(self) -> Examples:
+        """Nothing is chosen by the error, so nearly all the rows can be learned from."""
+        return super().to_split._replace(usual_test=0.1, usual_validation=0.0)
+
+    def notes_on(self, data: "Dataset") -> Iterator[str]:
+        return iter(())
+
+    # The rows as the network has them.
+
+    @cached_property
+    def features(self) -> Features:
+        names = *self.columns, *CLOCK, *(f"{self.answer_titles[0]} = {c}" for c in self.classes)
+        return Features(names, [()] * len(names), ())
+
+    @property
+    def row_shape(self) -> Shape:
+        return (len(self.features.columns),)
+
+    @property
+    def is_plane(self) -> bool:
+        return False
+
+    @property
+    def outputs(self) -> int:
+        return int(self.inputs.shape[1])
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        return self.columns if self.learns_rows else tuple(f"Δ{name}" for name in self.columns)
+
+    @property
+    def wanted(self) -> Array:
+        return self.inputs
+
+    @property
+    def learns_rows(self) -> bool:
+        """Is the target the row itself, and not the direction to it?"""
+        return self.is_pictures or self.outputs > WIDE
+
+    def fit_coding(self, train_rows: Integers) -> Coding:
+        if self.shape and self.is_pictures:  # The targets go from 0 to 1, as a sigmoid does.
+            rows = fit_channel_scale(self.inputs, train_rows, self.shape[-1], self.scaling)
+            targets = fit_channel_scale(self.inputs, train_rows, 1, "minmax")
+        else:
+            rows = targets = fit_scale(self.inputs[train_rows], self.scaling)
+        others = 0, len(self.features.columns) - self.outputs
+        offset, unit = np.pad(rows.offset, others), np.pad(rows.unit, others, constant_values=1)
+        unit[self.outputs + len(CLOCK) :] = min(3 / self.outputs**0.5, 1)  # Or pixels drown a class.
+        return Coding(fill=offset, inputs=Scale.of(offset=offset, unit=unit), targets=targets)
+
+    def scale(self, coding: Coding) -> Scale:
+        """Brings a row to the size of the noise."""
+        inputs, own = coding.inputs, slice(self.outputs)
+        return Scale.model_construct(offset=inputs.offset[own], unit=inputs.unit[own])
+
+    def inputs_at(self, points: Array, t: Array | float, classes: Integers, coding: Coding) -> Array:
+        """For points between noise and scaled rows: they, the time, and a flag for each class."""
+        angles = np.pi * np.broadcast_to(t, (len(points), 1))
+        clock = np.cos(angles), np.sin(angles), np.cos(2 * angles), np.sin(2 * angles)
+        flags = classes[:, None] == np.arange(len(self.classes))
+        return np.hstack([points, *clock, flags / coding.inputs.unit[self.outputs + len(CLOCK) :]])
+
+    @property
+    def draws_anew(self) -> bool:
+        return True
+
+    def redrawn(self, x: Array, t: Array, coding: Coding, draw: Draw) -> tuple[Array, Array]:
+        return self._noised(self.inputs[draw.rows], self.class_numbers[draw.rows], coding, draw)
+
+    def _noised(
+        self, rows: Array, classes: Integers, coding: Coding, draw: Draw
+    ) -> tuple[Array, Array]:
+        x, noise, chances = self.scale(coding).apply(rows), draw.normal(self.outputs), draw.uniform(2)
+        # Most practice goes where most is decided: early for a picture, and late for a point.
+        t = chances[:, :1] ** (2 if self.is_pictures else 0.5)
+        classes = np.where(chances[:, 1] < UNTOLD, NO_CLASS, classes)
+        inputs = self.inputs_at((1 - t) * noise + t * x, t, classes, coding)
+        return inputs, coding.targets.apply(rows) if self.learns_rows else x - noise
+
+    def _fixed_draw(self, coding: Coding) -> tuple[Array, Array]:
+        draw = Draw(0, -1, np.arange(len(self.inputs)))
+        return self._noised(self.inputs, self.class_numbers, coding, draw)
+
+    def encoded_inputs(self, coding: Coding) -> Array:
+        return self._fixed_draw(coding)[0]
+
+    def encoded_targets(self, coding: Coding) -> Array:
+        return self._fixed_draw(coding)[1]
+
+    def encode(self, rows: Array, coding: Coding) -> NoReturn:
+        raise InputError(
+            "A diffusion network makes new rows, and has no answer for a given one. "
+            "Ask it for samples, with nnviz sample or run.sample."
+        )

@@ -1,0 +1,40 @@
+"""Samples as a table, or as a sheet of pictures."""
+
+import io
+from math import ceil, sqrt
+
+import numpy as np
+
+from nnviz.data.diffusion.task import DiffusionTask
+from nnviz.data.task_cells import header
+from nnviz.export.csv_files import csv_bytes
+from nnviz.insight.sampling import Samples
+from nnviz.problems import InputError
+
+LEAST_WIDTH = 640  # Of a sheet, in pixels. A smaller one is enlarged.
+
+
+def samples_table(task: DiffusionTask, made: Samples) -> bytes:
+    labels = ([task.classes[k]] if task.classes else [] for k in made.classes)
+    rows = ([*row.tolist(), *label] for row, label in zip(made.rows, labels, strict=True))
+    return csv_bytes(task.dialect, header(task), rows)
+
+
+def samples_sheet(task: DiffusionTask, made: Samples) -> bytes:
+    """A PNG, with the pictures in reading order."""
+    from PIL import Image  # Here, for a quick launch.
+
+    if not task.is_pictures:
+        raise InputError("These samples are not pictures. Write them to a .csv.")
+    count, (height, width, channels) = len(made.rows), task.style.shape
+    across = max(min(count, 10), ceil(sqrt(count)))
+    tiles = np.pad(task.style.bytes_of(made.rows), [(0, -count % across), (0, 0), (0, 0), (0, 0)])
+    pixels = tiles.reshape(-1, across, height, width, channels).swapaxes(1, 2)
+    pixels = pixels.reshape(-1, across * width, channels)
+    pixels = pixels if channels == 3 else pixels.mean(axis=2).astype(np.uint8)
+    zoom = ceil(LEAST_WIDTH / pixels.shape[1])
+    Image.fromarray(pixels.repeat(zoom, 0).repeat(zoom, 1)).save(content := io.BytesIO(), "png")
+    return content.getvalue()
+
+
+WRITERS = {".csv": samples_table, ".png": samples_sheet}

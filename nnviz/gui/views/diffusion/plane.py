@@ -1,0 +1,121 @@
+"""The base of the views that draw rows of numbers as points."""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+
+from nnviz.engine.arrays import Array
+from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.fields import Choice
+from nnviz.gui.views.diffusion.controls import TimeSlider
+from nnviz.gui.views.options import open_work
+from nnviz.gui.views.output.plane_plot import axis_row
+from nnviz.gui.views.plot import Plot
+from nnviz.gui.views.quick_curve import QuickDots
+from nnviz.gui.views.scales import has_like_spans, undistorted
+from nnviz.insight.samples import sampled
+from nnviz.insight.sampling import scale_of
+
+MOST_DOTS = 1000
+REACH = 2.5  # The axes show so many standard deviations of the noise, and all the data.
+
+
+class PointsPlot(Plot):
+    """Over two of the columns. A single column goes up, and the time goes across."""
+
+    def __init__(self, session: Session, usual_time: float) -> None:
+        super().__init__(session)
+        self.time = TimeSlider(self, usual_time)
+        self.chosen = self.option("across", 0, open_work), self.option("up", 1, open_work)
+        self.pickers = Choice(), Choice()
+        for picker, option in zip(self.pickers, self.chosen, strict=True):
+            picker.activated.connect(option.set)
+        self.picking = axis_row(*self.pickers)
+        self.column.addWidget(self.picking)
+        self.column.addWidget(self.time)
+        self._arranged: object = None
+        # Queued, since pyqtgraph can resize in the middle of painting.
+        self.box.sigResized.connect(self.show_options, Qt.ConnectionType.QueuedConnection)
+
+    def suits(self, setup: Setup) -> bool:
+        return setup.task.gives == "samples" and not setup.task.is_pictures
+
+    def rank(self, setup: Setup) -> int:
+        return 0
+
+    def _arrangement(self) -> object:
+        return self.box.size(), [o.value for o in self.options if o is not self.time.option]
+
+    def show_options(self) -> None:
+        """The time moves in every frame, and changes only what is drawn."""
+        self.refresh() if self._arranged == self._arrangement() else self.rearrange()
+
+    def arrange(self, run: Run) -> None:
+        task, self._arranged = run.setup.task, self._arrangement()
+        self.columns = [option.index(task.outputs) for option in self.chosen]
+        self.picking.setVisible(task.outputs > 2)
+        for picker, k in zip(self.pickers, self.columns, strict=True):
+            picker.clear()
+            picker.addItems(task.columns)
+            picker.setCurrentIndex(k)
+        across, up = (task.columns[k] for k in self.columns)
+        self.start_afresh(across if task.outputs > 1 else "time", up)
+        for axis in self.axes.values():
+            axis.setGrid(False)
+
+        known = self.placed(task.inputs[sampled(run.setup.data.train_rows, MOST_DOTS)], 1.0)
+        noise = self.placed(scale_of(run).undo(np.outer([-REACH, REACH], np.ones(task.outputs))), 0)
+        low, high = (ends(np.vstack([known, noise]), axis=0) for ends in (np.min, np.max))
+        self.bounds = np.column_stack([low, high]) + np.outer(high - low, (-0.03, 0.03))
+        if task.outputs > 1 and has_like_spans(self.bounds):
+            self.bounds = undistorted(self.bounds, self.box.size().toTuple())
+        for name, bounds in zip("xy", self.bounds, strict=True):
+            self.set_range(name, *bounds)
+        self.known = self.specks(self.look.theme.faint, 9 if len(known) < 200 else 7, 0.45)
+        self.known.setData(*known.T)
+
+    def placed(self, rows: Array, t: Array | float) -> Array:
+        """Where rows are drawn at the time t, as ... × 2."""
+        places = rows[..., self.columns]
+        if rows.shape[-1] == 1:
+            places[..., 0] = t
+        return places
+
+    def specks(self, colour: str, size: float, opacity: float) -> Any:
+        """Dots with no rim, which grow darker where they crowd."""
+        brush, size = _see_through(colour, opacity), self.look.px(size)
+        return self.add(QuickDots(pen=None, brush=brush, size=size, antialias=True))
+
+    def threads(self, colour: str, opacity: float) -> Any:
+        """For many thin lines."""
+        return self.add(Threads(_see_through(colour, opacity)))
+
+    def arrows(self, starts: Array, tips: Array, head: float) -> Array:
+        """Lines that draw arrows, whose heads are so many pixels long at most."""
+        pixel = np.ptp(self.bounds, axis=1) / np.maximum(self.box.size().toTuple(), 1)
+        back = (starts - tips) / pixel
+        back *= np.minimum(self.look.px(head) / (np.hypot(*back.T) + 1e-9), 0.45)[:, None]
+        aside = 0.5 * back[:, ::-1] * (-1, 1)
+        barbs = tips + (back + aside) * pixel, tips + (back - aside) * pixel
+        return np.stack([starts, tips, barbs[0], tips, barbs[1]], axis=1)
+
+
+class Threads(pg.PlotCurveItem):  # type: ignore[misc]
+    def __init__(self, colour: QColor) -> None:
+        super().__init__(pen=pg.mkPen(colour, width=1), antialias=True, skipFiniteCheck=True)
+
+    def show_lines(self, lines: Array) -> None:
+        """lines × points × 2."""
+        goes_on = np.tile(np.arange(lines.shape[1]) < lines.shape[1] - 1, len(lines))
+        self.setData(*lines.reshape(-1, 2).T, connect=goes_on)
+
+
+def _see_through(colour: str, opacity: float) -> QColor:
+    made = QColor(colour)
+    made.setAlphaF(opacity)
+    return made
