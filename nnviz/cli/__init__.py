@@ -9,7 +9,7 @@ from pathlib import Path
 # On a Mac, NumPy's BLAS is Accelerate. `one_blas_thread` cannot limit it, but this does.
 os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
 
-from nnviz.cli import export, homework, install_desktop, predict, train, window
+from nnviz.cli import export, homework, install_desktop, predict, sample, train, window
 from nnviz.cli.common import BAD_INPUT, DONE, INTERRUPTED
 from nnviz.engine.blas import one_blas_thread
 from nnviz.problems import InputError
@@ -17,6 +17,7 @@ from nnviz.problems import InputError
 COMMANDS = {
     "train": train.train,
     "predict": predict.predict,
+    "sample": sample.sample,
     "export": export.export,
     "homework": homework.homework,
     "install-desktop": install_desktop.install_desktop,

@@ -12,6 +12,7 @@ from pydantic import (
     model_validator,
 )
 
+from nnviz.data.diffusion.task import DiffusionTask as DiffusionTask
 from nnviz.data.generators import Bars, Curve, Points, Recipe, Remember
 from nnviz.data.labels import Label, Labels, in_order
 from nnviz.data.sequences.task import SequenceTask as SequenceTask
@@ -153,11 +154,12 @@ class ClassificationTask(TableTask):
         return self.but(inputs=inputs, labels=answers, empty_classes=empty, **known)
 
 
-NumericTask = RegressionTask | ClassificationTask | SequenceTask
+NumericTask = RegressionTask | ClassificationTask | SequenceTask | DiffusionTask
 Task = NumericTask | TextTask
 KINDS: dict[str, type[Task]] = {
     "classification": ClassificationTask,
     "regression": RegressionTask,
     "sequence": SequenceTask,
     "text": TextTask,
+    "diffusion": DiffusionTask,
 }

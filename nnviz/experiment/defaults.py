@@ -8,6 +8,7 @@ from nnviz.data.dataset import Dataset
 from nnviz.data.split import FEWEST_ROWS_TO_SPLIT
 from nnviz.data.tasks import Task
 from nnviz.engine.losses import loss_number
+from nnviz.experiment.diffusion.defaults import diffusion_layers, diffusion_training
 from nnviz.experiment.pictures.defaults import (
     autoencoder_layers,
     convolutional_layers,
@@ -135,6 +136,7 @@ def _for_table(data: Dataset, layers: Layers) -> dict[str, Any]:
 
 FOR_A_TABLE = Defaults(_table_layers, _table_training)
 DEFAULTS = {
+    "diffusion": Defaults(diffusion_layers, diffusion_training, seconds=6),
     "sequence": Defaults(sequence_layers, sequence_training),
     "text": Defaults(text_layers, text_training),
 }

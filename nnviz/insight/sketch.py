@@ -8,6 +8,7 @@ from nnviz.data.tasks import SequenceTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
 from nnviz.insight.plane import Plane, is_drawable
+from nnviz.insight.sampling import picture_of_samples
 from nnviz.insight.scores import confusion_matrix
 from nnviz.insight.writing import sample
 
@@ -45,6 +46,8 @@ def sketch_of(run: Run) -> Sketch:
     task, answers = run.setup.task, run.answers
     if task.gives == "tokens":
         return TextSketch("The start of what it writes", sample(run, length=60))
+    if task.gives == "samples":
+        return MapSketch("What it makes", picture_of_samples(run), is_smooth=False)
     if isinstance(task, SequenceTask):
         count, horizon = len(task.values), run.about.horizon
         places = np.arange(count + horizon, dtype=float)

@@ -13,7 +13,7 @@ def diffusion_of(fields: dict[str, Any]) -> DiffusionTask:
     """From a classification's keys. Pictures that are too large to make are scaled down."""
     fields = {key: own for key, own in fields.items() if key in DiffusionTask.model_fields}
     fields |= {"kind": "diffusion", "generator": None, "extras": ()}
-    shape = fields.get("shape") or ()
+    shape: tuple[int, ...] = fields.get("shape") or ()
     if len(shape) == 3 and prod(shape) > MOST_NUMBERS:
         height, width = (max(int(side * sqrt(MOST_NUMBERS / prod(shape))), 1) for side in shape[:2])
         pictures = fields["inputs"].reshape(-1, *shape)
@@ -22,7 +22,9 @@ def diffusion_of(fields: dict[str, Any]) -> DiffusionTask:
         is_whole = np.ptp(pictures) > 16  # Bytes stay bytes, which a file holds in less room.
         note = f"For diffusion, the pictures were scaled down to {height} × {width} pixels."
         fields |= {
-            "inputs": (pictures.round() if is_whole else pictures).reshape(len(fields["inputs"]), -1),
+            "inputs": (pictures.round() if is_whole else pictures).reshape(
+                len(fields["inputs"]), -1
+            ),
             "shape": (height, width, shape[2]),
             "input_names": (),
             "notes": [*fields.get("notes", ()), note],

@@ -139,7 +139,9 @@ class DiffusionTask(TableTask):
             rows = targets = fit_scale(self.inputs[train_rows], self.scaling)
         others = 0, len(self.features.columns) - self.outputs
         offset, unit = np.pad(rows.offset, others), np.pad(rows.unit, others, constant_values=1)
-        unit[self.outputs + len(CLOCK) :] = min(3 / self.outputs**0.5, 1)  # Or pixels drown a class.
+        unit[self.outputs + len(CLOCK) :] = min(
+            3 / self.outputs**0.5, 1
+        )  # Or pixels drown a class.
         return Coding(fill=offset, inputs=Scale.of(offset=offset, unit=unit), targets=targets)
 
     def scale(self, coding: Coding) -> Scale:
@@ -147,7 +149,9 @@ class DiffusionTask(TableTask):
         inputs, own = coding.inputs, slice(self.outputs)
         return Scale.model_construct(offset=inputs.offset[own], unit=inputs.unit[own])
 
-    def inputs_at(self, points: Array, t: Array | float, classes: Integers, coding: Coding) -> Array:
+    def inputs_at(
+        self, points: Array, t: Array | float, classes: Integers, coding: Coding
+    ) -> Array:
         """For points between noise and scaled rows: they, the time, and a flag for each class."""
         angles = np.pi * np.broadcast_to(t, (len(points), 1))
         clock = np.cos(angles), np.sin(angles), np.cos(2 * angles), np.sin(2 * angles)
@@ -164,7 +168,11 @@ class DiffusionTask(TableTask):
     def _noised(
         self, rows: Array, classes: Integers, coding: Coding, draw: Draw
     ) -> tuple[Array, Array]:
-        x, noise, chances = self.scale(coding).apply(rows), draw.normal(self.outputs), draw.uniform(2)
+        x, noise, chances = (
+            self.scale(coding).apply(rows),
+            draw.normal(self.outputs),
+            draw.uniform(2),
+        )
         # Most practice goes where most is decided: early for a picture, and late for a point.
         t = chances[:, :1] ** (2 if self.is_pictures else 0.5)
         classes = np.where(chances[:, 1] < UNTOLD, NO_CLASS, classes)

@@ -64,7 +64,7 @@ def task_fields(
     inputs, shape = columns_in(x)
     is_named = any(cells.name for cells in inputs)
     if y is None or _are_names(y, inputs):
-        if y is None and not is_named and len(inputs) > 1:
+        if y is None and not is_named and len(inputs) > 1 and kind != "diffusion":
             raise InputError("Give y, with the answer for each row of x. A sequence is one list.")
         targets: list[Cells] = []
         chosen = () if y is None else (y,) if isinstance(y, str) else tuple(y)
@@ -91,6 +91,8 @@ def task_fields(
         for cells, use in zip(given, first_uses(columns), strict=True)
     )
     table = Table(columns, uses).with_choices(chosen, kind=kind, group=group)
+    if kind == "diffusion" and not (chosen or is_named):  # No column of an array is a label.
+        table = table.with_targets()
     if table.kind != "sequence" and (targets or not is_named):
         table = _with_chosen_inputs(table, is_named)
     fields = _as_given(table, given, is_named)

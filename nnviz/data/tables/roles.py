@@ -13,7 +13,7 @@ from nnviz.data.tables.words import means, rank
 from nnviz.engine.arrays import Array
 
 Role = Literal["input", "target", "time", "group", "ignored"]
-Kind = Literal["classification", "regression", "sequence"]
+Kind = Literal["classification", "regression", "sequence", "diffusion"]
 
 MOST_CATEGORIES = 200
 FREE_TEXT = "free text"

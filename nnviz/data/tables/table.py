@@ -10,7 +10,13 @@ from nnviz.data.tables.cells import Watcher, unwatched
 from nnviz.data.tables.columns import Column, Type
 from nnviz.data.tables.dates import Order
 from nnviz.data.tables.roles import Kind, Role
-from nnviz.data.tables.table_task import Fields, Typed, sequence_fields, table_fields
+from nnviz.data.tables.table_task import (
+    Fields,
+    Typed,
+    diffusion_fields,
+    sequence_fields,
+    table_fields,
+)
 from nnviz.data.tables.timeline import clocks_among
 from nnviz.data.tables.times_and_groups import group_numbers, row_times
 from nnviz.data.tables.words import column_place
@@ -70,6 +76,8 @@ class Table:
         if free and not places:
             places = [self.columns.index(roles.target_among([self.columns[k] for k in free]))]
         table = table.with_targets(*places)
+        if kind == "diffusion" and targets:  # What the user names is the label, whatever it holds.
+            return replace(table.with_kind("classification"), kind=kind)
         return table.with_kind(kind) if kind else table
 
     def with_column(self, k: int, role: Role | None = None, type: Type | None = None) -> Self:
@@ -87,6 +95,8 @@ class Table:
             return table.with_targets(*([k] if is_alone else table.places("target")))
         if role == "time":
             return table.with_kind("sequence")
+        if self.kind == "diffusion":  # It needs no target.
+            return table
         targets = table._typed("target")
         is_same_target = targets == self._typed("target")
         if is_same_target and (self.kind == "sequence") != bool(table.places("input")):
@@ -106,6 +116,8 @@ class Table:
         table = replace(self, uses=tuple(uses))
         if self.kind == "sequence" and [uses[k].type for k in places] == ["number"]:
             return table.with_kind("sequence")
+        if self.kind == "diffusion":
+            return table
         table = table.with_kind("regression")
         return table.with_kind(table._likely_kind())
 
@@ -124,7 +136,9 @@ class Table:
                 why = "dates" if use.type == "date" else use.why
                 why = None if why == BESIDE_A_SEQUENCE else why
                 uses[k] = Use("ignored" if why else "input", use.type, why)
-        return replace(self, uses=tuple(uses), kind=kind)
+        table = replace(self, uses=tuple(uses), kind=kind)
+        has_label = self.places("input") and self._likely_kind() == "classification"
+        return table.with_targets() if kind == "diffusion" and not has_label else table
 
     def places(self, role: Role) -> list[int]:
         return [k for k, use in enumerate(self.uses) if use.role == role]
@@ -146,14 +160,16 @@ class Table:
         kind, inputs, targets = self.kind, self._typed("input"), self._typed("target")
         names, notes = [column.name for column, _ in targets], [*earlier, *self.ignored_notes()]
         self._check_roles(notes)
-        notes.insert(0, f"Read as a {kind} of {listed([*map(repr, names)])}.")
+        if kind != "diffusion":
+            notes.insert(0, f"Read as a {kind} of {listed([*map(repr, names)])}.")
         numeric = [column for column, type_ in (*inputs, *targets) if type_ == "number"]
         notes += [note for column in numeric for note in column.number_notes()]
         if kind == "sequence":
             is_alone = BESIDE_A_SEQUENCE not in (use.why for use in self.uses)
             fields, rows = sequence_fields(targets[0], self.clocks, order, is_alone, notes)
         else:
-            fields, rows = table_fields(kind, inputs, targets, notes)
+            read = diffusion_fields if kind == "diffusion" else table_fields
+            fields, rows = read(kind, inputs, targets, notes)
             fields |= self._split_fields(rows, order)
         plain = [{}, {".": "decimals"}] if decimal == "." else [{}]
         fields |= {
@@ -187,13 +203,13 @@ class Table:
     def _check_roles(self, notes: list[str]) -> None:
         """The `notes` may explain why a column is missing."""
         kind, names = self.kind, [column.name for column, _ in self._typed("target")]
-        if not names:
+        if not names and kind != "diffusion":
             raise InputError(" ".join(["No column is the target, the thing to learn.", *notes]))
         if len(names) > 1 and kind != "regression":
             raise InputError(f"A {kind} has one target, not {len(names)}: {listed(names)}.")
         if self.places("group") and kind == "sequence":
             raise InputError("A sequence is tested on its end, so it cannot have groups.")
-        if not self.places("input") and kind != "sequence":
+        if not self.places("input") and kind not in ("sequence", "diffusion"):
             if self._has_prose:
                 notes = ["Free text cannot be an input, only numbers and categories.", *notes]
             raise InputError(" ".join([f"There is no column to learn {names[0]!r} from.", *notes]))

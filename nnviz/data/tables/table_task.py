@@ -72,6 +72,31 @@ def table_fields(
     return fields, np.flatnonzero(kept)
 
 
+def diffusion_fields(
+    kind: str, inputs: list[Typed], targets: list[Typed], notes: list[str]
+) -> tuple[Fields, Integers]:
+    """Its target is a label. It makes only numbers, and would learn to make a filled gap too."""
+    numbers = [typed for typed in inputs if typed[1] == "number"]
+    if not numbers:
+        raise InputError(" ".join(["There is no column of numbers to make more of.", *notes]))
+    names, first = [column.name for column, _ in numbers], numbers[0][0]
+    label = f", with {targets[0][0].name!r} as the label" if targets else ""
+    notes.insert(0, f"Read for {kind}, to make more rows of {listed([*map(repr, names)])}{label}.")
+    if others := [repr(column.name) for column, type_ in inputs if type_ != "number"]:
+        notes.append(f"Left out, since it makes only numbers: {listed(others)}.")
+    cells = np.column_stack([column.numbers for column, _ in numbers])
+    fields, rows = Fields(), np.arange(len(cells))
+    if targets:
+        fields, rows = table_fields("classification", numbers, targets, notes)
+    is_whole = np.asarray(~np.isnan(cells[rows]).any(axis=1))
+    if len(skipped := first.rows[rows[~is_whole]]):
+        notes.append(f"Skipped for having a gap, {len(skipped):,} in all: {rows_named(skipped)}.")
+    if not is_whole.any():
+        raise InputError("Every row has a gap. Ignore the columns that are mostly empty.")
+    labels = {"labels": [*compress(fields["labels"], is_whole)]} if targets else {}
+    return {"inputs": cells[rows[is_whole]], "input_names": names, **labels}, rows[is_whole]
+
+
 def sequence_fields(
     target: Typed, clocks: list[Column], order: Order | None, is_alone: bool, notes: list[str]
 ) -> tuple[Fields, Integers]:

@@ -7,6 +7,7 @@ from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QWidget
 
 from nnviz.data.base_task import BaseTask
+from nnviz.data.diffusion.recipes import Outline
 from nnviz.data.features import EXTRAS
 from nnviz.data.generators import Curve, Points, Recipe, Remember
 from nnviz.data.pictures.augmentation import Augment
@@ -112,6 +113,7 @@ class DataEditor(QWidget):
             task(TextTask, "window"),
             task(SequenceTask, "window", "predict"),
             recipe(Remember, "gap", "symbols"),
+            recipe(Outline, "shape"),
             recipe(Recipe, "rows", "noise"),
         )
         self.setLayout(column(self.gallery, self.summary, *common, self.more, gap=GAP // 2))

@@ -17,6 +17,9 @@ from nnviz.gui.views.basics.softmax import SoftmaxView
 from nnviz.gui.views.basics.valley import ValleyPlot
 from nnviz.gui.views.compare.view import CompareView
 from nnviz.gui.views.data_grid import DataGrid
+from nnviz.gui.views.diffusion.flow import FlowPlot
+from nnviz.gui.views.diffusion.noising import NoisingPictures, NoisingPlot
+from nnviz.gui.views.diffusion.pictures import SamplesView
 from nnviz.gui.views.error import ErrorPlot
 from nnviz.gui.views.gradients import GradientPlot
 from nnviz.gui.views.landscape.view import LandscapePlot
@@ -53,7 +56,14 @@ class Stage(QSplitter):
         self.session = s = session
         self.comparison, self.answerer = comparison, Answerer(s)
         self.worksheet, compare = WorksheetView(s), CompareView(s, comparison)
-        drawings = NetworkView(s), PretrainedView(s), FeatureMaps(s), UnrolledView(s)
+        drawings = (
+            FlowPlot(s),
+            SamplesView(s),
+            NetworkView(s),
+            PretrainedView(s),
+            FeatureMaps(s),
+            UnrolledView(s),
+        )
         # At most one of these suits a run.
         insides = SpacePlot(s), PiecesPlot(s), PerceptronPlot(s), StatesView(s)
         basics = ChainView(s), SoftmaxView(s)  # Or one of these, in a network of one layer.
@@ -62,6 +72,8 @@ class Stage(QSplitter):
         self.network = Panel(s, "network", "", views)
         outputs = (
             WritingView,
+            NoisingPlot,
+            NoisingPictures,
             Pad,
             Gallery,
             Reconstructions,

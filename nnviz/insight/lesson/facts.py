@@ -10,6 +10,7 @@ from nnviz.engine.arrays import Integers
 from nnviz.experiment import pins
 from nnviz.experiment.run import Run
 from nnviz.insight.basics import derivative
+from nnviz.insight.sampling import novelty_of, share_on_data
 from nnviz.insight.scores import baseline_accuracy
 from nnviz.insight.view_state import ViewState
 from nnviz.insight.whatif import MOST_VARIANTS
@@ -23,6 +24,10 @@ PINNED = "pinned_"  # Before a fact's name, it asks about the run that was pinne
 
 def _of_a_classifier(measure: Measure) -> Measure:
     return lambda run: measure(run) if run.setup.task.gives == "classes" else np.nan
+
+
+def _of_diffusion(measure: Measure) -> Measure:
+    return lambda run: measure(run) if run.setup.task.gives == "samples" else np.nan
 
 
 def _accuracy(rows: Callable[[Run], Integers]) -> Measure:
@@ -72,6 +77,9 @@ OF_A_RUN: dict[str, Measure] = {
     "test_mistakes": _of_a_classifier(_test_mistakes),
     "gradient_ratio": _gradient_ratio,
     "forecast": _forecast,
+    "sample_accuracy": _of_diffusion(share_on_data),
+    "one_step_accuracy": _of_diffusion(lambda run: share_on_data(run, steps=1)),
+    "novelty": _of_diffusion(novelty_of),
     "first_weight": lambda run: run.state.parameters[0],
     "derivative": derivative,
     "row_error": lambda run: Worksheet(run, 0).error,

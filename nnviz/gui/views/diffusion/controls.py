@@ -75,7 +75,9 @@ class Sampler(QWidget):
             field.setAccessibleName(name)
             field.setToolTip(tip)
             field.entered.connect(partial(self._enter, option.set))
-        steps, seed = (row(label(f.accessibleName(), "quiet"), f, gap=GAP // 2) for f in self.fields)
+        steps, seed = (
+            row(label(f.accessibleName(), "quiet"), f, gap=GAP // 2) for f in self.fields
+        )
         self.setLayout(row(self.classes, steps, seed, self.switch))
 
     def _enter(self, choose: Callable[..., None], entry: Entry) -> None:
@@ -106,4 +108,6 @@ class Sampler(QWidget):
 
 
 def novelty_words(novelty: float) -> str:
-    return "" if novelty != novelty else f", {novelty:.0%} as far as a test row's".replace("%", " %")
+    return (
+        "" if novelty != novelty else f", {novelty:.0%} as far as a test row's".replace("%", " %")
+    )

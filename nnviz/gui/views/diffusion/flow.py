@@ -96,14 +96,17 @@ class FlowPlot(PointsPlot):
 
     def _grid(self) -> Array:
         counts = np.maximum(np.array(self.box.size().toTuple()) // self.look.px(SPACING), 2)
-        lines = (np.linspace(*ends, 2 * int(n) + 1)[1::2] for ends, n in zip(self.bounds, counts))  # noqa: B905
+        axes = zip(self.bounds, counts, strict=True)
+        lines = (low + (high - low) * (np.arange(n) + 0.5) / n for (low, high), n in axes)
         return np.stack(np.meshgrid(*lines), axis=-1).reshape(-1, 2)
 
     def _draw_field(self, starts: Array, directions: Array) -> None:
         """A long arrow is shortened, so that it keeps clear of the next."""
         pixels = directions * self.box.size().toTuple() / np.ptp(self.bounds, axis=1)
         lengths = np.hypot(*pixels.T)[:, None] + 1e-9
-        shortened = 0.75 * self.look.px(SPACING) * np.tanh(lengths / self.box.height() * 2) / lengths
+        shortened = (
+            0.75 * self.look.px(SPACING) * np.tanh(lengths / self.box.height() * 2) / lengths
+        )
         halves = directions * shortened / 2
         self.field.show_lines(self.arrows(starts - halves, starts + halves, head=5))
 
@@ -126,7 +129,9 @@ class FlowPlot(PointsPlot):
         """The shape is opened as new work, so that Undo comes back to this."""
         points, self.strokes = self._drawing(), {}
         self.pen.setText("Learn It" if is_taken else "Draw")
-        self.canvas.setCursor(Qt.CursorShape.CrossCursor if is_taken else Qt.CursorShape.ArrowCursor)
+        self.canvas.setCursor(
+            Qt.CursorShape.CrossCursor if is_taken else Qt.CursorShape.ArrowCursor
+        )
         if len(points):
             run = edits.new_run(DiffusionTask.of(inputs=points), YOUR_SHAPE)
             self.session.open(Work(run, YOUR_SHAPE, edited=True))

@@ -49,7 +49,8 @@ class NoisingPlot(PointsPlot):
     def arrange(self, run: Run) -> None:
         super().arrange(run)
         self.choice.arrange(run)
-        theme, self._drawn = self.look.theme, None
+        theme = self.look.theme
+        self._drawn: Noised | None = None
         self.way = self.curve(theme.muted, 1, dashed=True)
         self.target, self.answer = self.curve(theme.ink, 2.5), self.curve(theme.accent, 2.5)
         self.points = (
@@ -69,7 +70,7 @@ class NoisingPlot(PointsPlot):
         self.time.show_time()
         found = self.answers.keep_up(run, self.choice.row, self.time.t)
         if found is not self._drawn:
-            self._drawn: Noised | None = found
+            self._drawn = found
             places = self.placed(np.array(found), np.array([1, 0, self.time.t, 1]))
             for dots, place in zip(self.points, places, strict=False):
                 dots.setData(*place[:, None])
