@@ -19,7 +19,7 @@ from nnviz.data.base_task import BaseTask
 from nnviz.data.copies import first_alike, first_copies
 from nnviz.data.draws import Draw
 from nnviz.data.features import ExtraName, Features
-from nnviz.data.generators import Bars, Curve, Points, Recipe, Remember
+from nnviz.data.generators import Curve, Recipe
 from nnviz.data.pictures.augmentation import Augment
 from nnviz.data.pictures.style import Style, measured_style
 from nnviz.data.scaling import Coding, Scale, fit_channel_scale, is_constant
@@ -72,7 +72,7 @@ class TableTask(BaseTask):
     if TYPE_CHECKING:  # Each kind has it as a field, with the recipes that suit it.
 
         @property
-        def generator(self) -> Curve | Points | Bars | Remember | None: ...
+        def generator(self) -> Recipe | None: ...
 
     @model_validator(mode="before")
     @classmethod
