@@ -26,6 +26,7 @@ SCRIPTS = {
     "doctor": ("The doctor", "--rounds=1", "--seconds=2"),
     "python": ("Python and the command line, in seconds",),
     "pictures": ("Pictures",),
+    "pretrained": ("Large photos, and the pretrained network", "--count=200"),
     "pad": ("Digits drawn on the pad",),
     "texts": ("Texts",),
     "tables": ("Large tables",),

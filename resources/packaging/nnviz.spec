@@ -20,9 +20,13 @@ UNUSED = [
     "PIL._imagingft",
     "PySide6.QtDBus",
     "PySide6.QtNetwork",
+    "hf_xet",
     "numba.np.ufunc.omppool",
     "numba.np.ufunc.tbbpool",
     "onnx.reference",
+    "onnxruntime.quantization",
+    "onnxruntime.tools",
+    "onnxruntime.transformers",
     "readline",
     "setuptools",
     "tkinter",
@@ -41,6 +45,7 @@ data = [
 ]
 for library in "latex2mathml", "ziafont", "ziamath":  # PyInstaller has no hooks for these.
     data += collect_data_files(library)
+modules.append("huggingface_hub.file_download")  # The hub's client imports its parts by name.
 
 found = Analysis(
     [str(HERE / "start.py")],

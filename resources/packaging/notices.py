@@ -45,7 +45,7 @@ def of_library(name: str) -> Notice:
     texts = [
         read(Path(file.locate()))
         for file in library.files or []
-        if re.match(r"licen[cs]e|copying|notice", file.name, re.IGNORECASE)
+        if re.match(r"licen[cs]e|copying|notice|thirdparty", file.name, re.IGNORECASE)
     ]
     return f"{library.name} {library.version}", "\n\n".join(
         ["\n".join(lines), *dict.fromkeys(texts)]

@@ -9,6 +9,7 @@ from made_up_weights import weights_folder
 from painted import check_every_view, where, words_on
 from PIL import Image
 
+from nnviz.experiment import edits
 from nnviz.experiment.trainer import trained
 
 
@@ -20,7 +21,9 @@ def _nothing_is_downloaded(monkeypatch, tmp_path, plain):
 
 def test_it_is_offered_for_photos_asked_about_once_and_shown(ui, tmp_path):
     folder = shapes_folder(tmp_path / "shapes", 4)
-    Image.new("RGB", (60, 60), "#ff00ff").save(folder / "disc/0.png")
+    for path in folder.glob("*/*.png"):
+        (marked := Image.open(path)).paste("#ff00ff", (10, 10, 50, 50))
+        marked.save(path)
     ui.drop(folder)
     scratch = ui.run
     assert ui.button("Train from scratch").isVisible()
@@ -63,7 +66,8 @@ def test_the_doctors_fix_goes_over_to_it(ui, tmp_path):
         (folder := tmp_path / "noise" / "abcd"[k % 4]).mkdir(parents=True, exist_ok=True)
         Image.fromarray(random.integers(0, 256, (24, 24, 3), np.uint8)).save(folder / f"{k}.png")
     ui.drop(tmp_path / "noise")
-    ui.session.edit("Train", lambda run: trained(run, run.setup.training.epochs))
+    ui.session.edit("Layers", lambda run: edits.with_layers(run, run.setup.layers[-1:]))
+    ui.session.edit("Train", lambda run: trained(edits.with_training(run, epochs=10), 10))
     ui.window.strip.consult()
     ui.wait_until(lambda: ui.window.doctor.shown)
     ui.answer("Use a Folder…", weights_folder(tmp_path / "weights"))

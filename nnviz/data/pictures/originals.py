@@ -39,7 +39,7 @@ def with_features(task: Task, frozen: Frozen, originals: Originals, watcher: Wat
     with _pictures(task, originals, watcher) as (picture, notes):
         found = on_all_cores(lambda row: frozen.row_of(picture(row))[None], count, watcher)
         inputs = as_rows(found, count, WIDTH)
-    changes = {"inputs": inputs, "shape": THUMBNAIL, "pretrained": frozen}
+    changes = {"inputs": inputs, "shape": THUMBNAIL, "pretrained": frozen, "augment": {}}
     return PretrainedTask.of(**_kept(task, notes) | changes)
 
 
