@@ -149,9 +149,15 @@ def novelty_of(run: Run) -> float:
     return novelty(run, _distances(run, Order(shown_count(task_of(run)))))
 
 
-def share_on_data(run: Run, steps: int | None = None) -> float:
+def share_on_data(run: Run) -> float:
     """Of those samples, how many lie within a tenth of a standard deviation of a training row."""
-    return float(np.mean(_distances(run, Order(shown_count(task_of(run)), steps=steps)) < 0.1))
+    return float(np.mean(_distances(run, Order(shown_count(task_of(run)))) < 0.1))
+
+
+def one_step_spread(run: Run) -> float:
+    """How widely those samples are spread after one long step, as a share of the data's spread."""
+    made = samples(run, Order(shown_count(task := task_of(run)), steps=1)).rows
+    return float(made.std(axis=0).mean() / (task.inputs.std(axis=0).mean() or np.nan))
 
 
 def picture_of_samples(run: Run) -> Array:

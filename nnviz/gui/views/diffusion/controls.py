@@ -1,10 +1,11 @@
 """The controls that the views of diffusion share."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, QVariantAnimation, Slot
-from PySide6.QtWidgets import QSlider, QWidget
+from PySide6.QtWidgets import QSizePolicy, QSlider, QWidget
 
 from nnviz.experiment.run import Run
 from nnviz.gui.toolkit.fields import Choice, Entry, Number, Switch
@@ -66,6 +67,8 @@ class Sampler(QWidget):
         self.nearest = view.option("nearest", False, open_work)
         self.classes, self.switch = Choice(), Switch("Nearest")
         self.fields = Number(whole=True, least=1), Number(whole=True)
+        for number in self.fields:
+            number.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         for field, name, tip, option in (
             (self.classes, "Class", "The class to ask for.", self.label),
             (self.fields[0], "Steps", "How many steps lead from noise to a sample.", self.steps),
@@ -108,6 +111,4 @@ class Sampler(QWidget):
 
 
 def novelty_words(novelty: float) -> str:
-    return (
-        "" if novelty != novelty else f", {novelty:.0%} as far as a test row's".replace("%", " %")
-    )
+    return "" if math.isnan(novelty) else f" ({novelty:.2f} × as far as from a test row)"

@@ -2,6 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt, Slot
+from PySide6.QtGui import QColor
 
 from nnviz.data.diffusion.recipes import Outline, points_along
 from nnviz.data.diffusion.task import NO_CLASS, DiffusionTask
@@ -17,10 +18,10 @@ from nnviz.gui.views.diffusion.plane import PointsPlot
 from nnviz.gui.views.legend import Key
 from nnviz.insight.sampling import Journey, direction, scale_of
 
-PATHS = 150  # So many of the samples leave a trail.
+PATHS = 200  # So many of the samples leave a trail.
 SPACING = 30  # Pixels between the arrows.
 SCATTER = 0.008  # Of a drawn shape's points about its lines, as a share of the plot's height.
-MOST_CLASSES = 10  # With more, the samples have one colour.
+MOST_CLASSES, HUES = 10, 10
 YOUR_SHAPE = "Your shape"
 
 
@@ -47,18 +48,21 @@ class FlowPlot(PointsPlot):
         self.pen.setVisible(task.outputs == 2)
         self.known.setVisible(not self.pen.isChecked())
         self.time.setEnabled(not self.pen.isChecked())
-        self.field = self.threads(theme.muted, 0.55)
-        is_coloured = 0 < len(task.classes) <= MOST_CLASSES
-        self.colours = theme.class_colours(len(task.classes)) if is_coloured else [theme.accent]
-        self.paths = [self.threads(colour, 0.3) for colour in self.colours]
-        self.links = self.threads(theme.ink, 0.7)
-        self.samples = [self.specks(colour, 5, 0.85) for colour in self.colours]
-        self.ink = self.specks(theme.ink, 7, 0.5)
-        names = [*map(str, task.classes)] if is_coloured else ["samples, and their paths"]
+        self.field = self.threads(theme.muted, 0.45)
         self.keys = [Key("data", theme.faint, "o")]
-        self.keys += [Key(*pair, "o") for pair in zip(names, self.colours, strict=True)]
+        self.by_class = 0 < len(task.classes) <= MOST_CLASSES
+        if self.by_class:
+            colours = theme.class_colours(len(task.classes))
+            self.keys += [Key(str(c), colours[k], "o") for k, c in enumerate(task.classes)]
+        else:
+            colours = _wheel(theme.accent)
+            self.keys.append(Key("samples, coloured by where they began", theme.accent, "o"))
         if task.outputs == 2:
-            self.keys.append(Key("the network's arrows", theme.muted, "line"))
+            self.keys.append(Key("its arrows", theme.muted, "line"))
+        self.paths = [self.threads(colour, 0.4) for colour in colours]
+        self.links = self.threads(theme.ink, 0.7)
+        self.samples = [self.specks(colour, 4.5, 0.9) for colour in colours]
+        self.ink = self.specks(theme.ink, 7, 0.5)
 
     def draw(self, run: Run) -> None:
         self.time.show_time()
@@ -81,7 +85,9 @@ class FlowPlot(PointsPlot):
     def _draw_samples(self, run: Run, made: Journey, t: float) -> None:
         rows = made.until(t)
         places = self.placed(rows, np.minimum(np.arange(len(rows)) / made.steps, t)[:, None])
-        kinds = made.classes if len(self.colours) > 1 else np.zeros_like(made.classes)
+        across, up = scale_of(run).apply(made.rows[0])[:, self.columns].T
+        turns = np.arctan2(up, across if rows.shape[2] > 1 else -1) / (2 * np.pi)
+        kinds = made.classes if self.by_class else np.floor(turns * HUES) % HUES
         for k, (paths, dots) in enumerate(zip(self.paths, self.samples, strict=True)):
             paths.show_lines(places[:, :PATHS][:, kinds[:PATHS] == k].swapaxes(0, 1))
             dots.setData(*places[-1, kinds == k].T)
@@ -142,6 +148,14 @@ class FlowPlot(PointsPlot):
     def _drop_pen(self) -> None:
         self.strokes = {}
         self.pen.setChecked(False)
+
+
+def _wheel(accent: str) -> list[str]:
+    """Hues that swing from the accent to pink, back and on to turquoise, and back again."""
+    middle = QColor(accent)
+    hues = middle.hslHueF() + 0.2 * np.sin(2 * np.pi * (np.arange(HUES) + 0.5) / HUES)
+    lightness = middle.lightnessF() - 0.06
+    return [QColor.fromHslF(hue % 1, 0.8, lightness).name() for hue in hues]
 
 
 @np.errstate(all="ignore")

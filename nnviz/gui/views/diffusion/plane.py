@@ -22,7 +22,7 @@ from nnviz.insight.samples import sampled
 from nnviz.insight.sampling import scale_of
 
 MOST_DOTS = 1000
-REACH = 2.5  # The axes show so many standard deviations of the noise, and all the data.
+REACH = 2.0  # The axes show so many standard deviations of the noise, and all the data.
 
 
 class PointsPlot(Plot):
@@ -76,7 +76,7 @@ class PointsPlot(Plot):
             self.bounds = undistorted(self.bounds, self.box.size().toTuple())
         for name, bounds in zip("xy", self.bounds, strict=True):
             self.set_range(name, *bounds)
-        self.known = self.specks(self.look.theme.faint, 9 if len(known) < 200 else 7, 0.45)
+        self.known = self.specks(self.look.theme.faint, 9, 0.7 if len(known) < 200 else 0.25)
         self.known.setData(*known.T)
 
     def placed(self, rows: Array, t: Array | float) -> Array:
