@@ -127,7 +127,7 @@ def with_task(run: Run, task: Task) -> Run:
     if isinstance(task, SequenceTask) and isinstance(old.task, SequenceTask):
         return _restarted(run, suited_again(old, task))
     (*hidden, last), training = old.layers, old.training
-    if task.gives == "tokens":
+    if not task.predicts_rows:  # How long it should train depends on its rows.
         data, layers = prepare(task, training.seed), (*hidden, last.but(neurons=task.outputs))
         layers = default_layers(data) if old.layers == default_layers(old.data) else layers
         return _restarted(run, Setup(data, layers, suited_training(old, data, layers)))

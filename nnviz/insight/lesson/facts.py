@@ -10,7 +10,7 @@ from nnviz.engine.arrays import Integers
 from nnviz.experiment import pins
 from nnviz.experiment.run import Run
 from nnviz.insight.basics import derivative
-from nnviz.insight.sampling import novelty_of, share_on_data
+from nnviz.insight.sampling import novelty_of, one_step_spread, share_on_data
 from nnviz.insight.scores import baseline_accuracy
 from nnviz.insight.view_state import ViewState
 from nnviz.insight.whatif import MOST_VARIANTS
@@ -78,7 +78,7 @@ OF_A_RUN: dict[str, Measure] = {
     "gradient_ratio": _gradient_ratio,
     "forecast": _forecast,
     "sample_accuracy": _of_diffusion(share_on_data),
-    "one_step_accuracy": _of_diffusion(lambda run: share_on_data(run, steps=1)),
+    "one_step_spread": _of_diffusion(one_step_spread),
     "novelty": _of_diffusion(novelty_of),
     "first_weight": lambda run: run.state.parameters[0],
     "derivative": derivative,
