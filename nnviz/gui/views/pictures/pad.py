@@ -29,8 +29,11 @@ from nnviz.gui.toolkit.formatting import figure, percent
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import CENTRE, RIGHT, STRETCH, Button, column, row, write
 from nnviz.gui.views.base import Drawing
+from nnviz.gui.views.legend import Key
 from nnviz.gui.views.network.painter import image_of
 from nnviz.gui.views.pictures.close_up import EVIDENCE_KEYS, CloseUp, shown_picture
+from nnviz.gui.views.pictures.fooler import Fooler
+from nnviz.gui.views.pictures.mosaic import picture_colours
 from nnviz.insight.scores import likeliest_classes
 from nnviz.problems import InputError
 
@@ -51,7 +54,8 @@ class Pad(Drawing):
         self.close_up, self.legend = CloseUp(self), self.add_legend()
         tip = "Clear the pad. A right-click on it does the same."
         self.clear = Button(self.look, "Clear", tip, self.wipe, "eraser", "flat")
-        self.setLayout(column(STRETCH, row(self.clear, self.legend)))
+        self.fooler = Fooler(self)
+        self.setLayout(column(STRETCH, row(self.clear, self.fooler, self.legend)))
         self.paper: QImage | None = None
         self._is_dropped = False
         self._row: Array | None = None  # What the paper was last read as.
@@ -82,13 +86,16 @@ class Pad(Drawing):
         self.close_up.place(QRectF(rest.topLeft(), QSizeF(middle, rest.height())))
         self.bars_area = rest.adjusted(middle + GAP, 0, 0, 0)
         self.clear.setFixedHeight(look.px(24))
-        self.legend.show_keys(*() if is_autoencoder else EVIDENCE_KEYS)
+        self.fooler.arrange(run)
 
     def draw(self, run: Run) -> None:
         if self.session.probe is not self._row and not self._reading.isActive():
             self.paper = self._row = self._pen_at = None
         self.clear.setEnabled(self.session.probe is not None)
         self.close_up.follow(run)
+        self.fooler.follow(run, is_drawing=self._pen_at is not None)
+        keys = () if run.setup.task.is_autoencoder else EVIDENCE_KEYS
+        self.legend.show_keys(*[Key(self.fooler.words(run))] if self.fooler.found else keys)
         self.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -136,6 +143,7 @@ class Pad(Drawing):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._pen_at = None
+        self.refresh()
 
     @Slot()
     def _read(self) -> None:
@@ -171,7 +179,7 @@ class Pad(Drawing):
 
     def bars(self, run: Run) -> dict[int, float]:
         """Each class's probability, or a regression's outputs. Of many, the largest that fit."""
-        picture = shown_picture(self.session).row
+        picture = (self.fooler.found or shown_picture(self.session)).row
         most = max(int(self.bars_area.height() / self.look.px(16)), 1)
         if run.setup.task.is_autoencoder:
             return {}
@@ -207,6 +215,10 @@ class Pad(Drawing):
         painter.setPen(self.look.pen(self.look.theme.faint))
         painter.setBrush(self._ground_and_ink()[0])
         painter.drawRect(self.area)
+        if found := self.fooler.found:
+            pixels = picture_colours(self.session.run.setup.task, found.row)[0]
+            painter.drawImage(self.area, image_of(pixels))
+            return
         if self.paper is None:
             painter.setPen(QColor("#8b93a3"))  # The paper is the same in both themes.
             for text, size, shift in ("Draw here", 20, -12), ("or drop a picture", 13, 14):

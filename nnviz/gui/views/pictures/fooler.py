@@ -1,0 +1,49 @@
+"""The pad's control that changes its picture until the network is fooled."""
+
+from PySide6.QtCore import Slot
+from PySide6.QtWidgets import QSizePolicy
+
+from nnviz.experiment.run import Run
+from nnviz.gui.toolkit.fields import Choice
+from nnviz.gui.views.base import View
+from nnviz.gui.views.options import open_work
+from nnviz.gui.views.pictures.close_up import shown_picture
+from nnviz.insight.pictures.fooling import WAYS, Fooled, can_fool, fooled
+
+
+class Fooler(Choice):
+    def __init__(self, view: View) -> None:
+        super().__init__()
+        self.session, self.search = view.session, view.follower(fooled)
+        self.way = view.option("fool", "", about=open_work)
+        self.found: Fooled | None = None
+        self.addItem("Fool it…", "")
+        for name, way in WAYS.items():
+            self.addItem(way.title, name)
+        self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToContents)
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.setAccessibleName("Fool it")
+        self.setToolTip("Change the picture more and more, until the network's answer changes.")
+        self.activated.connect(self._choose)
+
+    @Slot()
+    def _choose(self) -> None:
+        self.way.set(self.currentData())
+
+    def arrange(self, run: Run) -> None:
+        self.setVisible(can_fool(run))
+        self.show_value(self.way.value if self.way.value in WAYS else "")
+        self.search.forget()
+
+    def follow(self, run: Run, is_drawing: bool) -> None:
+        row, way = shown_picture(self.session).row, self.currentData()
+        is_wanted = way and can_fool(run) and not is_drawing
+        self.found = self.search.ask(run, row, way) if is_wanted else None
+
+    def words(self, run: Run) -> str:
+        assert self.found
+        _, size, before, after = self.found
+        change, classes = WAYS[self.currentData()].change.format(size), run.setup.task.classes
+        if before == after:
+            return f"{change}: still {classes[before]}"
+        return f"{change}: {classes[before]} → {classes[after]}"
