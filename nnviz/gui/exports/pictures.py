@@ -34,7 +34,7 @@ from nnviz.gui.exports.forwarding_device import ForwardingDevice
 from nnviz.gui.panels.panel import Panel
 from nnviz.gui.panels.stage import Stage
 from nnviz.gui.toolkit.theme import GAP, Look
-from nnviz.gui.toolkit.widgets import Button, painting
+from nnviz.gui.toolkit.widgets import Button
 
 SHARPNESS = 3  # An image has this many pixels across for each one on screen.
 
@@ -113,7 +113,7 @@ class Controls(QObject):
         if event.type() != QEvent.Type.Paint:
             return False
         if isinstance(watched, QWidget) and (words := _words(watched)):
-            with painting(watched) as painter:
+            with QPainter(watched) as painter:
                 box = watched.rect().adjusted(GAP // 2, 0, 0, 0)
                 painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, words)
         return True

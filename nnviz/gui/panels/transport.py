@@ -4,15 +4,16 @@ import math
 import time
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSignalBlocker, Qt, QTimer, Slot
-from PySide6.QtGui import QAction, QColor, QHelpEvent, QMouseEvent, QPaintEvent
+from PySide6.QtGui import QAction, QHelpEvent, QMouseEvent, QPaintEvent
 from PySide6.QtWidgets import QSlider, QToolTip, QWidget
 
 from nnviz.engine.model import Model
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, figure, ladder
+from nnviz.gui.toolkit.painter import painting
 from nnviz.gui.toolkit.theme import GAP, as_text
-from nnviz.gui.toolkit.widgets import Button, label, painting, row
+from nnviz.gui.toolkit.widgets import Button, label, row
 from nnviz.gui.views.names import parameter_name, shown_signs
 from nnviz.insight.changes import changes
 
@@ -126,28 +127,24 @@ class Timeline(Slider):
             QToolTip.showText(event.globalPosition().toPoint(), as_text(self.describe(x)), self)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        run, look = self.session.run, self.session.look
+        run, look, theme = self.session.run, self.session.look, self.session.look.theme
         end, middle = self.maximum() * self._epochs_a_step, self.height() / 2
 
         def at(epoch: int) -> QPointF:
             return QPointF(self.x_of(epoch), middle)
 
         now = min(self.value() * self._epochs_a_step, run.furthest)
-        with painting(self) as painter:
-            theme = look.theme
+        with painting(self, look) as painter:
             for epoch, colour in (
                 (end, theme.line),
                 (run.furthest, theme.faint),
                 (now, theme.accent),
             ):
-                painter.setPen(look.pen(colour, 4))
-                painter.drawLine(at(0), at(epoch))
+                painter.line(at(0), at(epoch), colour, 4)
             painter.setPen(look.pen(theme.ink, 2))
             for x in {round(self.x_of(event.epoch)) for event in run.events}:
                 painter.drawLine(QPointF(x, middle - look.px(6)), QPointF(x, middle + look.px(6)))
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(theme.ink if self.hasFocus() else theme.accent))
-            painter.drawEllipse(at(now), look.px(8), look.px(8))
+            painter.disc(at(now), look.px(8), theme.ink if self.hasFocus() else theme.accent)
 
 
 def what_changed(run: Run, epoch: int, thresholds: bool) -> str:
@@ -199,11 +196,9 @@ class EpochProgress(QWidget):
             self._timer.stop()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, whole = self.session.look.theme, QRectF(self.rect())
-        with painting(self) as painter:
-            painter.fillRect(whole, QColor(theme.line))
-            whole.setWidth(self.share * whole.width())
-            painter.fillRect(whole, QColor(theme.accent))
+        look = self.session.look
+        with painting(self, look) as painter:
+            painter.bar(QRectF(self.rect()), self.share, look.theme.accent, look.theme.line)
 
 
 class Transport(QWidget):

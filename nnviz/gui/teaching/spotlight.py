@@ -1,12 +1,13 @@
 """Marks, in the views, the place that the doctor's finding is about."""
 
 from PySide6.QtCore import QEvent, QObject, QRectF, Qt, Slot
-from PySide6.QtGui import QColor, QPaintEvent
+from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from nnviz.gui.panels.stage import Stage
 from nnviz.gui.state.doctor import Doctor
-from nnviz.gui.toolkit.widgets import mark, painting
+from nnviz.gui.toolkit.painter import painting, translucent
+from nnviz.gui.toolkit.widgets import mark
 from nnviz.gui.views.memory.unrolled import UnrolledView
 from nnviz.gui.views.network.view import NetworkView
 from nnviz.gui.views.pictures.feature_maps import FeatureMaps
@@ -68,11 +69,7 @@ class Spotlight(QWidget):
         ]
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        look = self.view.look
-        wash = QColor(look.theme.alarm)
-        wash.setAlphaF(0.1)
-        with painting(self) as painter:
-            painter.setPen(look.pen(look.theme.alarm, 2))
-            painter.setBrush(wash)
+        look, alarm = self.view.look, self.view.look.theme.alarm
+        with painting(self, look) as painter:
             for box in self.boxes():
-                painter.drawRoundedRect(box, look.px(8), look.px(8))
+                painter.rounded(box, look.px(8), translucent(alarm, 0.1), look.pen(alarm, 2))

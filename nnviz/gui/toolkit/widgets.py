@@ -1,18 +1,9 @@
 """Small pieces that the window is put together from."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
-from PySide6.QtCore import (
-    QAbstractTableModel,
-    QModelIndex,
-    QPersistentModelIndex,
-    QRectF,
-    QSize,
-    Qt,
-    Slot,
-)
-from PySide6.QtGui import QColor, QKeyEvent, QPainter, QShowEvent
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt, Slot
+from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -30,7 +21,6 @@ Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 ENTER = Qt.Key.Key_Return, Qt.Key.Key_Enter
 STRETCH = None
-CENTRE, RIGHT = Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
 
 
 def row(*parts: QWidget | QBoxLayout | None, gap: int = GAP, margin: int = 0) -> QBoxLayout:
@@ -74,39 +64,6 @@ def mark(widget: QWidget, name: str, is_on: bool) -> None:
         widget.setProperty(name, is_on)
         widget.style().polish(widget)
         widget.update()
-
-
-@contextmanager
-def painting(widget: QWidget) -> Iterator[QPainter]:
-    """A smooth painter for a paint event."""
-    with QPainter(widget) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        yield painter
-
-
-def paint_ground(painter: QPainter, widget: QWidget, look: Look) -> None:
-    """A little past the edges, which a scale factor such as 1.5 puts in the middle of a pixel."""
-    painter.fillRect(widget.rect().adjusted(-1, -1, 1, 1), QColor(look.theme.card))
-
-
-def write(
-    painter: QPainter,
-    look: Look,
-    box: QRectF,
-    text: str,
-    align: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft,
-    size: int = 13,
-    bold: bool = False,
-) -> None:
-    """One line of text in a box: smaller if it must be, and only then cut short."""
-    painter.setFont(look.font(size, bold))
-    width = painter.fontMetrics().horizontalAdvance(text)
-    if width > box.width():
-        fitting = int(size * (box.width() - 2) / max(width, 1))
-        painter.setFont(look.font(max(fitting, size // 2, 10), bold))
-        text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
-    flags = Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip
-    painter.drawText(box, int(align | Qt.AlignmentFlag.AlignVCenter) | int(flags), text)
 
 
 class Card(QFrame):

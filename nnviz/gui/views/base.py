@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import QPoint, QPointF, Qt, Signal, Slot
-from PySide6.QtGui import QHideEvent, QMouseEvent, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtGui import QHideEvent, QMouseEvent, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from nnviz.experiment.run import Run
@@ -11,8 +11,8 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.state.answerer import can_stand_in
 from nnviz.gui.state.follower import Answer, Follower, Question
 from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.painter import Painter, painting
 from nnviz.gui.toolkit.theme import as_text
-from nnviz.gui.toolkit.widgets import paint_ground, painting
 from nnviz.gui.views.legend import Legend
 from nnviz.gui.views.options import Option, Subject, Value
 
@@ -140,15 +140,15 @@ class Drawing(View):
         legend.wrapped.connect(self.rearrange, Qt.ConnectionType.QueuedConnection)
         return legend
 
-    def paint(self, painter: QPainter, run: Run) -> None:
+    def paint(self, painter: Painter, run: Run) -> None:
         raise NotImplementedError
 
     def draw(self, run: Run) -> None:
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        with painting(self) as painter:
-            paint_ground(painter, self, self.look)
+        with painting(self, self.look) as painter:
+            painter.ground(self)
             painter.setFont(self.look.font())
             if self.suits(self.session.run.setup):
                 self.paint(painter, self.shown_run)

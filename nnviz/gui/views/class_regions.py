@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QPainter, QPolygonF
+from PySide6.QtGui import QPainter, QPolygonF
 
 from nnviz.engine.arrays import Array
+from nnviz.gui.toolkit.painter import translucent
 from nnviz.gui.toolkit.theme import Look
 from nnviz.gui.views.quick_curve import QuickCurve
 from nnviz.insight.borders import Scores
@@ -39,9 +40,7 @@ class ClassRegions(QuickCurve):
             painter.setPen(Qt.PenStyle.NoPen)
             colours = self.theme.class_colours(len(self.regions))
             for corners, colour in zip(self.regions, colours, strict=True):
-                tint = QColor(colour)
-                tint.setAlphaF(TINT)
-                painter.setBrush(tint)
+                painter.setBrush(translucent(colour, TINT))
                 painter.drawPolygon(QPolygonF([QPointF(x, y) for x, y in corners.tolist()]))
             painter.setBrush(Qt.BrushStyle.NoBrush)
         super().paint(painter, *options)

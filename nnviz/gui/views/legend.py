@@ -11,7 +11,6 @@ from PySide6.QtGui import (
     QColor,
     QFontMetrics,
     QLinearGradient,
-    QPainter,
     QPaintEvent,
     QResizeEvent,
     QTransform,
@@ -19,8 +18,8 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from nnviz.gui.toolkit.formatting import brief
+from nnviz.gui.toolkit.painter import Painter, painting
 from nnviz.gui.toolkit.theme import GAP, Look, Theme
-from nnviz.gui.toolkit.widgets import paint_ground, painting
 
 LINE, MOST_LINES = 20, 4
 NUMBERS = re.compile(r"[\W\de]")
@@ -106,19 +105,19 @@ class Legend(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         look, height = self.look, self.look.px(LINE)
-        with painting(self) as painter:
-            paint_ground(painter, self, look)
+        with painting(self, self.look) as painter:
+            painter.ground(self)
             painter.setFont(look.font())
             for key, x, line in self._placed:
                 self._paint_mark(painter, key, x, (line + 0.5) * height)
                 left = x + look.px(key.mark_width)
                 room = self.width() - left
                 text = painter.fontMetrics().elidedText(key.text, Qt.TextElideMode.ElideRight, room)
-                painter.setPen(QColor(look.theme.muted))
+                painter.setPen(look.theme.muted)
                 flags = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
                 painter.drawText(QRectF(left, line * height, room, height), flags, text)
 
-    def _paint_mark(self, painter: QPainter, key: Key, x: float, y: float) -> None:
+    def _paint_mark(self, painter: Painter, key: Key, x: float, y: float) -> None:
         look = self.look
         if key.mark == "scale":
             bar = QRectF(x - look.px(6), y - look.px(4), look.px(64), look.px(8))
@@ -137,6 +136,5 @@ class Legend(QWidget):
             painter.drawLine(QPointF(x, y), QPointF(x + look.px(20), y))
         elif key.mark:
             size = look.px(10)
-            painter.setPen(look.pen(key.colour, 1.5))
-            painter.setBrush(QColor(look.theme.card if key.hollow else key.colour))
+            painter.use(look.theme.card if key.hollow else key.colour, look.pen(key.colour, 1.5))
             painter.drawPath(QTransform(size, 0, 0, size, x + size / 2, y).map(Symbols[key.mark]))

@@ -3,12 +3,12 @@
 import numpy as np
 from pyqtgraph.functions import arrayToQPath
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
 
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, figure, ladder, percent
+from nnviz.gui.toolkit.painter import Painter
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, column
 from nnviz.gui.views.base import Drawing
@@ -51,7 +51,7 @@ class SumsView(Drawing):
             Key("on a flat part", theme.faint, "s"),
         )
 
-    def paint(self, painter: QPainter, run: Run) -> None:
+    def paint(self, painter: Painter, run: Run) -> None:
         if self._made_for != (made_for := (run.state, self.size(), self.legend.height())):
             self._made_for = made_for
             self._find_sums(run)
@@ -71,7 +71,7 @@ class SumsView(Drawing):
             name = run.setup.layers[k].activation
             self.shown.append((k, box, sums_of(name, trace.z[k], trace.a[k], reach)))
 
-    def _paint_layer(self, painter: QPainter, name: str, k: int, box: QRectF, sums: Sums) -> None:
+    def _paint_layer(self, painter: Painter, name: str, k: int, box: QRectF, sums: Sums) -> None:
         look, theme, reach = self.look, self.look.theme, sums.edges[-1]
         step, unit = box.width() / BARS, box.height() / (sums.steep + sums.flat).max()
         for bar in np.flatnonzero(sums.steep + sums.flat):
@@ -79,9 +79,8 @@ class SumsView(Drawing):
             for share, colour in (sums.steep[bar], theme.accent), (sums.flat[bar], theme.faint):
                 foot -= share * unit
                 shape = QRectF(box.left() + bar * step, foot, 0.9 * step, share * unit)
-                painter.fillRect(shape, QColor(colour))
-        painter.setPen(look.pen(theme.line))
-        painter.drawLine(box.bottomLeft(), box.bottomRight())
+                painter.fillRect(shape, colour)
+        painter.line(box.bottomLeft(), box.bottomRight(), theme.line)
 
         z, a = np.nan_to_num(sums.curve[:: 1 + len(sums.curve) // 400]).T
         x = box.center().x() + z / reach * box.width() / 2
@@ -98,7 +97,7 @@ class SumsView(Drawing):
         painter.setFont(look.font(12))
         painter.drawText(above, align.AlignVCenter, f"{k + 1} · {name.replace('_', ' ')}")
         painter.drawText(below, align.AlignCenter, f"{100 * sums.flat.sum():.0f} % flat")
-        painter.setPen(QColor(theme.muted))
+        painter.setPen(theme.muted)
         needed = painter.fontMetrics().horizontalAdvance(f"100 % flat  {2 * brief(-reach)}")
         if needed < box.width():
             painter.drawText(below, align.AlignVCenter | align.AlignLeft, brief(-reach))

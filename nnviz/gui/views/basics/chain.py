@@ -3,15 +3,16 @@
 from typing import NamedTuple
 
 from PySide6.QtCore import QLineF, QPointF, QRectF
-from PySide6.QtGui import QColor, QPainter, QPainterPath
+from PySide6.QtGui import QPainterPath
 
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure
-from nnviz.gui.toolkit.widgets import STRETCH, column, write
+from nnviz.gui.toolkit.painter import CENTRE, Painter
+from nnviz.gui.toolkit.widgets import STRETCH, column
 from nnviz.gui.views.base import Drawing
-from nnviz.gui.views.basics.parts import CENTRE, HEAD, RowChoice
+from nnviz.gui.views.basics.parts import HEAD, RowChoice
 from nnviz.gui.views.legend import Key
 from nnviz.insight.basics import is_chain
 from nnviz.insight.worksheet.update import Worksheet
@@ -90,7 +91,7 @@ class ChainView(Drawing):
     def _is_known(self, node: Node) -> bool:
         return node.place >= self.first_known
 
-    def paint(self, painter: QPainter, run: Run) -> None:
+    def paint(self, painter: Painter, run: Run) -> None:
         look, theme = self.look, self.look.theme
         for node in *self.chain[:-1], *self.sides:
             own, onward = self.card(node), self.card(self.chain[node.place + 1])
@@ -105,16 +106,16 @@ class ChainView(Drawing):
             last, known = self.chain[self.first_known], self.chain[self.first_known : -1]
             product = " × ".join(figure(node.slope) for node in reversed(known))
             result = f" = {figure(last.gradient)}" if len(known) > 1 else ""
-            painter.setPen(QColor(theme.ink))
             box = self._box(LINKS / 2, 0.87, 0.12, LINKS + 1)
-            write(painter, look, box, f"∂L/∂{last.symbol} = {product}{result}", CENTRE, 20, True)
+            painter.write(
+                box, f"∂L/∂{last.symbol} = {product}{result}", theme.ink, CENTRE, 20, True
+            )
 
-    def _paint_node(self, painter: QPainter, node: Node) -> None:
+    def _paint_node(self, painter: Painter, node: Node) -> None:
         look, theme, card = self.look, self.look.theme, self.card(node)
         is_latest = node is self.chain[self.first_known]
-        painter.setPen(look.pen(theme.accent, 2) if is_latest else look.pen(theme.faint))
-        painter.setBrush(QColor(theme.field))
-        painter.drawRoundedRect(card, look.px(8), look.px(8))
+        outline = look.pen(theme.accent, 2) if is_latest else look.pen(theme.faint)
+        painter.rounded(card, look.px(8), theme.field, outline)
         gradient = ("?", theme.muted)
         if self._is_known(node):
             gradient = figure(node.gradient), theme.rising if node.gradient > 0 else theme.falling
@@ -122,10 +123,9 @@ class ChainView(Drawing):
         for number, (text, colour) in enumerate(lines):
             line = QRectF(card.left() + 3, 0, card.width() - 6, 0.3 * card.height())
             line.moveTop(card.top() + (0.04 + 0.3 * number) * card.height())
-            painter.setPen(QColor(colour))
-            write(painter, look, line, text, CENTRE, 19 if number else 13, bold=number > 0)
+            painter.write(line, text, colour, CENTRE, 19 if number else 13, bold=number > 0)
 
-    def _paint_link(self, painter: QPainter, node: Node) -> None:
+    def _paint_link(self, painter: Painter, node: Node) -> None:
         """The way back from the next node, and the slope that it multiplies the gradient by."""
         look, theme, is_known = self.look, self.look.theme, self._is_known(node)
         under = self._box(node.place + 0.5, 0.62, 0.11, 0.7)
@@ -133,13 +133,12 @@ class ChainView(Drawing):
         path.quadTo(QPointF(under.center().x(), under.bottom()), under.topLeft())
         self._paint_arrow(painter, path, theme.accent if is_known else theme.faint)
         name = f"∂{self.chain[node.place + 1].symbol}/∂{node.symbol}"
-        painter.setPen(QColor(theme.muted))
-        write(painter, look, self._box(node.place + 0.5, 0.69, 0.07, 1), name, CENTRE)
-        painter.setPen(QColor(theme.accent if is_known else theme.muted))
+        painter.write(self._box(node.place + 0.5, 0.69, 0.07, 1), name, theme.muted, CENTRE)
+        colour = theme.accent if is_known else theme.muted
         factor = f"× {figure(node.slope) if is_known else '?'}"
-        write(painter, look, self._box(node.place + 0.5, 0.76, 0.08, 1), factor, CENTRE, 17, True)
+        painter.write(self._box(node.place + 0.5, 0.76, 0.08, 1), factor, colour, CENTRE, 17, True)
 
-    def _paint_arrow(self, painter: QPainter, path: QPainterPath, colour: str) -> None:
+    def _paint_arrow(self, painter: Painter, path: QPainterPath, colour: str) -> None:
         tip, back = path.currentPosition(), path.angleAtPercent(1) + 180
         for turn in -28, 28:
             path.moveTo(tip)

@@ -5,12 +5,12 @@ from functools import partial
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF
-from PySide6.QtGui import QColor
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.formatting import cell, figure
+from nnviz.gui.toolkit.painter import translucent
 from nnviz.gui.views.basics.parts import Term, WorkedPlot
 from nnviz.gui.views.legend import Key
 from nnviz.insight.basics import has_bias, is_line, with_line
@@ -38,8 +38,7 @@ class MissesPlot(WorkedPlot):
         self.handles = np.interp([0.92] if origin else [0.08, 0.92], (0, 1), self.ends)
         self._held: object = None
 
-        shade = QColor(theme.alarm)
-        shade.setAlphaF(0.16)
+        shade = translucent(theme.alarm, 0.16)
         self.squares = self.add(
             pg.BarGraphItem(x0=[], x1=[], y0=[], y1=[], brush=shade, pen=self.look.pen(theme.alarm))
         )

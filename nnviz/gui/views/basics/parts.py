@@ -5,20 +5,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPaintEvent
+from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.painter import CENTRE, painting
 from nnviz.gui.toolkit.theme import GAP, Look
-from nnviz.gui.toolkit.widgets import label, paint_ground, painting, row, write
+from nnviz.gui.toolkit.widgets import label, row
 from nnviz.gui.views.base import View
 from nnviz.gui.views.counter import counter
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.plot import Plot
 from nnviz.insight.worksheet.update import Worksheet
 
-CENTRE = Qt.AlignmentFlag.AlignHCenter
 HEAD = 9  # An arrowhead's length, in pixels.
 
 
@@ -46,16 +46,14 @@ class Terms(QWidget):
         look, px, room = self.look, self.look.px, sum(term.room for term in self.terms) or 1
         character = min(self.width() / room, px(16))
         left, size = (self.width() - room * character) / 2, int(1.55 * character / look.scale)
-        with painting(self) as painter:
-            paint_ground(painter, self, look)
+        with painting(self, self.look) as painter:
+            painter.ground(self)
             for caption, text, colour, own in self.terms:
                 width = own * character
-                painter.setPen(QColor(look.theme.muted))
                 box = QRectF(left - GAP, 0, width + 2 * GAP, px(18))
-                write(painter, look, box, caption, CENTRE)
-                painter.setPen(QColor(colour or look.theme.ink))
+                painter.write(box, caption, look.theme.muted, CENTRE)
                 box = QRectF(left, px(18), width, px(32))
-                write(painter, look, box, text, CENTRE, size, bold=bool(caption))
+                painter.write(box, text, colour or look.theme.ink, CENTRE, size, bold=bool(caption))
                 left += width
 
 

@@ -4,15 +4,15 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter
+from PySide6.QtGui import QMouseEvent
 
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, cell, figure, percent
-from nnviz.gui.toolkit.widgets import write
+from nnviz.gui.toolkit.painter import CENTRE, RIGHT, Painter
 from nnviz.gui.views.base import Drawing
-from nnviz.gui.views.basics.parts import CENTRE, RowChoice, Term, WorkedPlot
+from nnviz.gui.views.basics.parts import RowChoice, Term, WorkedPlot
 from nnviz.gui.views.scales import end_of_scale, finite
 from nnviz.insight.basics import is_bare_softmax, with_score
 from nnviz.insight.worksheet.update import Worksheet
@@ -20,7 +20,6 @@ from nnviz.insight.worksheet.update import Worksheet
 # Where each column begins and ends, as shares of the width.
 NAME, TRACK, SCORE, POWER = (0.01, 0.13), (0.15, 0.41), (0.42, 0.53), (0.55, 0.68)
 BAR, SHARE = (0.71, 0.85), (0.85, 0.985)
-RIGHT = Qt.AlignmentFlag.AlignRight
 
 
 class ScoreBars(Drawing):
@@ -55,41 +54,36 @@ class ScoreBars(Drawing):
         return track.center() + QPointF(score / self.reach * track.width() / 2, 0)
 
     @np.errstate(over="ignore")
-    def paint(self, painter: QPainter, run: Run) -> None:
+    def paint(self, painter: Painter, run: Run) -> None:
         look, theme, count = self.look, self.look.theme, len(self.scores)
         powers, chances = np.exp(self.scores), np.nan_to_num(self.sheet.a(0))
-        painter.setPen(QColor(theme.muted))
-        write(painter, look, self.box(-1, TRACK), "score z: drag it", CENTRE)
-        write(painter, look, self.box(-1, POWER), "exp(z)", RIGHT)
-        write(painter, look, self.box(-1, (BAR[0], SHARE[1])), "probability", RIGHT)
+        painter.write(self.box(-1, TRACK), "score z: drag it", theme.muted, CENTRE)
+        painter.write(self.box(-1, POWER), "exp(z)", theme.muted, RIGHT)
+        painter.write(self.box(-1, (BAR[0], SHARE[1])), "probability", theme.muted, RIGHT)
         for mark in -self.reach, 0, self.reach:
             place = self.box(count, TRACK).translated(self.spot(0, mark) - self.spot(0, 0))
-            write(painter, look, place, brief(mark), CENTRE, 12)
+            painter.write(place, brief(mark), theme.muted, CENTRE, 12)
         total = f"total {figure(powers.sum())}"
-        write(painter, look, self.box(count, (SCORE[1] - 0.08, POWER[1])), total, RIGHT)
-        write(painter, look, self.box(count, SHARE), percent(chances.sum()), RIGHT)
+        painter.write(self.box(count, (SCORE[1] - 0.08, POWER[1])), total, theme.muted, RIGHT)
+        painter.write(self.box(count, SHARE), percent(chances.sum()), theme.muted, RIGHT)
         for line, colour in enumerate(theme.class_colours(count)):
             self._paint_bars(painter, line, colour, chances[line])
             name = run.setup.task.output_names[line] + (" ✓" if self.sheet.t[0, line] else "")
-            painter.setPen(QColor(theme.ink))
-            write(painter, look, self.box(line, NAME), name, size=16, bold=True)
-            write(painter, look, self.box(line, SCORE), cell(self.scores[line]), RIGHT, 16, True)
-            write(painter, look, self.box(line, POWER), figure(powers[line]), RIGHT, 16)
-            write(painter, look, self.box(line, SHARE), percent(chances[line]), RIGHT, 16, True)
+            painter.write(self.box(line, NAME), name, theme.ink, size=16, bold=True)
+            painter.write(
+                self.box(line, SCORE), cell(self.scores[line]), theme.ink, RIGHT, 16, True
+            )
+            painter.write(self.box(line, POWER), figure(powers[line]), theme.ink, RIGHT, 16)
+            painter.write(self.box(line, SHARE), percent(chances[line]), theme.ink, RIGHT, 16, True)
 
-    def _paint_bars(self, painter: QPainter, line: int, colour: str, chance: float) -> None:
+    def _paint_bars(self, painter: Painter, line: int, colour: str, chance: float) -> None:
         look, knob = self.look, self.spot(line, self.scores[line])
-        painter.setPen(look.pen(look.theme.line, 4))
-        painter.drawLine(self.spot(line, -self.reach), self.spot(line, self.reach))
-        painter.setPen(look.pen(colour, 6))
-        painter.drawLine(self.spot(line, 0), knob)
-        painter.setPen(look.pen(colour, 3))
-        painter.setBrush(QColor(look.theme.card))
-        painter.drawEllipse(knob, look.px(8), look.px(8))
+        painter.line(self.spot(line, -self.reach), self.spot(line, self.reach), look.theme.line, 4)
+        painter.line(self.spot(line, 0), knob, colour, 6)
+        painter.disc(knob, look.px(8), look.theme.card, look.pen(colour, 3))
         bar = self.box(line, BAR)
         bar.adjust(0, 0.2 * bar.height(), 0, -0.2 * bar.height())
-        painter.fillRect(bar, QColor(look.theme.line))
-        painter.fillRect(bar.adjusted(0, 0, (chance - 1) * bar.width(), 0), QColor(colour))
+        painter.bar(bar, chance, colour, look.theme.line)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         for line in range(len(self.scores)):

@@ -1,14 +1,14 @@
 """A chart of each fold's score, above the runs' columns in Compare."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QMouseEvent, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from nnviz.engine.arrays import Array
 from nnviz.gui.state.cross_validator import CrossValidator
+from nnviz.gui.toolkit.painter import Painter, painting
 from nnviz.gui.toolkit.theme import GAP, as_text
-from nnviz.gui.toolkit.widgets import painting, write
 from nnviz.gui.views.compare.results import HEADINGS_WIDTH, ResultsTable, RunColumn, entry_colour
 from nnviz.insight.cross_validation import FOLDS
 
@@ -34,7 +34,7 @@ class FoldsChart(QWidget):
         def y_of(score: float) -> float:
             return float(np.interp(score, (low, high), (self.height() - margin, margin)))
 
-        with painting(self) as painter:
+        with painting(self, self.look) as painter:
             self._paint_axis(painter, {y_of(score): score for score in (low, high)})
             for column, own in self._columns():
                 if column.entry and np.isfinite(own).all():
@@ -44,22 +44,19 @@ class FoldsChart(QWidget):
                     places = np.linspace(middle - reach, middle + reach, FOLDS)
                     for x, score in zip(places, own, strict=False):
                         painter.drawPoint(QPointF(x, y_of(score)))
-                    painter.setPen(look.pen(look.theme.ink, 2))
-                    y = y_of(own.mean())
-                    painter.drawLine(QPointF(middle - reach, y), QPointF(middle + reach, y))
+                    y, ink = y_of(own.mean()), look.theme.ink
+                    painter.line(QPointF(middle - reach, y), QPointF(middle + reach, y), ink, 2)
 
-    def _paint_axis(self, painter: QPainter, ticks: dict[float, float]) -> None:
+    def _paint_axis(self, painter: Painter, ticks: dict[float, float]) -> None:
         look, left = self.look, self.look.px(HEADINGS_WIDTH)
         labels = {y: self.validation.written(score) for y, score in ticks.items()}
-        painter.setPen(look.pen(look.theme.line))
         for y in ticks:
-            painter.drawLine(QPointF(left, y), QPointF(self.width(), y))
+            painter.line(QPointF(left, y), QPointF(self.width(), y), look.theme.line)
         if self.height() > look.px(48):
             labels[self.height() / 2] = "correct" if self.validation.is_of_classes else "R²"
-        painter.setPen(QColor(look.theme.muted))
         for y, text in labels.items():
             box = QRectF(GAP / 2, y - look.px(8), left - GAP, look.px(16))
-            write(painter, look, box, text, Qt.AlignmentFlag.AlignLeft, 12)
+            painter.write(box, text, look.theme.muted, size=12)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         lines = [

@@ -4,21 +4,21 @@ from collections.abc import Callable
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
 from nnviz.gui.state.comparison import ComparedRun, Comparison
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure, percent
+from nnviz.gui.toolkit.painter import CENTRE, Align, painting
 from nnviz.gui.toolkit.theme import GAP, Look, as_text
-from nnviz.gui.toolkit.widgets import ENTER, STRETCH, painting, row, write
+from nnviz.gui.toolkit.widgets import ENTER, STRETCH, row
 from nnviz.gui.views.compare.thumbnail import paint_sketch
 from nnviz.insight.changes import changes, distinctions
 from nnviz.insight.whatif import MOST_VARIANTS, share_validation
 
 NOW = MOST_VARIANTS  # The open run's number, after those of all the variants.
 LINE, HEAD, HEADINGS_WIDTH, WIDEST = 17, 24, 68, 190
-Align = Qt.AlignmentFlag
 
 
 def _error(value: float) -> str:
@@ -139,9 +139,9 @@ class ResultsTable(QWidget):
         self.pointed.emit()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        with painting(self) as painter:
+        with painting(self, self.look) as painter:
             painter.setFont(self.look.font(12))
-            painter.setPen(QColor(self.look.theme.muted))
+            painter.setPen(self.look.theme.muted)
             for number, heading in enumerate(self.headings):
                 box = self.line(number, self.width()).translated(GAP / 2, 0)
                 painter.drawText(box, Align.AlignVCenter, heading)
@@ -218,29 +218,26 @@ class RunColumn(QAbstractButton):
         if not (entry := self.entry):
             return
         look, theme, table, width = self.look, self.look.theme, self.table, self.width()
-        with painting(self) as painter:
+        with painting(self, self.look) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             if self.is_open or self.hasFocus() or (self.underMouse() and entry.number != NOW):
-                painter.setPen(look.pen(theme.accent if self.hasFocus() else theme.wash))
-                painter.setBrush(QColor(theme.wash))
-                painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
+                rim = look.pen(theme.accent if self.hasFocus() else theme.wash)
+                painter.rounded(
+                    QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, theme.wash, rim
+                )
             box = QRectF((width - table.side) / 2, table.head, table.side, table.side)
-            painter.setPen(look.pen(entry_colour(look, entry), 3))
             rise = QPointF(0, look.px(4))
-            painter.drawLine(box.topLeft() - rise, box.topRight() - rise)
+            painter.line(box.topLeft() - rise, box.topRight() - rise, entry_colour(look, entry), 3)
 
-            centre, name = Align.AlignHCenter, QRectF(3, 1, width - 6, look.px(LINE))
-            painter.setPen(QColor(theme.ink))
-            write(painter, look, name, self.heading, centre, bold=True)
-            write(painter, look, name.translated(0, name.height()), self.subheading, centre, 12)
+            name = QRectF(3, 1, width - 6, look.px(LINE))
+            painter.write(name, self.heading, theme.ink, CENTRE, bold=True)
+            painter.write(name.translated(0, name.height()), self.subheading, theme.ink, CENTRE, 12)
             for number, text in enumerate(self.cells()):
                 is_best = entry is table.best and table.scores[number] == "validation_error"
-                painter.setPen(QColor(theme.validation if is_best else theme.ink))
-                line = table.line(number, width)
-                write(painter, look, line, f"★ {text}" if is_best else text, centre, bold=is_best)
-            painter.fillRect(box, QColor(theme.field))
+                line, ink = table.line(number, width), theme.validation if is_best else theme.ink
+                painter.write(line, f"★ {text}" if is_best else text, ink, CENTRE, bold=is_best)
+            painter.fillRect(box, theme.field)
             if sketch := next((outcome.sketch for outcome in entry.outcomes), None):
                 paint_sketch(painter, look, box, sketch)
             elif not entry.outcomes:
-                painter.setPen(QColor(theme.muted))
-                write(painter, look, box, "?", centre, 24, bold=True)
+                painter.write(box, "?", theme.muted, CENTRE, 24, bold=True)

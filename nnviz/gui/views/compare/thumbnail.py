@@ -3,14 +3,13 @@
 import numpy as np
 from pyqtgraph.functions import arrayToQPath
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter
 
+from nnviz.gui.toolkit.painter import Painter, image_of
 from nnviz.gui.toolkit.theme import Look, rgb
-from nnviz.gui.views.network.painter import image_of
 from nnviz.insight.sketch import MapSketch, Sketch, TextSketch
 
 
-def paint_sketch(painter: QPainter, look: Look, box: QRectF, sketch: Sketch) -> None:
+def paint_sketch(painter: Painter, look: Look, box: QRectF, sketch: Sketch) -> None:
     theme = look.theme
     if isinstance(sketch, MapSketch):
         colours = rgb(theme.accent)
@@ -18,7 +17,7 @@ def paint_sketch(painter: QPainter, look: Look, box: QRectF, sketch: Sketch) -> 
             palette = theme.class_colours(int(sketch.classes.max()) + 1)
             colours = np.array([rgb(colour) for colour in palette])[sketch.classes]
         pixels = theme.tinted(colours, 0.8 * np.sqrt(sketch.strengths))[::-1]
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, sketch.is_smooth)
+        painter.setRenderHint(painter.RenderHint.SmoothPixmapTransform, sketch.is_smooth)
         painter.drawImage(box, image_of(pixels))
         return
     painter.setClipRect(box)

@@ -4,18 +4,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QPainterPath
 
 from nnviz.engine.arrays import Array
 from nnviz.gui.state.session import Selection
+from nnviz.gui.toolkit.painter import CENTRE, LEFT, RIGHT, Align, Painter, image_of
 from nnviz.gui.toolkit.theme import GAP, Look
-from nnviz.gui.toolkit.widgets import CENTRE, RIGHT, write
-from nnviz.gui.views.cells import cross_out, paint_cells
 from nnviz.gui.views.memory.chain import Arrow, Block, Chain, Node
 from nnviz.gui.views.memory.row_view import input_label
 from nnviz.gui.views.names import actual_text, answer_text, level_names
-from nnviz.gui.views.network.painter import image_of, layer_title
+from nnviz.gui.views.network.painter import layer_title
 from nnviz.gui.views.scales import end_of_scale, finite, typical_limit
 from nnviz.insight.unrolling import RowReading
 
@@ -46,7 +45,7 @@ class ChainPainter:
         return [np.column_stack([sign * biases, weights]) for weights, biases in each]
 
     def paint(
-        self, painter: QPainter, hovered: Hovered, chosen: Selection | None, step: int | None
+        self, painter: Painter, hovered: Hovered, chosen: Selection | None, step: int | None
     ) -> None:
         """`step` is the one that a folded network is at."""
         chain, colours = self.chain, {}
@@ -60,7 +59,7 @@ class ChainPainter:
         for arrow in chain.arrows:
             painter.setOpacity(self._opacity(arrow.k + 1, 0, step))
             self._arrow(painter, arrow, arrow[:2] == hovered)
-            paint_cells(painter, self.look, arrow.chip, colours[arrow[:2]])
+            painter.cells(arrow.chip, colours[arrow[:2]])
             if arrow[:2] == hovered:
                 self._ring(painter, arrow.chip)
         for node in chain.nodes:
@@ -95,11 +94,9 @@ class ChainPainter:
                 return QRectF(left, box.top() + chosen.neuron % rows * height, width, height)
         return None
 
-    def _block(
-        self, painter: QPainter, block: Block, colours: np.ndarray, is_hovered: bool
-    ) -> None:
+    def _block(self, painter: Painter, block: Block, colours: np.ndarray, is_hovered: bool) -> None:
         look, box = self.look, block.box
-        paint_cells(painter, look, box, colours)
+        painter.cells(box, colours)
         if self.reading.run.setup.layers[block.k].declared.gates:
             for gate in 1, 2, 3:
                 y = round(box.top() + gate * box.height() / 4) + 0.5
@@ -110,9 +107,9 @@ class ChainPainter:
             line = self.chain.label_px(14)
             letter = "θ" if block.letter == "b" and look.thresholds else block.letter
             below = QRectF(box.left() - GAP, box.bottom(), box.width() + 2 * GAP, line)
-            self._write(painter, below, letter, look.theme.ink, CENTRE, bold=True)
+            self._letter(painter, below, letter)
 
-    def _titles(self, painter: QPainter) -> None:
+    def _titles(self, painter: Painter) -> None:
         look, chain, muted = self.look, self.chain, self.look.theme.muted
         line = chain.label_px(16)
         for k, layer in enumerate(self.reading.run.setup.layers):
@@ -135,7 +132,7 @@ class ChainPainter:
         below = QRectF(0, chain.area.bottom(), chain.area.left() - GAP, chain.label_px(18))
         self._write(painter, below, "step", muted, RIGHT)
 
-    def _arrow(self, painter: QPainter, arrow: Arrow, is_hovered: bool) -> None:
+    def _arrow(self, painter: Painter, arrow: Arrow, is_hovered: bool) -> None:
         look, (*_, before, tip) = self.look, arrow.points
         colour = look.theme.accent if is_hovered else look.theme.muted
         along = (tip - before) / max((tip - before).manhattanLength(), 1e-9)  # It never slants.
@@ -147,8 +144,7 @@ class ChainPainter:
             path.cubicTo(arrow.points[1] - along * 2.5, before - along * 2.5, tip - along)
         painter.strokePath(path, look.pen(colour, 1.5))
         across = QPointF(along.y(), -along.x()) * 0.65
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(colour))
+        painter.use(colour)
         painter.drawPolygon([tip, tip - along + across, tip - along - across])
         if arrow.chip.height() >= look.px(10):
             label = QRectF(0, 0, self.chain.label_px(14), self.chain.label_px(14))
@@ -157,16 +153,15 @@ class ChainPainter:
             label.moveCenter(
                 arrow.chip.center() + (QPointF(0, -reach) if is_level else QPointF(reach, 0))
             )
-            self._write(painter, label, arrow.letter, look.theme.ink, CENTRE, bold=True)
+            self._letter(painter, label, arrow.letter)
 
     # The steps
 
-    def _neurons(self, painter: QPainter, node: Node, chosen: Selection | None) -> None:
+    def _neurons(self, painter: Painter, node: Node, chosen: Selection | None) -> None:
         look, theme = self.look, self.look.theme
         layer = self.reading.run.setup.layers[node.level - 1]
-        painter.setPen(look.pen(theme.accent if layer.is_recurrent else theme.faint))
-        painter.setBrush(QColor(theme.wash if layer.is_recurrent else theme.field))
-        painter.drawRoundedRect(node.box.adjusted(0.5, 0.5, -0.5, -0.5), look.px(7), look.px(7))
+        fill, rim = (theme.wash, theme.accent) if layer.is_recurrent else (theme.field, theme.faint)
+        painter.rounded(node.box.adjusted(0.5, 0.5, -0.5, -0.5), look.px(7), fill, look.pen(rim))
         strengths = finite(self.reading.levels[node.level][node.step]) / self.output_limit
         rows, columns, filled = node.grid
         radius = 0.43 * filled.width() / columns
@@ -174,42 +169,39 @@ class ChainPainter:
             padded = np.pad(strengths, (0, rows * columns - node.count)).reshape(rows, columns)
             painter.drawImage(filled, image_of(theme.signed(padded)))
         else:
-            painter.setPen(look.pen(theme.faint, 0))
+            outline = look.pen(theme.faint, 0)
             for neuron, colour in enumerate(theme.signed(strengths).tolist()):
-                painter.setBrush(QColor(*colour))
-                painter.drawEllipse(node.cell(neuron).center(), radius, radius)
+                painter.disc(node.cell(neuron).center(), radius, QColor(*colour), outline)
         for neuron in layer.silenced:
-            cross_out(painter, look, node.cell(neuron))
+            painter.cross_out(node.cell(neuron))
         if chosen and chosen.layer == node.level - 1 and chosen.source is None:
             self._ring(painter, node.cell(chosen.neuron % node.count).adjusted(2, 2, -2, -2))
 
-    def _input(self, painter: QPainter, node: Node) -> None:
+    def _input(self, painter: Painter, node: Node) -> None:
         look, theme, box = self.look, self.look.theme, node.box
         if text := input_label(self.reading, node.step):
-            painter.setPen(look.pen(theme.faint))
-            painter.setBrush(QColor(theme.field))
-            painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), look.px(5), look.px(5))
-            size = self._size(13)  # It is the row itself, so it grows twice.
-            self._write(painter, box.adjusted(1, 0, -1, 0), text, theme.ink, CENTRE, size, True)
+            painter.rounded(
+                box.adjusted(0.5, 0.5, -0.5, -0.5), look.px(5), theme.field, look.pen(theme.faint)
+            )
+            size = self._size(self._size(13))  # It is the row itself, so it grows twice.
+            painter.write(box.adjusted(1, 0, -1, 0), text, theme.ink, CENTRE, size, True)
         else:
             channels = finite(self.reading.levels[0][node.step]) / self.output_limit
-            paint_cells(painter, look, box, theme.signed(channels[None]))
+            painter.cells(box, theme.signed(channels[None]))
         below = QRectF(
             box.left() - GAP, box.bottom(), box.width() + 2 * GAP, self.chain.label_px(18)
         )
         self._write(painter, below, f"{node.step + 1:,}", theme.muted, CENTRE)
 
-    def _dots(self, painter: QPainter) -> None:
+    def _dots(self, painter: Painter) -> None:
         if self.chain.left_out:
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(self.look.theme.muted))
             x, zoom = self.chain.left_out[0], self.chain.zoom
             for band in self.chain.bands[: self.chain.last_in_time + 1]:
                 for shift in -4.5, 0, 4.5:
                     centre = QPointF(x + shift * zoom, band.center().y())
-                    painter.drawEllipse(centre, 1.4 * zoom, 1.4 * zoom)
+                    painter.disc(centre, 1.4 * zoom, self.look.theme.muted)
 
-    def _answer(self, painter: QPainter, last: Node) -> None:
+    def _answer(self, painter: Painter, last: Node) -> None:
         """Each output's name, the answer and the right one."""
         look, reading, run = self.look, self.reading, self.reading.run
         if last.level <= self.chain.last_in_time:  # The last layer is itself recurrent.
@@ -233,25 +225,20 @@ class ChainPainter:
         room.setHeight(room.height() / len(lines))
         for number, text in enumerate(lines):
             box = room.translated(0, number * room.height())
-            self._write(painter, box, text, look.theme.ink, RIGHT, 13, bold=True)
+            painter.write(box, text, look.theme.ink, RIGHT, self._size(13), bold=True)
 
-    def _ring(self, painter: QPainter, box: QRectF) -> None:
-        painter.setPen(self.look.pen(self.look.theme.accent, 2))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.drawRoundedRect(box.adjusted(-2, -2, 2, 2), 3, 3)
+    def _ring(self, painter: Painter, box: QRectF) -> None:
+        painter.rounded(
+            box.adjusted(-2, -2, 2, 2), 3, None, self.look.pen(self.look.theme.accent, 2)
+        )
 
     def _write(
-        self,
-        painter: QPainter,
-        box: QRectF,
-        text: str,
-        colour: str,
-        align: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft,
-        size: int = 12,
-        bold: bool = False,
+        self, painter: Painter, box: QRectF, text: str, colour: str, align: Align = LEFT
     ) -> None:
-        painter.setPen(QColor(colour))
-        write(painter, self.look, box, text, align, self._size(size), bold)
+        painter.write(box, text, colour, align, self._size(12))
+
+    def _letter(self, painter: Painter, box: QRectF, letter: str) -> None:
+        painter.write(box, letter, self.look.theme.ink, CENTRE, self._size(12), bold=True)
 
     def _size(self, size: int) -> int:
         return round(size * self.chain.label_growth)

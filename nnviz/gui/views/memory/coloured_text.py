@@ -9,9 +9,10 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QTextLayout, QTextLine, QTextOption
+from PySide6.QtGui import QColor, QTextLayout, QTextLine, QTextOption
 
 from nnviz.data.texts.task import RARE, SIGNS
+from nnviz.gui.toolkit.painter import Painter
 from nnviz.gui.toolkit.theme import GAP, Look, rgb
 
 LINE_HEIGHT = 1.65  # Times the font's size.
@@ -68,16 +69,16 @@ class ColouredText:
     def place_at(self, point: QPointF) -> int | None:
         return next((place for place, box in self.boxes if box.contains(point)), None)
 
-    def paint(self, painter: QPainter, colours: NDArray[np.uint8]) -> None:
+    def paint(self, painter: Painter, colours: NDArray[np.uint8]) -> None:
         """`colours` has RGB for each character."""
         theme, stripe = self.look.theme, self.look.px(3)
         full = colours.tolist()
         pale = (rgb(theme.card) * (1 - TINT) + colours * TINT).astype(int).tolist()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setRenderHint(painter.RenderHint.Antialiasing, False)
         for place, box in self.boxes:
             painter.fillRect(box, QColor(*full[place]))
             painter.fillRect(box.adjusted(0, 0, 0, -stripe), QColor(*pale[place]))
-        painter.setPen(QColor(theme.ink))
+        painter.setPen(theme.ink)
         self.layout.draw(painter, QPointF())
 
 

@@ -1,7 +1,7 @@
 """The States tab: what each neuron of a recurrent layer holds, along the steps of one row."""
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtGui import QMouseEvent
 
 from nnviz.data.texts.task import visible
 from nnviz.experiment.run import Run
@@ -10,6 +10,7 @@ from nnviz.gui.state.follower import in_one_go
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.painter import Painter
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, Button, column, label, row
 from nnviz.gui.views.cells import cell_at
@@ -120,7 +121,7 @@ class StatesView(RowView):
         else:
             self.legend.show_keys(*self.picture.keys())
 
-    def paint(self, painter: QPainter, run: Run) -> None:
+    def paint(self, painter: Painter, run: Run) -> None:
         if self.coloured:
             values = self._passage.held[self.name][:, self.neuron]
             self.coloured.paint(painter, self.scale.colours(values))

@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from pyqtgraph.functions import arrayToQPath
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor
 
 from nnviz.engine.arrays import Array
 from nnviz.gui.toolkit.formatting import brief, ladder
+from nnviz.gui.toolkit.painter import CENTRE, RIGHT, Painter
 from nnviz.gui.toolkit.theme import GAP, Look, Theme, rgb
-from nnviz.gui.toolkit.widgets import CENTRE, RIGHT, write
-from nnviz.gui.views.cells import paint_cells
 from nnviz.gui.views.legend import Key, scale_keys
 from nnviz.gui.views.memory.row_view import input_label
 from nnviz.gui.views.scales import end_of_scale, finite
@@ -89,31 +88,28 @@ class StatesPainter:
             boxes[name] = QRectF(plot.left(), top, plot.width(), max(lane - 3, 1))
         return boxes
 
-    def paint(self, painter: QPainter, step: int | None) -> None:
+    def paint(self, painter: Painter, step: int | None) -> None:
         """With a line through the step that the mouse is on."""
         look, (inputs, whole, *lanes) = self.look, self.boxes.values()
         self._inputs(painter, inputs)
         self._map(painter, whole)
         title = QRectF(whole.left(), lanes[0].top() - look.px(18), whole.width(), look.px(18))
-        painter.setPen(QColor(look.theme.ink))
-        write(painter, look, title, f"Neuron {self.neuron + 1}", size=12, bold=True)
+        painter.write(title, f"Neuron {self.neuron + 1}", look.theme.ink, size=12, bold=True)
         for name in list(self.boxes)[2:]:
             self._lane(painter, name)
         self._axis(painter, lanes[-1])
         if step is not None:
-            painter.setPen(look.pen(look.theme.ink, 0))
-            x = round(self._x(step)) + 0.5
-            painter.drawLine(QPointF(x, inputs.bottom()), QPointF(x, lanes[-1].bottom()))
+            x, ink = round(self._x(step)) + 0.5, look.theme.ink
+            painter.line(QPointF(x, inputs.bottom()), QPointF(x, lanes[-1].bottom()), ink, 0)
 
     def _x(self, step: int) -> float:
         box = self.boxes["map"]
         return box.left() + (step + 0.5) * box.width() / len(self.reading.levels[0])
 
-    def _name(self, painter: QPainter, box: QRectF, text: str, is_bold: bool = False) -> None:
+    def _name(self, painter: Painter, box: QRectF, text: str, is_bold: bool = False) -> None:
         theme, left = self.look.theme, self.area.left()
-        painter.setPen(QColor(theme.ink if is_bold else theme.muted))
         beside = QRectF(left, box.top(), box.left() - left - GAP / 2, box.height())
-        write(painter, self.look, beside, text, RIGHT, 12, is_bold)
+        painter.write(beside, text, theme.ink if is_bold else theme.muted, RIGHT, 12, is_bold)
 
     @cached_property
     def labels(self) -> list[str]:
@@ -123,36 +119,34 @@ class StatesPainter:
         labels = [input_label(self.reading, step) for step in range(steps)] if room >= 1 else []
         return labels if all(0 < len(label) <= room for label in labels) else []
 
-    def _inputs(self, painter: QPainter, box: QRectF) -> None:
+    def _inputs(self, painter: Painter, box: QRectF) -> None:
         """Without labels, each channel has a line of cells."""
         look, x = self.look, finite(self.reading.levels[0])
         self._name(painter, box, "input")
         if not self.labels:
             shares = (x.T - x.min()) / (np.ptp(x) or 1.0)
-            paint_cells(painter, look, box, look.theme.tinted(rgb(look.theme.muted), shares))
-        painter.setPen(QColor(look.theme.ink))
+            painter.cells(box, look.theme.tinted(rgb(look.theme.muted), shares))
         painter.setFont(look.font(12, bold=True))
-        flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
         for step, text in enumerate(self.labels):
-            painter.drawText(QRectF(self._x(step) - 1, box.top(), 2, box.height()), flags, text)
+            painter.stamp(
+                QRectF(self._x(step) - 1, box.top(), 2, box.height()), text, look.theme.ink
+            )
 
     def keys(self) -> list[Key]:
         inputs = Key("input  low"), Key("high", self.look.theme.muted, "scale")
         return [*self.scale.keys(), *(() if self.labels else inputs)]
 
-    def _map(self, painter: QPainter, box: QRectF) -> None:
+    def _map(self, painter: Painter, box: QRectF) -> None:
         look, values = self.look, self.held[self.name]
-        paint_cells(painter, look, box, self.scale.colours(values.T))
+        painter.cells(box, self.scale.colours(values.T))
         self._name(painter, box, "neurons")
         height = box.height() / values.shape[1]
         chosen = QRectF(box.left(), box.top() + self.neuron * height, box.width(), height)
-        painter.setPen(look.pen(look.theme.ink, 0))
-        painter.drawRect(chosen)
-        painter.setPen(QColor(look.theme.ink))
+        painter.frame(chosen, look.theme.ink)
         beside = QRectF(box.right() + GAP / 2, chosen.top(), look.px(32), height)
-        write(painter, look, beside, str(self.neuron + 1), size=12, bold=True)
+        painter.write(beside, str(self.neuron + 1), look.theme.ink, size=12, bold=True)
 
-    def _lane(self, painter: QPainter, name: str) -> None:
+    def _lane(self, painter: Painter, name: str) -> None:
         """A bar for each step: up from the floor for a gate, and else from the middle."""
         look, box, values = self.look, self.boxes[name], finite(self.held[name][:, self.neuron])
         scale = ColourScale.of(name, values, look.theme)
@@ -166,24 +160,23 @@ class StatesPainter:
                 look.theme.negative: heights.clip(None, 0),
             }
             span = f"±{brief(scale.limit)}"
-        painter.fillRect(box, QColor(look.theme.ground))
+        painter.fillRect(box, look.theme.ground)
         x = np.linspace(box.left(), box.right(), len(values) + 1).repeat(2)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)  # Upright edges need none.
+        painter.setRenderHint(painter.RenderHint.Antialiasing, False)  # Upright edges need none.
         for colour, part in parts.items():
             y = floor - np.pad(part.repeat(2), 1)
             painter.fillPath(arrayToQPath(x, y, "all", False), QColor(colour))
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setRenderHint(painter.RenderHint.Antialiasing)
         if box.height() >= look.px(8):
             self._name(painter, box, name, name == self.name)
-            painter.setPen(QColor(look.theme.muted))
             beside = QRectF(box.right() + GAP / 2, box.top(), look.px(36), box.height())
-            write(painter, look, beside, span, size=11)
+            painter.write(beside, span, look.theme.muted, size=11)
 
-    def _axis(self, painter: QPainter, above: QRectF) -> None:
+    def _axis(self, painter: Painter, above: QRectF) -> None:
         look, steps = self.look, len(self.reading.levels[0])
         line = QRectF(above.left(), above.bottom() + 2, above.width(), look.px(16))
         self._name(painter, line, "step")
         every = round(ladder(max(steps * look.px(30) / max(above.width(), 1), 1)))
         for number in sorted({1, *range(every, steps + 1, every)}):
             box = QRectF(self._x(number - 1) - 30, line.top(), 60, line.height())
-            write(painter, look, box, f"{number:,}", CENTRE, 12)
+            painter.write(box, f"{number:,}", look.theme.muted, CENTRE, 12)

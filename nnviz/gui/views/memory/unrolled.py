@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEasingCurve, QEvent, QPointF, QRectF, Qt, QVariantAnimation, Slot
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.painter import Painter
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, Button, column, label, row
 from nnviz.gui.views.cells import cell_at
@@ -93,7 +94,7 @@ class UnrolledView(RowView):
             *scale_keys("weight", picture.weight_limit), *scale_keys("output", picture.output_limit)
         )
 
-    def paint(self, painter: QPainter, run: Run) -> None:
+    def paint(self, painter: Painter, run: Run) -> None:
         step = self.step if self.fold == 1 else None
         self.picture.paint(painter, self.hovered, self.session.selection, step)
 

@@ -7,18 +7,18 @@ import numpy as np
 import pyqtgraph as pg
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen
+from PySide6.QtGui import QColor, QPen
 
 from nnviz.engine.arrays import Array, Mask
 from nnviz.engine.model import Model
 from nnviz.experiment.settings import Layer
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Selection
+from nnviz.gui.toolkit.painter import Align, Painter, image_of
 from nnviz.gui.toolkit.theme import GAP, Look, Theme
 from nnviz.gui.views.names import level_names
 from nnviz.gui.views.network.diagram import Diagram, Lines
 
-Align = Qt.AlignmentFlag
 GRADES = 8  # Connections of one sign and about one strength share a pen.
 FEW_LINES = 60
 HAIRLINE_PITCH = 0.65  # In the screen's pixels. Any further apart, and gaps show between them.
@@ -28,7 +28,7 @@ SMALLEST_DISC = 3  # A layer with less room than this radius for each neuron is 
 
 @dataclass(frozen=True)
 class NetworkPainter:
-    painter: QPainter
+    painter: Painter
     look: Look
     diagram: Diagram
 
@@ -69,22 +69,20 @@ class NetworkPainter:
             look.pen(look.theme.muted, 1.5) if radius > 12 else QPen(QColor(look.theme.muted), 0)
         )
         for neuron, colour in enumerate(colours.tolist()):
-            painter.setPen(outline)
-            painter.setBrush(QColor(*colour))
+            painter.use(QColor(*colour), outline)
             box = diagram.box(level, neuron)
             if level:
                 painter.drawEllipse(box)
             else:  # An input is no neuron, so it has another shape.
                 painter.drawRoundedRect(box, radius / 3, radius / 3)
             if has_texts:
-                painter.setPen(QColor(look.theme.ink))
-                painter.drawText(box, Align.AlignCenter | Qt.TextFlag.TextDontClip, texts[neuron])
+                painter.stamp(box, texts[neuron], look.theme.ink)
 
     def _bar(self, level: int, colours: NDArray[np.uint8]) -> None:
         bar = self._bar_box(level)
         self.painter.drawImage(bar, image_of(colours[:, None]))
         if bar.width() > 4:
-            self._frame(bar)
+            self.painter.frame(bar, self.look.theme.muted)
 
     def _bar_box(self, level: int) -> QRectF:
         diagram = self.diagram
@@ -102,51 +100,44 @@ class NetworkPainter:
             step = bar.height() / len(shown)
             for place in np.flatnonzero(shown).tolist():
                 gap = QRectF(bar.left() - 1, bar.top() + place * step, bar.width() + 2, step)
-                painter.fillRect(gap, QColor(theme.card))
+                painter.fillRect(gap, theme.card)
             return
-        painter.setPen(self.look.pen(theme.faint, 1.5))
-        painter.setBrush(QColor(theme.card))
+        painter.use(theme.card, self.look.pen(theme.faint, 1.5))
         for neuron in np.flatnonzero(is_dropped).tolist():
             box = self.diagram.box(level, neuron)
-            painter.fillRect(box.adjusted(-1, -1, 1, 1), QColor(theme.card))
+            painter.fillRect(box.adjusted(-1, -1, 1, 1), theme.card)
             painter.drawEllipse(box)
 
     def thumbnail(self, box: QRectF, strengths: Array) -> None:
         """A neuron's response over a plane as a map, or along a line as a curve."""
         painter, theme = self.painter, self.look.theme
         if strengths.ndim == 2:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.setRenderHint(painter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(box, image_of(theme.signed(0.85 * strengths[::-1])))
         else:
-            painter.fillRect(box, QColor(theme.field))
+            painter.fillRect(box, theme.field)
             x = np.linspace(box.left(), box.right(), len(strengths))
             y = box.center().y() - 0.42 * box.height() * strengths
             painter.strokePath(
                 pg.arrayToQPath(x, y, "all", False), self.look.pen(theme.accent, 1.5)
             )
-        self._frame(box)
+        painter.frame(box, theme.muted)
 
     def bias_dots(self, level: int, strengths: Array, hidden: Mask | None = None) -> None:
         """For thumbnails, whose own colour is taken."""
         radius = max(self.diagram.radii[level] / 4, 2.5)
-        self.painter.setPen(QPen(QColor(self.look.theme.muted), 0))
+        outline = QPen(QColor(self.look.theme.muted), 0)
         for neuron, colour in enumerate(self.look.theme.signed(strengths).tolist()):
-            if hidden is not None and hidden[neuron]:
-                continue
-            self.painter.setBrush(QColor(*colour))
-            self.painter.drawEllipse(self.diagram.box(level, neuron).bottomLeft(), radius, radius)
-
-    def _frame(self, box: QRectF) -> None:
-        self.painter.setPen(QPen(QColor(self.look.theme.muted), 0))
-        self.painter.setBrush(Qt.BrushStyle.NoBrush)
-        self.painter.drawRect(box)
+            if hidden is None or not hidden[neuron]:
+                corner = self.diagram.box(level, neuron).bottomLeft()
+                self.painter.disc(corner, radius, QColor(*colour), outline)
 
     def names(self, setup: Setup) -> None:
         """Each layer's title, and the inputs' and outputs' names: as many as there is room for."""
         painter, look, diagram = self.painter, self.look, self.diagram
         painter.setFont(look.font(12))
         metrics = painter.fontMetrics()
-        painter.setPen(QColor(look.theme.muted))
+        painter.setPen(look.theme.muted)
         titles = [f"{diagram.sizes[0]} inputs" if diagram.sizes[0] > 1 else "1 input"]
         if setup.task.frozen_part:
             titles = [f"{diagram.sizes[0]:,} features"]
@@ -156,7 +147,7 @@ class NetworkPainter:
             x = min(x, diagram.width - metrics.horizontalAdvance(title) / 2 - 1)
             painter.drawText(QRectF(x - 200, 0, 400, look.px(20)), Align.AlignCenter, title)
 
-        painter.setPen(QColor(look.theme.ink))
+        painter.setPen(look.theme.ink)
         for level in (0, len(setup.layers))[bool(setup.task.frozen_part) :]:
             names = level_names(setup, level)
             reach = max(diagram.radii[level], look.px(6)) + 0.75 * GAP
@@ -175,14 +166,11 @@ class NetworkPainter:
         for k in (k for k in range(len(diagram.xs) - 1) if not model.is_wired(k)):
             box = QRectF(0, 0, look.px(24), min(diagram.area.height(), look.px(120)))
             box.moveCenter(QPointF(diagram.xs[k : k + 2].mean(), diagram.area.center().y()))
-            painter.setPen(look.pen(look.theme.muted, 1.5))
-            painter.setBrush(QColor(look.theme.wash))
-            painter.drawRoundedRect(box, GAP, GAP)
+            painter.rounded(box, GAP, look.theme.wash, look.pen(look.theme.muted, 1.5))
             painter.save()
             painter.translate(box.center())
             painter.rotate(-90)
-            painter.setPen(QColor(look.theme.ink))
-            painter.drawText(QRectF(-200, -20, 400, 40), Align.AlignCenter, model.kind(k).name)
+            painter.stamp(QRectF(-200, -20, 400, 40), model.kind(k).name, look.theme.ink)
             painter.restore()
 
     def marks(self, setup: Setup, chosen: Selection | None) -> None:
@@ -190,22 +178,17 @@ class NetworkPainter:
         painter, look, diagram = self.painter, self.look, self.diagram
         for level, layer in enumerate(setup.layers, 1):
             if layer.frozen:
-                painter.setPen(look.pen(look.theme.muted, 1.5, dashed=True))
-                self._around(
-                    diagram.box(level, 0) | diagram.box(level, diagram.sizes[level] - 1), 4
-                )
+                box = diagram.box(level, 0) | diagram.box(level, diagram.sizes[level] - 1)
+                fence = look.pen(look.theme.muted, 1.5, dashed=True)
+                painter.rounded(box.adjusted(-4, -4, 4, 4), GAP, None, fence)
             for neuron in layer.silenced:
                 centre, reach = diagram.centre(level, neuron), max(0.7 * diagram.radii[level], 3)
-                painter.setPen(look.pen(look.theme.alarm, 2.5))
-                for corner in QPointF(reach, reach), QPointF(reach, -reach):
-                    painter.drawLine(centre - corner, centre + corner)
+                painter.cross_out(
+                    QRectF(centre, centre).adjusted(-reach, -reach, reach, reach), 2.5
+                )
         if chosen and chosen.source is None:
-            painter.setPen(look.pen(look.theme.accent, 2))
-            self._around(diagram.box(chosen.layer + 1, chosen.neuron), 3)
-
-    def _around(self, box: QRectF, gap: int) -> None:
-        self.painter.setBrush(Qt.BrushStyle.NoBrush)
-        self.painter.drawRoundedRect(box.adjusted(-gap, -gap, gap, gap), GAP, GAP)
+            box = diagram.box(chosen.layer + 1, chosen.neuron)
+            painter.rounded(box.adjusted(-3, -3, 3, 3), GAP, None, look.pen(look.theme.accent, 2))
 
     def labels(self, lines: Lines, texts: Sequence[str]) -> None:
         """A text on each line that has room for it, away from where the lines cross."""
@@ -221,11 +204,8 @@ class NetworkPainter:
                 box.moveCenter(QPointF(*spot))
                 if not any(map(box.intersects, taken)):
                     taken.append(box)
-                    painter.setPen(Qt.PenStyle.NoPen)
-                    painter.setBrush(QColor(theme.card))
-                    painter.drawRoundedRect(box, 4, 4)
-                    painter.setPen(QColor(theme.ink))
-                    painter.drawText(box, Align.AlignCenter | Qt.TextFlag.TextDontClip, text)
+                    painter.rounded(box, 4, theme.card)
+                    painter.stamp(box, text, theme.ink)
                     break
 
 
@@ -238,11 +218,6 @@ def layer_title(layer: Layer) -> str:
         words.append(layer.activation.replace("_", " "))
     title = " ".join(words)
     return f"{title}, frozen" if layer.frozen else title
-
-
-def image_of(colours: NDArray[np.uint8]) -> QImage:
-    rows, columns, _ = colours.shape
-    return QImage(colours.tobytes(), columns, rows, 3 * columns, QImage.Format.Format_RGB888).copy()
 
 
 def _thinner(count: int, shade: float) -> tuple[int, float]:

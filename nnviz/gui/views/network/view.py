@@ -2,13 +2,14 @@
 
 import numpy as np
 from PySide6.QtCore import QEvent, QRectF, QVariantAnimation
-from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtGui import QMouseEvent
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import cell, figure
+from nnviz.gui.toolkit.painter import Painter
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, column
 from nnviz.gui.views.legend import Key, scale_keys
@@ -70,7 +71,7 @@ class NetworkView(DiagramView):
         if self._probed and not was_probed:
             self.flow.start()
 
-    def paint(self, painter: QPainter, run: Run) -> None:
+    def paint(self, painter: Painter, run: Run) -> None:
         picture, chosen = NetworkPainter(painter, self.look, self.diagram), self.chosen_lines(run)
         weights, signals = run.state.parameters, self._signals(run)
         for lines, fade in (self.lines, 0.25 if chosen else 1.0), (chosen, 1.0):

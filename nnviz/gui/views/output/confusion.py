@@ -1,18 +1,17 @@
 """The confusion matrix, with each class's precision, recall and F1 beside its row."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QFontMetrics, QMouseEvent
 
 from nnviz.data.labels import Label
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.formatting import percent
+from nnviz.gui.toolkit.painter import CENTRE, RIGHT, Painter, image_of
 from nnviz.gui.toolkit.theme import GAP, rgb
-from nnviz.gui.toolkit.widgets import CENTRE, RIGHT, write
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.cells import cell_at
-from nnviz.gui.views.network.painter import image_of
 from nnviz.insight.pictures.ranking import worst_first
 from nnviz.insight.scores import class_scores, confusion_matrix
 
@@ -54,7 +53,7 @@ class Confusion(Drawing):
         has_room = area.width() - right >= len(self.classes) * cell
         return area.adjusted(0, 0, -right, 0) if has_room else area
 
-    def paint(self, painter: QPainter, run: Run) -> None:
+    def paint(self, painter: Painter, run: Run) -> None:
         look, theme, area, count = self.look, self.look.theme, self._area(), len(self.classes)
         shares = self.counts / self.counts.sum(axis=1, keepdims=True).clip(1)
         colours = np.where(
@@ -65,19 +64,17 @@ class Confusion(Drawing):
         painter.drawImage(area, image_of(theme.tinted(colours, strengths)))
         width, height = area.width() / count, area.height() / count
 
-        painter.setPen(QColor(theme.muted))
         caption = f"{len(self.rows):,} {self.part} rows: actual down, predicted across"
-        write(painter, look, QRectF(GAP / 2, 0, self.width() - GAP, look.px(20)), caption)
+        painter.write(QRectF(GAP / 2, 0, self.width() - GAP, look.px(20)), caption, theme.muted)
         if height < look.px(11):
             return
         for k, name in enumerate(map(str, self.classes)):
             above = QRectF(area.left() + k * width, look.px(20), width, look.px(18))
-            write(painter, look, above, name, CENTRE, 12)
+            painter.write(above, name, theme.muted, CENTRE, 12)
             beside = QRectF(0, area.top() + k * height, area.left() - GAP / 2, height)
-            write(painter, look, beside, name, RIGHT, 12)
+            painter.write(beside, name, theme.muted, RIGHT, 12)
         if area.right() < self.width():
             self._paint_scores(painter, area)
-        painter.setPen(QColor(theme.ink))
         size = int(np.clip(min(height / 2, width / 3) / look.scale, 11, 28))
         digits = len(f"{self.counts.max():,}")
         painter.setFont(look.font(max(min(size, int(1.5 * width / digits / look.scale)), 8)))
@@ -85,18 +82,20 @@ class Confusion(Drawing):
             box = QRectF(area.left() + across * width, area.top() + down * height, width, height)
             text = f"{self.counts[down, across]:,}"
             if painter.fontMetrics().horizontalAdvance(text) <= width:  # Or a hover tells it.
-                painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, text)
+                painter.stamp(box, text, theme.ink)
 
-    def _paint_scores(self, painter: QPainter, area: QRectF) -> None:
+    def _paint_scores(self, painter: Painter, area: QRectF) -> None:
         look, left, height = self.look, area.right(), area.height() / len(self.classes)
         for (title, room), scores in zip(SCORE_WIDTHS.items(), self.scores, strict=True):
             width = look.px(room)
-            painter.setPen(QColor(look.theme.muted))
-            write(painter, look, QRectF(left, look.px(20), width, look.px(18)), title, CENTRE, 11)
-            painter.setPen(QColor(look.theme.ink))
+            painter.write(
+                QRectF(left, look.px(20), width, look.px(18)), title, look.theme.muted, CENTRE, 11
+            )
             for k, score in enumerate(scores):
                 box = QRectF(left, area.top() + k * height, width, height)
-                write(painter, look, box, "–" if np.isnan(score) else f"{score:.2f}", CENTRE, 12)
+                painter.write(
+                    box, "–" if np.isnan(score) else f"{score:.2f}", look.theme.ink, CENTRE, 12
+                )
             left += width
 
     def _cell_at(self, point: QPointF) -> tuple[int, int] | None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Slot
-from PySide6.QtGui import QColor, QFontMetrics, QPainter, QResizeEvent
+from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from nnviz.data.split import PARTS, TEST, TRAINING
@@ -14,17 +14,13 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.state.backtester import Backtester
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, figure, percent
+from nnviz.gui.toolkit.painter import RIGHT, Painter, translucent
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.toolkit.widgets import write
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.names import answer_text
 from nnviz.gui.views.output.probe import ProbeField
 from nnviz.insight.backtest import forecast_range
-from nnviz.insight.scores import (
-    baseline_accuracy,
-    baseline_r2,
-    likeliest_classes,
-)
+from nnviz.insight.scores import baseline_accuracy, baseline_r2, likeliest_classes
 
 PLACES = 3  # Two for results, and the last for the input that is tried and its answer.
 PLACE_HEIGHT, PLACE_WIDTH = 64, 120  # The width is the least.
@@ -168,19 +164,19 @@ class Headline(Drawing):
         chances = likeliest_classes(run, probe, most)
         return [Bar(str(task.classes[k]), chance, colours[k]) for k, chance in chances.items()]
 
-    def paint(self, painter: QPainter, run: Run) -> None:
+    def paint(self, painter: Painter, run: Run) -> None:
         look, theme, bars = self.look, self.look.theme, self.bars(run, MOST_BARS)
         if is_pictures := run.setup.task.is_pictures:
             bars = []  # The pad has them.
         results = self.results(run)  # The bars take the place of one, and the test's is kept.
         for place, result in enumerate(results[-1:] if bars else results):
-            painter.setPen(QColor(theme.muted))
-            write(painter, look, self._box(place, 0, 16), result.caption)
-            write(painter, look, self._box(place, 48, 16), result.note, size=12)
-            painter.setPen(QColor(result.colour))
+            painter.write(self._box(place, 0, 16), result.caption, theme.muted)
+            painter.write(self._box(place, 48, 16), result.note, theme.muted, size=12)
             box = self._box(place, 15, 34 if result.note else 42)
-            write(painter, look, box, result.text, size=30 if result.note else 36, bold=True)
-        painter.setPen(QColor(theme.muted))
+            painter.write(
+                box, result.text, result.colour, size=30 if result.note else 36, bold=True
+            )
+        painter.setPen(theme.muted)
         painter.setFont(look.font(12))
         painter.drawText(self._foot, Qt.TextFlag.TextWordWrap, self._test_words)
         for line, bar in enumerate(bars):
@@ -188,26 +184,19 @@ class Headline(Drawing):
         answer = self.answer(run)
         if answer and self._columns == 2:
             if not self.probe_field.isHidden():
-                painter.setPen(QColor(theme.ink))
-                write(painter, look, self._box(PLACES, 0, 26), answer, size=20, bold=True)
+                painter.write(self._box(PLACES, 0, 26), answer, theme.ink, size=20, bold=True)
         elif answer and is_pictures:
-            painter.setPen(QColor(theme.muted))
-            write(painter, look, self._box(PLACES - 1, 0, 16), "Answer")
-            painter.setPen(QColor(theme.ink))
-            write(painter, look, self._box(PLACES - 1, 15, 34), answer, size=30, bold=True)
+            painter.write(self._box(PLACES - 1, 0, 16), "Answer", theme.muted)
+            painter.write(self._box(PLACES - 1, 15, 34), answer, theme.ink, size=30, bold=True)
         elif answer:
-            painter.setPen(QColor(theme.ink))
-            write(painter, look, self._box(PLACES - 1, 28, 34), answer, size=26, bold=True)
+            painter.write(self._box(PLACES - 1, 28, 34), answer, theme.ink, size=26, bold=True)
 
-    def _paint_bar(self, painter: QPainter, box: QRectF, bar: Bar) -> None:
-        look, colour = self.look, QColor(bar.colour)
-        colour.setAlphaF(0.45)
-        painter.fillRect(box, QColor(look.theme.field))
-        painter.fillRect(box.adjusted(0, 0, (bar.probability - 1) * box.width(), 0), colour)
-        painter.setPen(QColor(look.theme.ink))
-        write(painter, look, box.adjusted(2, 0, -look.px(36), 0), bar.name, size=12)
+    def _paint_bar(self, painter: Painter, box: QRectF, bar: Bar) -> None:
+        look = self.look
+        painter.bar(box, bar.probability, translucent(bar.colour, 0.45), look.theme.field)
+        painter.write(box.adjusted(2, 0, -look.px(36), 0), bar.name, look.theme.ink, size=12)
         share = f"{100 * bar.probability:.0f} %"
-        write(painter, look, box.adjusted(0, 0, -2, 0), share, Qt.AlignmentFlag.AlignRight, 12)
+        painter.write(box.adjusted(0, 0, -2, 0), share, look.theme.ink, RIGHT, 12)
 
     def describe(self, point: QPointF) -> str:
         run, lines = self.shown_run, []

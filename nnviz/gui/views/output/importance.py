@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor
 
 from nnviz.data.split import PARTS
 from nnviz.engine.arrays import Array
@@ -10,8 +10,8 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.painter import RIGHT, Painter
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.toolkit.widgets import RIGHT, write
 from nnviz.gui.views.base import Drawing
 from nnviz.insight.importance import (
     MOST_ROWS,
@@ -73,10 +73,9 @@ class ImportanceView(Drawing):
         shown, count = len(self.shown_columns()), len(self.growths)
         return caption if shown == count else f"{caption}: top {shown} of {count:,}"
 
-    def paint(self, painter: QPainter, run: Run) -> None:
+    def paint(self, painter: Painter, run: Run) -> None:
         look, theme, width = self.look, self.look.theme, self.width()
-        painter.setPen(QColor(theme.muted))
-        write(painter, look, self._line(0, GAP / 2, width), self._caption(run.setup))
+        painter.write(self._line(0, GAP / 2, width), self._caption(run.setup), theme.muted)
         if self.growths is None:
             return
         columns, names = self.shown_columns(), run.setup.task.columns
@@ -85,13 +84,12 @@ class ImportanceView(Drawing):
         lengths = np.nan_to_num(self.growths, posinf=0).clip(0)
         lengths *= (right - left) / (lengths.max() or 1.0)
         colour = QColor(theme.part_colour(judging_part(run.setup.data)))
-        painter.setPen(QColor(theme.ink))
         for line, k in enumerate(columns, 1):
-            write(painter, look, self._line(line, 0, left - GAP), names[k], RIGHT)
+            painter.write(self._line(line, 0, left - GAP), names[k], theme.ink, RIGHT)
             bar = self._line(line, left, left + max(lengths[k], 1))
             painter.fillRect(bar.adjusted(0, look.px(3), 0, -look.px(3)), colour)
             beside = self._line(line, bar.right() + GAP / 2, width)
-            write(painter, look, beside, figure(self.growths[k], 2), size=12)
+            painter.write(beside, figure(self.growths[k], 2), theme.ink, size=12)
 
     def describe(self, point: QPointF) -> str:
         columns, line = self.shown_columns(), int(point.y() // self.look.px(LINE)) - 1

@@ -15,6 +15,7 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.state.backtester import Backtester
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.painter import translucent
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.plot import Plot
 from nnviz.gui.views.scales import finite
@@ -56,8 +57,7 @@ class SequencePlot(Plot):
         parts = np.full(count, TRAINING)
         parts[task.places] = run.setup.data.parts
 
-        self.band_colour = QColor(theme.accent)
-        self.band_colour.setAlphaF(0.25)
+        self.band_colour = translucent(theme.accent, 0.25)
         self.band = self.add(QGraphicsPathItem())
         self.band.setPen(Qt.PenStyle.NoPen)
         self.band.setBrush(self.band_colour)

@@ -1,15 +1,14 @@
 """One cell's sum, written out under the feature maps: its inputs × its weights → its value."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtCore import QPointF, QRectF, QSizeF
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Selection
 from nnviz.gui.toolkit.formatting import cell, figure
+from nnviz.gui.toolkit.painter import CENTRE, RIGHT, Painter
 from nnviz.gui.toolkit.theme import GAP, Look
-from nnviz.gui.toolkit.widgets import CENTRE, RIGHT, write
 from nnviz.gui.views.names import neuron_name
 from nnviz.gui.views.pictures.mosaic import Mosaic, by_channel
 from nnviz.gui.views.scales import limit_of
@@ -132,7 +131,7 @@ class CellSum:
         sum_lines = (" + ".join(terms[first : first + 3]) for first in range(0, len(terms), 3))
         return "\n".join([" +\n".join(sum_lines), *steps])
 
-    def paint(self, painter: QPainter) -> None:
+    def paint(self, painter: Painter) -> None:
         look, theme, (inputs, weights, *_) = self.look, self.look.theme, self.working
         is_conv = self.layer.has("filters")
         caption = "patch" if self.channel is not None else "inputs"
@@ -144,21 +143,17 @@ class CellSum:
             name = "kernel" if is_conv else "weights"
             self._paint_numbers(painter, self.weights, weights, limit, f"{name} ±{limit:g}")
             gap = QRectF(self.inputs.rect.topRight(), self.weights.rect.bottomLeft())
-            painter.setPen(QColor(theme.ink))
-            write(painter, look, gap, "×", CENTRE, 16)
-            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.write(gap, "×", theme.ink, CENTRE, 16)
             if self.channels and self.channel is not None:
                 stack = by_channel(weights, weights.shape)
                 self.channels.paint(painter, theme, theme.signed(stack / limit))
-                painter.setPen(look.pen(theme.accent, 1.5))
-                painter.drawRect(self.channels.tile_box(self.channel))
+                painter.frame(self.channels.tile_box(self.channel), theme.accent, 1.5)
             if box := self.weight_box(self.chosen):
-                painter.setPen(look.pen(theme.accent, 2))
-                painter.drawRect(box)
+                painter.frame(box, theme.accent, 2)
         self._paint_steps(painter)
 
     def _paint_numbers(
-        self, painter: QPainter, mosaic: Mosaic, values: Array, limit: float, caption: str
+        self, painter: Painter, mosaic: Mosaic, values: Array, limit: float, caption: str
     ) -> None:
         look, theme, stack = self.look, self.look.theme, by_channel(values, values.shape)
         if self.channel is not None:
@@ -167,35 +162,30 @@ class CellSum:
         has_numbers = _holds_a_number(size, look)
         strengths = (stack / limit).clip(-1, 1)
         mosaic.paint(painter, theme, theme.signed(0.6 * strengths if has_numbers else strengths))
-        painter.setPen(QColor(theme.muted))
         above = QRectF(mosaic.rect).adjusted(-GAP, 0, GAP, 0)
         above.setTop(self.area.top())
         above.setHeight(look.px(18))
-        write(painter, look, above, caption, CENTRE, 12)
+        painter.write(above, caption, theme.muted, CENTRE, 12)
         if has_numbers:
-            painter.setPen(QColor(theme.ink))
             points = min(size.width() / 3.5, size.height() - 2) / look.scale
             painter.setFont(look.font(int(np.clip(points, 9, 16))))
             text = _narrow if size.width() < look.px(34) else cell
-            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
             for place, value in np.ndenumerate(stack):
-                painter.drawText(mosaic.cell_box(*place), flags, text(value))
+                painter.stamp(mosaic.cell_box(*place), text(value), theme.ink)
 
-    def _paint_steps(self, painter: QPainter) -> None:
+    def _paint_steps(self, painter: Painter) -> None:
         look, area, lines = self.look, self.text_area, self.lines()
-        painter.setPen(QColor(look.theme.accent))
         title = cell_name(self.setup, self.chosen.layer + 1, self.chosen.neuron, is_short=True)
         box = QRectF(area.left(), area.top(), area.width(), look.px(18))
-        write(painter, look, box, title, size=12, bold=True)
+        painter.write(box, title, look.theme.accent, size=12, bold=True)
         box.moveTop(box.bottom())
         box.setHeight(min((area.height() - box.height()) / len(lines), look.px(22)))
         for number, (words, value) in enumerate(lines, 1):
             is_last = number == len(lines)
-            painter.setPen(QColor(look.theme.ink if is_last else look.theme.muted))
-            write(painter, look, box.adjusted(0, 0, -look.px(38), 0), words, size=12, bold=is_last)
-            painter.setPen(QColor(look.theme.ink))
+            colour = look.theme.ink if is_last else look.theme.muted
+            painter.write(box.adjusted(0, 0, -look.px(38), 0), words, colour, size=12, bold=is_last)
             text = cell(value) if abs(value) < 10 else figure(value)
-            write(painter, look, box, text, RIGHT, 12, is_last)
+            painter.write(box, text, look.theme.ink, RIGHT, 12, is_last)
             box.moveTop(box.bottom())
 
 

@@ -4,15 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QColor, QPainter
 
 from nnviz.data.pictures.fitting import style_of
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.painter import CENTRE, Painter
 from nnviz.gui.toolkit.theme import GAP, rgb
-from nnviz.gui.toolkit.widgets import CENTRE, write
 from nnviz.gui.views.base import View
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.pictures.mosaic import Mosaic, picture_colours
@@ -54,7 +53,7 @@ class CloseUp:
         if not run.setup.task.is_autoencoder:
             self.covering.ask(run, shown_picture(self.session).row)
 
-    def paint(self, painter: QPainter, run: Run, title: str = "") -> None:
+    def paint(self, painter: Painter, run: Run, title: str = "") -> None:
         theme, task, (row, name) = self.look.theme, run.setup.task, shown_picture(self.session)
         self.upper.paint(painter, theme, picture_colours(task, row))
         if task.is_autoencoder:
@@ -66,7 +65,6 @@ class CloseUp:
             shares = found.pixels / (np.abs(found.pixels).max() or 1.0)
             over, cover = theme.signed(np.sign(shares)), np.abs(shares)[..., None] ** 0.7
             self.lower.paint(painter, theme, (under * (1 - cover) + over * cover).astype(np.uint8))
-        painter.setPen(QColor(theme.muted))
         if self.area.width() >= self.look.px(88):
             lower = "reconstruction" if task.is_autoencoder else "what mattered"
         else:
@@ -74,7 +72,7 @@ class CloseUp:
         for mosaic, text in (self.upper, title or name), (self.lower, lower):
             top, line = mosaic.rect.top(), self.look.px(18)
             box = QRectF(self.area.left() - GAP, top - line, self.area.width() + 1.5 * GAP, line)
-            write(painter, self.look, box, text, CENTRE, 12)
+            painter.write(box, text, theme.muted, CENTRE, 12)
 
     def describe(self, point: QPointF) -> str:
         run, row = self.session.run, shown_picture(self.session).row

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtGui import QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu
 
 from nnviz.engine.layer import shape_text
@@ -13,6 +13,7 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.painter import Painter
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, Button, column, row
 from nnviz.gui.views.base import Drawing
@@ -84,11 +85,10 @@ class FeatureMaps(Drawing):
         count = map_shape(self.activity.setup, k + 1)[2]
         return Selection(k, int(self.activity.levels[k + 1][tile::count].argmax()) * count + tile)
 
-    def paint(self, painter: QPainter, run: Run) -> None:
+    def paint(self, painter: Painter, run: Run) -> None:
         self.picture.paint(painter, self.strip.chosen, is_hovered=self.hovered is not None)
-        painter.setPen(self.look.pen(self.look.theme.line))
         above = self.strip_area.translated(0, -GAP / 2)
-        painter.drawLine(above.topLeft(), above.topRight())
+        painter.line(above.topLeft(), above.topRight(), self.look.theme.line)
         self.strip.paint(painter)
 
     def _set_kernel(self, name: str) -> None:

@@ -3,16 +3,8 @@
 from math import ceil
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import (
-    QColor,
-    QFontMetrics,
-    QImage,
-    QMouseEvent,
-    QPainter,
-    QResizeEvent,
-    QWheelEvent,
-)
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QFontMetrics, QImage, QMouseEvent, QResizeEvent, QWheelEvent
 
 from nnviz.data.pictures.fitting import style_of
 from nnviz.data.split import PARTS
@@ -21,8 +13,9 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice
+from nnviz.gui.toolkit.painter import CENTRE, Painter
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.toolkit.widgets import CENTRE, STRETCH, Button, column, row, write
+from nnviz.gui.toolkit.widgets import STRETCH, Button, column, row
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import actual_text, answer_text, row_text
@@ -112,13 +105,11 @@ class PicturePages(Drawing):
             return "no rows"
         return f"{first + 1:,} to {first + len(self.shown):,} of {len(self.rows):,}"
 
-    def paint(self, painter: QPainter, run: Run) -> None:
+    def paint(self, painter: Painter, run: Run) -> None:
         for mosaic, image in self._images:
             painter.drawImage(mosaic.rect.topLeft(), image)
-        painter.setPen(self.look.pen(self.look.theme.accent, 2))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        for tile in self.tried_tiles(run):
-            painter.drawRect(self.mosaic.tile_box(int(tile)).adjusted(-1, -1, 1, 1))
+        for box in map(self.mosaic.tile_box, self.tried_tiles(run).tolist()):
+            painter.frame(box.adjusted(-1, -1, 1, 1), self.look.theme.accent, 2)
 
     def tried_tiles(self, run: Run) -> Integers:
         if (probe := self.session.probe) is None:
@@ -220,7 +211,7 @@ class Gallery(PicturePages):
         self.close_up.follow(self.session.run)
         self.legend.show_keys(Key(self.range_text), *EVIDENCE_KEYS)
 
-    def paint(self, painter: QPainter, run: Run) -> None:
+    def paint(self, painter: Painter, run: Run) -> None:
         super().paint(painter, run)
         look, task = self.look, run.setup.task
         tried = self.tried_tiles(run)
@@ -239,10 +230,10 @@ class Gallery(PicturePages):
                     else:
                         lines = [both if self._width_of(both) <= width else f"→ {text}"]
             box = self.mosaic.tile_box(tile)
-            painter.setPen(QColor(look.theme.alarm if is_wrong else look.theme.muted))
+            colour = look.theme.alarm if is_wrong else look.theme.muted
             under = QRectF(box.center().x() - width / 2, box.bottom(), width, look.px(14))
             for down, line in enumerate(lines):
-                write(painter, look, under.translated(0, down * look.px(13)), line, CENTRE, 11)
+                painter.write(under.translated(0, down * look.px(13)), line, colour, CENTRE, 11)
 
     def describe(self, point: QPointF) -> str:
         found = self.row_at(point)

@@ -4,16 +4,15 @@ from functools import reduce
 from itertools import pairwise
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QFontMetrics, QImage
 
 from nnviz.data.pictures.picture_files import Pixels
 from nnviz.engine.layer import shape_text
 from nnviz.gui.state.session import Selection
 from nnviz.gui.toolkit.formatting import brief
+from nnviz.gui.toolkit.painter import CENTRE, Painter
 from nnviz.gui.toolkit.theme import GAP, Look
-from nnviz.gui.toolkit.widgets import CENTRE, write
-from nnviz.gui.views.cells import cross_out
 from nnviz.gui.views.names import level_names
 from nnviz.gui.views.network.painter import layer_title
 from nnviz.gui.views.pictures.columns import MapColumn, is_picture, weights_shape
@@ -56,7 +55,7 @@ class MapsPainter:
             return mosaic.image(theme, theme.signed(strengths))
         return mosaic.image(theme, (127.5 * (1 + strengths.clip(-1, 1))).astype(np.uint8))
 
-    def paint(self, painter: QPainter, chosen: Selection, is_hovered: bool) -> None:
+    def paint(self, painter: Painter, chosen: Selection, is_hovered: bool) -> None:
         """With `is_hovered`, all that the chosen cell cannot see is dimmed."""
         fields = receptive_fields(self.setup, chosen.layer + 1, chosen.neuron)
         frames = [self._frames(level, field) for level, field in enumerate(fields)]
@@ -73,8 +72,7 @@ class MapsPainter:
         self._paint_titles(painter)
         self._paint_names(painter)
         self._paint_silenced(painter)
-        painter.setPen(self.look.pen(self.look.theme.accent, 1.5))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.use(None, self.look.pen(self.look.theme.accent, 1.5))
         for boxes, column in zip(frames, self.columns, strict=False):
             if is_hovered or boxes != [column.rect]:
                 painter.drawRects([box.adjusted(-1, -1, 1, 1) for box in boxes])
@@ -93,15 +91,14 @@ class MapsPainter:
             return [self.columns[level].rect]
         return self.boxes(level, field)
 
-    def _paint_beams(self, painter: QPainter, frames: list[list[QRectF]]) -> None:
+    def _paint_beams(self, painter: Painter, frames: list[list[QRectF]]) -> None:
         """From what is seen in each level to what is seen in the next."""
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(self.look.theme.wash))
+        painter.use(self.look.theme.wash)
         for left, right in pairwise(reduce(QRectF.united, boxes) for boxes in frames):
             corners = left.topRight(), right.topLeft(), right.bottomLeft(), left.bottomRight()
             painter.drawPolygon(list(corners))
 
-    def _paint_titles(self, painter: QPainter) -> None:
+    def _paint_titles(self, painter: Painter) -> None:
         """Above each column its layer, and below it its shape and the end of its colour scale."""
         look, area, line = self.look, self.area, self.look.px(18)
         rects = [column.rect for column in self.columns]
@@ -120,8 +117,7 @@ class MapsPainter:
                 box.setRight(right)
                 if look.px(6 * len(title)) > box.width() and title.startswith("conv"):
                     title = "conv"
-            painter.setPen(QColor(look.theme.ink))
-            write(painter, look, box, title, CENTRE, 12)
+            painter.write(box, title, look.theme.ink, CENTRE, 12)
             note = shape_text(self.setup.net.shapes[level]).replace(" ", "")
             if not is_picture(self.setup, level):
                 scale = f"±{brief(self.limits[level])}"
@@ -129,26 +125,26 @@ class MapsPainter:
                 if QFontMetrics(look.font(10)).horizontalAdvance(note) > box.width():
                     note = scale
             box.moveTop(area.bottom() + 2)
-            painter.setPen(QColor(look.theme.muted))
-            write(painter, look, box, note, CENTRE, 11)
+            painter.write(box, note, look.theme.muted, CENTRE, 11)
         painter.setPen(look.pen(look.theme.faint, 1.5))
         reach = min(look.px(3), (rects[1].left() - rects[0].right()) / 4)
         for x in middles:
             tip = QPointF(x + reach / 2, area.center().y())
             painter.drawPolyline([tip - QPointF(reach, 4), tip, tip - QPointF(reach, -4)])
 
-    def _paint_names(self, painter: QPainter) -> None:
+    def _paint_names(self, painter: Painter) -> None:
         look, last, outputs = self.look, self.columns[-1], self.activity.levels[-1]
         if not last.name_width or len(outputs) != last.maps.shape[0]:
             return
         for neuron, name in enumerate(level_names(self.setup, len(self.setup.layers))):
             box, is_best = last.maps.tile_box(neuron), bool(neuron == outputs.argmax())
             box = QRectF(box.right() + GAP / 2, box.top(), last.name_width, box.height())
-            painter.setPen(QColor(look.theme.ink if is_best else look.theme.muted))
-            write(painter, look, box, name, size=12, bold=is_best)
+            painter.write(
+                box, name, look.theme.ink if is_best else look.theme.muted, size=12, bold=is_best
+            )
 
-    def _paint_silenced(self, painter: QPainter) -> None:
+    def _paint_silenced(self, painter: Painter) -> None:
         for level, layer in enumerate(self.setup.layers, 1):
             for neuron in layer.silenced:
                 [box] = self.boxes(level, field_of(self.setup, level, neuron))
-                cross_out(painter, self.look, box)
+                painter.cross_out(box)

@@ -7,13 +7,14 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QImage
 
 from nnviz.data.pictures.fitting import style_of
 from nnviz.data.pictures.picture_files import Pixels
 from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.layer import Shape
+from nnviz.gui.toolkit.painter import Painter
 from nnviz.gui.toolkit.theme import Theme, rgb
 
 BORDER, BETWEEN = -2, -1  # What a pixel of the screen shows, where it shows no cell.
@@ -80,7 +81,7 @@ class Mosaic:
         return tile, row, column
 
     def paint(
-        self, painter: QPainter, theme: Theme, colours: Pixels, bright: Mask | None = None
+        self, painter: Painter, theme: Theme, colours: Pixels, bright: Mask | None = None
     ) -> None:
         """`colours` has RGB for each cell. With `bright`, the other cells are dimmed."""
         painter.drawImage(QPoint(*self.corner), self.image(theme, colours, bright))

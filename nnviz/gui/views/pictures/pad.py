@@ -26,11 +26,11 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure, percent
+from nnviz.gui.toolkit.painter import CENTRE, RIGHT, Painter, image_of, translucent
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.toolkit.widgets import CENTRE, RIGHT, STRETCH, Button, column, row, write
+from nnviz.gui.toolkit.widgets import STRETCH, Button, column, row
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.legend import Key
-from nnviz.gui.views.network.painter import image_of
 from nnviz.gui.views.pictures.close_up import EVIDENCE_KEYS, CloseUp, shown_picture
 from nnviz.gui.views.pictures.fooler import Fooler
 from nnviz.gui.views.pictures.mosaic import picture_colours
@@ -133,7 +133,7 @@ class Pad(Drawing):
             super().mouseMoveEvent(event)
             return
         with QPainter(self.paper) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setRenderHint(painter.RenderHint.Antialiasing)
             ink, cap = self._ground_and_ink()[1], Qt.PenCapStyle.RoundCap
             painter.setPen(QPen(ink, PEN, Qt.PenStyle.SolidLine, cap))
             zoom, corner = self.paper.width() / self.area.width(), self.area.topLeft()
@@ -192,47 +192,43 @@ class Pad(Drawing):
         pitch = min(area.height() / count, self.look.px(36))
         return QRectF(area.left(), area.top() + line * pitch, area.width(), pitch - 2)
 
-    def paint(self, painter: QPainter, run: Run) -> None:
+    def paint(self, painter: Painter, run: Run) -> None:
         look, theme, task, bars = self.look, self.look.theme, run.setup.task, self.bars(run)
         self._paint_paper(painter)
         self.close_up.paint(painter, run)
         is_classifier, best = task.gives == "classes", max(bars.values(), default=0)
-        colour = QColor(theme.accent)
-        colour.setAlphaF(0.45)
         for line, (k, value) in enumerate(bars.items()):
             box = self._bar_box(line, len(bars))
-            painter.fillRect(box, QColor(theme.field))
-            if is_classifier:
-                painter.fillRect(box.adjusted(0, 0, (value - 1) * box.width(), 0), colour)
+            painter.bar(
+                box, value if is_classifier else 0, translucent(theme.accent, 0.45), theme.field
+            )
             is_best = value == best or not is_classifier
-            painter.setPen(QColor(theme.ink if is_best else theme.muted))
+            colour = theme.ink if is_best else theme.muted
             text = f"{100 * value:.0f} %" if is_classifier else figure(value)
             name_box = box.adjusted(GAP / 2, 0, -look.px(42), 0)
-            write(painter, look, name_box, _answer_name(run, k), size=12, bold=is_best)
-            write(painter, look, box.adjusted(0, 0, -GAP / 2, 0), text, RIGHT, 12, is_best)
+            painter.write(name_box, _answer_name(run, k), colour, size=12, bold=is_best)
+            painter.write(box.adjusted(0, 0, -GAP / 2, 0), text, colour, RIGHT, 12, is_best)
 
-    def _paint_paper(self, painter: QPainter) -> None:
-        painter.setPen(self.look.pen(self.look.theme.faint))
-        painter.setBrush(self._ground_and_ink()[0])
+    def _paint_paper(self, painter: Painter) -> None:
+        painter.use(self._ground_and_ink()[0], self.look.pen(self.look.theme.faint))
         painter.drawRect(self.area)
         if found := self.fooler.found:
             pixels = picture_colours(self.session.run.setup.task, found.row)[0]
             painter.drawImage(self.area, image_of(pixels))
             return
         if self.paper is None:
-            painter.setPen(QColor("#8b93a3"))  # The paper is the same in both themes.
             for text, size, shift in ("Draw here", 20, -12), ("or drop a picture", 13, 14):
                 box = self.area.translated(0, self.look.px(shift))
-                write(painter, self.look, box, text, CENTRE, size)
+                painter.write(box, text, "#8b93a3", CENTRE, size)  # It suits either paper.
             return
         fitted = QSizeF(self.paper.size()).scaled(
             self.area.size(), Qt.AspectRatioMode.KeepAspectRatio
         )
         box = QRectF(QPointF(), fitted)
         box.moveCenter(self.area.center())
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.setRenderHint(painter.RenderHint.SmoothPixmapTransform)
         painter.drawImage(box, self.paper)
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+        painter.setRenderHint(painter.RenderHint.SmoothPixmapTransform, False)
 
     def describe(self, point: QPointF) -> str:
         run = self.session.run

@@ -1,15 +1,14 @@
 """The pretrained network as one box, between a photo and its features."""
 
 from PySide6.QtCore import QLineF, QPointF, QRectF
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor
 
 from nnviz.data.pretrained import FEATURES, NAME, WEIGHTS
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
+from nnviz.gui.toolkit.painter import CENTRE, Painter, image_of
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.toolkit.widgets import CENTRE, write
 from nnviz.gui.views.network.drawings import drawing_for
-from nnviz.gui.views.network.painter import image_of
 from nnviz.gui.views.network.view import NetworkView
 from nnviz.gui.views.pictures.close_up import shown_picture
 from nnviz.gui.views.pictures.mosaic import picture_colours
@@ -34,7 +33,7 @@ class PretrainedView(NetworkView):
     def describe(self, point: QPointF) -> str:
         return ABOUT if self.box.contains(point) else super().describe(point)
 
-    def paint(self, painter: QPainter, run: Run) -> None:
+    def paint(self, painter: Painter, run: Run) -> None:
         super().paint(painter, run)
         look, theme, box = self.look, self.look.theme, self.box
         side, middle, line = 0.28 * self.diagram.xs[0], box.center().y(), look.px(20)
@@ -44,12 +43,10 @@ class PretrainedView(NetworkView):
         painter.setPen(look.pen(theme.muted, 1.5, dashed=True))  # As round any frozen layer.
         painter.setBrush(QColor(theme.wash))
         painter.drawRoundedRect(box, GAP, GAP)
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.setRenderHint(painter.RenderHint.SmoothPixmapTransform)
         [pixels] = picture_colours(run.setup.task, shown_picture(self.session).row)
         painter.drawImage(photo, image_of(pixels))
-        painter.setPen(QColor(theme.muted))
-        write(painter, look, QRectF(photo.left(), 0, side, line), "photo", CENTRE, 12)
-        painter.setPen(QColor(theme.ink))
+        painter.write(QRectF(photo.left(), 0, side, line), "photo", theme.muted, CENTRE, 12)
         for down, text in enumerate([NAME, "pretrained", "and frozen"]):
             place = QRectF(box.left() + 2, middle + (down - 1.5) * line, box.width() - 4, line)
-            write(painter, look, place, text, CENTRE, 13, bold=not down)
+            painter.write(place, text, theme.ink, CENTRE, 13, bold=not down)

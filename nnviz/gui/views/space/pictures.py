@@ -1,15 +1,14 @@
 """Pictures in Space: the one that is pointed at, and those that tile an autoencoder's codes."""
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPaintEvent
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from nnviz.data.pictures.picture_files import Pixels
 from nnviz.engine.arrays import Array
+from nnviz.gui.toolkit.painter import CENTRE, image_of, painting
 from nnviz.gui.toolkit.theme import Look, Theme, rgb
-from nnviz.gui.toolkit.widgets import painting, write
-from nnviz.gui.views.network.painter import image_of
 
 STRENGTH = 0.8  # Of the pictures behind the rows.
 
@@ -54,12 +53,11 @@ class Preview(QWidget):
         look, (height, width, _) = self.look, self.pixels.shape
         zoom = (self.width() - 2) / max(height, width)
         box = QRectF(1, look.px(8), zoom * width, zoom * height)
-        with painting(self) as painter:
+        with painting(self, self.look) as painter:
             painter.drawImage(box, image_of(self.pixels))
-            painter.setPen(QColor(look.theme.line))
+            painter.setPen(look.theme.line)
             painter.drawRect(box)
-            painter.setPen(QColor(look.theme.muted))
             line = QRectF(0, box.bottom() + look.px(4), self.width(), look.px(18))
             for text in self.lines:
-                write(painter, look, line, text, Qt.AlignmentFlag.AlignHCenter, 12)
+                painter.write(line, text, look.theme.muted, CENTRE, 12)
                 line.translate(0, line.height())

@@ -7,8 +7,8 @@ from PySide6.QtGui import QColor, QPainter, QPixmap
 
 from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array, Integers
+from nnviz.gui.toolkit.painter import image_of
 from nnviz.gui.toolkit.theme import Look
-from nnviz.gui.views.network.painter import image_of
 from nnviz.gui.views.pictures.mosaic import picture_colours
 
 MOST = 200  # Of these, each is shown unless it would cover another.

@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPaintEvent
+from PySide6.QtGui import QMouseEvent, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from nnviz.data.texts.task import visible
 from nnviz.gui.toolkit.formatting import percent
+from nnviz.gui.toolkit.painter import CENTRE, painting
 from nnviz.gui.toolkit.theme import Look, as_text
-from nnviz.gui.toolkit.widgets import CENTRE, painting, write
 
 MOST_BARS = 10
 
@@ -44,18 +44,16 @@ class OddsBars(QWidget):
         """A bar of full height is a chance of 100 %."""
         look, theme, line = self.look, self.look.theme, self.look.px(16)
         pitch, floor = self.width() / max(len(self.bars), 1), self.height() - look.px(22)
-        with painting(self) as painter:
-            painter.fillRect(QRectF(0, floor, self.width(), 1), QColor(theme.line))
+        with painting(self, self.look) as painter:
+            painter.fillRect(QRectF(0, floor, self.width(), 1), theme.line)
             for place, bar in enumerate(self.bars):
                 left, height = place * pitch, bar.chance * (floor - line)
                 box = QRectF(left + pitch / 6, floor - height, pitch * 2 / 3, height)
-                painter.fillRect(box, QColor(theme.accent))
-                painter.setPen(QColor(theme.muted))
+                painter.fillRect(box, theme.accent)
                 above = QRectF(left, box.top() - line, pitch, line)
-                write(painter, look, above, f"{100 * bar.chance:.0f} %", CENTRE, size=11)
-                painter.setPen(QColor(theme.ink))
+                painter.write(above, f"{100 * bar.chance:.0f} %", theme.muted, CENTRE, size=11)
                 below = QRectF(left, floor, pitch, self.height() - floor)
-                write(painter, look, below, visible(bar.character), CENTRE, size=16, bold=True)
+                painter.write(below, visible(bar.character), theme.ink, CENTRE, size=16, bold=True)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if bar := self.bar_at(event.position()):

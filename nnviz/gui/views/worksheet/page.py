@@ -3,12 +3,12 @@
 import time
 
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Slot
-from PySide6.QtGui import QColor, QFontMetrics, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QFontMetrics, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
 from nnviz.gui.state.session import Selection
+from nnviz.gui.toolkit.painter import painting
 from nnviz.gui.toolkit.theme import GAP, Look
-from nnviz.gui.toolkit.widgets import painting
 from nnviz.gui.views.names import neuron_name, parameter_name
 from nnviz.gui.views.network.weight_editor import place_of
 from nnviz.gui.views.worksheet.typeset import FormulaLayout, smallest_share
@@ -122,13 +122,11 @@ class PageView(QAbstractScrollArea):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         theme = self.look.theme
-        with painting(self.viewport()) as painter:
-            painter.fillRect(self.rect(), QColor(theme.card))
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(theme.wash))
-            painter.drawRoundedRect(self._banner, GAP, GAP)
+        with painting(self.viewport(), self.look) as painter:
+            painter.fillRect(self.rect(), theme.card)
+            painter.rounded(self._banner, GAP, theme.wash)
             self._flow.paint(painter)
-            painter.setPen(QColor(theme.muted))
+            painter.setPen(theme.muted)
             painter.setFont(self.look.font())
             for at, text in self._remarks:
                 painter.drawText(at, text)

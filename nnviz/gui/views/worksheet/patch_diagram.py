@@ -4,19 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPen
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import cell, figure
+from nnviz.gui.toolkit.painter import Painter, image_of
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.cells import cell_at
-from nnviz.gui.views.network.painter import image_of
 from nnviz.insight.worksheet.quantities import Quantities
 from nnviz.insight.worksheet.update import StepKind, WorksheetStep
-
-Align = Qt.AlignmentFlag
 
 
 class Square(NamedTuple):
@@ -65,11 +63,11 @@ class PatchDiagram(Drawing):
             boxes.append(QRectF(x, y, columns * pitch, rows * pitch))
         return boxes
 
-    def paint(self, painter: QPainter, run: Run) -> None:
+    def paint(self, painter: Painter, run: Run) -> None:
         for square, box in zip(self.squares, self.boxes(), strict=True):
             self._paint_square(painter, square, box)
 
-    def _paint_square(self, painter: QPainter, square: Square, box: QRectF) -> None:
+    def _paint_square(self, painter: Painter, square: Square, box: QRectF) -> None:
         look, theme = self.look, self.look.theme
         values = np.nan_to_num(square.values) if square.is_known else np.zeros(square.values.shape)
         pitch = box.width() / values.shape[1]
@@ -78,26 +76,23 @@ class PatchDiagram(Drawing):
         signs = theme.for_gradients if square.is_gradient else theme
         colours = signs.signed(strongest * values / (np.abs(values).max() or 1))
         painter.drawImage(box, image_of(colours))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.setPen(QColor(theme.muted))
+        painter.use(None, QPen(QColor(theme.muted)))
         painter.drawRect(box)
         painter.setFont(look.font(12))
         width = painter.fontMetrics().horizontalAdvance(square.caption) + 2
         left = max(min(box.center().x() - width / 2, self.width() - width), 0)
         above = QRectF(left, box.top() - look.px(20), width, look.px(20))
-        painter.drawText(above, Align.AlignCenter, square.caption)
+        painter.stamp(above, square.caption, theme.muted)
         if not square.is_known:
-            painter.drawText(box, Align.AlignCenter, "?")
+            painter.stamp(box, "?", theme.muted)
         if has_numbers:
-            painter.setPen(QColor(theme.ink))
             painter.setFont(look.font(11))
             for (y, x), value in np.ndenumerate(values):
                 place = QRectF(box.x() + x * pitch, box.y() + y * pitch, pitch, pitch)
-                painter.drawText(place, Align.AlignCenter, cell(value))
+                painter.stamp(place, cell(value), theme.ink)
         if outline := square.outline:
-            painter.setPen(look.pen(theme.ink, 2))
             corner = box.topLeft() + outline.topLeft() * pitch
-            painter.drawRect(QRectF(corner, outline.size() * pitch))
+            painter.frame(QRectF(corner, outline.size() * pitch), theme.ink, 2)
 
     def _under(self, point: QPointF) -> tuple[Square, int, int] | None:
         for square, box in zip(self.squares, self.boxes(), strict=True):

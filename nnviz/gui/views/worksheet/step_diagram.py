@@ -1,14 +1,14 @@
 """The worksheet's diagram, which lights up the part that is being worked out."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, QVariantAnimation
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtCore import QPointF, QRectF, QVariantAnimation
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import cell, figure, ladder
+from nnviz.gui.toolkit.painter import Painter
 from nnviz.gui.views.network.diagram import Lines, line_mask
 from nnviz.gui.views.network.diagram_view import MOST_LABELS, DiagramView
 from nnviz.gui.views.network.painter import FEW_LINES, NetworkPainter
@@ -16,7 +16,6 @@ from nnviz.gui.views.network.weight_editor import place_of
 from nnviz.insight.worksheet.quantities import Quantities
 from nnviz.insight.worksheet.update import StepKind, WorksheetStep
 
-Align = Qt.AlignmentFlag
 NEURON_VALUES = {StepKind.SUMS: "z", StepKind.ACTIVATIONS: "a", StepKind.DELTAS: "δ"}
 TAG_MARGINS = 8
 
@@ -62,7 +61,7 @@ class StepDiagram(DiagramView):
         largest = np.abs(gradients[np.isfinite(gradients)]).max(initial=0)
         return ladder(largest) if 1e-300 < largest < 1e300 else 1.0
 
-    def paint(self, painter: QPainter, run: Run) -> None:
+    def paint(self, painter: Painter, run: Run) -> None:
         picture, chosen = NetworkPainter(painter, self.look, self.diagram), self.chosen_lines(run)
         active = chosen or self.active_lines(run)
         self._paint_glow(painter)
@@ -89,25 +88,21 @@ class StepDiagram(DiagramView):
         for level, size in enumerate(run.setup.sizes):
             self._paint_tags(painter, level, size)
 
-    def _paint_glow(self, painter: QPainter) -> None:
+    def _paint_glow(self, painter: Painter) -> None:
         diagram, (kind, k, _) = self.diagram, self.step
         column = diagram.box(k + 1, 0) | diagram.box(k + 1, diagram.sizes[k + 1] - 1)
         if kind in (StepKind.GRADIENTS, StepKind.NEW_WEIGHTS):
             column |= diagram.box(k, 0) | diagram.box(k, diagram.sizes[k] - 1)
         side, end = self.look.px(10), self.look.px(22 if self._is_roomy(k + 1) else 3)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(self.look.theme.wash))
-        painter.drawRoundedRect(column.adjusted(-side, -end, side, end), side, side)
+        painter.rounded(column.adjusted(-side, -end, side, end), side, self.look.theme.wash)
 
-    def _paint_pulses(self, painter: QPainter, lines: Lines) -> None:
+    def _paint_pulses(self, painter: Painter, lines: Lines) -> None:
         """Signals travel forwards, and blame backwards."""
         if self.step.kind in (StepKind.SUMS, StepKind.DELTAS):
             gone, ends = self.flow.currentValue(), lines.ends[:: 1 + len(lines.ends) // FEW_LINES]
             share = gone if self.step.kind is StepKind.SUMS else 1 - gone
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(self.look.theme.accent))
             for x, y in (ends[:, :2] + share * (ends[:, 2:] - ends[:, :2])).tolist():
-                painter.drawEllipse(QPointF(x, y), self.look.px(4), self.look.px(4))
+                painter.disc(QPointF(x, y), self.look.px(4), self.look.theme.accent)
 
     def _line_numbers(self, run: Run) -> Array:
         if self.maths and self.step.kind is StepKind.GRADIENTS:
@@ -132,16 +127,15 @@ class StepDiagram(DiagramView):
         if outputs is None:
             picture.discs(level, np.zeros(size))
             painter.setFont(look.font(round(min(1.3 * radius / look.scale, 18)) + 1, bold=True))
-            painter.setPen(QColor(look.theme.muted))
             for neuron in range(size if radius >= 6 else 0):
-                painter.drawText(diagram.box(level, neuron), Align.AlignCenter, "?")
+                painter.stamp(diagram.box(level, neuron), "?", look.theme.muted)
         else:
             strengths = np.nan_to_num(outputs / max(np.abs(outputs).max(), 1))
             picture.discs(level, strengths, [cell(output) for output in outputs[:64]])
             if self.maths and level:
                 picture.blank(level, self.maths.sheet.masks[k] == 0)
 
-    def _paint_tags(self, painter: QPainter, level: int, size: int) -> None:
+    def _paint_tags(self, painter: Painter, level: int, size: int) -> None:
         """Sums above and deltas below or, in a crowd, just this step's numbers, to one side."""
         px, diagram, k = self.look.px, self.diagram, level - 1
         radius = diagram.radii[level]
@@ -172,17 +166,12 @@ class StepDiagram(DiagramView):
         farthest = diagram.stride - diagram.radii[level + side] - gap - width / 2
         return QPointF(side * min(diagram.radii[level] + gap + width / 2, max(farthest, 0)), 0)
 
-    def _tag(self, painter: QPainter, centre: QPointF, text: str, is_now: bool) -> None:
-        theme = self.look.theme
-        box = QRectF(
-            0, 0, painter.fontMetrics().horizontalAdvance(text) + TAG_MARGINS, self.look.px(15)
-        )
+    def _tag(self, painter: Painter, centre: QPointF, text: str, is_now: bool) -> None:
+        theme, width = self.look.theme, painter.fontMetrics().horizontalAdvance(text)
+        box = QRectF(0, 0, width + TAG_MARGINS, self.look.px(15))
         box.moveCenter(centre)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(theme.accent if is_now else theme.card))
-        painter.drawRoundedRect(box, 4, 4)
-        painter.setPen(QColor(theme.on_accent if is_now else theme.muted))
-        painter.drawText(box, Align.AlignCenter | Qt.TextFlag.TextDontClip, text)
+        painter.rounded(box, 4, theme.accent if is_now else theme.card)
+        painter.stamp(box, text, theme.on_accent if is_now else theme.muted)
 
     def details(self, under: Selection) -> list[str]:
         maths, k = self.maths, under.layer

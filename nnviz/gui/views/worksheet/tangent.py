@@ -2,18 +2,16 @@
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtCore import QPointF, QRectF
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.painter import Align, Painter
 from nnviz.gui.views.base import Drawing
 from nnviz.insight.worksheet.quantities import Quantities
 from nnviz.insight.worksheet.update import StepKind
-
-Align = Qt.AlignmentFlag
 
 
 class Tangent(Drawing):
@@ -51,14 +49,14 @@ class Tangent(Drawing):
         x = area.center().x() + z / self.reach * area.width() / 2
         return x, area.bottom() - (a - low) / (high - low) * area.height()
 
-    def paint(self, painter: QPainter, run: Run) -> None:
+    def paint(self, painter: Painter, run: Run) -> None:
         look, theme, area = self.look, self.look.theme, self._area()
 
         def stroke(z: object, a: object, colour: str, width: float, dashed: bool = False) -> None:
             path = pg.arrayToQPath(*self._pixels(np.array(z, float), np.array(a, float)))
             painter.strokePath(path, look.pen(colour, width, dashed))
 
-        painter.setPen(QColor(theme.ink))
+        painter.setPen(theme.ink)
         words = QRectF(area.right() + 16, 0, self.width(), self.height())
         painter.drawText(words, Align.AlignVCenter, "\n".join(self.caption))
         painter.setClipRect(area.adjusted(-8, -8, 8, 8))
@@ -72,9 +70,9 @@ class Tangent(Drawing):
             along = np.array([-0.45, 0.45]) * self.reach
             stroke(self.z + along, self.a + self.slope * along, theme.accent, 2)
         x, y = self._pixels(np.array(self.z), np.array(self.a if self.has_output else 0.0))
-        painter.setPen(look.pen(theme.card, 1.5))
-        painter.setBrush(QColor(theme.accent))
-        painter.drawEllipse(QPointF(float(x), float(y)), look.px(5), look.px(5))
+        painter.disc(
+            QPointF(float(x), float(y)), look.px(5), theme.accent, look.pen(theme.card, 1.5)
+        )
 
     def describe(self, point: QPointF) -> str:
         at = np.abs(self._pixels(self.sums, self.outputs)[0] - point.x()).argmin()
