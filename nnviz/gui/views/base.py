@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from PySide6.QtCore import QPoint, QPointF, Qt, Signal, Slot
-from PySide6.QtGui import QHideEvent, QMouseEvent, QPaintEvent, QShowEvent
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal, Slot
+from PySide6.QtGui import QHideEvent, QMouseEvent, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from nnviz.experiment.run import Run
@@ -127,7 +127,9 @@ class View(QWidget):
 
 
 class Drawing(View):
-    """A view that paints itself."""
+    """A view that paints itself. It is arranged again whenever its size changes."""
+
+    hovered: Any = None  # What `part_at` found under the mouse.
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -153,5 +155,24 @@ class Drawing(View):
             if self.suits(self.session.run.setup):
                 self.paint(painter, self.shown_run)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.rearrange()
+
+    def part_at(self, point: QPointF) -> object:
+        """Anything there that is drawn otherwise while the mouse is on it."""
+        return None
+
+    def show_hovered(self) -> None:
+        self.update()
+
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._hover(self.part_at(event.position()) if self.is_current else None)
         self.explain(event.globalPosition().toPoint(), event.position())
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover(None)
+
+    def _hover(self, part: object) -> None:
+        if part != self.hovered:
+            self.hovered = part
+            self.show_hovered()

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor
 
 from nnviz.engine.arrays import Array, Integers
@@ -10,11 +9,12 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import MARKERS, Look, rgb
 from nnviz.gui.views.legend import Key
+from nnviz.gui.views.quick_curve import QuickDots
 
 SHADES = 24  # Few enough for pyqtgraph to keep a picture of each.
 
 
-class RowDots(pg.ScatterPlotItem):  # type: ignore[misc]
+class RowDots(QuickDots):
     """Rows, marked by their class or shaded by their target. Held-out rows are hollow."""
 
     def __init__(self, look: Look, setup: Setup, rows: Integers, size: float) -> None:
@@ -58,10 +58,3 @@ class RowDots(pg.ScatterPlotItem):  # type: ignore[misc]
         """`setData` would look up every row's marker again, which takes most of a frame."""
         self.data["x"], self.data["y"] = spots.T
         self.update()
-
-    def boundingRect(self) -> QRectF:
-        return self.viewRect() or QRectF()
-
-    def viewTransformChanged(self) -> None:
-        super().viewTransformChanged()
-        pg.GraphicsObject.viewTransformChanged(self)  # Or `viewRect` would stay the first one.

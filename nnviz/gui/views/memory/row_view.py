@@ -2,7 +2,6 @@
 
 import numpy as np
 from PySide6.QtCore import Slot
-from PySide6.QtGui import QResizeEvent
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
@@ -63,9 +62,6 @@ class RowView(Drawing):
 
     def show_reading(self, reading: RowReading) -> None:
         """Called before a new reading is painted."""
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.rearrange()
 
     def _choose_row(self, row: int) -> None:
         self.session.try_input(None)

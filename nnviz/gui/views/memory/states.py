@@ -1,6 +1,6 @@
 """The States tab: what each neuron of a recurrent layer holds, along the steps of one row."""
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent
 
 from nnviz.data.texts.task import visible
@@ -62,7 +62,6 @@ class StatesView(RowView):
         self.passages = self.follower(in_one_go(passage), 150)
         self.coloured: ColouredText | None = None
         self._passage = PassageStates("", {})
-        self.hovered_step: int | None = None
 
     def suits(self, setup: Setup) -> bool:
         return setup.is_recurrent
@@ -75,7 +74,7 @@ class StatesView(RowView):
         self.shows_text = run.setup.task.gives == "tokens" and self.as_text.value
         self.names = LANES[layer.kind] + (() if self.shows_text else ("gradient",))
         self.name = self.chosen_name.value if self.chosen_name.value in self.names else "state"
-        self.neuron, self.hovered_step = self.chosen_neuron.index(layer.neurons), None
+        self.neuron, self.hovered = self.chosen_neuron.index(layer.neurons), None
         for choice, texts, text, width in (
             (self.layer_choice, [f"layer {k + 1}" for k in layers], f"layer {self.k + 1}", 84),
             (self.name_choice, self.names, self.name, 116),
@@ -126,7 +125,7 @@ class StatesView(RowView):
             values = self._passage.held[self.name][:, self.neuron]
             self.coloured.paint(painter, self.scale.colours(values))
         else:
-            self.picture.paint(painter, self.hovered_step)
+            self.picture.paint(painter, self.hovered)
 
     def _found_at(self, point: QPointF) -> tuple[str, int, int] | None:
         """The name of the box under a point, and the step and the neuron there."""
@@ -173,15 +172,7 @@ class StatesView(RowView):
                 self.chosen_row.set(self.row + max(place + 1 - window, 0))
             self.as_text.set(False)
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        found = self._found_at(event.position()) if self.is_current else None
-        self._hover(found[1] if found else None)
-        super().mouseMoveEvent(event)
-
-    def leaveEvent(self, event: QEvent) -> None:
-        self._hover(None)
-
-    def _hover(self, step: int | None) -> None:
-        if step != self.hovered_step:
-            self.hovered_step = step
-            self.update()
+    def part_at(self, point: QPointF) -> int | None:
+        """The step."""
+        found = self._found_at(point)
+        return found[1] if found else None

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEasingCurve, QEvent, QPointF, QRectF, Qt, QVariantAnimation, Slot
+from PySide6.QtCore import QEasingCurve, QPointF, QRectF, Qt, QVariantAnimation, Slot
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from nnviz.experiment.run import Run
@@ -55,7 +55,6 @@ class UnrolledView(RowView):
         self.folding.setEasingCurve(QEasingCurve.Type.InOutCubic)
         self.folding.valueChanged.connect(self._move_steps)
         self.fold = float(self.folded.value)
-        self.hovered: Hovered = None
         self._selection = session.selection
 
     def suits(self, setup: Setup) -> bool:
@@ -210,15 +209,6 @@ class UnrolledView(RowView):
         else:
             super().keyPressEvent(event)
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        weights = self._weights_at(event.position()) if self.is_current else None
-        self._hover(weights[:2] if weights else None)
-        super().mouseMoveEvent(event)
-
-    def leaveEvent(self, event: QEvent) -> None:
-        self._hover(None)
-
-    def _hover(self, hovered: Hovered) -> None:
-        if hovered != self.hovered:
-            self.hovered = hovered
-            self.update()
+    def part_at(self, point: QPointF) -> Hovered:
+        weights = self._weights_at(point)
+        return weights[:2] if weights else None

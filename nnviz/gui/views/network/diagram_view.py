@@ -1,7 +1,7 @@
 """What every picture of the network shares: its layout, and choosing and changing its parts."""
 
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QMouseEvent, QResizeEvent
+from PySide6.QtGui import QMouseEvent
 
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Selection, Session
@@ -84,9 +84,6 @@ class DiagramView(Drawing):
     def details(self, under: Selection) -> list[str]:
         """More lines for a hover."""
         return []
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.rearrange()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.is_current and event.button() == Qt.MouseButton.LeftButton:

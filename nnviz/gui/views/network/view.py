@@ -1,8 +1,7 @@
 """The network itself: a line for each weight, and a disc or a thumbnail for each neuron."""
 
 import numpy as np
-from PySide6.QtCore import QEvent, QRectF, QVariantAnimation
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtCore import QPointF, QRectF, QVariantAnimation
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
@@ -36,7 +35,6 @@ class NetworkView(DiagramView):
         self.setLayout(column(STRETCH, self.legend))
         self.flow = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=700)
         self.flow.valueChanged.connect(self.refresh)
-        self.hovered: tuple[int, int] | None = None
         self._probed = False
 
     def suits(self, setup: Setup) -> bool:
@@ -146,14 +144,5 @@ class NetworkView(DiagramView):
             return [f"The neuron is {self.dropped.caption}."]
         return []
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        super().mouseMoveEvent(event)
-        self._hover(self.diagram.neuron_at(event.position()))
-
-    def leaveEvent(self, event: QEvent) -> None:
-        self._hover(None)
-
-    def _hover(self, neuron: tuple[int, int] | None) -> None:
-        if neuron != self.hovered:
-            self.hovered = neuron
-            self.update()
+    def part_at(self, point: QPointF) -> tuple[int, int] | None:
+        return self.diagram.neuron_at(point)

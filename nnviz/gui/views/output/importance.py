@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QResizeEvent
 
 from nnviz.data.split import PARTS
 from nnviz.engine.arrays import Array
@@ -42,6 +42,9 @@ class ImportanceView(Drawing):
 
     def arrange(self, run: Run) -> None:
         self.measuring.forget()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """What it has measured stays true."""
 
     def draw(self, run: Run) -> None:
         if not is_too_large(run.setup):

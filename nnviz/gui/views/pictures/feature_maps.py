@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QResizeEvent
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QMenu
 
 from nnviz.engine.layer import shape_text
@@ -48,7 +48,6 @@ class FeatureMaps(Drawing):
         bottom = row(self.legend, self.kernels)
         bottom.setStretch(0, 1)
         self.setLayout(column(STRETCH, bottom))
-        self.hovered: Selection | None = None
         self._drawn_for: tuple[object, object] = None, None
 
     def suits(self, setup: Setup) -> bool:
@@ -167,20 +166,9 @@ class FeatureMaps(Drawing):
             under = self.under(event.position())
             self.session.select(under if under and under.layer >= 0 else None)
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self.is_current:
-            under = self._cell_at(event.position()) or self._weight_at(event.position())
-            is_free = not self.weight_editor.is_busy
-            self._hover(under if under and under.layer >= 0 and is_free else None)
-        super().mouseMoveEvent(event)
+    def part_at(self, point: QPointF) -> Selection | None:
+        under = self._cell_at(point) or self._weight_at(point)
+        return under if under and under.layer >= 0 and not self.weight_editor.is_busy else None
 
-    def leaveEvent(self, event: QEvent) -> None:
-        self._hover(None)
-
-    def _hover(self, under: Selection | None) -> None:
-        if under != self.hovered:
-            self.hovered = under
-            self.refresh()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.rearrange()
+    def show_hovered(self) -> None:
+        self.refresh()

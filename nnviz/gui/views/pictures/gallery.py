@@ -4,7 +4,7 @@ from math import ceil
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QFontMetrics, QImage, QMouseEvent, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QFontMetrics, QImage, QMouseEvent, QWheelEvent
 
 from nnviz.data.pictures.fitting import style_of
 from nnviz.data.split import PARTS
@@ -137,9 +137,6 @@ class PicturePages(Drawing):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.is_current and (found := self.row_at(event.position())) is not None:
             self.session.try_input(self.session.run.setup.task.inputs[found])
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.rearrange()
 
 
 class Gallery(PicturePages):

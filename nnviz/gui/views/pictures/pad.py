@@ -6,16 +6,7 @@ import numpy as np
 from PIL import Image
 from pyqtgraph.functions import ndarray_from_qimage
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, QTimer, Slot
-from PySide6.QtGui import (
-    QColor,
-    QDragEnterEvent,
-    QDropEvent,
-    QImage,
-    QMouseEvent,
-    QPainter,
-    QPen,
-    QResizeEvent,
-)
+from PySide6.QtGui import QColor, QDragEnterEvent, QDropEvent, QImage, QMouseEvent, QPainter, QPen
 
 from nnviz.data.pictures.fitting import row_of, style_of
 from nnviz.data.pictures.picture_files import read_picture
@@ -97,9 +88,6 @@ class Pad(Drawing):
         keys = () if run.setup.task.is_autoencoder else EVIDENCE_KEYS
         self.legend.show_keys(*[Key(self.fooler.words(run))] if self.fooler.found else keys)
         self.update()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.rearrange()
 
     # The paper
 
