@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, get_args
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal, Slot
+from PySide6.QtCore import QModelIndex, Qt, Signal, Slot
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QMenu, QPlainTextEdit
 
@@ -29,6 +29,7 @@ from nnviz.gui.toolkit.widgets import (
     Card,
     Index,
     Role,
+    TableModel,
     TableView,
     column,
     label,
@@ -67,7 +68,7 @@ def _choice(texts: Mapping[str | None, str]) -> Choice:
     return choice
 
 
-class ReadingModel(QAbstractTableModel):
+class ReadingModel(TableModel):
     def __init__(self, look: Look) -> None:
         super().__init__()
         self.look = look
@@ -76,37 +77,29 @@ class ReadingModel(QAbstractTableModel):
     def show_reading(self, reading: Reading | None) -> None:
         self.beginResetModel()
         self.reading = reading
+        self.titles = [column.name for column in reading.columns] if reading else []
+        self.row_titles = (
+            [*CHOICES, *(reading.layout.rows[:ROWS_SHOWN] + 1).tolist()] if reading else []
+        )
         self.endResetModel()
 
-    def rowCount(self, parent: Index | None = None) -> int:
-        return len(CHOICES) + min(len(self.reading.layout.rows), ROWS_SHOWN) if self.reading else 0
-
-    def columnCount(self, parent: Index | None = None) -> int:
-        return len(self.reading.columns) if self.reading else 0
-
-    def headerData(self, section: int, side: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        if role != Role.DisplayRole or not self.reading:
-            return None
-        if side == Qt.Orientation.Horizontal:
-            return self.reading.columns[section].name
-        line = section - len(CHOICES)
-        return list(CHOICES)[section] if line < 0 else int(self.reading.layout.rows[line]) + 1
+    def text(self, row: int, column: int) -> str:
+        assert self.reading
+        if row < len(CHOICES):
+            return f"{getattr(self.reading.uses[column], list(CHOICES)[row])} ▾"
+        return str(self.reading.layout.cells[row - len(CHOICES), column])
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         assert self.reading
         theme, shown = self.look.theme, self.reading.uses[index.column()]
         line = index.row() - len(CHOICES)
-        if role == Role.DisplayRole and line < 0:
-            return f"{getattr(shown, list(CHOICES)[index.row()])} ▾"
-        if role == Role.DisplayRole:
-            return self.reading.layout.cells[line, index.column()]
         if role == Role.ForegroundRole:
             used = theme.accent if shown.role == "target" else theme.ink
             unused = theme.muted if line < 0 else theme.faint
             return QColor(unused if shown.role == "ignored" else used)
         if role == Role.BackgroundRole and line < 0:
             return QColor(theme.wash)
-        return Qt.AlignmentFlag.AlignCenter if role == Role.TextAlignmentRole else None
+        return super().data(index, role)
 
 
 class TablePreview(Card):

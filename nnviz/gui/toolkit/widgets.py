@@ -1,6 +1,7 @@
 """Small pieces that the window is put together from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt, Slot
 from PySide6.QtGui import QKeyEvent, QShowEvent
@@ -143,6 +144,31 @@ class Disclosure(QWidget):
     def _open(self, is_open: bool) -> None:
         self.content.setVisible(is_open)
         self.button.show_icon("chevron-down" if is_open else "chevron-right")
+
+
+class TableModel(QAbstractTableModel):
+    """It has a row and a column for each of its titles, and `text` gives the cells."""
+
+    row_titles: Sequence[object] = ()
+    titles: Sequence[str] = ()
+
+    def text(self, row: int, column: int) -> str:
+        raise NotImplementedError
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.row_titles)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self.titles)
+
+    def headerData(self, section: int, side: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        titles = self.titles if side == Qt.Orientation.Horizontal else self.row_titles
+        return titles[section] if role == Role.DisplayRole else None
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role in (Role.DisplayRole, Role.EditRole):
+            return self.text(index.row(), index.column())
+        return Qt.AlignmentFlag.AlignCenter if role == Role.TextAlignmentRole else None
 
 
 class TableView(QTableView):

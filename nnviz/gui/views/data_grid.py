@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, Qt, Slot
+from PySide6.QtCore import Qt, Slot
 from PySide6.QtWidgets import QInputDialog, QMenu
 
 from nnviz.data import task_cells
@@ -13,7 +13,7 @@ from nnviz.experiment import edits
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.widgets import Button, Index, Role, TableView, column, row
+from nnviz.gui.toolkit.widgets import Button, Index, Role, TableModel, TableView, column, row
 from nnviz.gui.views.base import View
 
 
@@ -21,43 +21,32 @@ def edit_task(session: Session, text: str, change: Callable[[Task], Task]) -> bo
     return session.edit(text, lambda run: edits.with_task(run, change(run.entered.task)))
 
 
-class GridModel(QAbstractTableModel):
+class GridModel(TableModel):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self.task = session, session.run.entered.task
-        self.header = task_cells.header(self.task)
+        self.session = session
+        self.show_task(session.run.entered.task)
 
     def show_task(self, task: Task) -> None:
         """If the shape is the same, the cursor stays where it is, for typing on."""
-        rows, header = task_cells.length(task), task_cells.header(task)
-        is_reshaped = (rows, header) != (self.rowCount(), self.header)
+        rows, titles = range(1, task_cells.length(task) + 1), task_cells.header(task)
+        is_reshaped = (rows, titles) != (self.row_titles, self.titles)
         if is_reshaped:
             self.beginResetModel()
-        self.task, self.header = task, header
+        self.task, self.row_titles, self.titles = task, rows, titles
         if is_reshaped:
             self.endResetModel()
-
-    def rowCount(self, parent: Index | None = None) -> int:
-        return task_cells.length(self.task)
-
-    def columnCount(self, parent: Index | None = None) -> int:
-        return len(self.header)
-
-    def headerData(self, section: int, side: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        if role != Role.DisplayRole:
-            return None
-        return self.header[section] if side == Qt.Orientation.Horizontal else section + 1
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         return super().flags(index) | Qt.ItemFlag.ItemIsEditable
 
+    def text(self, row: int, column: int) -> str:
+        return task_cells.cell(self.task, row, column)
+
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if role in (Role.DisplayRole, Role.EditRole):
-            return task_cells.cell(self.task, index.row(), index.column())
-        is_answer = index.column() >= len(self.task.given_columns)
-        if role == Role.FontRole and is_answer:
+        if role == Role.FontRole and index.column() >= len(self.task.given_columns):  # An answer.
             return self.session.look.font(14, bold=True)
-        return Qt.AlignmentFlag.AlignCenter if role == Role.TextAlignmentRole else None
+        return super().data(index, role)
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
         change = partial(task_cells.with_cell, row=index.row(), column=index.column(), text=value)
@@ -128,6 +117,6 @@ class DataGrid(View):
 
     @Slot(int)
     def _rename(self, number: int) -> None:
-        name, agreed = QInputDialog.getText(self, "Rename", "Name:", text=self.cells.header[number])
+        name, agreed = QInputDialog.getText(self, "Rename", "Name:", text=self.cells.titles[number])
         if agreed:
             edit_task(self.session, "Rename", partial(task_cells.renamed, column=number, name=name))

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPointF, QRectF, Qt, Slot
+from PySide6.QtCore import QModelIndex, QPointF, QRectF, Qt, Slot
 from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
@@ -13,18 +13,17 @@ from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import cell, figure
 from nnviz.gui.toolkit.theme import as_text
-from nnviz.gui.toolkit.widgets import Index, Role, TableView, column, row
+from nnviz.gui.toolkit.widgets import Index, Role, TableModel, TableView, column, row
 from nnviz.gui.views.base import View
 from nnviz.gui.views.legend import Key, Legend, scale_keys
 from nnviz.gui.views.names import bias_word, level_names, parameter_name
 from nnviz.gui.views.network.weight_editor import HINT, WeightEditor, is_settable, place_of
 from nnviz.gui.views.scales import typical_limit
 
-SIDES = Qt.Orientation.Vertical, Qt.Orientation.Horizontal
 SHADES = 32  # On each side of zero.
 
 
-class LayerModel(QAbstractTableModel):
+class LayerModel(TableModel):
     """The biases are the first column, so that they are in sight however wide the layer is.
 
     Of a layer whose kind declares no connections, it shows one array as it is.
@@ -33,7 +32,6 @@ class LayerModel(QAbstractTableModel):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session, self.k, self.array = session, 0, ""
-        self.names: dict[Qt.Orientation, list[str]] = {side: [] for side in Qt.Orientation}
         self.run, self.numbers = session.run, np.empty((0, 0))
 
     def show_layer(self, run: Run, k: int, array: str = "") -> None:
@@ -42,28 +40,25 @@ class LayerModel(QAbstractTableModel):
         self.show_run(run)
         if array:
             axes = run.model.kind(k).arrays[array].axes.split()
-            for side, axis, count in zip(
-                SIDES, (axes[0], axes[-1]), self.numbers.shape, strict=True
-            ):
-                self.names[side] = [f"{axis_word(axis)} {n + 1}" for n in range(count)]
+            self.row_titles, self.titles = (
+                [f"{axis_word(axis)} {n + 1}" for n in range(count)]
+                for axis, count in zip((axes[0], axes[-1]), self.numbers.shape, strict=True)
+            )
             if len(axes) == 1:
-                self.names[Qt.Orientation.Horizontal] = [array.replace("_", " ")]
+                self.titles = [array.replace("_", " ")]
         else:
             self._name_connections(run, k)
         self.endResetModel()
 
     def _name_connections(self, run: Run, k: int) -> None:
         bias, silenced = bias_word(self.session.look.thresholds), run.setup.layers[k].silenced
-        self.names[Qt.Orientation.Horizontal] = [
-            bias,
-            *run.model.column_names(k, level_names(run.setup, k)),
-        ]
+        self.titles = [bias, *run.model.column_names(k, level_names(run.setup, k))]
         names = level_names(run.setup, k + 1)
         if run.model.kernel_shape(k):
             names = [f"filter {n + 1}" for n in range(run.setup.layers[k].filters)]
         if run.model.is_recurrent(k):
             names, _ = run.model.loop_names(k)
-        self.names[Qt.Orientation.Vertical] = [
+        self.row_titles = [
             f"{name} (silenced)" if neuron in silenced else name
             for neuron, name in enumerate(names)
         ]
@@ -90,15 +85,6 @@ class LayerModel(QAbstractTableModel):
         columns = [None, *self.run.model.sources(self.k, chosen.neuron)]
         return self.index(chosen.neuron % max(len(self.numbers), 1), columns.index(chosen.source))
 
-    def rowCount(self, parent: Index | None = None) -> int:
-        return len(self.numbers)
-
-    def columnCount(self, parent: Index | None = None) -> int:
-        return int(self.numbers.shape[1])
-
-    def headerData(self, section: int, side: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        return self.names[side][section] if role == Role.DisplayRole else None
-
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         run, value = self.run, self.numbers[index.row(), index.column()]
         chosen = self.selection(index) if index.column() == 0 or role == Role.ToolTipRole else None
@@ -108,9 +94,7 @@ class LayerModel(QAbstractTableModel):
             place, thresholds = place_of(run, chosen), self.session.look.thresholds
             name = parameter_name(run.setup, run.model, place, thresholds)
             return as_text(f"{name}: {figure(value, 6)}\n{HINT}")
-        if role == Role.DisplayRole:
-            return cell(value)
-        return None
+        return cell(value) if role == Role.DisplayRole else None
 
 
 class CellPainter(QStyledItemDelegate):

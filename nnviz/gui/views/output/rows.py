@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSignalBlocker, Qt, Slot
+from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt, Slot
 
 from nnviz.data.split import PARTS
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, figure
-from nnviz.gui.toolkit.widgets import Index, Role, TableView, column
+from nnviz.gui.toolkit.widgets import TableModel, TableView, column
 from nnviz.gui.views.base import View
 
 ASCENDING, DESCENDING = Qt.SortOrder.AscendingOrder, Qt.SortOrder.DescendingOrder
@@ -53,33 +53,21 @@ def columns_of(run: Run) -> list[RowsColumn]:
     return columns
 
 
-class RowsModel(QAbstractTableModel):
-    def __init__(self) -> None:
-        super().__init__()
-        self.columns: list[RowsColumn] = []
-        self.order = np.empty(0, np.int64)
+class RowsModel(TableModel):
+    columns: Sequence[RowsColumn] = ()
 
-    def rowCount(self, parent: Index | None = None) -> int:
-        return len(self.order)
-
-    def columnCount(self, parent: Index | None = None) -> int:
-        return len(self.columns)
-
-    def headerData(self, section: int, side: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        is_title = side == Qt.Orientation.Horizontal and role == Role.DisplayRole
-        return self.columns[section].title if is_title else None
-
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if role == Role.DisplayRole:
-            shown = self.columns[index.column()]
-            return shown.text(shown.values[self.order[index.row()]])
-        return Qt.AlignmentFlag.AlignCenter if role == Role.TextAlignmentRole else None
+    def text(self, row: int, column: int) -> str:
+        return self.columns[column].text(self.columns[column].values[self.order[row]])
 
     def sort(self, column: int, order: Qt.SortOrder = ASCENDING) -> None:
         if 0 <= column < len(self.columns):
             self.beginResetModel()
             rows = np.argsort(self.columns[column].values, kind="stable")
             self.order = rows if order == ASCENDING else rows[::-1]
+            self.titles, self.row_titles = (
+                [own.title for own in self.columns],
+                range(1, len(rows) + 1),
+            )
             self.endResetModel()
 
 
