@@ -79,8 +79,7 @@ class LayerRow(QWidget):
         self.neurons, self.filters = (
             field_for(Layer.model_fields[name]) for name in ("neurons", "filters")
         )
-        self.activation = Choice(activation.name for activation in ACTIVATIONS)
-        self.activation.setAccessibleName("Activation")
+        self.activation = Choice((activation.name for activation in ACTIVATIONS), "Activation")
         for number, activation in enumerate(ACTIVATIONS):
             self.activation.setItemData(number, activation.help, Qt.ItemDataRole.ToolTipRole)
         self.fields = {name: getattr(self, name) for name in MAIN_SETTINGS}

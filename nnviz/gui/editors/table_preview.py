@@ -119,9 +119,8 @@ class TablePreview(Card):
         self.notes.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.notes.setAccessibleName("Notes")
 
-        self.target, self.kind, self.sheet = Choice(), Choice(get_args(Kind)), Choice()
+        self.target, self.kind, self.sheet = Choice(name=QUESTION), Choice(get_args(Kind)), Choice()
         self.decimal, self.dates, self.encoding = map(_choice, (DECIMALS, DATES, ENCODINGS))
-        self.target.setAccessibleName(QUESTION)
         self.header, self.uneven = Switch("Has a header"), Switch("Skip uneven rows")
         for field, tip, correct in (
             (self.target, "The column to predict.", lambda r, v, _: r.with_targets(*v)),

@@ -1,7 +1,7 @@
 """Controls for one setting each, made from the setting's own declaration."""
 
 import typing
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from pydantic.fields import FieldInfo
@@ -21,8 +21,8 @@ Entry = Callable[[], Any]
 class Choice(QComboBox):
     entered = Signal(object)
 
-    def __init__(self, options: Iterable[str] = ()) -> None:
-        super().__init__(maxVisibleItems=16)
+    def __init__(self, options: Iterable[str] = (), name: str = "", tip: str = "") -> None:
+        super().__init__(maxVisibleItems=16, accessibleName=name, toolTip=tip)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         # It takes the width that it is given, however long its options are.
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -33,6 +33,12 @@ class Choice(QComboBox):
 
     def show_value(self, value: Any) -> None:
         self.setCurrentIndex(self.findData(value))
+
+    def offer(self, texts: Sequence[str], chosen: int = 0) -> None:
+        """These options, in place of those before. Each is known by its number."""
+        self.clear()
+        self.addItems(texts)
+        self.setCurrentIndex(chosen)
 
     @Slot()
     def _enter(self) -> None:

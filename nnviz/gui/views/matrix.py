@@ -129,8 +129,10 @@ class WeightMatrix(View):
         self.table.setSelectionMode(TableView.SelectionMode.NoSelection)
         self.table.selectionModel().currentChanged.connect(self._select)
         self.shown_layer = self.option("layer", 0)
-        self.choice, self.legend = Choice(), Legend(self.look)
-        self.choice.setToolTip("The layer whose weights are shown.")
+        self.choice, self.legend = (
+            Choice(tip="The layer whose weights are shown."),
+            Legend(self.look),
+        )
         self.choice.activated.connect(self.shown_layer.set)
         self.shown_array, self.arrays = self.option("array", 0), Choice()
         self.arrays.setToolTip("Which of the layer's arrays is shown.")
@@ -143,14 +145,10 @@ class WeightMatrix(View):
     def arrange(self, run: Run) -> None:
         look, count = self.look, len(run.setup.layers)
         k = self.shown_layer.index(count)
-        self.choice.clear()
-        self.choice.addItems([f"Layer {number + 1}" for number in range(count)])
-        self.choice.setCurrentIndex(k)
+        self.choice.offer([f"Layer {number + 1}" for number in range(count)], k)
         self.choice.setFixedWidth(look.px(100))
         names = [] if run.model.is_wired(k) else [*run.model.arrays(k)]
-        self.arrays.clear()
-        self.arrays.addItems([name.replace("_", " ") for name in names])
-        self.arrays.setCurrentIndex(self.shown_array.index(len(names) or 1))
+        self.arrays.offer([n.replace("_", " ") for n in names], self.shown_array.index(len(names)))
         self.arrays.setVisible(len(names) > 1)
         self.layer.show_layer(run, k, names[self.arrays.currentIndex()] if names else "")
         # The strongest shade stops short of the full colour, so that its number can be read.

@@ -38,11 +38,8 @@ class LandscapePlot(Plot):
         super().__init__(session)
         self.comparison = comparison
         self.two_weights = self.option("two_weights", False)
-        self.over = Choice(["Main directions", "Two weights"])
-        self.over.setAccessibleName("Axes")
-        self.over.setToolTip(
-            "Map the two directions in which the weights moved most, or two that you choose."
-        )
+        tip = "Map the two directions in which the weights moved most, or two that you choose."
+        self.over = Choice(["Main directions", "Two weights"], "Axes", tip)
         self.pickers = WeightPickers(self)
         self.over.activated.connect(lambda index: self.two_weights.set(index == 1))
         self.legend.setToolTip(

@@ -34,14 +34,10 @@ class StatesView(RowView):
         self.chosen_neuron = self.option("neuron", 0, about=open_work)
         self.chosen_name = self.option("show", "state")
         self.as_text = self.option("text", True)
-        self.layer_choice, self.name_choice = Choice(), Choice()
-        for choice, name, tip in (
-            (self.layer_choice, "Layer", "The recurrent layer that is shown."),
-            (self.name_choice, "Show", "What the colours show."),
-        ):
-            choice.setObjectName(f"steps_{name.lower()}")
-            choice.setAccessibleName(name)
-            choice.setToolTip(tip)
+        self.layer_choice = Choice((), "Layer", "The recurrent layer that is shown.")
+        self.name_choice = Choice((), "Show", "What the colours show.")
+        self.layer_choice.setObjectName("steps_layer")
+        self.name_choice.setObjectName("steps_show")
         self.layer_choice.activated.connect(self.chosen_layer.set)
         self.name_choice.activated.connect(lambda n: self.chosen_name.set(self.names[n]))
         tip = "The neuron that is shown by itself. A click on the map also chooses it."
@@ -75,13 +71,9 @@ class StatesView(RowView):
         self.names = LANES[layer.kind] + (() if self.shows_text else ("gradient",))
         self.name = self.chosen_name.value if self.chosen_name.value in self.names else "state"
         self.neuron, self.hovered = self.chosen_neuron.index(layer.neurons), None
-        for choice, texts, text, width in (
-            (self.layer_choice, [f"layer {k + 1}" for k in layers], f"layer {self.k + 1}", 84),
-            (self.name_choice, self.names, self.name, 116),
-        ):
-            choice.clear()
-            choice.addItems(texts)
-            choice.setCurrentText(text)
+        self.layer_choice.offer([f"layer {k + 1}" for k in layers], layers.index(self.k))
+        self.name_choice.offer(self.names, self.names.index(self.name))
+        for choice, width in (self.layer_choice, 84), (self.name_choice, 116):
             choice.setMaximumWidth(px(width))
             choice.setFixedHeight(px(26))
             self.controls.setStretchFactor(choice, width)

@@ -23,8 +23,7 @@ class AgreementPlot(Plot):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.shown_target = self.option("target", 0)
-        self.target = Choice()
-        self.target.setToolTip("The target that is shown.")
+        self.target = Choice(tip="The target that is shown.")
         self.target.activated.connect(self.shown_target.set)
         self.top.addWidget(self.target)
 
@@ -36,9 +35,7 @@ class AgreementPlot(Plot):
     def arrange(self, run: Run) -> None:
         task, data, theme = run.setup.task, run.setup.data, self.look.theme
         self.k = self.shown_target.index(task.outputs)
-        self.target.clear()
-        self.target.addItems(task.output_names)
-        self.target.setCurrentIndex(self.k)
+        self.target.offer(task.output_names, self.k)
         self.target.setFixedWidth(self.look.px(128))
         self.target.setVisible(task.outputs > 1)
 

@@ -68,13 +68,10 @@ class PlanePlot(Plot):
         super().__init__(session)
         self.click_does = self.option("click", TRY, _pens)  # Or the number of the class to add.
         self.inputs = self.option("across", -1, _choices), self.option("up", -1, _choices)
-        self.pen = Choice()
+        tip = "What a click on the plot does. Points can change while training goes on."
+        self.pen = Choice((), "What a click does", tip)
         self.pen.activated.connect(lambda: self.click_does.set(self.pen.currentData()))
         self.pen.setProperty("role", "pen")
-        self.pen.setAccessibleName("What a click does")
-        self.pen.setToolTip(
-            "What a click on the plot does. Points can change while training goes on."
-        )
         self.pickers = Choice(), Choice()
         self.picking = axis_row(*self.pickers)
         for picker, option in zip(self.pickers, self.inputs, strict=True):

@@ -39,8 +39,7 @@ class PicturePages(Drawing):
         super().__init__(session)
         self.part = self.option("part", self.usual_part)
         self.page = self.option("page", 0, about=open_work)
-        self.choice, self.legend = Choice(), self.add_legend()
-        self.choice.setAccessibleName("Rows shown")
+        self.choice, self.legend = Choice(name="Rows shown"), self.add_legend()
         self.choice.activated.connect(self.choose)
         look = self.look
         self.back = Button(

@@ -49,9 +49,8 @@ class SpacePlot(Plot):
         )
         self.pointed_row = self.option("row", 0, about=open_work)
         self.projector, self.preview = Projector(self), Preview(self.look)
-        self.stages, self.more_keys = Choice(), Legend(self.look)
-        self.stages.setAccessibleName("Stage")
-        self.stages.setToolTip("The place in the network at which the rows are shown.")
+        tip = "The place in the network at which the rows are shown."
+        self.stages, self.more_keys = Choice((), "Stage", tip), Legend(self.look)
         self.stages.activated.connect(self._choose_stage)
         self.facing = Button(
             self.look, "Face the answer",
@@ -116,8 +115,7 @@ class SpacePlot(Plot):
         if setup.task.frozen_part:
             self.movers.append(self.add(Thumbnails(look, setup.task, space.rows)))
         self.cross = self.dots(theme.ink, "+", 18)
-        self.stages.clear()
-        self.stages.addItems([stage_name(setup, stage) for stage in range(stage_count(setup))])
+        self.stages.offer([stage_name(setup, stage) for stage in range(stage_count(setup))])
         self.stages.setFixedWidth(look.px(156))
         self.more_keys.setVisible(len(self.rows.keys) > 4)
         self.facing.setVisible(space.can_face_answer(stage_count(setup) - 3))

@@ -77,10 +77,9 @@ class WorksheetView(SteppedView):
         for layout, stretches in (left, (7, 7, 3)), (halves, (46, 54, 50)), (right, (0, 0, 1)):
             for index, stretch in enumerate(stretches):
                 layout.setStretch(index, stretch)
-        self.digits_field = Choice(map(str, range(FEWEST_DIGITS, MOST_DIGITS + 1)))
+        tip = "How many significant digits are written. All are used."
+        self.digits_field = Choice(map(str, range(FEWEST_DIGITS, MOST_DIGITS + 1)), "Digits", tip)
         self.digits_field.setObjectName("worksheet_digits")
-        self.digits_field.setAccessibleName("Digits")
-        self.digits_field.setToolTip("How many significant digits are written. All are used.")
         self.digits_field.entered.connect(lambda entry: self.chosen_digits.set(int(entry())))
         self.digits_label = label("Digits", "quiet")
         foot = row(self.legend, self.digits_label, self.digits_field)
