@@ -27,7 +27,6 @@ from nnviz.gui.panels.stage import Stage
 from nnviz.gui.panels.strip import Message, Offer, Strip
 from nnviz.gui.state.file_thread import FileThread
 from nnviz.gui.state.session import Session
-from nnviz.problems import InputError
 
 
 class ExportCommands(QObject):
@@ -153,11 +152,8 @@ class ExportCommands(QObject):
         self._file_thread.start(partial(write, path, content, work.run, *inputs), report)
 
     def _report(self, success: str, writing: Future[None]) -> None:
-        try:
+        with self.session.reporting():
             writing.result()
-        except InputError as error:
-            self.session.problem.emit(str(error))
-        else:
             self._say(success)
 
     def _say(self, text: str, *offers: Offer) -> None:
@@ -166,13 +162,11 @@ class ExportCommands(QObject):
     def _ask(self, title: str, *suffixes: str) -> Path | None:
         # With the title in it, the name is never that of the table which the data came from.
         suggested = self._folder / f"{Path(self.session.work.name).stem} {title.lower()}"
-        try:
+        with self.session.reporting():
             path = file_to_write(self.window, f"Export {title}", suggested, *suffixes)
-        except InputError as error:
-            self.session.problem.emit(str(error))
-            return None
-        self._folder = path.parent if path else self._folder
-        return path
+            self._folder = path.parent if path else self._folder
+            return path
+        return None
 
     @Slot()
     def _close(self) -> None:

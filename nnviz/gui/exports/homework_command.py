@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal, Slot
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QSpinBox, QWidget
 
 from nnviz.data.tables.cells import Cancelled
-from nnviz.gui.files.dialogs import recent_folder
+from nnviz.gui.files.dialogs import folder_to_open
 from nnviz.gui.panels.strip import Message, Offer, Strip
 from nnviz.gui.state.file_thread import FileThread
 from nnviz.gui.state.session import Session
@@ -54,19 +54,15 @@ class HomeworkCommand(QObject):
         session.closing.connect(self._close)
 
     def ask(self) -> None:
-        try:
+        with self.session.reporting():
             if self.busy:
                 raise InputError("Homework is being made. Wait for it to finish.")
             check_suits(self.session.run.setup)
-        except InputError as error:
-            self.session.problem.emit(str(error))
-            return
-        run, dialog = self.session.run, HomeworkDialog(self.window)
-        if dialog.exec():
+            run, dialog = self.session.run, HomeworkDialog(self.window)
             title = "Choose a Folder for the Homework"
-            if name := QFileDialog.getExistingDirectory(self.window, title, str(recent_folder())):
-                self._start(Homework(run, dialog.count.value(), dialog.seed.value()), Path(name))
-        dialog.deleteLater()
+            if dialog.exec() and (folder := folder_to_open(self.window, title)):
+                self._start(Homework(run, dialog.count.value(), dialog.seed.value()), folder)
+            dialog.deleteLater()
 
     def _start(self, homework: Homework, folder: Path) -> None:
         from nnviz.export.homework import summary, write_homework  # Here, for a quick launch.

@@ -28,6 +28,11 @@ def file_to_open(parent: QWidget, title: str, kinds: str = "") -> Path | None:
     return Path(name) if name else None
 
 
+def folder_to_open(parent: QWidget, title: str) -> Path | None:
+    name = QFileDialog.getExistingDirectory(parent, title, str(recent_folder()))
+    return Path(name) if name else None
+
+
 def file_to_write(parent: QWidget, title: str, suggested: Path, *suffixes: str) -> Path | None:
     """A name with a dot in it gets no suffix from Qt, so it may have to be refused."""
     kinds = {f"{suffix[1:].upper()} (*{suffix})": suffix for suffix in suffixes}

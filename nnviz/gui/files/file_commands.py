@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
+from PySide6.QtWidgets import QMenu, QMessageBox, QWidget
 
 from nnviz.data.tables.cells import Watcher, part
 from nnviz.data.tables.reading import SUFFIXES, Reading, read_text
@@ -23,6 +23,7 @@ from nnviz.experiment.watched_answers import with_answers
 from nnviz.gui.files.dialogs import (
     file_to_open,
     file_to_write,
+    folder_to_open,
     recent_files,
     recent_folder,
     remember,
@@ -90,9 +91,8 @@ class FileCommands(QObject):
             self.open(str(path))
 
     def choose_folder(self) -> None:
-        title = "Open a Folder of Pictures"
-        if name := QFileDialog.getExistingDirectory(self.window, title, str(recent_folder())):
-            self.open(name)
+        if path := folder_to_open(self.window, "Open a Folder of Pictures"):
+            self.open(str(path))
 
     def open(self, source: str, then: Callable[[], object] = lambda: None) -> None:
         """Any source, or a lesson. If that fails, what is open stays open."""
@@ -195,12 +195,10 @@ class FileCommands(QObject):
             work = self.session.work
         folder = work.path.parent if work.path else recent_folder()
         suggested = folder / (Path(work.name).stem + remark)
-        try:
-            path = file_to_write(self.window, "Save As", suggested, files.SUFFIX)
-        except InputError as error:
-            self.session.problem.emit(str(error))
-            return False
-        return path is not None and self._write(work, path, as_shown)
+        with self.session.reporting():
+            if path := file_to_write(self.window, "Save As", suggested, files.SUFFIX):
+                return self._write(work, path, as_shown)
+        return False
 
     def _write(self, work: Work, path: Path, as_shown: bool) -> bool:
         run = work.run

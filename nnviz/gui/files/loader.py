@@ -14,7 +14,6 @@ from nnviz.gui.state.file_thread import FileThread
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import Button, Card, label, row
-from nnviz.problems import InputError
 
 Result = TypeVar("Result")
 
@@ -85,7 +84,5 @@ class Loader(Card):
         self._started = [job for job in self._started if job is not future]
         if future is self._waiting:
             self.cancel()
-            try:
+            with self.session.reporting():
                 then(future.result())
-            except InputError as error:
-                self.session.problem.emit(str(error))

@@ -16,7 +16,6 @@ from nnviz.gui.state.background import Background
 from nnviz.gui.state.cross_validator import CrossValidator
 from nnviz.gui.state.session import Session
 from nnviz.insight.whatif import SEEDS, SETTINGS, Outcome, Variant, trial, variants
-from nnviz.problems import InputError
 
 
 class ComparedRun(NamedTuple):
@@ -52,7 +51,7 @@ class Comparison(QObject):
         self._work = session.work
         self._background = Background(session, 100)
         self._background.progressed.connect(self.changed)
-        session.switched.connect(self._drop_if_stale)
+        session.opened.connect(self.close_what_if)
         session.switched.connect(self._follow_pins)
 
     def still(self, session: Session) -> "Comparison":
@@ -80,15 +79,14 @@ class Comparison(QObject):
         self, setting: str, values: Sequence[Any] | None = None, seeds: int = SEEDS
     ) -> bool:
         """Show a what-if's variants untrained, so that a class can guess how they will do."""
-        try:
+        with self.session.reporting():
             self._variants = variants(self.session.run, setting, values)
-        except InputError as error:
-            return self._refuse(str(error))
-        self.setting, self.values, self._work = setting, values, self.session.work
-        self.seeds = 1 if setting == "seed" else max(seeds, 1)
-        self._background.start([])
-        self.stop()
-        return True
+            self.setting, self.values, self._work = setting, values, self.session.work
+            self.seeds = 1 if setting == "seed" else max(seeds, 1)
+            self._background.start([])
+            self.stop()
+            return True
+        return False
 
     @property
     def is_untrained(self) -> bool:
@@ -138,7 +136,8 @@ class Comparison(QObject):
         session, variant = self.session, next((v for v in self.variants if v.name == name), None)
         entry = variant or next((pin for pin in self.pins if pin.name == name), None)
         if entry is None:
-            return self._refuse(f"There is no variant or pinned run {name!r:.40}.")
+            session.problem.emit(f"There is no variant or pinned run {name!r:.40}.")
+            return False
 
         def adopted(run: Run) -> Run:
             return replace(entry.work.run, about=run.about, pins=run.pins)
@@ -146,15 +145,6 @@ class Comparison(QObject):
         what = SETTINGS[self.setting].title if variant and self.setting else "Pinned Run"
         session.pause()
         return session.edit(f"Adopt {what} {name}", adopted)
-
-    def _refuse(self, reason: str) -> bool:
-        self.session.problem.emit(reason)
-        return False
-
-    @Slot()
-    def _drop_if_stale(self) -> None:
-        if self.setting and self.session.work.origin is not self._work.origin:
-            self.close_what_if()
 
     @Slot()
     def _follow_pins(self) -> None:

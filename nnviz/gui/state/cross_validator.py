@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QObject, Signal, Slot
+from PySide6.QtCore import QObject, Signal
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
@@ -12,7 +12,7 @@ from nnviz.gui.state.background import Background
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure, percent
 from nnviz.insight.cross_validation import FOLDS, baseline, fold_trial, folds_for, verdict
-from nnviz.problems import InputError, listed
+from nnviz.problems import listed
 
 
 class CrossValidator(QObject):
@@ -28,8 +28,8 @@ class CrossValidator(QObject):
         self.baseline = np.nan  # What guessing scores.
         self._background = Background(session, 100)
         self._background.progressed.connect(self.changed)
-        self._origin, self._is_held = session.work.origin, False
-        session.switched.connect(self._close_with_the_work)
+        self._is_held = False
+        session.opened.connect(self.close)  # Compare does not call `follow` while out of sight.
 
     def hold(self, other: "CrossValidator") -> None:
         """Take on another's scores as they are now, and keep them whatever the runs do."""
@@ -37,25 +37,15 @@ class CrossValidator(QObject):
         self._background.answers, self._is_held = other._background.answers, True
 
     def start(self, names: Sequence[str], runs: Sequence[Run]) -> None:
-        try:
+        with self.session.reporting():
             folds = folds_for([run.setup for run in runs], FOLDS)
-        except InputError as error:
-            self.session.problem.emit(str(error))
-            return
-        self.names, self._setups = list(names), [run.setup for run in runs]
-        self.baseline = round(baseline(runs[-1].setup, folds), 3)
-        self._background.start([fold_trial(r, folds, fold) for fold in range(FOLDS) for r in runs])
-        self.changed.emit()
+            self.names, self._setups = list(names), [run.setup for run in runs]
+            self.baseline = round(baseline(runs[-1].setup, folds), 3)
+            self._background.start([fold_trial(r, folds, k) for k in range(FOLDS) for r in runs])
+            self.changed.emit()
 
     def follow(self, runs: Sequence[Run]) -> None:
         if self.names and not self._is_held and [run.setup for run in runs] != self._setups:
-            self.close()
-
-    @Slot()
-    def _close_with_the_work(self) -> None:
-        """Compare may be out of sight, and then it does not call `follow`."""
-        if self.session.work.origin is not self._origin:
-            self._origin = self.session.work.origin
             self.close()
 
     def stop(self) -> None:

@@ -5,7 +5,8 @@ result; whatever the worker had trained beyond the screen is dropped, and traine
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
@@ -34,6 +35,7 @@ class Selection:
 class Session(QObject):
     changed = Signal()  # The run is another one: a frame of training, or an edit.
     switched = Signal()  # Anything but the training itself: settings, playing, undo, saving.
+    opened = Signal()  # Other work, and not another version of the same. `switched` follows.
     views_changed = Signal()
     job_given = Signal()  # It may have become `busy`, or ceased to be.
     problem = Signal(str)
@@ -64,7 +66,7 @@ class Session(QObject):
         self._worker.ready.connect(self._on_compiled)
         self._worker.failed.connect(self._on_failure)
         self._frame = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
-        self._frame.timeout.connect(self._on_drawn)
+        self._frame.timeout.connect(self._worker.drawn)
         self._hold = QTimer(self, singleShot=True, interval=250)
         self._hold.timeout.connect(self._on_let_go)
 
@@ -160,6 +162,14 @@ class Session(QObject):
         self.probe = inputs
         self.changed.emit()
 
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Bad input ends the block, and the strip says what is wrong with it."""
+        try:
+            yield
+        except InputError as error:
+            self.problem.emit(str(error))
+
     # Editing
 
     def edit(self, text: str, change: Callable[[Run], Run], gesture: object = None) -> bool:
@@ -252,10 +262,12 @@ class Session(QObject):
         self._unselect_unless_in(work.run)
         if work.run.setup.task.features[:2] != self.run.setup.task.features[:2]:
             self.probe = None
-        self.work, self._sought = work, None
+        is_other, self.work, self._sought = work.origin is not self.work.origin, work, None
         speed = math.inf if work.run.about.speed == "max" else work.run.about.speed
         trains = self.playing and not self._hold.isActive()
         self._give(Job(work.run, self._stop_at, speed) if trains else None)
+        if is_other:
+            self.opened.emit()
         self.switched.emit()
         self.changed.emit()
 
@@ -296,10 +308,6 @@ class Session(QObject):
         self.changed.emit()
         if sought is not None and is_overtaken:
             self._replay(sought)
-
-    @Slot()
-    def _on_drawn(self) -> None:
-        self._worker.drawn()
 
     @Slot()
     def _on_let_go(self) -> None:

@@ -66,16 +66,13 @@ class Teacher(QObject):
             self.changed.emit()
 
     def begin(self, source: str) -> None:
-        try:
+        with self.session.reporting():
             path = lesson_path(source)
             lesson = load_lesson(path)
             first = _prepared(lesson, path.parent, 0, self.session.work)
-        except InputError as error:
-            self.session.problem.emit(str(error))
-            return
-        self.lesson, self._folder, self._origin = lesson, path.parent, None
-        self.number, self._starts, self._made = 1, {1: first}, {}
-        self._enter(1)
+            self.lesson, self._folder, self._origin = lesson, path.parent, None
+            self.number, self._starts, self._made = 1, {1: first}, {}
+            self._enter(1)
 
     def end(self) -> None:
         self.lesson, self.is_waiting, self.is_aside = None, False, False
@@ -95,13 +92,10 @@ class Teacher(QObject):
         elif self.number + 1 in self._made:
             self._enter(self.number + 1)
         elif self.number < len(self.lesson.steps):
-            try:  # The lesson goes on from what the class has made of it.
+            with self.session.reporting():  # The lesson goes on from what the class has made of it.
                 work = _prepared(self.lesson, self._folder, self.number, self.session.work)
-            except InputError as error:
-                self.session.problem.emit(str(error))
-                return
-            self._starts[self.number + 1] = work
-            self._enter(self.number + 1)
+                self._starts[self.number + 1] = work
+                self._enter(self.number + 1)
 
     def back(self) -> None:
         if self._is_within_worksheet:

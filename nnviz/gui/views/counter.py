@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QSizePolicy
 
 from nnviz.gui.toolkit.fields import Entry, Number
 from nnviz.gui.views.base import View
-from nnviz.problems import InputError
 
 
 def counter(view: View, name: str, tip: str, choose: Callable[[int], None]) -> Number:
@@ -17,10 +16,8 @@ def counter(view: View, name: str, tip: str, choose: Callable[[int], None]) -> N
     field.setToolTip(tip)
 
     def enter(entry: Entry) -> None:
-        try:
+        with view.session.reporting():
             choose(max(entry(), 1) - 1)
-        except InputError as error:
-            view.session.problem.emit(str(error))
         view.rearrange()  # The field goes back to what is true.
 
     field.entered.connect(enter)

@@ -18,7 +18,6 @@ from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import as_text
 from nnviz.gui.views.names import parameter_name, shown_signs
 from nnviz.gui.views.scales import typical_limit
-from nnviz.problems import InputError
 
 Event, Key = QEvent.Type, Qt.Key
 DRAG_PIXELS = 100  # A drag this long moves a weight from zero to the end of its colour scale.
@@ -212,11 +211,9 @@ class WeightEditor(QObject):
         """A value that was only looked at keeps all of its digits."""
         if self._typing is None or not self.field.isModified():
             return True
-        try:
+        with self.session.reporting():
             return self._set(self._typing, number(self.field.text()))
-        except InputError as error:
-            self.session.problem.emit(str(error))
-            return False
+        return False
 
     def _close(self) -> None:
         self._typing = None

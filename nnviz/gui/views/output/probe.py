@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QLineEdit
 
 from nnviz.data.tables.new_rows import typed_line, typed_rows
 from nnviz.gui.state.session import Session
-from nnviz.problems import InputError
 
 
 class ProbeField(QLineEdit):
@@ -29,14 +28,12 @@ class ProbeField(QLineEdit):
         line = self.text().removesuffix(";")
         if len(task.columns) == 1:
             line += ";"  # So 1,5 is one value.
-        try:
+        with self.session.reporting():
             [inputs], notes, *_ = typed_rows(task, [line])
             self.session.try_input(inputs)
             if notes:
                 self.session.problem.emit(" ".join(notes))
             self.clearFocus()
-        except InputError as error:
-            self.session.problem.emit(str(error))
 
     @Slot(str)
     def _on_edit(self, text: str) -> None:

@@ -26,7 +26,6 @@ from nnviz.gui.views.pictures.close_up import EVIDENCE_KEYS, CloseUp, shown_pict
 from nnviz.gui.views.pictures.fooler import Fooler
 from nnviz.gui.views.pictures.mosaic import picture_colours
 from nnviz.insight.scores import likeliest_classes
-from nnviz.problems import InputError
 
 SIDE, PEN = 280, 16  # The paper's longer side and the pen's width, whatever the size on screen.
 
@@ -152,16 +151,13 @@ class Pad(Drawing):
         if not (path := _picture_file(event)):
             return
         event.acceptProposedAction()
-        try:
+        with self.session.reporting():
             with files.naming("use", path):
                 picture = read_picture(path, style_of(self.session.run.setup.task).white)
-        except InputError as error:
-            self.session.problem.emit(str(error))
-            return
-        small = picture.convert("RGB")
-        small.thumbnail((2 * SIDE, 2 * SIDE))
-        self.paper, self._is_dropped = image_of(np.asarray(small)), True
-        self._try(picture)
+            small = picture.convert("RGB")
+            small.thumbnail((2 * SIDE, 2 * SIDE))
+            self.paper, self._is_dropped = image_of(np.asarray(small)), True
+            self._try(picture)
 
     # The answer
 

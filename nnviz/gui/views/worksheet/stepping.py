@@ -20,15 +20,11 @@ class SteppedView(View):
         super().__init__(session)
         look = self.look
         self.chosen_step = self.option("step", 0, about=open_work)
-        self._origin = session.work.origin
         self.timer = QTimer(self, interval=STEP_MILLISECONDS)
         self.timer.timeout.connect(self._tick)
-        session.switched.connect(self._stop_for_other_work)
+        session.opened.connect(self._animate)
         for keys, act in ("Right", self.next_step), ("Left", self.previous_step):
-            shortcut = QShortcut(self)
-            shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-            shortcut.setKey(QKeySequence(keys))
-            shortcut.activated.connect(act)
+            QShortcut(QKeySequence(keys), self, act, Qt.ShortcutContext.WidgetWithChildrenShortcut)
         self.track = QSlider(Qt.Orientation.Horizontal)
         self.track.setPageStep(1)
         self.track.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -71,7 +67,7 @@ class SteppedView(View):
             self.go_to((self.position + 1) % len(self.steps))
         self._animate(starts)
 
-    def _animate(self, on: bool) -> None:
+    def _animate(self, on: bool = False) -> None:
         self.timer.stop()
         if on:
             self.timer.start()
@@ -87,12 +83,6 @@ class SteppedView(View):
             self.track.setMaximum(len(self.steps) - 1)
             self.track.setValue(self.position)
         self.count.setText(f"{self.position + 1} of {len(self.steps)}")
-
-    @Slot()
-    def _stop_for_other_work(self) -> None:
-        if self._origin is not self.session.work.origin:
-            self._origin = self.session.work.origin
-            self._animate(False)
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
