@@ -22,7 +22,9 @@ class Choice(QComboBox):
     entered = Signal(object)
 
     def __init__(self, options: Iterable[str] = (), name: str = "", tip: str = "") -> None:
-        super().__init__(maxVisibleItems=16, accessibleName=name, toolTip=tip)
+        super().__init__(maxVisibleItems=16)
+        self.setAccessibleName(name)
+        self.setToolTip(tip)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         # It takes the width that it is given, however long its options are.
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)

@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QWidget
 
 from nnviz.gui.toolkit.theme import Look
 
-Align, Colour = Qt.AlignmentFlag, str | QColor
+Align = Qt.AlignmentFlag
+Colour = str | QColor
 LEFT, CENTRE, RIGHT = Align.AlignLeft, Align.AlignHCenter, Align.AlignRight
 
 

@@ -92,7 +92,7 @@ class ChainView(Drawing):
         return node.place >= self.first_known
 
     def paint(self, painter: Painter, run: Run) -> None:
-        look, theme = self.look, self.look.theme
+        theme = self.look.theme
         for node in *self.chain[:-1], *self.sides:
             own, onward = self.card(node), self.card(self.chain[node.place + 1])
             path = QPainterPath(own.center())
@@ -127,7 +127,7 @@ class ChainView(Drawing):
 
     def _paint_link(self, painter: Painter, node: Node) -> None:
         """The way back from the next node, and the slope that it multiplies the gradient by."""
-        look, theme, is_known = self.look, self.look.theme, self._is_known(node)
+        theme, is_known = self.look.theme, self._is_known(node)
         under = self._box(node.place + 0.5, 0.62, 0.11, 0.7)
         path = QPainterPath(under.topRight())
         path.quadTo(QPointF(under.center().x(), under.bottom()), under.topLeft())

@@ -55,7 +55,7 @@ class ScoreBars(Drawing):
 
     @np.errstate(over="ignore")
     def paint(self, painter: Painter, run: Run) -> None:
-        look, theme, count = self.look, self.look.theme, len(self.scores)
+        theme, count = self.look.theme, len(self.scores)
         powers, chances = np.exp(self.scores), np.nan_to_num(self.sheet.a(0))
         painter.write(self.box(-1, TRACK), "score z: drag it", theme.muted, CENTRE)
         painter.write(self.box(-1, POWER), "exp(z)", theme.muted, RIGHT)

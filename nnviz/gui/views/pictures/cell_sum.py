@@ -132,7 +132,7 @@ class CellSum:
         return "\n".join([" +\n".join(sum_lines), *steps])
 
     def paint(self, painter: Painter) -> None:
-        look, theme, (inputs, weights, *_) = self.look, self.look.theme, self.working
+        theme, (inputs, weights, *_) = self.look.theme, self.working
         is_conv = self.layer.has("filters")
         caption = "patch" if self.channel is not None else "inputs"
         if self.channels and self.channel is not None:
