@@ -48,7 +48,7 @@ def test_its_gains_are_typed_in_order_and_worked_by_hand(ui):
     assert (model.weights(1)[2], model.biases(1)[3], model.weights(1)[3]) == (2, 3, 4)
     ui.session.select(gain)
     table = ui.view("Matrix").layer
-    assert table.names[Qt.Orientation.Horizontal] == ["bias", "gain"]
+    assert table.titles == ["bias", "gain"]
     assert np.array_equal(table.numbers[3], [3, 4])
     sheet = ui.view("Worksheet")
     for step in range(len(sheet.steps)):

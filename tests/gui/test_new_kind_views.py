@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
 
 from nnviz.engine import routes
 from nnviz.gui.state.session import Selection
@@ -25,7 +24,7 @@ def test_every_view_falls_back_on_something_plain(ui, monkeypatch):
     matrix = ui.view("Matrix")
     matrix.shown_layer.set(1)
     assert np.array_equal(matrix.layer.numbers[:, 0], ui.run.model.arrays(1)["gains"])
-    assert matrix.layer.names[Qt.Orientation.Horizontal] == ["gains"]
+    assert matrix.layer.titles == ["gains"]
     assert "no formulas for layer 2" in ui.view("Worksheet").text.text()
     with_box = ui.view("Network").grab().toImage()
     monkeypatch.setattr(NetworkPainter, "boxes", lambda *_: None)
