@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from nnviz.data.tables.cells import Watcher
 from nnviz.experiment import edits
 from nnviz.experiment.labelled import read_labelled, table_of, with_test
 from nnviz.experiment.run import Run
 from nnviz.experiment.watched_answers import with_answers
-from nnviz.gui.files.dialogs import file_to_open, folder_to_open
+from nnviz.gui.files.dialogs import file_to_open, recent_folder
 from nnviz.gui.files.loader import Loader
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure, percent
@@ -34,9 +34,13 @@ class LabelledCommands:
                 action.setEnabled(not task.to_split.overlap)
 
     def _ask(self, sort: str, act: Callable[[Path], None]) -> None:
-        ask = file_to_open if sort == "Table" else folder_to_open
-        if path := ask(self.window, f"A {sort} with the Right Answers"):
-            act(path)
+        title = f"A {sort} with the Right Answers"
+        if sort == "Table":
+            chosen: Path | str | None = file_to_open(self.window, title)
+        else:
+            chosen = QFileDialog.getExistingDirectory(self.window, title, str(recent_folder()))
+        if chosen:
+            act(Path(chosen))
 
     def score(self, path: Path) -> None:
         """The run stays as it is."""
