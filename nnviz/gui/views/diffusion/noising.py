@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QColor, QPainter
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.gui.state.follower import in_one_go
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.widgets import CENTRE, write
+from nnviz.gui.toolkit.painter import CENTRE, Painter
 from nnviz.gui.views.basics.parts import RowChoice
 from nnviz.gui.views.diffusion.pictures import CAPTION, PicturesView
 from nnviz.gui.views.diffusion.plane import PointsPlot
@@ -98,7 +97,7 @@ class NoisingPictures(PicturesView):
             self.found = found
             self.update()
 
-    def paint(self, painter: QPainter, run: Run) -> None:
+    def paint(self, painter: Painter, run: Run) -> None:
         if (found := self.found) is None:
             return
         look, task, area, t = self.look, task_of(run), self.area, self.time.t
@@ -114,8 +113,7 @@ class NoisingPictures(PicturesView):
         mosaic.paint(painter, look.theme, picture_colours(task, np.array([r for _, r in tiles])))
         for k, ((name, _), sign) in enumerate(zip(tiles, "+= →≈ ", strict=True)):
             box, theme = mosaic.tile_box(k), look.theme
-            painter.setPen(QColor(theme.accent if name == "answer" else theme.ink))
             above = QRectF(box.left() - between / 2, box.top() - caption, pitch[0], caption)
-            write(painter, look, above, name, CENTRE)
-            painter.setPen(QColor(theme.muted))
-            write(painter, look, QRectF(box.right(), box.top(), between, tile[1]), sign, CENTRE, 20)
+            painter.write(above, name, theme.accent if name == "answer" else theme.ink, CENTRE)
+            beside = QRectF(box.right(), box.top(), between, tile[1])
+            painter.write(beside, sign, theme.muted, CENTRE, 20)

@@ -3,15 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QMouseEvent
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.painter import Painter
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.toolkit.widgets import STRETCH, column, row, write
+from nnviz.gui.toolkit.widgets import STRETCH, column, row
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.diffusion.controls import Sampler, TimeSlider, novelty_words
 from nnviz.gui.views.pictures.mosaic import Mosaic, picture_colours
@@ -86,7 +87,7 @@ class SamplesView(PicturesView):
             Band("What the network guesses at each step", made.guesses(k)[steps], step),
         ]
 
-    def paint(self, painter: QPainter, run: Run) -> None:
+    def paint(self, painter: Painter, run: Run) -> None:
         if self.made is None:
             return
         look, task, area = self.look, task_of(run), self.area
@@ -100,14 +101,11 @@ class SamplesView(PicturesView):
         left, top = area.center().x() - ACROSS * pitch[0] / 2, (room - 4 * pitch[1]) / 2
         top, self.mosaics = top - spare * (len(bands) - 1) / 2, []
         for words, rows, marked in bands:
-            painter.setPen(QColor(look.theme.muted))
-            write(painter, look, QRectF(left, top, area.right() - left, caption), words)
+            painter.write(QRectF(left, top, area.right() - left, caption), words, look.theme.muted)
             mosaic = Mosaic((len(rows), height, width), tile, pitch, ACROSS).at(left, top + caption)
             mosaic.paint(painter, look.theme, picture_colours(task, rows))
             if marked is not None:
-                painter.setPen(look.pen(look.theme.accent, 3))
-                painter.setBrush(Qt.BrushStyle.NoBrush)
-                painter.drawRect(mosaic.tile_box(marked))
+                painter.frame(mosaic.tile_box(marked), look.theme.accent, 3)
             self.mosaics.append(mosaic)
             top = mosaic.rect.bottom() + gap + spare
 
