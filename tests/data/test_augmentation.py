@@ -8,6 +8,8 @@ import nnviz
 from nnviz.data.draws import Draw
 from nnviz.data.pictures.augmentation import Augment, moved
 from nnviz.experiment import edits, files
+from nnviz.experiment.labelled import open_split
+from nnviz.experiment.networks import Wishes
 from nnviz.experiment.trainer import rewound, trained
 from nnviz.problems import InputError
 
@@ -69,3 +71,13 @@ def test_an_autoencoder_must_give_back_the_changed_picture():
 def test_a_table_cannot_be_augmented():
     with pytest.raises(InputError, match="Only pictures"):
         nnviz.new([[0], [1]], [0, 1], augment=ALL)
+
+
+def test_a_folder_is_shifted_and_turned_but_never_flipped(tmp_path):
+    for number, pixels in enumerate(
+        np.random.default_rng(0).integers(0, 256, (4, 48, 32), np.uint8)
+    ):
+        Image.fromarray(pixels).save(tmp_path / f"{'left' if number % 2 else 'right'}.{number}.png")
+    assert files.open_source(str(tmp_path)).setup.task.augment == Augment(shift=3, turn=10)
+    smaller = open_split(str(tmp_path), wishes=Wishes(picture_size=16))
+    assert smaller.setup.task.augment == Augment(shift=1, turn=10)

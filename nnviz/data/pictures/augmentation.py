@@ -7,6 +7,8 @@ from nnviz.data.draws import Draw
 from nnviz.engine.arrays import Array, Mask
 from nnviz.schema import Schema, setting
 
+FEW = 5000  # More pictures than this get too few epochs to be learned by heart.
+
 
 class Augment(Schema):
     shift: int = setting(
@@ -27,6 +29,11 @@ class Augment(Schema):
         down, across, angle, coin = draw.uniform(4).T
         shifts = np.floor(np.array([down, across]) * (2 * self.shift + 1)) - self.shift
         return moved(pictures, shifts, (2 * angle - 1) * self.turn, self.flip & (coin < 0.5))
+
+
+def usual_augment(count: int, side: int) -> Augment:
+    """Never a flip, since only the user knows whether it changes a class."""
+    return Augment(shift=side // 16, turn=10) if count <= FEW and side >= 24 else Augment()
 
 
 def moved(pictures: Array, shifts: Array, degrees: Array, are_flipped: Mask) -> Array:

@@ -11,6 +11,7 @@ import numpy as np
 from PIL.Image import Image
 
 from nnviz.data.labels import as_labels
+from nnviz.data.pictures.augmentation import usual_augment
 from nnviz.data.pictures.label_tables import index_of, listed_in
 from nnviz.data.pictures.labelling import Places, places_of
 from nnviz.data.pictures.listing import File, Listing, Name, files_in, on_all_cores
@@ -148,6 +149,7 @@ def picture_fields(pictures: list[Pixels]) -> dict[str, Any]:
     return {
         "inputs": as_rows(rows, len(pictures), height * width * channels),
         "shape": (height, width, channels),
+        "augment": usual_augment(len(pictures), max(height, width)),
         "notes": [f"{READ_AS} {kind} pictures, each scaled to {height} × {width} pixels."],
     }
 

@@ -40,7 +40,7 @@ def with_features(task: Task, frozen: Frozen, originals: Originals, watcher: Wat
         found = on_all_cores(lambda row: frozen.row_of(picture(row))[None], count, watcher)
         inputs = as_rows(found, count, WIDTH)
     changes = {"inputs": inputs, "shape": THUMBNAIL, "pretrained": frozen, "augment": {}}
-    return PretrainedTask.of(**_kept(task, notes) | changes)
+    return PretrainedTask.of(**_kept(task, notes, THUMBNAIL[0]) | changes)
 
 
 def at_size(task: Task, side: int, originals: Originals, watcher: Watcher) -> Task:
@@ -56,15 +56,17 @@ def at_size(task: Task, side: int, originals: Originals, watcher: Watcher) -> Ta
         fields = picture_fields(
             [*on_all_cores(lambda k: scaled(picture(k), shape), count, watcher)]
         )
-    kept = _kept(task, [*fields.pop("notes"), *notes])
-    return ClassificationTask.of(**kept | fields)
+    kept = _kept(task, [*fields.pop("notes"), *notes], max(shape[:2]))
+    return ClassificationTask.of(**kept | fields | {"augment": kept["augment"]})
 
 
-def _kept(task: Task, notes: list[str]) -> dict[str, Any]:
+def _kept(task: Task, notes: list[str], side: int) -> dict[str, Any]:
     """Its labels, its split, and all else that does not depend on its pixels."""
     names = ClassificationTask.model_fields.keys() - {"input_names", "generator"}
     others = [note for note in task.notes if not note.startswith(READ_AS)]
-    return {name: getattr(task, name) for name in names} | {"notes": [*notes, *others]}
+    kept = {name: getattr(task, name) for name in names}
+    shift = round(kept["augment"].shift * side / max(style_of(task).shape[:2]))
+    return kept | {"notes": [*notes, *others], "augment": kept["augment"].but(shift=shift)}
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from nnviz.experiment.settings import Layer
 
 SMALLEST_SIDE = 6  # A smaller picture is read flat, like a table's row.
 LAST_SIDE = 5  # Feature maps are halved until they are no larger than this.
-UPDATES = 1500
+UPDATES = 3000
 
 
 def suits_convolution(data: Dataset) -> bool:
@@ -59,5 +59,6 @@ def pretrained_training(data: Dataset) -> dict[str, Any]:
 
 def picture_training(data: Dataset) -> dict[str, Any]:
     """The rate falls as training goes on, so that the last epoch is about the best."""
-    epochs = min(max(round(UPDATES * 32 / len(data.train_rows)), 8), 100)
-    return {"batch_size": 32, "epochs": epochs, "learning_rate": 0.005, "schedule": "cosine"}
+    most, rate = (200, 0.003) if data.task.draws_anew else (100, 0.005)  # Augmented, it can go on.
+    epochs = min(max(round(UPDATES * 32 / len(data.train_rows)), 8), most)
+    return {"batch_size": 32, "epochs": epochs, "learning_rate": rate, "schedule": "cosine"}
