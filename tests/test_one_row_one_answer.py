@@ -10,6 +10,7 @@ import onnxruntime
 import openpyxl
 import pandas as pd
 import pytest
+import xlwt
 
 import nnviz
 from nnviz.data.pictures.new_pixels import file_rows
@@ -122,16 +123,37 @@ def test_a_bare_half_among_percentages_is_half_a_percent_by_every_route(tmp_path
     assert typed_rows(task, ["0.5"]).rows == 0.005
 
 
-def test_a_workbooks_fraction_is_refused_among_percentages(tmp_path):
+def test_a_workbooks_cell_means_what_it_shows(tmp_path):
     task, book = read_file(FAULTS / "growth.csv").task, openpyxl.Workbook()
-    for cell in "growth", 15, "0.5%":
-        book.active.append([cell])
+    cells = ("growth", ""), (15, ""), ("0.5%", ""), (0.5, ""), (0.5, "0%"), (7, "0.0%"), (2, '0"%"')
+    for row, (value, form) in enumerate(cells, 3):
+        book.active.cell(row, 2, value).number_format = form or "General"
     book.save(tmp_path / "new.xlsx")
-    assert read(task, tmp_path / "new.xlsx").tolist() == [[0.15], [0.005]]
-    book.active.append([0.5])
-    book.save(tmp_path / "new.xlsx")
-    with pytest.raises(InputError, match=r"could be 0\.5% or 50%"):
-        read(task, tmp_path / "new.xlsx")
+    assert read(task, tmp_path / "new.xlsx")[:, 0].tolist() == [0.15, 0.005, 0.005, 0.5, 7, 0.02]
+    sheet = (book := xlwt.Workbook()).add_sheet("old")
+    for row, value in enumerate(["growth", 15, 1.5]):
+        sheet.write(row, 0, value)
+    book.save(tmp_path / "new.xls")
+    with pytest.raises(InputError, match=r"could be 1\.5% or 150%"):
+        read(task, tmp_path / "new.xls")
+
+
+def test_a_table_of_pixels_needs_the_range_that_training_had(tmp_path):
+    pixels = np.random.default_rng(0).integers(0, 256, (30, 64))
+    names = ["label", *(f"pixel{k}" for k in range(64))]
+    rows = [[k % 3, *row] for k, row in enumerate(pixels)]
+    task = nnviz.load(write(tmp_path / "a.csv", [names, *rows], ","))._run.setup.task
+    new = write(tmp_path / "new.csv", pixels, ",")
+    assert np.array_equal(read(task, new), pixels)
+    with pytest.raises(InputError, match="divided by 255"):
+        read(task, write(new, pixels / 255, ","))
+
+
+def test_stray_quotes_do_not_merge_two_rows():
+    rows = "a,pipe,b\n" + "1,long,2\n3,short,5\n" * 5
+    assert len(read_text(rows + '4,"High St, 4\nLeeds, UK",6\n').task.inputs) == 11
+    with pytest.raises(InputError, match="Row 12 has a quotation mark"):
+        read_text(rows + '4,"long,6\n7,short",8\n')
 
 
 @pytest.mark.parametrize(

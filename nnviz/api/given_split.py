@@ -1,12 +1,13 @@
 """What `nnviz.new` is told about the split: each row's group, and the rows of the test."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from nnviz.api.run import new_rows, path_of
-from nnviz.data.pictures.near_copies import with_near_copies
+from nnviz.data.pictures.near_copies import with_new_test
 from nnviz.data.tables.python_data import columns_in
 from nnviz.data.tables.times_and_groups import group_numbers
 from nnviz.data.tasks import Task
@@ -15,7 +16,7 @@ from nnviz.experiment.saved_data import task_of
 from nnviz.problems import InputError
 
 
-def with_split_keys(keys: dict[str, Any], group: Any, test: Any) -> dict[str, Any]:
+def with_split_keys(keys: dict[str, Any], x: Any, group: Any, test: Any) -> dict[str, Any]:
     """A task's keys, with its groups, its near-copies and its test."""
     if group is None and test is None and np.size(keys.get("shape", ())) != 3:
         return keys
@@ -27,15 +28,19 @@ def with_split_keys(keys: dict[str, Any], group: Any, test: Any) -> dict[str, An
             raise InputError("group should name a column of x, or have a value for each row.")
         task = task.but(groups=group_numbers(names), group_name="group")
     if test is None:
-        return with_near_copies(task).fields()
-    return labelled.with_test(task, _test_rows(task, test)).fields()
+        return with_new_test(task).fields()
+    owners = _cells(x).get(task.group_name, ()) if isinstance(group, str) else ()
+    return labelled.with_test(task, _test_rows(task, test, owners)).fields()
 
 
-def _test_rows(task: Task, test: Any) -> labelled.Labelled:
+def _test_rows(task: Task, test: Any, owners: Sequence[str]) -> labelled.Labelled:
     if isinstance(test, str | os.PathLike):
-        return labelled.read_labelled(task, path_of(test))
-    if isinstance(test, tuple) and len(test) == 2:
-        answers = [cells.texts for cells in columns_in(test[1])[0]]
-        return labelled.labelled(task, new_rows(task, test[0]), answers)
-    cells = {cells.name or "": cells.texts for cells in columns_in(test)[0]}
-    return labelled.labelled(task, new_rows(task, test), labelled.answer_columns(task, cells))
+        return labelled.read_labelled(task, path_of(test), owners=owners)
+    x, y = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
+    new = new_rows(task, x)._replace(cells=_cells(x) if owners or y is None else {})
+    answers = labelled.answer_columns(task, new.cells) if y is None else [*_cells(y).values()]
+    return labelled.labelled(task, new, answers, owners)
+
+
+def _cells(x: Any) -> dict[str, list[str]]:
+    return {cells.name or f"x{k}": cells.texts for k, cells in enumerate(columns_in(x)[0], 1)}

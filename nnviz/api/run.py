@@ -18,7 +18,7 @@ from nnviz.engine.arrays import Array
 from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import edits, files
 from nnviz.experiment import run as experiment
-from nnviz.experiment.pictures.rows import picture_rows
+from nnviz.experiment.asking import read_rows
 from nnviz.experiment.trainer import goal, rewound, slices
 from nnviz.export.formats import format_for
 from nnviz.insight import writing
@@ -167,18 +167,16 @@ def new_rows(task: Task, x: Any) -> NewRows:
     x = [*x] if isinstance(x, Iterator) else x  # Such as the files that `Path.glob` finds.
     if not task.is_pictures:
         return rows_to_predict(task, x)
-    from nnviz.data.pictures.in_memory import check_range, files_among, rows_like
+    from nnviz.data.pictures.in_memory import files_among, rows_like
 
     if paths := [*map(path_of, files_among(x))]:
-        new = picture_rows(task, paths)
+        new = read_rows(task, paths)
         if new.notes and len(paths) > 1:  # To skip a file would move all the later answers.
             raise InputError(new.notes[0])
         return new
     if (rows := rows_like(task, x)) is not None:
         return NewRows(rows, [], {}, task.dialect)
-    new = rows_to_predict(task, x)
-    check_range(task, new.rows)
-    return new
+    return rows_to_predict(task, x)
 
 
 def _count(given: Any, what: str) -> int:

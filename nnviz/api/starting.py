@@ -136,7 +136,7 @@ def new(
         task["shape"] = *task["shape"], 1  # Grey pictures, as they usually come.
     task |= keys
     if wishes != NO_WISHES:  # Before the test, so that its pictures are read in the same way.
-        usual = edits.new_run(task_of(with_split_keys(task, group, None)))
+        usual = edits.new_run(task_of(with_split_keys(task, x, group, None)))
         wished = as_wished(usual, wishes._replace(originals=originals if photos else None)).setup
         task = wished.task.fields()
         if not network:
@@ -146,7 +146,7 @@ def new(
         "format": "nnviz",
         "version": VERSION,
         **about,
-        "task": with_split_keys(task, group, test),
+        "task": with_split_keys(task, x, group, test),
         "network": network,
         "training": training,
     }

@@ -16,18 +16,16 @@ from nnviz.cli.common import (
 )
 from nnviz.cli.options import Parser, add_spelling, spelling
 from nnviz.cli.summary import in_text
-from nnviz.data.copies import as_keys
-from nnviz.data.pictures.new_pixels import file_rows
 from nnviz.data.tables.new_rows import NewRows, typed_rows
 from nnviz.data.tasks import TextTask
-from nnviz.experiment import files
-from nnviz.experiment.pictures.rows import are_pictures, picture_rows
+from nnviz.experiment.asking import are_pictures, read_rows
+from nnviz.experiment.labelled import labelled
 from nnviz.experiment.run import Run
 from nnviz.export import csv_files
 from nnviz.export.formats import write
-from nnviz.insight.scores import early_notes
+from nnviz.insight.scores import early_notes, score_notes, score_on
 from nnviz.insight.writing import USUAL_TEMPERATURE, next_odds, sample, task_of, unknown_notes
-from nnviz.problems import InputError, listed
+from nnviz.problems import InputError
 
 NEGATIVE = re.compile(r"\A-[\d.]")  # With no space before it, argparse takes -1,2 for an option.
 
@@ -74,25 +72,21 @@ def predict(arguments: Sequence[str]) -> int:
         return _write(run, task_of(run), beginnings, options.temperature, options.json)
     if options.temperature is not None:
         raise InputError("--temperature needs a network that was trained on a text.")
-    has_files = are_pictures(options.paths)
-    if has_files and not task.is_pictures:
-        raise InputError("This network was not trained on pictures. Give it a TABLE or --input.")
-    if has_files:
+    if options.paths:
         with reading_bar() as watcher:
-            new = picture_rows(task, options.paths, watcher)
-    elif len(options.paths) > 1:
-        raise InputError("Give one TABLE at a time.")
-    elif options.paths:
-        with reading_bar() as watcher, files.naming("use", options.paths[0]):
-            new = file_rows(task, options.paths[0], watcher, spelling(options))
+            new = read_rows(task, options.paths, watcher, spelling(options))
     else:
         new = typed_rows(task, options.input)
     if options.output:
         inputs = Path(options.file), *options.paths
         write(options.output, lambda: csv_files.answers(run, new), run, *inputs)
-    results, notes = _results(run, new, has_files), [*new.notes, *_doubts(run)]
-    if has_files and "class" in new.cells:
-        results |= _score(run, new, results["labels"], notes)
+    results, notes = _results(run, new, are_pictures(options.paths)), new.notes
+    if "files" in results and "class" in new.cells:
+        test = labelled(task, new, [new.cells["class"]])
+        accuracy, scored = score_on(run, test)
+        results |= {"accuracy": accuracy, "scored": scored} if scored else {}
+        notes = score_notes(test, scored)
+    notes = [*notes, *_doubts(run)]
     if options.json:
         print(as_json(results | ({"notes": notes} if notes else {})))
         return DONE
@@ -113,20 +107,6 @@ def _results(run: Run, new: NewRows, has_files: bool) -> dict[str, Any]:
     if has_files:
         results["files"] = [*new.cells["file"]]
     return results
-
-
-def _score(run: Run, new: NewRows, said: list[Any], notes: list[str]) -> dict[str, Any]:
-    """On the pictures that have a class, and that the network did not learn from."""
-    learned = {*as_keys(run.setup.task.inputs[run.setup.data.train_rows])}
-    rows = [k for k, label in enumerate(new.cells["class"]) if label]
-    keys = [*as_keys(new.rows)]
-    unseen = [k for k in rows if keys[k] not in learned]
-    if seen := len(rows) - len(unseen):
-        notes.append(f"The score leaves out {seen:,} pictures that the network was trained on.")
-    if unknown := {new.cells["class"][k] for k in rows} - {*map(str, run.setup.task.classes)}:
-        notes.append(f"Unknown classes count as wrong: {listed(sorted(unknown))}.")
-    right = sum(str(said[k]) == new.cells["class"][k] for k in unseen)
-    return {"accuracy": right / len(unseen), "scored": len(unseen)} if unseen else {}
 
 
 def _doubts(run: Run) -> Iterator[str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from nnviz.data.pictures import SUFFIXES as PICTURE_SUFFIXES
-from nnviz.data.pictures.near_copies import with_near_copies
+from nnviz.data.pictures.near_copies import with_new_test
 from nnviz.data.pictures.pixel_tables import read_pixel_table
 from nnviz.data.tables.cells import Watcher, unwatched
 from nnviz.data.tables.reading import SUFFIXES as TABLE_SUFFIXES
@@ -120,7 +120,7 @@ def open_pictures(
             raise InputError(f"Only a table takes such options, and {source!r} is a folder.")
         path = Path(os.path.abspath(source))  # noqa: PTH100 (so that "." has a name)
         with naming("open", path):
-            task = with_near_copies(read_folder(path, watcher, *choices.targets), watcher)
+            task = with_new_test(read_folder(path, watcher, *choices.targets), watcher)
             return new_run(task, path.name if is_folder(source) else path.stem, seed)
     with naming("open", path):
         if path.suffix.lower() in PICTURE_SUFFIXES and is_file(source):
@@ -129,7 +129,7 @@ def open_pictures(
                 "of them for each class."
             )
         pixels = read_pixel_table(path, watcher, choices) if is_table(source) else None
-        return new_run(with_near_copies(pixels, watcher), path.stem, seed) if pixels else None
+        return new_run(with_new_test(pixels, watcher), path.stem, seed) if pixels else None
 
 
 def open_source(

@@ -9,18 +9,18 @@ import numpy as np
 from nnviz.data import task_cells
 from nnviz.data.labels import Label, as_labels, caseless
 from nnviz.data.numbers import either, is_gap
-from nnviz.data.pictures.near_copies import with_near_copies
-from nnviz.data.pictures.new_pixels import file_rows
+from nnviz.data.pictures.near_copies import AnyTable, with_new_test
 from nnviz.data.split import TEST
 from nnviz.data.tables.cells import Watcher, unwatched
 from nnviz.data.tables.new_rows import NewRows
 from nnviz.data.tables.reading import Choices
+from nnviz.data.tables.times_and_groups import group_numbers
 from nnviz.data.tables.words import places_among
-from nnviz.data.tasks import ClassificationTask, RegressionTask, TableTask, Task
+from nnviz.data.tasks import TableTask, Task
 from nnviz.engine.arrays import Array
 from nnviz.experiment import edits, files
+from nnviz.experiment.asking import are_pictures, read_rows
 from nnviz.experiment.networks import NO_WISHES, Wishes, as_wished
-from nnviz.experiment.pictures.rows import are_pictures, picture_rows
 from nnviz.experiment.run import Run
 from nnviz.problems import InputError, listed
 
@@ -28,6 +28,7 @@ from nnviz.problems import InputError, listed
 class Labelled(NamedTuple):
     rows: Array  # Like the task's own inputs.
     answers: Sequence[Any]  # Like its own answers.
+    groups: Array  # Numbered like its own, or 0.
     notes: list[str]
 
 
@@ -67,40 +68,44 @@ def with_test(task: Task, test: Labelled, watcher: Watcher = unwatched) -> Task:
     """These rows are the whole test, so any that were given for it before are left out."""
     task, notes = table_of(task), [f"In the test: {note}" for note in test.notes]
     before = np.zeros(len(task.inputs)) if task.given_parts is None else task.given_parts
-    kept, answers = np.flatnonzero(before != TEST).tolist(), task.answers
+    kept = np.flatnonzero(before != TEST).tolist()
     if dropped := len(before) - len(kept):
         notes.append(f"The {dropped:,} test rows that it had before were left out.")
-    task = task.with_rows(
-        np.vstack([task.inputs[kept], test.rows]),
-        [*(answers[row] for row in kept), *test.answers],
-        kept,
-    ).but(
+    task = beside(task, kept, test).but(
         split="given",
         given_parts=np.pad(before[kept], (0, len(test.rows)), constant_values=TEST),
         notes=[*task.notes, *notes],
     )
-    return task if task.group_name else with_near_copies(task.but(groups=None), watcher)
+    return with_new_test(task, watcher)
 
 
-def table_of(task: Task) -> ClassificationTask | RegressionTask:
+def beside(task: AnyTable, kept: list[int], new: Labelled) -> AnyTable:
+    """Some of its own rows, and then the new ones. Near-copies are still to be found."""
+    answers, rows = task.answers, np.vstack([task.inputs[kept], new.rows])
+    both = task.with_rows(rows, [*(answers[row] for row in kept), *new.answers], kept)
+    if task.groups is None or (task.is_pictures and not task.group_name):
+        return both.but(groups=None)
+    return both.but(groups=np.append(task.groups[kept], new.groups))
+
+
+def table_of(task: Task) -> AnyTable:
     if not isinstance(task, TableTask):
         raise InputError(f"A {task.kind} is always tested on its own end.")
     return task
 
 
 def read_labelled(
-    task: Task, path: Path, watcher: Watcher = unwatched, choices: Choices = Choices()
+    task: Task,
+    path: Path,
+    watcher: Watcher = unwatched,
+    choices: Choices = Choices(),
+    owners: Sequence[str] = (),
 ) -> Labelled:
-    task = table_of(task)
-    if are_pictures([path]):
-        if not task.is_pictures:
-            raise InputError("This network was not trained on pictures. Give it a table.")
-        new = picture_rows(task, [path], watcher)
-        with files.naming("use", path):
-            return labelled(task, new, [new.cells.get("class", [""] * len(new.rows))])
+    new = read_rows(table_of(task), [path], watcher, choices)
     with files.naming("use", path):
-        new = file_rows(task, path, watcher, choices)
-        return labelled(task, new, answer_columns(task, new.cells))
+        if are_pictures([path]):
+            return labelled(task, new, [new.cells.get("class", [""] * len(new.rows))])
+        return labelled(task, new, answer_columns(task, new.cells), owners)
 
 
 def answer_columns(task: Task, cells: Mapping[str, Sequence[str]]) -> list[Sequence[str]]:
@@ -116,10 +121,20 @@ def answer_columns(task: Task, cells: Mapping[str, Sequence[str]]) -> list[Seque
     return [cells[names[place]] for place in places]
 
 
-def labelled(task: Task, new: NewRows, columns: Sequence[Sequence[str]]) -> Labelled:
-    """With the answers in these columns of cells. A row that has none is skipped."""
+def labelled(
+    task: Task, new: NewRows, columns: Sequence[Sequence[str]], owners: Sequence[str] = ()
+) -> Labelled:
+    """With the answers in these columns of cells. A row that has none is skipped.
+
+    `owners` is the training table's column of groups, if the task has not kept its table.
+    """
+    name, groups = table_of(task).group_name, np.zeros(len(new.rows))
+    if task.source and name in task.source.columns:
+        owners = task.source.cells(name)
+    if owners and (place := places_among([*new.cells], [name])[0]) >= 0:
+        groups = group_numbers([*owners, *[*new.cells.values()][place]])[len(owners) :]
     if task.is_autoencoder:
-        return Labelled(new.rows, [*new.rows], new.notes)
+        return Labelled(new.rows, [*new.rows], groups, new.notes)
     width = len(task_cells.header(task)) - len(task.columns)
     if len(columns) != width or len(columns[0]) != len(new.rows):
         raise InputError("Each row of the test needs its answer, like those in training.")
@@ -140,7 +155,7 @@ def labelled(task: Task, new: NewRows, columns: Sequence[Sequence[str]]) -> Labe
         notes.append(f"Skipped for having no answer: {skipped:,} of {len(new.rows):,} rows.")
     if unknown := task.classes and sorted(map(repr, {*answers} - {*task.classes})):
         notes.append(f"No training row is of the class {listed(unknown)}.")
-    return Labelled(new.rows[kept], answers, notes)
+    return Labelled(new.rows[kept], answers, groups[kept], notes)
 
 
 def _labels(classes: Sequence[Label], texts: Sequence[str]) -> list[Label | None]:

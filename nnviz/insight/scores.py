@@ -1,15 +1,15 @@
 """What a score is worth: beside guessing, and class by class. NaN is a score with no rows."""
 
-from collections.abc import Iterator, Sequence
-from operator import eq
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from nnviz.data.copies import as_keys
 from nnviz.data.dataset import Dataset
-from nnviz.data.tasks import TableTask
+from nnviz.data.pictures.near_copies import copies_of, with_near_copies
+from nnviz.data.tables.cells import Watcher, unwatched
 from nnviz.engine.arrays import Array, Integers
+from nnviz.experiment.labelled import Labelled, beside, table_of
 from nnviz.experiment.run import Run
 
 
@@ -33,22 +33,25 @@ def baseline_r2(data: Dataset, rows: Integers) -> float:
     return float(-np.mean((actual.mean(axis=0) - guess) ** 2 / data.task.variances(actual)))
 
 
-def unseen(task: TableTask, train_rows: Integers, rows: Array) -> list[int]:
-    """Those that are no copies of a training row. Where rows must repeat, they are all new."""
-    learned = {*as_keys(task.inputs[train_rows])}
-    must_repeat = len(learned) < len({*task.first_copies[train_rows].tolist()})
-    return [k for k, key in enumerate(as_keys(rows)) if must_repeat or key not in learned]
-
-
 @np.errstate(all="ignore")
-def score_on(run: Run, rows: Array, right: Sequence[Any]) -> float:
-    """Its accuracy or its R² on new rows, given their right answers."""
-    task, outputs = run.setup.task, run.answers.predict(rows)
+def score_on(run: Run, test: Labelled, watcher: Watcher = unwatched) -> tuple[float, int]:
+    """Its accuracy or its R² on those of the rows that are new to it, and how many those are."""
+    task, learned = table_of(run.setup.task), run.setup.data.train_rows.tolist()
+    both = with_near_copies(beside(task, learned, test), watcher)
+    new = np.flatnonzero(~copies_of(both, np.arange(len(both.inputs)) < len(learned)))
+    if not len(new):
+        return np.nan, 0
+    outputs, right = run.answers.predict(both.inputs[new]), both.targets[new]
     if task.classes:
-        said = [task.classes[number] for number in run.answers.class_numbers(outputs)]
-        return sum(map(eq, said, right)) / len(rows)
-    targets = np.array(right)
-    return float(1 - np.mean((outputs - targets) ** 2 / task.variances(targets)))
+        said = [both.classes.index(task.classes[k]) for k in run.answers.class_numbers(outputs)]
+        return float(np.mean(said == right[:, 0])), len(new)
+    return float(1 - np.mean((outputs - right) ** 2 / task.variances(right))), len(new)
+
+
+def score_notes(test: Labelled, scored: int) -> list[str]:
+    copies = len(test.rows) - scored
+    note = f"The score leaves out {copies:,} rows, as copies of training rows or of their groups."
+    return [*test.notes, note] if copies else test.notes
 
 
 def confusion_matrix(run: Run, rows: Integers) -> Integers:

@@ -1,11 +1,14 @@
 """Near-copies of a picture stay in one part, and different pictures stay apart."""
 
+import json
 import tracemalloc
 
 import numpy as np
+import pytest
 from PIL import Image
 
 import nnviz
+from nnviz import cli
 from nnviz.data.pictures.near_copies import near_copies, thumbnails, with_near_copies
 from nnviz.data.split import TEST, TRAINING
 from nnviz.experiment import files
@@ -69,14 +72,41 @@ def test_pictures_that_are_in_two_classes_are_named(tmp_path):
     assert "8 in all" in note
 
 
-def test_a_class_that_is_one_burst_is_still_tested_and_says_so():
-    x = (
-        np.array([np.asarray(shot(k // 32, k)) for k in range(64)])
-        + np.arange(64)[:, None, None, None] / 99
-    )
-    data = nnviz.new(x, np.arange(64) // 32)._run.setup.data
-    assert len(data.test_rows) == 16
-    assert any("nearly all alike" in note for note in data.notes())
+@pytest.mark.parametrize("frames", [12, 150])
+def test_a_class_that_is_one_burst_is_not_tested(frames):
+    films = [shot(n, k) for n in range(2) for k in range(frames)]
+    results = nnviz.new(films, [0] * frames + [1] * frames).report()
+    assert "test_accuracy" not in results
+    others = [shot(n) for n in range(1, 30)]
+    assert nnviz.new(films[:frames] + others, [0] * frames + [1] * 29).report()[
+        "untested_classes"
+    ] == [0]
+
+
+@pytest.mark.parametrize("noise", [0, 5])
+def test_pictures_are_no_copies_for_having_one_colour(noise):
+    random = np.random.default_rng(0)
+    colours = np.array([[180, 40, 40], [40, 40, 180]] * 20) + random.integers(0, 40, (40, 3))
+    x = colours[:, None, None] + random.integers(0, 1 + noise, (40, 30, 30, 3))
+    assert nnviz.new(x, [0, 1] * 20)._run.setup.task.groups is None
+
+
+def test_copies_of_the_users_own_test_are_not_trained_on_or_scored(tmp_path, capsys):
+    def named(part, numbers, take):
+        return {f"{part}/{'ab'[n % 2]}/{n}_{take}.png": shot(n, take) for n in numbers}
+
+    top = folder(tmp_path / "all", named("train", range(20), 0) | named("test", range(16, 26), 1))
+    for run in nnviz.load(top), nnviz.load(top / "train", test=top / "test"):
+        data = run._run.setup.data
+        learned = {data.task.file_names[row].split("/")[-1] for row in data.train_rows}
+        assert learned == {f"{n}_0.png" for n in range(16)}
+        assert len(data.test_rows) == 10
+        assert any("new: 4 rows" in note for note in data.notes())
+    run.save(saved := tmp_path / "m.nnviz")
+    for numbers, scored in (range(10, 20), 4), (range(10), None):
+        new = folder(tmp_path / str(scored), named("new", numbers, 2))
+        assert cli.main(["predict", str(saved), str(new), "--json"]) == 0
+        assert json.loads(capsys.readouterr().out).get("scored") == scored
 
 
 def test_handwritten_digits_form_no_long_chains():

@@ -233,3 +233,25 @@ def test_new_pictures_have_classes_only_if_the_folder_gives_them(
     task = read_folder(written(tmp_path / "pets", "{c}/{i}.png"))
     new = new_pictures(task, written(tmp_path, pattern, classes=classes, count=1) / "new")
     assert (len(new.rows), new.cells.get("class")) == (len(classes), expected)
+
+
+@pytest.mark.parametrize(
+    ("page", "classes"),
+    [
+        ("cp437", ["Äpfel", "Blätter"]),
+        ("cp850", ["limão", "maçã"]),
+        ("cp866", ["кошки", "собаки"]),
+        ("cp932", ["いぬ", "ソファ"]),
+        ("gbk", ["苹果", "香蕉"]),
+        ("utf-8", ["café", "thé"]),
+    ],
+)
+def test_a_zip_may_have_its_names_in_a_code_page(tmp_path, page, classes):
+    stand_ins = {"XY"[k] * len(c.encode(page)) + "/": c + "/" for k, c in enumerate(classes)}
+    Image.new("L", (4, 4)).save(picture := io.BytesIO(), "PNG")
+    with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
+        for name in (f"{folder}{k}.png" for folder in stand_ins for k in range(12)):
+            archive.writestr(name, picture.getvalue())
+    for folder, meant in stand_ins.items():
+        path.write_bytes(path.read_bytes().replace(folder.encode(), meant.encode(page)))
+    assert {*read_folder(path).classes} == {*classes}

@@ -58,7 +58,7 @@ def test_a_folder_is_learned_untouched_and_asked_about_pictures(tmp_path, capsys
         drawn_shape(path.stem, random, 300).save(path)
     results = printed(capsys, "predict", saved, *new, saved, "-o", tmp_path / "out.csv")
     assert (results["labels"], results["files"]) == (["triangle", "disc"], [*map(str, new)])
-    assert "Cannot use a.nnviz. It is not a JPEG" in results["notes"][0]
+    assert "a.nnviz'. It is not a JPEG" in results["notes"][0]
     assert table((tmp_path / "out.csv").read_bytes())[1]["predicted"] == "disc"
     rows = table(csv_files.predictions(edits.without_points(files.load(saved), [0])))
     assert (rows[0]["file"], rows[0]["actual"]) == ("disc/1.png", "disc")

@@ -153,6 +153,23 @@ def test_a_given_table_is_the_whole_test(tmp_path, capsys):
     assert "160 with a copy in training" in data_of(train, test=train, split="given").test_words
 
 
+def test_a_patient_or_a_row_of_the_given_test_is_not_trained_on(visits, tmp_path):
+    frame = pd.read_csv(visits[0])
+    train, test = frame[:320], frame[390:].assign(who=frame.who.str.upper())
+    paths = [table(tmp_path / f"{k}.csv", **part) for k, part in enumerate((train, test))]
+    for run in (
+        nnviz.load(paths[0], group="who", test=paths[1]),
+        nnviz.new(train, "ill", group="who", test=paths[1]),
+        nnviz.new(train, "ill", group="who", test=test),
+        nnviz.new(train.iloc[:, :-1], train.ill, group="who", test=(test.iloc[:, :-1], test.ill)),
+    ):
+        others = train[np.arange(320) % 80 < 70]
+        assert np.array_equal(run._run.setup.task.inputs, pd.concat([others, test]).iloc[:, 1:-1])
+    data = nnviz.new(train.iloc[:, 1:], "ill", test=frame.iloc[300:, 1:])._run.setup.data
+    assert np.array_equal(data.task.inputs, frame.iloc[:, 1:-1])
+    assert data.test_rows.tolist() == [*range(300, 400)]
+
+
 def test_a_test_table_may_have_no_header(tmp_path):
     rows = np.random.default_rng(0).normal(size=(50, 3)).round(3)
     for name, part in ("train.csv", rows[:40]), ("test.csv", rows[40:]):

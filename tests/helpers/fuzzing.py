@@ -28,7 +28,7 @@ from nnviz.data.tables.cells import unwatched
 from nnviz.engine import routes
 from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import edits, files, reshaping
-from nnviz.experiment.pictures.rows import picture_rows
+from nnviz.experiment.asking import read_rows
 from nnviz.experiment.trainer import Stop, Trainer, rewound
 from nnviz.export import csv_files
 from nnviz.export.formats import FORMATS
@@ -96,7 +96,7 @@ def use_picture(path):
         run = files.open_source(str(folder))
     finally:
         among.unlink()
-    run.answers.predict(picture_rows(run.setup.task, [path]).rows)
+    run.answers.predict(read_rows(run.setup.task, [path]).rows)
 
 
 def use(path):

@@ -72,23 +72,6 @@ def rows_like(task: Task, x: Any) -> Array | None:
     return np.array([row_of(task, picture_of(item, style_of(task).white)) for item in items])
 
 
-def check_range(task: Task, rows: Array) -> None:
-    """A network that knows pixels up to 255 takes those up to 1 for black, and the reverse."""
-    usual = np.abs(style_of(task).high)
-    brightest = np.abs(rows).max(axis=1)
-    is_odd = brightest > 15 * usual
-    if usual >= 15 and (is_faint := (brightest > 0) & (brightest <= max(1, usual / 50))).any():
-        known = np.maximum(task.inputs.max(axis=1), -task.inputs.min(axis=1))
-        is_odd |= is_faint & (brightest < known[known > 0].min())
-    if is_odd.any():
-        row = int(is_odd.argmax())
-        cause = "divided by 255, or normalised" if brightest[row] < usual else "not scaled alike"
-        raise InputError(
-            f"The pixels of picture {row + 1:,} go up to {brightest[row]:.3g}, but the network "
-            f"learned from pixels that go up to {usual:.3g}. It seems that they were {cause}."
-        )
-
-
 def items_of(x: Any) -> Sequence[Any] | NDArray[Any]:
     if isinstance(x, list | tuple):
         with suppress(ValueError):  # Lists of uneven lengths are refused as rows.

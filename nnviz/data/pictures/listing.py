@@ -1,14 +1,17 @@
 """The files in a folder or in a zip, which is never unpacked as a whole."""
 
 import os
+import re
 import unicodedata
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
+
+import chardet
 
 from nnviz.data.tables.cells import Watcher
 from nnviz.problems import LIMITS, InputError, check_limit
@@ -20,6 +23,8 @@ Item = TypeVar("Item")
 
 MOST_AT_ONCE = 4  # A large photo takes 100 MB while it is read.
 CLUTTER = "__macosx", "thumbs.db", "desktop.ini", "icon\r", "@eadir"  # What systems leave.
+# A zip may not say how its names are written: in UTF-8 on a Mac, or in a code page of Windows.
+PAGES = "utf-8", "cp850", "cp852", "cp857", "cp866", "cp932", "cp949", "gb18030", "big5"
 IS_LOCKED, IS_UNICODE = 0x1, 0x800  # Flags of a file in a zip.
 
 
@@ -78,11 +83,21 @@ def _under(
 
 
 def _zipped(archive: zipfile.ZipFile) -> Iterator[tuple[Name, File]]:
-    for entry in archive.infolist():
-        written = entry.filename.replace("\\", "/")
-        if not entry.flag_bits & IS_UNICODE:
-            with suppress(UnicodeError):  # A Mac writes UTF-8, and does not say so.
-                written = written.encode("cp437").decode()
+    entries = archive.infolist()
+    old = {e: e.orig_filename.encode("cp437") for e in entries if not e.flag_bits & IS_UNICODE}
+    words = {
+        word for raw in old.values() for word in re.split(rb"[/.\d]", raw) if not word.isascii()
+    }
+    page = chardet.detect(
+        b"\n".join(sorted(words)), include_encodings=PAGES, no_match_encoding="cp850"
+    )
+    for entry in entries:
+        written = (
+            old[entry].decode(page["encoding"] or "cp850", "replace")
+            if entry in old
+            else entry.filename
+        )
+        written = written.replace("\\", "/")
         name = Name(written.lstrip("/"))
         if name.parts and not written.endswith("/") and all(map(_is_shown, name.parts)):
             if entry.flag_bits & IS_LOCKED:

@@ -1,51 +1,79 @@
 """Pictures that are nearly the same, such as a burst of photos. They must stay in one part."""
 
-from typing import TypeVar
-
 import numpy as np
 from numpy.typing import NDArray
 
+from nnviz.data.copies import first_alike
+from nnviz.data.split import TRAINING
 from nnviz.data.tables.cells import Watcher, unwatched
-from nnviz.data.tasks import TableTask
-from nnviz.engine.arrays import Array, Integers
+from nnviz.data.tasks import ClassificationTask, DiffusionTask, RegressionTask
+from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.problems import listed
 
-AnyTable = TypeVar("AnyTable", bound=TableTask)
+AnyTable = ClassificationTask | RegressionTask | DiffusionTask
 Thumbnails = NDArray[np.float32]
 
 SIDE = 12  # Of a thumbnail. It is too coarse to show a shaken camera.
 # Correlations between thumbnails. Different pictures can form a long chain of neighbours, as
-# handwritten ones do, so a group that is too large is held to the next.
-ALIKE, SAME, LARGEST_GROUP = (0.95, 0.98, 0.99), 0.98, 100
+# handwritten ones do, so a group that is too large is held to closer ones.
+ALIKE, CLOSER, SAME, LARGEST_GROUP = 0.95, (0.98, 0.99), 0.98, 100
 AT_ONCE = 4_000_000  # Numbers in memory.
-STRETCHES = 8
+
+
+def with_new_test(task: AnyTable, watcher: Watcher = unwatched) -> AnyTable:
+    """The user's own test stays whole, so it is the other parts that lose their copies of it."""
+    task = with_near_copies(task, watcher)
+    if task.given_parts is None or task.split != "given":
+        return task
+    is_test = task.given_parts == task.given_parts.max()
+    is_kept = is_test | ~copies_of(task, is_test)
+    classes = task.class_numbers if task.classes else np.zeros(len(is_kept))
+    is_training = task.given_parts == TRAINING
+    if is_kept.all() or not np.isin(classes[is_training], classes[is_training & is_kept]).all():
+        return task  # If a class would be left with nothing, the words beside the score say so.
+    kept, answers = np.flatnonzero(is_kept).tolist(), task.answers
+    note = (
+        f"Left out of training, so that the test is new: {len(is_kept) - len(kept):,} rows that "
+        "are copies of a test row, or of its group."
+    )
+    task = task.with_rows(task.inputs[kept], [answers[row] for row in kept], kept)
+    return task.but(notes=[*task.notes, note])
+
+
+def copies_of(task: AnyTable, chosen: Mask) -> Mask:
+    """For each row: is it a copy of a chosen one, or in one's group?"""
+    groups = task.first_copies if task.groups is None else first_alike(task.groups)
+    return np.isin(groups, groups[chosen]) | np.isin(task.first_copies, task.first_copies[chosen])
 
 
 def with_near_copies(task: AnyTable, watcher: Watcher = unwatched) -> AnyTable:
-    """With a group for each picture and its near-copies, and notes on them."""
-    if not task.is_pictures or task.groups is not None or task.generator or not task.shape:
+    """With a group for each picture and its near-copies, and a note on any in two classes."""
+    if not task.is_pictures or task.groups is not None or task.generator:
         return task
     small = thumbnails(task.style.pictures(task.inputs))
-    leaders, notes = near_copies(small, watcher), list[str]()
-    if task.classes:
-        notes += _conflicts(task, small, leaders)
-        notes += _cut_up_whole_classes(task, leaders)
-    leaders = leaders[task.first_copies]
+    leaders = near_copies(small, watcher)[task.first_copies]
+    notes = _conflicts(task, small, leaders) if task.classes else []
     groups = None if np.array_equal(leaders, np.arange(len(leaders))) else leaders + 1
     return task.but(groups=groups, notes=[*dict.fromkeys([*task.notes, *notes])])
 
 
 def thumbnails(pictures: Array) -> Thumbnails:
-    """Of unit length, without their brightness and contrast or what all the pictures share."""
+    """Of unit length, without their tint and contrast or what all the pictures share."""
     down, across = (_averaging(side) for side in pictures.shape[1:3])
     blocks = np.array_split(pictures, min(1 + pictures.size // AT_ONCE, len(pictures)))
     small = np.concatenate(
         [(down @ block.transpose(0, 3, 1, 2) @ across.T).astype(np.float32) for block in blocks]
-    ).reshape(len(pictures), -1)
-    for axis in 1, 0:
-        small -= small.mean(axis=axis, keepdims=True)
-        small /= np.maximum(np.linalg.norm(small, axis=1, keepdims=True), 1e-20)
-    return small
+    ) / np.float32(max(pictures.max(), -pictures.min()) or 1)
+    small = _unit((small - small.mean(axis=(2, 3), keepdims=True)).reshape(len(small), -1))
+    # In the mean, each scene counts once. Of a long burst, only its shaking would else be left.
+    sample = small[:: 1 + len(small) // 1000]
+    scenes = _chained(sample, SAME)
+    return _unit(small - np.average(sample, 0, 1 / np.bincount(scenes)[scenes]).astype(np.float32))
+
+
+def _unit(rows: Thumbnails) -> Thumbnails:
+    """But for a plain picture, of which only rounding errors are left."""
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(0.01))
 
 
 def _averaging(side: int) -> Array:
@@ -56,12 +84,14 @@ def _averaging(side: int) -> Array:
 
 def near_copies(small: Thumbnails, watcher: Watcher = unwatched) -> Integers:
     """For each picture, the first of its group."""
-    leaders = rows = np.arange(len(small))
-    for least in ALIKE:
-        leaders = leaders.copy()
-        leaders[rows] = rows[_chained(small[rows], least, watcher)]
+    loose = _chained(small, ALIKE, watcher)
+    leaders = loose.copy()
+    for least in CLOSER:
         rows = np.flatnonzero(np.bincount(leaders)[leaders] > LARGEST_GROUP)
-    return leaders
+        leaders[rows] = rows[_chained(small[rows], least, watcher)]
+    # A film does not fall apart. It only loses a few frames, which would be no fair test.
+    films = loose[2 * np.bincount(leaders)[leaders] > np.bincount(loose)[loose]]
+    return np.where(np.isin(loose, films), loose, leaders)
 
 
 def _chained(small: Thumbnails, least: float, watcher: Watcher = unwatched) -> Integers:
@@ -84,31 +114,13 @@ def _mixed(leaders: Integers, classes: Integers) -> Integers:
     return np.flatnonzero(np.isin(leaders, leaders[classes != classes[leaders]]))
 
 
-def _conflicts(task: TableTask, small: Thumbnails, leaders: Integers) -> list[str]:
+def _conflicts(task: AnyTable, small: Thumbnails, leaders: Integers) -> list[str]:
     rows = _mixed(leaders, task.class_numbers)
     same = _chained(small[rows], SAME)
     if not len(mixed := _mixed(same, task.class_numbers[rows])):
         return []
-    files: dict[int, str] = {}
-    if task.source and task.source_rows is not None and "file" in task.source.columns:
-        cells, places = task.source.cells("file"), task.source_rows.astype(int).tolist()
-        files = {row: repr(cells[place]) for row, place in enumerate(places) if place >= 0}
-    names: dict[int, list[str]] = {}
+    files, names = task.file_names, dict[int, list[str]]()
     for leader, row in zip(same[mixed].tolist(), rows[mixed].tolist(), strict=True):
-        names.setdefault(leader, []).append(files.get(row, f"row {row + 1}"))
+        names.setdefault(leader, []).append(repr(files[row]) if files[row] else f"row {row + 1}")
     found = listed([" = ".join(group[:4]) for group in names.values()], 20)
     return [f"The same picture is in more than one class, {len(names):,} in all: {found}."]
-
-
-def _cut_up_whole_classes(task: TableTask, leaders: Integers) -> list[str]:
-    """If a class is mostly one group, as one film's frames are, only neighbours stay together."""
-    names = []
-    for number, name in enumerate(task.classes):
-        rows = np.flatnonzero(task.class_numbers == number)
-        group = rows[leaders[rows] == np.bincount(leaders[rows], minlength=1).argmax()]
-        if len(group) > max(len(rows) / 2, STRETCHES):
-            for stretch in np.array_split(group, STRETCHES):
-                leaders[stretch] = stretch[0]
-            names.append(repr(name))
-    doubt = "so the test cannot show how it does on different ones"
-    return [f"The pictures of {listed(names)} are nearly all alike, {doubt}."] if names else []

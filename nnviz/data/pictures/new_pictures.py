@@ -1,5 +1,6 @@
-"""A folder or a zip of pictures to ask a network about."""
+"""Pictures' files, or a folder or a zip of them, to ask a network about."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -7,40 +8,39 @@ import numpy as np
 from nnviz.data.labels import caseless
 from nnviz.data.pictures.fitting import row_of, style_of
 from nnviz.data.pictures.folders import sorted_out
-from nnviz.data.pictures.labelling import Places
-from nnviz.data.pictures.listing import files_in
+from nnviz.data.pictures.listing import File, Name, files_in
 from nnviz.data.pictures.picture_files import read_picture
-from nnviz.data.split import PARTS
 from nnviz.data.tables.cells import Watcher, unwatched
 from nnviz.data.tables.new_rows import NewRows
 from nnviz.data.tasks import Task
 from nnviz.problems import InputError, check_pictures
 
 
+def picture_rows(task: Task, files: Sequence[tuple[str, File]], watcher: Watcher) -> NewRows:
+    """From files with their names. One that is no picture is skipped, and named in the notes."""
+    check_pictures(len(files), len(task.columns))
+    rows, names, faults = [], [], []
+    for count, (name, file) in enumerate(files):
+        watcher(count / len(files))
+        try:
+            rows.append(row_of(task, read_picture(file, style_of(task).white)))
+            names.append(name)
+        except (InputError, OSError) as error:
+            faults.append(f"Cannot use {name!r}. {getattr(error, 'strerror', error)}")
+    if not rows:
+        raise InputError(faults[0])
+    return NewRows(np.array(rows), faults, {"file": names}, task.dialect)
+
+
 def new_pictures(task: Task, folder: Path, watcher: Watcher = unwatched) -> NewRows:
-    """Their cells are each one's "file", and its "class" and "part" if the folder gives those."""
-    white = style_of(task).white
-    notes: list[str] = []
-    rows, known, read = [], [*map(str, task.classes)], Places()
+    """Their cells are each one's "file", and its "class" if the folder gives that."""
+    notes, known = list[str](), [*map(str, task.classes)]
     with files_in(folder, watcher) as files:
         places = sorted_out(files, notes, watcher, known)
-        check_pictures(len(places), len(task.columns))
-        for count, name in enumerate(places):
-            watcher(count / len(places))
-            try:
-                rows.append(row_of(task, read_picture(files[name], white)))
-                read[name] = places[name]
-            except (InputError, OSError) as error:
-                notes.append(f"Skipped {str(name)!r}. {getattr(error, 'strerror', error)}")
-    if not rows:
-        raise InputError(notes[-1])
-    cells = {"file": [*map(str, read)]}
-    labels = [place.label or "" for place in read.values()]
+        new = picture_rows(task, [(str(name), files[name]) for name in places], watcher)
+    labels = [places[Name(name)].label or "" for name in new.cells["file"]]
     if not any(labels):  # It may be one class's own folder.
         labels = [label for label in known if caseless(label) == caseless(folder.stem)][:1]
-        labels *= len(rows)
-    if {*labels} & {*known}:  # Otherwise its subfolders mean something else.
-        cells["class"] = labels
-    if any(place.part for place in read.values()):
-        cells["part"] = [PARTS[place.part] for place in read.values()]
-    return NewRows(np.array(rows), notes, cells, task.dialect)
+        labels *= len(new.rows)
+    classes = {"class": labels} if {*labels} & {*known} else {}  # Or its subfolders are no classes.
+    return new._replace(notes=notes + new.notes, cells={**new.cells, **classes})

@@ -8,9 +8,9 @@ from nnviz.data.pictures.pixel_cells import Body, Head, body_of, check_size, hea
 from nnviz.data.pictures.pixel_tables import block_of, pixel_columns, planes_of, roughness
 from nnviz.data.pictures.rows import as_rows
 from nnviz.data.tables.cells import Watcher
-from nnviz.data.tables.new_rows import NewRows, table_rows
+from nnviz.data.tables.new_rows import NewRows, checked, table_rows
 from nnviz.data.tables.reading import Choices, file_sheets
-from nnviz.data.tasks import TableTask, Task
+from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array
 from nnviz.engine.layer import Shape
 from nnviz.problems import InputError
@@ -19,15 +19,18 @@ from nnviz.problems import InputError
 def file_rows(task: Task, path: Path, watcher: Watcher, choices: Choices = Choices()) -> NewRows:
     if task.frozen_part:
         raise InputError("A pretrained network takes pictures, and not a table.")
-    if isinstance(task, TableTask) and task.is_pictures:
-        new = _pixel_rows(task, path, watcher, choices)
-        if new is not None:
-            return new
+    if task.is_pictures and (new := _pixel_rows(task, path, watcher, choices)):
+        return new
     names = task.target_names if task.features.view else task.columns
-    return table_rows(task, file_sheets(path, choices.encoding, watcher, names), watcher, choices)
+    sheets = file_sheets(path, choices.encoding, watcher, names)
+    if "%" in task.units.values() and path.suffix.lower() in (".xlsx", ".xlsm"):
+        from nnviz.data.tables.workbooks import with_percent_signs  # Here, for a quick launch.
+
+        sheets = with_percent_signs(path, sheets)
+    return table_rows(task, sheets, watcher, choices)
 
 
-def _pixel_rows(task: TableTask, path: Path, watcher: Watcher, choices: Choices) -> NewRows | None:
+def _pixel_rows(task: Task, path: Path, watcher: Watcher, choices: Choices) -> NewRows | None:
     """New rows to ask about. None unless the table has a run of the task's pixel columns."""
     head, count = head_of(path, choices.encoding), len(task.columns)
     if not (head and task.shape and len(head.run) - count in (0, 1)):
@@ -52,7 +55,8 @@ def _pixel_rows(task: TableTask, path: Path, watcher: Watcher, choices: Choices)
     if (gaps := np.isnan(rows.sum(axis=1))).any():
         raise InputError(f"Row {body.lines[gaps.argmax()]:,} has a missing or faulty cell.")
     cells = {head.names[k]: texts for k, texts in body.texts.items() if k not in pixels}
-    return NewRows(rows, [], {"row": [*map(str, body.lines)]} | cells, head.dialect)
+    cells = {"row": [*map(str, body.lines)]} | cells
+    return checked(task, rows, [])._replace(cells=cells, dialect=head.dialect)
 
 
 def _with_channels_last(rows: Array, shape: Shape) -> Array:
@@ -61,7 +65,7 @@ def _with_channels_last(rows: Array, shape: Shape) -> Array:
     return np.where((roughness(turned, shape) < roughness(rows, shape))[:, None], turned, rows)
 
 
-def _oddness(task: TableTask, head: Head, body: Body, pixels: range) -> float:
+def _oddness(task: Task, head: Head, body: Body, pixels: range) -> float:
     """How far the first rows are from the task's nearest, if these columns are their pixels."""
     rows, known = block_of(head, body, pixels, 0)[:5], task.inputs[:500]
     return sum(float(np.abs(known - row).sum(axis=1).min()) for row in rows)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pi_heif
+import pillow_heif
 from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 from PIL.ExifTags import Base
@@ -20,7 +20,7 @@ from nnviz.data.pictures.listing import File
 from nnviz.engine.layer import Shape
 from nnviz.problems import LIMITS, InputError, check_file
 
-pi_heif.register_heif_opener()
+pillow_heif.register_heif_opener()
 
 Pixels = NDArray[np.uint8]
 

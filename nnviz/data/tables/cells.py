@@ -42,6 +42,7 @@ class Sheet:
     notes: tuple[str, ...] = ()
     # What the file itself says that columns are: "category", "target" or "ignored".
     declared: Mapping[str, set[str]] = field(default_factory=dict)
+    hides_percent: bool = False  # Might a cell that holds 0.5 be showing 50%?
 
     @cached_property
     def is_filled(self) -> Mask:

@@ -10,6 +10,7 @@ import numpy as np
 from nnviz.data import task_cells
 from nnviz.data.notation import check_unit, size_of, without_unit
 from nnviz.data.numbers import MARKS, TO_ASCII, Mark, is_unclear, spelled, written
+from nnviz.data.tables.cells import Sheet
 from nnviz.data.tables.columns import Column, column_of, shape_of
 from nnviz.data.tasks import Task
 from nnviz.problems import InputError
@@ -84,14 +85,14 @@ def _rewritten(
     return replace(column_of(column.name, texts), rows=column.rows)
 
 
-def check_percentages(task: Task, columns: Sequence[Column], writing: Writing) -> None:
+def check_percentages(task: Task, columns: Sequence[Column], sheet: Sheet) -> None:
     """A workbook holds 0.5 both for a cell that shows 0.5 and for one that shows 50%."""
-    for k, column in enumerate(columns if writing.separator is None else ()):
+    for k, column in enumerate(columns if sheet.hides_percent else ()):
         if task.units.get(task_cells.name_of(task, k)) == "%":
-            largest = np.nanmax(np.abs(task_cells.numbers_in(task, k)), initial=1)
+            largest = 5 * np.nanmax(np.abs(task_cells.numbers_in(task, k)), initial=1)
             for text in column.texts:
                 if "%" not in text and 0 < abs(value := spelled(text, ".")) <= largest:
                     raise InputError(
-                        f"In a workbook, {text} in {column.name!r} could be {text}% or "
-                        f"{100 * value:g}%. Save the sheet as a CSV file, which keeps the % signs."
+                        f"In this workbook, {text} in {column.name!r} could be {text}% or "
+                        f"{100 * value:g}%. Save it as an .xlsx or a CSV file."
                     )

@@ -27,7 +27,7 @@ from nnviz.data.tables.reading import Choices, Origin, reading_of
 from nnviz.data.tables.table import Table
 from nnviz.data.tables.table_task import sequence_fields
 from nnviz.data.tables.words import places_among
-from nnviz.data.tasks import SequenceTask, Task
+from nnviz.data.tasks import SequenceTask, TableTask, Task
 from nnviz.engine.arrays import Array, Integers
 from nnviz.problems import InputError, check_limit, check_pictures, listed
 
@@ -60,7 +60,7 @@ def typed_rows(task: Task, lines: Sequence[str]) -> NewRows:
         else np.array([task_cells.typed(task, k, text) for text in texts])
         for k, texts in enumerate(cells.values())
     ]
-    return _checked(task, np.column_stack(columns), notes)._replace(cells=cells)
+    return checked(task, np.column_stack(columns), notes)._replace(cells=cells)
 
 
 def _cells(task: Task, line: str) -> list[str]:
@@ -102,7 +102,7 @@ def table_rows(
         if reading.kind == "sequence":
             reading.layout.check_even()
             writing = writing._replace(separator=reading.layout.sheet.separator)
-            check_percentages(task, [reading.columns[k] for k in reading.places("target")], writing)
+            check_percentages(task, [reading.columns[k] for k in reading.places("target")], sheet)
             new = windows_in(task, reading, writing, choices.dates)
             new.notes.append(
                 f"Each answer is the value after a window of {task.window}; "
@@ -115,7 +115,7 @@ def table_rows(
     found = matched(task, layout.names, layout.has_header, notes)
     layout.check_even()
     columns = columns_of(layout, choices.decimal, watcher)
-    check_percentages(task, inputs := [columns[place] for place in found], writing)
+    check_percentages(task, inputs := [columns[place] for place in found], sheet)
     return _with_cells(rows_in(task, inputs, notes, writing), layout, columns)
 
 
@@ -158,7 +158,7 @@ def rows_in(task: Task, columns: Sequence[Column], notes: list[str], writing: Wr
         else as_trained(task, k, column, notes, writing).numbers
         for k, column in enumerate(columns)
     ]
-    return _checked(task, np.column_stack(inputs), notes)
+    return checked(task, np.column_stack(inputs), notes)
 
 
 def matched(task: Task, names: Sequence[str], has_header: bool, notes: list[str]) -> list[int]:
@@ -204,12 +204,13 @@ def windows_in(
     if len(lines) < task.window:
         raise InputError(f"The network needs {task.window} values, but got {len(lines)}.")
     rows = sliding_window_view(filled(fields["values"], len(lines)), task.window)
-    return _checked(task, rows, notes)._replace(lines=lines[task.window - 1 :])
+    return checked(task, rows, notes)._replace(lines=lines[task.window - 1 :])
 
 
-def _checked(task: Task, rows: Array, notes: list[str]) -> NewRows:
-    if task.is_pictures:
+def checked(task: Task, rows: Array, notes: list[str]) -> NewRows:
+    if isinstance(task, TableTask) and task.is_pictures:
         check_pictures(*rows.shape)
+        _check_range(task, rows)
     else:
         check_limit(len(rows) * len(task.features.names), "table cells")
     if gaps := int(np.isnan(rows).sum()):
@@ -217,3 +218,19 @@ def _checked(task: Task, rows: Array, notes: list[str]) -> NewRows:
             raise InputError("A window of a sequence cannot have a missing value.")
         notes.append(f"Missing inputs, {gaps:,} in all, were filled in from the training rows.")
     return NewRows(rows, notes, {}, task.dialect)
+
+
+def _check_range(task: TableTask, rows: Array) -> None:
+    """A network that knows pixels up to 255 takes those up to 1 for black, and the reverse."""
+    usual, brightest = abs(task.style.high), np.maximum(rows.max(axis=1), -rows.min(axis=1))
+    is_odd = brightest > 15 * usual
+    if usual >= 15 and (is_faint := (brightest > 0) & (brightest <= max(1, usual / 50))).any():
+        known = np.maximum(task.inputs.max(axis=1), -task.inputs.min(axis=1))
+        is_odd |= is_faint & (brightest < known[known > 0].min())
+    if is_odd.any():
+        row = int(is_odd.argmax())
+        cause = "divided by 255, or normalised" if brightest[row] < usual else "not scaled alike"
+        raise InputError(
+            f"The pixels of picture {row + 1:,} go up to {brightest[row]:.3g}, but the network "
+            f"learned from pixels that go up to {usual:.3g}. It seems that they were {cause}."
+        )

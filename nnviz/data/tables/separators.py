@@ -149,7 +149,10 @@ def _quoted(lines: Iterable[str], separator: str, quote: str) -> tuple[list[str]
 
 
 def _holds_rows(row: list[str], separator: str) -> bool:
-    return any(
+    """Two lines are two rows if each has all the cells, with numbers in the same places."""
+    lines = separator.join(row).splitlines()
+    first, *others = ([*map(is_number, line.split(separator))] for line in lines)
+    return (others == [first] and any(first) and len(first) == len(row)) or any(
         len(lines := cell.splitlines()[1:]) > 1 and all(separator in line for line in lines[:-1])
         for cell in row
     )

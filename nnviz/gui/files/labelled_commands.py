@@ -8,15 +8,14 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from nnviz.data.tables.cells import Watcher
 from nnviz.experiment import edits
-from nnviz.experiment.labelled import read_labelled, table_of, with_test
+from nnviz.experiment.labelled import read_labelled, with_test
 from nnviz.experiment.run import Run
 from nnviz.experiment.watched_answers import with_answers
 from nnviz.gui.files.dialogs import file_to_open, recent_folder
 from nnviz.gui.files.loader import Loader
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure, percent
-from nnviz.insight.scores import score_on, unseen
-from nnviz.problems import InputError
+from nnviz.insight.scores import score_notes, score_on
 
 
 class LabelledCommands:
@@ -47,17 +46,11 @@ class LabelledCommands:
         run = self.session.run
 
         def read(watcher: Watcher) -> str:
-            task = table_of(run.setup.task)
-            rows, answers, notes = read_labelled(task, path, watcher)
-            new = unseen(task, run.setup.data.train_rows, rows)
-            if not new:
-                raise InputError(f"The network was trained on every row of {path.name}.")
-            if seen := len(rows) - len(new):
-                notes.append(f"That leaves out {seen:,} rows that it was trained on.")
-            score = score_on(run, rows[new], [answers[row] for row in new])
-            told = f"accuracy {percent(score)}" if task.classes else f"R² {figure(score)}"
-            where = f"On {len(new):,} rows of {path.name}, at epoch {run.epoch:,}"
-            return " ".join([f"{where}: {told}.", *notes])
+            test = read_labelled(run.setup.task, path, watcher)
+            score, count = score_on(run, test, watcher)
+            told = f"accuracy {percent(score)}" if run.setup.task.classes else f"R² {figure(score)}"
+            told = f"On {count:,} rows of {path.name}, at epoch {run.epoch:,}: {told}."
+            return " ".join([told if count else "No row is new.", *score_notes(test, count)])
 
         self.loader.start(path.name, read, self.say)
 
