@@ -19,6 +19,7 @@ UNUSED = -1  # A window of a text that lies across a border, or is a copy of ear
 FEWEST_ROWS_TO_SPLIT = 20
 FEWEST_ROWS_TO_VALIDATE = 160
 FEWEST_WINDOWS_TO_SPLIT = 2000  # A shorter text can only be learned by heart.
+MOST_VALIDATED = 5000  # Characters. The rest of a long text is better spent on training.
 COPIED = 50  # So many characters in a row do not come again by chance.
 
 
@@ -132,27 +133,36 @@ class Stream(NamedTuple):
     numbers: Integers  # One for each character.
     window: int
     tests_copies: bool
+    lengths: Integers | None = None  # Of each token, if a window is not counted in characters.
     overlap: bool = True
 
-    def parts(self, test: float | None, validation: float | None, seed: int) -> Integers:
-        count, rows = len(self.numbers), len(self.numbers) - self.window
-        usual = 0.1 if rows >= FEWEST_WINDOWS_TO_SPLIT else 0.0
+    def borders(self, test: float | None, validation: float | None) -> tuple[int, int]:
+        """The characters at which validation and the test begin."""
+        count = len(self.numbers)
+        usual = 0.1 if count - self.window >= FEWEST_WINDOWS_TO_SPLIT else 0.0
         test = usual if test is None else test
         if validation is None:
-            validation = min(usual, (1 - test) / 4) if test else 0.0
-        borders = round((1 - test - validation) * count), round((1 - test) * count)
-        of_characters = np.searchsorted(borders, np.arange(count), side="right")
-        firsts, lasts = of_characters[:rows], of_characters[self.window :]
-        is_used = firsts == lasts
+            most = usual if self.tests_copies else min(usual, MOST_VALIDATED / count)
+            validation = min(most, (1 - test) / 4) if test else 0.0
+        return round((1 - test - validation) * count), round((1 - test) * count)
+
+    def parts(self, test: float | None, validation: float | None, seed: int) -> Integers:
+        count, borders = len(self.numbers), self.borders(test, validation)
+        firsts = np.searchsorted(borders, np.arange(count), side="right")
+        lasts = firsts.copy()
         if not self.tests_copies and COPIED <= borders[0] < count:
-            is_used &= ~_copied(self.numbers, borders)[self.window :]
-        return np.where(is_used, firsts, UNUSED)
+            lasts[_copied(self.numbers, borders)] = UNUSED
+        if self.lengths is not None:
+            ends = self.lengths.cumsum()
+            firsts, lasts = firsts[ends - self.lengths], lasts[ends - 1]
+        firsts, lasts = firsts[: -self.window], lasts[self.window :]
+        return np.where(firsts == lasts, firsts, UNUSED)
 
     def untested(self, parts: Integers) -> list[object]:
         return []
 
     def words(self, parts: Integers) -> str:
-        has_copies = int(np.count_nonzero(parts == UNUSED)) > 2 * self.window
+        has_copies = int(np.count_nonzero(parts == UNUSED)) > 2 * self.window + 2
         if TEST not in parts:
             return "none, as the end is a copy of earlier text" if has_copies else ""
         return "the end of the text" + ", without what is copied from earlier" * has_copies
