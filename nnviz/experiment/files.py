@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nnviz.data.diffusion.sources import diffusion_of
 from nnviz.data.pictures import SUFFIXES as PICTURE_SUFFIXES
 from nnviz.data.pictures.near_copies import with_new_test
 from nnviz.data.pictures.pixel_tables import read_pixel_table
@@ -28,7 +29,8 @@ from nnviz.schema import PIECE
 SUFFIX = ".nnviz"
 SUFFIXES = SUFFIX, ".json"
 RENAME = "Choose another name."
-FOR_A_FOLDER = Choices(), Choices(kind="classification")  # It may also have one target.
+DIFFUSION = Choices(kind="diffusion")
+FOR_A_FOLDER = Choices(), Choices(kind="classification"), DIFFUSION  # And perhaps one target.
 EXAMPLES = {path.stem: path for path in sorted((RESOURCES / "examples").glob("*.nnviz"))}
 
 
@@ -114,14 +116,19 @@ def open_pictures(
     """A folder or a zip of pictures, or a table of pixels. None for any other source."""
     path = Path(source)
     if is_album(source) and not is_example(source):
-        from nnviz.data.pictures.folders import read_folder  # Here, for a quick launch.
+        from nnviz.data.pictures.folders import folder_fields, read_folder  # For a quick launch.
 
         if choices._replace(targets=choices.targets[1:]) not in FOR_A_FOLDER:
             raise InputError(f"Only a table takes such options, and {source!r} is a folder.")
         path = Path(os.path.abspath(source))  # noqa: PTH100 (so that "." has a name)
         with naming("open", path):
-            task = with_new_test(read_folder(path, watcher, *choices.targets), watcher)
-            return new_run(task, path.name if is_folder(source) else path.stem, seed)
+            task = (
+                diffusion_of(folder_fields(path, watcher, *choices.targets, needs_classes=False))
+                if choices.kind == "diffusion"
+                else read_folder(path, watcher, *choices.targets)
+            )
+            title = path.name if is_folder(source) else path.stem
+            return new_run(with_new_test(task, watcher), title, seed)
     with naming("open", path):
         if path.suffix.lower() in PICTURE_SUFFIXES and is_file(source):
             raise InputError(
@@ -129,6 +136,8 @@ def open_pictures(
                 "of them for each class."
             )
         pixels = read_pixel_table(path, watcher, choices) if is_table(source) else None
+        if pixels and choices.kind == "diffusion":
+            return new_run(with_new_test(diffusion_of(pixels.fields()), watcher), path.stem, seed)
         return new_run(with_new_test(pixels, watcher), path.stem, seed) if pixels else None
 
 
@@ -145,6 +154,8 @@ def open_source(
         reading = read_table(Path(source), watcher, choices)
         with naming("open", Path(source)):
             return new_run(reading.task, Path(source).stem, seed)
+    if choices == DIFFUSION and (given := open_source(source)).setup.task.gives == "classes":
+        return new_run(diffusion_of(given.entered.task.fields()), given.about.title, seed)
     if choices != Choices():
         raise InputError(f"Only a table takes such options, and {source!r} is not one.")
     if is_example(source):

@@ -133,7 +133,7 @@ def labelled(
         owners = task.source.cells(name)
     if owners and (place := places_among([*new.cells], [name])[0]) >= 0:
         groups = group_numbers([*owners, *[*new.cells.values()][place]])[len(owners) :]
-    if task.is_autoencoder:
+    if not task.answer_titles:  # Its rows are all that it needs.
         return Labelled(new.rows, [*new.rows], groups, new.notes)
     width = len(task_cells.header(task)) - len(task.columns)
     if len(columns) != width or len(columns[0]) != len(new.rows):

@@ -12,7 +12,7 @@ from nnviz.engine.arrays import Array
 def diffusion_of(fields: dict[str, Any]) -> DiffusionTask:
     """From a classification's keys. Pictures that are too large to make are scaled down."""
     fields = {key: own for key, own in fields.items() if key in DiffusionTask.model_fields}
-    fields |= {"kind": "diffusion", "generator": None, "extras": ()}
+    fields |= {"kind": "diffusion", "generator": None, "extras": (), "augment": {}}
     shape: tuple[int, ...] = fields.get("shape") or ()
     if len(shape) == 3 and prod(shape) > MOST_NUMBERS:
         height, width = (max(int(side * sqrt(MOST_NUMBERS / prod(shape))), 1) for side in shape[:2])

@@ -1,11 +1,12 @@
 """The network and the settings that diffusion starts with."""
 
+from math import ceil
 from typing import Any
 
 from nnviz.data.dataset import Dataset
 from nnviz.experiment.settings import Layer
 
-MOST_EPOCHS = 2000  # A few rows are learned by heart well before this.
+MOST_EPOCHS = 2400  # A few rows are learned by heart well before this.
 
 
 def diffusion_layers(data: Dataset) -> tuple[Layer, ...]:
@@ -20,9 +21,11 @@ def diffusion_layers(data: Dataset) -> tuple[Layer, ...]:
 def diffusion_training(data: Dataset, layers: tuple[Layer, ...], _: str | None) -> dict[str, Any]:
     """The targets are noisy, so the weights settle only if the rate falls."""
     task = data.task
-    batch_size, updates, rate = (64, 2500, 0.002) if task.is_pictures else (128, 14_000, 0.01)
-    batches = -(-min(len(data.train_rows), task.most_an_epoch) // batch_size)
-    epochs = min(updates // batches, MOST_EPOCHS // (4 if task.is_pictures else 1))
+    largest, updates, rate = (64, 2500, 0.002) if task.is_pictures else (128, 18_000, 0.01)
+    rows = min(len(data.train_rows), task.most_an_epoch)
+    batches = ceil(rows / largest)
+    batch_size = ceil(rows / batches)  # A last batch of a few rows would jolt the weights.
+    epochs = min(updates // batches, MOST_EPOCHS // (6 if task.is_pictures else 1))
     suited = {"batch_size": batch_size, "learning_rate": rate, "schedule": "cosine"}
     if task.is_pictures and layers[-1].activation == "sigmoid":
         suited |= {"loss": "cross_entropy", "init_scale": 0.3}

@@ -124,7 +124,7 @@ class TablePreview(Card):
         self.header, self.uneven = Switch("Has a header"), Switch("Skip uneven rows")
         for field, tip, correct in (
             (self.target, "The column to predict.", lambda r, v, _: r.with_targets(*v)),
-            (self.kind, "Classes, numbers, or what comes next.", lambda r, v, _: r.with_kind(v)),
+            (self.kind, "Classes, numbers, forecasts or new rows.", lambda r, v, _: r.with_kind(v)),
             (self.dates, "Settles which month 1/2/2024 is in.", lambda r, v, _: r.with_dates(v)),
             (self.encoding, "The encoding, if names look garbled.", Reading.with_encoding),
             (self.sheet, "The sheet, or the way of parting cells.", Reading.with_sheet),
@@ -201,7 +201,7 @@ class TablePreview(Card):
         for k, name in enumerate(names):
             self.target.addItem(name, [k])
         if len(targets) != 1:  # Several are chosen in the row of roles.
-            self.target.addItem(listed([names[k] for k in targets]), targets)
+            self.target.addItem(listed([names[k] for k in targets]) or "no target", targets)
         self.target.setCurrentIndex(targets[0] if len(targets) == 1 else len(names))
         self.target.setFixedWidth(self.session.look.px(180))
         self.sheet.clear()

@@ -11,7 +11,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QMessageBox, QWidget
 
 from nnviz.data.tables.cells import Watcher, part
-from nnviz.data.tables.reading import SUFFIXES, Reading, read_text
+from nnviz.data.tables.reading import SUFFIXES, Choices, Reading, read_text
 from nnviz.data.tasks import SequenceTask, TextTask
 from nnviz.data.texts.prose import is_prose
 from nnviz.experiment import edits, files
@@ -84,27 +84,30 @@ class FileCommands(QObject):
         run = edits.hand_calculation()
         self.replace_with(Work(run, run.about.title))
 
-    def choose_file(self) -> None:
+    def choose_file(self, choices: Choices = Choices()) -> None:
         tables = " ".join(f"*{suffix}" for suffix in SUFFIXES)
         kinds = f"Networks and data (*{files.SUFFIX} {tables} *.zip);;All files (*)"
         if path := file_to_open(self.window, "Open", kinds):
-            self.open(str(path))
+            self.open(str(path), choices=choices)
 
-    def choose_folder(self) -> None:
+    def choose_folder(self, choices: Choices = Choices()) -> None:
         if path := folder_to_open(self.window, "Open a Folder of Pictures"):
-            self.open(str(path))
+            self.open(str(path), choices=choices)
 
-    def open(self, source: str, then: Callable[[], object] = lambda: None) -> None:
+    def open(
+        self, source: str, then: Callable[[], object] = lambda: None, choices: Choices = Choices()
+    ) -> None:
         """Any source, or a lesson. If that fails, what is open stays open."""
         path = Path(source).absolute()
         self.session.saver.finish()  # It may be this very file.
 
         def read(watcher: Watcher) -> Work | Imported:
-            if run := files.open_text(source) or files.open_pictures(source, watcher=watcher):
+            run = files.open_text(source, choices) or files.open_pictures(source, choices, watcher)
+            if run:
                 folder = path if files.is_album(source) else None
                 return Work(with_answers(run, part(watcher, 1, 1)), run.about.title, folder=folder)
             if files.is_table(source):
-                return imported(path.name, files.read_table(path, watcher), watcher)
+                return imported(path.name, files.read_table(path, watcher, choices), watcher)
             written_at = files.written_at(path)  # First, so that no later change is missed.
             return Work(
                 with_answers(files.open_source(source), watcher), path.name, path, written_at
