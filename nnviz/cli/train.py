@@ -16,6 +16,7 @@ from nnviz.data.pretrained.hub import NOTICE
 from nnviz.data.tasks import KINDS, SequenceTask
 from nnviz.engine import routes
 from nnviz.experiment import edits, files
+from nnviz.experiment.fine_tuning import fine_tuned, first_network
 from nnviz.experiment.labelled import open_split
 from nnviz.experiment.networks import NETWORKS, Wishes
 from nnviz.experiment.privacy import saving_notes
@@ -55,6 +56,9 @@ def train(arguments: Sequence[str]) -> int:
     parser.add_argument(
         "--split", choices=("random", "time"), help="test on random rows, or on the latest"
     )
+    parser.add_argument(
+        "--start-from", metavar="FILE", help="fine-tune this trained network's weights"
+    )
     parser.add_argument("--kind", choices=KINDS, help="what kind of task the file is")
     parser.add_argument("--network", choices=NETWORKS, help="in place of the default network")
     parser.add_argument(
@@ -86,10 +90,13 @@ def train(arguments: Sequence[str]) -> int:
     )
     network = options.network or (options.pretrained_from and "pretrained")
     wishes = Wishes(network, options.picture_size, options.pretrained_from, None, _ask_to_download)
+    if first := None if options.start_from is None else first_network(options.start_from):
+        wishes = wishes._replace(like=first.setup.task)
     with reading_bar() as watcher:
         run = open_split(
             options.source, choices, watcher, options.seed or 0, options.split, options.test, wishes
         )
+        run = fine_tuned(run, first, watcher) if first else run
     run, notes = edits.with_about(run, keep_ignored=options.keep_ignored), []
     if options.output or Path(options.source).suffix.lower() in files.SUFFIXES:
         notes += saving_notes(run, "add --keep-ignored")

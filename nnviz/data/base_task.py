@@ -15,7 +15,7 @@ from nnviz.data.notation import Notation, decimal_of
 from nnviz.data.numbers import Meanings
 from nnviz.data.scaling import Coding, Scale, filled, fit_scale
 from nnviz.data.source import NO_ROW, Dialect, Source
-from nnviz.engine.arrays import Array, Integers
+from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.layer import Shape
 from nnviz.engine.one_hot import AnyRows
 from nnviz.problems import InputError
@@ -127,6 +127,11 @@ class BaseTask(Schema):
         return False
 
     @property
+    def learned_rows(self) -> Mask | None:
+        """If it is fine-tuned: those that the first network learned. They can test nothing."""
+        return None
+
+    @property
     def classes(self) -> tuple[Label, ...]:
         return ()
 
@@ -221,6 +226,9 @@ class BaseTask(Schema):
         """What was assumed in making it ready."""
         if gaps := int(np.isnan(self.inputs).sum()):
             yield f"Missing inputs, {gaps:,} in all, were filled in from the training rows."
+        if (learned := self.learned_rows) is not None:
+            share = f"{learned.mean():.1%} of this data"
+            yield f"The first network had learned {share}, so none of that is in the test."
 
     def summary(self, data: "Dataset") -> str:
         """How much data it has, in a few words."""

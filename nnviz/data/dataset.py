@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from nnviz.data.curvature import Curvature, curvature
 from nnviz.data.scaling import Coding
-from nnviz.data.split import TEST, TRAINING, VALIDATION, split
+from nnviz.data.split import TEST, TRAINING, UNUSED, VALIDATION, split
 from nnviz.data.tasks import TableTask, Task
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.layer import Shape
@@ -195,4 +195,6 @@ def check_versions(count: int, largest: Dataset) -> None:
 def prepare(task: Task, seed: int) -> Dataset:
     """Split a task, and fit its coding on the training rows alone."""
     parts = split(task, seed)
+    if (learned := task.learned_rows) is not None:
+        parts[learned & (parts > TRAINING)] = UNUSED if task.to_split.overlap else TRAINING
     return Dataset(task, parts, task.fit_coding(np.flatnonzero(parts == TRAINING)), seed=seed)

@@ -24,7 +24,7 @@ from nnviz.data.pictures.augmentation import Augment
 from nnviz.data.pictures.style import Style, measured_style
 from nnviz.data.scaling import Coding, Scale, fit_channel_scale, is_constant
 from nnviz.data.split import Examples
-from nnviz.engine.arrays import Array, Integers
+from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.problems import InputError, check_limit, check_pictures, listed
 from nnviz.schema import (
     RowsWithGaps,
@@ -39,7 +39,7 @@ from nnviz.schema import (
 if TYPE_CHECKING:
     from nnviz.data.dataset import Dataset
 
-SPLIT_FIELDS = "given_parts", "groups", "times"
+SPLIT_FIELDS = "given_parts", "groups", "times", "learned_before"
 
 
 def pixel_names(height: int, width: int, channels: int) -> tuple[str, ...]:
@@ -67,6 +67,7 @@ class TableTask(BaseTask):
     given_parts: Vector | None = None  # 0 for training, 1 for validation and 2 for the test.
     groups: Vector | None = None  # Rows with the same number stay in one part, unless it is 0.
     times: Vector | None = None  # Later rows have larger numbers. Without it, they come later.
+    learned_before: Vector | None = None  # 1 if the network that it starts from learned the row.
     group_name: str = ""  # The columns that those two were read from.
     time_name: str = ""
     if TYPE_CHECKING:  # Each kind has it as a field, with the recipes that suit it.
@@ -174,6 +175,13 @@ class TableTask(BaseTask):
             # Generated points are for showing, and keep their picture simple.
             usual_validation=0.0 if self.generator else 0.2,
         )
+
+    @property
+    def learned_rows(self) -> Mask | None:
+        if self.learned_before is None:
+            return None
+        leaders = self.to_split.leaders
+        return np.isin(leaders, leaders[self.learned_before > 0])
 
     def fields_of_rows(self, kept: Sequence[int], count: int) -> dict[str, Any]:
         """What is known of `count` rows besides their cells: these of its own, then new ones."""

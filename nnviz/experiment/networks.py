@@ -19,6 +19,7 @@ class Wishes(NamedTuple):
     pretrained_from: Path | None = None  # A folder with the weights, in place of a download.
     originals: Path | Sequence[Any] | None = None  # The pictures, before they were scaled down.
     before_download: Callable[[], object] = lambda: print(NOTICE, file=sys.stderr)  # May refuse.
+    like: Task | None = None  # That of the network to be fine-tuned.
 
     @property
     def need_download(self) -> bool:
@@ -35,6 +36,8 @@ def as_wished(run: Run, wishes: Wishes, watcher: Watcher = unwatched) -> Run:
         raise InputError(f"network should be one of {names}, not {wishes.network!r:.40}.")
     if wishes.pretrained_from and wishes.network != "pretrained":
         raise InputError("A folder of weights is only for the network 'pretrained'.")
+    if wishes.like and wishes.like.is_pictures and run.entered.task.is_pictures:
+        run = _read_like(run, wishes.like, wishes, watcher)
     if wishes.picture_size is not None:
         from nnviz.data.pictures.originals import at_size  # Here, for a quick launch.
 
@@ -57,6 +60,20 @@ def _pretrained(run: Run, wishes: Wishes, watcher: Watcher) -> Run:
         wishes.before_download()
     frozen = frozen_network(wishes.pretrained_from, part(watcher, 0, share))
     return _begun_on(run, with_features(task, frozen, wishes.originals, part(watcher, share, 1)))
+
+
+def _read_like(run: Run, first: Task, wishes: Wishes, watcher: Watcher) -> Run:
+    """Pictures from files get the first network's size, or the features that it reads."""
+    from nnviz.data.pictures.fitting import style_of
+    from nnviz.data.pictures.originals import check_has_features, stretched, with_features
+
+    task, size = run.entered.task, style_of(first).shape[:2]
+    if first.frozen_part and not task.frozen_part:
+        check_has_features(task)
+        return _begun_on(run, with_features(task, first.frozen_part, wishes.originals, watcher))
+    if wishes.originals is None or not task.classes or style_of(task).shape[:2] == size:
+        return run
+    return _begun_on(run, stretched(task, size, wishes.originals, watcher))
 
 
 def _begun_on(run: Run, task: Task) -> Run:

@@ -48,6 +48,8 @@ def folds_for(setups: Sequence[Setup], count: int) -> Integers:
     # What any one network needs kept apart counts for all: a split in time, or the fewest groups.
     rows = min(tables, key=lambda rows: (rows.times is None, len(np.unique(rows.leaders))))
     is_free = np.all([setup.data.parts != TEST for setup in setups], axis=0)
+    for learned in (task.learned_rows for task in tasks):
+        is_free &= True if learned is None else ~learned
     groups, sizes = np.unique(rows.leaders[is_free], return_counts=True)
     if len(groups) < (needed := count + (rows.times is not None)):
         raise InputError(

@@ -50,9 +50,16 @@ def at_size(task: Task, side: int, originals: Originals, watcher: Watcher) -> Ta
     if not isinstance(side, int | np.integer) or side not in SIZES:
         raise InputError(f"A picture's size is from {SIZES[0]} to {SIZES[-1]}, not {side!r:.40}.")
     count = len(task.inputs)
-    with _pictures(task, originals, watcher) as (picture, notes):
+    with _pictures(task, originals, watcher) as (picture, _):
         sample = [picture(row) for row in range(0, count, 1 + count // SAMPLE)]
-        shape = *size_for(sample, count=count, longest=side), 3
+    return stretched(task, size_for(sample, count=count, longest=side), originals, watcher)
+
+
+def stretched(task: Task, size: Sequence[int], originals: Originals, watcher: Watcher) -> Task:
+    """To this very height and width."""
+    count, shape = len(task.inputs), (*size, 3)
+    check_pictures(count, prod(size))
+    with _pictures(task, originals, watcher) as (picture, notes):
         fields = picture_fields(
             [*on_all_cores(lambda k: scaled(picture(k), shape), count, watcher)]
         )

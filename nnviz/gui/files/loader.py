@@ -45,7 +45,11 @@ class Loader(Card):
         return self._waiting is not None
 
     def start(
-        self, name: str, read: Callable[[Watcher], Result], then: Callable[[Result], object]
+        self,
+        name: str,
+        read: Callable[[Watcher], Result],
+        then: Callable[[Result], object],
+        verb: str = "Reading",
     ) -> None:
         """`read` runs in another thread, and `then` in this one."""
         self.cancel()
@@ -56,7 +60,7 @@ class Loader(Card):
                 raise Cancelled
             self._share = share
 
-        self.text.setText(f"Reading {name[:60]}")
+        self.text.setText(f"{verb} {name[:60]}")
         self._waiting = self._file_thread.start(
             partial(read, watcher), partial(self._deliver, then)
         )

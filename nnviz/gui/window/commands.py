@@ -12,6 +12,7 @@ from nnviz.gui.editors.table_preview import TablePreview
 from nnviz.gui.exports.export_commands import ExportCommands
 from nnviz.gui.files.autosave import Autosave
 from nnviz.gui.files.file_commands import FileCommands
+from nnviz.gui.files.fine_tuning_commands import FineTuningCommands
 from nnviz.gui.files.labelled_commands import LabelledCommands
 from nnviz.gui.panels.panel import Panel
 from nnviz.gui.panels.stage import Stage
@@ -133,6 +134,7 @@ def command_table(
                 "Ctrl+Shift+R", "Start again from other random weights.",
             ),
             SEPARATOR,
+            Submenu("Fine-&Tune", FineTuningCommands(file_commands).fill),
             Command(
                 "pin", "P&in This Run", lambda: stage.comparison.pin(),
                 "Ctrl+K", "Keep this run, to see it beside the next.",

@@ -10,6 +10,7 @@ from nnviz.engine.arrays import Integers
 from nnviz.experiment import pins
 from nnviz.experiment.run import Run
 from nnviz.insight.basics import derivative
+from nnviz.insight.pictures.fooling import WAYS, can_fool, fooled
 from nnviz.insight.sampling import novelty_of, one_step_spread, share_on_data
 from nnviz.insight.scores import baseline_accuracy
 from nnviz.insight.view_state import ViewState
@@ -51,6 +52,17 @@ def _delta(neuron: int) -> Measure:
     return measure
 
 
+def _steps_to_fool(way: str) -> Measure:
+    """For the picture that the pad begins with."""
+
+    def measure(run: Run) -> float:
+        row = run.setup.task.inputs[run.setup.data.judged_rows[0]]
+        found = [*fooled(run, row, way)][-1] if can_fool(run) else None
+        return found.size if found else np.nan
+
+    return measure
+
+
 @np.errstate(all="ignore")
 def _gradient_ratio(run: Run) -> float:
     """How many times larger the last layer's gradient has been than the first layer's."""
@@ -86,8 +98,9 @@ OF_A_RUN: dict[str, Measure] = {
     "row_error_after": lambda run: Worksheet(run, 0).new_error,
     "delta_1": _delta(0),
     "delta_2": _delta(1),
+    **{f"{way}_steps": _steps_to_fool(way) for way in WAYS},
 }
-COUNTS = "epoch", "weights", "rows", "mistakes"  # How the names of whole numbers end.
+COUNTS = "epoch", "weights", "rows", "mistakes", "steps"  # How the names of whole numbers end.
 SPELLING = "spelling_accuracy"
 VARIANTS = tuple(f"variant_{number + 1}" for number in range(MOST_VARIANTS))
 

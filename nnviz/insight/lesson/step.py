@@ -8,8 +8,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from nnviz.data.task_cells import only_rows
+from nnviz.data.tasks import ClassificationTask, Task
 from nnviz.experiment import edits, files, pins, reshaping
 from nnviz.experiment.defaults import output_layer
+from nnviz.experiment.fine_tuning import fine_tuned
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer
 from nnviz.insight.doctor import CODES, diagnose
@@ -68,6 +71,8 @@ class LessonStep(Schema):
     unpin: bool = False
     pin: bool = False  # The run that the step before has left.
     open: Annotated[str, AfterValidator(_beside_the_lesson)] | None = None
+    classes: tuple[str | int, ...] = ()  # Only the rows of these are kept,
+    rows: int | None = Field(default=None, ge=1)  # and only the first so many.
     generator: dict[str, Any] | None = None
     task: dict[str, Any] | None = None
     layers: tuple[Layer, ...] | None = Field(default=None, min_length=1)
@@ -75,6 +80,7 @@ class LessonStep(Schema):
     training: dict[str, Any] | None = None
     fix: tuple[Code, ...] = ()
     reset: bool = False
+    keep_weights: bool = False  # Of the run before, to fine-tune them.
     # What it shows.
     views: ViewState | None = None  # All of it, which the three keys below then change.
     show: tuple[str, ...] = Field(default=(), max_length=2)  # The views that fill the screen.
@@ -110,7 +116,7 @@ class LessonStep(Schema):
 
     def start(self, run: Run, folder: Path) -> Run:
         """The run that the step begins with, after this one. Its files are in the folder."""
-        run = pins.unpinned(run) if self.unpin else run
+        run = before = pins.unpinned(run) if self.unpin else run
         if self.pin and run.epoch > 0:  # The class may have pressed Reset.
             run = pins.pinned(run)
         if self.open:
@@ -120,9 +126,11 @@ class LessonStep(Schema):
                 opened = files.open_source(str(folder / self.open))
             opened = edits.with_about(opened, notes="")  # They would give the answer away.
             run = replace(opened, pins=run.pins) if self.pin else opened
-        return self.applied(run)
+        return fine_tuned(self.applied(run), before) if self.keep_weights else self.applied(run)
 
     def applied(self, run: Run) -> Run:
+        if self.classes or self.rows:
+            run = edits.with_task(run, _part_of(run.entered.task, self.classes, self.rows))
         if self.generator:
             run = edits.with_generator(run, **self.generator)
         if self.task:
@@ -154,6 +162,13 @@ class LessonStep(Schema):
 
     def holds(self, facts: Facts) -> bool:
         return all(self.claims(facts).values())
+
+
+def _part_of(task: Task, classes: Sequence[str | int], most: int | None) -> Task:
+    if not isinstance(task, ClassificationTask):
+        raise InputError("Only a classification can be cut down to some classes or rows.")
+    rows = [row for row, label in enumerate(task.labels) if label in classes or not classes]
+    return only_rows(task, rows[:most]).but(empty_classes=())
 
 
 def _ending_like(usual: Layer, layers: tuple[Layer, ...]) -> tuple[Layer, ...]:

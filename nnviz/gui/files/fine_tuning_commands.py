@@ -1,0 +1,66 @@
+"""Train > Fine-Tune: keeping the weights on other data, and a fresh start to compare with."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QMenu
+
+from nnviz.data.tables.cells import Watcher
+from nnviz.experiment import files
+from nnviz.experiment.fine_tuning import beside, fine_tuned, fresh_start
+from nnviz.experiment.labelled import open_split
+from nnviz.experiment.networks import Wishes
+from nnviz.experiment.run import Run
+from nnviz.experiment.undo import Work
+from nnviz.experiment.watched_answers import with_answers
+from nnviz.gui.files.dialogs import file_to_open, recent_folder
+from nnviz.gui.files.file_commands import FileCommands
+
+
+class FineTuningCommands:
+    def __init__(self, file_commands: FileCommands) -> None:
+        self.window, self.loader = file_commands.window, file_commands.loader
+        self.session = file_commands.session
+
+    def fill(self, menu: QMenu) -> None:
+        menu.clear()
+        run = self.session.run
+        for sort in ("Folder", "File") if run.setup.task.is_pictures else ("File",):
+            action = menu.addAction(f"Keep the Weights, and Learn a {sort}…")
+            action.triggered.connect(lambda _=False, sort=sort: self._ask(sort))
+            action.setEnabled(not run.is_untouched)
+        menu.addAction("Pin a Fresh Start", self.pin_fresh_start).setEnabled(run.has_typed_start)
+
+    def _ask(self, sort: str) -> None:
+        self.session.pause()
+        title = f"The {sort} to Fine-Tune On"
+        if sort == "File":
+            chosen: Path | str | None = file_to_open(self.window, title)
+        else:
+            chosen = QFileDialog.getExistingDirectory(self.window, title, str(recent_folder()))
+        if chosen:
+            self.fine_tune(Path(chosen))
+
+    def fine_tune(self, path: Path) -> None:
+        """The first network is set aside, and Undo comes back to it."""
+        first, folder = self.session.run, path if files.is_album(str(path)) else None
+
+        def read(watcher: Watcher) -> Work:
+            fresh = open_split(str(path), watcher=watcher, wishes=Wishes(like=first.setup.task))
+            run = with_answers(fine_tuned(fresh, first, watcher), watcher)
+            return Work(run, run.about.title or path.stem, folder=folder, edited=True)
+
+        def take(work: Work) -> None:
+            self.session.open(work)
+            self.session.remarked.emit(f"{work.run.setup.task.notes[-1]} Press Play.")
+
+        self.loader.start(path.name, read, take)
+
+    def pin_fresh_start(self) -> None:
+        work = self.session.work
+
+        def take(fresh: Run) -> None:
+            if self.session.work.origin is work.origin:
+                self.session.edit("Pin", partial(beside, other=fresh))
+
+        self.loader.start("a fresh start", partial(fresh_start, work.run), take, "Training")

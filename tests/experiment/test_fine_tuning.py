@@ -1,0 +1,83 @@
+"""Keeping a network's weights, and changing its data."""
+
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from nnviz.cli import main
+from nnviz.data.task_cells import only_rows
+from nnviz.data.tasks import ClassificationTask
+from nnviz.experiment import edits, files
+from nnviz.experiment.fine_tuning import fine_tuned
+from nnviz.experiment.trainer import rewound, trained
+from nnviz.insight.cross_validation import folds_for
+from nnviz.problems import InputError
+
+
+def digits(*classes):
+    task = files.example("digits").setup.task
+    rows = [row for row, label in enumerate(task.labels) if label in classes]
+    return edits.with_task(files.example("digits"), only_rows(task, rows).but(empty_classes=()))
+
+
+@pytest.fixture(scope="module")
+def first():
+    return trained(digits(0, 1, 2, 3), 3)
+
+
+def test_shared_classes_keep_their_neurons_and_a_new_one_starts_afresh(first):
+    run = fine_tuned(digits(2, 3, 7), first)
+    assert np.array_equal(run.model.weights(0), first.model.weights(0))
+    assert np.array_equal(run.model.weights(-1)[:2], first.model.weights(-1)[2:])
+    assert np.array_equal(run.model.biases(-1), [*first.model.biases(-1)[2:], 0])
+    assert np.array_equal(run.model.weights(-1)[2], digits(2, 3, 7).model.weights(-1)[2])
+
+
+def test_the_one_output_of_two_classes_is_no_other_class_s(first):
+    run = fine_tuned(digits(2, 3), first)
+    assert np.array_equal(run.model.weights(-1), digits(2, 3).model.weights(-1))
+
+
+def test_no_seed_fold_or_saving_puts_a_learned_row_in_the_test(first, tmp_path):
+    learned = {row.tobytes() for row in first.setup.task.inputs[first.setup.data.train_rows]}
+    files.save(trained(fine_tuned(digits(2, 3, 7), first), 2), tmp_path / "tuned.nnviz")
+    run = files.load(tmp_path / "tuned.nnviz")
+    for again in run, edits.with_training(run, seed=5), edits.reset(run):
+        rows = again.setup.data.held_out | (folds_for([again.setup], 3) >= 0)
+        assert len(again.setup.data.test_rows) > 50
+        assert learned.isdisjoint(row.tobytes() for row in again.setup.task.inputs[rows])
+        assert np.array_equal(rewound(again, 0).model.weights(0), first.model.weights(0))
+
+
+def test_a_table_s_inputs_go_by_name():
+    first = trained(files.example("iris"), 3)
+    old = first.setup.task
+    task = ClassificationTask.of(
+        inputs=old.inputs[:, ::-1], input_names=old.columns[::-1], labels=old.labels
+    )
+    run = fine_tuned(edits.new_run(task, seed=3), first)
+    assert np.array_equal(run.model.weights(0), first.model.weights(0)[:, ::-1])
+    assert not {*run.setup.data.test_rows} & {*first.setup.data.train_rows}
+
+
+def test_a_folder_gets_the_first_size_and_grey_filters_read_colour(tmp_path, capsys):
+    bars = trained(files.example("bars"), 2)
+    files.save(bars, tmp_path / "bars.nnviz")
+    (tmp_path / "new").mkdir()
+    for k, pixels in enumerate(np.random.default_rng(0).integers(0, 256, (6, 30, 20, 3), np.uint8)):
+        Image.fromarray(pixels).save(tmp_path / "new" / f"{'cat' if k % 2 else 'dog'}.{k}.png")
+    names = (str(tmp_path / name) for name in ("new", "bars.nnviz", "out.nnviz"))
+    command = ["train", "{}", "--start-from", "{}", "-o", "{}", "--epochs", "0", "--json"]
+    assert main([next(names) if word == "{}" else word for word in command]) == 0
+    notes = json.loads(capsys.readouterr().out)["notes"]
+    assert "Layers that began with weights of the first network: 1." in notes
+    run = files.load(tmp_path / "out.nnviz")
+    assert run.setup.data.shape == (10, 10, 3)
+    assert run.model.weights(0).sum(axis=3) == pytest.approx(bars.model.weights(0)[..., 0])
+
+
+def test_another_sort_of_data_is_refused(first):
+    with pytest.raises(InputError, match="learned pictures, but this is a table"):
+        fine_tuned(files.example("iris"), first)
