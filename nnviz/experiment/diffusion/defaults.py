@@ -25,7 +25,7 @@ def diffusion_training(data: Dataset, layers: tuple[Layer, ...], _: str | None) 
     rows = min(len(data.train_rows), task.most_an_epoch)
     batches = ceil(rows / largest)
     batch_size = ceil(rows / batches)  # A last batch of a few rows would jolt the weights.
-    epochs = min(updates // batches, MOST_EPOCHS // (6 if task.is_pictures else 1))
+    epochs = min(updates // batches, MOST_EPOCHS // (3 if task.is_pictures else 1))
     suited = {"batch_size": batch_size, "learning_rate": rate, "schedule": "cosine"}
     if task.is_pictures and layers[-1].activation == "sigmoid":
         suited |= {"loss": "cross_entropy", "init_scale": 0.3}

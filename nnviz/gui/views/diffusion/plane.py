@@ -12,6 +12,7 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice
+from nnviz.gui.toolkit.painter import translucent
 from nnviz.gui.views.diffusion.controls import TimeSlider
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.output.plane_plot import axis_row
@@ -88,12 +89,12 @@ class PointsPlot(Plot):
 
     def specks(self, colour: str, size: float, opacity: float) -> Any:
         """Dots with no rim, which grow darker where they crowd."""
-        brush, size = _see_through(colour, opacity), self.look.px(size)
+        brush, size = translucent(colour, opacity), self.look.px(size)
         return self.add(QuickDots(pen=None, brush=brush, size=size, antialias=True))
 
     def threads(self, colour: str, opacity: float) -> Any:
         """For many thin lines."""
-        return self.add(Threads(_see_through(colour, opacity)))
+        return self.add(Threads(translucent(colour, opacity)))
 
     def arrows(self, starts: Array, tips: Array, head: float) -> Array:
         """Lines that draw arrows, whose heads are so many pixels long at most."""
@@ -113,9 +114,3 @@ class Threads(pg.PlotCurveItem):  # type: ignore[misc]
         """lines × points × 2."""
         goes_on = np.tile(np.arange(lines.shape[1]) < lines.shape[1] - 1, len(lines))
         self.setData(*lines.reshape(-1, 2).T, connect=goes_on)
-
-
-def _see_through(colour: str, opacity: float) -> QColor:
-    made = QColor(colour)
-    made.setAlphaF(opacity)
-    return made
