@@ -17,7 +17,9 @@ from nnviz.data.tables.reading import Choices
 from nnviz.data.tasks import KINDS, SequenceTask
 from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import edits, files
+from nnviz.experiment import run as experiment
 from nnviz.experiment.document import VERSION, run_of
+from nnviz.experiment.fine_tuning import fine_tuned, first_network
 from nnviz.experiment.labelled import open_split
 from nnviz.experiment.networks import NO_WISHES, Wishes, as_wished
 from nnviz.experiment.privacy import saving_notes
@@ -29,7 +31,7 @@ from nnviz.schema import check_keys
 
 Columns = str | Sequence[str]
 LayerKeys = Mapping[str, Any]
-SHARED = "group", "test", "split", "network", "picture_size", "pretrained_from"
+SHARED = "group", "test", "split", "network", "picture_size", "pretrained_from", "start_from"
 
 
 @one_blas_thread()
@@ -53,11 +55,12 @@ def load(
     `split` is "random" or "time". For a sequence, `horizon` is how many values to forecast.
     With `keep_ignored`, `save` writes the ignored columns and the removed rows too.
 
-    `network`, `picture_size` and `pretrained_from` are as on the command line, here and in `new`.
+    `network`, `picture_size`, `pretrained_from` and `start_from` are as on the command line, here
+    and in `new`. `start_from` may also be a run.
     """
     if not isinstance(source, str | os.PathLike):
         raise InputError("load takes a file or an example's name. For other data, use nnviz.new.")
-    wishes = _wishes(options)
+    wishes, first = _wishes(options)
     allowed = {"kind": [*KINDS], "decimal": [".", ","], "dates": get_args(Order)}
     named = "target", "ignore", "seed", "horizon", "keep_ignored", *SHARED
     check_keys(options, [*allowed, "encoding", *named])
@@ -69,6 +72,7 @@ def load(
     run = open_split(
         str(path_of(source)), choices, seed=seed or 0, split=split, test=tested, wishes=wishes
     )
+    run = fine_tuned(run, first) if first else run
     run = edits.with_about(run, keep_ignored=keep_ignored)
     if path_of(source).suffix.lower() in files.SUFFIXES:
         for note in *early_notes(run), *saving_notes(run, "load it with keep_ignored=True"):
@@ -115,7 +119,9 @@ def new(
     if x is None and (y is not None or not keys):
         raise InputError("There is no data to learn from. Give x and y, or a sequence's values.")
     x = [*x] if isinstance(x, Iterator) else x  # Such as the files that `Path.glob` finds.
-    wishes = _wishes(keys)
+    wishes, first = _wishes(keys)
+    if first and (layers is not None or output is not None):
+        raise InputError("With start_from, the layers are those of the first network.")
     originals = [*items_of(x)] if wishes != NO_WISHES else None
     photos = None if "shape" in keys else photos_in(x)
     if photos:
@@ -132,6 +138,7 @@ def new(
     network = _network(_listed(layers), output)
     if photos:
         task["notes"] = [*photos["notes"], *task.get("notes", ())]
+        task["augment"] = photos["augment"]
     if len(task.get("shape", ())) == 2 and _wants_pictures(task, network):
         task["shape"] = *task["shape"], 1  # Grey pictures, as they usually come.
     task |= keys
@@ -150,13 +157,17 @@ def new(
         "network": network,
         "training": training,
     }
-    return Run(run_of(document))
+    return Run(fine_tuned(run_of(document), first) if first else run_of(document))
 
 
-def _wishes(keys: dict[str, Any]) -> Wishes:
-    """They are taken out of the keys."""
+def _wishes(keys: dict[str, Any]) -> tuple[Wishes, experiment.Run | None]:
+    """They are taken out of the keys, with any network to start from."""
     network, size, folder = (keys.pop(key, None) for key in Wishes._fields[:3])
-    return Wishes(network or (folder and "pretrained"), size, folder and path_of(folder))
+    wishes = Wishes(network or (folder and "pretrained"), size, folder and path_of(folder))
+    if (given := keys.pop("start_from", None)) is None:
+        return wishes, None
+    first = first_network(given._run if isinstance(given, Run) else str(path_of(given)))
+    return wishes._replace(like=first.setup.task) if first.setup.task.is_pictures else wishes, first
 
 
 def _text_fields(x: Any, y: Any, is_meant: bool) -> dict[str, Any]:

@@ -52,10 +52,10 @@ def fine_tuned(fresh: Run, first: Run, watcher: Watcher = unwatched) -> Run:
     return fresh.restarted(replace(setup, data=data), model.parameters)
 
 
-def first_network(source: str) -> Run:
-    """A trained file. It is checked before any slow reading of the new data."""
-    if (first := files.open_source(source)).is_untouched:
-        raise InputError(f"To start from {source!r}, train it first, and save it as a .nnviz file.")
+def first_network(source: str | Run) -> Run:
+    """It is checked before any slow reading of the new data."""
+    if (first := files.open_source(source) if isinstance(source, str) else source).is_untouched:
+        raise InputError("The network to start from has learned nothing yet. Train it first.")
     return first
 
 

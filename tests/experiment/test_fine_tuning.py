@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import nnviz
 from nnviz.cli import main
 from nnviz.data.task_cells import only_rows
 from nnviz.data.tasks import ClassificationTask
@@ -81,3 +82,14 @@ def test_a_folder_gets_the_first_size_and_grey_filters_read_colour(tmp_path, cap
 def test_another_sort_of_data_is_refused(first):
     with pytest.raises(InputError, match="learned pictures, but this is a table"):
         fine_tuned(files.example("iris"), first)
+
+
+def test_python_starts_from_a_trained_run_with_its_own_settings():
+    pictures = digits(7, 8, 9).setup.task
+    x, y = pictures.inputs.reshape(-1, 8, 8), pictures.labels
+    with pytest.raises(InputError, match="learned nothing yet"):
+        nnviz.new(x, y, start_from="digits")
+    first = nnviz.load("digits").train(2)
+    for run in nnviz.new(x, y, start_from=first, epochs=7), nnviz.load("digits", start_from=first):
+        assert np.array_equal(run._run.model.weights(0), first._run.model.weights(0))
+    assert nnviz.new(x, y, start_from=first, epochs=7).train().epoch == 7
