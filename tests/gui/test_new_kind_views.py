@@ -2,8 +2,11 @@
 
 import numpy as np
 import pytest
+from painted import words_on
 
 from nnviz.engine import routes
+from nnviz.experiment import edits, files
+from nnviz.experiment.settings import Layer
 from nnviz.gui.state.session import Selection
 from nnviz.gui.views.network.painter import NetworkPainter
 
@@ -29,3 +32,14 @@ def test_every_view_falls_back_on_something_plain(ui, monkeypatch):
     with_box = ui.view("Network").grab().toImage()
     monkeypatch.setattr(NetworkPainter, "boxes", lambda *_: None)
     assert ui.view("Network").grab().toImage() != with_box
+
+
+@pytest.mark.usefixtures("new_kind", "plain")
+@pytest.mark.parametrize("example", ["remember", "bars"])
+def test_the_drawings_of_steps_and_of_maps_fall_back_too(ui, example):
+    run = files.example(example)
+    first, *rest = run.setup.layers
+    ui.show(edits.with_layers(run, (first, Layer.of(kind="scale"), *rest)))
+    for chosen in None, Selection(1, 0):
+        ui.session.select(chosen)
+        assert any("scale" in words for words in words_on(ui.view("Network")))

@@ -59,7 +59,8 @@ class ChainPainter:
         for arrow in chain.arrows:
             painter.setOpacity(self._opacity(arrow.k + 1, 0, step))
             self._arrow(painter, arrow, arrow[:2] == hovered)
-            painter.cells(arrow.chip, colours[arrow[:2]])
+            if arrow[:2] in colours:  # A kind may declare no connections.
+                painter.cells(arrow.chip, colours[arrow[:2]])
             if arrow[:2] == hovered:
                 self._ring(painter, arrow.chip)
         for node in chain.nodes:
