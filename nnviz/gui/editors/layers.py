@@ -1,6 +1,5 @@
 """The list of layers: a row for each, with its size and its activation."""
 
-from collections.abc import Callable
 from functools import cache, partial
 from typing import Any, get_args
 
@@ -18,6 +17,7 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.editors.form import Form
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice, Entry, Field, field_for
+from nnviz.gui.toolkit.menus import add_entry, add_switch, filled_on_opening
 from nnviz.gui.toolkit.theme import GAP, Theme
 from nnviz.gui.toolkit.widgets import Button, column, row
 from nnviz.gui.views.names import bias_word
@@ -87,8 +87,7 @@ class LayerRow(QWidget):
             field.entered.connect(partial(self._set, name))
         tip = "Move, copy or remove this layer, add another kind after it, or set its biases."
         self.more = Button(session.look, "", tip, icon="dots-vertical", role="flat")
-        self.menu = QMenu(self, toolTipsVisible=True)
-        self.menu.aboutToShow.connect(self._fill_menu)
+        self.menu = filled_on_opening(QMenu(self), self._fill_menu)
         self.more.setMenu(self.menu)
         self.first_line = row(self.kind, *self.fields.values(), self.more, gap=GAP // 2)
         for place, stretch in enumerate((0, 2, 2, 5)):
@@ -168,11 +167,9 @@ class LayerRow(QWidget):
         text = Layer.model_fields[name].title or name
         self.session.edit(text, lambda run: reshaping.with_layer(run, self.k, **{name: entry()}))
 
-    @Slot()
-    def _fill_menu(self) -> None:
-        k, menu, layers = self.k, self.menu, self.session.run.setup.layers
+    def _fill_menu(self, menu: QMenu) -> None:
+        k, layers, edit = self.k, self.session.run.setup.layers, self.session.edit
         before, after = [*range(k)], [*range(k + 1, len(layers))]
-        menu.clear()
         for text, possible, order in (
             ("Move Up", before and after, (*before[:-1], k, *before[-1:], *after)),
             ("Move Down", after[1:], (*before, *after[:1], k, *after[1:])),
@@ -180,7 +177,7 @@ class LayerRow(QWidget):
             ("Remove Layer", after, (*before, *after)),
         ):
             change = partial(reshaping.arranged, order=order)
-            self._add(text, partial(self.session.edit, text, change)).setEnabled(bool(possible))
+            add_entry(menu, text, partial(edit, text, change), possible=bool(possible))
         places = {"After": k + 1} if k else {"Before": 0, "After": 1}
         for word, place in places.items():
             for kind in reshaping.kinds_for(self.session.run.setup, place):
@@ -188,29 +185,20 @@ class LayerRow(QWidget):
                 text = f"Add {name} Layer {word}"
                 added = (*range(place), Layer.of(kind=kind.name), *range(place, len(layers)))
                 change = partial(reshaping.arranged, order=added)
-                action = self._add(text, partial(self.session.edit, text, change))
-                action.setToolTip(kind.help)
-                action.setEnabled(place < len(layers))
+                add_entry(menu, text, partial(edit, text, change), kind.help, place < len(layers))
         menu.addSeparator()
         if after:
-            action = self._add("Dropout…", lambda: self._summary().setChecked(True))
-            action.setToolTip(Layer.model_fields["dropout"].description)
+            tip = Layer.model_fields["dropout"].description or ""
+            add_entry(menu, "Dropout…", lambda: self._summary().setChecked(True), tip)
         if not layers[k].has("bias"):
             return
         biases = bias_word(self.session.look.thresholds, plural=True).title()
         for bias in get_args(Layer.model_fields["bias"].annotation):
             choose = partial(self._set, "bias", partial(str, bias))
-            self._add(f"{biases} {bias.title()}", choose, layers[k].bias == bias)
+            add_switch(menu, f"{biases} {bias.title()}", choose, layers[k].bias == bias)
         menu.addSeparator()
         frozen = layers[k].frozen
-        self._add("Frozen", partial(self._set, "frozen", lambda: not frozen), frozen)
-
-    def _add(self, text: str, chosen: Callable[[], object], checked: bool | None = None) -> Any:
-        action = self.menu.addAction(text)
-        action.setCheckable(checked is not None)
-        action.setChecked(bool(checked))
-        action.triggered.connect(lambda: chosen())
-        return action
+        add_switch(menu, "Frozen", partial(self._set, "frozen", lambda: not frozen), frozen)
 
     def _size_icon(self) -> None:
         """It is smaller in a row that also names its kind."""

@@ -43,10 +43,6 @@ class ExportCommands(QObject):
         self.session.closing.connect(self._close)
 
     def fill(self, menu: QMenu) -> None:
-        for submenu in menu.findChildren(QMenu):
-            submenu.deleteLater()
-        menu.clear()
-        menu.setToolTipsVisible(True)
         for text, act in (
             ("&Picture", self.export_picture),
             ("Picture to &Clipboard", self.copy_picture),

@@ -162,7 +162,6 @@ class Autosave(QObject):
             self.strip.say(Message(text, offers=offers))
 
     def fill(self, menu: QMenu) -> None:
-        menu.clear()
         for copy, description in orphans():
             menu.addAction(unmarked(description), partial(self.recover, copy))
         for copy in self._discarded:

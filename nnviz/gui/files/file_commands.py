@@ -31,6 +31,7 @@ from nnviz.gui.files.dialogs import (
 from nnviz.gui.files.loader import Loader
 from nnviz.gui.files.picture_commands import PictureCommands
 from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.menus import add_entry
 from nnviz.gui.toolkit.widgets import unmarked
 from nnviz.insight import lesson
 from nnviz.problems import InputError
@@ -224,16 +225,13 @@ class FileCommands(QObject):
         return self._may_drop_open_work() and all(map(self._may_drop, reversed(aside)))
 
     def fill_recent(self, menu: QMenu) -> None:
-        menu.clear()
         for name in recent_files():
-            action = menu.addAction(unmarked(f"{Path(name).name}  ·  {Path(name).parent}"))
-            action.triggered.connect(lambda _=False, name=name: self.open(name))
+            text = unmarked(f"{Path(name).name}  ·  {Path(name).parent}")
+            add_entry(menu, text, partial(self.open, name))
         if menu.isEmpty():
             menu.addAction("No recent files").setEnabled(False)
 
     def fill_examples(self, menu: QMenu) -> None:
-        if not menu.isEmpty():
-            return
         for group, entries in files.gallery().items():
             submenu = menu.addMenu(unmarked(group))
             for entry in entries:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMenu, QStackedLayout, QWidget
 
 from nnviz.gui.panels.panel import Panel
 from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.menus import add_entry, filled_on_opening
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, Button, Card, column, row, unmarked
 from nnviz.gui.views.base import View
@@ -23,8 +24,6 @@ class ViewCard(Card):
         self.title.setLayoutDirection(Qt.LayoutDirection.RightToLeft)  # The arrow after the text.
         self.add = Button(look, "", "Show a second view beside this one.", None, "plus", "flat")
         self.remove = Button(look, "", "Put this view away.", close, "close", "flat")
-        for button in self.title, self.add:
-            button.setMenu(QMenu(button, toolTipsVisible=True))
         self.tools, self.stack = row(gap=0), QStackedLayout()
         header = row(self.title, STRETCH, self.tools, self.add, self.remove, gap=GAP // 2)
         header.setStretch(1, 1)
@@ -50,8 +49,8 @@ class Presentation(QWidget):
         self.views: list[View] = []
         self.frames = [ViewCard(session, partial(self._put, place, None)) for place in range(2)]
         for place, frame in enumerate(self.frames):
-            for menu, at in (frame.title.menu(), place), (frame.add.menu(), 1):
-                menu.aboutToShow.connect(partial(self._fill_menu, menu, at))
+            for button, at in (frame.title, place), (frame.add, 1):
+                button.setMenu(filled_on_opening(QMenu(button), partial(self._fill_menu, at)))
         layout = row()
         for frame in self.frames:
             layout.addWidget(frame, 1)
@@ -71,14 +70,12 @@ class Presentation(QWidget):
             if place < len(views):
                 frame.hold(views[place], is_alone=len(views) == 1)
 
-    def _fill_menu(self, menu: QMenu, place: int) -> None:
-        menu.clear()
+    def _fill_menu(self, place: int, menu: QMenu) -> None:
         for panel in self.panels:
             menu.addSeparator()
             for view in panel.offered:
-                action = menu.addAction(unmarked(view.title), partial(self._put, place, view.id))
-                action.setToolTip(view.tip)
-                action.setEnabled(view not in self.views)
+                put = partial(self._put, place, view.id)
+                add_entry(menu, unmarked(view.title), put, view.tip, view not in self.views)
 
     def _put(self, place: int, view_id: str | None) -> None:
         ids = [view.id for view in self.views]

@@ -14,6 +14,7 @@ from nnviz.gui.editors.layers import LayersEditor
 from nnviz.gui.editors.sidebar import Sidebar
 from nnviz.gui.panels.stage import Stage
 from nnviz.gui.teaching.teacher import Teacher
+from nnviz.gui.toolkit.menus import add_switch, filled_on_opening
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, Button, Card, column
 from nnviz.gui.views.output.headline import Headline
@@ -51,8 +52,7 @@ class TaughtSettings(Card):
         self.scroller.viewport().setAutoFillBackground(False)
         tip = "Choose which settings to show here."
         self.chooser = Button(look, "Settings", tip, icon="tune-variant", role="flat")
-        self.chooser.setMenu(QMenu(self, toolTipsVisible=True))
-        self.chooser.menu().aboutToShow.connect(self._fill_menu)
+        self.chooser.setMenu(filled_on_opening(QMenu(self), self._fill_menu))
         self.setLayout(column(self.result, self.scroller, self.chooser, gap=GAP // 2, margin=GAP))
         for signal in session.views_changed, session.switched, look.changed, teacher.changed:
             signal.connect(self.refresh)
@@ -110,15 +110,12 @@ class TaughtSettings(Card):
         self.scroller.setMinimumHeight(needed)
         self.scroller.setMaximumHeight(needed if has_lesson else self.maximumHeight())
 
-    @Slot()
-    def _fill_menu(self) -> None:
-        menu = self.chooser.menu()
-        menu.clear()
+    def _fill_menu(self, menu: QMenu) -> None:
         titles = {name: form.rows[name][0].text() for name, form in self._available().items()}
         for name, title in {LAYERS: "Layers", **titles}.items():
-            action = menu.addAction(title, partial(self._toggle, name))
-            action.setCheckable(True)
-            action.setChecked(name in self.session.views.settings)
+            add_switch(
+                menu, title, partial(self._toggle, name), name in self.session.views.settings
+            )
 
     def _toggle(self, name: str) -> None:
         views = self.session.views

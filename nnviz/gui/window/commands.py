@@ -23,10 +23,10 @@ from nnviz.gui.teaching.lesson_panel import LessonPanel
 from nnviz.gui.teaching.presenter import Presenter
 from nnviz.gui.teaching.step_dialog import StepRecorder
 from nnviz.gui.toolkit.appearance import Appearance
+from nnviz.gui.toolkit.menus import SEPARATOR, Command, Group, Key, Menus, Submenu
 from nnviz.gui.toolkit.widgets import unmarked
 from nnviz.gui.views.compare.view import fill_what_if
 from nnviz.gui.window.manual import Manual
-from nnviz.gui.window.menus import SEPARATOR, Command, Group, Key, Menus, Submenu
 from nnviz.insight.lesson import LESSONS, course
 
 

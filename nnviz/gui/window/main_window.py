@@ -23,10 +23,11 @@ from nnviz.gui.teaching.pointer import Pointer
 from nnviz.gui.teaching.presenter import Presenter
 from nnviz.gui.teaching.spotlight import Spotlight
 from nnviz.gui.teaching.teacher import Teacher
+from nnviz.gui.toolkit import menus
 from nnviz.gui.toolkit.appearance import Appearance
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import column, row, unmarked
-from nnviz.gui.window import layout_memory, menus
+from nnviz.gui.window import layout_memory
 from nnviz.gui.window.commands import command_table
 
 

@@ -14,6 +14,7 @@ from nnviz.experiment.run import Run
 from nnviz.gui.state.comparison import ComparedRun, Comparison
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.menus import filled_on_opening
 from nnviz.gui.toolkit.widgets import Button, label, row
 from nnviz.gui.views.compare.folds import FoldsChart
 from nnviz.gui.views.compare.results import NOW, ResultsTable
@@ -38,8 +39,7 @@ class CompareView(Plot):
             look, "What if…", "Train this network again with other values of one setting.",
             icon="flask-outline", role="tab",
         )  # fmt: skip
-        ask.setMenu(QMenu(ask))
-        ask.menu().aboutToShow.connect(partial(fill_what_if, comparison, ask.menu()))
+        ask.setMenu(filled_on_opening(QMenu(ask), partial(fill_what_if, comparison)))
         self.pin = Button(
             look, "Pin", "Keep this run, to see it beside the next.", comparison.pin,
             "pin-outline", "tab",
@@ -237,6 +237,5 @@ class CompareView(Plot):
 
 
 def fill_what_if(comparison: Comparison, menu: QMenu) -> None:
-    menu.clear()
     for name, setting in SETTINGS.items():
         menu.addAction(setting.title, partial(comparison.what_if, name))

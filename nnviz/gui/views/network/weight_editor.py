@@ -1,6 +1,5 @@
 """Changing a network by hand: the same mouse and keys in every view that shows its weights."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
@@ -15,6 +14,7 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.menus import add_entry
 from nnviz.gui.toolkit.theme import as_text
 from nnviz.gui.views.names import parameter_name, shown_signs
 from nnviz.gui.views.scales import typical_limit
@@ -240,18 +240,13 @@ class WeightEditor(QObject):
         layer = run.setup.layers[k]
         silenced = tuple(sorted({*layer.silenced} ^ {chosen.neuron}))
 
-        def add(text: str, tip: str, act: Callable[[], object], possible: bool = True) -> None:
-            action = self.menu.addAction(text, act)
-            action.setToolTip(tip)
-            action.setEnabled(possible)
-
         def add_edit(text: str, tip: str, possible: bool, **changes: Any) -> None:
             change = partial(edits.with_layer, k=k, **changes)
-            add(text, tip, partial(self.session.edit, text, change), possible)
+            add_entry(self.menu, text, partial(self.session.edit, text, change), tip, possible)
 
         self.menu.clear()
-        tip = as_text(self._name(chosen))
-        add("Type a Value", tip, partial(self.type_in, chosen), is_settable(run, chosen))
+        tip, type_in = as_text(self._name(chosen)), partial(self.type_in, chosen)
+        add_entry(self.menu, "Type a Value", type_in, tip, is_settable(run, chosen))
         add_edit(
             "Silence Neuron" if chosen.neuron in silenced else "Wake Neuron",
             "A silenced hidden neuron gives 0, so the rest must do without it.",
@@ -261,7 +256,7 @@ class WeightEditor(QObject):
         text = "Delete Filter" if layer.has("filters") else "Delete Neuron"
         delete = partial(reshaping.without_neuron, k=k, neuron=chosen.neuron)
         tip = reason or "The next layer's biases take over its average, and training goes on."
-        add(text, tip, partial(self.session.edit, text, delete), reason is None)
+        add_entry(self.menu, text, partial(self.session.edit, text, delete), tip, reason is None)
         add_edit(
             "Unfreeze Layer" if layer.frozen else "Freeze Layer",
             "A frozen layer keeps its weights as they are.", True, frozen=not layer.frozen,

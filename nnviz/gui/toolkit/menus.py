@@ -1,7 +1,6 @@
-"""Making the menu bar from a table of commands."""
+"""Menus: the bar, from a table of commands, and those that are filled as they open."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
@@ -47,8 +46,7 @@ def install(window: QMainWindow, menus: Menus) -> dict[str, QAction]:
             if entry is SEPARATOR:
                 menu.addSeparator()
             elif isinstance(entry, Submenu):
-                submenu = menu.addMenu(entry.text)
-                submenu.aboutToShow.connect(partial(entry.fill, submenu))
+                filled_on_opening(menu.addMenu(entry.text), entry.fill)
             elif isinstance(entry, Group):
                 own = {command.name: _action(window, command) for command in entry.commands}
                 menu.addMenu(entry.text).addActions(list(own.values()))
@@ -77,3 +75,30 @@ def _action(window: QMainWindow, command: Command) -> QAction:
         action.setChecked(command.checked())
     window.addAction(action)  # Its keys then work while the menu bar is out of sight, too.
     return action
+
+
+def filled_on_opening(menu: QMenu, fill: Callable[[QMenu], object]) -> QMenu:
+    def fill_anew() -> None:
+        for submenu in menu.findChildren(QMenu):
+            submenu.deleteLater()
+        menu.clear()
+        fill(menu)
+
+    menu.setToolTipsVisible(True)
+    menu.aboutToShow.connect(fill_anew)
+    return menu
+
+
+def add_entry(
+    menu: QMenu, text: str, run: Callable[[], object], tip: str = "", possible: bool = True
+) -> QAction:
+    action = menu.addAction(text, lambda: run())
+    action.setToolTip(tip)
+    action.setEnabled(possible)
+    return action
+
+
+def add_switch(menu: QMenu, text: str, run: Callable[[], object], is_on: bool) -> None:
+    action = add_entry(menu, text, run)
+    action.setCheckable(True)
+    action.setChecked(is_on)
