@@ -4,56 +4,28 @@ from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
 
-from PySide6.QtWidgets import QWidget
-
 from nnviz.experiment import edits
 from nnviz.gui.editors.notes import edit_notes
-from nnviz.gui.editors.table_preview import TablePreview
-from nnviz.gui.exports.export_commands import ExportCommands
-from nnviz.gui.files.autosave import Autosave
-from nnviz.gui.files.file_commands import FileCommands
 from nnviz.gui.files.fine_tuning_commands import FineTuningCommands
 from nnviz.gui.files.labelled_commands import LabelledCommands
 from nnviz.gui.panels.panel import Panel
-from nnviz.gui.panels.stage import Stage
-from nnviz.gui.panels.strip import Message, Strip
-from nnviz.gui.state.doctor import Doctor
-from nnviz.gui.state.session import Session
-from nnviz.gui.teaching.lesson_panel import LessonPanel
-from nnviz.gui.teaching.presenter import Presenter
 from nnviz.gui.teaching.step_dialog import StepRecorder
-from nnviz.gui.toolkit.appearance import Appearance
 from nnviz.gui.toolkit.menus import SEPARATOR, Command, Group, Key, Menus, Submenu
 from nnviz.gui.toolkit.widgets import unmarked
 from nnviz.gui.views.compare.view import fill_what_if
 from nnviz.gui.window.manual import Manual
+from nnviz.gui.window.parts import Parts
 from nnviz.insight.lesson import LESSONS, course
 
 
-def command_table(
-    window: QWidget,
-    session: Session,
-    *,
-    appearance: Appearance,
-    autosave: Autosave,
-    doctor: Doctor,
-    export_commands: ExportCommands,
-    file_commands: FileCommands,
-    lesson: LessonPanel,
-    presenter: Presenter,
-    preview: TablePreview,
-    stage: Stage,
-    strip: Strip,
-) -> Menus:
-    labelled = LabelledCommands(
-        window, session, file_commands.loader, lambda text: strip.say(Message(text))
-    )
+def command_table(window: Parts) -> Menus:
+    session, stage, lesson, doctor = window.session, window.stage, window.lesson, window.doctor
+    appearance, presenter, say = window.appearance, window.presenter, session.remarked.emit
+    file_commands, export_commands = window.file_commands, window.export_commands
+    labelled = LabelledCommands(window, session, file_commands.loader, say)
 
     def show_about() -> None:
-        text = (
-            f"nnviz {version('nnviz')}: watch a neural network learn. Free under the MIT licence."
-        )
-        strip.say(Message(text))
+        say(f"nnviz {version('nnviz')}: watch a neural network learn. Free under the MIT licence.")
 
     def for_each_panel(
         verb: str, text: str, act: Callable[[Panel], None], key: str
@@ -89,7 +61,7 @@ def command_table(
             Command("open_pictures", "Open &Folder of Pictures…", file_commands.choose_folder),
             Submenu("Open E&xample", file_commands.fill_examples),
             Submenu("Open &Recent", file_commands.fill_recent),
-            Submenu("Re&cover", autosave.fill),
+            Submenu("Re&cover", window.autosave.fill),
             SEPARATOR,
             Command("save", "&Save", file_commands.save, Key.Save),
             Command("save_as", "Save &As…", file_commands.save_as, "Ctrl+Shift+S"),
@@ -114,7 +86,7 @@ def command_table(
             Command("redo", "&Redo", session.redo, Key.Redo),
             SEPARATOR,
             Command("paste", "&Paste Table or Text", file_commands.paste, Key.Paste),
-            Command("columns", "Table &Columns…", preview.show_open_table),
+            Command("columns", "Table &Columns…", window.preview.show_open_table),
             Command("notes", "&Notes…", partial(edit_notes, window, session)),
         ],
         "&Train": [
@@ -141,7 +113,7 @@ def command_table(
             ),
             Submenu("What I&f", lambda menu: fill_what_if(stage.comparison, menu)),
             Command(
-                "doctor", "Ask the &Doctor", strip.consult,
+                "doctor", "Ask the &Doctor", window.strip.consult,
                 "Ctrl+D", "Say what, if anything, keeps this network from learning.",
             ),
             Command(
