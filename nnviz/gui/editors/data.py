@@ -97,12 +97,11 @@ class DataEditor(QWidget):
         def recipe(schema: type[Recipe], *names: str) -> Form:
             return Form(session, schema, names, generator_of, edits.with_generator)
 
-        rare = QWidget()
         rarer = recipe(Points, "shape", "classes"), recipe(Curve, "shape"), recipe(Recipe, "seed")
         shares = task(BaseTask, "scaling", "split", "validation_fraction", "test_fraction")
         horizon = Form(session, About, ["horizon"], about_forecast, edits.with_about)
-        rare.setLayout(
-            column(horizon, task(SequenceTask, "show"), *rarer, shares, self.extras, gap=GAP // 2)
+        rare = column(
+            horizon, task(SequenceTask, "show"), *rarer, shares, self.extras, gap=GAP // 2
         )
         self.more = Disclosure(session.look, "More settings", rare)
         common = (

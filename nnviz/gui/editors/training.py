@@ -49,9 +49,8 @@ class TrainingEditor(QWidget):
             Form(session, Training, names, lambda r: r.setup.training, edits.with_training, applies)
             for names in (COMMON, RARE)
         )
-        self.mistakes, hidden = Mistakes(session, self._reveal_mistakes), QWidget()
-        hidden.setLayout(column(rare, self.mistakes))
-        self.more = Disclosure(session.look, "More settings", hidden)
+        self.mistakes = Mistakes(session, self._reveal_mistakes)
+        self.more = Disclosure(session.look, "More settings", column(rare, self.mistakes))
         self.setLayout(column(common, self.more, gap=GAP // 2))
 
     def _reveal_mistakes(self) -> None:

@@ -230,10 +230,8 @@ class Transport(QWidget):
         ):
             words.setToolTip(tip)
         speed = row(speed_title, self.speed, self.speed_label)
-        timeline = row(timeline_title, self.timeline)
-        timeline.setStretch(1, 1)
-        layout = row(buttons, speed, self.epoch_label, timeline, gap=2 * GAP)
-        layout.setStretch(3, 1)
+        timeline = row(timeline_title, self.timeline, grows=self.timeline)
+        layout = row(buttons, speed, self.epoch_label, timeline, gap=2 * GAP, grows=timeline)
         self.setLayout(layout)
         session.switched.connect(self._show_settings)
         session.changed.connect(self._show_epoch)

@@ -19,21 +19,23 @@ from PySide6.QtWidgets import (
 from nnviz.gui.toolkit.theme import GAP, Look
 
 Index = QModelIndex | QPersistentModelIndex
+Part = QWidget | QBoxLayout | None
 Role = Qt.ItemDataRole
 ENTER = Qt.Key.Key_Return, Qt.Key.Key_Enter
 STRETCH = None
 
 
-def row(*parts: QWidget | QBoxLayout | None, gap: int = GAP, margin: int = 0) -> QBoxLayout:
-    return _filled(QHBoxLayout(), parts, gap, margin)
+def row(*parts: Part, gap: int = GAP, margin: int = 0, grows: Part = None) -> QBoxLayout:
+    """The part that `grows` takes any room that is left over."""
+    return _filled(QHBoxLayout(), parts, gap, margin, grows)
 
 
-def column(*parts: QWidget | QBoxLayout | None, gap: int = GAP, margin: int = 0) -> QBoxLayout:
-    return _filled(QVBoxLayout(), parts, gap, margin)
+def column(*parts: Part, gap: int = GAP, margin: int = 0, grows: Part = None) -> QBoxLayout:
+    return _filled(QVBoxLayout(), parts, gap, margin, grows)
 
 
 def _filled(
-    layout: QBoxLayout, parts: tuple[QWidget | QBoxLayout | None, ...], gap: int, margin: int
+    layout: QBoxLayout, parts: tuple[Part, ...], gap: int, margin: int, grows: Part
 ) -> QBoxLayout:
     layout.setSpacing(gap)
     layout.setContentsMargins(margin, margin, margin, margin)
@@ -41,9 +43,9 @@ def _filled(
         if part is STRETCH:
             layout.addStretch()
         elif isinstance(part, QWidget):
-            layout.addWidget(part)
+            layout.addWidget(part, int(part is grows))
         else:
-            layout.addLayout(part)
+            layout.addLayout(part, int(part is grows))
     return layout
 
 
@@ -128,10 +130,10 @@ class Button(QToolButton):
 class Disclosure(QWidget):
     """Keeps rare settings out of sight until they are asked for."""
 
-    def __init__(self, look: Look, text: str, content: QWidget) -> None:
+    def __init__(self, look: Look, text: str, content: QBoxLayout) -> None:
         super().__init__()
         self.content = QWidget()
-        self.content.setLayout(column(content))
+        self.content.setLayout(content)
         self.button = Button(
             look, text, "Show or hide the rarer settings.", icon="chevron-right", role="flat"
         )

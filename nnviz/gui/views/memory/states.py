@@ -52,8 +52,7 @@ class StatesView(RowView):
         self.text_button = Button(self.look, "Colour the text", tip, role="tab")
         self.text_button.setCheckable(True)
         self.text_button.clicked.connect(self.as_text.set)
-        foot = row(self.legend, self.text_button)
-        foot.setStretch(0, 1)
+        foot = row(self.legend, self.text_button, grows=self.legend)
         self.setLayout(column(self.controls, STRETCH, foot))
         self.passages = self.follower(in_one_go(passage), 150)
         self.coloured: ColouredText | None = None

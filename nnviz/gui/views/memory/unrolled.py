@@ -47,8 +47,7 @@ class UnrolledView(RowView):
         self.weight_editor, self.legend = WeightEditor(session, self, self, self), self.add_legend()
         tip = "Fold the steps into the one loop that they really are, or unroll it."
         self.fold_button = Button(self.look, "Fold", tip, self._toggle, "autorenew", "flat")
-        foot = row(self.legend, self.fold_button)
-        foot.setStretch(0, 1)
+        foot = row(self.legend, self.fold_button, grows=self.legend)
         self.row_line = row(label("Row", "quiet"), self.row_field, STRETCH, gap=GAP // 2)
         self.setLayout(column(STRETCH, self.row_line, foot, gap=0))
         self.folding = QVariantAnimation(self, duration=600)

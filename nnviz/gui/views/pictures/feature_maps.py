@@ -45,9 +45,7 @@ class FeatureMaps(Drawing):
         self.kernels.setMenu(QMenu(self.kernels))
         for name in KERNELS:
             self.kernels.menu().addAction(name, partial(self._set_kernel, name))
-        bottom = row(self.legend, self.kernels)
-        bottom.setStretch(0, 1)
-        self.setLayout(column(STRETCH, bottom))
+        self.setLayout(column(STRETCH, row(self.legend, self.kernels, grows=self.legend)))
         self._drawn_for: tuple[object, object] = None, None
 
     def suits(self, setup: Setup) -> bool:

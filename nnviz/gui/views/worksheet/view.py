@@ -71,10 +71,10 @@ class WorksheetView(SteppedView):
         left = column(self.diagram, self.patches, self.tangent, gap=0)
         heading = row(self.heading, self.back, label("Row", "quiet"), self.row_field)
         heading.setStretch(0, 1)
-        right = column(heading, self.text, self.page, gap=GAP // 2)
+        right = column(heading, self.text, self.page, gap=GAP // 2, grows=self.page)
         self.perceptron = WorkedPerceptron(session, self.sheet_for)
         self.halves = halves = row(left, right, self.perceptron, gap=2 * GAP)
-        for layout, stretches in (left, (7, 7, 3)), (halves, (46, 54, 50)), (right, (0, 0, 1)):
+        for layout, stretches in (left, (7, 7, 3)), (halves, (46, 54, 50)):
             for index, stretch in enumerate(stretches):
                 layout.setStretch(index, stretch)
         tip = "How many significant digits are written. All are used."
@@ -82,8 +82,7 @@ class WorksheetView(SteppedView):
         self.digits_field.setObjectName("worksheet_digits")
         self.digits_field.entered.connect(lambda entry: self.chosen_digits.set(int(entry())))
         self.digits_label = label("Digits", "quiet")
-        foot = row(self.legend, self.digits_label, self.digits_field)
-        foot.setStretch(0, 1)
+        foot = row(self.legend, self.digits_label, self.digits_field, grows=self.legend)
         self.setLayout(column(halves, foot, gap=GAP // 2))
         self.setFocusProxy(self.diagram)
 
