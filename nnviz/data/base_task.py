@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -158,6 +158,10 @@ class BaseTask(Schema):
     def input_help(self, number: int) -> str:
         """What an encoded input is, if its name does not tell."""
         return ""
+
+    def offers(self, setting: str) -> bool:
+        """Is there anything to choose? A kind may allow a setting just one value."""
+        return len(get_args(type(self).model_fields[setting].annotation)) != 1
 
     @property
     def row_shape(self) -> Shape:

@@ -26,7 +26,7 @@ class Difference(Schema):
         """None if the task shares less than half of its rows with the base."""
         if type(task) is not type(base) or task.is_autoencoder != base.is_autoencoder:
             return None
-        if task.gives == "tokens":  # It has no rows of its own, only its text.
+        if not _rows(task):  # Its rows are all made from something else, such as a text.
             return Difference(keys=task.model_dump(include=set(task.changes_from(base))))
         columns = _columns_of(base, task)
         old, own = _rows(base, columns), _rows(task)

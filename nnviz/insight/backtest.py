@@ -14,7 +14,7 @@ import numpy as np
 
 from nnviz.data.dataset import prepare
 from nnviz.data.sequences.autoregression import LONGEST_RULE, carried
-from nnviz.data.sequences.task import SequenceTask
+from nnviz.data.sequences.task import SequenceTask, as_sequence
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment import reshaping
 from nnviz.experiment.answers import Answers
@@ -71,7 +71,9 @@ class Backtest:
 def forecast_range(run: Run, test: Backtest) -> tuple[Array, Array]:
     """The low and the high ends. Values that have never been negative are not expected to be."""
     forecast, margins = run.answers.forecast(test.misses.shape[1]), test.margins()
-    floor = np.minimum(forecast, 0) if np.nanmin(_task(run).values) >= 0 else -np.inf
+    floor = (
+        np.minimum(forecast, 0) if np.nanmin(as_sequence(run.setup.task).values) >= 0 else -np.inf
+    )
     with np.errstate(invalid="ignore"):
         return np.maximum(forecast - margins, floor), forecast + margins
 
@@ -90,7 +92,12 @@ def backtesting(run: Run) -> Iterator[Backtest | None]:
         yield from _train_copies(run)
         judged = _copies[run.state] + judged
     if judged:
-        yield _scored(judged, _task(run), _task(run).values, run.about.horizon)
+        yield _scored(
+            judged,
+            as_sequence(run.setup.task),
+            as_sequence(run.setup.task).values,
+            run.about.horizon,
+        )
 
 
 def without_test_rows(run: Run, steps: int) -> Backtest | None:
@@ -99,7 +106,7 @@ def without_test_rows(run: Run, steps: int) -> Backtest | None:
     Where copies would take long, the network is judged on its training rows. That flatters it,
     so it can only show that the network is bad.
     """
-    task, rows = _task(run), run.setup.data.train_rows
+    task, rows = as_sequence(run.setup.task), run.setup.data.train_rows
     judged = [(run.answers, rows)]
     if work(run) <= USUAL_WORK:
         for _ in _train_copies(run):
@@ -113,17 +120,14 @@ def work(run: Run) -> int:
     return run.epoch * run.setup.rows_per_epoch * (run.setup.cost + ROW_WORK)
 
 
-def _task(run: Run) -> SequenceTask:
-    assert isinstance(run.setup.task, SequenceTask)
-    return run.setup.task
-
-
 def _train_copies(run: Run) -> Iterator[None]:
     """The later half of the training rows is shared among them."""
     if run.state in _copies:
         return
     rows = len(run.setup.data.train_rows)
-    fewest = min(_task(run).window, LONGEST_RULE) + 1  # Fewer rows could not show a rule.
+    fewest = (
+        min(as_sequence(run.setup.task).window, LONGEST_RULE) + 1
+    )  # Fewer rows could not show a rule.
     first = max(min(max(rows // 2, fewest), rows - 1), 1)
     count = int(np.clip(USUAL_WORK // (work(run) + 1), 1, MOST_COPIES))
     judged: Judged = []
@@ -135,7 +139,7 @@ def _train_copies(run: Run) -> Iterator[None]:
 
 def _trained_copy(run: Run, rows: int) -> Generator[None, None, Run]:
     """The run as it would be with only its first rows to learn, and the same changes made."""
-    task = _task(run)
+    task = as_sequence(run.setup.task)
     values = task.values[: task.places[rows - 1] + 1]
     earlier = prepare(task.but(values=values, test_fraction=0, validation_fraction=0), 0)
     copy = Run.begin(replace(run.start, data=earlier), run.first_model.parameters)

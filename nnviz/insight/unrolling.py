@@ -34,7 +34,7 @@ def symbols_of(setup: Setup) -> Sequence[str]:
 
 def row_of(setup: Setup, inputs: Array) -> int | None:
     """The first of the task's rows that has these inputs. In a text, many have."""
-    if setup.task.gives == "tokens":
+    if not setup.task.predicts_rows:
         return None
     is_same = (setup.task.inputs == inputs).all(axis=1)
     return int(is_same.argmax()) if is_same.any() else None

@@ -77,7 +77,7 @@ def applies(run: Run, name: str) -> bool:
         return not (task.to_split.overlap or task.generator)
     if name == "test_fraction":
         return task.split != "given"
-    return name != "scaling" or run.setup.task.gives != "tokens"
+    return name != "scaling" or task.offers(name)
 
 
 class DataEditor(QWidget):

@@ -88,7 +88,7 @@ class DataGrid(View):
         self.tools.setLayout(row(self.add, self.remove, columns))
 
     def suits(self, setup: Setup) -> bool:
-        return setup.task.gives != "tokens"
+        return setup.task.predicts_rows or bool(setup.task.given_columns)
 
     def arrange(self, run: Run) -> None:
         self.cells.show_task(run.entered.task)
