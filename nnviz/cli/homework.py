@@ -12,13 +12,9 @@ from nnviz.insight.homework import Homework
 def homework(arguments: Sequence[str]) -> int:
     parser = Parser("nnviz homework", description="Make printable exercises, with their keys.")
     parser.add_argument("source", metavar="SOURCE", help=SOURCE)
-    parser.add_argument("--count", type=int, required=True, metavar="N", help="how many sheets")
-    parser.add_argument(
-        "-o", dest="folder", type=Path, required=True, metavar="FOLDER", help="where they go"
-    )
-    parser.add_argument(
-        "--seed", type=int, default=0, metavar="N", help="another seed gives another set"
-    )
+    parser.option("--count N", "how many sheets", type=int, required=True)
+    parser.option("-o FOLDER", "where they go", dest="folder", type=Path, required=True)
+    parser.option("--seed N", "another seed gives another set", type=int, default=0)
     options = parser.parse_args(arguments)
     with reading_bar() as watcher:
         run = files.open_source(options.source, watcher=watcher)

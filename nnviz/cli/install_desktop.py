@@ -10,7 +10,7 @@ from nnviz.cli.options import Parser
 def install_desktop(arguments: Sequence[str]) -> int:
     about = "On Linux, add nnviz to the menu and let it open .nnviz files on a double click."
     parser = Parser("nnviz install-desktop", description=about)
-    parser.add_argument("--remove", action="store_true", help="take it out again")
+    parser.option("--remove", "take it out again")
     if parser.parse_args(arguments).remove:
         desktop.remove()
         print("nnviz is no longer in the menu.")

@@ -1,7 +1,7 @@
 """The parser, and the options that several commands have."""
 
 import argparse
-from typing import NoReturn, get_args
+from typing import Any, NoReturn, get_args
 
 from nnviz.data.numbers import Mark
 from nnviz.data.tables.dates import Order
@@ -17,6 +17,14 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(message)
 
+    def option(self, usage: str, help: str, **more: Any) -> None:
+        """As the help shows it: "-o --output FILE" takes a value, and "--json" is a switch."""
+        *names, last = usage.split()
+        if last.startswith("-"):
+            self.add_argument(*names, last, action="store_true", help=help)
+        else:
+            self.add_argument(*names, metavar=last, help=help, **more)
+
 
 def count(text: str) -> int:
     if int(text) < 0:
@@ -25,7 +33,7 @@ def count(text: str) -> int:
 
 
 def add_spelling(parser: Parser) -> None:
-    parser.add_argument("--encoding", metavar="NAME", help="the table's, such as windows-1252")
+    parser.option("--encoding NAME", "the table's, such as windows-1252")
     parser.add_argument("--decimal", choices=DECIMALS, help="the table's decimal mark")
     parser.add_argument("--dates", choices=get_args(Order), help="the order of a date's parts")
 

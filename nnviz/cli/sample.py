@@ -15,12 +15,12 @@ from nnviz.problems import InputError
 def sample(arguments: Sequence[str]) -> int:
     parser = Parser("nnviz sample", description="Make new rows with a saved diffusion network.")
     parser.add_argument("file", metavar="FILE", help="a .nnviz file")
-    parser.add_argument("--count", type=count, default=10, metavar="N", help="how many to make")
-    parser.add_argument("--label", metavar="CLASS", help="make only this class")
-    parser.add_argument("--seed", type=count, default=0, metavar="N", help="chooses the noise")
-    parser.add_argument("--steps", type=count, metavar="N", help="from noise to a sample")
-    parser.add_argument("-o", "--output", type=Path, metavar="CSV|PNG", help="write them here")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.option("--count N", "how many to make", type=count, default=10)
+    parser.option("--label CLASS", "make only this class")
+    parser.option("--seed N", "chooses the noise", type=count, default=0)
+    parser.option("--steps N", "from noise to a sample", type=count)
+    parser.option("-o --output CSV|PNG", "write them here", type=Path)
+    parser.option("--json", "print one JSON object")
     options = parser.parse_args(arguments)
     if (output := options.output) and output.suffix.lower() not in WRITERS:
         raise InputError(f"Cannot write {output}: it should end in {' or '.join(WRITERS)}.")

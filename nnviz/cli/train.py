@@ -31,54 +31,38 @@ from nnviz.problems import InputError
 def train(arguments: Sequence[str]) -> int:
     parser = Parser("nnviz train", description="Train a network and report how well it does.")
     parser.add_argument("source", metavar="SOURCE", help=SOURCE)
-    parser.add_argument("--epochs", type=count, metavar="N", help="train N more epochs")
-    parser.add_argument("--seed", type=count, metavar="N", help="start from this seed")
-    parser.add_argument(
-        "--target",
+    parser.option("--epochs N", "train N more epochs", type=count)
+    parser.option("--seed N", "start from this seed", type=count)
+    parser.option(
+        "--target COLUMN",
+        "the table's column to learn, by name or number; may be repeated",
         action="append",
         default=[],
-        metavar="COLUMN",
-        help="the table's column to learn, by name or number; may be repeated",
     )
-    parser.add_argument(
-        "--ignore",
+    parser.option(
+        "--ignore COLUMN",
+        "a column not to learn from; may be repeated",
         action="append",
         default=[],
-        metavar="COLUMN",
-        help="a column not to learn from; may be repeated",
     )
-    parser.add_argument(
-        "--group", metavar="COLUMN", help="rows with the same value in it stay in one part"
-    )
-    parser.add_argument(
-        "--test", type=Path, metavar="SOURCE", help="a table or a folder that is the whole test"
-    )
+    parser.option("--group COLUMN", "rows with the same value in it stay in one part")
+    parser.option("--test SOURCE", "a table or a folder that is the whole test", type=Path)
     parser.add_argument(
         "--split", choices=("random", "time"), help="test on random rows, or on the latest"
     )
-    parser.add_argument(
-        "--start-from", metavar="FILE", help="fine-tune this trained network's weights"
-    )
+    parser.option("--start-from FILE", "fine-tune this trained network's weights")
     parser.add_argument("--kind", choices=KINDS, help="what kind of task the file is")
     parser.add_argument("--network", choices=NETWORKS, help="in place of the default network")
-    parser.add_argument(
-        "--pretrained-from", type=Path, metavar="FOLDER", help="its weights, in place of a download"
-    )
-    parser.add_argument(
-        "--picture-size", type=count, metavar="N", help="scale pictures to N pixels long"
-    )
+    parser.option("--pretrained-from FOLDER", "its weights, in place of a download", type=Path)
+    parser.option("--picture-size N", "scale pictures to N pixels long", type=count)
     add_spelling(parser)
-    parser.add_argument("--horizon", type=count, metavar="N", help="forecast N values")
-    parser.add_argument(
-        "--rewind", type=count, metavar="EPOCH", help="go back to this epoch, and train from there"
-    )
-    parser.add_argument("--folds", type=count, metavar="N", help="also cross-validate on N folds")
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="save the result")
-    parser.add_argument(
-        "--keep-ignored", action="store_true", help="save ignored columns and removed rows too"
-    )
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--plain", action="store_true", help=PLAIN)
+    parser.option("--horizon N", "forecast N values", type=count)
+    parser.option("--rewind EPOCH", "go back to this epoch, and train from there", type=count)
+    parser.option("--folds N", "also cross-validate on N folds", type=count)
+    parser.option("-o --output FILE", "save the result", type=Path)
+    parser.option("--keep-ignored", "save ignored columns and removed rows too")
+    parser.option("--json", "print one JSON object")
+    parser.option("--plain", PLAIN)
     options = parser.parse_args(arguments)
     routes.always_plain = options.plain
 

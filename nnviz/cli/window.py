@@ -18,12 +18,10 @@ def window(arguments: Sequence[str], commands: Sequence[str]) -> int:
         epilog=f"Without a window: nnviz {{{','.join(commands)}}} --help",
     )
     parser.add_argument("source", nargs="?", default="squares", metavar="SOURCE", help=SOURCE)
-    parser.add_argument("--play", action="store_true", help="start training at once")
+    parser.option("--play", "start training at once")
     parser.add_argument("--speed", type=speed, help="epochs a second, or max")
-    parser.add_argument(
-        "--lesson", metavar="NAME", help=f"{', '.join(LESSONS)}, or a lesson's file"
-    )
-    parser.add_argument("--plain", action="store_true", help=PLAIN)
+    parser.option("--lesson NAME", f"{', '.join(LESSONS)}, or a lesson's file")
+    parser.option("--plain", PLAIN)
     options = parser.parse_args(arguments)
     routes.always_plain = options.plain
 
