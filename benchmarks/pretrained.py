@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from common import print_head, print_row, scratch_window, timed, wait, wait_until
+from common import print_head, print_row, scratch_window, timed, wait_until
 from PIL import Image
 
 from nnviz.data.pretrained.hub import frozen_network
@@ -54,12 +54,9 @@ def in_how_much_memory(window, folder):
         "find the features": commands.pictures.use_pretrained,
     }
     for name, step in steps.items():
-        step()
-        wait(1)
-        cancel, _ = timed(loader.cancel, lambda: True)
         total, hold = timed(step, lambda: not loader.busy)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-        print_row(name, f"{total / 1000:.0f}", f"{hold:.0f}", f"{cancel:.0f}", f"{peak:.2f}")
+        print_row(name, f"{total / 1000:.0f}", f"{hold:.0f}", f"{peak:.2f}")
     assert window.session.run.setup.task.frozen_part
 
 
@@ -77,7 +74,7 @@ def main():
             from_the_drop(window, folder)
         if not options.folders:
             large_photos(scratch / "photos", options.count)
-            print_head("step", "s", "longest hold, ms", "Cancel, ms", "peak memory so far, GB")
+            print_head("step", "s", "longest hold, ms", "peak memory so far, GB")
             in_how_much_memory(window, scratch)
 
 

@@ -7,6 +7,7 @@ import os
 import socket
 import sys
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from safetensors.numpy import load, save
 import nnviz
 from nnviz.cli import main
 from nnviz.data.pictures.fitting import row_of
+from nnviz.data.pictures.originals import WIDTH
 from nnviz.data.pretrained import FEATURES, hub
 from nnviz.data.pretrained.frozen import Frozen
 from nnviz.data.tables.cells import Cancelled
@@ -193,6 +195,24 @@ def test_what_mattered_is_where_the_shape_is(run):
     photo[4:20, 4:20] = 0
     *_, found = evidence(run._run, row_of(run._run.setup.task, Image.fromarray(photo)))
     assert np.abs(found.pixels[4:20, 4:20]).mean() > 10 * np.abs(found.pixels[40:, 40:]).mean()
+
+
+def test_finding_the_features_shows_progress_and_stops_when_cancelled(shapes, weights, monkeypatch):
+    usual, shares, found = nnviz.load(shapes)._run, [], []
+
+    def slowly(frozen, picture):
+        found.append(time.sleep(0.01))
+        return np.zeros(WIDTH)
+
+    def watcher(share):
+        shares.append(share)
+        if share > 0.1:
+            raise Cancelled
+
+    monkeypatch.setattr(Frozen, "row_of", slowly)
+    with pytest.raises(Cancelled):
+        as_wished(usual, Wishes("pretrained", None, weights, shapes), watcher)
+    assert (shares[-2:], len(found) < 24) == ([2 / 24, 3 / 24], True)
 
 
 def test_wrong_weights_and_wrong_tasks_are_refused(shapes, weights, tmp_path, offline):
