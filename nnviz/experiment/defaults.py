@@ -136,7 +136,7 @@ def _for_table(data: Dataset, layers: Layers) -> dict[str, Any]:
 
 FOR_A_TABLE = Defaults(_table_layers, _table_training)
 DEFAULTS = {
-    "diffusion": Defaults(diffusion_layers, diffusion_training, seconds=6),
+    "diffusion": Defaults(diffusion_layers, diffusion_training, seconds=5),
     "sequence": Defaults(sequence_layers, sequence_training),
     "text": Defaults(text_layers, text_training),
 }

@@ -122,10 +122,11 @@ def open_pictures(
             raise InputError(f"Only a table takes such options, and {source!r} is a folder.")
         path = Path(os.path.abspath(source))  # noqa: PTH100 (so that "." has a name)
         with naming("open", path):
+            target = "".join(choices.targets)
             task = (
-                diffusion_of(folder_fields(path, watcher, *choices.targets, needs_classes=False))
+                diffusion_of(folder_fields(path, watcher, target, needs_classes=False))
                 if choices.kind == "diffusion"
-                else read_folder(path, watcher, *choices.targets)
+                else read_folder(path, watcher, target)
             )
             title = path.name if is_folder(source) else path.stem
             return new_run(with_new_test(task, watcher), title, seed)

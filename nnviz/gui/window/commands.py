@@ -5,6 +5,7 @@ from functools import partial
 from importlib.metadata import version
 
 from nnviz.experiment import edits
+from nnviz.experiment.files import DIFFUSION
 from nnviz.gui.editors.notes import edit_notes
 from nnviz.gui.files.fine_tuning_commands import FineTuningCommands
 from nnviz.gui.files.labelled_commands import LabelledCommands
@@ -59,6 +60,17 @@ def command_table(window: Parts) -> Menus:
             Command("new_text", "New &Text", file_commands.new_text),
             Command("open", "&Open…", file_commands.choose_file, Key.Open),
             Command("open_pictures", "Open &Folder of Pictures…", file_commands.choose_folder),
+            Group("Open for &Diffusion", [
+                Command(
+                    "diffuse_file", "A &Table…", partial(file_commands.choose_file, DIFFUSION),
+                    tip="Learn to make more rows like those of a table of numbers.",
+                ),
+                Command(
+                    "diffuse_folder", "A &Folder of Pictures…",
+                    partial(file_commands.choose_folder, DIFFUSION),
+                    tip="Learn to make more pictures like these. They need no classes.",
+                ),
+            ]),
             Submenu("Open E&xample", file_commands.fill_examples),
             Submenu("Open &Recent", file_commands.fill_recent),
             Submenu("Re&cover", window.autosave.fill),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import QRectF
 
+from nnviz.data.draws import Draw
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.gui.state.follower import in_one_go
@@ -31,7 +32,7 @@ class Noised(NamedTuple):
 
 def noised(run: Run, row: int, t: float) -> Noised:
     task, scale, t = task_of(run), scale_of(run), min(t, 0.999)
-    noise = np.random.default_rng(row).standard_normal((1, task.outputs))
+    noise = Draw(run.setup.training.seed, 0, np.array([row])).normal(task.outputs)  # The first.
     mixed = (1 - t) * noise + t * scale.apply(task.inputs[[row]])
     way = np.nan_to_num(direction(run, mixed, t, task.class_numbers[[row]], guided=False))
     guess = (mixed + (1 - t) * way).clip(-1e3, 1e3)

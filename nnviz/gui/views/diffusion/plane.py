@@ -77,6 +77,8 @@ class PointsPlot(Plot):
             self.bounds = undistorted(self.bounds, self.box.size().toTuple())
         for name, bounds in zip("xy", self.bounds, strict=True):
             self.set_range(name, *bounds)
+        if np.abs(self.bounds[1]).max() > 100 * np.ptp(self.bounds[1]):  # Its numbers are long.
+            self.axes["left"].setWidth(self.look.px(92))
         self.known = self.specks(self.look.theme.faint, 9, 0.7 if len(known) < 200 else 0.25)
         self.known.setData(*known.T)
 
