@@ -12,6 +12,7 @@ import numpy as np
 from nnviz.engine.arrays import Array, elementwise
 
 TIE = 1e-10  # Far above rounding errors, and far below any number in an exercise.
+GELU_SCALE = 2.0 * (2.0 / np.pi) ** 0.5
 
 
 class Activation(NamedTuple):
@@ -35,6 +36,16 @@ class Activation(NamedTuple):
     def is_step(self) -> bool:
         """Has it no slope anywhere?"""
         return self.smoothed is not None
+
+
+def gelu_gate(z: Array) -> Any:
+    """½(1 + tanh u), with u = √(2/π)(z + 0.044715z³). It is the sigmoid of 2u, which is quicker."""
+    return 1.0 / (1.0 + np.exp(-GELU_SCALE * z * (1.0 + 0.044715 * z * z)))
+
+
+def gelu_slope(z: Array, a: Array) -> Any:
+    gate = gelu_gate(z)
+    return gate + a * (1.0 - gate) * GELU_SCALE * (1.0 + 3 * 0.044715 * z * z)
 
 
 ACTIVATIONS = (
@@ -98,6 +109,15 @@ ACTIVATIONS = (
         can_saturate=True,
         is_common=True,
         latex=(r"<z> \text{ if } <z> \gt 0 \text{, else } e^{<z>} - 1", r"\min(<a>, 0) + 1"),
+    ),
+    Activation(
+        "gelu",
+        "Like relu, but smooth, with a small dip below zero. Transformers use it.",
+        value=lambda z: z * gelu_gate(z),
+        slope=gelu_slope,
+        rectifier=True,
+        range=(-0.17005, np.inf),
+        is_humped=True,
     ),
     Activation(
         "threshold",
@@ -216,6 +236,11 @@ def settle_ties(z: Array) -> None:
 def activate(kind: int, z: Array, a: Array) -> None:
     """a = f(z). Both are rows × neurons."""
     a[:] = ACTIVATIONS[kind].value(z)
+
+
+def activate_again(kind: int, z: Array, a: Array) -> None:
+    """The same, for a rare case. Its twin is slower, but compiles sooner."""
+    activate(kind, z, a)
 
 
 def times_slope(kind: int, z: Array, a: Array, delta: Array) -> None:

@@ -2,7 +2,7 @@
 
 Each writes into an array that it is given, so training allocates nothing.
 
-Compiled training runs the functions marked `@elementwise` from their source here.
+Compiled training runs the functions marked `@elementwise`, and `softmax`, from their source here.
 For each of the others it runs a twin from `compiled/`, which a change here does not reach. With
 `--plain`, the whole engine runs as it is written, with your changes and any `print` that you add.
 """
@@ -62,6 +62,11 @@ def columns(x: Array, first: int, count: int) -> Array:
 def copy(source: Array, out: Array) -> None:
     """Both have the same shape."""
     out[:] = source
+
+
+@elementwise
+def fill_rows(row: Row, out: Array) -> None:
+    out[:] = row
 
 
 @elementwise
@@ -159,6 +164,13 @@ def exponentiate(x: Array) -> None:
 def divide_by_row_sums(x: Array) -> None:
     """Make each row of x (rows × columns) add up to 1."""
     x /= by_column(x).sum(axis=1, keepdims=True)
+
+
+def softmax(z: Array, a: Array) -> None:
+    """Turn each row of z into shares that add up to 1. Both are rows × columns."""
+    subtract_row_maxima(z, a)  # The same shares, and exp cannot overflow.
+    exponentiate(a)
+    divide_by_row_sums(a)
 
 
 def sum_of_squares(x: Array) -> float:

@@ -16,7 +16,8 @@ def initialise(
     arrays = weights_of(layer, parameters)._asdict()
     b = next((arrays[name] for name in layer.kind.named("bias")), np.zeros(0))
     for name in layer.kind.named("weight"):
-        draw_weights(arrays[name], b, layer.activation, init, random)
+        if arrays[name].size:
+            draw_weights(arrays[name], b, layer.activation, init, random)
     for name in layer.kind.named("gain"):
         arrays[name][:] = 1.0
 

@@ -55,6 +55,7 @@ class Plan(NamedTuple):
     cost: int  # About how many products the forward pass takes for one row.
     tables: Sequence[Integers] = ()  # Those that the kind names, in that order.
     scratch_sets: int = 1  # A recurrent layer has all its scratch arrays again for each step.
+    answers_each_step: bool = False  # Then, in a last layer, each step has its own error.
 
 
 class LayerLayout(NamedTuple):
@@ -68,6 +69,7 @@ class LayerLayout(NamedTuple):
     outputs: int = 0  # and how many it gives.
     input_channels: int = 0  # The length of the last axis of its input,
     channels: int = 0  # and of its output.
+    answer_size: int = 0  # How many outputs share a softmax: all, or those of one step.
     first_parameter: int = 0
     parameter_count: int = 0
     first_input: int = 0  # Among all the network's inputs and neurons. Its outputs come next.

@@ -22,6 +22,7 @@ from nnviz.engine.layer import (
     Shape,
     Signals,
     shape_of,
+    shape_text,
     weights_of,
 )
 from nnviz.problems import InputError, check_limit
@@ -35,6 +36,7 @@ class Network:
     layers: tuple[LayerLayout, ...]
     mask: Array  # For each input and neuron 1, or 0 if it is silenced. Empty when none is.
     tables: Integers  # The `tables` of each layer's plan, one after another.
+    skips: Integers | None  # Each layer's `skip`, if any has one.
 
     @cached_property
     def kind_names(self) -> tuple[str, ...]:
@@ -48,8 +50,13 @@ class Network:
 
     @cached_property
     def has_steps(self) -> bool:
-        """Has it a recurrent layer?"""
-        return any(layer.kind.at_step for layer in self.layers)
+        """Has it a layer that reads steps?"""
+        return any(layer.kind.input_axes == 2 for layer in self.layers)
+
+    @cached_property
+    def answered_steps(self) -> int | None:
+        """How many answers a row has, if the last layer gives one at each step."""
+        return self.shapes[-1][0] if self.layers[-1].plan.answers_each_step else None
 
     @cached_property
     def parameter_count(self) -> int:
@@ -76,7 +83,8 @@ class Network:
 
     @cached_property
     def scratch_count(self) -> int:
-        return sum(layer.scratch * layer.plan.scratch_sets for layer in self.layers)
+        last = self.layers[-1]
+        return last.first_scratch + last.scratch * last.plan.scratch_sets
 
     @cached_property
     def connections(self) -> tuple[Connections, ...]:
@@ -124,8 +132,10 @@ def network_of(input_shape: Shape, settings: Sequence[Settings], raw_sums: bool 
         kind = chosen.declared
         try:
             plan = kind.plan(chosen, shapes[-1], settings[k + 1 :])
+            _check_skip(chosen.skip, shapes, plan.shape)
         except InputError as error:
             raise InputError(f"Layer {k + 1} does not fit. {error}") from None
+        first_scratch += 2 * prod(plan.shape) if chosen.skip else 0  # See `skips.py`.
         layer = LayerLayout(
             kind=kind,
             plan=plan,
@@ -135,6 +145,7 @@ def network_of(input_shape: Shape, settings: Sequence[Settings], raw_sums: bool 
             outputs=prod(plan.shape),
             input_channels=shapes[-1][-1],
             channels=plan.shape[-1],
+            answer_size=plan.shape[-1] if plan.answers_each_step else prod(plan.shape),
             first_parameter=first_parameter,
             first_input=first_input,
             first_scratch=first_scratch,
@@ -154,14 +165,28 @@ def network_of(input_shape: Shape, settings: Sequence[Settings], raw_sums: bool 
         check_limit(neurons + first_scratch, "numbers in the layers for one row")
 
     silenced = [
-        layer.first_input + layer.inputs + neuron
+        layer.first_input + layer.inputs + output
         for layer, chosen in zip(layers, settings, strict=True)
         for neuron in chosen.silenced
+        for output in range(neuron, layer.outputs, layer.channels)  # At every step.
     ]
     mask = np.ones(sum(map(prod, shapes)) if silenced else 0)
     mask[silenced] = 0.0
     tables = [np.arange(0), *(table for layer in layers for table in layer.plan.tables)]
-    return Network(tuple(shapes), tuple(layers), mask, np.concatenate(tables, axis=None))
+    skips = np.array([chosen.skip for chosen in settings], np.int64)
+    joined = np.concatenate(tables, axis=None)
+    return Network(tuple(shapes), tuple(layers), mask, joined, skips if skips.any() else None)
+
+
+def _check_skip(skip: int, inputs: Sequence[Shape], output: Shape) -> None:
+    """`inputs` has the input's shape for each layer up to this one."""
+    if skip > len(inputs):
+        raise InputError(f"Its skip of {skip} reaches back past the first layer.")
+    if skip and inputs[-skip] != output:
+        raise InputError(
+            f"Its skip would add {shape_text(inputs[-skip])} numbers to its own "
+            f"{shape_text(output)}. The two must have the same shape."
+        )
 
 
 def arrays_of(layer: LayerLayout, parameters: NDArray[Any]) -> dict[str, NDArray[Any]]:
@@ -169,7 +194,8 @@ def arrays_of(layer: LayerLayout, parameters: NDArray[Any]) -> dict[str, NDArray
     arrays, stored = {}, weights_of(layer, parameters)
     for (name, array), numbers in zip(layer.kind.arrays.items(), stored, strict=True):
         as_filed = numbers if array.stored == array.axes else numbers.T
-        arrays[name] = as_filed.reshape(shape_of(layer, array.axes))
+        if numbers.size:  # A setting may switch an array off.
+            arrays[name] = as_filed.reshape(shape_of(layer, array.axes))
     return arrays
 
 

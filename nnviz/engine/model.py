@@ -13,7 +13,15 @@ from nnviz.engine.dropout import Dropout, drop
 from nnviz.engine.initial import initialise
 from nnviz.engine.kinds import layer_backward
 from nnviz.engine.kinds.dense import DENSE
-from nnviz.engine.layer import Connections, LayerKind, Shape, Signals, axis_word
+from nnviz.engine.layer import (
+    Connections,
+    LayerKind,
+    Shape,
+    Signals,
+    axis_word,
+    scratch_of,
+    shape_of,
+)
 from nnviz.engine.layout import (
     Buffers,
     Network,
@@ -23,7 +31,15 @@ from nnviz.engine.layout import (
     inputs_in,
     signals_of,
 )
-from nnviz.engine.network import Backpropagation, Chunk, backward, forward
+from nnviz.engine.losses import total_loss
+from nnviz.engine.network import (
+    Backpropagation,
+    Chunk,
+    backward,
+    count_answers,
+    forward,
+    share_among_answers,
+)
 
 SIGNALS_AT_ONCE = 250_000  # Long tables go through in chunks of about this many numbers.
 
@@ -58,8 +74,8 @@ class Model:
             initialise(layer, model.parameters, init, random)
             if layer.kind.adjust_start:
                 layer.kind.adjust_start(layer, model.arrays(k), random)
-            for name in layer.kind.named("weight"):
-                model.arrays(k)[name] *= scale
+            for name, array in model.arrays(k).items():
+                array *= scale if layer.kind.arrays[name].role == "weight" else 1.0
         return model
 
     # What a layer is, and what it holds
@@ -221,6 +237,12 @@ class Model:
         """rows × outputs, for x of rows × inputs."""
         return self.last_layer(x)[1]
 
+    def total_error(self, loss: int, z: Array, y: Array, t: Array) -> tuple[float, float]:
+        """From the last layer's z and y: the loss in all, and how many answers it is shared by."""
+        y = y.copy() if self.net.answered_steps else y
+        answers = count_answers(self.net.answered_steps, self.net.layers[-1], t, y)
+        return total_loss(loss, z, y, t), answers
+
     def trace(self, x: Array, dropout: Dropout | None = None) -> Trace:
         return self._by_layer(self._forward(x, dropout))
 
@@ -231,16 +253,29 @@ class Model:
         """The trace of one batch, and its gradient, laid out like a model."""
         buffers, gradient = self._forward(x, dropout), Model.zeros(self.net)
         batch = Chunk(t, share=1.0 / len(x), add=False)
-        backward(self.net, self.parameters, buffers, how, batch, gradient.parameters, dropout)
+        slopes = gradient.parameters
+        answers = backward(self.net, self.parameters, buffers, how, batch, slopes, dropout)
+        share_among_answers(self.net.answered_steps, len(x), answers, slopes)
         return self._by_layer(buffers), gradient
 
     @np.errstate(all="ignore")
     def handed_back(self, k: int, trace: Trace) -> Array:
         """∂E/∂x (rows × inputs), as layer k hands it to the layer before, which overwrites it."""
         layer, signals = self.net.layers[k], trace.signals[k]
+        layer = layer._replace(first_input=max(layer.first_input, 1))  # Even the first hands back.
         again = signals._replace(dx=np.zeros_like(signals.dx), delta=signals.delta.copy())
         layer_backward(layer, self.parameters, again, np.zeros_like(self.parameters), False)
         return again.dx
+
+    def kept(self, k: int, trace: Trace) -> dict[str, Array]:
+        """Layer k's scratch arrays by name, each rows × the axes that its kind declares.
+
+        Attention has "queries", "keys" and "values", and for each head "scores" and "softmax".
+        """
+        layer = self.net.layers[k]
+        arrays = scratch_of(layer, trace.signals[k])._asdict()
+        axes = layer.kind.scratch
+        return {name: arrays[name].reshape(-1, *shape_of(layer, axes[name])) for name in axes}
 
     def steps(self, k: int, trace: Trace) -> dict[str, Array]:
         """What recurrent layer k held at each step, by name. Each is rows × steps × neurons.

@@ -15,22 +15,23 @@ f′(z). Under cross-entropy the first line already gives δ = a − target, so 
 
 from typing import NamedTuple
 
-from nnviz.engine.activations import SOFTMAX, activate, settle_ties, times_slope
+from nnviz.engine.activations import SOFTMAX, activate, activate_again, settle_ties, times_slope
 from nnviz.engine.arrays import (
     Array,
     Integers,
     copy,
-    divide_by_row_sums,
-    exponentiate,
+    elementwise,
     scale_columns,
+    softmax,
     subtract_row_dots,
-    subtract_row_maxima,
 )
 from nnviz.engine.dropout import Dropout, drop, unscale
 from nnviz.engine.kinds import layer_backward, layer_forward
-from nnviz.engine.layer import Signals
+from nnviz.engine.layer import LayerLayout, Signals
 from nnviz.engine.layout import Buffers, Network, inputs_in, outputs_in, signals_of
 from nnviz.engine.losses import loss_slope
+from nnviz.engine.skips import add_skip, join_skips, part_from_skip
+from nnviz.engine.steps import by_step, clear_blank_rows
 
 
 class Backpropagation(NamedTuple):
@@ -59,8 +60,9 @@ def forward(
         layer_forward(layer, parameters, signals)  # If it is dense, z = x·w + b
         if layer.settles_ties:
             settle_ties(signals.z)
-        apply_activation(layer.activation, signals.z, signals.a)  # a = f(z)
+        apply_activation(layer, signals.z, signals.a)  # a = f(z)
         apply_mask(net, k, dropout, signals.a)
+        add_skip(net.skips, net, k, signals, buffers.a)
 
 
 def backward(
@@ -71,22 +73,27 @@ def backward(
     chunk: Chunk,
     gradient: Array,
     dropout: Dropout | None = None,
-) -> None:
+) -> float:
     """After `forward`, carry the error back through every layer, and fill in the gradient.
 
-    At first reading, pass over `prepare_slope` and `apply_mask`. In an ordinary layer, the one
-    returns the layer's own z and a, and the other does nothing.
+    It returns how many answers counted. At first reading, look only at the marked lines: the
+    others do nothing to an ordinary layer, and `prepare_slope` returns its own z and a.
     """
     rows = len(chunk.targets)
     last = signals_of(net, net.layers[-1], buffers, rows)
     loss_slope(how.loss, last.a, chunk.targets, chunk.share, last.delta)  # (BP1, first half) ∂E/∂a
+    answers = count_answers(net.answered_steps, net.layers[-1], chunk.targets, last.delta)
     for k in range(len(net.layers) - 1, -1, -1):
         layer = net.layers[k]
         signals = signals_of(net, layer, buffers, rows)
-        z, a = prepare_slope(how, k, dropout, signals, outputs_in(buffers.spare, layer, rows))
+        spare = outputs_in(buffers.spare, layer, rows)
+        a = part_from_skip(net.skips, net, k, signals)
+        z, a = prepare_slope(how, layer, k, dropout, signals, a, spare)
         times_slope(how.slopes[k], z, a, signals.delta)  # (BP1 and BP2, second half) ⊙ f′(z)
         apply_mask(net, k, dropout, signals.delta)
         layer_backward(layer, parameters, signals, gradient, chunk.add)  # BP2 to BP4
+        join_skips(net.skips, net, k, signals)
+    return answers
 
 
 def answer(net: Network, parameters: Array, buffers: Buffers, x: Array, z: Array, y: Array) -> None:
@@ -102,29 +109,56 @@ def answer(net: Network, parameters: Array, buffers: Buffers, x: Array, z: Array
 # The special cases. An ordinary layer is not changed by any of them.
 
 
-def apply_activation(activation: int, z: Array, a: Array) -> None:
+def apply_activation(layer: LayerLayout, z: Array, a: Array) -> None:
     """a = f(z), both rows × neurons. The neurons of a softmax share one total."""
-    if activation == SOFTMAX:
-        subtract_row_maxima(z, a)  # The same probabilities, and exp cannot overflow.
-        exponentiate(a)
-        divide_by_row_sums(a)
+    if layer.activation == SOFTMAX:
+        softmax(by_step(z, layer.answer_size), by_step(a, layer.answer_size))
     else:
-        activate(activation, z, a)
+        activate(layer.activation, z, a)
 
 
 def prepare_slope(
-    how: Backpropagation, k: int, dropout: Dropout | None, signals: Signals, spare: Array
+    how: Backpropagation,
+    layer: LayerLayout,
+    k: int,
+    dropout: Dropout | None,
+    signals: Signals,
+    a: Array,
+    spare: Array,
 ) -> tuple[Array, Array]:
     """The z and f(z) at which layer k's slope is taken (rows × neurons): as a rule, its own."""
-    if how.slopes[k] == SOFTMAX:
-        subtract_row_dots(signals.a, signals.delta)  # What one probability gains, the others lose.
+    if how.slopes[k] == SOFTMAX:  # What one probability gains, the others lose.
+        subtract_row_dots(by_step(a, layer.answer_size), by_step(signals.delta, layer.answer_size))
     elif how.slope_at_output:
-        activate(how.slopes[k], signals.a, spare)
-        return signals.a, spare
+        activate_again(how.slopes[k], a, spare)
+        return a, spare
     elif dropout is not None and dropout.chances[k]:
-        unscale(dropout.chances[k], signals.a, spare)
+        unscale(dropout.chances[k], a, spare)
         return signals.z, spare
-    return signals.z, signals.a
+    return signals.z, a
+
+
+def count_answers(steps: int | None, last: LayerLayout, t: Array, signal: Array) -> float:
+    """How many answers the error is a mean over: one for each row, or for each of its `steps`.
+
+    Under a softmax, a step whose targets are all 0 does not count. It is cleared in the signal.
+    """
+    if steps is None:
+        return float(len(t))
+    if last.activation != SOFTMAX:
+        return float(len(t) * steps)
+    return clear_blank_rows(by_step(t, last.channels), by_step(signal, last.channels))
+
+
+def share_among_answers(steps: int | None, rows: int, answers: float, gradient: Array) -> None:
+    """Turn a batch's mean over its rows into a mean over the steps that counted."""
+    if steps is not None:
+        scale(rows / max(answers, 1.0), gradient)
+
+
+@elementwise
+def scale(factor: float, x: Array) -> None:
+    x *= factor
 
 
 def apply_mask(net: Network, k: int, dropout: Dropout | None, signal: Array) -> None:

@@ -20,14 +20,18 @@ def one_hot(numbers: Integers, kinds: int) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class OneHotRows:
-    """It is read like a table of rows × steps·kinds. Row r spells out `numbers[r : r + steps]`."""
+    """It is read like a table of rows × steps·kinds.
 
-    numbers: Integers  # Each from 0 up to `kinds`.
+    Row r spells out the `steps` numbers from place r · stride on.
+    """
+
+    numbers: Integers  # Each from 0 up to `kinds`. A negative one gives a step of zeros.
     steps: int
     kinds: int
+    stride: int = 1  # With a stride of `steps`, the rows do not overlap.
 
     def __len__(self) -> int:
-        return len(self.numbers) - self.steps + 1
+        return (len(self.numbers) - self.steps) // self.stride + 1
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -42,7 +46,7 @@ class OneHotRows:
     def __getitem__(self, rows: Any) -> Any:
         if isinstance(rows, tuple):  # Rows and columns.
             return np.asarray(self[rows[0]])[..., rows[1]]
-        windows = sliding_window_view(self.numbers, self.steps)[rows]
+        windows = sliding_window_view(self.numbers, self.steps)[:: self.stride][rows]
         return one_hot(windows, self.kinds).reshape(*windows.shape[:-1], self.shape[1])
 
 

@@ -17,7 +17,14 @@ from nnviz.engine.chance import scramble
 from nnviz.engine.dropout import dropout_of
 from nnviz.engine.layout import Buffers, Network, buffers_for, inputs_in, outputs_in
 from nnviz.engine.losses import add_penalties, total_loss
-from nnviz.engine.network import Backpropagation, Chunk, backward, forward
+from nnviz.engine.network import (
+    Backpropagation,
+    Chunk,
+    backward,
+    count_answers,
+    forward,
+    share_among_answers,
+)
 from nnviz.engine.one_hot import AnyRows
 from nnviz.engine.optimizers import ADAM, Tuning, adam_correction, blank_memory, clipped, descend
 from nnviz.engine.schedules import Schedule, share_at
@@ -27,6 +34,7 @@ SHUFFLED, FIXED, ONE_AT_A_TIME = range(len(ORDERS))
 
 CHUNK_SIZES = 32, 256  # The least and most rows at a time. A larger batch goes through in chunks.
 PICTURES_AT_ONCE = 4  # Their feature maps then stay in the processor's cache.
+STEPS_AT_ONCE = 128  # The same for a transformer, in which each step is a row of the products.
 RECORDS_AT_ONCE = 256
 BLOWN_UP = 1e100  # An error or a weight this large counts as infinite.
 EVERY_EPOCH_UNTIL = 1024  # After this, every second epoch is recorded, then every fourth, …
@@ -91,8 +99,10 @@ def workspace_for(
     if net.has_patches:
         has_many_weights = net.parameter_count > 16 * net.signal_count
         chunk_size = CHUNK_SIZES[0] if has_many_weights else PICTURES_AT_ONCE
-    if net.has_steps:  # Each row keeps all its steps, so more rows would not fit the cache.
-        chunk_size = CHUNK_SIZES[0]
+    if any(layer.kind.at_step for layer in net.layers):
+        chunk_size = CHUNK_SIZES[0]  # Each row keeps all its steps: more would not fit the cache.
+    elif net.has_steps:
+        chunk_size = max(STEPS_AT_ONCE // net.shapes[0][0], 1)
     parameters = aligned_zeros(len(initial))
     parameters[:] = initial
     return Workspace(
@@ -139,13 +149,14 @@ def update(
 ) -> None:
     """One step of learning, from one batch of rows."""
     w, gradient, buffers = work.parameters, work.gradient, work.buffers
-    share = 1.0 / len(batch)
+    share, answers = 1.0 / len(batch), 0.0
     for first in range(0, len(batch), buffers.chunk_size):
         rows = batch[first : first + buffers.chunk_size]
         chunk = Chunk(load_batch(net, examples, work, rows), share, first > 0)
         dropout = dropout_of(rule.dropout, rule.seed, epoch, rows)
         forward(net, w, buffers, len(rows), dropout)
-        backward(net, w, buffers, rule.backpropagation, chunk, gradient, dropout)
+        answers += backward(net, w, buffers, rule.backpropagation, chunk, gradient, dropout)
+    share_among_answers(net.answered_steps, len(batch), answers, gradient)
     gradient = clipped(rule.clip, rule.step_scale, gradient, work.followed)
     if rule.l1 or rule.l2:
         add_penalties(rule.l1, rule.l2, rule.is_weight, w, gradient, work.followed)
@@ -161,13 +172,14 @@ def mean_loss(
     net: Network, loss: int, examples: Examples, work: Workspace, rows: Integers
 ) -> float:
     """The error over some rows, or NaN if there are none."""
-    total, last, buffers = 0.0, net.layers[-1], work.buffers
+    total, answers, last, buffers = 0.0, 0.0, net.layers[-1], work.buffers
     for first in range(0, len(rows), buffers.chunk_size):
         t = load_batch(net, examples, work, rows[first : first + buffers.chunk_size])
         forward(net, work.parameters, buffers, len(t), None)
         z, y = outputs_in(buffers.z, last, len(t)), outputs_in(buffers.a, last, len(t))
+        answers += count_answers(net.answered_steps, last, t, y)
         total += total_loss(loss, z, y, t)
-    return total / len(rows) if len(rows) else np.nan
+    return total / max(answers, 1.0) if len(rows) else np.nan
 
 
 def next_recorded(epoch: int) -> int:

@@ -102,14 +102,14 @@ class Answers:
     def error(self, rows: Integers) -> float:
         if self.setup.task.gives == "tokens":
             return self._of_text(rows)[0]
-        x, t, total = self.setup.data.x, self.setup.examples.t, 0.0
+        x, t, totals = self.setup.data.x, self.setup.examples.t, np.zeros(2)
         for chunk in np.array_split(rows, 1 + len(rows) * t.shape[1] // SIGNALS_AT_ONCE):
             if self._is_large:
                 z, y = self.model.last_layer(x[chunk])
             else:
                 z, y = (part.take(chunk, axis=0) for part in self._last_layer)
-            total += total_loss(self.setup.backpropagation.loss, z, y, t[chunk])
-        return total / len(rows) if len(rows) else np.nan
+            totals += self.model.total_error(self.setup.backpropagation.loss, z, y, t[chunk])
+        return float(totals[0] / max(totals[1], 1)) if len(rows) else np.nan
 
     def in_chunks(self, rows: Integers) -> Iterator[tuple[Array, Array, Array]]:
         """The last layer's sums, its outputs and their targets, for a few of the rows at a time."""

@@ -9,9 +9,9 @@ from pydantic import Field
 from nnviz.data.dataset import prepare
 from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array
-from nnviz.engine.layer import axis_word
+from nnviz.engine.layer import Shape, axis_word
 from nnviz.engine.model import Model
-from nnviz.experiment import edits
+from nnviz.experiment import edits, skips
 from nnviz.experiment.defaults import default_layers, default_training, output_layer
 from nnviz.experiment.migration import upgraded
 from nnviz.experiment.pins import MOST_PINS, PIN_NAMES
@@ -20,7 +20,15 @@ from nnviz.experiment.run import Pin, Run
 from nnviz.experiment.saved_data import Tables, require, task_of
 from nnviz.experiment.saved_run import SavedRun, resumed, saved_run_of
 from nnviz.experiment.saved_source import short_entry
-from nnviz.experiment.settings import COUNTED_FIRST, About, Layer, LayerEntry, Training
+from nnviz.experiment.settings import (
+    COUNTED_FIRST,
+    OR_BLOCK,
+    About,
+    BlockEntry,
+    Layer,
+    LayerEntry,
+    Training,
+)
 from nnviz.experiment.setup import Setup
 from nnviz.problems import InputError, listed
 from nnviz.schema import Schema, Several
@@ -28,9 +36,13 @@ from nnviz.schema import Schema, Several
 VERSION = 3
 
 
+Entry = Annotated[LayerEntry, OR_BLOCK]
+Entries = list[tuple[int, LayerEntry]]  # One for each layer, with its place in the file's list.
+
+
 class NetworkEntry(Schema):
     inputs: int | None = None
-    layers: Annotated[Several[LayerEntry], Field(min_length=1), COUNTED_FIRST] | None = None
+    layers: Annotated[Several[Entry], Field(min_length=1), COUNTED_FIRST] | None = None
 
 
 class GalleryPlace(Schema):
@@ -104,8 +116,8 @@ def run_of(content: Any) -> Run:
     document = Document.of(**upgraded(content))
     task = task_of(document.task)
     data = prepare(task, document.training.seed)
-    entries = document.network.layers or ()
-    layers = _layers(entries, task) if entries else default_layers(data)
+    entries = _spelled_out(document.network.layers or (), data.shape)
+    layers = _layers(entries, task, data.shape) if entries else default_layers(data)
     training = default_training(data, layers, **document.training.model_dump(exclude_unset=True))
     setup = Setup(data, layers, training)
     if document.network.inputs not in (None, setup.sizes[0]):
@@ -121,7 +133,7 @@ def run_of(content: Any) -> Run:
     return replace(run, about=about, pins=tuple(_pin(pin, tables) for pin in document.pins))
 
 
-def _resumed(saved: SavedRun, tables: Tables, entries: tuple[LayerEntry, ...], setup: Setup) -> Run:
+def _resumed(saved: SavedRun, tables: Tables, entries: Entries, setup: Setup) -> Run:
     """`entries` and `setup` are what the rest of the file describes."""
     try:
         run = resumed(saved, tables)
@@ -148,24 +160,39 @@ def _check_format(content: Any) -> None:
         )
 
 
-def _layers(entries: tuple[LayerEntry, ...], task: Task) -> tuple[Layer, ...]:
-    """What an entry leaves out comes from its own weights or, for the last one, from the task."""
-    layers = []
-    for entry in entries:
-        given = entry.model_dump(exclude_unset=True, include=set(Layer.model_fields))
+def _spelled_out(typed: tuple[LayerEntry | BlockEntry, ...], shape: Shape) -> Entries:
+    """Each block becomes its five layers, and any width that is left out comes from the weights."""
+    entries, width = Entries(), shape[-1]
+    for place, entry in enumerate(typed):
+        if isinstance(entry, BlockEntry):
+            block = skips.block(width, entry.heads, entry.causal)
+            entries += [(place, LayerEntry.of(**layer.fields())) for layer in block]
+            continue
         weights = entry.arrays().get("weights")
-        if entry.has("neurons") and weights is not None:
-            given = {"neurons": -(-len(weights) // max(len(entry.declared.gates), 1))} | given
-        if entry.is_dense and entry is entries[-1]:
-            given = output_layer(task).fields() | given
-        layers.append(Layer.of(**given))
-    return tuple(layers)
+        if entry.has("neurons") and weights is not None and "neurons" not in entry.model_fields_set:
+            neurons = -(-len(weights) // max(len(entry.declared.gates), 1))
+            entry = entry.model_copy(update={"neurons": neurons})
+        entries.append((place, entry))
+        width = getattr(entry, entry.width_key) if entry.width_key else width
+    return entries
 
 
-def _parameters(entries: tuple[LayerEntry, ...], setup: Setup, otherwise: Array) -> Array:
+def _layers(entries: Entries, task: Task, shape: Shape) -> tuple[Layer, ...]:
+    """What the last entry leaves out comes from the task."""
+    keys = set(Layer.model_fields)
+    *hidden, last = (entry.model_dump(exclude_unset=True, include=keys) for _, entry in entries)
+    if entries[-1][1].has("reads"):
+        usual = output_layer(task).fields()
+        if last.get("reads") == "each" and task.gives != "tokens":
+            usual["neurons"] = max(task.outputs // shape[0], 1)
+        last = usual | last
+    return tuple(Layer.of(**given) for given in (*hidden, last))
+
+
+def _parameters(entries: Entries, setup: Setup, otherwise: Array) -> Array:
     model = Model(setup.net, otherwise.copy())
-    for k, entry in enumerate(entries):
-        where, arrays = f"network.layers[{k}]", model.arrays(k)
+    for k, (place, entry) in enumerate(entries):
+        where, arrays = f"network.layers[{place}]", model.arrays(k)
         for name, given in entry.arrays().items():
             if name not in arrays:
                 raise InputError(f"{where} is a {entry.kind} layer, which has no {name}.")

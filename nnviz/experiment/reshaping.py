@@ -15,7 +15,7 @@ from nnviz.engine.kinds import KINDS
 from nnviz.engine.kinds.dense import DENSE
 from nnviz.engine.layer import LayerKind, Shape
 from nnviz.engine.optimizers import blank_memory
-from nnviz.experiment import edits
+from nnviz.experiment import edits, skips
 from nnviz.experiment.events import Event, State
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer
@@ -29,19 +29,22 @@ ROUNDING = 1e-9  # Outputs that move by less than this count as the same.
 def with_layer(run: Run, k: int, /, **changes: Any) -> Run:
     """Other settings for one layer. Neurons are added, or taken away, at its end."""
     layers = list(run.setup.layers)
-    if isinstance(neurons := changes.get("neurons"), int) and layers[k].silenced:
-        changes["silenced"] = [neuron for neuron in layers[k].silenced if neuron < neurons]
+    key = layers[k].width_key
+    if key and isinstance(width := changes.get(key), int):
+        for n in skips.sharing_width(layers, k):
+            silenced = [neuron for neuron in layers[n].silenced if neuron < width]
+            layers[n] = layers[n].but_where_it_has(neurons=width, filters=width, silenced=silenced)
+    if isinstance(heads := changes.get("heads"), int) and layers[k].silenced_heads:
+        changes["silenced_heads"] = [head for head in layers[k].silenced_heads if head < heads]
     layers[k] = layers[k].but(**changes)
     return with_layers(run, layers, range(len(layers)))
 
 
 def arranged(run: Run, order: Sequence[int | Layer]) -> Run:
     """Add, remove or move layers. `order` lists the places of those that stay, and any new ones."""
-    old = run.setup.layers
-    layers = [
-        old[item] if isinstance(item, int) else item.but_where_it_has(silenced=(), frozen=False)
-        for item in order
-    ]
+    fresh = {"silenced": (), "silenced_heads": (), "frozen": False}
+    order = [item if isinstance(item, int) else item.but_where_it_has(**fresh) for item in order]
+    layers = skips.rearranged(run.setup.layers, order)
     return with_layers(run, layers, [item if isinstance(item, int) else NEW for item in order])
 
 
@@ -49,6 +52,12 @@ def with_one_more_layer(run: Run) -> Run:
     """Before the last layer, and like the last dense one."""
     last = len(run.setup.layers) - 1
     return arranged(run, [*range(last), edits.next_layer(run.setup), last])
+
+
+def with_block(run: Run, place: int, heads: int = 1) -> Run:
+    """A transformer's block, before the layer at this place. At first it changes no answer."""
+    count, block = len(run.setup.layers), skips.block(run.setup.net.shapes[place][-1], heads)
+    return arranged(run, [*range(place), *block, *range(place, count)])
 
 
 def kinds_for(setup: Setup, place: int) -> list[LayerKind]:
@@ -70,7 +79,7 @@ def why_it_stays(setup: Setup, k: int) -> str | None:
     """The reason why none of this layer's neurons can be deleted, if there is one."""
     if k == len(setup.layers) - 1:
         return "The last layer's size follows the data."
-    if _width_key(setup.layers[k]) is None:
+    if setup.layers[k].width_key is None:
         return f"A {setup.layers[k].kind} layer's size follows the layer before it."
     if setup.net.layers[k].channels == 1:
         return "A layer needs at least one neuron. Remove the layer instead."
@@ -83,11 +92,12 @@ def without_neuron(run: Run, k: int, neuron: int) -> Run:
         raise InputError(reason)
     layers, count = list(run.setup.layers), run.setup.net.layers[k].channels
     gone = neuron % count
-    silenced = [j - (j > gone) for j in layers[k].silenced if j != gone]
-    width = {str(_width_key(layers[k])): count - 1}
-    layers[k] = layers[k].but_where_it_has(silenced=silenced, **width)
-    setup = edits.setup_with(run, tuple(layers))
-    return _transferred(run, setup, range(len(layers)), {k: np.delete(np.arange(count), gone)})
+    sharing, left = skips.sharing_width(layers, k), count - 1
+    for n in sharing:
+        silenced = [j - (j > gone) for j in layers[n].silenced if j != gone]
+        layers[n] = layers[n].but_where_it_has(silenced=silenced, neurons=left, filters=left)
+    staying = dict.fromkeys(sharing, np.delete(np.arange(count), gone))
+    return _transferred(run, edits.setup_with(run, tuple(layers)), range(len(layers)), staying)
 
 
 def with_layers(run: Run, layers: Sequence[Layer], sources: Sequence[int] | None = None) -> Run:
@@ -109,17 +119,13 @@ def with_layers(run: Run, layers: Sequence[Layer], sources: Sequence[int] | None
     return run.with_event(Event(run.epoch, setup, cleared, parameters[cleared]))
 
 
-def _width_key(layer: Layer) -> str | None:
-    return next((key for key in ("neurons", "filters") if key in layer.fields()), None)
-
-
 def _matched(old: Sequence[Layer], new: Sequence[Layer]) -> list[int]:
     """Equal layers are paired first, and those between them in order, if they are of one kind."""
     sources = [NEW] * (len(new) - 1) + [len(old) - 1]
     matcher = SequenceMatcher(None, [*map(repr, old[:-1])], [*map(repr, new[:-1])], autojunk=False)
     for _, old_first, old_end, first, end in matcher.get_opcodes():
         for k in range(first, end):
-            alike = (s for s in range(old_first, old_end) if old[s].kind == new[k].kind)
+            alike = (s for s in range(old_first, old_end) if old[s].declared is new[k].declared)
             sources[k] = next(alike, NEW)
             old_first = max(old_first, sources[k] + 1)
     return sources

@@ -5,10 +5,18 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, ConfigDict, Field, model_serializer, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    WrapValidator,
+    model_serializer,
+    model_validator,
+)
 
 from nnviz.engine import activations, initial, kinds, losses, optimizers, schedules, training
 from nnviz.engine.arrays import Array
+from nnviz.engine.kinds.dense_by_step import DENSE_BY_STEP
 from nnviz.engine.layer import LayerKind
 from nnviz.problems import LIMITS, InputError, check_limit
 from nnviz.schema import ListedArray, Schema, Several, check_keys, setting
@@ -68,6 +76,16 @@ class Layer(Schema):
         0, "Padding", "How many zeros are put on each side of the picture.", ge=0, le=LARGEST_PATCH
     )
     mode: PoolMode = setting("max", "Mode", "Whether a patch gives its largest value or its mean.")
+    reads: Literal["all", "last", "each"] = setting(
+        "all", "Reads", "Of a row of steps: all at once, only the last, or each step alone."
+    )
+    positions: bool = setting(
+        True, "Positions", "Adds a learned row for each position, so that order can matter."
+    )
+    heads: int = setting(
+        1, "Heads", "Each head has a share of the channels, and looks for its own thing.", ge=1
+    )
+    causal: bool = setting(True, "Mask", "A step can look only at itself and at earlier steps.")
     activation: ActivationName = setting(
         "tanh", "Activation", "The function that turns each neuron's sum into its output."
     )
@@ -83,6 +101,13 @@ class Layer(Schema):
         lt=1,
     )
     silenced: Several[int] = ()  # Neurons whose output is held at 0, counted from 0.
+    silenced_heads: Several[int] = ()  # The same for heads.
+    skip: int = setting(
+        0,
+        "Skip",
+        "Adds to its output the input of the layer so many back, where 1 is this layer.",
+        ge=0,
+    )
 
     def has(self, key: str) -> bool:
         """Is this a setting of its kind of layer?"""
@@ -96,7 +121,12 @@ class Layer(Schema):
     @property
     def declared(self) -> LayerKind:
         """What its kind declares."""
-        return kinds.layer_kind(self.kind)
+        return kinds.layer_kind(self.kind) if self.reads == "all" else DENSE_BY_STEP
+
+    @property
+    def width_key(self) -> str | None:
+        """The setting that gives its number of channels. With none, it keeps its input's."""
+        return next(filter(self.has, ("neurons", "filters")), None)
 
     @property
     def is_dense(self) -> bool:
@@ -119,14 +149,16 @@ class Layer(Schema):
 
     def unhindered(self) -> Self:
         """With nothing frozen, silenced or left out."""
-        return self.but_where_it_has(bias="learned", frozen=False, silenced=(), dropout=0.0)
+        heard: dict[str, Any] = {"silenced": (), "silenced_heads": ()}
+        return self.but_where_it_has(bias="learned", frozen=False, dropout=0.0, **heard)
 
     def fields(self) -> dict[str, Any]:
         return {key: value for key, value in super().fields().items() if self.has(key)}
 
     @model_serializer(mode="wrap")
     def _without_foreign_keys(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
-        return {key: value for key, value in dump(self).items() if self.has(key)}
+        unsaid = [("skip", 0), ("reads", "all")]  # Most layers would only be cluttered by these.
+        return dict(item for item in dump(self).items() if self.has(item[0]) and item not in unsaid)
 
     @model_validator(mode="before")
     @classmethod
@@ -147,6 +179,9 @@ class Layer(Schema):
         for neuron in self.silenced:
             if not 0 <= neuron < self.neurons:
                 raise InputError(f"There is no neuron {neuron} to silence.")
+        for head in self.silenced_heads:
+            if not 0 <= head < self.heads:
+                raise InputError(f"There is no head {head} to silence.")
         return self
 
 
@@ -170,9 +205,25 @@ class LayerEntry(Layer):
         return {key: value for key, value in self if isinstance(value, np.ndarray)}
 
 
+class BlockEntry(Schema):
+    """In a typed file, it is short for the five layers of `skips.block`."""
+
+    kind: Literal["block"]
+    heads: int = Field(1, ge=1)
+    causal: bool = True
+
+
+def _layer_or_block(given: Any, as_layer: Callable[[Any], LayerEntry]) -> LayerEntry | BlockEntry:
+    is_block = isinstance(given, dict) and given.get("kind") == "block"
+    return BlockEntry.model_validate(given) if is_block else as_layer(given)
+
+
+OR_BLOCK = WrapValidator(_layer_or_block)
+
+
 @cache
 def _foreign_keys(kind: str) -> frozenset[str]:
-    return frozenset(Layer.model_fields) - {"kind", "dropout", *kinds.layer_kind(kind).keys}
+    return frozenset(Layer.model_fields) - {"kind", "dropout", "skip", *kinds.layer_kind(kind).keys}
 
 
 def _counted(layers: Any) -> Any:

@@ -52,8 +52,10 @@ class Setup:
             )
         if any(layer.activation == "softmax" for layer in hidden):
             raise InputError("Only the last layer can be softmax.")
-        if last.activation == "softmax" and self.sizes[-1] == 1:
+        if last.activation == "softmax" and self.net.layers[-1].answer_size == 1:
             raise InputError("A softmax of one neuron always gives 1. Use sigmoid.")
+        if last.skip and (last.activation == "softmax" or self.training.loss == "cross_entropy"):
+            raise InputError("A last layer that gives probabilities cannot have a skip.")
         if last.silenced:
             raise InputError("An output neuron cannot be silenced.")
         if last.dropout:
@@ -74,7 +76,9 @@ class Setup:
         t, rows = self.examples.t[:], self.data.train_rows
         if t.min(axis=1)[rows].min() < 0 or t.max(axis=1)[rows].max() > 1:
             raise InputError("cross_entropy needs targets between 0 and 1, after scaling.")
-        if activation == "softmax" and not np.allclose(t.sum(axis=1)[rows], 1):
+        sums = t[rows].reshape(-1, self.net.layers[-1].answer_size).sum(axis=1)
+        counted = sums[sums != 0] if self.net.answered_steps else sums
+        if activation == "softmax" and not np.allclose(counted, 1):
             raise InputError("cross_entropy with softmax needs each row's targets to add up to 1.")
 
     @property
@@ -172,7 +176,8 @@ class Setup:
     @property
     def compiled_parts(self) -> object:
         """Setups with the same parts run the same compiled code."""
-        return self.net.kind_names, self.has_extras, type(self.data.x)
+        optional = self.has_extras, self.net.skips is None, self.net.answered_steps is None
+        return self.net.kind_names, optional, type(self.data.x)
 
     def dropout(self, epoch: int, rows: Integers) -> Dropout:
         """What training drops for these rows, in the epoch that follows this one."""

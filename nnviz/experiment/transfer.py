@@ -21,6 +21,7 @@ from nnviz.engine.blas import one_blas_thread
 from nnviz.engine.layer import KERNEL_AXES, OWN_AXES, READ_AXES, Signals
 from nnviz.engine.layout import arrays_of
 from nnviz.engine.model import Model
+from nnviz.engine.steps import by_step
 from nnviz.engine.training import BLOWN_UP
 from nnviz.experiment.setup import Setup
 
@@ -41,6 +42,11 @@ class Channels(NamedTuple):
     @staticmethod
     def of(old: Integers, is_distorted: bool = False) -> "Channels":
         return Channels(old, np.ones(len(old)), np.zeros(len(old)), is_distorted)
+
+    @property
+    def is_exact(self) -> bool:
+        """Has each old channel just the values that it had?"""
+        return not (self.is_distorted or (self.gain != 1).any() or self.offset.any())
 
 
 def first_of(old_count: int, count: int) -> Integers:
@@ -71,15 +77,26 @@ class Transfer:
         self.x, self._other_x = setup.examples.x[rows[:count]], setup.examples.x[rows[-count:]]
         self._before = old.trace(self.x).signals
 
-        channels = Channels.of(np.arange(setup.net.layers[0].input_channels))
+        levels = [Channels.of(np.arange(setup.net.layers[0].input_channels))]
         previous = -1  # The old layer whose outputs the channels stand for. −1 is the inputs.
         for k, source in enumerate(sources):
+            skip, channels = setup.layers[k].skip, levels[-1]
+            if branch := self._new_branch(k):
+                if k == branch[-1]:
+                    self._hush(k)
+                levels.append(levels[-skip] if k == branch[-1] else channels)
+                continue
             if source == NEW:
                 channels = self._insert(k, channels)
-                continue
-            if source != previous + 1:  # The layer that it used to read has gone.
-                channels = self._unrelated(k)
-            channels, previous = self._keep(k, channels, neurons.get(k)), source
+            else:
+                if source != previous + 1:  # The layer that it used to read has gone.
+                    channels = self._unrelated(k)
+                channels, previous = self._keep(k, channels, neurons.get(k)), source
+            if skip and k in self.redrawn:
+                channels = levels[-skip]._replace(is_distorted=True)
+            elif skip and (source == NEW or not levels[-skip].is_exact):
+                channels = channels._replace(is_distorted=True)
+            levels.append(channels)
         self.model.parameters[:] = setup.without_absent_biases(_finite(self.model.parameters))
 
     @np.errstate(all="ignore")
@@ -104,10 +121,13 @@ class Transfer:
     def _keep(self, k: int, inputs: Channels, own: Integers | None) -> Channels:
         """Fill in its arrays, and say what its outputs stand for."""
         layer, was = self.setup.net.layers[k], self.old.net.layers[self.sources[k]]
-        axes = {axis for array in layer.kind.arrays.values() for axis in array.axes.split()}
+        names = self.model.arrays(k).keys() & self.old.arrays(self.sources[k]).keys()
+        axes = {axis for name in names for axis in layer.kind.arrays[name].axes.split()}
         if not axes and layer.channels == layer.input_channels:  # Each passes through alone.
             return inputs
         can_refit = "sources" in axes and self._is_plain_sum(k)
+        if layer.outputs * was.channels != was.outputs * layer.channels and "sources" in axes:
+            return self._redraw(k)  # It reads each step, where it did not, or the other way round.
         if can_refit and layer.sources * was.input_channels != was.sources * layer.input_channels:
             inputs = self._unrelated(k)  # It reads a picture of another size.
         if not can_refit and (inputs.old == NEW).all():
@@ -125,10 +145,11 @@ class Transfer:
             own = inputs.old if layer.channels == layer.input_channels else own
             self._copy(k, own, inputs.old)
             is_same = np.array_equal(own, np.arange(was.channels))
-            is_rescaled = (inputs.gain != 1).any() or inputs.offset.any()
-            return Channels.of(own, bool(inputs.is_distorted or is_rescaled or not is_same))
+            return Channels.of(own, not (inputs.is_exact and is_same))
         self._copy(k, own, inputs.old)
-        if (inputs.old != NEW).any() and layer.kind.connections:
+        if not (self._is_plain_sum(k) or layer.kind.at_step):  # It cannot make up for a change.
+            return Channels.of(own, not inputs.is_exact)
+        if (inputs.old != NEW).any():
             self._compensate(k, own, inputs)
         if can_refit and inputs.is_distorted:
             self._refit(k, own)
@@ -138,6 +159,8 @@ class Transfer:
 
     def _redraw(self, k: int) -> Channels:
         self.redrawn.append(k)
+        if self.setup.layers[k].skip:  # What the skip brings is as it was, so it should prevail.
+            self._hush(k)
         return self._unrelated(k + 1)
 
     def _copy(self, k: int, own: Integers, read: Integers) -> None:
@@ -155,10 +178,14 @@ class Transfer:
             blocks = np.arange(length // len(old))[:, None]
             return np.where(old == NEW, NEW, count * blocks + old).ravel()
 
+        old_places = arrays_of(was, self._old_places)
         for name, array in self.model.arrays(k).items():
+            if name not in old_places:  # A setting has switched it on.
+                array[:] = 0.0
+                continue
             indices = np.ix_(*map(old_indices, layer.kind.arrays[name].axes.split()))
             is_kept = reduce(np.logical_and, (index != NEW for index in indices))
-            origins = np.where(is_kept, arrays_of(was, self._old_places)[name][indices], NEW)
+            origins = np.where(is_kept, old_places[name][indices], NEW)
             values = np.where(is_kept, self.old.parameters[origins], 0.0)
             array[:] = np.where(indices[0] == NEW, array, values)  # A new channel stays as drawn.
             arrays_of(layer, self.origins)[name][:] = origins
@@ -178,8 +205,10 @@ class Transfer:
     def _refit(self, k: int, own: Integers) -> None:
         """Correct a dense layer's weights by least squares, to give the sums that it gave."""
         now, is_old = self._signals(k), own != NEW
-        x = _finite(now.x)
-        misses = _finite(self._before[self.sources[k]].z[:, own] - now.z)[:, is_old]
+        layer, was = self.setup.net.layers[k], self.old.net.layers[self.sources[k]]
+        z, old_z = by_step(now.z, layer.channels), self._before[self.sources[k]].z
+        x = _finite(now.x).reshape(len(z), -1)[:, -layer.sources :]  # The steps that it reads.
+        misses = _finite(by_step(old_z, was.channels)[:, own] - z)[:, is_old]
         if self.setup.layers[k].bias == "off":
             mean_x, mean_miss = np.zeros(x.shape[1]), np.zeros(misses.shape[1])
         else:
@@ -200,6 +229,17 @@ class Transfer:
                 self.model.biases(k)[channel] -= np.quantile(sums[:, channel], share)
 
     # A new layer
+
+    def _new_branch(self, k: int) -> range | None:
+        """The new layers that one skip passes, if layer k is among them and no old layer is."""
+        branches = (range(end + 1 - at.skip, end + 1) for end, at in enumerate(self.setup.layers))
+        new = [b for b in branches if k in b and all(self.sources[n] == NEW for n in b)]
+        return new[-1] if new else None
+
+    def _hush(self, k: int) -> None:
+        """Let a layer add next to nothing to its skip. At exactly 0, a relu would never learn."""
+        if self.model.kind(k).named("weight", "gain"):
+            self.model.weights(k)[:] *= 0.0 if self.setup.layers[k].activation == "linear" else 0.01
 
     def _insert(self, k: int, inputs: Channels) -> Channels:
         """It hands on what it is given, as well as it can. Its spare neurons have no say."""

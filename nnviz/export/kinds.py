@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnviz.engine.kinds.norm import EPSILON
-from nnviz.export import recurrent
+from nnviz.export import recurrent, transformer
 from nnviz.export.plain_layers import AddNode, PlainLayer
 from nnviz.problems import InputError
 
@@ -103,7 +103,7 @@ def _shape_and(*keys: str) -> Callable[[PlainLayer], dict[str, Any]]:
 
 
 def translation(layer: PlainLayer) -> Translation:
-    if (kind := layer.settings.kind) not in TRANSLATIONS:
+    if (kind := layer.settings.declared.name) not in TRANSLATIONS:
         raise InputError(f"nnviz does not know how other programs compute a {kind} layer.")
     return TRANSLATIONS[kind]
 
@@ -115,4 +115,13 @@ TRANSLATIONS = {
     "norm": Translation(NORM, _norm_nodes, lambda _: {"epsilon": EPSILON}),
     "conv": Translation(CONV, _conv_nodes, _shape_and("stride", "padding")),
     "pool": Translation(POOL, _pool_nodes, _shape_and("size", "mode")),
+    "dense_by_step": Translation(
+        transformer.DENSE_BY_STEP, transformer.dense_nodes, _shape_and("reads")
+    ),
+    "embed": Translation(transformer.EMBED, transformer.embed_nodes, _shape_and()),
+    "attention": Translation(
+        transformer.ATTENTION,
+        transformer.attention_nodes,
+        _shape_and("heads", "causal", "silenced_heads"),
+    ),
 }

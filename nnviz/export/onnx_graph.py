@@ -81,14 +81,19 @@ def onnx_model(run: Run) -> bytes:
         rows = graph.add("Div", rows, np.array([100.0 if unit == "%" else 1.0 for unit in units]))
     x = _features(graph, rows, task.features)
     a = data.coding.inputs.apply(graph.add("Where", graph.add("IsNaN", x), data.coding.fill, x))
+    read = []  # What each layer so far was given.
     for layer, size in zip(plain_layers(run), run.setup.sizes[1:], strict=True):
+        read.append(a := graph.add("Identity", a))  # A formula would be worked out at each use.
         z = translation(layer).nodes(graph.add, a, layer)
-        activation = layer.settings.function
-        a = graph.add("Softmax", z, axis=1) if activation.name == "softmax" else layer.activated(z)
-        if layer.settings.silenced:
-            a = a * np.isin(np.arange(size), layer.settings.silenced, invert=True).astype(float)
-    if task.features.view:  # ONNX cannot refuse a window with a missing value, so it answers NaN.
-        a = a + rows @ np.ones((len(task.columns), 1)) * 0.0
+        if layer.settings.activation == "softmax":
+            answers = graph.add("Reshape", z, np.array([-1, layer.answer_size]))
+            a = graph.add("Reshape", graph.add("Softmax", answers), np.array([-1, size]))
+        else:
+            a = layer.activated(z)
+        if layer.silenced:
+            a = a * np.isin(np.arange(size), layer.silenced, invert=True).astype(float)
+        if layer.settings.skip:
+            a = a + read[-layer.settings.skip]
     graph.add("Identity", data.decode(rows, a), name="outputs")
 
     inputs = helper.make_tensor_value_info("inputs", DOUBLE, ["rows", len(task.features.columns)])

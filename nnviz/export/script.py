@@ -30,10 +30,20 @@ def predict(rows):
         raise ValueError(f"A row needs {{len(INPUTS)}} inputs, not {{x.shape[1]}}.")
 {features}
     a = {scaled}
-    for layer, activation, silenced, parameters in LAYERS:
+    inputs = []
+    for layer, activation, silenced, skip, parameters in LAYERS:
+        inputs.append(a)
         a = activation(layer(a, **parameters))
         a[:, silenced] = 0.0
+        if skip:
+            a = a + inputs[-skip]
     return {answer}'''
+
+SOFTMAX = """\
+def softmax(sums):
+    z = sums.reshape(-1, {size})
+    a = {shares}
+    return (a / a.sum(axis=1, keepdims=True)).reshape(sums.shape)"""
 
 CLASSIFY = '''\
 def classify(rows):
@@ -109,7 +119,7 @@ def _definition(layer: PlainLayer) -> str:
     if activation.name != "softmax":
         return f"def {activation.name}(z):\n    return {layer.activated(variable('z'))}"
     shares = activation.value(variable("z") - variable("z.max(axis=1, keepdims=True)"))
-    return f"def softmax(z):\n    a = {shares}\n    return a / a.sum(axis=1, keepdims=True)"
+    return SOFTMAX.format(shares=shares, size=layer.answer_size)
 
 
 def _coding(run: Run) -> Iterator[str]:
@@ -125,11 +135,12 @@ def _coding(run: Run) -> Iterator[str]:
 
 
 def _layers(run: Run) -> Iterator[str]:
-    yield "# Each layer's kind, its activation, its silenced neurons and its parameters."
+    yield "# Each layer's kind, its activation, its silenced neurons, its skip and its parameters."
     yield "LAYERS = ["
     for layer in plain_layers(run):
         chosen = layer.settings
-        yield f"    ({chosen.kind}, {chosen.activation}, {list(chosen.silenced)}, dict("
+        kind = chosen.declared.name
+        yield f"    ({kind}, {chosen.activation}, {layer.silenced}, {chosen.skip}, dict("
         for name, array in layer.arrays.items():
             if array.ndim == 1:
                 yield f"        {name}={array.tolist()},"

@@ -146,6 +146,8 @@ class Homework:
 def check_suits(setup: Setup) -> None:
     """Refuse a network that cannot be worked on paper, and say what to change."""
     for number, layer in enumerate(setup.layers, 1):
+        if layer.skip:
+            raise InputError(f"Homework needs layers with no skip, and layer {number} has one.")
         if not layer.is_dense:
             raise InputError(
                 f"Homework needs dense layers, and layer {number} is of the kind {layer.kind}. "

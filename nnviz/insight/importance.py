@@ -7,7 +7,6 @@ import numpy as np
 from nnviz.data.dataset import Dataset
 from nnviz.data.split import TEST, VALIDATION
 from nnviz.engine.arrays import Array, Integers
-from nnviz.engine.losses import total_loss
 from nnviz.engine.model import SIGNALS_AT_ONCE
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
@@ -81,4 +80,6 @@ def _work_for_a_row(setup: Setup) -> int:
 def _error(run: Run, x: Array, t: Array) -> float:
     loss, chunks = run.setup.backpropagation.loss, 1 + t.size // SIGNALS_AT_ONCE
     pairs = zip(np.array_split(x, chunks), np.array_split(t, chunks), strict=True)
-    return sum(total_loss(loss, *run.model.last_layer(xs), ts) for xs, ts in pairs) / len(x)
+    totals = [run.model.total_error(loss, *run.model.last_layer(xs), ts) for xs, ts in pairs]
+    total, answers = np.sum(totals, axis=0)
+    return float(total / max(answers, 1))

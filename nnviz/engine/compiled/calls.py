@@ -18,7 +18,7 @@ from numba.np.arrayobj import populate_array
 from nnviz.engine.arrays import Array
 from nnviz.engine.compiled.grids import Grid, cases
 from nnviz.engine.compiled.lanes import BUILDER, INTEGER, Value, code_of
-from nnviz.engine.kinds import layer_kind
+from nnviz.engine.kinds import kind_that_runs
 from nnviz.engine.layer import tuple_of
 
 Function = Callable[..., Any]
@@ -119,7 +119,7 @@ def as_pass_of_its_kind(chooser: Function, name: str) -> None:
             fields = [*common, *sizes, LABEL + kind]
             own = types.Record.make_c_struct([(field, types.int64) for field in fields])
             arguments = [builder.bitcast(codes[0], context.get_value_type(own)), *codes[1:]]
-            call = as_it_stands(getattr(layer_kind(kind), name))
+            call = as_it_stands(getattr(kind_that_runs(kind), name))
             call(context, builder, types.none(own, *others), arguments)
         return context.get_dummy_value()
 
@@ -127,7 +127,7 @@ def as_pass_of_its_kind(chooser: Function, name: str) -> None:
 
 
 def kind_of(record: Any) -> Any:
-    return layer_kind(record.members[-1][0].removeprefix(LABEL).split()[0])
+    return kind_that_runs(record.members[-1][0].removeprefix(LABEL).split()[0])
 
 
 def as_named_views(function: Function, family: str, number: Any = types.float64) -> None:

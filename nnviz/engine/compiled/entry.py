@@ -25,6 +25,8 @@ from nnviz.engine import (
     optimizers,
     patches,
     schedules,
+    skips,
+    steps,
     training,
 )
 from nnviz.engine.arrays import Array
@@ -36,6 +38,7 @@ from nnviz.engine.compiled import (
     masks,
     patch_loops,
     products,
+    step_loops,
     underflow,
 )
 from nnviz.engine.compiled.cache import keep_on_disk
@@ -46,6 +49,7 @@ from nnviz.engine.one_hot import AnyRows, OneHotRows
 from nnviz.engine.training import Examples, Rule, Workspace
 
 AS_THEY_STAND = (
+    arrays.softmax,
     chance.scramble,
     dropout.dropout_of,
     dropout.mask,
@@ -55,6 +59,8 @@ AS_THEY_STAND = (
     layout.signals_of,
     network.apply_activation,
     network.apply_mask,
+    network.count_answers,
+    network.share_among_answers,
     network.prepare_slope,
     network.forward,
     network.backward,
@@ -62,6 +68,11 @@ AS_THEY_STAND = (
     optimizers.adam_correction,
     optimizers.length_of,
     schedules.share_at,
+    skips.add_skip,
+    skips.join_skips,
+    skips.kept_for_skip,
+    skips.part_from_skip,
+    steps.by_step,
     training.shuffle,
     training.load_batch,
     training.update,
@@ -72,6 +83,7 @@ AS_THEY_STAND = (
 
 LOOPS: dict[Function, Function] = {
     activations.activate: for_each_in(activations.ACTIVATIONS, activations.activate),
+    activations.activate_again: for_each_in(activations.ACTIVATIONS, activations.activate, 1),
     activations.times_slope: for_each_in(activations.ACTIVATIONS, activations.times_slope),
     arrays.add_product: products.add_product,
     arrays.affine: products.affine,
@@ -95,6 +107,15 @@ LOOPS: dict[Function, Function] = {
     patches.patches_affine: patch_loops.patches_affine,
     patches.patches_transpose_times: patch_loops.patches_transpose_times,
     patches.take_stretches: patch_loops.take_stretches,
+    steps.clear_blank_rows: step_loops.clear_blank_rows,
+    steps.compare: step_loops.compare,
+    steps.look_up: step_loops.look_up,
+    steps.look_up_back: step_loops.look_up_back,
+    steps.mix: step_loops.mix,
+    steps.mix_back: step_loops.mix_back,
+    steps.project: step_loops.project,
+    steps.project_back: step_loops.project_back,
+    steps.scale_and_mask: step_loops.scale_and_mask,
 }
 
 
@@ -107,6 +128,8 @@ class PackedNetwork(NamedTuple):
     layers: Any
     mask: arrays.Array
     tables: arrays.Integers
+    skips: arrays.Integers | None
+    answered_steps: int | None
 
 
 def teach_numba() -> None:
@@ -133,7 +156,7 @@ def teach_passes(used: tuple[str, ...]) -> set[Path]:
     """The same for some kinds' passes, and what they may call. Returns their files."""
     for operation in arrays.ELEMENTWISE:
         calls.as_loops(operation, row_by_row(operation))
-    passes = [kinds.layer_kind(name).forward for name in used]
+    passes = [kinds.kind_that_runs(name).forward for name in used]
     scopes = [vars(kinds.recurrent), *(forward.__globals__ for forward in passes)]
     for scope in scopes:
         for function in filter(inspect.isfunction, scope.values()):
@@ -212,12 +235,12 @@ def packed(net: layout.Network) -> PackedNetwork:
         fields = (getattr(at, name) for name in LAYER_FIELDS)
         for n, number in enumerate([labels.index(label), *fields, *at.plan.sizes.values()]):
             record[n] = number
-    return PackedNetwork(records, net.mask, net.tables)
+    return PackedNetwork(records, net.mask, net.tables, net.skips, net.answered_steps)
 
 
 def packed_table(table: AnyRows) -> Any:
     if isinstance(table, OneHotRows):
-        return loops.PackedOneHotRows(table.numbers, table.steps, table.kinds)
+        return loops.PackedOneHotRows(table.numbers, table.steps, table.kinds, table.stride)
     return table
 
 

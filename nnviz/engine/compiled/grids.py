@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from llvmlite import ir
+from numba.core import cgutils
 
 from nnviz.engine.compiled.lanes import (
     BUILDER,
@@ -75,6 +76,13 @@ class Grid:
     row_step: Any
     column_step: Any = 1
 
+    @staticmethod
+    def on_the_stack(rows: int, columns: int) -> "Grid":
+        """Room for a small matrix, which lasts until the function returns."""
+        room = cgutils.alloca_once(BUILDER.get(), FLOAT, size=rows * columns)
+        room.align = 64
+        return Grid(room, rows, columns, columns)
+
     @property
     def is_row_by_row(self) -> bool:
         """Is it known, while compiling, that the numbers of a row lie next to each other?"""
@@ -113,6 +121,13 @@ class Grid:
     def part(self, start: Any, rows: Any, columns: Any) -> "Grid":
         """As `arrays.matrix`."""
         return Grid(self.address(0, start), rows, columns, row_step=columns)
+
+    def block(self, row: Any, column: Any, rows: Any, columns: Any) -> "Grid":
+        """So many of its rows and columns, from one place on."""
+        return replace(self, data=self.address(row, column), rows=rows, columns=columns)
+
+    def row(self, r: Any) -> "Grid":
+        return self.block(r, 0, 1, self.columns)
 
     def address(self, row: Any, column: Any) -> Any:
         offset = row * self.row_step + (column if self.is_row_by_row else column * self.column_step)
@@ -156,6 +171,12 @@ def loop(count: Any) -> Iterable[Any]:
     return range(count) if isinstance(count, int) else steps(Variable(0), count, 1, 1)
 
 
+def pieces(count: Any, most: Any) -> Iterator[tuple[Any, Any]]:
+    """The start and the length of each piece, if a count is taken `most` at a time."""
+    for first in steps(Variable(0), count, most, 1):
+        yield first, where(count - first < most, count - first, most)
+
+
 def when(condition: Any) -> Any:
     return BUILDER.get().if_then(condition.code)
 
@@ -193,7 +214,7 @@ def bands(rows: Any, height: int) -> Iterator[Sequence[Any]]:
         yield range(rows)
         return
     place = Variable(0)
-    for step in (height, 1):
+    for step in dict.fromkeys([height, 1]):
         for first in steps(place, rows, step, step):
             yield [first + i for i in range(step)]
 

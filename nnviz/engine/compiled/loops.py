@@ -10,15 +10,24 @@ import numpy as np
 from nnviz.engine import losses
 from nnviz.engine.arrays import Column, Row
 from nnviz.engine.compiled.calls import Function
-from nnviz.engine.compiled.grids import Grid, Span, cases, either, loop, spans
-from nnviz.engine.compiled.lanes import LANES, Value, Variable, first_lane, folded, spread, where
+from nnviz.engine.compiled.grids import Grid, Span, bands, cases, either, loop, spans, when
+from nnviz.engine.compiled.lanes import (
+    LANES,
+    Value,
+    Variable,
+    first_lane,
+    folded,
+    shuffle,
+    spread,
+    where,
+)
 
 
-def elementwise(operation: Function) -> Function:
+def elementwise(operation: Function, widest: int = LANES) -> Function:
     """An operation that treats each number alone runs from its own source, a span at a time."""
 
     def loops(*arguments: Any) -> None:
-        for span in spans(arguments[-1].size):
+        for span in spans(arguments[-1].size, widest):
             operation(*(x[0, span] if isinstance(x, Grid) else x for x in arguments))
 
     return loops
@@ -46,12 +55,12 @@ def row_by_row(operation: Function) -> Function:
     return loops
 
 
-def for_each_in(table: Sized, operation: Function) -> Function:
+def for_each_in(table: Sized, operation: Function, widest: int = LANES) -> Function:
     """The same, where the first argument picks a formula: once, and not for every number."""
 
     def loops(kind: Any, *arguments: Any) -> None:
         for number in cases(kind, range(len(table))):
-            elementwise(operation)(number, *arguments)
+            elementwise(operation, widest)(number, *arguments)
 
     return loops
 
@@ -82,6 +91,7 @@ class PackedOneHotRows(NamedTuple):
     numbers: Any
     steps: Any
     kinds: Any
+    stride: Any
 
 
 def take_one_hot_rows(table: PackedOneHotRows, rows: Grid, out: Grid) -> None:
@@ -89,7 +99,9 @@ def take_one_hot_rows(table: PackedOneHotRows, rows: Grid, out: Grid) -> None:
         out[0, span] = 0.0
     for r in loop(out.rows):
         for step in loop(table.steps):
-            out[r, Span(step * table.kinds + table.numbers[0, rows[0, r] + step], 1)] = 1.0
+            number = table.numbers[0, rows[0, r] * table.stride + step]
+            with when(number >= 0):
+                out[r, Span(step * table.kinds + number, 1)] = 1.0
 
 
 def take_rows(table: Grid | PackedOneHotRows, rows: Grid, out: Grid) -> None:
@@ -103,9 +115,24 @@ def take_rows(table: Grid | PackedOneHotRows, rows: Grid, out: Grid) -> None:
 
 
 def transpose(x: Grid, out: Grid) -> None:
-    for r in loop(x.rows):
-        for c in loop(x.columns):
-            out[c, Span(r, 1)] = x[r, c]
+    """A square of `LANES` rows is turned in the registers. The edges go number by number."""
+    for span in spans(x.rows):
+        for columns in bands(x.columns, LANES) if span.lanes == LANES else bands(x.columns, 1):
+            if len(columns) == LANES:
+                lines = turned([x[span.first + i, Span(columns[0], LANES)] for i in range(LANES)])
+            else:
+                lines = [x.transposed[columns[0], span]]
+            for c, line in zip(columns, lines, strict=True):
+                out[c, span] = line
+
+
+def turned(square: list[Any]) -> list[Any]:
+    """Dealing out the even and the odd lanes, again and again, makes its rows into its columns."""
+    evens, odds = range(0, 2 * LANES, 2), range(1, 2 * LANES, 2)
+    for _ in range(LANES.bit_length() - 1):
+        pairs = [*zip(square[::2], square[1::2], strict=True)]
+        square = [shuffle(*pair, lanes) for lanes in (evens, odds) for pair in pairs]
+    return square
 
 
 def row_means(x: Grid, out: Grid) -> None:

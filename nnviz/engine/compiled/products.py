@@ -17,6 +17,7 @@ from nnviz.engine.compiled.grids import (
     either,
     loop,
     overlapping_spans,
+    pieces,
     spans,
     steps,
     when,
@@ -28,7 +29,6 @@ from nnviz.engine.compiled.lanes import (
     folded,
     repeated,
     shuffle,
-    where,
 )
 from nnviz.engine.compiled.subroutines import subroutine
 
@@ -67,10 +67,9 @@ def multiply(a: Grid, b: Grid, start: Grid, add: Any, out: Grid) -> None:
 
 def multiply_in_blocks(a: Grid, b: Grid, start: Grid, add: Any, out: Grid) -> None:
     """The same, with `DEPTH` terms of each sum at a time. Each block goes on from the last."""
-    for first in steps(Variable(0), a.columns, DEPTH, 1):
-        depth, is_later = where(a.columns - first < DEPTH, a.columns - first, DEPTH), first > 0
-        some_a = replace(a, data=a.address(0, first), columns=depth).with_any_steps
-        some_b = replace(b, data=b.address(first, 0), rows=depth)
+    for first, depth in pieces(a.columns, DEPTH):
+        some_a, is_later = a.block(0, first, a.rows, depth).with_any_steps, first > 0
+        some_b = b.block(first, 0, depth, b.columns)
         subroutine(multiply)(some_a, some_b, out.or_else(start, is_later), add | is_later, out)
 
 

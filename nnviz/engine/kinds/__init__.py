@@ -1,8 +1,11 @@
 """The kinds of layer, one to a file. To add one, write its file and list it here."""
 
 from nnviz.engine.arrays import Array
+from nnviz.engine.kinds.attention import ATTENTION
 from nnviz.engine.kinds.conv import CONV
 from nnviz.engine.kinds.dense import DENSE
+from nnviz.engine.kinds.dense_by_step import DENSE_BY_STEP
+from nnviz.engine.kinds.embed import EMBED
 from nnviz.engine.kinds.lstm import LSTM
 from nnviz.engine.kinds.norm import NORM
 from nnviz.engine.kinds.pool import POOL
@@ -10,7 +13,7 @@ from nnviz.engine.kinds.rnn import RNN
 from nnviz.engine.layer import LayerKind, LayerLayout, Signals
 from nnviz.problems import InputError
 
-KINDS = [DENSE, NORM, CONV, POOL, RNN, LSTM]
+KINDS = [DENSE, NORM, CONV, POOL, RNN, LSTM, EMBED, ATTENTION]
 
 
 def layer_kind(name: str) -> LayerKind:
@@ -19,6 +22,11 @@ def layer_kind(name: str) -> LayerKind:
             return kind
     names = ", ".join(repr(kind.name) for kind in KINDS)
     raise InputError(f"A layer's kind should be one of {names}, not {name!r:.60}.")
+
+
+def kind_that_runs(name: str) -> LayerKind:
+    """It may be `DENSE_BY_STEP`, which is chosen by a dense layer's `reads` and not by name."""
+    return DENSE_BY_STEP if name == DENSE_BY_STEP.name else layer_kind(name)
 
 
 def layer_forward(layer: LayerLayout, parameters: Array, signals: Signals) -> None:

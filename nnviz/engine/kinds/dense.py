@@ -65,7 +65,7 @@ DENSE = LayerKind(
     forward=forward,
     backward=backward,
     arrays={"weights": Learned("neurons sources"), "biases": Learned("neurons", "bias")},
-    keys=("neurons", "activation", "bias", "frozen", "silenced"),
+    keys=("neurons", "activation", "bias", "frozen", "silenced", "reads"),
     is_linear=True,
     connections=connections,
 )

@@ -18,7 +18,6 @@ from nnviz.engine.arrays import (
     Row,
     column_sums,
     elementwise,
-    matrix,
     multiply,
     row_means,
 )
@@ -34,6 +33,7 @@ from nnviz.engine.layer import (
     scratch_of,
     weights_of,
 )
+from nnviz.engine.steps import by_step
 from nnviz.problems import InputError
 
 EPSILON = 1e-5
@@ -49,15 +49,10 @@ def plan(settings: Settings, shape: Shape, later: Sequence[Settings]) -> Plan:
     return Plan(shape, {"groups": size // channels}, cost=6 * size)
 
 
-def in_groups(layer: LayerLayout, signal: Array) -> Array:
-    """A signal (rows × outputs), seen as groups × channels."""
-    return matrix(signal, 0, signal.size // layer.channels, layer.channels)
-
-
 def forward(layer: LayerLayout, parameters: Array, signals: Signals) -> None:
     """From x (rows × inputs), find z of the same shape."""
     gain, bias = weights_of(layer, parameters)
-    x, z = in_groups(layer, signals.x), in_groups(layer, signals.z)
+    x, z = by_step(signals.x, layer.channels), by_step(signals.z, layer.channels)
     kept = scratch_of(layer, signals)
     row_means(x, kept.mean)
     squared_deviations(x, kept.mean, kept.products)
@@ -84,7 +79,7 @@ def backward(
     """From δ (rows × outputs), find the gradient, and ∂E/∂x of the same shape as δ."""
     gain, _ = weights_of(layer, parameters)
     d_gain, d_bias = weights_of(layer, gradient)
-    delta, dx = in_groups(layer, signals.delta), in_groups(layer, signals.dx)
+    delta, dx = by_step(signals.delta, layer.channels), by_step(signals.dx, layer.channels)
     kept = scratch_of(layer, signals)
     column_sums(delta, d_bias, add)  # ∂E/∂bias = δ, summed over the groups
     multiply(delta, kept.normal, kept.products)

@@ -14,9 +14,9 @@ from nnviz.engine.arrays import (
     Array,
     Integers,
     add_product,
-    affine,
     column_sums,
     columns,
+    fill_rows,
     times_transpose,
     transpose_times,
 )
@@ -30,6 +30,7 @@ from nnviz.engine.layer import (
     Signals,
     weights_of,
 )
+from nnviz.engine.steps import look_up, look_up_back
 from nnviz.problems import InputError
 
 ARRAYS = {
@@ -47,13 +48,22 @@ def plan(settings: Settings, shape: Shape, later: Sequence[Settings]) -> Plan:
         )
     (steps, channels), neurons = shape, settings.neurons
     sums = neurons * max(len(settings.declared.gates), 1)
-    hands_on_every_step = any(following.is_recurrent for following in later[:1])
     return Plan(
-        shape=(steps, neurons) if hands_on_every_step else (neurons,),
+        shape=(steps, neurons) if are_steps_needed(settings, later) else (neurons,),
         sizes={"steps": steps, "neurons": neurons, "sums": sums},
         cost=steps * (channels + neurons + 1) * sums,
         scratch_sets=steps + 1,
     )
+
+
+def are_steps_needed(settings: Settings, later: Sequence[Settings]) -> bool:
+    """By a later layer, or by a skip that passes this one. A norm layer takes what it is given."""
+    for distance, layer in enumerate([settings, *later]):
+        if layer.skip > distance or (distance and layer.declared.input_axes == 2):
+            return True
+        if distance and layer.width_key:
+            break
+    return False
 
 
 def input_at(layer: LayerLayout, signal: Array, t: int) -> Array:
@@ -62,7 +72,7 @@ def input_at(layer: LayerLayout, signal: Array, t: int) -> Array:
 
 
 def is_handed_on(layer: LayerLayout, t: int) -> bool:
-    """Another recurrent layer gets every step. Any other layer gets only the last."""
+    """Every step is, if a later layer needs steps. Otherwise only the last is."""
     return t == layer.steps or layer.outputs > layer.channels
 
 
@@ -75,7 +85,8 @@ def output_at(layer: LayerLayout, signal: Array, t: int) -> Array:
 def find_sums(layer: LayerLayout, parameters: Array, x: Array, h: Array, z: Array) -> None:
     """z (rows × sums), from this step's x (rows × channels) and the last h (rows × neurons)."""
     w, u, b = weights_of(layer, parameters)
-    affine(x, w, b, z)
+    fill_rows(b, z)
+    look_up(x, w, z)
     add_product(h, u, z)
 
 
@@ -85,7 +96,7 @@ def add_gradient(
     """One step's part, as in a dense layer. All steps use the same weights, so the parts add up."""
     dw, du, db = weights_of(layer, gradient)
     column_sums(delta, db, add)  # ∂E/∂b = Σₜ δₜ
-    transpose_times(x, delta, dw, add)  # ∂E/∂w = Σₜ xₜᵀ·δₜ
+    look_up_back(x, delta, dw, add)  # ∂E/∂w = Σₜ xₜᵀ·δₜ
     transpose_times(h, delta, du, add)  # ∂E/∂u = Σₜ hₜ₋₁ᵀ·δₜ
 
 

@@ -85,7 +85,7 @@ def dead(patient: Patient) -> Finding | None:
 
     def never_fire(k: int) -> Mask:
         can_die = patient.layers[k].function.can_die
-        return np.asarray(can_die & ~_by_neuron(patient, k, patient.trace.a[k]).any(axis=0))
+        return np.asarray(can_die & ~_by_neuron(patient, k, _own_outputs(patient, k)).any(axis=0))
 
     found = _worst(patient, never_fire)
     if not found:
@@ -149,14 +149,21 @@ def saturated(patient: Patient) -> Finding | None:
 
 def _slopes(patient: Patient, k: int) -> Array:
     """The size of the slope that backpropagation uses, for each row and neuron."""
-    kind, z, a = patient.setup.backpropagation.slopes[k], patient.trace.z[k], patient.trace.a[k]
+    kind, z = patient.setup.backpropagation.slopes[k], patient.trace.z[k]
+    a = _own_outputs(patient, k)
     return _by_neuron(patient, k, np.abs(alone(kind).slope(z, a)))
+
+
+def _own_outputs(patient: Patient, k: int) -> Array:
+    """Before any skip is added."""
+    layer, trace = patient.layers[k], patient.trace
+    return np.asarray(layer.function.value(trace.z[k])) if layer.skip else trace.a[k]
 
 
 def _by_neuron(patient: Patient, k: int, signal: Array) -> Array:
     """A filter counts as one neuron, with a row for each place. It may well be quiet at some."""
-    layer = patient.layers[k]
-    return signal.reshape(-1, layer.filters) if layer.has("filters") else signal
+    channels = patient.setup.net.layers[k].channels
+    return signal.reshape(-1, channels) if patient.layers[k].width_key else signal
 
 
 def _worst(

@@ -8,6 +8,7 @@ import numpy as np
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.losses import LOSSES
 from nnviz.engine.model import Model
+from nnviz.engine.network import count_answers
 
 
 class Answered(NamedTuple):
@@ -35,8 +36,10 @@ class Sample:
         return Sample(self.x[rows], self.t[rows])
 
     def losses(self, model: Model, loss: int) -> Array:
-        """Each row's error."""
-        return np.asarray(LOSSES[loss].value(*model.last_layer(self.x), self.t).sum(axis=1))
+        """Each row's error. Their mean is the network's, even if each step has an answer."""
+        (z, y), net = model.last_layer(self.x), model.net
+        share = len(self) / max(count_answers(net.answered_steps, net.layers[-1], self.t, y), 1)
+        return np.asarray(share * LOSSES[loss].value(z, y, self.t).sum(axis=1))
 
     def answered_by(self, model: Model) -> Answered:
         return Answered(model.outputs(self.x), self.t)

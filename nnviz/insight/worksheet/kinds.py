@@ -112,8 +112,11 @@ FORMULAS = {"dense": Dense, "norm": Norm, "conv": Conv, "pool": Pool, "rnn": Rnn
 
 
 def why_not_worked(setup: Setup) -> str:
-    """A sentence, if some layer's kind has no formulas."""
+    """A sentence, if some layer has no formulas."""
     for number, layer in enumerate(setup.layers, 1):
-        if layer.kind not in FORMULAS:
-            return f"The worksheet has no formulas for layer {number}, of the kind {layer.kind}."
+        lacking = f"The worksheet has no formulas for layer {number}"
+        if (name := layer.declared.name) not in FORMULAS:
+            return f"{lacking}, of the kind {name.replace('_', ' ')}."
+        if layer.skip:
+            return f"{lacking}, which has a skip."
     return ""

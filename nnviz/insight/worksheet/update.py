@@ -253,7 +253,7 @@ class Worksheet:
         z = np.tile(self.z(k), (len(sums), 1))
         z[:, j] = sums
         a = np.empty_like(z)
-        apply_activation(self.model.net.layers[k].activation, z, a)
+        apply_activation(self.model.net.layers[k], z, a)
         return a[:, j]
 
     @np.errstate(all="ignore")

@@ -167,10 +167,11 @@ class NetworkPainter:
             box = QRectF(0, 0, look.px(24), min(diagram.area.height(), look.px(120)))
             box.moveCenter(QPointF(diagram.xs[k : k + 2].mean(), diagram.area.center().y()))
             painter.rounded(box, GAP, look.theme.wash, look.pen(look.theme.muted, 1.5))
+            name = model.kind(k).name.replace("_", " ")
             painter.save()
             painter.translate(box.center())
             painter.rotate(-90)
-            painter.stamp(QRectF(-200, -20, 400, 40), model.kind(k).name, look.theme.ink)
+            painter.stamp(QRectF(-200, -20, 400, 40), name, look.theme.ink)
             painter.restore()
 
     def marks(self, setup: Setup, chosen: Selection | None) -> None:
