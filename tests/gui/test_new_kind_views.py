@@ -42,4 +42,4 @@ def test_the_drawings_of_steps_and_of_maps_fall_back_too(ui, example):
     ui.show(edits.with_layers(run, (first, Layer.of(kind="scale"), *rest)))
     for chosen in None, Selection(1, 0):
         ui.session.select(chosen)
-        assert any("scale" in words for words in words_on(ui.view("Network")))
+        assert any("scale" in words for words in words_on(ui.window.stage.network.view))

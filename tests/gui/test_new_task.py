@@ -22,7 +22,7 @@ from nnviz.problems import InputError
 class Denoising(TableTask):
     """From a noisy row and the amount of noise, it learns the row."""
 
-    gives = "samples"
+    gives = "clean rows"
     draws_anew = property(lambda self: True)
 
     kind: Literal["denoising"] = "denoising"
