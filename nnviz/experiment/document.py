@@ -181,11 +181,10 @@ def _layers(entries: Entries, task: Task, shape: Shape) -> tuple[Layer, ...]:
     """What the last entry leaves out comes from the task."""
     keys = set(Layer.model_fields)
     *hidden, last = (entry.model_dump(exclude_unset=True, include=keys) for _, entry in entries)
-    if entries[-1][1].has("reads"):
-        usual = output_layer(task).fields()
-        if last.get("reads") == "each" and task.gives != "tokens":
-            usual["neurons"] = max(task.outputs // shape[0], 1)
-        last = usual | last
+    if last.get("reads") == "each" and task.gives == "numbers":  # They are shared among the steps.
+        last = {"neurons": max(task.outputs // shape[0], 1), "activation": "linear"} | last
+    elif entries[-1][1].has("reads"):
+        last = output_layer(task).fields() | last
     return tuple(Layer.of(**given) for given in (*hidden, last))
 
 
