@@ -181,6 +181,12 @@ def test_a_mark_inside_a_number_never_parts_it(tmp_path, text, right):
         assert read(task, path)[:, 0].tolist() == right
 
 
+def test_a_mark_is_not_settled_by_a_column_that_has_both_sizes(tmp_path):
+    task = read_text("people,y\n" + "".join(f"{2**n},{n}.5\n" for n in [*range(8)] * 2 + [20])).task
+    with pytest.raises(InputError, match="could be 12 or 12000"):
+        read(task, write(tmp_path / "new.csv", [["people", "id"], ["12,000", "a"]], "\t"))
+
+
 def test_a_number_beside_a_text_stays_the_number_that_it_is(tmp_path):
     rows = [["km", "y"], *([f"{n}.000,50", n * n] for n in range(11, 41))]
     run = nnviz.load(write(tmp_path / "a.csv", rows, ";"))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from nnviz.data.curvature import Curvature, curvature
 from nnviz.data.scaling import Coding
-from nnviz.data.split import TEST, TRAINING, UNUSED, VALIDATION, split
+from nnviz.data.split import TEST, TRAINING, UNUSED, VALIDATION
 from nnviz.data.tasks import TableTask, Task
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.layer import Shape
@@ -194,7 +194,8 @@ def check_versions(count: int, largest: Dataset) -> None:
 @np.errstate(over="ignore", invalid="ignore")  # Scale refuses what overflows.
 def prepare(task: Task, seed: int) -> Dataset:
     """Split a task, and fit its coding on the training rows alone."""
-    parts = split(task, seed)
+    chosen = seed if task.split_seed is None else task.split_seed
+    parts = task.to_split.parts(task.test_fraction, task.validation_fraction, chosen)
     if (learned := task.learned_rows) is not None:
         parts[learned & (parts > TRAINING)] = UNUSED if task.to_split.overlap else TRAINING
     return Dataset(task, parts, task.fit_coding(np.flatnonzero(parts == TRAINING)), seed=seed)

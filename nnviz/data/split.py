@@ -5,7 +5,7 @@ and what came later: as `Examples` or, if its rows overlap, as a `Stream`.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,23 +21,6 @@ FEWEST_ROWS_TO_VALIDATE = 160
 FEWEST_WINDOWS_TO_SPLIT = 2000  # A shorter text can only be learned by heart.
 MOST_VALIDATED = 5000  # Characters. The rest of a long text is better spent on training.
 COPIED = 50  # So many characters in a row do not come again by chance.
-
-
-class Splittable(Protocol):
-    @property
-    def to_split(self) -> "Examples | Stream": ...
-    @property
-    def split_seed(self) -> int | None: ...
-    @property
-    def test_fraction(self) -> float | None: ...
-    @property
-    def validation_fraction(self) -> float | None: ...
-
-
-def split(task: Splittable, seed: int) -> Integers:
-    """Each row's part."""
-    seed = seed if task.split_seed is None else task.split_seed
-    return task.to_split.parts(task.test_fraction, task.validation_fraction, seed)
 
 
 class Examples(NamedTuple):

@@ -265,7 +265,8 @@ class TableTask(BaseTask):
             if names := [repr(name) for k, name in enumerate(self.columns) if k not in useful]:
                 yield f"The same in every training row, so of no help: {listed(names)}."
         if not len(data.test_rows) and self.test_fraction != 0:
-            yield "There are too few rows to hold any out, so there is no test set."
+            few = "rows" if self.groups is None else "groups, or pictures that are no near-copies,"
+            yield f"There are too few {few} to hold any out, so there is no test set."
 
     def is_like(self, other: Self) -> bool:
         """It is after an edit to some rows or inputs, but not with another target or shape."""

@@ -42,12 +42,16 @@ def open_split(
     wishes: Wishes = NO_WISHES,
 ) -> Run:
     """Any source, with the user's choice of its test and network. A trained one starts again."""
+    if test is not None and split not in (None, "given"):
+        raise InputError(f"The test can be given or chosen by the split {split!r}, but not both.")
     run = files.open_source(source, choices, watcher, seed)
     if files.is_album(source):  # First, so that the test's pictures are then read in the same way.
         run, wishes = as_wished(run, wishes._replace(originals=Path(source)), watcher), NO_WISHES
-    task = with_split(run.entered.task, split, is_given=test is not None)
+    task = run.entered.task
     if test is not None:
         task = with_test(task, read_labelled(task, test, watcher, choices), watcher)
+    elif split not in (None, task.split):
+        task = table_of(task).but(split=split)
     if task == run.entered.task:
         return as_wished(run, wishes, watcher)
     if files.is_example(source) or Path(source).suffix.lower() in files.SUFFIXES:
@@ -56,12 +60,6 @@ def open_split(
     else:  # Its network is chosen by its training rows.
         run = edits.new_run(task, run.about.title, seed)
     return as_wished(run, wishes, watcher)
-
-
-def with_split(task: Task, split: str | None, is_given: bool) -> Task:
-    if is_given and split not in (None, "given"):
-        raise InputError(f"The test can be given or chosen by the split {split!r}, but not both.")
-    return task if is_given or split in (None, task.split) else table_of(task).but(split=split)
 
 
 def with_test(task: Task, test: Labelled, watcher: Watcher = unwatched) -> Task:

@@ -77,6 +77,7 @@ def test_a_class_that_is_one_burst_is_not_tested(frames):
     films = [shot(n, k) for n in range(2) for k in range(frames)]
     results = nnviz.new(films, [0] * frames + [1] * frames).report()
     assert "test_accuracy" not in results
+    assert "no near-copies, to hold any out" in results["notes"][-1]
     others = [shot(n) for n in range(1, 30)]
     assert nnviz.new(films[:frames] + others, [0] * frames + [1] * 29).report()[
         "untested_classes"
@@ -107,6 +108,13 @@ def test_copies_of_the_users_own_test_are_not_trained_on_or_scored(tmp_path, cap
         new = folder(tmp_path / str(scored), named("new", numbers, 2))
         assert cli.main(["predict", str(saved), str(new), "--json"]) == 0
         assert json.loads(capsys.readouterr().out).get("scored") == scored
+
+
+def test_one_lookalike_leaves_the_users_own_split_as_it_is():
+    x, test = [shot(n) for n in range(20)], [shot(n, 2) for n in range(19, 39)]
+    data = nnviz.new(x, [0, 1] * 10, test=(test, [1, 0] * 10))._run.setup.data
+    assert data.parts.tolist() == [TRAINING] * 20 + [TEST] * 20
+    assert data.test_words == "your own test rows, 1 with a copy in training"
 
 
 def test_handwritten_digits_form_no_long_chains():

@@ -16,6 +16,7 @@ PART_WORDS = {
     VALIDATION: "val|valid|validate|validation|dev",
     TEST: "test|tests|testing|eval|evaluation|holdout",
 }
+PART_WORD = re.compile(rf"[\W_]*(?<![a-z])({'|'.join(PART_WORDS.values())})(?![a-z])[\W_]*", re.I)
 # How cameras and programs begin the name of any picture.
 NO_CLASS = re.compile(
     r"(img|dscn?|dscf|pxl|mvimg|gopr|dji|win|p|images?|pics?|pictures?|photos?|frame|download"
@@ -92,20 +93,24 @@ def _places(parts: Mapping[Name, int], listed: Places, known: Collection[str]) -
     places, classes = Places(), {*map(caseless, known)}
     for part, names in sorted(members.items()):
         labels = {name: listed[name].label or "" for name in names if name in listed}
-        labels = labels or _by_folder(names, classes) or _by_name(names, classes)
+        labels = labels or _by_folder(names, classes, len(members) > 1) or _by_name(names, classes)
         classes |= {*map(caseless, labels.values())}
         places |= {name: Place(labels.get(name), part) for name in names}
     return places
 
 
-def _by_folder(names: list[Name], classes: set[str]) -> dict[Name, str]:
+def _by_folder(names: list[Name], classes: set[str], is_part: bool) -> dict[Name, str]:
     """The classes are the first folders that tell the pictures apart, unless they are known."""
     folders, depth = {name.parent.parts for name in names}, 0
     while level := {caseless(folder[depth]) for folder in folders if len(folder) > depth}:
-        # Inside train, a class of that name must not be taken for the folder around it.
-        is_wrapper = len(level) == 1 and any(len(folder) > depth + 1 for folder in folders)
-        if len(level) > 1 or (level <= classes and not (is_wrapper and part_in(level) is not None)):
-            return {name: name.parts[depth] for name in names if len(name.parts) > depth + 1}
+        # Such as test1 beside test2 or, if no folders are inside them, test_cat beside test_dog.
+        are_parts = (is_part or len(level) == 1) and None not in map(part_named, level)
+        is_wrapper = are_parts and any(len(folder) > depth + 1 for folder in folders)
+        if (len(level) > 1 or level <= classes) and not is_wrapper:
+            labels = {name: name.parts[depth] for name in names if len(name.parts) > depth + 1}
+            if are_parts and len(level) > 1:
+                return {name: PART_WORD.sub("", label, 1) for name, label in labels.items()}
+            return labels
         depth += 1
     return {}
 

@@ -17,6 +17,7 @@ SIDE = 12  # Of a thumbnail. It is too coarse to show a shaken camera.
 # Correlations between thumbnails. Different pictures can form a long chain of neighbours, as
 # handwritten ones do, so a group that is too large is held to closer ones.
 ALIKE, CLOSER, SAME, LARGEST_GROUP = 0.95, (0.98, 0.99), 0.98, 100
+LOOKALIKES = 0.1  # So much of a sound test may have pictures like it in training.
 AT_ONCE = 4_000_000  # Numbers in memory.
 
 
@@ -26,7 +27,8 @@ def with_new_test(task: AnyTable, watcher: Watcher = unwatched) -> AnyTable:
     if task.given_parts is None or task.split != "given":
         return task
     is_test = task.given_parts == task.given_parts.max()
-    is_kept = is_test | ~copies_of(task, is_test)
+    is_chance = not task.group_name and copies_of(task, ~is_test)[is_test].mean() <= LOOKALIKES
+    is_kept = is_test | ~copies_of(task.but(groups=None) if is_chance else task, is_test)
     classes = task.class_numbers if task.classes else np.zeros(len(is_kept))
     is_training = task.given_parts == TRAINING
     if is_kept.all() or not np.isin(classes[is_training], classes[is_training & is_kept]).all():

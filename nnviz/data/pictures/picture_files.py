@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pillow_heif
 from numpy.typing import NDArray
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, ImageOps, UnidentifiedImageError
 from PIL.ExifTags import Base
 
 from nnviz.data.pictures import SUFFIXES
@@ -30,17 +30,6 @@ TOO_LARGE = f"It has more than {LIMITS['pixels in a picture']:,} pixels, which i
 NO_PICTURE = "It is not a JPEG, PNG, HEIC, WebP, AVIF, TIFF, BMP, GIF or PPM picture."
 # What the readers of those formats, and of a zip, raise for a damaged file.
 DAMAGE = OSError, SyntaxError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error
-Turn = Image.Transpose
-# For each of EXIF's orientations, what sets the picture upright.
-TURNS = {
-    2: Turn.FLIP_LEFT_RIGHT,
-    3: Turn.ROTATE_180,
-    4: Turn.FLIP_TOP_BOTTOM,
-    5: Turn.TRANSPOSE,
-    6: Turn.ROTATE_270,
-    7: Turn.TRANSVERSE,
-    8: Turn.ROTATE_90,
-}
 
 
 def is_picture(file: File) -> bool:
@@ -82,9 +71,6 @@ def _plain(picture: Image.Image, white: int | None) -> Image.Image:
     # Of a colour that has 16 bits, Pillow keeps the upper 8.
     is_cut = any(re.search(";16[BLN]", str(tile.args)) for tile in getattr(picture, "tile", ()))
     picture.load()
-    turn = None
-    with suppress(*DAMAGE, struct.error):  # Faulty tags do not spoil the picture.
-        turn = TURNS.get(picture.getexif().get(Base.Orientation, 1))
     if picture.mode[0] in "IF":
         plain = in_8_bits(np.nan_to_num(np.asarray(picture, np.float32)), white)
     elif is_cut:
@@ -92,7 +78,11 @@ def _plain(picture: Image.Image, white: int | None) -> Image.Image:
     else:
         plain = _opaque(picture)
         plain.info = {}  # So that it is not turned a second time.
-    return plain if turn is None else plain.transpose(turn)
+    # It gets only the orientation, since Pillow cannot write some phones' other tags again.
+    with suppress(*DAMAGE, struct.error):  # Faulty tags do not spoil the picture.
+        plain.getexif()[Base.Orientation] = picture.getexif().get(Base.Orientation, 1)
+        plain = ImageOps.exif_transpose(plain)
+    return plain
 
 
 def in_8_bits(values: NDArray[Any], white: int | None) -> Image.Image:

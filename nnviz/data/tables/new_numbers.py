@@ -60,8 +60,9 @@ def _rewritten(
     pattern, clear = re.compile(rf"([{''.join(decimals)}])\d{{3}}(?!\d)"), dict[str, str]()
     if not any(pattern.search(piece.translate(TO_ASCII)) for piece in column.pieces):
         return column
-    name, usual = task_cells.name_of(task, k), size_of(task_cells.numbers_in(task, k))
-    usual *= 100 if task.units.get(name) == "%" else 1
+    name = task_cells.name_of(task, k)
+    sizes = np.abs(task_cells.numbers_in(task, k)) * (100 if task.units.get(name) == "%" else 1)
+    usual, sizes = size_of(sizes), sizes[sizes > 0]
     for text in dict.fromkeys(column.texts):
         plain = text.translate(TO_ASCII)
         if (found := pattern.search(plain)) and is_unclear(
@@ -71,7 +72,9 @@ def _rewritten(
             small, large = map(written, readings)
             # The two readings lie a thousand times apart, so one is usually far from the column.
             times = usual / abs(readings[0])
-            if decimals[mark] is None and 20 < times < 50:
+            far = abs(readings[1 if times <= 20 else 0])
+            is_possible = (sizes <= far).any() and (sizes >= far).any()
+            if decimals[mark] is None and (20 < times < 50 or is_possible):
                 raise InputError(
                     f"{text!r} in {name!r} could be {small} or {large}, and the training "
                     "table does not settle it. Give --decimal, or write it in another way."
