@@ -41,7 +41,7 @@ def _shared_pictures(task: Task, first: Dataset, watcher: Watcher) -> Mask:
     for rows in np.array_split(np.arange(count), 1 + count // 200):
         watcher(rows[0] / count)
         closest[rows] = (small[rows] @ small[count:].T).max(axis=1)
-    return closest > (ALIKE[0] if style.ground is None else SAME)
+    return closest > (ALIKE if style.ground is None else SAME)
 
 
 def _shared_rows(task: Task, first: Dataset) -> Mask:

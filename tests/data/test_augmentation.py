@@ -11,6 +11,7 @@ from nnviz.experiment import edits, files
 from nnviz.experiment.labelled import open_split
 from nnviz.experiment.networks import Wishes
 from nnviz.experiment.trainer import rewound, trained
+from nnviz.insight.doctor import diagnose
 from nnviz.problems import InputError
 
 ALL = {"shift": 2, "turn": 20, "flip": True}
@@ -81,3 +82,13 @@ def test_a_folder_is_shifted_and_turned_but_never_flipped(tmp_path):
     assert files.open_source(str(tmp_path)).setup.task.augment == Augment(shift=3, turn=10)
     smaller = open_split(str(tmp_path), wishes=Wishes(picture_size=16))
     assert smaller.setup.task.augment == Augment(shift=1, turn=10)
+
+
+def test_the_doctor_mends_overfitted_pictures_by_augmenting_them_and_never_by_a_penalty():
+    pictures = np.random.default_rng(0).integers(0, 256, (60, 24, 24, 1))
+    run = nnviz.new(pictures, [0, 1] * 30, layers=[], epochs=30)._run
+    run = edits.with_task_settings(run, validation_fraction=0.3)
+    [finding] = (found for found in diagnose(trained(run, 29)) if found.code == "overfitting")
+    mended = finding.fix.apply(run)
+    assert mended.setup.task.augment == Augment(shift=1, turn=10)
+    assert mended.setup.training == run.setup.training

@@ -5,9 +5,10 @@ from numpy.typing import NDArray
 
 from nnviz.data.draws import Draw
 from nnviz.engine.arrays import Array, Mask
+from nnviz.engine.layer import Shape
 from nnviz.schema import Schema, setting
 
-FEW = 5000  # More pictures than this get too few epochs to be learned by heart.
+SMALLEST_SIDE = 24  # In a smaller picture, even one pixel is a long way.
 
 
 class Augment(Schema):
@@ -31,9 +32,10 @@ class Augment(Schema):
         return moved(pictures, shifts, (2 * angle - 1) * self.turn, self.flip & (coin < 0.5))
 
 
-def usual_augment(count: int, side: int) -> Augment:
+def usual_augment(shape: Shape) -> Augment:
     """Never a flip, since only the user knows whether it changes a class."""
-    return Augment(shift=side // 16, turn=10) if count <= FEW and side >= 24 else Augment()
+    side = max(shape[:2])
+    return Augment(shift=side // 16, turn=10) if side >= SMALLEST_SIDE else Augment()
 
 
 def moved(pictures: Array, shifts: Array, degrees: Array, are_flipped: Mask) -> Array:

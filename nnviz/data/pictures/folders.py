@@ -11,7 +11,7 @@ import numpy as np
 from PIL.Image import Image
 
 from nnviz.data.labels import as_labels
-from nnviz.data.pictures.augmentation import usual_augment
+from nnviz.data.pictures.augmentation import Augment, usual_augment
 from nnviz.data.pictures.label_tables import index_of, listed_in
 from nnviz.data.pictures.labelling import Places, places_of
 from nnviz.data.pictures.listing import File, Listing, Name, files_in, on_all_cores
@@ -31,6 +31,7 @@ from nnviz.problems import LIMITS, InputError, check_pictures, listed
 
 LONGEST_SIDE = 48  # Larger pictures are scaled down to this, so that training stays quick.
 SAMPLE = 30  # So many pictures are looked at to choose the size.
+FEW = 5000  # More pictures get too few epochs to be learned by heart, and are not augmented.
 MOST_TABLES = 10  # With more, there is one beside each picture, and none lists them all.
 READ_AS = "Read as"  # So begins the note on their size.
 LAYOUT = (
@@ -149,7 +150,7 @@ def picture_fields(pictures: list[Pixels]) -> dict[str, Any]:
     return {
         "inputs": as_rows(rows, len(pictures), height * width * channels),
         "shape": (height, width, channels),
-        "augment": usual_augment(len(pictures), max(height, width)),
+        "augment": usual_augment((height, width)) if len(pictures) <= FEW else Augment(),
         "notes": [f"{READ_AS} {kind} pictures, each scaled to {height} × {width} pixels."],
     }
 

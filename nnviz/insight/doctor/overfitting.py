@@ -5,7 +5,7 @@ import numpy as np
 from nnviz.insight.doctor import fixes
 from nnviz.insight.doctor.finding import Finding, Fix, Place, number
 from nnviz.insight.doctor.patient import FEWEST_EPOCHS, Patient
-from nnviz.insight.doctor.photos import too_few_photos
+from nnviz.insight.doctor.photos import for_pictures, too_few_photos
 
 PENALTIES = 0.01, 0.03, 0.1
 
@@ -20,9 +20,9 @@ def overfitting(patient: Patient) -> Finding | None:
         return None  # Early stopping will see to it.
     if rise := _rise(patient):
         evidence, epoch = rise
-        fix = fixes.training(f"Stop at epoch {epoch:,}", epochs=epoch)
+        fix = for_pictures(patient) or fixes.training(f"Stop at epoch {epoch:,}", epochs=epoch)
     elif gap := _gap(patient):
-        evidence, fix = gap, _penalty(patient)
+        evidence, fix = gap, for_pictures(patient) or _penalty(patient)
     else:
         return None
     return Finding(

@@ -1,8 +1,9 @@
-"""The check that a network has too few photos to learn seeing from scratch."""
+"""The check that a network has too few photos to learn seeing from scratch, and what helps."""
 
+from nnviz.data.pictures.augmentation import usual_augment
 from nnviz.experiment.pictures.defaults import are_photos
 from nnviz.insight.doctor import fixes
-from nnviz.insight.doctor.finding import Finding, Place
+from nnviz.insight.doctor.finding import Finding, Fix, Place
 from nnviz.insight.doctor.patient import Patient
 
 POOR = 0.8  # Accuracy.
@@ -27,3 +28,13 @@ def too_few_photos(patient: Patient) -> Finding | None:
         Place("output"),
         fixes.PRETRAINED,
     )
+
+
+def for_pictures(patient: Patient) -> Fix | None:
+    """On all but tiny pictures, a penalty or an early stop costs more accuracy than it gains."""
+    task = patient.setup.task
+    if not (task.can_augment and task.classes and (usual := usual_augment(task.row_shape))):
+        return None
+    if task.draws_anew:
+        return Fix("Add more pictures")
+    return fixes.task("Shift and turn the pictures", augment=usual)
