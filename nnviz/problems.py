@@ -12,7 +12,8 @@ LIMITS = {
     "products for one row": 100_000_000,
     "table cells": 10_000_000,
     "cells in all versions of a table": 30_000_000,  # Each edit of its rows in mid-run makes one.
-    "characters in a text": 1_000_000,
+    "characters in a text": 5_000_000,
+    "steps in all lines of a text": 15_000_000,  # Each takes as many as the longest.
     "pictures": 100_000,
     "pixel values": 100_000_000,  # A colour pixel has three.
     "pixels in a picture": 80_000_000,  # Of one file, before it is scaled down.

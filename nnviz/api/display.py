@@ -9,6 +9,7 @@ import numpy as np
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.insight.error_history import error_history
+from nnviz.insight.writing import exact_accuracy
 from nnviz.problems import listed
 
 # Each curve's key in the history, its name, and a colour for light and dark pages alike.
@@ -44,6 +45,11 @@ def text(run: Run) -> str:
     if task.gives in ("classes", "tokens"):
         shares = [f"{name} {answers.accuracy(r):.1%}" for name, r in parts.items() if len(r)]
         lines.append(f"accuracy  {listed(shares)}")
+    if (scoring := run.setup.text_scoring) and len(data.test_rows):
+        if run.setup.training.loss == "cross_entropy":
+            lines.append(f"baseline  counting pairs gets an error of {scoring.baseline_error:.3g}")
+        if scoring.task.questions:
+            lines.append(f"exact     test {exact_accuracy(run):.1%}")
     if data.test_words:
         lines.append(f"test      {data.test_words}")
     notes = [*data.notes(), blew_up(run)] if run.diverged else data.notes()

@@ -21,7 +21,7 @@ from nnviz.experiment import run as experiment
 from nnviz.experiment.asking import read_rows
 from nnviz.experiment.trainer import goal, rewound, slices
 from nnviz.export.formats import format_for
-from nnviz.insight import sampling, writing
+from nnviz.insight import writing
 from nnviz.insight.error_history import error_history
 from nnviz.insight.report import report
 from nnviz.problems import InputError
@@ -63,18 +63,13 @@ class Run:
 
         x is one row or many. Columns with names are found by name. On pictures, x may also be
         one file, Pillow image or photo's array, or many, or a folder.
-        On a text, x is one beginning or many, and each answer is the likeliest
-        next character.
+        On a text, x is one beginning or many, and each answer is the likeliest next token
+        or, to a question, the whole answer.
         """
         task, answers = self._run.setup.task, self._run.answers
         if task.gives == "tokens":
-            task = writing.task_of(self._run)
-            beginnings = [x] if isinstance(x, str) or not isinstance(x, Iterable) else [*x]
-            for note in writing.unknown_notes(task, *map(_beginning, beginnings)):
-                _warn(note)
             with one_blas_thread():
-                odds = [writing.next_odds(self._run, beginning) for beginning in beginnings]
-            return np.array([task.alphabet[chances.argmax()] for chances in odds])
+                return np.array(writing.likeliest(self._run, self._beginnings(x)))
         with one_blas_thread():
             new = new_rows(task, x)
             outputs = answers.predict(new.rows)
@@ -86,27 +81,49 @@ class Run:
             return labels[answers.class_numbers(outputs)]
         return outputs[:, 0] if task.outputs == 1 else outputs
 
+    def probabilities(self, x: Any) -> Array:
+        """For each row of x, or each beginning, the chance of each of the `classes`."""
+        task, answers = self._run.setup.task, self._run.answers
+        if task.gives not in ("classes", "tokens"):
+            raise InputError("Only a network that gives classes or text has probabilities.")
+        with one_blas_thread():
+            if task.gives == "tokens":
+                return np.array([writing.next_odds(self._run, b) for b in self._beginnings(x)])
+            new = new_rows(task, x)
+            outputs = answers.predict(new.rows)
+        for note in new.notes:
+            _warn(note)
+        return answers.probabilities(outputs)
+
+    @property
+    def classes(self) -> list[Any]:
+        """A classifier's labels or a text's tokens, in the order of `probabilities`."""
+        task = self._run.setup.task
+        return [
+            *(writing.task_of(self._run).tokens.texts if task.gives == "tokens" else task.classes)
+        ]
+
     def write(
         self,
         beginning: str = "",
         length: int = writing.SAMPLE_LENGTH,
-        temperature: float = writing.USUAL_TEMPERATURE,
+        temperature: float | None = None,
+        top_k: int = 0,
     ) -> str:
-        """The characters that a network of text writes after a beginning."""
-        task, length = writing.task_of(self._run), _count(length, "A length")
-        for note in writing.unknown_notes(task, _beginning(beginning)):
-            _warn(note)
-        with one_blas_thread():
-            return writing.sample(self._run, beginning, length, temperature)
+        """The characters that a network of text writes after a beginning, or its answer.
 
-    @one_blas_thread()
-    def sample(
-        self, count: int, label: Any = None, seed: int = 0, steps: int | None = None
-    ) -> Array:
-        """New rows from a diffusion network, as count × columns. A picture's row is flat."""
-        steps = None if steps is None else _count(steps, "The number of steps")
-        order = sampling.Order(_count(count, "The count"), label, _count(seed, "A seed"), steps)
-        return sampling.samples(self._run, order).rows
+        The temperature is 0.7, or 0 for questions. With `top_k`, only the likeliest tokens count.
+        """
+        length, top_k = _count(length, "A length"), _count(top_k, "top_k")
+        [beginning] = self._beginnings([beginning])
+        with one_blas_thread():
+            return writing.sample(self._run, beginning, length, temperature, top_k)
+
+    def _beginnings(self, x: Any) -> list[str]:
+        beginnings = [x] if isinstance(x, str) or not isinstance(x, Iterable) else [*x]
+        for note in writing.unknown_notes(writing.task_of(self._run), *map(_beginning, beginnings)):
+            warnings.warn(note, stacklevel=3)
+        return beginnings
 
     @property
     def epoch(self) -> int:

@@ -12,7 +12,7 @@ from typing import Any
 from tqdm import tqdm
 
 from nnviz.data.tables.cells import Watcher
-from nnviz.data.texts.task import visible
+from nnviz.data.texts.tokens import visible
 from nnviz.experiment import files
 from nnviz.experiment.run import Run
 from nnviz.problems import InputError

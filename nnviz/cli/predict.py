@@ -24,7 +24,7 @@ from nnviz.experiment.run import Run
 from nnviz.export import csv_files
 from nnviz.export.formats import write
 from nnviz.insight.scores import early_notes, score_notes, score_on
-from nnviz.insight.writing import USUAL_TEMPERATURE, next_odds, sample, task_of, unknown_notes
+from nnviz.insight.writing import likeliest, next_odds, sample, task_of, unknown_notes
 from nnviz.problems import InputError
 
 NEGATIVE = re.compile(r"\A-[\d.]")  # With no space before it, argparse takes -1,2 for an option.
@@ -119,20 +119,19 @@ def _write(
     run: Run, task: TextTask, beginnings: list[str], temperature: float | None, is_json: bool
 ) -> int:
     """The network goes on from each beginning."""
-    temperature = USUAL_TEMPERATURE if temperature is None else temperature
     samples = [sample(run, beginning, temperature=temperature) for beginning in beginnings]
     notes = [*unknown_notes(task, *beginnings), *_doubts(run)]
     if is_json:
         odds = [next_odds(run, beginning) for beginning in beginnings]
         results = {
             "outputs": [chances.tolist() for chances in odds],
-            "labels": [task.alphabet[chances.argmax()] for chances in odds],
-            "alphabet": list(task.alphabet),
+            "labels": likeliest(run, beginnings),
+            "alphabet": list(task.tokens.texts),
             "samples": samples,
         }
         print(as_json(results | ({"notes": notes} if notes else {})))
     else:
-        print(printable("\n\n".join(map(add, beginnings, samples))))
+        print(printable("\n\n".join(map(add, map(task.rows.asked, beginnings), samples))))
         print_notes(*notes)
     return DONE
 

@@ -7,12 +7,13 @@ from typing import Any
 from nnviz.cli.common import printable
 
 MOST_INPUTS = 10
-# A score, and the key of what guessing would get in its place.
+# A score, the key of what guessing would get in its place, and how that guesses.
 BASELINES = {
-    "test_accuracy": "baseline_accuracy",
-    "test_r2": "baseline_r2",
-    "backtest_error": "baseline_error",
+    "test_accuracy": ("baseline_accuracy", "guessing"),
+    "test_r2": ("baseline_r2", "guessing"),
+    "backtest_error": ("baseline_error", "repeating the last value"),
 }
+OF_A_TEXT = {"test_error": ("baseline_error", "counting pairs of characters")}
 TOLD_APART = "sample", "per_class", "importance", "cross_validation", "notes", "findings"
 IN_WORDS = "split", "untested_classes"  # The line on the test set tells these.
 
@@ -42,15 +43,16 @@ def _scores(results: dict[str, Any]) -> Iterator[str]:
     shown = {
         key: value
         for key, value in results.items()
-        if key not in (*TOLD_APART, *IN_WORDS, *BASELINES.values())
+        if key not in (*TOLD_APART, *IN_WORDS, *dict(BASELINES.values()))
         and value == value  # NaN is a score with no rows.
     }
+    baselines = BASELINES | (OF_A_TEXT if results["kind"] == "text" else {})
     width = max(14, *map(len, shown))
     for key, value in shown.items():
         line = f"{key.replace('_', ' '):<{width}}  {in_text(value)}"
-        if BASELINES.get(key) in results:
-            guess = "repeating the last value" if key == "backtest_error" else "guessing"
-            line += f"  ({guess} gets {in_text(results[BASELINES[key]])})"
+        baseline, guess = baselines.get(key, ("", ""))
+        if baseline in results:
+            line += f"  ({guess} gets {in_text(results[baseline])})"
         yield line
 
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from nnviz.data.sequences.task import as_sequence
 from nnviz.engine.arrays import Array, Integers
-from nnviz.engine.losses import total_loss
 from nnviz.engine.model import SIGNALS_AT_ONCE, Model
 from nnviz.experiment.setup import Setup
 from nnviz.problems import InputError
@@ -23,7 +22,7 @@ class Answers:
 
     setup: Setup
     model: Model
-    _text_scores: dict[bytes, tuple[float, float]] = field(default_factory=dict, init=False)
+    _text_scores: dict[int, tuple[float, float]] = field(default_factory=dict, init=False)
 
     @np.errstate(all="ignore")
     def predict(self, rows: Array) -> Array:
@@ -119,15 +118,19 @@ class Answers:
             yield *self.model.last_layer(x[chunk]), t[chunk]
 
     def _of_text(self, rows: Integers) -> tuple[float, float]:
-        """The error and the accuracy. Both take the same long time, so both are kept."""
-        rows = self.setup.data.scored(rows)
-        if len(rows) and rows.tobytes() not in self._text_scores:
-            error = right = 0.0
-            for z, y, t in self.in_chunks(rows):
-                error += total_loss(self.setup.backpropagation.loss, z, y, t)
-                right += int(np.sum(y.argmax(axis=1) == t.argmax(axis=1)))
-            self._text_scores[rows.tobytes()] = error / len(rows), right / len(rows)
-        return self._text_scores.get(rows.tobytes(), (np.nan, np.nan))
+        """The error for a character, and the accuracy, of the part that has these rows."""
+        scoring, loss = self.setup.text_scoring, self.setup.backpropagation.loss
+        if not (scoring and len(rows)):
+            return np.nan, np.nan
+        if (part := int(self.setup.data.parts[rows[0]])) not in self._text_scores:
+            error = right = tokens = 0.0
+            for z, y, t in self.in_chunks(scoring.scored(rows)):
+                error += self.model.total_error(loss, z, y, t)[0]
+                y, t = (steps.reshape(-1, scoring.task.outputs) for steps in (y, t))
+                right, tokens = right + t[np.arange(len(t)), y.argmax(1)].sum(), tokens + t.sum()
+            error *= scoring.tokens_per_character[part]
+            self._text_scores[part] = float(error / tokens), float(right / tokens)
+        return self._text_scores[part]
 
     @property
     def are_slow(self) -> bool:

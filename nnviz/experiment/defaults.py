@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from nnviz.data.dataset import Dataset
 from nnviz.data.split import FEWEST_ROWS_TO_SPLIT
-from nnviz.data.tasks import Task
+from nnviz.data.tasks import Task, TextTask
 from nnviz.engine.losses import loss_number
 from nnviz.experiment.diffusion.defaults import diffusion_layers, diffusion_training
 from nnviz.experiment.pictures.defaults import (
@@ -34,6 +34,8 @@ class Defaults(NamedTuple):
 
 
 def output_layer(task: Task) -> Layer:
+    if isinstance(task, TextTask) and task.lines:
+        return Layer(neurons=task.outputs, activation="softmax", reads="each")
     if task.gives in ("classes", "tokens"):
         return Layer(neurons=task.outputs, activation="softmax" if task.outputs > 1 else "sigmoid")
     return Layer.of(neurons=task.outputs, activation="linear")

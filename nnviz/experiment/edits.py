@@ -12,6 +12,7 @@ from nnviz.data.dataset import RowChange, check_versions, prepare
 from nnviz.data.difference import places_in
 from nnviz.data.labels import Label
 from nnviz.data.tasks import ClassificationTask, RegressionTask, SequenceTask, Task
+from nnviz.data.texts.lines import are_examples, lines_of
 from nnviz.data.texts.task import TextTask, usual_window
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.losses import loss_number
@@ -128,7 +129,9 @@ def with_task(run: Run, task: Task) -> Run:
         return _restarted(run, suited_again(old, task))
     (*hidden, last), training = old.layers, old.training
     if not task.predicts_rows:  # How long it should train depends on its rows.
-        data, layers = prepare(task, training.seed), (*hidden, last.but(neurons=task.outputs))
+        reads = "each" if output_layer(task).reads == "each" else last.reads
+        data = prepare(task, training.seed)
+        layers = *hidden, last.but(neurons=task.outputs, reads=reads)
         layers = default_layers(data) if old.layers == default_layers(old.data) else layers
         return _restarted(run, Setup(data, layers, suited_training(old, data, layers)))
     is_new_kind = task.gives != old.task.gives
@@ -159,9 +162,12 @@ def with_text(run: Run, text: str, example: Setup | None = None) -> Run:
         chosen = run.setup.training.changes_from(example.training)
         usual = default_training(run.setup.data, run.setup.layers).but(**chosen)
         run = _restarted(run, replace(run.setup, training=usual))
-    is_chosen, has_room = old.window != usual_window(old.text), old.window < len(text) / 2
-    window = old.window if is_chosen and has_room else usual_window(text)
-    return with_task(run, old.but(text=text, window=window, notes=(), tests_copies=False))
+    fields = old.fields() | {"text": text, "notes": (), "tests_copies": False}
+    if old.lines or old.window == usual_window(old.text) or old.window >= len(text) / 2:
+        del fields["window"]
+    if old.lines == are_examples(lines_of(old.text)):  # The user has not chosen otherwise.
+        del fields["lines"], fields["split"]
+    return with_task(run, TextTask.of(**fields))
 
 
 def with_reading(run: Run, first: Task, fresh: Run) -> Run:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from nnviz.data.texts.task import tidied, usual_window
 from nnviz.engine.training import VALIDATION_ERROR
 from nnviz.schema import Bulk, Schema
 
@@ -27,7 +28,12 @@ def _from_version_2(content: Entry) -> Entry:
 
 
 def _text_as_split_before(task: Entry) -> Entry:
-    return task | {"tests_copies": True} if task.get("kind") == "text" else task
+    """It was always running text, with a window that did not grow with its length."""
+    if task.get("kind") != "text":
+        return task
+    text = task.get("text")
+    window = usual_window(tidied(text), may_grow=False) if isinstance(text, str) else 12
+    return {"window": window} | task | {"tests_copies": True, "lines": False}
 
 
 def _without_privacy_warning(task: Entry) -> Entry:

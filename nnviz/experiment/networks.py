@@ -9,7 +9,12 @@ from nnviz.data.pretrained.hub import NOTICE, downloaded, frozen_network
 from nnviz.data.tables.cells import Watcher, part, unwatched
 from nnviz.data.tasks import Task
 from nnviz.experiment import edits
+from nnviz.experiment.defaults import default_training, output_layer
 from nnviz.experiment.run import Run
+from nnviz.experiment.settings import Layer
+from nnviz.experiment.setup import Setup
+from nnviz.experiment.skips import block
+from nnviz.experiment.texts.defaults import transformer_layers
 from nnviz.problems import InputError, listed
 
 
@@ -82,4 +87,24 @@ def _begun_on(run: Run, task: Task) -> Run:
     return edits.with_about(run.restarted(new.setup), speed=new.about.speed)
 
 
-NETWORKS: dict[str, Callable[[Run, Wishes, Watcher], Run]] = {"pretrained": _pretrained}
+def with_transformer(run: Run, *_: object) -> Run:
+    """Start again with a transformer, and with settings that suit it."""
+    data, old = run.entered.data, run.setup.training
+    if len(data.shape) != 2:
+        raise InputError("A transformer needs a text, or rows that are made of steps.")
+    if data.task.gives == "tokens":
+        layers = transformer_layers(data)
+        training = default_training(data, layers, seed=old.seed)
+    else:
+        embed, last = Layer.of(kind="embed", neurons=16), output_layer(data.task).but(reads="last")
+        layers = embed, *block(embed.neurons, heads=2)[:2], last
+        training = default_training(data, layers, seed=old.seed, learning_rate=0.005, epochs=50)
+    if (layers, training) == (run.setup.layers, old):
+        return run
+    return run.restarted(Setup(data, layers, training))
+
+
+NETWORKS: dict[str, Callable[[Run, Wishes, Watcher], Run]] = {
+    "transformer": with_transformer,
+    "pretrained": _pretrained,
+}

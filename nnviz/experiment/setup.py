@@ -8,7 +8,7 @@ import numpy as np
 
 from nnviz.data.dataset import Dataset, prepare
 from nnviz.data.draws import Draw
-from nnviz.data.tasks import Task
+from nnviz.data.tasks import Task, TextTask
 from nnviz.engine import activations, optimizers
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.dropout import Dropout
@@ -19,6 +19,7 @@ from nnviz.engine.network import Backpropagation
 from nnviz.engine.training import ORDERS, Examples, Rule
 from nnviz.experiment.defaults import default_layers, default_training
 from nnviz.experiment.settings import Layer, Training
+from nnviz.experiment.texts.scoring import TextScoring
 from nnviz.problems import InputError, check_limit, listed
 
 
@@ -44,9 +45,11 @@ class Setup:
         *hidden, last = self.layers
         if not self.net.parameter_count:
             raise InputError("These layers have no weights to learn. End with a dense layer.")
-        if self.sizes[-1] != self.task.outputs:
+        scoring = self.text_scoring
+        neurons = last.neurons if scoring and scoring.at_each_step else self.sizes[-1]
+        if neurons != self.task.outputs:
             raise InputError(
-                f"The last layer has {self.sizes[-1]} neurons, "
+                f"The last layer has {neurons} neurons, "
                 f"but this task needs {self.task.outputs}: "
                 f"{listed([*map(repr, self.task.output_names)])}."
             )
@@ -60,7 +63,9 @@ class Setup:
             raise InputError("An output neuron cannot be silenced.")
         if last.dropout:
             raise InputError("Only a hidden layer can have dropout, not the last layer.")
-        if self.task.gives == "tokens":
+        if scoring:
+            if scoring.task.lines and not scoring.at_each_step:
+                raise InputError("To learn line by line, the last layer must read each step.")
             if last.activation != "softmax":
                 raise InputError("A text needs a softmax last layer, which gives the odds.")
         elif self.training.loss == "cross_entropy":
@@ -100,8 +105,17 @@ class Setup:
         """The work of answering all the rows on which the errors are measured."""
         return self.cost * sum(map(len, self._scored_rows))
 
+    @cached_property
+    def text_scoring(self) -> TextScoring | None:
+        if not isinstance(self.task, TextTask):
+            return None
+        looks_ahead = not all(layer.causal for layer in self.layers)
+        return TextScoring(self.task, self.data, self.layers[-1].reads == "each", looks_ahead)
+
     @property
     def _scored_rows(self) -> list[Integers]:
+        if self.text_scoring:
+            return self.text_scoring.scored_rows
         data = self.data
         return [
             data.scored(rows) for rows in (data.train_rows, data.validation_rows, data.test_rows)
@@ -132,6 +146,8 @@ class Setup:
     def rows_per_epoch(self) -> int:
         if self.training.order == "one_at_a_time":
             return 1
+        if self.text_scoring:
+            return self.text_scoring.rows_per_epoch
         return min(len(self.data.train_rows), self.task.most_an_epoch)
 
     @cached_property
@@ -140,6 +156,8 @@ class Setup:
 
     @cached_property
     def examples(self) -> Examples:
+        if self.text_scoring:
+            return self.text_scoring.examples
         data = self.data
         return Examples(data.x, data.targets(self.no), data.train_rows, *self._scored_rows)
 

@@ -14,6 +14,7 @@ from nnviz.engine.optimizers import SGD
 from nnviz.engine.training import (
     BLOWN_UP,
     EPOCH,
+    TEST_ERROR,
     TRAIN_ERROR,
     Examples,
     Workspace,
@@ -29,6 +30,7 @@ SLICE_SECONDS = 0.012
 KEYFRAMES = 256
 KEYFRAME_BYTES = 32_000_000
 NO_TARGET = -np.inf
+ERRORS = slice(TRAIN_ERROR, TEST_ERROR + 1)  # In a record.
 
 
 class Stop(NamedTuple):
@@ -79,6 +81,8 @@ class Trainer:
         self.is_plain = routes.is_plain(net, self._rule)
         self.stopped_early = False  # By a target error, or by patience.
         self._stopwatch = Stopwatch()
+        scoring = self._setup.text_scoring  # The engine's error is for a token.
+        self._error_scales = scoring.tokens_per_character if scoring else np.ones(3)
         if self._setup.task.draws_anew:  # Room for the rows as they are drawn. None is scored.
             x, t, learned, *scored = self._setup.examples
             none = (rows[:0] for rows in scored)
@@ -141,7 +145,7 @@ class Trainer:
     @property
     def _has_many_steps(self) -> bool:
         setup, writes = self._setup, self._setup.task.gives == "tokens"
-        return setup.is_recurrent and (writes or self.run.answers.are_slow)
+        return setup.net.has_steps and (writes or self.run.answers.are_slow)
 
     def error_with(self, parameters: Array, examples: Examples) -> float:
         """The training error that other weights would give. Nothing is learned."""
@@ -152,6 +156,7 @@ class Trainer:
         """One record, of the errors as they are now."""
         net = self._setup.net
         routes.route_for(net, self._rule).measure(net, self._rule, examples, work, epoch, 0)
+        work.records[:1, ERRORS] *= self._error_scales
         return work.records[:1]
 
     def _train(self, epochs: tuple[int, int], part: tuple[int, int], target_error: float) -> Array:
@@ -159,7 +164,10 @@ class Trainer:
         route = routes.route_for(setup.net, self._rule)  # Not sooner: it may import Numba.
         train = partial(route.train, setup.net, self._rule)
         if not setup.task.draws_anew:
-            return work.records[: train(setup.examples, work, epochs, part, target_error)]
+            target = target_error / self._error_scales[0]
+            records = work.records[: train(setup.examples, work, epochs, part, target)]
+            records[:, ERRORS] *= self._error_scales
+            return records
         # The same loop learns from rows that are drawn for it, but is scored on the fixed ones.
         train(self._drawn, work, epochs, (0, 0), NO_TARGET)  # This only fills the queue.
         rows = work.queue[slice(*part)]

@@ -15,11 +15,14 @@ from nnviz.data.tables.edited import EditedTable, edited_table, numbers_of
 from nnviz.data.tables.layout import distinct
 from nnviz.data.tables.new_rows import NewRows, category_places
 from nnviz.data.tasks import SequenceTask, Task
-from nnviz.data.texts.task import TextTask, visible
+from nnviz.data.texts.lines import Lines
+from nnviz.data.texts.task import TextTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
 from nnviz.insight.error_history import error_history
-from nnviz.insight.writing import task_of
+from nnviz.insight.writing import likeliest, task_of
+
+MOST_TEXT_WORK = 500_000_000_000  # In products: about half a minute.
 
 # What a spreadsheet would take for a formula. One that expects another separator than ours
 # starts a cell after each of its own.
@@ -65,7 +68,7 @@ def weights(run: Run) -> bytes:
 def predictions(run: Run) -> bytes:
     """Every row of the table as it was written, with its set and its answers."""
     if run.setup.task.gives == "tokens":
-        return _next_characters(run, task_of(run))
+        return _of_text(run, task_of(run))
     task, parts, outputs = run.setup.task, run.setup.data.parts, run.answers.outputs
     sets: Column = "set", [PARTS[part] for part in parts]
     if task.is_pictures and task.is_autoencoder:
@@ -93,16 +96,28 @@ def predictions(run: Run) -> bytes:
     return _of_columns(task.dialect, *table.cells.items(), *known, *predicted)
 
 
-def _next_characters(run: Run, task: TextTask) -> bytes:
-    """Each window of a text that is in one of its parts."""
-    parts, text, window = run.setup.data.parts, task.text, task.window
+def _of_text(run: Run, task: TextTask) -> bytes:
+    """Each question, line or window that is in one of its parts. Of very many, it takes some."""
+    parts, lines = run.setup.data.parts, task.questions
     used = np.flatnonzero(parts != UNUSED)
-    said = (k for _, y, _ in run.answers.in_chunks(used) for k in y.argmax(axis=1).tolist())
-    rows = (
-        (text[r : r + window], PARTS[parts[r]], visible(text[r + window]), task.output_names[k])
-        for r, k in zip(used.tolist(), said, strict=True)
-    )
-    return csv_bytes(task.dialect, ("window", "set", "actual", "predicted"), rows)
+    work = len(used) * run.setup.cost * (task.window if lines else 1)
+    used = used[:: 1 + work // MOST_TEXT_WORK]
+    sets: Column = "set", [PARTS[part] for part in parts[used]]
+    if lines:
+        asked, actual = [*map(lines.question, used.tolist())], [*map(lines.answer, used.tolist())]
+        said: Column = "predicted", likeliest(run, asked)
+        return _of_columns(task.dialect, ("question", asked), sets, ("actual", actual), said)
+    chunks = run.answers.in_chunks(used)
+    if isinstance(task.rows, Lines):
+        losses = [(-t * np.log(y.clip(1e-300))).sum(axis=1) for _, y, t in chunks]
+        texts = [task.rows.lines[row] for row in used]
+        errors = (np.concatenate(losses) / [len(text) + 1 for text in texts]).tolist()
+        return _of_columns(task.dialect, ("line", texts), sets, ("error", errors))
+    names = task.output_names
+    read = ["".join(task.tokens.spelled(task.inputs[row].astype(int).tolist())) for row in used]
+    actual = [names[k] for k in task.class_numbers[used]]
+    said = "predicted", [names[k] for _, y, _ in chunks for k in y[:, -len(names) :].argmax(axis=1)]
+    return _of_columns(task.dialect, ("window", read), sets, ("actual", actual), said)
 
 
 def answers(run: Run, new: NewRows) -> bytes:

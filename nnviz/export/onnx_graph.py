@@ -17,6 +17,7 @@ from onnx import (
 
 from nnviz.data.features import EXTRAS, Features
 from nnviz.data.task_cells import name_of
+from nnviz.data.tasks import TextTask
 from nnviz.experiment.run import Run
 from nnviz.export.formula import Formula, variable
 from nnviz.export.kinds import translation
@@ -94,7 +95,10 @@ def onnx_model(run: Run) -> bytes:
             a = a * np.isin(np.arange(size), layer.silenced, invert=True).astype(float)
         if layer.settings.skip:
             a = a + read[-layer.settings.skip]
-    graph.add("Identity", data.decode(rows, a), name="outputs")
+    answer = (
+        _next_token(graph, rows, a, task) if isinstance(task, TextTask) else data.decode(rows, a)
+    )
+    graph.add("Identity", answer, name="outputs")
 
     inputs = helper.make_tensor_value_info("inputs", DOUBLE, ["rows", len(task.features.columns)])
     outputs = helper.make_tensor_value_info("outputs", DOUBLE, ["rows", task.outputs])
@@ -129,6 +133,16 @@ def _from_photos(frozen: ModelProto, last: ModelProto, run: Run) -> ModelProto:
     last.graph.initializer.extend(graph.constants)
     last.graph.output.append(helper.make_tensor_value_info("class", TensorProto.STRING, ["rows"]))
     return compose.merge_models(frozen, last, [("features", "inputs")], producer_name="nnviz")
+
+
+def _next_token(graph: OnnxGraph, rows: Any, a: Any, task: TextTask) -> Any:
+    """As `TextTask.decode`. A line's last step is the one that an empty step follows."""
+    if not task.lines:
+        return a[:, -task.outputs :]
+    is_last = graph.add("MatMul", rows >= 0, np.eye(task.window) - np.eye(task.window, k=-1))
+    by_step = graph.add("Reshape", a, np.array([-1, task.window, task.outputs]))
+    picked = graph.add("Unsqueeze", is_last, np.array([1])) @ by_step
+    return graph.add("Squeeze", picked, np.array([1]))
 
 
 def _features(graph: OnnxGraph, rows: Any, features: Features) -> Any:

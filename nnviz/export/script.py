@@ -9,7 +9,13 @@ from nnviz.export.formula import variable
 from nnviz.export.kinds import translation
 from nnviz.export.plain_layers import PlainLayer, plain_layers
 from nnviz.export.script_cells import CellReading, cell_reading
-from nnviz.export.script_writing import ONE_HOT, text_constants, text_functions
+from nnviz.export.script_writing import (
+    LAST_OF_A_LINE,
+    LAST_STEP,
+    ONE_HOT,
+    text_constants,
+    text_functions,
+)
 from nnviz.insight.borders import tipping_output
 from nnviz.insight.writing import task_of
 
@@ -54,8 +60,10 @@ def classify(rows):
 def script(run: Run) -> str:
     task = run.setup.task
     if task.gives == "tokens":
-        writing = text_functions(run.setup.training.seed)
-        cells = CellReading("import unicodedata\n\n", text_constants(task_of(run)), tuple(writing))
+        writing = text_functions(task_of(run), run.setup.training.seed)
+        cells = CellReading(
+            "import re\nimport unicodedata\n\n", text_constants(task_of(run)), tuple(writing)
+        )
     else:
         cells = cell_reading(task)
     head = HEAD.format(
@@ -86,7 +94,8 @@ def _predict(run: Run, has_text: bool) -> str:
     )
     answer = task.answers_from(variable("x"), targets.undo(variable("a")))
     if task.gives == "tokens":
-        return PREDICT.format(cells="int", features=f"    {ONE_HOT}", scaled="1.0 * a", answer="a")
+        last = LAST_OF_A_LINE if task_of(run).lines else LAST_STEP
+        return PREDICT.format(cells="int", features=f"    {ONE_HOT}", scaled="1.0 * a", answer=last)
     return PREDICT.format(
         cells="object" if has_text else "float",
         features="\n".join(f"    {line}" for line in _features(features, has_text)),

@@ -40,7 +40,11 @@ def changes(before: Setup, after: Setup) -> list[Change]:
 
 def _has_same_inputs(one: Dataset, other: Dataset) -> bool:
     if one.task.gives == "tokens":
-        return one.task.changes_from(other.task).keys().isdisjoint({"text", "window"})
+        return (
+            one.task.changes_from(other.task)
+            .keys()
+            .isdisjoint({"text", "window", "lines", "merges"})
+        )
     return np.array_equal(one.x[:], other.x[:])
 
 

@@ -8,7 +8,7 @@ from nnviz.insight import scores
 from nnviz.insight.backtest import TOO_LONG_TO_BACKTEST, backtest, forecast_range
 from nnviz.insight.doctor import diagnose
 from nnviz.insight.importance import has_importance, importance, is_too_large
-from nnviz.insight.writing import sample
+from nnviz.insight.writing import exact_accuracy, sample, scoring_of
 
 
 def report(run: Run) -> dict[str, Any]:
@@ -35,7 +35,7 @@ def report(run: Run) -> dict[str, Any]:
     if task.gives == "classes":
         results |= _of_classes(run, task)
     elif task.gives == "tokens":
-        results |= _accuracies(run) | {"sample": sample(run)}
+        results |= _of_text(run)
     elif task.gives == "numbers" and len(data.test_rows):
         results["test_r2"] = answers.r2(data.test_rows)
         if not isinstance(task, SequenceTask):  # Its baseline is to repeat the last value.
@@ -61,8 +61,23 @@ def _accuracies(run: Run) -> dict[str, Any]:
     results = {"train_accuracy": run.answers.accuracy(data.train_rows)}
     if len(rows):
         results["test_accuracy"] = run.answers.accuracy(rows)
-        results["baseline_accuracy"] = scores.baseline_accuracy(data, rows)
+        results["baseline_accuracy"] = (
+            scoring.baseline_accuracy(rows)
+            if (scoring := run.setup.text_scoring)
+            else scores.baseline_accuracy(data, rows)
+        )
     return results
+
+
+def _of_text(run: Run) -> dict[str, Any]:
+    scoring, results = scoring_of(run), _accuracies(run)
+    if len(run.setup.data.test_rows):
+        results = {"scored_on": scoring.words} | results
+        if run.setup.training.loss == "cross_entropy":
+            results["baseline_error"] = scoring.baseline_error
+        if scoring.task.questions:
+            results["exact_accuracy"] = exact_accuracy(run)
+    return results | {"sample": sample(run)}
 
 
 def _of_classes(run: Run, task: Task) -> dict[str, Any]:

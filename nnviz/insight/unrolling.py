@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.data.generators import Remember
-from nnviz.data.texts.task import RARE, UNKNOWN
+from nnviz.data.texts.tokens import RARE, UNKNOWN
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
@@ -85,24 +85,27 @@ class PassageStates(NamedTuple):
     """A stretch of text, and what a recurrent layer holds just after each character."""
 
     text: str
-    held: dict[str, Array]  # Each is characters × neurons.
+    held: dict[str, Array]  # Each is characters × neurons. Those of one token are alike.
+    rows: list[int]  # For each character, how many rows later it was read.
 
 
 def passage(run: Run, inputs: Array, row: int | None, k: int) -> PassageStates:
     """A row's window, and the text that follows it.
 
-    The network never reads more than a window. So for each later character, it reads the window
-    that ends there, just as it does to guess the next one.
+    The network never reads more than a window. So for each later token, it reads the window
+    that ends there, just as it does to guess the next one. A line is read from its own start.
     """
     setup, task, model = run.setup, task_of(run), run.model
-    if row is None:
-        x = setup.data.encode(inputs[None])
-        text = "".join(RARE if n == UNKNOWN else task.alphabet[int(n)] for n in inputs)
-    else:
-        x = setup.data.x[row : row + _affordable(setup, PASSAGE_ROWS)]
-        text = task.text[row : row + task.window + len(x) - 1]
-    held = model.steps(k, model.trace(x))
-    return PassageStates(text, {name: np.vstack([a[0], a[1:, -1]]) for name, a in held.items()})
+    count = _affordable(setup, PASSAGE_ROWS // task.window if task.lines else PASSAGE_ROWS)
+    given = inputs[None] if row is None else task.inputs[row : row + count]
+    is_new = given != UNKNOWN if task.lines else np.zeros(given.shape, bool)
+    if not task.lines:
+        is_new[0], is_new[:, -1] = True, True
+    texts = task.tokens.spelled(given[is_new].astype(int).tolist())
+    rows, steps = np.argwhere(is_new).repeat([*map(len, texts)], axis=0).T
+    held = model.steps(k, model.trace(setup.data.encode(given)))
+    states = {name: values[rows, steps] for name, values in held.items()}
+    return PassageStates("".join(texts), states, rows.tolist())
 
 
 def gradient_lengths(run: Run) -> Array:

@@ -1,8 +1,10 @@
-from PySide6.QtCore import QPointF, Qt
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from nnviz.insight.writing import sample
+from nnviz.gui.toolkit.formatting import percent
+from nnviz.insight.writing import exact_accuracy, next_odds, sample
 
 MARKED_UP = "<b>Bold</b> words &amp; a smile 🙂 stay just as they were typed, and so does this. "
 
@@ -59,3 +61,58 @@ def test_a_text_is_pasted_typed_and_dropped(ui, tmp_path):
     ui.answer("Discard")
     ui.drop(path)
     assert ui.run.setup.task.text == MARKED_UP * 2
+
+
+def test_it_writes_one_token_at_a_time_and_from_the_top_k(ui):
+    ui.open("words")
+    whole, view = passage(ui), ui.view("Writing")
+    ui.click(view.stepping)
+    assert passage(ui) == ""
+    for _ in range(3):
+        ui.click(view.next)
+    assert passage(ui) == whole[:3]
+    odds = next_odds(ui.run, whole[:3], 0.7)
+    assert ui.find("odds").bars[0].chance == pytest.approx(odds.max())
+    ui.type("top_k", "2")
+    passage(ui)
+    assert sum(bar.chance > 0 for bar in ui.find("odds").bars) == 2
+
+
+def test_a_typed_question_is_answered(ui):
+    ui.open("sums")
+    assert passage(ui).startswith(ui.run.setup.task.rows.question(ui.run.setup.data.test_rows[0]))
+    ui.type("beginning", "12+30")
+    assert passage(ui).strip() == "12+30=" + sample(ui.run, "12+30")
+    assert ui.find("verdict").text() == f"Test: {percent(exact_accuracy(ui.run))} exact"
+
+
+def test_the_slider_cuts_the_text_into_the_tokens_that_are_learned(ui):
+    ui.open("words")
+    view, letters = ui.view("Tokens"), ui.run.setup.task.outputs
+    ui.window.stage.reveal("tokens")
+    ui.wait_until(lambda: view.found.answer is not None)
+    view.slider.setSliderDown(True)
+    view.slider.setSliderPosition(40)
+    cut = view.cut
+    assert ui.run.setup.task.merges == 0
+    assert " hundred" in cut
+    view.slider.setSliderDown(False)
+    task = ui.run.setup.task
+    assert ui.run.setup.layers[-1].neurons == letters + 40
+    assert task.tokens.spelled(task.inputs[0].astype(int).tolist()) == cut[: task.window]
+    image, boxes = view.grab().toImage(), dict(view.coloured.boxes)
+    start = task.text.index(" hundred")
+    before, first, last = (
+        image.pixel(boxes[place].topLeft().toPoint() + QPoint(1, 0))
+        for place in (start - 1, start, start + 7)
+    )
+    assert before != first == last
+    ui.do("undo")
+    assert (view.slider.value(), ui.run.setup.task.outputs) == (0, letters)
+
+
+def test_one_click_gives_a_transformer(ui):
+    ui.open("remember")
+    ui.click(ui.find("use_transformer"))
+    assert "attention" in [layer.kind for layer in ui.run.setup.layers]
+    assert not ui.find("use_transformer").isVisible()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from nnviz.data.source import Source, sha256_of
 from nnviz.data.tables.reading import SUFFIXES, Choices
+from nnviz.data.texts.lines import are_questions
 from nnviz.data.texts.task import TextTask
 from nnviz.problems import LIMITS, InputError, check_file
 
@@ -21,8 +22,10 @@ SENTENCE_END = re.compile(r"""[.!?…。！？，।؟]["”’'»)」]*$""")
 
 
 def is_prose(text: str) -> bool:
-    """Is it mostly letters, in lines that do not fall into columns?"""
+    """Is it questions, or mostly letters in lines that do not fall into columns?"""
     lines = [line.strip() for line in text[:SAMPLE].splitlines() if line.strip()]
+    if are_questions(lines):
+        return True
     kinds = Counter(unicodedata.category(character)[0] for character in "".join(lines))
     letters = kinds["L"] + kinds["M"]
     has_letters = letters > 4 * kinds["N"] and letters > kinds["P"] + kinds["S"]

@@ -1,21 +1,31 @@
-"""The task of writing on: learning each character of a text from the ones before it."""
+"""The task of writing on: learning each token of a text from the ones before it."""
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from pydantic import field_validator, model_validator
+from pydantic import model_validator
 
 from nnviz.data.base_task import BaseTask
 from nnviz.data.features import Features
 from nnviz.data.scaling import Coding, Scale
-from nnviz.data.split import Stream
+from nnviz.data.split import Examples, Stream
+from nnviz.data.texts.lines import (
+    LONGEST_LINE,
+    Lines,
+    are_examples,
+    are_questions,
+    lines_of,
+    steps_for,
+)
 from nnviz.data.texts.number_words import NumberWords
+from nnviz.data.texts.questions import Questions
+from nnviz.data.texts.tokens import Tokens, visible
+from nnviz.data.texts.windows import Windows
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.layer import Shape
 from nnviz.engine.one_hot import OneHotRows, one_hot
@@ -25,11 +35,8 @@ from nnviz.schema import plain_errors, setting
 if TYPE_CHECKING:
     from nnviz.data.dataset import Dataset
 
-RARE = "\ufffd"  # Stands for all the characters that the alphabet has no room for.
-UNKNOWN = -1  # The number of a character that the text does not have.
 LARGE_ALPHABET = 250  # In such a script, a character says about as much as a short word.
-PAUSES = r"\n|[.!?] |。", r"[,;] ", r"\s"  # The longest first.
-SIGNS = {" ": "␣", "\n": "↵", "\t": "⇥"}
+LONG_TEXT = 50_000  # Characters enough to learn more than spelling from.
 
 
 def tidied(text: str) -> str:
@@ -38,15 +45,8 @@ def tidied(text: str) -> str:
     return unicodedata.normalize("NFC", lines)
 
 
-def visible(character: str) -> str:
-    """How to name one character on screen, even if it leaves no ink of its own."""
-    if unicodedata.category(character).startswith("M"):  # An accent, or a vowel sign.
-        return f"◌{character}"
-    return SIGNS.get(character, character if character.isprintable() else f"U+{ord(character):04X}")
-
-
 class TextTask(BaseTask):
-    """Row r is the window that starts at character r. Its answer is the character that follows."""
+    """Its `rows` are windows of running text, or its lines."""
 
     gives = "tokens"
     items = "characters"
@@ -57,96 +57,115 @@ class TextTask(BaseTask):
 
     kind: Literal["text"] = "text"
     scaling: Literal["none"] = "none"
-    split: Literal["time"] = "time"
+    split: Literal["time", "random"] = "time"
     tests_copies: bool = False  # As files before version 3 did, even on what was trained on.
     text: str
+    lines: bool = setting(
+        False, "Line by line", "Each line is an example of its own, such as a name or a question."
+    )
     window: int = setting(
-        0, "Window", "How many of the latest characters the network reads.", ge=1, le=200
+        0, "Window", "How many of the latest tokens the network reads.", ge=1, le=LONGEST_LINE + 1
+    )
+    merges: int = setting(
+        0,
+        "Merges",
+        "Each merge makes one token of the commonest pair of tokens.",
+        ge=0,
+        le=LIMITS["neurons in a layer"],
     )
 
     @model_validator(mode="before")
     @classmethod
     def _fill_in(cls, given: Any) -> Any:
-        """A generator stands in for a text that is left out, and the window suits the text."""
+        """A generator stands in for a text that is left out, and the rest suits the text."""
         if not isinstance(given, dict):
             return given
         given = dict(given)
         if (generator := given.pop("generator", None)) is not None:
+            is_words = isinstance(generator, dict) and generator.get("shape") == "numbers"
             with plain_errors("generator"):
-                given.setdefault("text", NumberWords.model_validate(generator).text())
-        text = given.get("text")
-        return {"window": usual_window(text) if isinstance(text, str) else 1} | given
-
-    @field_validator("text")
-    @classmethod
-    def _tidy(cls, text: str) -> str:
-        text = tidied(text)
+                recipe = (NumberWords if is_words else Questions).model_validate(generator)
+            given.setdefault("text", recipe.text())
+        if not isinstance(given.get("text"), str):
+            return {"window": 1} | given
+        text = given["text"] = tidied(given["text"])
         check_limit(len(text), "characters in a text")
-        return text
+        if "lines" not in given:
+            given["lines"] = are_examples(lines_of(text))
+        if not given["lines"]:
+            return given if "window" in given else given | {"window": usual_window(text)}
+        # The merges depend on the split, so the split must not depend on the run's seed.
+        fixed = {"window": steps_for(lines_of(text)), "split_seed": given.get("split_seed") or 0}
+        return {"split": "random"} | given | fixed
+
+    def but(self, /, **changes: Any) -> Self:
+        """Lines and running text each have their own window and split."""
+        fields = self.fields()
+        if changes.get("lines", self.lines) != self.lines:
+            del fields["window"], fields["split"]
+        return self.of(**fields | changes)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if len(set(self.text)) < 2:
+        if len(self.alphabet) < 2:
             raise InputError("A text needs at least two different characters.")
-        if self.window >= len(self.text):
+        if self.lines:
+            return self
+        if self.split == "random":
+            raise InputError("Running text can only be split by time, since its windows overlap.")
+        if self.window >= (count := len(self.rows.x.numbers) + 1):
             raise InputError(
-                f"A window of {self.window} needs at least {self.window + 1} characters, "
-                f"but the text has {len(self.text)}."
+                f"A window of {self.window} needs at least {self.window + 1} {self.token_word}s, "
+                f"but the text has {count}."
             )
         return self
 
     @cached_property
+    def rows(self) -> Windows | Lines:
+        return Lines(self) if self.lines else Windows(self)
+
+    @property
+    def questions(self) -> Lines | None:
+        """Its lines, if each has an answer."""
+        return self.rows if isinstance(self.rows, Lines) and self.rows.has_answers else None
+
+    @cached_property
+    def characters(self) -> Tokens:
+        return Tokens.of_characters(self.text + "\n" * self.lines)
+
+    @property
     def alphabet(self) -> tuple[str, ...]:
-        """The characters that the network knows. Each has an input channel and an output neuron."""
-        counts, room = Counter(self.text), LIMITS["neurons in a layer"]
-        if len(counts) <= room:
-            return tuple(sorted(counts))
-        del counts[RARE]
-        return *sorted(character for character, _ in counts.most_common(room - 1)), RARE
+        return self.characters.alphabet
 
     @cached_property
-    def rare_characters(self) -> frozenset[str]:
-        """Those that it knows only as `RARE`."""
-        return frozenset(self.text) - set(self.alphabet)
+    def tokens(self) -> Tokens:
+        """Each has an input channel and an output neuron."""
+        if not self.merges:
+            return self.characters
+        return self.characters.merged(self.rows.training_text, self.merges)
+
+    @property
+    def token_word(self) -> str:
+        return "token" if self.merges else "character"
 
     @cached_property
-    def _number_of(self) -> dict[str, int]:
-        known = {character: number for number, character in enumerate(self.alphabet)}
-        return known | dict.fromkeys(self.rare_characters, len(known) - 1)
-
-    def numbers_of(self, text: str) -> Integers:
-        """Each character's place in the alphabet, or `UNKNOWN`."""
-        number_of = self._number_of
-        return np.fromiter((number_of.get(c, UNKNOWN) for c in text), np.int64, len(text))
-
-    @cached_property
-    def numbers(self) -> Integers:
-        return self.numbers_of(self.text)
-
-    @cached_property
-    def lead_in(self) -> str:
-        """What fills the window before a short beginning: an early one that ends at a pause."""
-        found = (re.compile(pause).search(self.text, self.window - 1, 500) for pause in PAUSES)
-        end = next((match.end() for match in found if match), self.window)
-        return self.text[end - self.window : end]
-
-    def window_after(self, beginning: str) -> str:
-        """The characters that the network reads, to go on from a beginning."""
-        return (self.lead_in + tidied(beginning))[-self.window :]
+    def line_break(self) -> int:
+        return int(self.characters.numbers_of("\n")[0])
 
     def row_after(self, beginning: str) -> Array:
-        """The same, as a row like those of `inputs`."""
-        return self.numbers_of(self.window_after(beginning)).astype(float)
+        """What the network reads to go on from a beginning, as a row like those of `inputs`."""
+        return self.rows.row_of(self.rows.context(tidied(beginning))).astype(float)
 
     @cached_property
     def inputs(self) -> Array:
-        """rows × window characters, by their numbers. The rows share their memory."""
-        return sliding_window_view(self.numbers[:-1].astype(float), self.window)
+        """rows × window tokens, by their numbers. Windows share their memory."""
+        x = self.rows.x
+        return sliding_window_view(x.numbers.astype(float), x.steps)[:: x.stride]
 
     @property
     def class_numbers(self) -> Integers:
-        """Each row's answer."""
-        return self.numbers[self.window :]
+        """The token that follows each whole row."""
+        return self.rows.last_targets
 
     @property
     def targets(self) -> Array:
@@ -155,19 +174,30 @@ class TextTask(BaseTask):
 
     @property
     def wanted(self) -> OneHotRows:
-        """What the network should give for each row."""
+        """What a network that gives one answer should give for each row."""
         return OneHotRows(self.class_numbers, 1, self.outputs)
+
+    def decode(self, rows: Array, outputs: Array, coding: Coding) -> Array:
+        """A network may answer at each step, but only its latest answer is about what follows."""
+        if outputs.shape[1] == self.outputs:
+            return outputs
+        by_step = outputs.reshape(len(rows), self.window, self.outputs)
+        return by_step[np.arange(len(rows)), self.rows.last_steps(rows)]
 
     @cached_property
     def word_pattern(self) -> re.Pattern[str]:
-        """Finds a row of letters, accents and digits."""
+        """Finds a row of letters, accents and digits or, in a text of lines, a line."""
+        if self.lines:
+            return re.compile(".+")
         letters = (c for c in self.alphabet if unicodedata.category(c)[0] in "LMN")
         return re.compile(f"[a-z{''.join(letters)}]+")
 
     @cached_property
     def vocabulary(self) -> frozenset[str]:
         """Its words, in lower case. It is empty for a script that puts no spaces between them."""
-        if self.outputs > LARGE_ALPHABET and self.text.count(" ") < len(self.text) / 20:
+        if self.lines:
+            return frozenset(lines_of(self.text.casefold()))
+        if len(self.alphabet) > LARGE_ALPHABET and self.text.count(" ") < len(self.text) / 20:
             return frozenset()
         return frozenset(map(str.casefold, self.word_pattern.findall(self.text)))
 
@@ -177,6 +207,8 @@ class TextTask(BaseTask):
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
+        if self.lines:
+            return tuple(f"step {step + 1}" for step in range(self.window))
         return tuple(f"t−{back}" for back in range(self.window, 0, -1))
 
     @cached_property
@@ -185,15 +217,15 @@ class TextTask(BaseTask):
 
     @property
     def outputs(self) -> int:
-        return len(self.alphabet)
+        return len(self.tokens.texts)
 
     @cached_property
     def output_names(self) -> tuple[str, ...]:
-        return tuple(map(visible, self.alphabet))
+        return tuple(map(visible, self.tokens.texts))
 
     @property
-    def to_split(self) -> Stream:
-        return Stream(self.numbers, self.window, self.tests_copies)
+    def to_split(self) -> Stream | Examples:
+        return self.rows.to_split
 
     @property
     def has_fixed_split(self) -> bool:
@@ -217,16 +249,21 @@ class TextTask(BaseTask):
         return one_hot(rows.astype(np.int64), self.outputs).reshape(len(rows), -1)
 
     def encoded_inputs(self, coding: Coding) -> OneHotRows:
-        return OneHotRows(self.numbers[:-1], self.window, self.outputs)
+        return self.rows.x
 
     def notes_on(self, data: "Dataset") -> Iterator[str]:
-        if self.rare_characters:
-            share = np.mean(self.numbers == self.outputs - 1)
+        if rare := self.tokens.rare:
+            share = np.mean(self.characters.numbers_of(self.text) == self.outputs - 1)
             yield (
                 f"A layer has room for {self.outputs:,} neurons, so the rarest "
-                f"{len(self.rare_characters):,} characters share one and are never written. "
+                f"{len(rare):,} characters share one and are never written. "
                 f"They are {share:.1%} of the text."
             )
+        if (found := len(self.tokens.merges)) < self.merges:
+            yield f"There was room or cause for only {found:,} of the {self.merges:,} merges."
+        if self.lines and not self.questions and are_questions(lines := lines_of(self.text)):
+            odd = next(line for line in lines if line.count("=") != 1)
+            yield f"No line is read as a question, since {odd!r:.60} does not have exactly one “=”."
         if not len(data.test_rows) and data.test_words:
             yield (
                 "The end of the text is a copy of earlier text, which the network can learn by "
@@ -236,17 +273,19 @@ class TextTask(BaseTask):
             yield "The text is too short to hold any out, so there is no test set."
 
     def summary(self, data: "Dataset") -> str:
-        size = f"{len(self.text):,} characters"
+        size = self.rows.size()
         return f"{size}\nTest: {data.test_words}" if data.test_words else size
 
     def legend(self) -> dict[str, Any]:
-        return {"alphabet": self.alphabet}
+        return {"alphabet": self.tokens.texts, "merges": self.tokens.merges}
 
     def is_like(self, other: Self) -> bool:
         old, new = set(self.text.split()), set(other.text.split())
         return 2 * len(old & new) > max(len(old), len(new)) or old == new
 
 
-def usual_window(text: str) -> int:
-    """About two words, if the text is long enough."""
-    return max(min(4 if len(set(text)) > LARGE_ALPHABET else 12, len(text) // 4), 1)
+def usual_window(text: str, may_grow: bool = True) -> int:
+    """About two words or, in a long text, a line."""
+    characters = 48 if may_grow and len(text) >= LONG_TEXT else 12
+    is_dense = len(set(text)) > LARGE_ALPHABET
+    return max(min(characters // 3 if is_dense else characters, len(text) // 4), 1)

@@ -126,12 +126,12 @@ def adjust_start(
 ) -> None:
     """A forget gate with a bias of ln n starts by keeping its cell for about n steps.
 
-    So the neurons get spans of all lengths, up to the sequence's. With biases of 0, every cell
+    So the neurons get spans of all lengths, up to the plan's. With biases of 0, every cell
     would lose half at each step, and the gradient would fade as in a plain layer.
     """
     if not arrays["biases"].any() and arrays["weights"].any():  # Unless `init` has its own.
         input_gate, forget_gate, _, _ = np.split(arrays["biases"], 4)
-        forget_gate[:] = np.log(random.uniform(1, layer.steps, layer.channels))
+        forget_gate[:] = np.log(random.uniform(1, layer.span, layer.channels))
         input_gate[:] = -forget_gate
 
 

@@ -48,9 +48,11 @@ def plan(settings: Settings, shape: Shape, later: Sequence[Settings]) -> Plan:
         )
     (steps, channels), neurons = shape, settings.neurons
     sums = neurons * max(len(settings.declared.gates), 1)
+    # The next token depends mostly on the last few, but a single answer may need the first step.
+    span = 1 if later and later[-1].reads == "each" else steps
     return Plan(
         shape=(steps, neurons) if are_steps_needed(settings, later) else (neurons,),
-        sizes={"steps": steps, "neurons": neurons, "sums": sums},
+        sizes={"steps": steps, "neurons": neurons, "sums": sums, "span": span},
         cost=steps * (channels + neurons + 1) * sums,
         scratch_sets=steps + 1,
     )

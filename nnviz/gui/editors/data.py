@@ -14,6 +14,7 @@ from nnviz.data.pictures.augmentation import Augment
 from nnviz.data.sequences.task import SequenceTask
 from nnviz.data.tasks import TableTask, TextTask
 from nnviz.experiment import edits
+from nnviz.experiment.networks import with_transformer
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import About
 from nnviz.gui.editors.examples import GalleryButton
@@ -75,6 +76,8 @@ def applies(run: Run, name: str) -> bool:
     task = run.setup.task
     if name == "split":
         return not (task.to_split.overlap or task.generator)
+    if name == "window" and isinstance(task, TextTask):
+        return not task.lines
     if name == "test_fraction":
         return task.split != "given"
     return name != "scaling" or task.offers(name)
@@ -89,6 +92,10 @@ class DataEditor(QWidget):
         self.extras = Extras(session)
         self.summary = label(role="quiet")
         self.summary.setWordWrap(True)
+        tip = "Start again with a small transformer, and with settings that suit it."
+        use = partial(session.edit, "Transformer", with_transformer)
+        self.transformer = Button(session.look, "Use a transformer", tip, use)
+        self.transformer.setObjectName("use_transformer")
 
         def task(schema: type[BaseTask], *names: str) -> Form:
             write = edits.with_task_settings
@@ -109,7 +116,8 @@ class DataEditor(QWidget):
             PictureChoice(file_commands.pictures),
             Form(session, Augment, Augment.model_fields, augment_of, with_augment),
             TextBox(session),
-            task(TextTask, "window"),
+            task(TextTask, "lines", "window", "merges"),
+            self.transformer,
             task(SequenceTask, "window", "predict"),
             recipe(Remember, "gap", "symbols"),
             recipe(Outline, "shape"),
@@ -124,3 +132,5 @@ class DataEditor(QWidget):
         summary = task.summary(run.setup.data)
         self.summary.setVisible(bool(summary) and not task.generator)
         self.summary.setText(summary)
+        has_attention = any(layer.has("heads") for layer in run.setup.layers)
+        self.transformer.setVisible(len(run.setup.data.shape) == 2 and not has_attention)

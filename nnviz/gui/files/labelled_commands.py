@@ -30,7 +30,7 @@ class LabelledCommands:
         for text, act in ("Score a {}…", self.score), ("Use a {} as the Test…", self.add_test):
             for sort in ("Table", "Folder") if task.is_pictures else ("Table",):
                 action = menu.addAction(text.format(sort), partial(self._ask, sort, act))
-                action.setEnabled(not task.to_split.overlap)
+                action.setEnabled(task.gives != "tokens" and not task.to_split.overlap)
 
     def _ask(self, sort: str, act: Callable[[Path], None]) -> None:
         title = f"A {sort} with the Right Answers"

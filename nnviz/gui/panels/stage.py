@@ -45,6 +45,7 @@ from nnviz.gui.views.pieces import PiecesPlot
 from nnviz.gui.views.rate import RatePlot
 from nnviz.gui.views.space.view import SpacePlot
 from nnviz.gui.views.sums import SumsView
+from nnviz.gui.views.text.tokens import TokensView
 from nnviz.gui.views.text.view import WritingView
 from nnviz.gui.views.weights import WeightSpread, WeightTraces
 from nnviz.gui.views.worksheet.view import WorksheetView
@@ -72,6 +73,7 @@ class Stage(QSplitter):
         self.network = Panel(s, "network", "", views)
         outputs = (
             WritingView,
+            TokensView,
             NoisingPlot,
             NoisingPictures,
             Pad,

@@ -53,6 +53,9 @@ class ErrorPlot(Plot):
         self.future_validation.setOpacity(0.45)
         self.validation = self.curve(theme.validation, dashed=True)
         self.marks = self.curve(theme.ink, 1, dashed=True)
+        scoring = run.setup.text_scoring if run.setup.training.loss == "cross_entropy" else None
+        self.baseline = scoring.baseline_error if scoring and len(scoring.data.test_rows) else None
+        self.counting = self.curve(theme.muted, 1.5)
         self._marked_for: object = None  # The events that `_changes` was made from.
         self.now = self.dots(theme.accent, size=10)
         self.best = self.dots(theme.validation, "d", 13)
@@ -83,6 +86,8 @@ class ErrorPlot(Plot):
                 (self.future_validation, history.epochs[ahead], history.validation_errors[ahead]),
             ]
             self._mark_best(run)
+        if self.baseline is not None:
+            lines.append((self.counting, np.array([0, end]), np.full(2, self.baseline)))
         heights = []
         for curve, x, errors in lines:
             x, y = envelope(x, self._heights(errors), end, self.width() // 4)
@@ -103,6 +108,8 @@ class ErrorPlot(Plot):
             keys.append(Key(text, theme.validation, "dash"))
         if has_test:
             keys.append(Key(f"test {figure(answers.test_error)}", theme.test, "dash"))
+        if self.baseline is not None:
+            keys.append(Key(f"counting pairs {figure(self.baseline)}", theme.muted, "line"))
         for pin in self._pins:
             source = "" if pin.work.name == self.session.run.about.title else f" · {pin.work.name}"
             keys.append(Key(pin.name + source, self._colours[pin.number], "line"))
@@ -175,6 +182,8 @@ class ErrorPlot(Plot):
             for at, words in self._changes.items()
             if abs(at - point.x()) <= reach
         ]
+        if scoring := run.setup.text_scoring:
+            told.append(f"The test error is for {scoring.words}.")
         advice = "Click to go back to here." if is_reached else "Not reached yet."
         return "\n".join([f"Epoch {epoch:,}", *told, advice])
 

@@ -15,6 +15,7 @@ from nnviz.data.tasks import RegressionTask, TableTask
 from nnviz.engine.arrays import Integers
 from nnviz.engine.losses import total_loss
 from nnviz.engine.model import Model, Trace
+from nnviz.engine.one_hot import one_hot
 from nnviz.experiment.history import History
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
@@ -22,6 +23,7 @@ from nnviz.experiment.trainer import trained
 from nnviz.insight.doctor.finding import Fix
 from nnviz.insight.doctor.sample import Answered, Sample
 from nnviz.insight.samples import sampled
+from nnviz.insight.writing import scoring_of
 from nnviz.problems import InputError
 
 # An error is judged as a share of what always guessing the average would leave.
@@ -87,10 +89,15 @@ class Patient:
     @cached_property
     def guessing_error(self) -> float:
         """On a text: the training error of odds that say only how common each character is."""
-        data, t = self.setup.data, self.setup.examples.t[self.setup.examples.train_rows]
-        counts = np.bincount(data.task.class_numbers[data.train_rows], minlength=t.shape[1])
-        shares = np.broadcast_to(counts / counts.sum(), t.shape)
-        return total_loss(self.loss, shares, shares, t) / len(t)
+        scoring = scoring_of(self.run)
+        targets = scoring.pairs(self.setup.data.train_rows)[1]
+        t = one_hot(sampled(targets, 2000), scoring.task.outputs)
+        shares = np.broadcast_to(scoring.token_shares, t.shape)
+        return (
+            total_loss(self.loss, shares, shares, t)
+            / len(t)
+            * float(scoring.tokens_per_character[0])
+        )
 
     @cached_property
     def unseen(self) -> Answered | None:

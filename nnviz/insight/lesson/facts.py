@@ -16,7 +16,7 @@ from nnviz.insight.scores import baseline_accuracy
 from nnviz.insight.view_state import ViewState
 from nnviz.insight.whatif import MOST_VARIANTS
 from nnviz.insight.worksheet.update import Worksheet
-from nnviz.insight.writing import USUAL_TEMPERATURE, sample, task_of, words_of
+from nnviz.insight.writing import USUAL_TEMPERATURE, exact_accuracy, sample, task_of, words_of
 from nnviz.problems import InputError
 
 Measure = Callable[[Run], float]
@@ -86,6 +86,8 @@ OF_A_RUN: dict[str, Measure] = {
     "baseline_accuracy": _of_a_classifier(
         lambda run: baseline_accuracy(run.setup.data, run.setup.data.test_rows)
     ),
+    "baseline_error": lambda run: s.baseline_error if (s := run.setup.text_scoring) else np.nan,
+    "exact_accuracy": lambda run: exact_accuracy(run) if run.setup.text_scoring else np.nan,
     "test_mistakes": _of_a_classifier(_test_mistakes),
     "gradient_ratio": _gradient_ratio,
     "forecast": _forecast,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QTextLayout, QTextLine, QTextOption
 
-from nnviz.data.texts.task import RARE, SIGNS
+from nnviz.data.texts.tokens import RARE, SIGNS
 from nnviz.gui.toolkit.painter import Painter
 from nnviz.gui.toolkit.theme import GAP, Look, rgb
 

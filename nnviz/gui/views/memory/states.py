@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent
 
-from nnviz.data.texts.task import visible
+from nnviz.data.texts.tokens import visible
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.follower import in_one_go
@@ -56,7 +56,7 @@ class StatesView(RowView):
         self.setLayout(column(self.controls, STRETCH, foot))
         self.passages = self.follower(in_one_go(passage), 150)
         self.coloured: ColouredText | None = None
-        self._passage = PassageStates("", {})
+        self._passage = PassageStates("", {}, [])
 
     def suits(self, setup: Setup) -> bool:
         return setup.is_recurrent
@@ -159,8 +159,7 @@ class StatesView(RowView):
         """A character's detail is the window that the network had read by then."""
         if place is not None:
             if self.row is not None:
-                window = self.session.run.setup.data.shape[0]
-                self.chosen_row.set(self.row + max(place + 1 - window, 0))
+                self.chosen_row.set(self.row + self._passage.rows[place])
             self.as_text.set(False)
 
     def part_at(self, point: QPointF) -> int | None:

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from nnviz.data.texts.task import visible
+from nnviz.data.texts.tokens import visible
 from nnviz.gui.toolkit.formatting import percent
 from nnviz.gui.toolkit.painter import CENTRE, painting
 from nnviz.gui.toolkit.theme import Look, as_text

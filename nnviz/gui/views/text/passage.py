@@ -1,17 +1,16 @@
 """The passage that the network wrote. Real words stand out from those that it made up."""
 
-from itertools import accumulate
-
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor, QHelpEvent, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QTextBrowser, QToolTip
 
-from nnviz.data.texts.task import visible
+from nnviz.data.texts.tokens import visible
 from nnviz.gui.toolkit.formatting import percent
 from nnviz.gui.toolkit.theme import Look, as_text
-from nnviz.insight.writing import Passage
+from nnviz.insight.writing import Passage, Piece
 
 SIZES = 14, 34  # Of its type. The page takes the largest at which a passage about fills it.
+SIDE_BY_SIDE = str.maketrans(" \n", "\u00a0\u2003")  # Short lines fill the page, as words do.
 
 
 class PassagePage(QTextBrowser):
@@ -21,6 +20,7 @@ class PassagePage(QTextBrowser):
         super().__init__()
         self.look = look
         self.passage: Passage | None = None
+        self.has_lines = False
         self.setObjectName("passage")
         self.setAccessibleName("What the network writes")
         self.setProperty("role", "page")
@@ -42,6 +42,7 @@ class PassagePage(QTextBrowser):
         cursor.removeSelectedText()
         if passage:
             whole, done = passage.beginning + passage.text, len(passage.beginning)
+            whole = whole.translate(SIDE_BY_SIDE) if self.has_lines else whole
             real = self._style(theme.accent)
             other = self._style(theme.muted if passage.words else theme.accent)
             cursor.insertText(passage.beginning, self._style(theme.ink, bold=True))
@@ -54,14 +55,15 @@ class PassagePage(QTextBrowser):
         self.verticalScrollBar().setValue(scrolled)
 
     def describe(self, position: int) -> str:
-        """The character at a position in the document, where an emoji takes up two."""
+        """The token at a position in the document, where an emoji takes up two."""
         if not (passage := self.passage):
             return ""
-        ends = accumulate(1 + (ord(c) > 0xFFFF) for c in passage.beginning + passage.text)
-        place = sum(end <= position for end in ends) - len(passage.beginning)
-        if not 0 <= place < len(passage.text):
-            return ""
-        return f"{visible(passage.text[place])} had a chance of {percent(passage.chances[place])}"
+        for piece in Piece(passage.beginning), *passage.pieces:
+            position -= len(piece.text.encode("utf-16-le", "surrogatepass")) // 2
+            if position < 0:
+                chance = f"had a chance of {percent(piece.chance)}"
+                return "" if piece.odds is None else f"{visible(piece.text)} {chance}"
+        return ""
 
     def viewportEvent(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent):

@@ -1,48 +1,55 @@
 """The network writes on from a beginning that the user types."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLineEdit, QSlider
 
-from nnviz.data.texts.task import SIGNS, tidied
+from nnviz.data.texts.task import tidied
+from nnviz.data.texts.tokens import SIGNS
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.fields import Entry, Number
 from nnviz.gui.toolkit.formatting import percent
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.toolkit.widgets import column, label, row
+from nnviz.gui.toolkit.widgets import STRETCH, Button, column, label, row
 from nnviz.gui.views.base import View
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.text.odds import MOST_BARS, Odds, OddsBars
 from nnviz.gui.views.text.passage import PassagePage
-from nnviz.insight.scores import baseline_accuracy
 from nnviz.insight.writing import (
-    USUAL_TEMPERATURE,
+    SAMPLE_LENGTH,
     Passage,
-    next_odds,
+    exact_accuracy,
+    scoring_of,
     task_of,
     unknown_notes,
+    usual_temperature,
     writing,
 )
 
 HOTTEST, NOTCHES = 2.0, 20  # The slider has so many notches for each 1 of temperature.
+UNSET = -1
 LINE_BREAK = SIGNS["\n"]  # The field has only one line.
 
 
 class WritingView(View):
     id, title = "writing", "Writing"
-    tip = "What the network writes, one character at a time."
+    tip = "What the network writes, one token at a time."
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.beginning = self.option("beginning", "", about=open_work)
-        self.temperature = self.option("temperature", USUAL_TEMPERATURE)
+        self.temperature = self.option("temperature", UNSET + 0.0)
+        self.top_k = self.option("top_k", 0)
+        self.tokens = self.option("tokens", UNSET, about=open_work)  # Written so far, if stepping.
         self.passages = self.follower(self._write)
 
-        self.field = QLineEdit(placeholderText="Type a beginning…", clearButtonEnabled=True)
+        self.field = QLineEdit(clearButtonEnabled=True)
         self.field.setObjectName("beginning")
         self.field.setAccessibleName("Beginning")
         self.field.setMaxLength(500)
@@ -61,11 +68,22 @@ class WritingView(View):
         self.slider.setObjectName("temperature")
         self.slider.setAccessibleName("Temperature")
         self.slider.setToolTip(
-            "At 1 it writes by the odds that it learned. Lower favours the likeliest character, "
+            "At 1 it writes by the odds that it learned. Lower favours the likeliest token, "
             "and higher evens the odds out."
         )
         self.slider.valueChanged.connect(self._on_slide)
-        heat, heading = row(self.degrees, self.slider), label("Next character", "heading")
+        self.most = Number(whole=True, blank="all", least=1)
+        self.most.setObjectName("top_k")
+        self.most.setAccessibleName("Top-k")
+        self.most.setToolTip("It draws only from so many of the likeliest tokens.")
+        self.most.entered.connect(self._on_top_k)
+        tip = "Write one token at a time, and see the odds of each before it is drawn."
+        self.stepping = Button(self.look, "One by one", tip, self._toggle_stepping, role="tab")
+        self.stepping.setCheckable(True)
+        self.next = Button(self.look, "Draw", "Draw a token by these odds.", self._step)
+        self.heading = label(role="heading")
+        heat = row(self.degrees, self.slider, label("Top-k", "quiet"), self.most)
+        heading = row(self.heading, STRETCH, self.next, self.stepping)
         parts = self.field, self.warning, self.page, heat, heading, self.odds
         self.setLayout(column(*parts, gap=GAP // 2, margin=GAP // 2))
 
@@ -74,15 +92,31 @@ class WritingView(View):
 
     @property
     def _heat(self) -> float:
-        return min(max(self.temperature.value, 0.0), HOTTEST)
+        chosen = self.temperature.value
+        return usual_temperature(task_of(self.session.run)) if chosen < 0 else min(chosen, HOTTEST)
 
     @Slot(str)
     def _on_typing(self, text: str) -> None:
+        self.tokens.set(min(self.tokens.value, 0))
         self.beginning.set(text.replace(LINE_BREAK, "\n"))
 
     @Slot(str)
-    def _add(self, character: str) -> None:
-        self.beginning.set(self.beginning.value + character)
+    def _add(self, token: str) -> None:
+        passage, before = self.page.passage, self.beginning.value
+        if passage and self.tokens.value >= 0:  # The bars are of what follows the whole passage.
+            before = passage.beginning + passage.text
+        self._on_typing(before + token)
+
+    def _toggle_stepping(self) -> None:
+        self.tokens.set(0 if self.tokens.value < 0 else UNSET)
+
+    def _step(self) -> None:
+        self.tokens.set(self.tokens.value + 1)
+
+    def _on_top_k(self, entry: Entry) -> None:
+        with self.session.reporting():
+            self.top_k.set(max(entry() or 0, 0))
+        self.rearrange()  # The field goes back to what is true.
 
     @Slot(int)
     def _on_slide(self, notch: int) -> None:
@@ -93,10 +127,19 @@ class WritingView(View):
         task, beginning = task_of(run), self.beginning.value
         if self.field.text() != (typed := beginning.replace("\n", LINE_BREAK)):
             self.field.setText(typed)
+        self.field.setPlaceholderText(f"Type a {'question' if task.questions else 'beginning'}…")
         self.field.setToolTip(
-            f"The network reads the last {task.window} characters. "
+            "The network goes on from the start of a line."
+            if task.lines
+            else f"The network reads the last {task.window} {task.token_word}s. "
             "Before a shorter beginning, it is given some from the start of its text."
         )
+        self.heading.setText(f"Next {task.token_word}")
+        self.stepping.setChecked(self.tokens.value >= 0)
+        self.next.setVisible(self.tokens.value >= 0)
+        self.most.show_value(max(self.top_k.value, 0) or None)
+        self.most.setFixedSize(self.look.px(58), self.look.px(26))
+        self.page.has_lines = task.lines
         self.warning.setText(" ".join(unknown_notes(task, beginning)))
         self.warning.setVisible(bool(self.warning.text()))
         self.slider.setValue(round(self._heat * NOTCHES))
@@ -107,30 +150,46 @@ class WritingView(View):
             self.session.try_input(probe)
 
     def draw(self, run: Run) -> None:
-        passage = self.passages.ask(run, tidied(self.beginning.value), self._heat)
-        if passage and passage is not self.page.passage:
+        details = tidied(self.beginning.value), self._heat, max(self.top_k.value, 0)
+        found = self.passages.ask(run, *details, self.tokens.value)
+        if found and found[0] is not self.page.passage:
+            passage, exact = found
             self.page.show_passage(passage)
-            self._show_verdict(self.passages.run, passage)
+            self._show_verdict(self.passages.run, passage, exact)
+            if self.tokens.value >= 0:
+                self._show_odds(run, passage)
+                self.next.setEnabled(passage.odds is not None)
 
-    def _write(self, run: Run, beginning: str, temperature: float) -> Iterator[Passage | None]:
-        """The odds are quick to find, so they do not wait for the passage."""
-        chances, alphabet = next_odds(run, beginning, temperature), task_of(run).alphabet
-        likeliest = np.argsort(-chances, kind="stable")[:MOST_BARS]
-        self.odds.show_bars([Odds(alphabet[k], float(chances[k])) for k in likeliest])
-        return _writing(run, beginning, temperature)
+    def _write(
+        self, run: Run, beginning: str, temperature: float, top_k: int, tokens: int
+    ) -> Iterator[tuple[Passage, float] | None]:
+        """The first odds are quick to find, so they do not wait for the passage."""
+        if tokens < 0:
+            self._show_odds(run, next(filter(None, writing(run, beginning, temperature, top_k, 0))))
+        return _writing(run, beginning, temperature, top_k, SAMPLE_LENGTH if tokens < 0 else tokens)
 
-    def _show_verdict(self, run: Run, passage: Passage) -> None:
+    def _show_odds(self, run: Run, passage: Passage) -> None:
+        """Of the token after it."""
+        chances = np.empty(0) if passage.odds is None else passage.odds
+        texts = task_of(run).tokens.texts
+        most = MOST_BARS if len(texts[-1]) == 1 else MOST_BARS * 2 // 3  # Merged tokens are wider.
+        likeliest = np.argsort(-chances, kind="stable")[:most]
+        self.odds.show_bars([Odds(texts[k], float(chances[k])) for k in likeliest])
+
+    def _show_verdict(self, run: Run, passage: Passage, exact: float) -> None:
         """Where there are no words to count, it gives the accuracy."""
-        data, real = run.setup.data, sum(word.is_real for word in passage.words)
+        task, data = task_of(run), run.setup.data
+        real = f"{sum(word.is_real for word in passage.words)} of {len(passage.words)}"
         part = "Test" if len(data.test_rows) else "Training"
         accuracy = f"{part} accuracy {percent(run.answers.accuracy(data.judged_rows))}"
-        guessing = percent(baseline_accuracy(data, data.judged_rows))
-        words = f"{real} of {len(passage.words)} words are real"
-        self.verdict.setText(words if passage.words else accuracy)
+        words = f"{real} are in the text" if task.lines else f"{real} words are real"
+        guessing = percent(scoring_of(run).baseline_accuracy(data.judged_rows))
+        verdict = words if passage.words else accuracy
+        self.verdict.setText(verdict if np.isnan(exact) else f"Test: {percent(exact)} exact")
         self.verdict.setToolTip(
-            "A word is real, and in colour, if it is in the text.\n"
-            f"{accuracy}: so often the likeliest character is the one that follows.\n"
-            f"Always guessing the commonest character gets {guessing}."
+            f"A {'line' if task.lines else 'word'} is in colour if it is in the text.\n"
+            f"{accuracy}: so often the likeliest {task.token_word} is the one that follows.\n"
+            f"Always guessing the commonest gets {guessing}."
         )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -138,6 +197,8 @@ class WritingView(View):
         self.page.show_passage(self.page.passage)
 
 
-def _writing(run: Run, beginning: str, temperature: float) -> Iterator[Passage | None]:
+def _writing(run: Run, *details: Any) -> Iterator[tuple[Passage, float] | None]:
+    """With the share of the test's questions that it answers exactly."""
     run.answers.prepare()  # The verdict then finds its accuracy worked out.
-    yield from writing(run, beginning, temperature)
+    for passage in writing(run, *details):
+        yield passage and (passage, exact_accuracy(run))

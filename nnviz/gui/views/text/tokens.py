@@ -1,0 +1,93 @@
+"""The Tokens tab: a slider of merges, and the text as they cut it."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt, Slot
+from PySide6.QtWidgets import QSlider
+
+from nnviz.data.texts.tokens import USUAL_MERGES, Tokens, visible
+from nnviz.experiment import edits
+from nnviz.experiment.run import Run
+from nnviz.experiment.setup import Setup
+from nnviz.gui.state.follower import in_one_go
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.painter import Painter
+from nnviz.gui.toolkit.theme import GAP, rgb
+from nnviz.gui.toolkit.widgets import STRETCH, column, label, row
+from nnviz.gui.views.base import Drawing
+from nnviz.gui.views.memory.coloured_text import ColouredText
+from nnviz.insight.writing import task_of
+
+SHOWN = 220  # Characters.
+
+
+class TokensView(Drawing):
+    id, title = "tokens", "Tokens"
+    tip = "The text, cut into the tokens that the network reads and writes."
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.found = self.follower(in_one_go(_all_merges))
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setTracking(False)  # A drag only shows the cut. Its end changes the task.
+        self.slider.setObjectName("merges_slider")
+        self.slider.setAccessibleName("Merges")
+        self.slider.setToolTip("Each merge makes one token of the commonest pair of tokens.")
+        self.slider.sliderMoved.connect(self.refresh)
+        self.slider.valueChanged.connect(self._enter)
+        self.count, self.latest = label(role="large"), label(role="large")
+        parts = row(self.count, self.slider), self.latest, STRETCH
+        self.setLayout(column(*parts, gap=GAP // 2, margin=GAP // 2))
+        self._cut_for: Tokens | None = None
+
+    def suits(self, setup: Setup) -> bool:
+        return setup.task.gives == "tokens"
+
+    @Slot(int)
+    def _enter(self, merges: int) -> None:
+        if merges != task_of(self.session.run).merges:
+            self.session.edit("Merges", partial(edits.with_task_settings, merges=merges))
+
+    def arrange(self, run: Run) -> None:
+        merges, self._cut_for = task_of(run).merges, None
+        self.slider.blockSignals(True)
+        self.slider.setMaximum(max(USUAL_MERGES, merges))
+        self.slider.setValue(merges)
+        self.slider.blockSignals(False)
+        self.count.setMinimumWidth(self.look.px(104))
+
+    def draw(self, run: Run) -> None:
+        task, count = task_of(run), self.slider.sliderPosition()
+        tokens = self.found.ask(run) or task.tokens
+        tokens = Tokens(tokens.alphabet, tokens.rare, tokens.merges[:count])
+        if tokens == self._cut_for:
+            return
+        self._cut_for, text = tokens, task.text[:SHOWN]
+        numbers = tokens.numbers_of(text)
+        self.cut = tokens.spelled(numbers.tolist())
+        self.token_at = np.repeat(np.arange(len(numbers)), tokens.lengths[numbers])
+        merges = len(tokens.merges)
+        self.count.setText(f"{merges} merge{'s' * (merges != 1)}")
+        told = f"{len(text)} characters, {len(numbers)} tokens"
+        if tokens.merges:
+            first, second = (visible(tokens.texts[number]) for number in tokens.merges[-1])
+            told += f". Latest: {first} + {second}"
+        self.latest.setText(told)
+        area = QRectF(self.rect()).adjusted(0, self.look.px(60), 0, 0)
+        self.coloured = ColouredText(text, area, self.look)
+        self.update()
+
+    def paint(self, painter: Painter, run: Run) -> None:
+        """The colours only tell neighbours apart."""
+        colours = np.array([*map(rgb, self.look.theme.series_colours(3))], np.uint8)
+        self.coloured.paint(painter, colours[self.token_at % len(colours)])
+
+    def describe(self, point: QPointF) -> str:
+        place = self.coloured.place_at(point)
+        return "" if place is None else f"The token {visible(self.cut[self.token_at[place]])}"
+
+
+def _all_merges(run: Run) -> Tokens:
+    task = task_of(run)
+    return task.characters.merged(task.rows.training_text, max(task.merges, USUAL_MERGES))
