@@ -20,7 +20,7 @@ from nnviz.data.pretrained.frozen import Frozen
 from nnviz.data.pretrained.task import PretrainedTask
 from nnviz.data.tables.cells import Watcher
 from nnviz.data.tasks import ClassificationTask, Task
-from nnviz.problems import InputError, check_pictures
+from nnviz.problems import LIMITS, InputError, check_pictures
 
 # Their folder or zip, or what Python gave for each. With None, there are only the task's own.
 Originals = Path | Sequence[Any] | None
@@ -31,7 +31,8 @@ WIDTH = prod(THUMBNAIL) + FEATURES
 def check_has_features(task: Task) -> None:
     if not (task.is_pictures and task.classes):
         raise InputError("A pretrained network needs pictures, each with its class.")
-    check_pictures(len(task.inputs), WIDTH)
+    if (count := len(task.inputs)) > (most := LIMITS["pixel values"] // WIDTH):
+        raise InputError(f"There are {count:,} pictures; a pretrained network takes {most:,}.")
 
 
 def with_features(task: Task, frozen: Frozen, originals: Originals, watcher: Watcher) -> Task:
