@@ -6,6 +6,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
+from math import gcd
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.kinds import KINDS
 from nnviz.engine.kinds.dense import DENSE
+from nnviz.engine.kinds.embed import EMBED
 from nnviz.engine.layer import LayerKind, Shape
 from nnviz.engine.optimizers import blank_memory
 from nnviz.experiment import edits, skips
@@ -60,11 +62,29 @@ def with_block(run: Run, place: int, heads: int = 1) -> Run:
     return arranged(run, [*range(place), *block, *range(place, count)])
 
 
+def place_for_block(setup: Setup) -> int | None:
+    """After the last embed layer, attention layer or skip that hands on steps, if there is one."""
+    ends = [
+        k
+        for k, at in enumerate(setup.layers[:-1], 1)
+        if at.skip or at.has("heads") or at.has("positions")
+    ]
+    return max((end for end in ends if len(setup.net.shapes[end]) == 2), default=None)
+
+
+def with_one_more_block(run: Run) -> Run:
+    """With as many heads as the attention before it, if they can share its channels."""
+    place = place_for_block(run.setup) or 0
+    heads = [at.heads for at in run.setup.layers[:place] if at.has("heads")]
+    return with_block(run, place, gcd(heads[-1] if heads else 1, run.setup.net.shapes[place][-1]))
+
+
 def kinds_for(setup: Setup, place: int) -> list[LayerKind]:
     """The kinds, other than dense, that can read what would reach a new layer at this place."""
     shapes = setup.net.shapes
-    if place == 0:  # A norm layer would only repeat the scaling.
-        return [kind for kind in KINDS if kind.input_axes and kind.suits(shapes[0])]
+    if place == 0:  # A norm layer would only repeat the scaling. An embedding stays first.
+        first = [] if setup.layers[0].declared is EMBED else KINDS
+        return [kind for kind in first if kind.input_axes and kind.suits(shapes[0])]
     before = setup.layers[place - 1]
 
     def shape_for(kind: LayerKind) -> Shape:
@@ -72,7 +92,7 @@ def kinds_for(setup: Setup, place: int) -> list[LayerKind]:
         following = Layer.of(kind=kind.name)
         return before.declared.plan(before, shapes[place - 1], [following]).shape
 
-    return [kind for kind in KINDS if kind is not DENSE and kind.suits(shape_for(kind))]
+    return [kind for kind in KINDS if kind not in (DENSE, EMBED) and kind.suits(shape_for(kind))]
 
 
 def why_it_stays(setup: Setup, k: int) -> str | None:

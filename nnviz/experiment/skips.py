@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 
+from nnviz.engine.layer import Shape
 from nnviz.experiment.settings import Layer
+
+BLOCK = 5  # Layers.
 
 
 def block(width: int, heads: int = 1, causal: bool = True) -> tuple[Layer, ...]:
@@ -14,6 +17,20 @@ def block(width: int, heads: int = 1, causal: bool = True) -> tuple[Layer, ...]:
         Layer.of(neurons=4 * width, activation="gelu", reads="each"),
         Layer.of(neurons=width, activation="linear", reads="each", skip=3),
     )
+
+
+def blocks_in(layers: Sequence[Layer]) -> set[int]:
+    """The first layer of each block, whatever its sizes are."""
+    usual, forms = ([(at.declared, at.skip) for at in own] for own in (block(1), layers))
+    return {k for k in range(len(layers) - BLOCK) if forms[k : k + BLOCK] == usual}
+
+
+def usual_skip(layers: Sequence[Layer], shapes: Sequence[Shape], k: int) -> int:
+    """From the nearest input with the shape of layer k's output, or from before a norm. Or 0."""
+    starts = [n for n in range(k + 1) if shapes[n] == shapes[k + 1]]
+    if not starts or k == len(layers) - 1:
+        return 0
+    return k + 1 - starts[-1] + (starts[-1] > 0 and layers[starts[-1] - 1].kind == "norm")
 
 
 def rearranged(old: Sequence[Layer], order: Sequence[int | Layer]) -> list[Layer]:

@@ -1,255 +1,109 @@
-"""The list of layers: a row for each, with its size and its activation."""
+"""The list of layers. A transformer's block is one row, which unfolds to its five layers."""
 
-from functools import cache, partial
-from typing import Any, get_args
+from functools import partial
 
-import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QSize, Qt, Slot
-from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
-from PySide6.QtWidgets import QLabel, QMenu, QWidget
+from PySide6.QtCore import Slot
+from PySide6.QtWidgets import QWidget
 
-from nnviz.engine.activations import ACTIVATIONS, Activation, alone
-from nnviz.engine.layer import Shape
-from nnviz.experiment import reshaping
-from nnviz.experiment.settings import Layer
+from nnviz.experiment import reshaping, skips
 from nnviz.experiment.setup import Setup
-from nnviz.gui.editors.form import Form
+from nnviz.experiment.skips import BLOCK
+from nnviz.gui.editors.layer_row import HeadsChoice, LayerRow
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.fields import Choice, Entry, Field, field_for
-from nnviz.gui.toolkit.menus import add_entry, add_switch, filled_on_opening
-from nnviz.gui.toolkit.theme import GAP, Theme
-from nnviz.gui.toolkit.widgets import Button, column, row
-from nnviz.gui.views.names import bias_word
+from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.toolkit.widgets import STRETCH, Button, column, row
 
 ROWS_AT_ONCE = 12  # More are slow to make and to restyle, and push Training far down.
-MAIN_SETTINGS = "neurons", "filters", "activation"
-RARE_SETTINGS = "size", "stride", "padding", "dropout"
 
 
-@cache
-def picture_of(activation: Activation, theme: Theme) -> QIcon:
-    """The function, over its slope as a shaded area."""
-    z = np.linspace(-3, 3, 121)
-    a = activation.value(z)
-    slope = activation.slope(z, a)
-    low, high = min(a.min(), slope.min(), 0), max(a.max(), slope.max())
-    x = np.linspace(3, 93, len(z))
-
-    def height(values: Any) -> Any:
-        return np.interp(values, (low, high), (55, 5))
-
-    picture = QPixmap(96, 60)
-    picture.fill(Qt.GlobalColor.transparent)
-    with QPainter(picture) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        shade = pg.arrayToQPath(np.r_[x[0], x, x[-1]], height(np.r_[0, slope, 0]))
-        painter.setPen(QPen(QColor(theme.faint), 3))
-        painter.setBrush(QColor(theme.faint))
-        painter.drawPath(shade)
-        painter.strokePath(pg.arrayToQPath(x, height(a)), QPen(QColor(theme.accent), 5))
-    icon = QIcon(picture)
-    icon.addPixmap(picture, QIcon.Mode.Selected)
-    return icon
-
-
-def summary_of(layer: Layer, shape: Shape) -> str:
-    """Such as "5×5 gives 24×24×8". An ordinary layer has nothing to add to its first line."""
-    said = []
-    if len(shape) > 1:
-        gives = f"gives {'×'.join(map(str, shape))}"
-        said.append(f"{layer.size}×{layer.size} {gives}" if layer.has("size") else gives)
-    if layer.dropout:
-        said.append(f"dropout {layer.dropout:.2g}")
-    return "\n".join(said)
-
-
-def is_rare_setting(setup: Setup, k: int, name: str) -> bool:
-    """Is it among those that layer k's second line opens?"""
-    return k < len(setup.layers) - 1 if name == "dropout" else setup.layers[k].has(name)
-
-
-class LayerRow(QWidget):
-    """Its rarer settings open from a second line, which also says what shape the layer gives."""
+class BlockRow(QWidget):
+    """For the block whose first layer is layer k."""
 
     def __init__(self, session: Session, k: int) -> None:
         super().__init__()
-        self.session, self.k = session, k
-        self.kind = QLabel()
-        self.neurons, self.filters = (
-            field_for(Layer.model_fields[name]) for name in ("neurons", "filters")
-        )
-        self.activation = Choice((activation.name for activation in ACTIVATIONS), "Activation")
-        for number, activation in enumerate(ACTIVATIONS):
-            self.activation.setItemData(number, activation.help, Qt.ItemDataRole.ToolTipRole)
-        self.fields = {name: getattr(self, name) for name in MAIN_SETTINGS}
-        for name, field in self.fields.items():
-            field.entered.connect(partial(self._set, name))
-        tip = "Move, copy or remove this layer, add another kind after it, or set its biases."
-        self.more = Button(session.look, "", tip, icon="dots-vertical", role="flat")
-        self.menu = filled_on_opening(QMenu(self), self._fill_menu)
-        self.more.setMenu(self.menu)
-        self.first_line = row(self.kind, *self.fields.values(), self.more, gap=GAP // 2)
-        for place, stretch in enumerate((0, 2, 2, 5)):
-            self.first_line.setStretch(place, stretch)
-        self.mode: Field | None = None  # These three are made when they are first needed.
-        self.summary: Button | None = None
-        self.details: Form | None = None
-        self.lines = column(self.first_line, gap=0)
-        self.setLayout(self.lines)
-        session.look.changed.connect(self._restyle)
-        self._restyle()
+        self.session, self.k, look = session, k, session.look
+        tip = "Attention and two dense layers, with their norms and skips. Click to unfold it."
+        self.fold = Button(look, "block", tip, icon="chevron-right", role="flat")
+        self.fold.setCheckable(True)
+        self.heads = HeadsChoice(session, k + 1)
+        self.remove = Button(look, "", "Remove this block.", self._remove, "close", "flat")
+        self.setLayout(line := row(self.fold, self.heads, self.remove, gap=GAP // 2))
+        line.setStretch(1, 1)
 
     def show_layer(self, setup: Setup) -> None:
-        layer, is_last = setup.layers[self.k], self.k == len(setup.layers) - 1
-        self.kind.setText(layer.kind)
-        self.kind.setToolTip(layer.declared.help)
-        self.kind.setVisible(not layer.is_dense)
-        self._size_icon()
-        if layer.has("mode") and self.mode is None:
-            self._add_mode()
-        for name, field in self.fields.items():
-            field.setVisible(layer.has(name))
-            field.show_value(getattr(layer, name))
-        self.neurons.setEnabled(not is_last)
-        usual = Layer.model_fields["neurons"].description or ""
-        self.neurons.setToolTip("The last layer's size follows the data." if is_last else usual)
-        about = ACTIVATIONS[self.activation.currentIndex()].help
-        self.activation.setToolTip(f"{about}\nThe line is the function, and the shade its slope.")
-        self._show_summary(setup)
+        self.fold.show_icon("chevron-down" if self.fold.isChecked() else "chevron-right")
+        self.heads.show_layer(setup)
 
-    def _add_mode(self) -> None:
-        self.mode = self.fields["mode"] = field_for(Layer.model_fields["mode"])
-        self.mode.entered.connect(partial(self._set, "mode"))
-        self.first_line.insertWidget(self.first_line.indexOf(self.more), self.mode, 5)
-        self.setTabOrder(self.activation, self.mode)
+    def _remove(self) -> None:
+        others = [
+            k for k in range(len(self.session.run.setup.layers)) if not 0 <= k - self.k < BLOCK
+        ]
+        self.session.edit("Remove Block", partial(reshaping.arranged, order=others))
 
-    def _show_summary(self, setup: Setup) -> None:
-        text = summary_of(setup.layers[self.k], setup.net.shapes[self.k + 1])
-        if text or self.summary:
-            summary = self._summary()
-            summary.setText(text or "no dropout")
-            summary.setAccessibleName(f"Layer {self.k + 1}: {summary.text()}")
-            is_empty = not any(is_rare_setting(setup, self.k, name) for name in RARE_SETTINGS)
-            summary.setVisible(bool(text) or (summary.isChecked() and not is_empty))
 
-    def _summary(self) -> Button:
-        if self.summary is None:
-            tip = "The shape that this layer gives, with its channels last. Click for its settings."
-            self.summary = Button(self.session.look, "…", tip, icon="chevron-right", role="flat")
-            self.summary.setCheckable(True)
-            self.summary.toggled.connect(self._open)
-            self.lines.addWidget(self.summary)
-        return self.summary
-
-    @Slot(bool)
-    def _open(self, is_open: bool) -> None:
-        session, k = self.session, self.k
-        if self.details:
-            self.details.hide()
-            self.details.deleteLater()
-            self.details = None
-        if is_open:
-            self.details = Form(
-                session,
-                Layer,
-                RARE_SETTINGS,
-                read=lambda run: next(iter(run.setup.layers[k:]), None),
-                write=lambda run, **changes: reshaping.with_layer(run, k, **changes),
-                applies=lambda run, name: is_rare_setting(run.setup, k, name),
-            )
-            self.lines.addWidget(self.details)
-            self.details.refresh()
-        self._summary().show_icon("chevron-down" if is_open else "chevron-right")
-        self._show_summary(session.run.setup)
-
-    def _set(self, name: str, entry: Entry) -> None:
-        text = Layer.model_fields[name].title or name
-        self.session.edit(text, lambda run: reshaping.with_layer(run, self.k, **{name: entry()}))
-
-    def _fill_menu(self, menu: QMenu) -> None:
-        k, layers, edit = self.k, self.session.run.setup.layers, self.session.edit
-        before, after = [*range(k)], [*range(k + 1, len(layers))]
-        for text, possible, order in (
-            ("Move Up", before and after, (*before[:-1], k, *before[-1:], *after)),
-            ("Move Down", after[1:], (*before, *after[:1], k, *after[1:])),
-            ("Duplicate Layer", after, (*before, k, layers[k], *after)),
-            ("Remove Layer", after, (*before, *after)),
-        ):
-            change = partial(reshaping.arranged, order=order)
-            add_entry(menu, text, partial(edit, text, change), possible=bool(possible))
-        places = {"After": k + 1} if k else {"Before": 0, "After": 1}
-        for word, place in places.items():
-            for kind in reshaping.kinds_for(self.session.run.setup, place):
-                name = kind.name.upper() if kind.at_step else kind.name.title()  # RNN and LSTM.
-                text = f"Add {name} Layer {word}"
-                added = (*range(place), Layer.of(kind=kind.name), *range(place, len(layers)))
-                change = partial(reshaping.arranged, order=added)
-                add_entry(menu, text, partial(edit, text, change), kind.help, place < len(layers))
-        menu.addSeparator()
-        if after:
-            tip = Layer.model_fields["dropout"].description or ""
-            add_entry(menu, "Dropout…", lambda: self._summary().setChecked(True), tip)
-        if not layers[k].has("bias"):
-            return
-        biases = bias_word(self.session.look.thresholds, plural=True).title()
-        for bias in get_args(Layer.model_fields["bias"].annotation):
-            choose = partial(self._set, "bias", partial(str, bias))
-            add_switch(menu, f"{biases} {bias.title()}", choose, layers[k].bias == bias)
-        menu.addSeparator()
-        frozen = layers[k].frozen
-        add_switch(menu, "Frozen", partial(self._set, "frozen", lambda: not frozen), frozen)
-
-    def _size_icon(self) -> None:
-        """It is smaller in a row that also names its kind."""
-        width = self.session.look.px(32 if self.kind.isHidden() else 17)
-        self.activation.setIconSize(QSize(width, width * 5 // 8))
-
-    @Slot()
-    def _restyle(self) -> None:
-        look = self.session.look
-        self._size_icon()
-        for number in range(len(ACTIVATIONS)):
-            self.activation.setItemIcon(number, picture_of(alone(number), look.theme))
+Listed = tuple[type[LayerRow | BlockRow], int]  # A sort of row, and its layer.
 
 
 class LayersEditor(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
+        self._made: dict[Listed, LayerRow | BlockRow] = {}
         self.rows: list[LayerRow] = []
+        self._room = ROWS_AT_ONCE
         self.list = column(gap=GAP // 2)
         add = partial(session.edit, "Add Layer", reshaping.with_one_more_layer)
         tip = "Another hidden layer lets the network build shapes out of shapes."
         self.add = Button(session.look, "Add layer", tip, add, "plus", "flat")
+        add = partial(session.edit, "Add Block", reshaping.with_one_more_block)
+        tip = "Another block lets each token look again, at what the others have found."
+        self.add_block = Button(session.look, "Add block", tip, add, "plus", "flat")
         tip = "List the next layers of this deep network."
         self.more = Button(
             session.look, "More layers", tip, self._show_more, "chevron-down", "flat"
         )
-        self.setLayout(column(self.list, self.more, self.add, gap=GAP // 2))
+        adding = row(self.add, self.add_block, STRETCH, gap=0)
+        self.setLayout(column(self.list, self.more, adding, gap=GAP // 2))
         session.switched.connect(self._show)
         self._show()
 
     def _show_more(self) -> None:
-        self._list(len(self.rows) + ROWS_AT_ONCE)
+        self._room += ROWS_AT_ONCE
+        self._show()
 
     @Slot()
     def _show(self) -> None:
-        self._list(max(len(self.rows), ROWS_AT_ONCE))
-
-    def _list(self, room: int) -> None:
-        layers = self.session.run.setup.layers
-        count = len(layers) if len(layers) <= room + 1 else room  # One more takes no more room.
-        for spare in self.rows[count:]:
+        setup, old = self.session.run.setup, self._made
+        unfolded = {
+            made.k for made in old.values() if isinstance(made, BlockRow) and made.fold.isChecked()
+        }
+        blocks, wanted = skips.blocks_in(setup.layers), list[Listed]()
+        for k in range(len(setup.layers)):
+            wanted += [(BlockRow, k)] * (k in blocks)
+            if not any(0 <= k - first < BLOCK for first in blocks - unfolded):
+                wanted.append((LayerRow, k))
+        if len(wanted) > self._room + 1:  # One more takes no more room.
+            self.more.setText(f"{len(setup.layers) - wanted[self._room][1]} more layers")
+            self.more.setAccessibleName(self.more.text())
+        self.more.setVisible(len(wanted) > self._room + 1)
+        wanted = wanted if self.more.isHidden() else wanted[: self._room]
+        self._made = {key: old.pop(key) if key in old else self._make(*key) for key in wanted}
+        self.rows[:] = [made for made in self._made.values() if isinstance(made, LayerRow)]
+        for spare in old.values():
+            self.list.removeWidget(spare)
             spare.hide()
             spare.deleteLater()
-        del self.rows[count:]
-        for k in range(len(self.rows), count):
-            self.rows.append(LayerRow(self.session, k))
-            self.list.addWidget(self.rows[k])
-            self.rows[k].show()
-        for layer_row in self.rows:
-            layer_row.show_layer(self.session.run.setup)
-        self.more.setText(f"{len(layers) - count} more layers")
-        self.more.setAccessibleName(self.more.text())
-        self.more.setVisible(count < len(layers))
+        for place, ((kind, k), made) in enumerate(self._made.items()):
+            if self.list.indexOf(made) != place:
+                self.list.insertWidget(place, made)
+                made.show()
+            is_inside = kind is LayerRow and any(0 <= k - first < BLOCK for first in blocks)
+            made.setContentsMargins(GAP * is_inside, 0, 0, 0)
+            made.show_layer(setup)
+        self.add_block.setVisible(reshaping.place_for_block(setup) is not None)
+
+    def _make(self, kind: type[LayerRow | BlockRow], k: int) -> LayerRow | BlockRow:
+        made = kind(self.session, k)
+        if isinstance(made, BlockRow):
+            made.fold.toggled.connect(self._show)
+        return made

@@ -16,6 +16,7 @@ from nnviz.gui.views.names import level_names
 
 MOST_LINES = 700  # More would be a solid block, and slow.
 STRONGEST = 400  # How many are drawn of a network that has more.
+SKIPS = 26  # The room for them, under the neurons.
 
 
 class Lines(NamedTuple):
@@ -42,6 +43,7 @@ class Diagram:
         if setup.task.frozen_part:  # Its box stands in place of the inputs' names.
             left = int(0.42 * widget.width())
         bottom = look.px(24) + sum(legend.extra_height for legend in widget.findChildren(Legend))
+        bottom += look.px(SKIPS) * any(layer.skip for layer in setup.layers)
         area = QRectF(widget.rect()).adjusted(left, look.px(24), -right, -bottom)
         area.setSize(area.size().expandedTo(QSizeF(1, 1)))
         self.sizes, self.area, self.width = sizes, area, widget.width()

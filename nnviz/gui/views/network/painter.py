@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPen
+from PySide6.QtGui import QColor, QPainterPath, QPen
 
 from nnviz.engine.arrays import Array, Mask
 from nnviz.engine.model import Model
@@ -17,7 +17,7 @@ from nnviz.gui.state.session import Selection
 from nnviz.gui.toolkit.painter import Align, Painter, image_of
 from nnviz.gui.toolkit.theme import GAP, Look, Theme
 from nnviz.gui.views.names import level_names
-from nnviz.gui.views.network.diagram import Diagram, Lines
+from nnviz.gui.views.network.diagram import SKIPS, Diagram, Lines
 
 GRADES = 8  # Connections of one sign and about one strength share a pen.
 FEW_LINES = 60
@@ -174,6 +174,29 @@ class NetworkPainter:
             painter.stamp(QRectF(-200, -20, 400, 40), name, look.theme.ink)
             painter.restore()
 
+    def skips(self, setup: Setup) -> None:
+        """Each goes under the layers that it passes."""
+        diagram, px = self.diagram, self.look.px
+        feet = [
+            QPointF(x, ys[-1] + r + px(8))
+            for x, ys, r in zip(diagram.xs, diagram.ys, diagram.radii, strict=True)
+        ]
+        for end, layer in enumerate(setup.layers, 1):
+            if layer.skip:
+                bulge = QPointF(
+                    0,
+                    diagram.area.bottom()
+                    + px(SKIPS + 2)
+                    - min(feet[end].y(), feet[end - layer.skip].y()),
+                )
+                paint_skip(
+                    self.painter,
+                    feet[end - layer.skip],
+                    feet[end],
+                    bulge,
+                    min(px(6), diagram.stride / 4),
+                )
+
     def marks(self, setup: Setup, chosen: Selection | None) -> None:
         """A cross on each silenced neuron, a fence round a frozen layer, a ring on the chosen."""
         painter, look, diagram = self.painter, self.look, self.diagram
@@ -208,6 +231,18 @@ class NetworkPainter:
                     painter.rounded(box, 4, theme.card)
                     painter.stamp(box, text, theme.ink)
                     break
+
+
+def paint_skip(
+    painter: Painter, start: QPointF, end: QPointF, bulge: QPointF, radius: float
+) -> None:
+    """A curve that goes round some layers, and ends in a plus."""
+    look, path = painter.look, QPainterPath(start)
+    path.cubicTo(start + bulge, end + bulge, end)
+    painter.strokePath(path, look.pen(look.theme.ink, 1.5))
+    painter.disc(end, radius, look.theme.card, look.pen(look.theme.ink, 1.5))
+    for arm in QPointF(0.55 * radius, 0), QPointF(0, 0.55 * radius):
+        painter.drawLine(end - arm, end + arm)
 
 
 def layer_title(layer: Layer) -> str:

@@ -65,6 +65,8 @@ class NetworkView(DiagramView):
             self.dropped = Dropped(run)
         if self.dropped:
             keys.insert(2, Key(self.dropped.caption, self.look.theme.faint, "o", hollow=True))
+        if any(layer.skip for layer in run.setup.layers):
+            keys.insert(2, Key("skip", self.look.theme.ink, "line"))
         self.legend.show_keys(*keys)
         if self._probed and not was_probed:
             self.flow.start()
@@ -88,6 +90,7 @@ class NetworkView(DiagramView):
         for level, is_dropped in enumerate(self.dropped.levels if self.dropped else ()):
             picture.blank(level, is_dropped)
         picture.boxes(run.model)
+        picture.skips(run.setup)
         picture.names(run.setup)
         picture.marks(run.setup, self.session.selection)
         if labelled := chosen or (self.lines if self.diagram.weights <= MOST_LABELS else None):

@@ -83,6 +83,7 @@ class StepDiagram(DiagramView):
             )
         for level, size in enumerate(run.setup.sizes):
             self._paint_level(picture, level, size)
+        picture.skips(run.setup)
         picture.names(run.setup)
         picture.marks(run.setup, self.session.selection)
         for level, size in enumerate(run.setup.sizes):
