@@ -69,13 +69,14 @@ def test_characters_are_drawn_by_their_odds(words):
     odds, task = next_odds(words, "twenty-"), words.setup.task
     runs = (edits.with_settings(words, words.setup.layers, words.setup.training.but(seed=seed))
             for seed in range(400))  # fmt: skip
-    drawn = task.numbers_of("".join(sample(run, "twenty-", 1, temperature=1) for run in runs))
+    drawn = task.tokens.numbers_of(
+        "".join(sample(run, "twenty-", 1, temperature=1) for run in runs)
+    )
     assert np.bincount(drawn, minlength=len(odds)) / 400 == pytest.approx(odds, abs=0.07)
 
 
 @pytest.mark.parametrize("order", ["shuffled", "fixed"])
 def test_both_routes_learn_alike_from_part_of_a_long_text(monkeypatch, order):
-    monkeypatch.setattr("nnviz.data.texts.task.TextTask.most_an_epoch", 70)
     start = edits.with_training(edits.with_layer(files.example("words"), 0, neurons=5), order=order)
     compiled = trained(start, 2)
     monkeypatch.setattr(routes, "always_plain", True)
@@ -97,19 +98,19 @@ def test_no_character_is_in_two_parts():
     assert len(seen[2]) == pytest.approx(len(data.task.text) / 10, abs=1)
 
 
-def test_a_million_characters_take_little_memory_and_more_are_refused(tmp_path):
+def test_a_million_characters_take_little_memory_and_over_five_are_refused(tmp_path):
     task = TextTask.of(text=(RHYME * 6000)[:1_000_000])
-    assert len(task.numbers) == 1_000_000  # Now, since tracing would slow this down.
+    assert len(task.rows.numbers) == 1_000_000  # Now, since tracing would slow this down.
     tracemalloc.start()
-    run = edits.with_layer(edits.new_run(task), 0, neurons=4)
+    run = edits.new_run(task)
     assert run.answers.train_error > 0
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 100e6
     files.save(run, tmp_path / "long.nnviz")
     assert files.load(tmp_path / "long.nnviz").setup.task == run.setup.task
-    with pytest.raises(InputError, match="1,000,001 characters"):
-        TextTask.of(text="ab" * 500_000 + "c")
+    with pytest.raises(InputError, match="5,000,001 characters"):
+        TextTask.of(text="ab" * 2_500_000 + "c")
 
 
 def test_rare_characters_share_a_neuron_and_are_never_written():
