@@ -99,7 +99,7 @@ class Answers:
 
     @np.errstate(all="ignore")
     def error(self, rows: Integers) -> float:
-        if self.setup.task.gives == "tokens":
+        if not self.setup.task.predicts_rows:
             return self._of_text(rows)[0]
         x, t, totals = self.setup.data.x, self.setup.examples.t, np.zeros(2)
         for chunk in np.array_split(rows, 1 + len(rows) * t.shape[1] // SIGNALS_AT_ONCE):
