@@ -6,7 +6,7 @@ from differences import central_differences
 
 from nnviz.experiment import files
 from nnviz.experiment.trainer import trained
-from nnviz.insight.pictures.fooling import WAYS, fooled, input_gradient
+from nnviz.insight.pictures.fooling import WAYS, fooled
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +20,8 @@ def test_the_gradient_by_the_pixels_matches_central_differences(name):
     x, t = run.setup.examples.x[:1], run.setup.examples.t[:1]
     x = x + np.random.default_rng(0).normal(0, 0.1, x.shape)  # No ties in a pool.
     slopes = central_differences(lambda at: -np.log(run.model.outputs(at[None]) @ t.T).item(), x[0])
-    assert input_gradient(run, x, t)[0] == pytest.approx(slopes, abs=1e-6)
+    trace, _ = run.model.backpropagate(run.setup.backpropagation, x, t)
+    assert run.model.handed_back(0, trace)[0] == pytest.approx(slopes, abs=1e-6)
 
 
 @pytest.mark.parametrize("way", WAYS)

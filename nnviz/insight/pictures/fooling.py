@@ -9,7 +9,6 @@ import numpy as np
 from nnviz.data.pictures.augmentation import moved
 from nnviz.data.pictures.fitting import style_of
 from nnviz.engine.arrays import Array
-from nnviz.engine.kinds import layer_backward
 from nnviz.experiment.run import Run
 
 Tries = Iterator[tuple[int, Array]]  # The size of a change, and rows that are changed so much.
@@ -42,17 +41,10 @@ def _nudged(run: Run, row: Array) -> Tries:
     outputs = run.answers.sureness(run.answers.predict(rows))
     wanted = np.eye(outputs.size)[np.argsort(outputs)[:, -2]] if outputs.size > 1 else outputs < 0.5
     for size in range(1, 256):
-        slopes = input_gradient(run, run.setup.data.encode(rows), wanted.astype(float))
-        rows = _plus(run, rows, -np.sign(slopes))
+        x = run.setup.data.encode(rows)
+        trace, _ = run.model.backpropagate(run.setup.backpropagation, x, wanted.astype(float))
+        rows = _plus(run, rows, -np.sign(run.model.handed_back(0, trace)))  # By ∂E/∂x.
         yield size, rows
-
-
-def input_gradient(run: Run, x: Array, t: Array) -> Array:
-    """∂E/∂x. Training has no use for it, so the first layer is told that it is not the first."""
-    trace, spare = run.model.backpropagate(run.setup.backpropagation, x, t)
-    layer, signals = run.setup.net.layers[0]._replace(first_input=1), trace.signals[0]
-    layer_backward(layer, run.model.parameters, signals, spare.parameters, False)
-    return signals.dx
 
 
 def _plus(run: Run, rows: Array, shades: Array) -> Array:
