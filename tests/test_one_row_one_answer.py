@@ -17,7 +17,9 @@ from nnviz.data.pictures.new_pixels import file_rows
 from nnviz.data.tables.cells import unwatched
 from nnviz.data.tables.new_rows import typed_rows
 from nnviz.data.tables.reading import Choices, read_file, read_text
+from nnviz.data.task_cells import only_rows
 from nnviz.data.tasks import ClassificationTask
+from nnviz.experiment import files
 from nnviz.problems import InputError
 
 FAULTS = Path(__file__).parent / "faults"
@@ -147,6 +149,25 @@ def test_a_table_of_pixels_needs_the_range_that_training_had(tmp_path):
     assert np.array_equal(read(task, new), pixels)
     with pytest.raises(InputError, match="divided by 255"):
         read(task, write(new, pixels / 255, ","))
+
+
+@pytest.mark.parametrize("name", ["mnist", "digits"])
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_label_is_never_taken_for_a_pixel(tmp_path, name, is_first):
+    whole = files.example(name).setup.task
+    task, order = only_rows(whole, [*range(0, len(whole.inputs), 2)]), 1 if is_first else -1
+    rows = np.arange(1, len(whole.inputs), 2)
+    sevens, refusals = rows[whole.class_numbers[rows] == 7][:30], []
+    for some in sevens, *rows[:: len(rows) // 20, None]:
+        cells = np.hstack([whole.targets[some], whole.inputs[some]][::order]).astype(int)
+        try:
+            assert np.array_equal(
+                read(task, write(tmp_path / "a.csv", cells, ",")), whole.inputs[some]
+            )
+        except InputError as error:
+            refusals.append(str(error))
+    assert len(refusals) < 9
+    assert all("first or the last" in refusal for refusal in refusals)
 
 
 def test_stray_quotes_do_not_merge_two_rows():

@@ -123,13 +123,14 @@ def test_handwritten_digits_form_no_long_chains():
     assert np.count_nonzero(sizes) > 4800
 
 
-def test_a_long_chain_of_different_pictures_is_broken_up():
+def test_a_long_chain_is_broken_up_unless_it_is_in_order_like_a_film():
     turns = np.arange(300) * 0.25  # Each correlates 0.969 with the next.
     pairs = np.zeros((300, 301), np.float32)
     for k in range(300):
         pairs[k] = pairs[k - 1] * np.cos(0.25) if turns[k] else 0
         pairs[k, k] = np.sin(0.25) if turns[k] else 1
-    assert len({*near_copies(pairs)}) == 300
+    assert len({*near_copies(np.random.default_rng(0).permutation(pairs))}) == 300
+    assert len({*near_copies(pairs)}) == 1
     assert len({*near_copies(pairs[:50])}) == 1
 
 

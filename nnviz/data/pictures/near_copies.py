@@ -86,14 +86,15 @@ def _averaging(side: int) -> Array:
 
 def near_copies(small: Thumbnails, watcher: Watcher = unwatched) -> Integers:
     """For each picture, the first of its group."""
-    loose = _chained(small, ALIKE, watcher)
-    leaders = loose.copy()
+    leaders = _chained(small, ALIKE, watcher)
+    # A film is a long chain too, but most of its frames are like the very one before.
+    order = np.argsort(leaders, kind="stable")
+    follows = np.vecdot(small[order], small[np.roll(order, 1)]) > ALIKE
+    is_film = (2 * np.bincount(leaders[order], follows) > np.bincount(leaders))[leaders]
     for least in CLOSER:
-        rows = np.flatnonzero(np.bincount(leaders)[leaders] > LARGEST_GROUP)
+        rows = np.flatnonzero((np.bincount(leaders)[leaders] > LARGEST_GROUP) & ~is_film)
         leaders[rows] = rows[_chained(small[rows], least, watcher)]
-    # A film does not fall apart. It only loses a few frames, which would be no fair test.
-    films = loose[2 * np.bincount(leaders)[leaders] > np.bincount(loose)[loose]]
-    return np.where(np.isin(loose, films), loose, leaders)
+    return leaders
 
 
 def _chained(small: Thumbnails, least: float, watcher: Watcher = unwatched) -> Integers:

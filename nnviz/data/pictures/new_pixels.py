@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from nnviz.data.pictures.pixel_cells import Body, Head, body_of, check_size, head_of
-from nnviz.data.pictures.pixel_tables import block_of, pixel_columns, planes_of, roughness
+from nnviz.data.pictures.pixel_tables import block_of, planes_of, roughness
 from nnviz.data.pictures.rows import as_rows
 from nnviz.data.tables.cells import Watcher
 from nnviz.data.tables.new_rows import NewRows, checked, table_rows
@@ -14,6 +14,8 @@ from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array
 from nnviz.engine.layer import Shape
 from nnviz.problems import InputError
+
+ENOUGH = 50  # So many pictures always show whether they are shifted by a pixel.
 
 
 def file_rows(task: Task, path: Path, watcher: Watcher, choices: Choices = Choices()) -> NewRows:
@@ -41,10 +43,7 @@ def _pixel_rows(task: Task, path: Path, watcher: Watcher, choices: Choices) -> N
         raise InputError(f"Row {body.faulty[0]:,} has a missing or faulty cell.")
     if not body.lines:
         raise InputError("It has no rows.")
-    labels = [k for k in (head.run[0], head.run[-1]) if head.names[k] in task.target_names]
-    pixels = pixel_columns(head, body, count, labels)
-    if len(head.run) > count and not labels and len(body.lines) < 20:  # Too few to tell by values.
-        pixels = min(head.run[1:], head.run[:-1], key=lambda run: _oddness(task, head, body, run))
+    pixels = head.run if len(head.run) == count else _without_label(task, head, body)
     place = {head.names[k]: place for place, k in enumerate(pixels)}
     blocks = (block_of(head, body, pixels, k) for k in range(len(body.blocks)))
     if place.keys() == {*task.columns}:
@@ -65,7 +64,17 @@ def _with_channels_last(rows: Array, shape: Shape) -> Array:
     return np.where((roughness(turned, shape) < roughness(rows, shape))[:, None], turned, rows)
 
 
-def _oddness(task: Task, head: Head, body: Body, pixels: range) -> float:
-    """How far the first rows are from the task's nearest, if these columns are their pixels."""
-    rows, known = block_of(head, body, pixels, 0)[:5], task.inputs[:500]
-    return sum(float(np.abs(known - row).sum(axis=1).min()) for row in rows)
+def _without_label(task: Task, head: Head, body: Body) -> range:
+    """The run has a label at one end. Without it, the pictures are like the task's own."""
+    readings = {head.run[0]: head.run[1:], head.run[-1]: head.run[:-1]}
+    if named := [k for k in readings if head.names[k] in task.target_names]:
+        return readings[named[0]]
+    ends, known, oddness = task.inputs[:, [0, -1]], task.inputs[:500], {}
+    for pixels in readings.values():
+        rows = block_of(head, body, pixels, 0)[:ENOUGH]
+        strays = np.sum(rows[:, [0, -1]] != rows[:, [0, -1]].clip(ends.min(0), ends.max(0)))
+        oddness[pixels] = strays, sum(np.abs(known - row).sum(axis=1).min() for row in rows)
+    (strays, near), (more, far) = sorted(oddness.values())
+    if strays == more and len(rows) < ENOUGH and far <= near * (1 + 0.4 / len(rows)):
+        raise InputError("Its label could be the first or the last column. Add a row of names.")
+    return min(oddness, key=oddness.__getitem__)

@@ -53,7 +53,7 @@ def read_pixel_table(
     check_size(path, math.prod(shape))
     body = body_of(path, head, watcher)
     chosen = [column_place(head.names, name) for name in choices.targets]
-    pixels = pixel_columns(head, body, math.prod(shape), chosen)
+    pixels = _pixel_columns(head, body, math.prod(shape), chosen)
     ignored = [column_place(head.names, name) for name in choices.ignored]
     others = [k for k in body.texts if k not in pixels]
     if not (free := chosen or [k for k in others if k not in ignored]):
@@ -125,7 +125,7 @@ def _look_like_pixels(body: Body, shape: Shape) -> bool:
     return bool(below - max(far, 0) > 0.15 * np.mean(rows**2))
 
 
-def pixel_columns(head: Head, body: Body, count: int, targets: Sequence[int]) -> range:
+def _pixel_columns(head: Head, body: Body, count: int, targets: Sequence[int]) -> range:
     """If the run has a column too many, the label is its first or its last."""
     if len(head.run) == count:
         return head.run
