@@ -25,7 +25,6 @@ from nnviz.insight.perceptron import after_learning, is_perceptron, next_row
 from nnviz.insight.samples import sampled
 
 MOST_DOTS = 900
-HEAD = 11  # An arrowhead's length, in pixels.
 
 
 class PerceptronPlot(Plot):
@@ -99,8 +98,9 @@ class PerceptronPlot(Plot):
         weights = np.vstack([now.weights(0), after.weights(0)])
         self._fit_arrows(weights, bounds)
         self.tips = tips = self.zoom * weights
-        self.arrow.setData(*self._arrow_to(tips[0]).T)
-        self.next_arrow.setData(*self._arrow_to(tips[1]).T)
+        arrows = self.arrows(0 * tips, tips, head=11)
+        self.arrow.setData(*arrows[0].T)
+        self.next_arrow.setData(*arrows[1].T)
         self.change.setData(*tips.T)
         self.next_arrow.setVisible(moves)
 
@@ -122,13 +122,6 @@ class PerceptronPlot(Plot):
             self.zoom = 1.0
         elif not 0.35 < self.zoom * filled < 0.97:
             self.zoom = ladder(0.95 / filled, -1)
-
-    def _arrow_to(self, tip: Array) -> Array:
-        """The points of one line that draws its shaft and its head."""
-        length, head = np.hypot(*tip), self.look.px(HEAD) * self.box.viewPixelSize()[0]
-        back = -tip / length * min(head, length / 2) if length else tip
-        aside = 0.45 * np.array([-back[1], back[0]])
-        return np.array([np.zeros(2), tip, tip + back + aside, tip, tip + back - aside])
 
     def _verdict(self, run: Run, number: int) -> str:
         task, x = run.setup.task, run.setup.data.x[number : number + 1]

@@ -19,6 +19,7 @@ from nnviz.gui.views.legend import Legend
 from nnviz.gui.views.quick_curve import QuickCurve, QuickDots
 
 LARGEST = 1e150  # Qt's geometry overflows on what a diverging run can reach.
+HEAD = 9  # An arrowhead's usual length, in pixels.
 ARROWS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Left: (-1, 0),
     Qt.Key.Key_Right: (1, 0),
@@ -167,6 +168,15 @@ class Plot(View):
         """Heights held within reach of the plot: Qt is slow, or wrong, to draw far outside it."""
         low, high = self._ranges["y"]
         return np.nan_to_num(y).clip(low - 20 * (high - low), high + 20 * (high - low))
+
+    def arrows(self, starts: Array, tips: Array, head: float = HEAD) -> Array:
+        """Lines (arrows × 5 × 2) that draw arrows, whose heads are at most so many pixels long."""
+        pixel = np.array(self.box.viewPixelSize())
+        back = (starts - tips) / pixel
+        back *= np.minimum(self.look.px(head) / (np.hypot(*back.T) + 1e-9), 0.5)[:, None]
+        aside = 0.5 * back[:, ::-1] * (-1, 1)
+        barbs = tips + (back + aside) * pixel, tips + (back - aside) * pixel
+        return np.stack([starts, tips, barbs[0], tips, barbs[1]], axis=1)
 
     def pointed(self, point: QPointF) -> None:
         """The mouse, or the crosshair, has come to this point in the plot's own units."""

@@ -12,12 +12,13 @@ from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.painter import CENTRE, Painter
 from nnviz.gui.toolkit.widgets import STRETCH, column
 from nnviz.gui.views.base import Drawing
-from nnviz.gui.views.basics.parts import HEAD, RowChoice
+from nnviz.gui.views.basics.parts import RowChoice
 from nnviz.gui.views.legend import Key
 from nnviz.insight.basics import is_chain
 from nnviz.insight.worksheet.update import Worksheet
 
 LOSSES = {"squared": "(a − t)²", "half_squared": "½(a − t)²", "absolute": "|a − t|"}
+HEAD = 7  # An arrowhead's length, in pixels.
 LINKS = 4  # From the loss back to the weight.
 
 
@@ -142,7 +143,7 @@ class ChainView(Drawing):
         tip, back = path.currentPosition(), path.angleAtPercent(1) + 180
         for turn in -28, 28:
             path.moveTo(tip)
-            path.lineTo(tip + QLineF.fromPolar(self.look.px(HEAD - 2), back + turn).p2())
+            path.lineTo(tip + QLineF.fromPolar(self.look.px(HEAD), back + turn).p2())
         painter.strokePath(path, self.look.pen(colour, 1.8))
 
     def describe(self, point: QPointF) -> str:

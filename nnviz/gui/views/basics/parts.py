@@ -19,8 +19,6 @@ from nnviz.gui.views.options import open_work
 from nnviz.gui.views.plot import Plot
 from nnviz.insight.worksheet.update import Worksheet
 
-HEAD = 9  # An arrowhead's length, in pixels.
-
 
 class Term(NamedTuple):
     caption: str
@@ -71,12 +69,7 @@ class WorkedPlot(Plot):
 
     def aim(self, arrow: Any, start: Sequence[float], tip: Sequence[float]) -> None:
         """Make a curve into an arrow."""
-        pixel = np.array(self.box.viewPixelSize())
-        back = (np.array(start) - tip) / pixel
-        back *= min(self.look.px(HEAD) / (np.hypot(*back) or 1), 0.5)
-        aside = 0.5 * np.array([-back[1], back[0]])
-        barbs = tip + (back + aside) * pixel, tip + (back - aside) * pixel
-        x, y = np.array([start, tip, barbs[0], tip, barbs[1]]).T
+        x, y = self.arrows(np.array([start]), np.array([tip]))[0].T
         arrow.setData(x, self.near_view(y))
 
 

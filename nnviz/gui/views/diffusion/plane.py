@@ -61,9 +61,7 @@ class PointsPlot(Plot):
         self.columns = [option.index(task.outputs) for option in self.chosen]
         self.picking.setVisible(task.outputs > 2)
         for picker, k in zip(self.pickers, self.columns, strict=True):
-            picker.clear()
-            picker.addItems(task.columns)
-            picker.setCurrentIndex(k)
+            picker.offer(task.columns, k)
         across, up = (task.columns[k] for k in self.columns)
         self.start_afresh(across if task.outputs > 1 else "time", up)
         for axis in self.axes.values():
@@ -97,15 +95,6 @@ class PointsPlot(Plot):
     def threads(self, colour: str, opacity: float) -> Any:
         """For many thin lines."""
         return self.add(Threads(translucent(colour, opacity)))
-
-    def arrows(self, starts: Array, tips: Array, head: float) -> Array:
-        """Lines that draw arrows, whose heads are so many pixels long at most."""
-        pixel = np.ptp(self.bounds, axis=1) / np.maximum(self.box.size().toTuple(), 1)
-        back = (starts - tips) / pixel
-        back *= np.minimum(self.look.px(head) / (np.hypot(*back.T) + 1e-9), 0.45)[:, None]
-        aside = 0.5 * back[:, ::-1] * (-1, 1)
-        barbs = tips + (back + aside) * pixel, tips + (back - aside) * pixel
-        return np.stack([starts, tips, barbs[0], tips, barbs[1]], axis=1)
 
 
 class Threads(pg.PlotCurveItem):  # type: ignore[misc]
