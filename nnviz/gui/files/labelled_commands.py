@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from nnviz.data.tables.cells import Watcher
 from nnviz.experiment import edits
 from nnviz.experiment.labelled import read_labelled, with_test
 from nnviz.experiment.run import Run
 from nnviz.experiment.watched_answers import with_answers
-from nnviz.gui.files.dialogs import file_to_open, recent_folder
+from nnviz.gui.files.dialogs import file_to_open, folder_to_open
 from nnviz.gui.files.loader import Loader
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure, percent
@@ -19,13 +19,10 @@ from nnviz.insight.scores import score_notes, score_on
 
 
 class LabelledCommands:
-    def __init__(
-        self, window: QWidget, session: Session, loader: Loader, say: Callable[[str], None]
-    ) -> None:
-        self.window, self.session, self.loader, self.say = window, session, loader, say
+    def __init__(self, window: QWidget, session: Session, loader: Loader) -> None:
+        self.window, self.session, self.loader = window, session, loader
 
     def fill(self, menu: QMenu) -> None:
-        menu.clear()
         task = self.session.run.setup.task
         for text, act in ("Score a {}…", self.score), ("Use a {} as the Test…", self.add_test):
             for sort in ("Table", "Folder") if task.is_pictures else ("Table",):
@@ -33,13 +30,9 @@ class LabelledCommands:
                 action.setEnabled(task.gives != "tokens" and not task.to_split.overlap)
 
     def _ask(self, sort: str, act: Callable[[Path], None]) -> None:
-        title = f"A {sort} with the Right Answers"
-        if sort == "Table":
-            chosen: Path | str | None = file_to_open(self.window, title)
-        else:
-            chosen = QFileDialog.getExistingDirectory(self.window, title, str(recent_folder()))
-        if chosen:
-            act(Path(chosen))
+        ask = file_to_open if sort == "Table" else folder_to_open
+        if path := ask(self.window, f"A {sort} with the Right Answers"):
+            act(path)
 
     def score(self, path: Path) -> None:
         """The run stays as it is."""
@@ -52,7 +45,7 @@ class LabelledCommands:
             told = f"On {count:,} rows of {path.name}, at epoch {run.epoch:,}: {told}."
             return " ".join([told if count else "No row is new.", *score_notes(test, count)])
 
-        self.loader.start(path.name, read, self.say)
+        self.loader.start(path.name, read, self.session.remarked.emit)
 
     def add_test(self, path: Path) -> None:
         """Training starts again, since the old test rows are now free to learn from."""
@@ -68,6 +61,8 @@ class LabelledCommands:
             if self.session.run is not run:
                 self.session.problem.emit(f"The run changed while {path.name} was read. Try again.")
             elif self.session.edit("Test Set", lambda _: found[0]):
-                self.say(" ".join([f"{path.name} is now the test. Press Play.", *found[1]]))
+                self.session.remarked.emit(
+                    " ".join([f"{path.name} is now the test. Press Play.", *found[1]])
+                )
 
         self.loader.start(path.name, read, take)

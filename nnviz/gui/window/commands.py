@@ -23,7 +23,7 @@ def command_table(window: Parts) -> Menus:
     session, stage, lesson, doctor = window.session, window.stage, window.lesson, window.doctor
     appearance, presenter, say = window.appearance, window.presenter, session.remarked.emit
     file_commands, export_commands = window.file_commands, window.export_commands
-    labelled = LabelledCommands(window, session, file_commands.loader, say)
+    labelled = LabelledCommands(window, session, file_commands.loader)
 
     def show_about() -> None:
         say(f"nnviz {version('nnviz')}: watch a neural network learn. Free under the MIT licence.")

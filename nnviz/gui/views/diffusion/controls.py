@@ -14,7 +14,6 @@ from nnviz.gui.toolkit.widgets import Button, label, row
 from nnviz.gui.views.base import View
 from nnviz.gui.views.options import open_work
 from nnviz.insight.sampling import MOST_STEPS, Order, journey, shown_count, task_of, usual_steps
-from nnviz.problems import InputError
 
 NOTCHES, PLAY_MILLISECONDS = 200, 3500
 
@@ -84,10 +83,8 @@ class Sampler(QWidget):
         self.setLayout(row(self.classes, steps, seed, self.switch))
 
     def _enter(self, choose: Callable[..., None], entry: Entry) -> None:
-        try:
+        with self.view.session.reporting():
             choose(entry())
-        except InputError as error:
-            self.view.session.problem.emit(str(error))
         self.view.rearrange()  # The field goes back to what is true.
 
     def arrange(self, run: Run) -> None:
