@@ -127,7 +127,7 @@ class Headline(Drawing):
 
     def _forecast_results(self, run: Run, task: SequenceTask) -> list[Result]:
         """The usual error comes second, unless the true value is there to compare with."""
-        theme, test = self.look.theme, self.backtester.answer(run)
+        theme, test = self.look.theme, self.backtester.of(run)
         value = Result("Next value", _value_text(run.answers.forecast(1)[0]), theme.accent)
         if task.truth is not None and len(task.truth):
             true = Result("True value", brief(task.truth[0]), theme.ink)
@@ -207,7 +207,7 @@ class Headline(Drawing):
                 lines.append("Guessing: always answering the training rows' commonest class")
             else:
                 lines.append("Guessing: always answering the training rows' mean")
-        if test := self.backtester.answer(run):
+        if test := self.backtester.of(run):
             lines.append("Guessing: always repeating the last value")
             lines.append(f"Usual error of repeating the last value: {figure(test.baseline_error)}")
         if answer := self.answer(run):

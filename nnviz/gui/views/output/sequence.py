@@ -84,7 +84,7 @@ class SequencePlot(Plot):
     def draw(self, run: Run) -> None:
         if len(self.ahead) != run.about.horizon:
             self.arrange(run)
-        test = self.backtester.answer(run)
+        test = self.backtester.of(run)
         if self.retraces:
             self.fitted = finite(run.answers.continued(self.first_window, len(self.fit_places))[0])
         else:
