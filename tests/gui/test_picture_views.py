@@ -268,7 +268,7 @@ def test_the_doctors_finding_is_marked_on_the_maps(ui, monkeypatch):
         show(ui, run_with(pictures(), [CONV, POOL, {}])),
         ui.window.findChild(Spotlight),
     )
-    finding = Finding("dead", "", "", Place("network", 1, (1, 3, 5)), Fix(""))
+    finding = Finding("", "", Place("network", 1, (1, 3, 5)), Fix(""), code="dead")
     with monkeypatch.context() as patch:
         patch.setattr(type(spotlight.doctor), "shown", finding)
         spotlight._follow()

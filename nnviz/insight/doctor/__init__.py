@@ -1,5 +1,7 @@
 """The doctor: why a network is not learning, judged from measurements alone."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from nnviz.experiment.run import Run
@@ -52,5 +54,5 @@ def diagnose(run: Run) -> tuple[Finding, ...]:
     patient, found = Patient(run), dict[str, Finding]()
     for code, check in zip(CODES, CHECKS, strict=True):
         if FOLLOWS_FROM.get(code, set()).isdisjoint(found) and (finding := check(patient)):
-            found[code] = finding
+            found[code] = replace(finding, code=code)
     return tuple(found.values())

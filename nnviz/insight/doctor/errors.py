@@ -33,7 +33,6 @@ def diverged(patient: Patient) -> Finding | None:
     else:
         cause, fix = f"The learning rate, {number(rate)}, is too large.", _safe_rate(patient)
     return Finding(
-        "diverged",
         f"{course} {cause}",
         "A step that is too long jumps across the valley and lands higher up the other side, "
         "where the slope is steeper. The next step is then longer still.",
@@ -71,7 +70,6 @@ def stalled(patient: Patient) -> Finding | None:
         else "Other settings do better."
     )
     return Finding(
-        "stalled",
         f"The error has stayed near {number(error)} for {epochs:,} epochs. {verdict}",
         "Steps that are too short go nowhere, and steps that are too long bounce about. A "
         "strong penalty, frozen layers, too few neurons or an unlucky start hold the error up "

@@ -1,6 +1,7 @@
 """What the doctor says."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from nnviz.experiment.run import Run
@@ -29,12 +30,13 @@ class Place(NamedTuple):
     neurons: tuple[int, ...] = ()  # None listed means the whole level.
 
 
-class Finding(NamedTuple):
-    code: str
+@dataclass(frozen=True)
+class Finding:
     message: str  # One sentence, with what was measured.
     why: str  # Why that stops learning, and why the fix helps.
     place: Place
     fix: Fix
+    code: str = field(default="", kw_only=True)  # `diagnose` gives it the name of its check.
 
 
 def number(value: float) -> str:

@@ -26,7 +26,6 @@ def unscaled(patient: Patient) -> Finding | None:
         return None
     name = patient.setup.data.input_names[sizes.argmax()]
     return Finding(
-        "unscaled",
         f"The inputs are far from unit size: the largest, {name[:40]!r}, is typically "
         f"{number(sizes.max())}.",
         "Starting weights and learning rates are made for inputs of about 1. Large inputs give "
@@ -47,7 +46,6 @@ def output_range(patient: Patient) -> Finding | None:
     gives = f"{number(low)} to {number(high)}" if high < np.inf else f"{number(low)} or more"
     scaled = "" if patient.setup.task.scaling == "none" else "scaled "
     return Finding(
-        "output_range",
         f"The {scaled}targets run from {number(t.min())} to {number(t.max())}, but a {name} "
         f"output gives only {gives}: {np.mean(beyond != 0):.0%} of them are out of reach.",
         "No weights can make a neuron give more than its activation does, so training only "
@@ -83,7 +81,6 @@ def _runaway_changes(patient: Patient, changes: Array, late: int) -> Finding | N
     if not ((np.diff(sizes)[-late - 2 :] > 0).all() and last.mean() > 2 * earlier.max()):
         return None
     return Finding(
-        "extrapolating",
         f"The forecast must go beyond the changes seen: they grew from {number(earlier[-1])} to "
         f"{number(last[-1])} over the last {late} steps.",
         "Neurons that level off answer well only among the values that they were trained on, "
@@ -106,7 +103,6 @@ def _trend(values: Array, late: int) -> Finding | None:
     ):
         return None
     return Finding(
-        "extrapolating",
         f"The forecast must go beyond the values seen, {number(values.min())} to "
         f"{number(values.max())}: {np.count_nonzero(values_beyond)} of the last {late} lie "
         "outside the range of those before.",
@@ -157,7 +153,6 @@ def too_simple(patient: Patient) -> Finding | None:
     if not (patient.beats(with_bend, without) and without > HIGH):
         return None
     return Finding(
-        "too_simple",
         f"This network is linear and the data is not: it leaves {min(without, 1):.0%} of the "
         f"variation unexplained, where a copy with a tanh layer left {with_bend:.0%}.",
         "Without a curved hidden layer a network can draw only a straight line or a flat "

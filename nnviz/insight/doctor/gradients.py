@@ -31,7 +31,6 @@ def exploding(patient: Patient) -> Finding | None:
     )
     (when, growth), first = found, _first_with_weights(patient)
     return fix and Finding(
-        "exploding",
         f"The gradient explodes: {when}, a signal grows {number(growth)} times on its way through "
         "the layers.",
         "Each layer, and each step of a recurrent layer, multiplies the gradient by its weights. "
@@ -81,7 +80,6 @@ def vanishing(patient: Patient) -> Finding | None:
         ),
     )
     return fix and Finding(
-        "vanishing",
         f"The gradient vanishes on its way back: layer {first + 1} gets {number(early / late)} "
         f"times what layer {depth} gets.",
         "Each layer multiplies the gradient by its weights and its slope, and a sigmoid's slope "

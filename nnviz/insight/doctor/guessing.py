@@ -56,7 +56,6 @@ def leak(patient: Patient) -> Finding | None:
         return edits.with_task(run, fewer)
 
     return Finding(
-        "leak",
         f"The {who} the answer away: {evidence}.",
         "The network only has to copy what it is given, so its score says nothing about the other "
         "inputs. A column like this is usually written down after the answer is known, and a new "
@@ -121,7 +120,6 @@ def no_better_than_guessing(patient: Patient) -> Finding | None:
     if is_clearly_lower(own, guess) and not patient.is_hopeless:
         return None
     return Finding(
-        "no_better_than_guessing",
         f"{verdict} {evidence}",
         "A score means something only beside what guessing gets: where one class is rare, never "
         "naming it already scores high, and a small gain may be chance. The inputs may say little "
@@ -143,7 +141,6 @@ def _no_better_than_repeating(patient: Patient) -> Finding | None:
     if is_better_later or is_clearly_lower(own[:, 0], guess[:, 0]):
         return None
     return Finding(
-        "no_better_than_guessing",
         f"It does no better than repeating the last value: its usual error is "
         f"{number(test.error)}, and that of repeating is {number(test.baseline_error)}.",
         "Neighbouring values are close, so the fit looks good and R² is high even if nothing was "
@@ -161,7 +158,6 @@ def _no_better_than_counting(patient: Patient) -> Finding | None:
     if not (patient.is_hopeless or (patient.run.finished and error > NEARLY * guess)):
         return None
     return Finding(
-        "no_better_than_guessing",
         f"It does no better than knowing how common each character is: its error is "
         f"{number(error)}, and that alone gives {number(guess)}.",
         "It has found nothing in the characters before that tells it the next one. The text may "

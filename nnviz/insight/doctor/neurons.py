@@ -40,7 +40,6 @@ def no_slope(patient: Patient) -> Finding | None:
         fix = fixes.network("Use smooth steps", smooth)
         remedy = "Sigmoid and tanh are the same steps made smooth, so they have a slope."
     return Finding(
-        "no_slope",
         f"No gradient gets through layer {k + 1}: its {layers[k].activation} has a slope of 0 on "
         f"all {len(patient.train):,} rows measured.",
         "Backpropagation multiplies the error by the slope of each activation on its way back. "
@@ -58,7 +57,6 @@ def symmetric(patient: Patient) -> Finding | None:
         return None
     place, count = found
     return Finding(
-        "symmetric",
         f"In layer {place.level}, {count} are copies: they have the same weights in and out.",
         "Neurons with the same weights give the same output and get the same gradient, so they "
         "stay alike for ever, and together can do no more than one. Random starting weights "
@@ -105,7 +103,6 @@ def dead(patient: Patient) -> Finding | None:
     if is_cut_off and not fix:
         fix = thorough
     return fix and Finding(
-        "dead",
         f"In layer {place.level}, {count} are dead: they give 0 for all "
         f"{len(patient.train):,} rows measured.",
         f"Where {name} gives 0 its slope is 0 too, so a neuron that never fires gets no gradient "
@@ -136,7 +133,6 @@ def saturated(patient: Patient) -> Finding | None:
     k = place.level - 1
     sums = np.abs(_by_neuron(patient, k, patient.trace.z[k])[:, place.neurons])
     return Finding(
-        "saturated",
         f"Layer {place.level} is saturated: {count} sit on a flat end, with sums of about "
         f"{number(float(np.median(sums)))} in size.",
         "Far from zero the activation is flat. There a neuron's output hardly answers to its "

@@ -26,7 +26,6 @@ def overfitting(patient: Patient) -> Finding | None:
     else:
         return None
     return Finding(
-        "overfitting",
         evidence,
         "The network has begun to learn the noise in its training rows by heart, which makes it "
         "worse on rows that it has not seen. Stopping early keeps it at its best; more rows, "

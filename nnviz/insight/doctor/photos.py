@@ -19,7 +19,6 @@ def too_few_photos(patient: Patient) -> Finding | None:
     if new >= POOR or known < new + 0.05:
         return None
     return Finding(
-        "overfitting",
         f"It gets {known:.0%} of its {len(data.train_rows):,} training photos right, but only "
         f"{new:.0%} of others.",
         "Learning edges, textures and shapes from scratch takes many thousands of photos, so it "

@@ -28,7 +28,6 @@ def fading(patient: Patient) -> Finding | None:
             continue
         step = faded[np.argmin(left)]
         return Finding(
-            "vanishing",
             f"The gradient fades through time: {when}, step {step + 1} of {len(shares)} gets "
             f"{number(shares[step])} times what the last step gets, yet that step alone tells "
             "more about the answer than the network has learned.",
@@ -50,7 +49,6 @@ def exploding(patient: Patient) -> Finding | None:
         clip = fixes.training("Clip the gradient", clip=1)
         thorough = fixes.network("Use small weights, clipping and Adam", clip=1, **fixes.ADAM)
         return Finding(
-            "exploding",
             f"The gradient explodes through time: {when}, step {shares.argmax() + 1} of "
             f"{len(shares)} gets {number(shares.max())} times what the last step gets.",
             "On each step back in time, the gradient is multiplied by the recurrent weights. If "

@@ -45,7 +45,6 @@ def wrong_gradient(patient: Patient) -> Finding | None:
                     continue
                 what = "bias" if model.are_biases(place) else "weight"
                 return Finding(
-                    "wrong_gradient",
                     f"Backpropagation is wrong: in a test it moved a {what} of layer {k + 1} by a "
                     f"slope of {number(followed[place])}, where nudging it measures "
                     f"{number((left + right) / 2)}.",
@@ -88,7 +87,6 @@ def restarting(patient: Patient) -> Finding | None:
     if not np.array_equal(trained(copy, 1).state.parameters, run.initial):
         return None
     return Finding(
-        "restarting",
         f"Each epoch throws the last one's work away: at epoch {run.epoch:,} the weights have "
         f"moved by at most {number(moved)}, and the next begins by putting them back.",
         "Learning is many small steps that add up. If the weights are set up inside the loop "
@@ -122,7 +120,6 @@ def forgetting(patient: Patient) -> Finding | None:
         else "The latest rows are learned at the others' cost."
     )
     return Finding(
-        "forgetting",
         f"{verdict} The error is {number(own)} there, but {number(overall)} over all rows.",
         "All rows share the same weights. Many steps on one row, or on rows of one kind, "
         "overwrite what the others taught, and the network ends by repeating the last answer "
