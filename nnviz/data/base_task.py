@@ -30,6 +30,7 @@ class BaseTask(Schema):
     # Tabs, scores, exports and the doctor's checks are each offered for some sorts of answer.
     gives: ClassVar[Literal["classes", "numbers", "tokens", "samples"]] = "numbers"
     items: ClassVar[str] = "rows"  # What the user's data is made of.
+    noun: ClassVar[str] = "table"  # What that data is called.
     most_scored: ClassVar[int] = sys.maxsize  # Of each part's rows, when its error is measured.
     most_an_epoch: ClassVar[int] = sys.maxsize  # Of the training rows.
 

@@ -217,8 +217,7 @@ def check_replaces_nothing(path: Path, run: Run, *inputs: Path) -> None:
         is_named = bool(task.notes) and target.stem == run.about.title
         is_its_table = is_named and target.suffix.lower() in TABLE_SUFFIXES
     if is_its_table:
-        what = "text" if task.gives == "tokens" else "table"
-        raise InputError(f"That would replace the {what} that the network came from. {RENAME}")
+        raise InputError(f"That would replace the {task.noun} that the network came from. {RENAME}")
 
 
 def _within_limits(content: bytes) -> bytes:

@@ -64,7 +64,7 @@ def _sort(task: Task) -> str:
         raise InputError(f"A {task.kind} task cannot be fine-tuned.")
     if task.is_pictures:
         return "the features of pictures" if task.frozen_part else "pictures"
-    return "a text" if task.gives == "tokens" else "a table"
+    return f"a {task.noun}"
 
 
 def _copy_layer(k: int, first: Run, task: Task, model: Model) -> bool:

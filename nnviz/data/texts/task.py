@@ -50,6 +50,7 @@ class TextTask(BaseTask):
 
     gives = "tokens"
     items = "characters"
+    noun = "text"
     most_scored = 1000
     most_an_epoch = 4000  # So that even in a long text there is always something new to see.
     generator: ClassVar[None] = None
