@@ -21,7 +21,7 @@ from nnviz.experiment import run as experiment
 from nnviz.experiment.asking import read_rows
 from nnviz.experiment.trainer import goal, rewound, slices
 from nnviz.export.formats import format_for
-from nnviz.insight import writing
+from nnviz.insight import sampling, writing
 from nnviz.insight.error_history import error_history
 from nnviz.insight.report import report
 from nnviz.problems import InputError
@@ -124,6 +124,15 @@ class Run:
         for note in writing.unknown_notes(writing.task_of(self._run), *map(_beginning, beginnings)):
             warnings.warn(note, stacklevel=3)
         return beginnings
+
+    @one_blas_thread()
+    def sample(
+        self, count: int, label: Any = None, seed: int = 0, steps: int | None = None
+    ) -> Array:
+        """New rows from a diffusion network, as count × columns. A picture's row is flat."""
+        steps = None if steps is None else _count(steps, "The number of steps")
+        order = sampling.Order(_count(count, "The count"), label, _count(seed, "A seed"), steps)
+        return sampling.samples(self._run, order).rows
 
     @property
     def epoch(self) -> int:

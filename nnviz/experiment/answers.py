@@ -99,11 +99,12 @@ class Answers:
 
     @np.errstate(all="ignore")
     def error(self, rows: Integers) -> float:
-        if not self.setup.task.predicts_rows:
+        if self.setup.task.gives == "tokens":
             return self._of_text(rows)[0]
+        rows = self.setup.data.scored(rows)  # As in the history.
         x, t, totals = self.setup.data.x, self.setup.examples.t, np.zeros(2)
         for chunk in np.array_split(rows, 1 + len(rows) * t.shape[1] // SIGNALS_AT_ONCE):
-            if self._is_large:
+            if self._is_large or not self.setup.task.predicts_rows:
                 z, y = self.model.last_layer(x[chunk])
             else:
                 z, y = (part.take(chunk, axis=0) for part in self._last_layer)
