@@ -51,7 +51,7 @@ def open_split(
     if test is not None:
         task = with_test(task, read_labelled(task, test, watcher, choices), watcher)
     elif split not in (None, task.split):
-        task = table_of(task).but(split=split)
+        task = (task if task.gives == "tokens" else table_of(task)).but(split=split)
     if task == run.entered.task:
         return as_wished(run, wishes, watcher)
     if files.is_example(source) or Path(source).suffix.lower() in files.SUFFIXES:

@@ -28,7 +28,8 @@ class PassagePage(QTextBrowser):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
     def _style(self, colour: str, bold: bool = False) -> QTextCharFormat:
-        fitting = (self.width() * self.height() / 240) ** 0.5 / self.look.scale
+        length = len(self.passage.beginning + self.passage.text) if self.passage else 0
+        fitting = (self.width() * self.height() / min(60 + length, 240)) ** 0.5 / self.look.scale
         style = QTextCharFormat()
         style.setFont(self.look.font(int(min(max(fitting, SIZES[0]), SIZES[1])), bold))
         style.setForeground(QColor(colour))

@@ -80,7 +80,7 @@ class TokensView(Drawing):
 
     def paint(self, painter: Painter, run: Run) -> None:
         """The colours only tell neighbours apart."""
-        colours = np.array([*map(rgb, self.look.theme.series_colours(3))], np.uint8)
+        colours = np.array([rgb(self.look.theme.accent), rgb(self.look.theme.line)], np.uint8)
         self.coloured.paint(painter, colours[self.token_at % len(colours)])
 
     def describe(self, point: QPointF) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QLineEdit, QSlider
+from PySide6.QtWidgets import QLineEdit, QSizePolicy, QSlider
 
 from nnviz.data.texts.task import tidied
 from nnviz.data.texts.tokens import SIGNS
@@ -44,7 +44,7 @@ class WritingView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.beginning = self.option("beginning", "", about=open_work)
-        self.temperature = self.option("temperature", UNSET + 0.0)
+        self.temperature = self.option("temperature", float(UNSET))
         self.top_k = self.option("top_k", 0)
         self.tokens = self.option("tokens", UNSET, about=open_work)  # Written so far, if stepping.
         self.passages = self.follower(self._write)
@@ -73,6 +73,7 @@ class WritingView(View):
         )
         self.slider.valueChanged.connect(self._on_slide)
         self.most = Number(whole=True, blank="all", least=1)
+        self.most.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.most.setObjectName("top_k")
         self.most.setAccessibleName("Top-k")
         self.most.setToolTip("It draws only from so many of the likeliest tokens.")
