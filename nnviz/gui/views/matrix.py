@@ -52,7 +52,8 @@ class LayerModel(TableModel):
 
     def _name_connections(self, run: Run, k: int) -> None:
         bias, silenced = bias_word(self.session.look.thresholds), run.setup.layers[k].silenced
-        self.titles = [bias, *run.model.column_names(k, level_names(run.setup, k))]
+        sources = run.model.column_names(k, level_names(run.setup, k))
+        self.titles = [bias, *sources][: self.numbers.shape[1]]
         names = level_names(run.setup, k + 1)
         if run.model.kernel_shape(k):
             names = [f"filter {n + 1}" for n in range(run.setup.layers[k].filters)]
@@ -60,7 +61,7 @@ class LayerModel(TableModel):
             names, _ = run.model.loop_names(k)
         self.row_titles = [
             f"{name} (silenced)" if neuron in silenced else name
-            for neuron, name in enumerate(names)
+            for neuron, name in enumerate(names[: len(self.numbers)])  # A pool layer has no rows.
         ]
 
     def show_run(self, run: Run) -> None:
