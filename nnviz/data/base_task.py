@@ -231,6 +231,9 @@ class BaseTask(Schema):
         """What was assumed in making it ready."""
         if gaps := int(np.isnan(self.inputs).sum()):
             yield f"Missing inputs, {gaps:,} in all, were filled in from the training rows."
+        yield from self._note_on_learned_rows()
+
+    def _note_on_learned_rows(self) -> Iterator[str]:
         if (learned := self.learned_rows) is not None:
             share = f"{learned.mean():.1%} of this data"
             yield f"The first network had learned {share}, so none of that is in the test."

@@ -8,15 +8,16 @@ import numpy as np
 from nnviz.data.copies import as_keys
 from nnviz.data.dataset import Dataset
 from nnviz.data.tables.cells import Watcher
-from nnviz.data.tasks import Task
+from nnviz.data.tasks import Task, TextTask
 from nnviz.engine.arrays import Mask
 from nnviz.problems import InputError
 
 
 def with_learned_rows(task: Task, first: Dataset, watcher: Watcher) -> Task:
     """They then stay out of the test and of validation, whatever the seed."""
-    if task.gives == "tokens":
-        raise InputError("A text cannot be fine-tuned.")
+    if isinstance(task, TextTask) and isinstance(old := first.task, TextTask):
+        earlier = f"{old.learned_before}\n{old.rows.training_text}"
+        return task.but(learned_before=task.rows.shared_with(earlier))  # No more of it is saved.
     found = (
         _shared_pictures(task, first, watcher) if task.is_pictures else _shared_rows(task, first)
     )

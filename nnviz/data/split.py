@@ -151,6 +151,14 @@ class Stream(NamedTuple):
         return "the end of the text" + ", without what is copied from earlier" * has_copies
 
 
+def copied_from(earlier: str, text: str) -> Mask:
+    """For each character of a text: is it in a stretch that the earlier text has too?"""
+    if min(len(earlier), len(text)) < COPIED:
+        return np.zeros(len(text), dtype=bool)
+    numbers = np.frombuffer((earlier + text).encode("utf-32-le", "surrogatepass"), "<i4")
+    return _copied(numbers.astype(np.int64), (len(earlier), len(numbers)))[len(earlier) :]
+
+
 def _copied(numbers: Integers, borders: tuple[int, int]) -> Mask:
     """For each character: is it in a stretch that an earlier part has too?"""
     hashes, length = numbers.astype(np.uint64), 1

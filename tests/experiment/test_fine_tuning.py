@@ -10,7 +10,9 @@ import nnviz
 from nnviz.cli import main
 from nnviz.data.task_cells import only_rows
 from nnviz.data.tasks import ClassificationTask
+from nnviz.engine import routes
 from nnviz.experiment import edits, files
+from nnviz.experiment.document import run_of
 from nnviz.experiment.fine_tuning import fine_tuned
 from nnviz.experiment.trainer import rewound, trained
 from nnviz.insight.cross_validation import folds_for
@@ -93,3 +95,49 @@ def test_python_starts_from_a_trained_run_with_its_own_settings():
     for run in nnviz.new(x, y, start_from=first, epochs=7), nnviz.load("digits", start_from=first):
         assert np.array_equal(run._run.model.weights(0), first._run.model.weights(0))
     assert nnviz.new(x, y, start_from=first, epochs=7).train().epoch == 7
+
+
+@pytest.fixture
+def plain(monkeypatch):
+    monkeypatch.setattr(routes, "always_plain", True)
+
+
+def text_run(text, *hidden, **keys):
+    layers = [*hidden, {"reads": "each"}]
+    task = {"kind": "text", "text": text, **keys}
+    return run_of({"format": "nnviz", "version": 3, "task": task, "network": {"layers": layers}})
+
+
+def scribble(letters, count, seed):
+    return "".join(np.random.default_rng(seed).choice([*letters], count))
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [[{"kind": "lstm", "neurons": 4}], [{"kind": "embed", "neurons": 4}, {"kind": "block"}]],
+)
+def test_shared_characters_keep_their_weights_and_shared_text_is_no_test(hidden, plain):
+    old = scribble("bcd ", 3000, 0)
+    first = text_run(old, *hidden, window=5)
+    first = first.restarted(first.setup, first.state.parameters + 0.1)
+    run = fine_tuned(text_run(scribble("abcd ", 2850, 1) + old[:150]), first)
+    assert run.setup.task.alphabet == (" ", "a", "b", "c", "d")
+    ours, theirs = (
+        each.answers.predict(each.setup.task.row_after("bd cb")[None])[0] for each in (run, first)
+    )
+    assert np.delete(ours, 1) / (1 - ours[1]) == pytest.approx(theirs, rel=1e-5)
+    assert len(run.setup.data.test_rows) > 100
+    assert run.setup.data.test_rows.max() + 5 < 2850
+    assert old[150:200] not in json.dumps(run.setup.task.model_dump())
+
+
+def test_lines_that_the_first_network_learned_are_no_test(plain):
+    names = [scribble("abcdef", 5, seed) for seed in range(400)]
+    first = text_run("\n".join(names[:200]), {"kind": "embed", "neurons": 4})
+    run = fine_tuned(text_run("\n".join([*names[::-1], "abcdefgh"])), first)
+    learned = {names[row] for row in first.setup.data.train_rows}
+    tested = {run.setup.task.rows.lines[row] for row in run.setup.data.test_rows}
+    assert len(tested) > 10
+    assert not tested & learned
+    positions = [each.model.arrays(0)["position_weights"] for each in (run, first)]
+    assert np.array_equal(positions[0][:6], positions[1])

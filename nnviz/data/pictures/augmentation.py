@@ -13,10 +13,10 @@ SMALLEST_SIDE = 24  # In a smaller picture, even one pixel is a long way.
 
 class Augment(Schema):
     shift: int = setting(
-        0, "Shift", "Moves each training picture by up to so many pixels.", ge=0, le=1000
+        0, "Shift, pixels", "Moves each training picture by up to so many pixels.", ge=0, le=1000
     )
     turn: float = setting(
-        0, "Turn", "Turns each training picture by up to so many degrees.", ge=0, le=180
+        0, "Turn, degrees", "Turns each training picture by up to so many degrees.", ge=0, le=180
     )
     flip: bool = setting(
         False, "Flip", "Mirrors half of them. That is wrong if it changes a class, as b to d."

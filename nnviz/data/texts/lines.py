@@ -8,13 +8,14 @@ A row is one line, with a line break before it and empty steps after it:
 
 import re
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nnviz.data.split import TRAINING, Examples
 from nnviz.data.texts.tokens import UNKNOWN
-from nnviz.engine.arrays import Array, Integers
+from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.one_hot import OneHotRows
 from nnviz.problems import LIMITS, InputError, check_limit
 
@@ -129,6 +130,15 @@ class Lines:
         )
         rows = np.flatnonzero(parts == TRAINING)
         return "\n".join(self.lines[row] for row in rows.tolist())
+
+    def found_in(self, earlier: str) -> Mask:
+        """For each row: does an earlier text have its line, or ask its question?"""
+        lines = lines_of(earlier.casefold())
+        known = {*lines, *(line[: line.find("=") + 1] for line in lines)}
+        return np.array([self.question(row).casefold() in known for row in range(len(self.lines))])
+
+    def shared_with(self, earlier: str) -> str:
+        return "\n".join(compress(self.lines, self.found_in(earlier).tolist()))
 
     def apart(self, rows: Integers) -> Integers:
         return rows

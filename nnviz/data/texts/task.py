@@ -26,7 +26,7 @@ from nnviz.data.texts.number_words import NumberWords
 from nnviz.data.texts.questions import Questions
 from nnviz.data.texts.tokens import Tokens, visible
 from nnviz.data.texts.windows import Windows
-from nnviz.engine.arrays import Array, Integers
+from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.layer import Shape
 from nnviz.engine.one_hot import OneHotRows, one_hot
 from nnviz.problems import LIMITS, InputError, check_limit
@@ -61,6 +61,7 @@ class TextTask(BaseTask):
     split: Literal["time", "random"] = "time"
     tests_copies: bool = False  # As files before version 3 did, even on what was trained on.
     text: str
+    learned_before: str = ""  # What the network that it starts from had learned of it.
     lines: bool = setting(
         False, "Line by line", "Each line is an example of its own, such as a name or a question."
     )
@@ -228,6 +229,10 @@ class TextTask(BaseTask):
     def to_split(self) -> Stream | Examples:
         return self.rows.to_split
 
+    @cached_property
+    def learned_rows(self) -> Mask | None:
+        return self.rows.found_in(self.learned_before) if self.learned_before else None
+
     @property
     def has_fixed_split(self) -> bool:
         return True
@@ -253,6 +258,7 @@ class TextTask(BaseTask):
         return self.rows.x
 
     def notes_on(self, data: "Dataset") -> Iterator[str]:
+        yield from self._note_on_learned_rows()
         if rare := self.tokens.rare:
             share = np.mean(self.characters.numbers_of(self.text) == self.outputs - 1)
             yield (

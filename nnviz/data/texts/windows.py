@@ -2,13 +2,14 @@
 
 import re
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nnviz.data.split import Stream
+from nnviz.data.split import Stream, copied_from
 from nnviz.data.texts.tokens import UNKNOWN
-from nnviz.engine.arrays import Array, Integers
+from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.one_hot import OneHotRows
 
 if TYPE_CHECKING:
@@ -57,6 +58,14 @@ class Windows:
         return task.text[
             : self._characters.borders(task.test_fraction, task.validation_fraction)[0]
         ]
+
+    def found_in(self, earlier: str) -> Mask:
+        """For each row: is its answer in a stretch that an earlier text has too?"""
+        ends = self.task.tokens.lengths[self.numbers].cumsum()
+        return np.asarray(copied_from(earlier, self.task.text)[ends[self.task.window :] - 1])
+
+    def shared_with(self, earlier: str) -> str:
+        return "".join(compress(self.task.text, copied_from(earlier, self.task.text).tolist()))
 
     def apart(self, rows: Integers) -> Integers:
         """Those of a part's rows that share no step, and have no unused row's answer in them."""
