@@ -189,6 +189,18 @@ def memory(window, frames):
     window.stage.reveal("error")
 
 
+def attention(window, frames):
+    """The stream of tokens, a head with one cell written out, and the embeddings."""
+    for name in "reverse", "sums":
+        start(window, name)
+        window.session.set_views(window.session.views.with_options("attention", {"key": 1}))
+        for view in "network", "attention", "embeddings":
+            window.stage.reveal(view)
+            wait(0.3)
+            scene(window, frames, name, f", {window.stage.network.view.title}", compare=False)
+    window.stage.reveal("network")
+
+
 def pad_times(window):
     """In ms, from each move of the pen until its answer is painted: by the clock, and in work."""
     from pad import SIZES, WAYS, spots_on, written  # It loads SciPy, which the soak must not count.
@@ -301,6 +313,8 @@ def main():
             inside_the_layers(window, frames)
         if options.only in "memory":
             memory(window, frames)
+        if options.only in "attention":
+            attention(window, frames)
         if options.only in "mnist":
             pictures(window)
         print(f"\nPaused and untouched: {idle_share(window):.2%} of a core.")

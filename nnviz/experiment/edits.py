@@ -115,7 +115,9 @@ def with_depth(run: Run, depth: int) -> Run:
 
 
 def next_layer(setup: Setup) -> Layer:
-    """A new hidden layer like the last dense one."""
+    """A new hidden layer like the last dense one. It keeps any steps that the last layer reads."""
+    if setup.layers[-1].reads != "all":
+        return Layer(neurons=setup.net.shapes[-2][-1], reads="each")
     dense = [layer for layer in setup.layers[:-1] if layer.is_dense]
     return dense[-1].but(silenced=(), frozen=False) if dense else Layer()
 

@@ -34,9 +34,9 @@ LARGEST = 1e60  # The square of what a diverging run can reach would overflow.
 def has_space(setup: Setup) -> bool:
     """One input with a number for its answer is a curve, which Pieces shows better.
 
-    What happens inside a recurrent network is shown by States.
+    What happens inside a recurrent network is shown by States, and in a transformer by Attention.
     """
-    if setup.is_recurrent:
+    if setup.is_recurrent or len(setup.net.shapes[1]) == 2:
         return False
     task = setup.task
     has_plane = task.gives == "numbers" and bool(task.given_columns) and setup.sizes[0] > 1

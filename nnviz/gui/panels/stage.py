@@ -47,6 +47,9 @@ from nnviz.gui.views.space.view import SpacePlot
 from nnviz.gui.views.sums import SumsView
 from nnviz.gui.views.text.tokens import TokensView
 from nnviz.gui.views.text.view import WritingView
+from nnviz.gui.views.transformer.attention import AttentionView
+from nnviz.gui.views.transformer.embeddings import EmbeddingsPlot
+from nnviz.gui.views.transformer.stream import StreamView
 from nnviz.gui.views.weights import WeightSpread, WeightTraces
 from nnviz.gui.views.worksheet.view import WorksheetView
 
@@ -64,12 +67,23 @@ class Stage(QSplitter):
             PretrainedView(s),
             FeatureMaps(s),
             UnrolledView(s),
+            StreamView(s),
         )
         # At most one of these suits a run.
         insides = SpacePlot(s), PiecesPlot(s), PerceptronPlot(s), StatesView(s)
         basics = ChainView(s), SoftmaxView(s)  # Or one of these, in a network of one layer.
         landscapes = LandscapePlot(s, comparison), ValleyPlot(s)
-        views = [*drawings, *insides, *basics, self.worksheet, *landscapes, compare, DataGrid(s)]
+        views = [
+            *drawings,
+            AttentionView(s),
+            EmbeddingsPlot(s),
+            *insides,
+            *basics,
+            self.worksheet,
+            *landscapes,
+            compare,
+            DataGrid(s),
+        ]
         self.network = Panel(s, "network", "", views)
         outputs = (
             WritingView,

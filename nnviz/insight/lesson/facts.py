@@ -10,6 +10,7 @@ from nnviz.engine.arrays import Integers
 from nnviz.experiment import pins
 from nnviz.experiment.run import Run
 from nnviz.insight.basics import derivative
+from nnviz.insight.embeddings import vowels_together
 from nnviz.insight.pictures.fooling import WAYS, can_fool, fooled
 from nnviz.insight.sampling import novelty_of, one_step_spread, share_on_data
 from nnviz.insight.scores import baseline_accuracy
@@ -88,6 +89,7 @@ OF_A_RUN: dict[str, Measure] = {
     ),
     "baseline_error": lambda run: s.baseline_error if (s := run.setup.text_scoring) else np.nan,
     "exact_accuracy": lambda run: exact_accuracy(run) if run.setup.text_scoring else np.nan,
+    "vowel_accuracy": vowels_together,
     "test_mistakes": _of_a_classifier(_test_mistakes),
     "gradient_ratio": _gradient_ratio,
     "forecast": _forecast,

@@ -9,7 +9,9 @@ from typing import Literal
 from nnviz.experiment.setup import Setup
 
 
-def drawing_for(setup: Setup) -> Literal["discs", "maps", "steps", "pretrained"]:
+def drawing_for(setup: Setup) -> Literal["discs", "maps", "steps", "pretrained", "stream"]:
+    if any(at.has("heads") or at.has("positions") or at.reads != "all" for at in setup.layers):
+        return "stream"
     if setup.task.frozen_part:
         return "pretrained"
     if setup.is_recurrent:

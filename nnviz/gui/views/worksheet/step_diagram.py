@@ -11,6 +11,7 @@ from nnviz.gui.toolkit.formatting import cell, figure, ladder
 from nnviz.gui.toolkit.painter import Painter
 from nnviz.gui.views.network.diagram import Lines, line_mask
 from nnviz.gui.views.network.diagram_view import MOST_LABELS, DiagramView
+from nnviz.gui.views.network.drawings import drawing_for
 from nnviz.gui.views.network.painter import FEW_LINES, NetworkPainter
 from nnviz.gui.views.network.weight_editor import place_of
 from nnviz.insight.worksheet.quantities import Quantities
@@ -31,7 +32,7 @@ class StepDiagram(DiagramView):
         self.flow.valueChanged.connect(self.update)
 
     def suits(self, setup: Setup) -> bool:
-        return not setup.is_recurrent
+        return drawing_for(setup) in ("discs", "maps")
 
     def values(self, kind: StepKind, k: int) -> Array | None:
         """A layer's sums, outputs or deltas, if they have been reached."""

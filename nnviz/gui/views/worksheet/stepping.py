@@ -8,6 +8,8 @@ from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.widgets import Button, label
 from nnviz.gui.views.base import View
 from nnviz.gui.views.options import open_work
+from nnviz.insight.attention import heads_of
+from nnviz.insight.worksheet.attention import PAGES
 from nnviz.insight.worksheet.update import WorksheetStep, steps_of
 
 STEP_MILLISECONDS = 2500
@@ -46,8 +48,13 @@ class SteppedView(View):
         return steps_of(self.session.run.setup)
 
     @property
+    def step_count(self) -> int:
+        """With attention, one head is worked forward in place of the update."""
+        return len(PAGES if heads_of(self.session.run.setup) else self.steps)
+
+    @property
     def position(self) -> int:
-        return self.chosen_step.index(len(self.steps))
+        return self.chosen_step.index(self.step_count)
 
     def next_step(self) -> bool:
         """False if this was the last step already."""
@@ -58,13 +65,13 @@ class SteppedView(View):
 
     def go_to(self, position: int) -> bool:
         self._animate(False)
-        self.chosen_step.set(min(max(position, 0), len(self.steps) - 1))
+        self.chosen_step.set(min(max(position, 0), self.step_count - 1))
         return self.position == position
 
     def toggle_animation(self) -> None:
         starts = not self.timer.isActive()
         if starts:
-            self.go_to((self.position + 1) % len(self.steps))
+            self.go_to((self.position + 1) % self.step_count)
         self._animate(starts)
 
     def _animate(self, on: bool = False) -> None:
@@ -76,13 +83,13 @@ class SteppedView(View):
     @Slot()
     def _tick(self) -> None:
         self.next_step()
-        self._animate(self.position < len(self.steps) - 1)
+        self._animate(self.position < self.step_count - 1)
 
     def show_position(self) -> None:
         with QSignalBlocker(self.track):
-            self.track.setMaximum(len(self.steps) - 1)
+            self.track.setMaximum(self.step_count - 1)
             self.track.setValue(self.position)
-        self.count.setText(f"{self.position + 1} of {len(self.steps)}")
+        self.count.setText(f"{self.position + 1} of {self.step_count}")
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)

@@ -12,14 +12,18 @@ from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import Button, column, label, row
 from nnviz.gui.views.counter import counter
 from nnviz.gui.views.legend import Key, Legend, scale_keys
+from nnviz.gui.views.options import Option
 from nnviz.gui.views.scales import typical_limit
+from nnviz.gui.views.transformer.token_view import ATTENTION
 from nnviz.gui.views.worksheet.page import PageView, close_up
 from nnviz.gui.views.worksheet.patch_diagram import PatchDiagram
 from nnviz.gui.views.worksheet.perceptron import WorkedPerceptron
 from nnviz.gui.views.worksheet.step_diagram import StepDiagram
 from nnviz.gui.views.worksheet.stepping import SteppedView
 from nnviz.gui.views.worksheet.tangent import Tangent
+from nnviz.insight.attention import heads_of
 from nnviz.insight.perceptron import is_perceptron, next_row
+from nnviz.insight.worksheet.attention import WorkedHead
 from nnviz.insight.worksheet.equations import Equations
 from nnviz.insight.worksheet.kinds import why_not_worked
 from nnviz.insight.worksheet.notation import DIGITS
@@ -51,6 +55,7 @@ class WorksheetView(SteppedView):
         self.setObjectName("worksheet")
         self.chosen_row = self.option("row", -1, _row_subject)  # Below 0: see `row`.
         self.chosen_digits = self.option("digits", DIGITS)
+        self.chosen_head = Option(session, ATTENTION, "head", 0, None)
         self.sheet, self._shown_step = Worksheet(session.run, 0), self.position
         self._drawn: object = None
         self._is_roomy = self._has_diagram = True
@@ -166,7 +171,8 @@ class WorksheetView(SteppedView):
         reason = why_not_worked(run.setup)
         self.apply.setEnabled(not reason)
         is_blank = is_too_fast or bool(reason)
-        wanted = None if is_blank else self.sheet_for(run), self.position, chosen, self.digits
+        sheet, head = None if is_too_fast else self.sheet_for(run), self.chosen_head.value
+        wanted = sheet, self.position, chosen, self.digits, head
         if wanted == self._drawn:
             return
         self._drawn, step = wanted, self.steps[self.position]
@@ -176,7 +182,10 @@ class WorksheetView(SteppedView):
         has_patches = not is_blank and self.patches.show_step(maths, step, chosen)
         if self._has_diagram:
             self._swap_diagrams(has_patches)
-        if reason:
+        if heads := heads_of(run.setup):
+            k, number = heads[self.chosen_head.index(len(heads))]
+            page, reason = WorkedHead(maths.sheet, k, number, self.digits).page(self.position), ""
+        elif reason:
             page = Page("Not worked by hand", reason, [], 0, lambda _: [])
         else:
             page = step_page(maths, step) if chosen is None else close_up(maths, chosen)

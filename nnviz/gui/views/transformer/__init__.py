@@ -1,0 +1,1 @@
+"""What a class sees of a transformer: its stream of tokens, its heads and its embeddings."""

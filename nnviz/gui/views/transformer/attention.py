@@ -1,0 +1,232 @@
+"""The Attention tab: arcs from one token to those that it looks at, over the head's matrix."""
+
+import math
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QMouseEvent, QPainterPath
+
+from nnviz.experiment import reshaping
+from nnviz.experiment.run import Run
+from nnviz.experiment.settings import Layer
+from nnviz.experiment.setup import Setup
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.fields import Choice, Entry, Switch
+from nnviz.gui.toolkit.formatting import cell, percent
+from nnviz.gui.toolkit.painter import CENTRE, LEFT, RIGHT, Painter, translucent
+from nnviz.gui.toolkit.theme import GAP, rgb
+from nnviz.gui.views.cells import cell_at
+from nnviz.gui.views.legend import Key
+from nnviz.gui.views.transformer.token_view import ATTENTION, TokenView, spaced
+from nnviz.gui.views.transformer.working import paint_working
+from nnviz.insight.attention import Head, heads_of
+
+MOST_ARCS, MOST_THUMBNAILS = 16, 16
+SWITCHES = {"positions": "Positions", "causal": "Mask"}
+
+
+class AttentionView(TokenView):
+    id, title = ATTENTION, "Attention"
+    tip = "Which tokens each token looks at. Click a cell to see how its share is worked out."
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.chosen_key = self.shared("key", -1)  # With the token, it names the cell that is open.
+        self.choice, self.silence = Choice(name="Head"), Switch("Silence")
+        self.choice.activated.connect(self.chosen_head.set)
+        self.silence.setToolTip(
+            "Hold this head's output at 0, to see what the network needs it for."
+        )
+        self.silence.entered.connect(self._silence)
+        self.switches = {key: Switch(text) for key, text in SWITCHES.items()}
+        for key, switch in self.switches.items():
+            switch.setToolTip(Layer.model_fields[key].description or "")
+            switch.entered.connect(partial(self._switch, key))
+        for control in self.choice, self.silence, *self.switches.values():
+            self.top.addWidget(control)
+
+    def suits(self, setup: Setup) -> bool:
+        return bool(heads_of(setup))
+
+    def _switch(self, key: str, entry: Entry) -> None:
+        """In every layer that has it."""
+        layers = [at.but_where_it_has(**{key: entry()}) for at in self.session.run.setup.layers]
+        change = partial(reshaping.with_layers, layers=layers, sources=range(len(layers)))
+        self.session.edit(SWITCHES[key], change)
+
+    def _silence(self, _: Entry) -> None:
+        heads = sorted({self.number} ^ {*self.session.run.setup.layers[self.k].silenced_heads})
+        self.session.edit(
+            "Silence", lambda run: reshaping.with_layer(run, self.k, silenced_heads=heads)
+        )
+
+    def arrange(self, run: Run) -> None:
+        super().arrange(run)
+        px, theme, layers, heads = (
+            self.look.px,
+            self.look.theme,
+            run.setup.layers,
+            heads_of(run.setup),
+        )
+        self.k, self.number = heads[self.chosen_head.index(len(heads))]
+        names = [f"Layer {k + 1}, head {number + 1}" for k, number in heads]
+        self.choice.offer(names, self.chosen_head.index(len(heads)))
+        self.choice.setVisible(len(heads) > 1 and self.width() > px(480))
+        self.choice.setFixedWidth(px(140))
+        self.silence.show_value(self.number in layers[self.k].silenced_heads)
+        for key, switch in self.switches.items():
+            values = [getattr(layer, key) for layer in layers if layer.has(key)]
+            switch.setVisible(bool(values) and self.width() > px(340))
+            switch.show_value(all(values))
+        side = (
+            190 if self.chosen_key.value >= 0 else 132 * (len(heads) > 1 and self.width() > px(400))
+        )
+        self.side = self.area.adjusted(self.area.width() - px(side), 0, 0, 0)
+        main = self.area.adjusted(px(48), 0, -px(side + 40), 0)
+        self.chips = QRectF(main.left(), main.top() + main.height() / 5, main.width(), px(22))
+        self.matrix = QRectF(self.chips.bottomLeft() + QPointF(0, px(3)), main.bottomRight())
+        self.thumbnails = self._thumbnails(heads) if side == 132 else {}
+        keys = [Key("share of attention  0"), Key("1", theme.accent, "scale")]
+        keys += [Key("masked", theme.line, "s")] * layers[self.k].causal
+        self.legend.show_keys(*keys, Key("Click a cell."))
+
+    def _thumbnails(self, heads: list[tuple[int, int]]) -> dict[int, QRectF]:
+        """For the heads of this layer, by their places among all heads."""
+        own = [place for place, (k, _) in enumerate(heads) if k == self.k][:MOST_THUMBNAILS]
+        across, title = 1 + (len(own) > 2), self.look.px(20)
+        width, height = (
+            self.side.width() / across,
+            self.side.height() / math.ceil(len(own) / across),
+        )
+        side = max(min(width - GAP, height - title), 1)
+        corner = self.side.topLeft() + QPointF(GAP, title)
+        spots = (
+            corner + QPointF(n % across * width, n // across * (side + title))
+            for n in range(len(own))
+        )
+        return {
+            place: QRectF(*at.toTuple(), side, side) for place, at in zip(own, spots, strict=True)
+        }
+
+    @property
+    def key(self) -> int | None:
+        return self.chosen_key.index(self.steps) if self.chosen_key.value >= 0 else None
+
+    def paint(self, painter: Painter, run: Run) -> None:
+        theme, head = self.look.theme, self.reading.head(self.k, self.number)
+        strongest = np.argsort(-head.shares[self.token], kind="stable")[:MOST_ARCS].tolist()
+        self._paint_matrix(painter, self.matrix, self.number)
+        self._paint_rows(painter, head)
+        self._paint_arcs(painter, head, strongest)
+        self.paint_tokens(painter, self.chips, strongest[:3])
+        for place, box in self.thumbnails.items():
+            number = heads_of(run.setup)[place][1]
+            self._paint_matrix(painter, box, number)
+            colour = theme.accent if number == self.number else theme.muted
+            painter.frame(box, colour, 2 * (number == self.number))
+            if box.width() > self.look.px(40):
+                above = QRectF(
+                    box.left(), box.top() - self.look.px(18), box.width(), self.look.px(18)
+                )
+                painter.write(above, f"head {number + 1}", colour, size=12)
+        if self.key is not None:
+            paint_working(painter, self.side, head, self.reading.tokens, self.token, self.key)
+
+    def _paint_matrix(self, painter: Painter, box: QRectF, number: int) -> None:
+        theme, head = self.look.theme, self.reading.head(self.k, number)
+        is_silenced = number in self.reading.run.setup.layers[self.k].silenced_heads
+        colours = theme.tinted(rgb(theme.muted if is_silenced else theme.accent), head.shares)
+        colours[~head.is_seen] = rgb(theme.line)
+        painter.cells(box, colours)
+        if is_silenced:
+            painter.cross_out(box)
+
+    def _paint_rows(self, painter: Painter, head: Head) -> None:
+        """Each token stands before its row, and what the network then answers stands after it."""
+        px, theme, matrix, answers = (
+            self.look.px,
+            self.look.theme,
+            self.matrix,
+            self.reading.answers,
+        )
+        pitch, right = matrix.height() / self.steps, matrix.right() + px(5)
+        for step in spaced([self.token, *range(self.steps)], px(10), pitch):
+            top, is_chosen = matrix.top() + step * pitch, step == self.token
+            ink, box = theme.accent if is_chosen else theme.ink, QRectF(px(16), top, px(30), pitch)
+            painter.write(box, self.reading.tokens[step], ink, RIGHT, 12, is_chosen)
+            if step in answers:
+                painter.write(
+                    QRectF(right, top, px(34), pitch), answers[step][0], ink, LEFT, 12, is_chosen
+                )
+        line = QRectF(matrix.left(), matrix.top() + self.token * pitch, matrix.width(), pitch)
+        for step, box in enumerate(self.columns(line)):
+            share = head.shares[self.token, step]
+            if box.width() > px(26) and pitch > px(12) and head.is_seen[self.token, step]:
+                painter.write(
+                    box, cell(share), theme.on_accent if share > 0.6 else theme.ink, CENTRE, 12
+                )
+        painter.frame(line, theme.accent, 1.5)
+        if self.key is not None:
+            painter.frame(self.columns(line)[self.key], theme.ink, 2.5)
+        top, height = self.chips.top(), self.chips.height()
+        painter.write(QRectF(0, top, px(46), height), "key", theme.muted, RIGHT, 12)
+        painter.write(QRectF(right, top, px(34), height), "says", theme.muted, LEFT, 12)
+        painter.save()
+        painter.rotate(-90)
+        painter.write(
+            QRectF(-matrix.bottom(), 0, matrix.height(), px(16)), "query", theme.muted, CENTRE, 12
+        )
+        painter.restore()
+
+    def _paint_arcs(self, painter: Painter, head: Head, strongest: list[int]) -> None:
+        look, theme, base = self.look, self.look.theme, self.chips.top() - 2
+        xs, room = [box.center().x() for box in self.columns(self.chips)], base - self.area.top()
+        start, shares = xs[self.token], head.shares[self.token]
+        for step in (step for step in reversed(strongest) if shares[step] > 0.01):
+            reach = abs(xs[step] - start) / max(start - xs[0], xs[-1] - start, 1)
+            rise, loop = (
+                (room - look.px(18)) * (0.4 + 0.6 * reach),
+                look.px(16) * (step == self.token),
+            )
+            path, top = QPainterPath(QPointF(start, base)), base - rise * 4 / 3
+            path.cubicTo(start + loop, top, xs[step] - loop, top, xs[step], base)
+            shade = translucent(theme.accent, 0.3 + 0.7 * shares[step])
+            painter.strokePath(path, look.pen(shade, 1 + 6 * shares[step]))
+            if step == strongest[0]:
+                box = QRectF(
+                    (start + xs[step]) / 2 - 50, base - rise - look.px(20), 100, look.px(16)
+                )
+                painter.write(box, f"{100 * shares[step]:.0f} %", theme.accent, CENTRE, bold=True)
+
+    def describe(self, point: QPointF) -> str:
+        if not (found := cell_at(self.matrix, self.steps, self.steps, point)):
+            return ""
+        head = self.reading.head(self.k, self.number)
+        query, key = (f"“{self.reading.tokens[step]}” at step {step + 1}" for step in found)
+        if not head.is_seen[found]:
+            return f"{query} cannot look at {key}, which comes later."
+        return f"{query} gives {percent(head.shares[found])} of its attention to {key}."
+
+    def _choose(self, token: int, key: int | None) -> None:
+        self.session.set_views(
+            self.session.views.with_options(self.id, {"token": token, "key": key})
+        )
+
+    def move_choice(self, across: int, down: int) -> None:
+        """Up and Down choose the token. Left and Right go through its cells."""
+        key = (self.chosen_key.value + 1 + across) % (self.steps + 1) - 1
+        self._choose((self.token + down) % self.steps, None if key < 0 else key)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        point, steps = event.position(), self.steps
+        if not self.is_current:
+            return
+        if found := cell_at(self.matrix, steps, steps, point):
+            self._choose(found[0], None if found == (self.token, self.key) else found[1])
+        elif found := cell_at(self.chips, 1, steps, point):
+            self._choose(found[1], None)
+        elif places := [place for place, box in self.thumbnails.items() if box.contains(point)]:
+            self.chosen_head.set(places[0])
+        else:
+            self.chosen_key.set(-1)

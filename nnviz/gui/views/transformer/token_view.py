@@ -1,0 +1,123 @@
+"""What the views of a row of tokens share: the text that is read, and the chosen token."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt, Slot
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit
+
+from nnviz.data.texts.task import tidied
+from nnviz.data.texts.tokens import SIGNS
+from nnviz.experiment.run import Run
+from nnviz.gui.state.follower import in_one_go
+from nnviz.gui.state.session import Session
+from nnviz.gui.toolkit.painter import CENTRE, Painter
+from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.toolkit.widgets import STRETCH, column, label, row
+from nnviz.gui.views.base import Drawing
+from nnviz.gui.views.counter import counter
+from nnviz.gui.views.options import Option, Value, open_work
+from nnviz.gui.views.plot import ARROWS
+from nnviz.insight.attention import read_tokens
+from nnviz.insight.writing import task_of, unknown_notes
+
+ATTENTION = "attention"  # The id of the view under which their options are kept.
+
+
+class TokenView(Drawing):
+    tells_result = True
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.text, self.chosen_row = self.shared("text", ""), self.shared("row", -1)
+        self.chosen_token, self.chosen_head = self.shared("token", -1), self.shared("head", 0)
+        self.readings = self.follower(in_one_go(read_tokens))
+        self.field = QLineEdit(placeholderText="Type a text…", clearButtonEnabled=True)
+        self.field.setObjectName("read_text")
+        self.field.setAccessibleName("Text")
+        self.field.setMaxLength(500)
+        self.field.textEdited.connect(self._on_typing)
+        self.field.returnPressed.connect(self.setFocus)
+        self.row_title, self.warning = label("Row", "quiet"), label(role="quiet")
+        self.row_field = counter(self, "Row", "The row that it reads.", self.chosen_row.set)
+        self.legend = self.add_legend()
+        self.top = row(self.field, self.row_title, self.row_field, STRETCH, gap=GAP // 2)
+        self.top.setStretch(0, 1)
+        self.setLayout(column(self.top, self.warning, STRETCH, self.legend, gap=0))
+        session.views_changed.connect(self.rearrange)
+
+    def shared(self, name: str, default: Value) -> Option[Value]:
+        self.options.append(option := Option(self.session, ATTENTION, name, default, open_work))
+        return option
+
+    @Slot(str)
+    def _on_typing(self, text: str) -> None:
+        changes = {"text": text.replace(SIGNS["\n"], "\n") or None, "token": None, "key": None}
+        self.session.set_views(self.session.views.with_options(ATTENTION, changes))
+
+    def arrange(self, run: Run) -> None:
+        data, is_text, px = run.setup.data, run.setup.task.gives == "tokens", self.look.px
+        self.row = int(data.judged_rows[0])
+        if self.chosen_row.value >= 0:
+            self.row = self.chosen_row.index(len(data.parts))
+        if self.field.text() != (typed := self.text.value.replace("\n", SIGNS["\n"])):
+            self.field.setText(typed)
+        notes = unknown_notes(task_of(run), self.text.value) if is_text else ()
+        self.warning.setText(" ".join(notes))
+        self.warning.setVisible(bool(notes))
+        self.field.setVisible(is_text)
+        for part in self.row_title, self.row_field:
+            part.setVisible(not is_text)
+        self.row_field.show_value(self.row + 1)
+        self.row_field.setFixedWidth(px(76))
+        foot = px(22) + self.legend.extra_height
+        self.area = QRectF(self.rect()).adjusted(GAP / 2, px(52 if notes else 34), -GAP / 2, -foot)
+        self.readings.forget()
+
+    def draw(self, run: Run) -> None:
+        self.reading = self.readings.keep_up(run, tidied(self.text.value), self.row)
+        self.steps = len(self.reading.tokens)
+        is_chosen = self.chosen_token.value >= 0
+        self.token = self.chosen_token.index(self.steps) if is_chosen else self.reading.telling_step
+        self.update()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.is_current and event.key() in ARROWS:
+            self.move_choice(*ARROWS[event.key()])
+        else:
+            super().keyPressEvent(event)
+
+    def move_choice(self, across: int, down: int) -> None:
+        self.chosen_token.set((self.token + across + down) % self.steps)
+
+    def columns(self, band: QRectF) -> list[QRectF]:
+        """A box for each step."""
+        width = band.width() / self.steps
+        lefts = band.left() + width * np.arange(self.steps)
+        return [QRectF(left, band.top(), width, band.height()) for left in lefts.tolist()]
+
+    def paint_tokens(self, painter: Painter, band: QRectF, first: Sequence[int] = ()) -> None:
+        """Where only some have room, the chosen one comes first, and then these."""
+        look, theme, tokens = self.look, self.look.theme, self.reading.tokens
+        boxes, least = self.columns(band), self.room_for(tokens)
+        for step in spaced([self.token, *first, *range(self.steps)], least, boxes[0].width()):
+            grown, is_chosen = max(least - boxes[0].width(), 0) / 2 - 1, step == self.token
+            box = boxes[step].adjusted(-grown, 0, grown, 0)
+            painter.rounded(box, look.px(4), theme.accent if is_chosen else theme.ground)
+            ink = theme.on_accent if is_chosen else theme.ink
+            painter.write(box, tokens[step], ink, CENTRE, 14, bold=True)
+
+    def room_for(self, names: Iterable[str]) -> int:
+        """The least width in which they can be read."""
+        return self.look.px(7 + 7 * min(max(map(len, names), default=1), 5))
+
+
+def spaced(steps: Iterable[int], needed: float, pitch: float) -> list[int]:
+    """Of steps that lie `pitch` apart, the first that leave each the room that it needs."""
+    kept: list[int] = []
+    for step in steps:
+        if all(step != other and abs(step - other) * pitch >= needed for other in kept):
+            kept.append(step)
+    return kept
