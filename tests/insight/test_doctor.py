@@ -14,6 +14,7 @@ from nnviz.insight.doctor import CODES, diagnose
 
 EXAMPLES = sorted(path.name.removesuffix(".nnviz") for path in (RESOURCES / "examples").iterdir())
 SLOW = "mnist", "autoencoder", "words"  # The benchmarks train these, and show any findings.
+SLOW += "diffusion", "diffusion-digits"
 
 
 def codes(run):
