@@ -8,6 +8,7 @@ import numpy as np
 
 from nnviz.api.run import new_rows, path_of
 from nnviz.data.pictures.near_copies import with_new_test
+from nnviz.data.source import Source, joined
 from nnviz.data.tables.python_data import columns_in
 from nnviz.data.tables.times_and_groups import group_numbers
 from nnviz.data.tasks import Task
@@ -29,17 +30,19 @@ def with_split_keys(keys: dict[str, Any], x: Any, group: Any, test: Any) -> dict
         task = task.but(groups=group_numbers(names), group_name="group")
     if test is None:
         return with_new_test(task).fields()
-    owners = _cells(x).get(task.group_name, ()) if isinstance(group, str) else ()
-    return labelled.with_test(task, _test_rows(task, test, owners)).fields()
+    # The test's groups are matched by name, so it is read with the names of the task's own.
+    owners = {task.group_name: joined(_cells(x).get(task.group_name, []))} if isinstance(group, str) else {}
+    reader = task.but(source=Source.of(columns=owners)) if owners else task
+    return labelled.with_test(task, _test_rows(reader, test)).fields()
 
 
-def _test_rows(task: Task, test: Any, owners: Sequence[str]) -> labelled.Labelled:
+def _test_rows(task: Task, test: Any) -> labelled.Labelled:
     if isinstance(test, str | os.PathLike):
-        return labelled.read_labelled(task, path_of(test), owners=owners)
+        return labelled.read_labelled(task, path_of(test))
     x, y = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
-    new = new_rows(task, x)._replace(cells=_cells(x) if owners or y is None else {})
+    new = new_rows(task, x)._replace(cells=_cells(x) if task.source or y is None else {})
     answers = labelled.answer_columns(task, new.cells) if y is None else [*_cells(y).values()]
-    return labelled.labelled(task, new, answers, owners)
+    return labelled.labelled(task, new, answers)
 
 
 def _cells(x: Any) -> dict[str, list[str]]:

@@ -23,7 +23,7 @@ from nnviz.experiment.labelled import labelled
 from nnviz.experiment.run import Run
 from nnviz.export import csv_files
 from nnviz.export.formats import write
-from nnviz.insight.scores import early_notes, score_notes, score_on
+from nnviz.insight.scores import early_notes, score_on
 from nnviz.insight.writing import likeliest, next_odds, sample, task_of, unknown_notes
 from nnviz.problems import InputError
 
@@ -85,7 +85,7 @@ def predict(arguments: Sequence[str]) -> int:
         test = labelled(task, new, [new.cells["class"]])
         accuracy, scored = score_on(run, test)
         results |= {"accuracy": accuracy, "scored": scored} if scored else {}
-        notes = score_notes(test, scored)
+        notes = test.notes
     notes = [*notes, *_doubts(run)]
     if options.json:
         print(as_json(results | ({"notes": notes} if notes else {})))

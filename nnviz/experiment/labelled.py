@@ -96,14 +96,13 @@ def read_labelled(
     task: Task,
     path: Path,
     watcher: Watcher = unwatched,
-    choices: Choices = Choices(),
-    owners: Sequence[str] = (),
+    choices: Choices = Choices()
 ) -> Labelled:
     new = read_rows(table_of(task), [path], watcher, choices)
     with files.naming("use", path):
         if are_pictures([path]):
             return labelled(task, new, [new.cells.get("class", [""] * len(new.rows))])
-        return labelled(task, new, answer_columns(task, new.cells), owners)
+        return labelled(task, new, answer_columns(task, new.cells))
 
 
 def answer_columns(task: Task, cells: Mapping[str, Sequence[str]]) -> list[Sequence[str]]:
@@ -119,18 +118,13 @@ def answer_columns(task: Task, cells: Mapping[str, Sequence[str]]) -> list[Seque
     return [cells[names[place]] for place in places]
 
 
-def labelled(
-    task: Task, new: NewRows, columns: Sequence[Sequence[str]], owners: Sequence[str] = ()
-) -> Labelled:
-    """With the answers in these columns of cells. A row that has none is skipped.
-
-    `owners` is the training table's column of groups, if the task has not kept its table.
-    """
+def labelled(task: Task, new: NewRows, columns: Sequence[Sequence[str]]) -> Labelled:
+    """With the answers in these columns of cells. A row that has none is skipped."""
     name, groups = table_of(task).group_name, np.zeros(len(new.rows))
-    if task.source and name in task.source.columns:
-        owners = task.source.cells(name)
-    if owners and (place := places_among([*new.cells], [name])[0]) >= 0:
-        groups = group_numbers([*owners, *[*new.cells.values()][place]])[len(owners) :]
+    [place] = places_among([*new.cells], [name])
+    if task.source and name in task.source.columns and place >= 0:
+        owners = [*task.source.cells(name), *[*new.cells.values()][place]]
+        groups = group_numbers(owners)[task.source.height :]
     if not task.answer_titles:  # Its rows are all that it needs.
         return Labelled(new.rows, [*new.rows], groups, new.notes)
     width = len(task_cells.header(task)) - len(task.columns)

@@ -16,7 +16,7 @@ from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.experiment.trainer import goal, slices
-from nnviz.insight.scores import baseline_accuracy, baseline_r2
+from nnviz.insight.scores import baseline_accuracy, baseline_r2, score_of
 from nnviz.problems import InputError
 
 FOLDS = 10
@@ -92,7 +92,9 @@ def fold_trial(
     task, run = run.setup.task, fold_start(run, folds, fold)
     for run in slices(run, goal(run, epochs)):  # noqa: B007, B020
         yield None
-    yield np.nan if run.diverged else _score(run, task, folds, fold)
+    # One small fold's own variance could be anything, so R² takes that of all the folds.
+    rows, among = np.flatnonzero(folds == fold), np.flatnonzero(folds >= 0)
+    yield np.nan if run.diverged else score_of(run, task, rows, among)
 
 
 def baseline(setup: Setup, folds: Integers) -> float:
@@ -103,17 +105,6 @@ def baseline(setup: Setup, folds: Integers) -> float:
 
 def score_name(task: Task) -> str:
     return "accuracy" if task.classes else "r2"
-
-
-@np.errstate(all="ignore")
-def _score(run: Run, task: Task, folds: Integers, fold: int) -> float:
-    rows = folds == fold
-    outputs = run.answers.predict(task.inputs[rows])
-    if task.classes:
-        return float(np.mean(run.answers.class_numbers(outputs) == task.class_numbers[rows]))
-    # One small fold's own variance could be anything, so R² takes that of all the folds.
-    variance = task.variances(task.targets[folds >= 0])
-    return float(1 - np.mean((outputs - task.targets[rows]) ** 2 / variance))
 
 
 def cross_validated(

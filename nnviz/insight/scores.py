@@ -8,6 +8,7 @@ import numpy as np
 from nnviz.data.dataset import Dataset
 from nnviz.data.pictures.near_copies import copies_of, with_near_copies
 from nnviz.data.tables.cells import Watcher, unwatched
+from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.labelled import Labelled, beside, table_of
 from nnviz.experiment.run import Run
@@ -33,25 +34,26 @@ def baseline_r2(data: Dataset, rows: Integers) -> float:
     return float(-np.mean((actual.mean(axis=0) - guess) ** 2 / data.task.variances(actual)))
 
 
-@np.errstate(all="ignore")
 def score_on(run: Run, test: Labelled, watcher: Watcher = unwatched) -> tuple[float, int]:
-    """Its accuracy or its R² on those of the rows that are new to it, and how many those are."""
+    """Its score on those of the rows that are new to it, and their number. Others get a note."""
     task, learned = table_of(run.setup.task), run.setup.data.train_rows.tolist()
     both = with_near_copies(beside(task, learned, test), watcher)
     new = np.flatnonzero(~copies_of(both, np.arange(len(both.inputs)) < len(learned)))
-    if not len(new):
-        return np.nan, 0
-    outputs, right = run.answers.predict(both.inputs[new]), both.targets[new]
+    if copies := len(test.rows) - len(new):
+        test.notes.append(f"The score leaves out {copies:,} rows that are not new to the network.")
+    return score_of(run, both, new, new) if len(new) else np.nan, len(new)
+
+
+@np.errstate(all="ignore")
+def score_of(run: Run, task: Task, rows: Integers, among: Integers) -> float:
+    """Its accuracy or its R² on another task's rows. R² takes the variance `among` these."""
+    outputs = run.answers.predict(task.inputs[rows])
     if task.classes:
-        said = [both.classes.index(task.classes[k]) for k in run.answers.class_numbers(outputs)]
-        return float(np.mean(said == right[:, 0])), len(new)
-    return float(1 - np.mean((outputs - right) ** 2 / task.variances(right))), len(new)
-
-
-def score_notes(test: Labelled, scored: int) -> list[str]:
-    copies = len(test.rows) - scored
-    note = f"The score leaves out {copies:,} rows, as copies of training rows or of their groups."
-    return [*test.notes, note] if copies else test.notes
+        places = np.array([*map(task.classes.index, run.setup.task.classes)])
+        said = places[run.answers.class_numbers(outputs)]
+        return float(np.mean(said == task.class_numbers[rows]))
+    variance = task.variances(task.targets[among])
+    return float(1 - np.mean((outputs - task.targets[rows]) ** 2 / variance))
 
 
 def confusion_matrix(run: Run, rows: Integers) -> Integers:

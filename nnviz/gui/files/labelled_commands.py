@@ -15,7 +15,7 @@ from nnviz.gui.files.dialogs import file_to_open, folder_to_open
 from nnviz.gui.files.loader import Loader
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure, percent
-from nnviz.insight.scores import score_notes, score_on
+from nnviz.insight.scores import score_on
 
 
 class LabelledCommands:
@@ -43,7 +43,7 @@ class LabelledCommands:
             score, count = score_on(run, test, watcher)
             told = f"accuracy {percent(score)}" if run.setup.task.classes else f"R² {figure(score)}"
             told = f"On {count:,} rows of {path.name}, at epoch {run.epoch:,}: {told}."
-            return " ".join([told if count else "No row is new.", *score_notes(test, count)])
+            return " ".join([told if count else "No row is new.", *test.notes])
 
         self.loader.start(path.name, read, self.session.remarked.emit)
 
