@@ -1,7 +1,6 @@
 """What `nnviz.new` is told about the split: each row's group, and the rows of the test."""
 
 import os
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -30,9 +29,10 @@ def with_split_keys(keys: dict[str, Any], x: Any, group: Any, test: Any) -> dict
         task = task.but(groups=group_numbers(names), group_name="group")
     if test is None:
         return with_new_test(task).fields()
-    # The test's groups are matched by name, so it is read with the names of the task's own.
-    owners = {task.group_name: joined(_cells(x).get(task.group_name, []))} if isinstance(group, str) else {}
-    reader = task.but(source=Source.of(columns=owners)) if owners else task
+    reader = task
+    if isinstance(group, str):  # The test's groups are matched to the task's by their names.
+        owners = joined(_cells(x).get(task.group_name, []))
+        reader = task.but(source=Source.of(columns={task.group_name: owners}))
     return labelled.with_test(task, _test_rows(reader, test)).fields()
 
 

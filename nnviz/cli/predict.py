@@ -82,10 +82,8 @@ def predict(arguments: Sequence[str]) -> int:
         write(options.output, lambda: csv_files.answers(run, new), run, *inputs)
     results, notes = _results(run, new, are_pictures(options.paths)), new.notes
     if "files" in results and "class" in new.cells:
-        test = labelled(task, new, [new.cells["class"]])
-        accuracy, scored = score_on(run, test)
+        accuracy, scored, notes = score_on(run, labelled(task, new, [new.cells["class"]]))
         results |= {"accuracy": accuracy, "scored": scored} if scored else {}
-        notes = test.notes
     notes = [*notes, *_doubts(run)]
     if options.json:
         print(as_json(results | ({"notes": notes} if notes else {})))

@@ -93,10 +93,7 @@ def table_of(task: Task) -> AnyTable:
 
 
 def read_labelled(
-    task: Task,
-    path: Path,
-    watcher: Watcher = unwatched,
-    choices: Choices = Choices()
+    task: Task, path: Path, watcher: Watcher = unwatched, choices: Choices = Choices()
 ) -> Labelled:
     new = read_rows(table_of(task), [path], watcher, choices)
     with files.naming("use", path):

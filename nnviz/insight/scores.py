@@ -34,14 +34,16 @@ def baseline_r2(data: Dataset, rows: Integers) -> float:
     return float(-np.mean((actual.mean(axis=0) - guess) ** 2 / data.task.variances(actual)))
 
 
-def score_on(run: Run, test: Labelled, watcher: Watcher = unwatched) -> tuple[float, int]:
-    """Its score on those of the rows that are new to it, and their number. Others get a note."""
+def score_on(
+    run: Run, test: Labelled, watcher: Watcher = unwatched
+) -> tuple[float, int, list[str]]:
+    """Its score on those of the rows that are new to it, their number, and any notes."""
     task, learned = table_of(run.setup.task), run.setup.data.train_rows.tolist()
     both = with_near_copies(beside(task, learned, test), watcher)
     new = np.flatnonzero(~copies_of(both, np.arange(len(both.inputs)) < len(learned)))
-    if copies := len(test.rows) - len(new):
-        test.notes.append(f"The score leaves out {copies:,} rows that are not new to the network.")
-    return score_of(run, both, new, new) if len(new) else np.nan, len(new)
+    known = len(test.rows) - len(new)
+    notes = test.notes + [f"The score leaves out {known:,} rows that are not new."] * (known > 0)
+    return score_of(run, both, new, new) if len(new) else np.nan, len(new), notes
 
 
 @np.errstate(all="ignore")

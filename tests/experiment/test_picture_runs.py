@@ -50,7 +50,7 @@ def test_a_folder_is_learned_untouched_and_asked_about_pictures(tmp_path, capsys
         shapes_folder(tmp_path / "shapes", 80, ["disc", "triangle"], 24),
         tmp_path / "a.nnviz",
     )
-    results = printed(capsys, "train", folder, "-o", saved)
+    results = printed(capsys, "train", folder, "-o", saved, "--keep-ignored")
     assert results["test_accuracy"] >= 0.9
     assert "importance" not in results
     random, new = np.random.default_rng(1), [tmp_path / "triangle.jpg", tmp_path / "disc.png"]

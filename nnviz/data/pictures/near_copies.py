@@ -33,11 +33,8 @@ def with_new_test(task: AnyTable, watcher: Watcher = unwatched) -> AnyTable:
     is_training = task.given_parts == TRAINING
     if is_kept.all() or not np.isin(classes[is_training], classes[is_training & is_kept]).all():
         return task  # If a class would be left with nothing, the words beside the score say so.
-    kept, answers = np.flatnonzero(is_kept).tolist(), task.answers
-    note = (
-        f"Left out of training, so that the test is new: {len(is_kept) - len(kept):,} rows that "
-        "are copies of a test row, or of its group."
-    )
+    kept, answers, count = np.flatnonzero(is_kept).tolist(), task.answers, np.sum(~is_kept)
+    note = f"Left out, so that the test is new: {count:,} rows with a copy or their group in it."
     task = task.with_rows(task.inputs[kept], [answers[row] for row in kept], kept)
     return task.but(notes=[*task.notes, note])
 

@@ -3,7 +3,6 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +52,10 @@ def read_pixel_table(
     check_size(path, math.prod(shape))
     body = body_of(path, head, watcher)
     chosen = [column_place(head.names, name) for name in choices.targets]
-    pixels = _pixel_columns(head, body, math.prod(shape), chosen)
+    pixels = head.run
+    if len(pixels) > math.prod(shape):  # The label is its first or its last.
+        label = max(pixels[-1], pixels[0], key=lambda k: (k in chosen, _evenness(body.texts[k])))
+        pixels = pixels[1:] if label == pixels[0] else pixels[:-1]
     ignored = [column_place(head.names, name) for name in choices.ignored]
     others = [k for k in body.texts if k not in pixels]
     if not (free := chosen or [k for k in others if k not in ignored]):
@@ -123,14 +125,6 @@ def _look_like_pixels(body: Body, shape: Shape) -> bool:
     rows -= rows.mean(axis=0)
     below, far = (np.mean(rows[:, apart:] * rows[:, :-apart]) for apart in (line, line // 2))
     return bool(below - max(far, 0) > 0.15 * np.mean(rows**2))
-
-
-def _pixel_columns(head: Head, body: Body, count: int, targets: Sequence[int]) -> range:
-    """If the run has a column too many, the label is its first or its last."""
-    if len(head.run) == count:
-        return head.run
-    label = max(head.run[-1], head.run[0], key=lambda k: (k in targets, _evenness(body.texts[k])))
-    return head.run[1:] if label == head.run[0] else head.run[:-1]
 
 
 def _evenness(cells: list[str]) -> float:

@@ -40,10 +40,10 @@ class LabelledCommands:
 
         def read(watcher: Watcher) -> str:
             test = read_labelled(run.setup.task, path, watcher)
-            score, count = score_on(run, test, watcher)
+            score, count, notes = score_on(run, test, watcher)
             told = f"accuracy {percent(score)}" if run.setup.task.classes else f"R² {figure(score)}"
             told = f"On {count:,} rows of {path.name}, at epoch {run.epoch:,}: {told}."
-            return " ".join([told if count else "No row is new.", *test.notes])
+            return " ".join([told if count else "No row is new.", *notes])
 
         self.loader.start(path.name, read, self.session.remarked.emit)
 
