@@ -11,6 +11,7 @@ from nnviz.gui.toolkit.widgets import mark
 from nnviz.gui.views.memory.unrolled import UnrolledView
 from nnviz.gui.views.network.view import NetworkView
 from nnviz.gui.views.pictures.feature_maps import FeatureMaps
+from nnviz.gui.views.transformer.stream import StreamView
 from nnviz.insight.doctor.finding import Place
 
 
@@ -52,7 +53,7 @@ class Spotlight(QWidget):
         view, place = self.view, self.place
         if not place or place.level > len(view.session.run.setup.layers):
             return []  # An edit is ahead of the doctor.
-        if isinstance(view, FeatureMaps | UnrolledView):
+        if isinstance(view, FeatureMaps | UnrolledView | StreamView):
             return view.boxes(place.level, place.neurons)
         if not isinstance(view, NetworkView):
             return []

@@ -117,7 +117,7 @@ class StreamView(TokenView):
             for x, side in product((xs[1:] + xs[:-1]) / 2 if self.steps < 40 else (), (-3, 3)):
                 painter.drawLine(QPointF(x + 2, y), QPointF(x - look.px(3), y + look.px(side)))
         own = shares[self.token]
-        for step in np.argsort(-own)[: min(np.count_nonzero(own > 0.02), 12)]:
+        for step in np.argsort(-own)[: min(np.count_nonzero(own > 0.05), 6)]:
             path, x, y = (
                 QPainterPath(QPointF(xs[step], band.bottom())),
                 xs[self.token],
@@ -152,6 +152,10 @@ class StreamView(TokenView):
             painter.bar(
                 box.adjusted(1, box.height() - line, -1, 0), chance, theme.accent, theme.line
             )
+
+    def boxes(self, level: int, neurons: object) -> list[QRectF]:
+        """Around the band that makes a level, for the doctor."""
+        return [b for s, b in zip(self.stages, self.bands, strict=True) if s.first < level <= s.end]
 
     def _step_at(self, point: QPointF) -> int | None:
         across = (point.x() - self.bands[0].left()) / max(self.bands[0].width(), 1)
