@@ -67,6 +67,7 @@ def give_up(net: Network, culprit: Exception) -> None:
     said = f"{culprit} does not compile, so nnviz goes on by the plain route, which is slower."
     uncompilable[net.kind_names] = said
     logging.getLogger("nnviz").warning(said)
+    logging.getLogger("nnviz").debug("Numba's report:", exc_info=culprit)
 
 
 def is_wide(net: Network, rule: Rule) -> bool:

@@ -34,7 +34,7 @@ SHUFFLED, FIXED, ONE_AT_A_TIME = range(len(ORDERS))
 
 CHUNK_SIZES = 32, 256  # The least and most rows at a time. A larger batch goes through in chunks.
 PICTURES_AT_ONCE = 4  # Their feature maps then stay in the processor's cache.
-STEPS_AT_ONCE = 128  # The same for a transformer, in which each step is a row of the products.
+STEPS_AT_ONCE = 64, 512  # In a transformer. Each chunk goes through all the weights and gradients.
 RECORDS_AT_ONCE = 256
 BLOWN_UP = 1e100  # An error or a weight this large counts as infinite.
 EVERY_EPOCH_UNTIL = 1024  # After this, every second epoch is recorded, then every fourth, …
@@ -102,7 +102,8 @@ def workspace_for(
     if any(layer.kind.at_step for layer in net.layers):
         chunk_size = CHUNK_SIZES[0]  # Each row keeps all its steps: more would not fit the cache.
     elif net.has_steps:
-        chunk_size = max(STEPS_AT_ONCE // net.shapes[0][0], 1)
+        steps = int(np.clip(net.parameter_count // 2000, *STEPS_AT_ONCE))
+        chunk_size = max(steps // net.shapes[0][0], 1)
     parameters = aligned_zeros(len(initial))
     parameters[:] = initial
     return Workspace(

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from functools import partial
+from nnviz.engine.compiled.lanes import any_lane
 from nnviz.engine import losses
 from nnviz.engine.arrays import Column, Row
 from nnviz.engine.compiled.calls import Function
@@ -167,8 +169,15 @@ def sum_of_squares(x: Grid) -> Any:
 
 
 def total_loss(kind: Any, z: Grid, y: Grid, t: Grid) -> Any:
+    def term(loss: losses.Loss, at: Span) -> Any:
+        if loss.made_for != "softmax":
+            return loss.value(z[0, at], y[0, at], t[0, at])
+        values = Variable(0.0, at.lanes)  # Most targets are 0, and need no slow logarithm.
+        with when(any_lane(t[0, at] != 0.0)):
+            values[:] = loss.value(z[0, at], y[0, at], t[0, at])
+        return values
+
     total = Variable(0.0)
     for number in cases(kind, range(len(losses.LOSSES))):
-        value = losses.LOSSES[number].value
-        total[:] = reduce(np.add, 0.0, z.size, lambda at: value(z[0, at], y[0, at], t[0, at]))
+        total[:] = reduce(np.add, 0.0, z.size, partial(term, losses.LOSSES[number]))
     return total

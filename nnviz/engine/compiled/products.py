@@ -57,11 +57,24 @@ def kept(sums: Grid, row: Any, span: Span, add: Any) -> Any:
     return total
 
 
+def close_together(b: Grid, span: Span, uses: Any) -> Grid:
+    """A span of b. Rows that lie far apart push each other out of the cache, so they are copied."""
+    own = b.block(0, span.first, b.rows, span.lanes)
+    if span.lanes < TILE_COLUMNS:
+        return own
+    copy, pays = Grid.on_the_stack(DEPTH, TILE_COLUMNS), (b.row_step > DEPTH) & (uses >= 16)
+    with when(pays):
+        for i in loop(b.rows):
+            copy[i, Span(0, span.lanes)] = b[i, span]
+    return copy.or_else(own, pays)
+
+
 def multiply(a: Grid, b: Grid, start: Grid, add: Any, out: Grid) -> None:
-    """out = a·b or, with `add`, start + a·b."""
+    """out = a·b or, with `add`, start + a·b. Each sum has at most `DEPTH` terms."""
     for span in overlapping_spans(out.columns, TILE_COLUMNS):
+        panel, whole = close_together(b, span, out.rows), Span(0, span.lanes)
         for rows in bands(out.rows, TILE_ROWS):
-            for r, total in tile(a, b, rows, span, lambda r, at: kept(start, r, at, add)):
+            for r, total in tile(a, panel, rows, whole, lambda r, _: kept(start, r, span, add)):
                 out[r, span] = total
 
 
