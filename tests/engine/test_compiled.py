@@ -160,8 +160,9 @@ def test_a_formula_with_an_if_is_refused_and_not_compiled_wrongly():
         a[:] = z if z > 0.0 else 0.0
 
     calls.as_loops(rectify, loops.elementwise(rectify))
-    with pytest.raises(TypeError, match="cannot have an `if`"):
+    with pytest.raises(calls.DoesNotCompile, match="`rectify` in test_compiled") as refusal:
         njit(lambda z: rectify(z, z))(np.ones(3))
+    assert "cannot have an `if`" in str(refusal.value.__cause__)
 
 
 @pytest.mark.parametrize(

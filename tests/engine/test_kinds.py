@@ -141,7 +141,7 @@ def test_an_activations_row_agrees_with_its_formula(row):
     formula, z = alone(NUMBER[row.name]), np.r_[-1e9, np.linspace(-20, 20, 4001), 1e9]
     with np.errstate(over="ignore"):
         a = formula.value(z)
-    slope = formula.slope(z, a)
+        slope = formula.slope(z, a)
     ends = np.clip([a.min(), a.max()], -1e3, 1e3)
     assert ends == pytest.approx(np.clip(row.range, -1e3, 1e3), abs=1e-4)
     assert row.is_step == (not slope.any())

@@ -8,6 +8,14 @@ from nnviz.insight.worksheet.pages import neuron_page, step_page, weight_page
 from nnviz.insight.worksheet.update import steps_of
 
 
+def gelu(z):
+    return z / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (z + 0.044715 * z**3)))
+
+
+def gelu_slope(z):
+    return (gelu(z + 1e-6) - gelu(z - 1e-6)) / 2e-6
+
+
 def calculated(latex):
     """What a reader with a calculator would make of a line."""
     text = " ".join(latex.split())
@@ -25,7 +33,8 @@ def calculated(latex):
     for word, python in (words | {"\\": ""}).items():
         text = text.replace(word, python)
     names = {name: getattr(np, name) for name in ("exp", "tanh", "sin", "cos", "sign", "sqrt")}
-    return eval(text, names | {"ln": np.log})
+    names |= {"ln": np.log, "gelu": gelu, "gelu_slope": gelu_slope}
+    return eval(text.replace("gelu'", "gelu_slope"), names)
 
 
 def all_pages(maths):

@@ -1,14 +1,12 @@
 """A loop for each array operation other than the products."""
 
 from collections.abc import Callable, Sized
-from functools import cache
+from functools import cache, partial
 from inspect import signature
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from functools import partial
-from nnviz.engine.compiled.lanes import any_lane
 from nnviz.engine import losses
 from nnviz.engine.arrays import Column, Row
 from nnviz.engine.compiled.calls import Function
@@ -17,6 +15,7 @@ from nnviz.engine.compiled.lanes import (
     LANES,
     Value,
     Variable,
+    any_lane,
     first_lane,
     folded,
     shuffle,
@@ -172,7 +171,7 @@ def total_loss(kind: Any, z: Grid, y: Grid, t: Grid) -> Any:
     def term(loss: losses.Loss, at: Span) -> Any:
         if loss.made_for != "softmax":
             return loss.value(z[0, at], y[0, at], t[0, at])
-        values = Variable(0.0, at.lanes)  # Most targets are 0, and need no slow logarithm.
+        values: Any = Variable(0.0, at.lanes)  # Most targets are 0, and need no slow logarithm.
         with when(any_lane(t[0, at] != 0.0)):
             values[:] = loss.value(z[0, at], y[0, at], t[0, at])
         return values

@@ -6,6 +6,7 @@ whether it has only one, as it does with a batch size of 1.
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -73,8 +74,9 @@ def multiply(a: Grid, b: Grid, start: Grid, add: Any, out: Grid) -> None:
     """out = a·b or, with `add`, start + a·b. Each sum has at most `DEPTH` terms."""
     for span in overlapping_spans(out.columns, TILE_COLUMNS):
         panel, whole = close_together(b, span, out.rows), Span(0, span.lanes)
+        own_start = start.block(0, span.first, out.rows, span.lanes)
         for rows in bands(out.rows, TILE_ROWS):
-            for r, total in tile(a, panel, rows, whole, lambda r, _: kept(start, r, span, add)):
+            for r, total in tile(a, panel, rows, whole, partial(kept, own_start, add=add)):
                 out[r, span] = total
 
 
