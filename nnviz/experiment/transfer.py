@@ -93,7 +93,9 @@ class Transfer:
                     channels = self._unrelated(k)
                 channels, previous = self._keep(k, channels, neurons.get(k)), source
             if skip and k in self.redrawn:
-                channels = levels[-skip]._replace(is_distorted=True)
+                brought, was = levels[-skip], old.net.layers[source]
+                if brought.old.max() < was.channels:  # Unless a move has put others there.
+                    channels = brought._replace(is_distorted=True)
             elif skip and (source == NEW or not levels[-skip].is_exact):
                 channels = channels._replace(is_distorted=True)
             levels.append(channels)

@@ -220,6 +220,7 @@ def test_skips_stay_right_as_layers_come_and_go(learned):
     assert skips_of(reshaping.arranged(learned, [0, extra, *range(1, 7)]))[3] == 2
     assert skips_of(reshaping.arranged(learned, [0, 2, 4, 5, 6])) == [0, 1, 0, 2, 0]
     assert skips_of(reshaping.arranged(learned, [0, 3, 4, 5, 1, 2, 6])) == [0, 0, 0, 3, 0, 2, 0]
+    assert skips_of(reshaping.arranged(learned, [0, 4, 1, 2, 3, 5, 6])) == [0, 0, 0, 2, 0, 5, 0]
 
 
 def test_the_stream_keeps_one_width(learned):
