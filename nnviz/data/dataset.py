@@ -14,7 +14,7 @@ from nnviz.data.tasks import TableTask, Task
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.layer import Shape
 from nnviz.engine.one_hot import AnyRows, OneHotRows
-from nnviz.problems import InputError, check_limit
+from nnviz.problems import InputError, check_limit, listed
 from nnviz.schema import Rows, Schema, Several
 
 # Curvature is measured on a sample of this many rows. A larger table has the rows to guard itself
@@ -84,7 +84,15 @@ class Dataset:
     @cached_property
     def test_words(self) -> str:
         """How the test was chosen, and which classes it lacks."""
-        return self.task.to_split.words(self.parts)
+        lacks = listed([f"{name!r:.30}" for name in self.untested], 20)
+        return self.task.to_split.words(self.parts) + f"; it lacks {lacks}" * bool(lacks)
+
+    @property
+    def untested(self) -> list[object]:
+        """The classes that have rows, but none in the test."""
+        numbers = self.task.class_numbers if self.task.classes and len(self.test_rows) else None
+        lacking = () if numbers is None else np.setdiff1d(numbers, numbers[self.test_rows])
+        return [self.task.classes[k] for k in lacking]
 
     @property
     def judged_rows(self) -> Integers:

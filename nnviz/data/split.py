@@ -4,13 +4,11 @@ The test must be new to the network. So each task says, in `to_split`, what must
 and what came later: as `Examples` or, if its rows overlap, as a `Stream`.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from nnviz.engine.arrays import Array, Integers, Mask
-from nnviz.problems import listed
 
 PARTS = "training", "validation", "test"
 TRAINING, VALIDATION, TEST = range(len(PARTS))
@@ -31,7 +29,6 @@ class Examples(NamedTuple):
     different: int  # How many of the rows are no copies.
     times: Array | None = None  # With these, the latest groups are the test.
     classes: Integers | None = None  # Otherwise each part gets the same share of each class.
-    names: Sequence[object] = ()  # Of the classes.
     given: Array | None = None  # The user's own parts.
     usual_test: float = 0.25
     usual_validation: float = 0.2  # Of what the test leaves.
@@ -84,20 +81,12 @@ class Examples(NamedTuple):
             validation = self.usual_validation * (1 - test) if is_wanted else 0.0
         return [test, validation]
 
-    def untested(self, parts: Integers) -> list[object]:
-        """The classes that have rows, but none in the test."""
-        if self.classes is None or TEST not in parts:
-            return []
-        return [self.names[k] for k in np.setdiff1d(self.classes, self.classes[parts == TEST])]
-
     def words(self, parts: Integers) -> str:
-        """How the test was chosen, and what it lacks. They are empty if there is no test."""
+        """How the test was chosen. They are empty if there is no test."""
         words = self.how if TEST in parts else ""
         known = np.isin(self.leaders[parts == TEST], self.leaders[parts == TRAINING]).sum()
         if known and self.times is None:  # Only the user's own parts can share a group.
             words += f", {known:,} with a copy in training"
-        if untested := self.untested(parts):
-            words += f"; it lacks {listed([f'{name!r:.30}' for name in untested], 20)}"
         return words
 
 
@@ -140,9 +129,6 @@ class Stream(NamedTuple):
             firsts, lasts = firsts[ends - self.lengths], lasts[ends - 1]
         firsts, lasts = firsts[: -self.window], lasts[self.window :]
         return np.where(firsts == lasts, firsts, UNUSED)
-
-    def untested(self, parts: Integers) -> list[object]:
-        return []
 
     def words(self, parts: Integers) -> str:
         has_copies = int(np.count_nonzero(parts == UNUSED)) > 2 * self.window + 2

@@ -170,7 +170,6 @@ class TableTask(BaseTask):
             different=int(np.count_nonzero(copies == rows)),
             times=times,
             classes=self.class_numbers if self.classes else None,
-            names=self.classes,
             given=self.given_parts if self.split == "given" else None,
             # Generated points are for showing, and keep their picture simple.
             usual_validation=0.0 if self.generator else 0.2,

@@ -24,8 +24,8 @@ def report(run: Run) -> dict[str, Any]:
     results |= {"test_error": answers.test_error, "split": task.split}
     if data.test_words:
         results["test_set"] = data.test_words
-    if untested := task.to_split.untested(data.parts):
-        results["untested_classes"] = untested
+    if data.untested:
+        results["untested_classes"] = data.untested
     if run.best_epoch is not None:
         results["best_epoch"] = run.best_epoch
     if scores.stopped_early(run):
