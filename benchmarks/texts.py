@@ -37,7 +37,9 @@ def made_up(first_letter, letters, words, lengths, space, count):
 TEXTS = {
     "Cyrillic, 200 words": lambda: made_up("а", 32, 200, (2, 9), " ", 20_000),
     "Chinese, 2,000 words": lambda: made_up("一", 4000, 2000, (2, 4), "", 20_000),
-    "numbers in words": lambda: (NumberWords(shape="numbers", count=20_000).text() * 3)[:1_000_000],
+    "numbers in words": lambda: (NumberWords(shape="numbers", count=20_000).text() * 11)[
+        :5_000_000
+    ],
 }
 
 

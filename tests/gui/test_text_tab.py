@@ -40,7 +40,7 @@ def test_the_network_writes_on_from_a_beginning_at_any_epoch(ui):
             assert panel.view is view
 
 
-def test_a_text_is_pasted_typed_and_dropped(ui, tmp_path):
+def test_a_text_is_pasted_typed_and_dropped(plain, ui, tmp_path):
     QApplication.clipboard().setText(MARKED_UP)
     ui.do("paste")
     ui.settle()
@@ -53,7 +53,7 @@ def test_a_text_is_pasted_typed_and_dropped(ui, tmp_path):
     QTest.keyClicks(box, "Quiz")
     QTest.keyClick(box, Qt.Key.Key_Return, Qt.KeyboardModifier.ControlModifier)
     assert ui.run.setup.task.text == "Quiz" + MARKED_UP
-    assert ui.run.setup.sizes[-1] == len(set("Quiz" + MARKED_UP))
+    assert ui.run.setup.layers[-1].neurons == len(set("Quiz" + MARKED_UP))
     ui.do("undo")
     assert box.toPlainText() == MARKED_UP
 
@@ -63,7 +63,7 @@ def test_a_text_is_pasted_typed_and_dropped(ui, tmp_path):
     assert ui.run.setup.task.text == MARKED_UP * 2
 
 
-def test_it_writes_one_token_at_a_time_and_from_the_top_k(ui):
+def test_it_writes_one_token_at_a_time_and_from_the_top_k(plain, ui):
     ui.open("words")
     whole, view = passage(ui), ui.view("Writing")
     ui.click(view.stepping)
@@ -78,7 +78,7 @@ def test_it_writes_one_token_at_a_time_and_from_the_top_k(ui):
     assert sum(bar.chance > 0 for bar in ui.find("odds").bars) == 2
 
 
-def test_a_typed_question_is_answered(ui):
+def test_a_typed_question_is_answered(plain, ui):
     ui.open("sums")
     assert passage(ui).startswith(ui.run.setup.task.rows.question(ui.run.setup.data.test_rows[0]))
     ui.type("beginning", "12+30")
@@ -86,7 +86,7 @@ def test_a_typed_question_is_answered(ui):
     assert ui.find("verdict").text() == f"Test: {percent(exact_accuracy(ui.run))} exact"
 
 
-def test_the_slider_cuts_the_text_into_the_tokens_that_are_learned(ui):
+def test_the_slider_cuts_the_text_into_the_tokens_that_are_learned(plain, ui):
     ui.open("words")
     view, letters = ui.view("Tokens"), ui.run.setup.task.outputs
     ui.window.stage.reveal("tokens")
@@ -111,7 +111,7 @@ def test_the_slider_cuts_the_text_into_the_tokens_that_are_learned(ui):
     assert (view.slider.value(), ui.run.setup.task.outputs) == (0, letters)
 
 
-def test_one_click_gives_a_transformer(ui):
+def test_one_click_gives_a_transformer(plain, ui):
     ui.open("remember")
     ui.click(ui.find("use_transformer"))
     assert "attention" in [layer.kind for layer in ui.run.setup.layers]

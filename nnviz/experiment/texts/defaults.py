@@ -39,8 +39,8 @@ def text_training(data: Dataset, layers: tuple[Layer, ...], *_: object) -> dict[
     if layers[-1].reads != "each":  # A window teaches one character, so a long text needs more too.
         epochs = 10 * round(min(max(200_000 / rows, rows / 500, 60), 300) / 10)
     else:
-        fewest, seen = (60, 120_000) if task.questions else (25, 60_000 if task.lines else 10_000)
-        epochs = 5 * round(min(max(seen / rows, fewest), 300) / 5)
+        fewest = 60 if task.questions else 25 if len(task.text) < 10 * LONG_TEXT else 16
+        epochs = min(max((120_000 if task.lines else 10_000) // rows, fewest), 300)
         suited |= {"batch_size": 32 if task.lines else 16, "clip": 1.0, "beta2": 0.99}
         if any(layer.has("heads") for layer in layers):
             suited |= {"learning_rate": 0.006, "warmup": 1}

@@ -15,7 +15,7 @@ from nnviz.engine.one_hot import OneHotRows
 from nnviz.engine.training import Examples
 
 STEPS_AN_EPOCH = 96_000  # At most. Lines get half as many, since they are learned sooner.
-STEPS_SCORED = 8000, 8000, 40_000  # In each part. The test's error is the one that is quoted.
+STEPS_SCORED = 8000, 8000, 120_000  # In each part. The test's error is the one that is quoted.
 FEWEST_AN_EPOCH = 256  # Of the windows. With fewer, most of the time would go on scoring.
 
 
@@ -53,7 +53,7 @@ class TextScoring:
     def _spread(self, rows: Integers, steps: int) -> Integers:
         """Rows from all over a part, which have no step in common."""
         rows = self.task.rows.apart(rows)
-        most = min(len(rows), self.task.most_scored, steps // self.task.window)
+        most = min(len(rows), steps // self.task.window)
         return rows[np.linspace(0, len(rows) - 1, most).astype(np.int64)]
 
     def _as_in_writing(self, rows: Integers) -> tuple[Integers, Integers]:
