@@ -10,7 +10,8 @@ from nnviz.experiment.trainer import trained
 FOUNDING = ("squares", "squares-naive", "ring", "ring-naive")  # They have tests of their own.
 LARGE = ("mnist", "autoencoder")  # See test_pictures.py, and benchmarks/pictures.py for whole runs.
 MAKERS = ("diffusion", "diffusion-digits")  # See their lessons, and benchmarks/diffusion.py.
-ELSEWHERE = (*FOUNDING, *LARGE, *MAKERS, "words")  # See test_texts.py.
+TEXTS = ("words", "names", "shakespeare", "reverse", "sums")  # See benchmarks/language.py.
+ELSEWHERE = (*FOUNDING, *LARGE, *MAKERS, *TEXTS)
 LEAST = {"spiral": 0.97, "digits": 0.95, "iris": 0.9}
 
 

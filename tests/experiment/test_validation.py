@@ -39,7 +39,8 @@ def test_a_table_that_has_the_rows_gets_validation_and_patience():
 
 
 def test_no_example_but_the_text_has_validation_rows():
-    assert [name for name in files.EXAMPLES if counts(files.example(name))[1]] == ["words"]
+    validated = {name for name in files.EXAMPLES if counts(files.example(name))[1]}
+    assert validated == {"words", "names", "shakespeare", "reverse", "sums"}
 
 
 def test_a_sequence_is_validated_just_before_its_test():

@@ -13,7 +13,8 @@ from nnviz.folders import RESOURCES
 from nnviz.insight.doctor import CODES, diagnose
 
 EXAMPLES = sorted(path.name.removesuffix(".nnviz") for path in (RESOURCES / "examples").iterdir())
-SLOW = "mnist", "autoencoder", "words"  # The benchmarks train these, and show any findings.
+# The benchmarks train these, and show any findings.
+SLOW = "mnist", "autoencoder", "words", "names", "shakespeare", "reverse", "sums"
 SLOW += "diffusion", "diffusion-digits"
 
 
