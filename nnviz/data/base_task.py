@@ -209,6 +209,10 @@ class BaseTask(Schema):
         """The reverse of `wanted`, where that is not the answer itself."""
         return learned
 
+    def learned_from(self, rows: Array, answers: Array) -> Array:
+        """The reverse of `answers_from`."""
+        return answers
+
     def encoded_inputs(self, coding: Coding) -> AnyRows:
         """With `encoded_targets`, the one fixed draw on which every score is measured."""
         return self.encode(self.inputs, coding)

@@ -8,6 +8,7 @@ from nnviz.data.tasks import Task
 from nnviz.experiment import files
 from nnviz.experiment.run import Run
 from nnviz.export import csv_files
+from nnviz.export.pytorch import pytorch_script
 from nnviz.export.script import script
 from nnviz.export.worksheet import exercise
 from nnviz.problems import InputError
@@ -59,6 +60,10 @@ FORMATS = (
         "A short script that predicts with this network, and needs only NumPy.", script, ANSWERS,
     ),
     Format(
+        "pytorch", ".py", "PyTorch Script",
+        "This network as a PyTorch module, with a loop to train it on.", pytorch_script, ANSWERS,
+    ),
+    Format(
         "history", ".csv", "Error History",
         "The training and test error at each recorded epoch.", csv_files.history,
     ),
@@ -83,8 +88,8 @@ def format_for(path: Path, what: str | None = None, option: str = "--what") -> F
     kinds = {kind.name: kind for kind in FORMATS if kind.suffix == path.suffix.lower()}
     if not kinds:
         raise InputError(f"Cannot export {path.name}: it should end in {', '.join(SUFFIXES)}.")
-    if len(kinds) == 1 and what is None:
-        return kinds.popitem()[1]
+    if what is None and path.suffix.lower() != ".csv":  # No one table is the obvious one.
+        return next(iter(kinds.values()))
     if len(kinds) == 1 and what not in kinds:
         raise InputError(f"A {path.suffix} file takes no {option}.")
     if what not in kinds:

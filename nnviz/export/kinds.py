@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnviz.engine.kinds.norm import EPSILON
-from nnviz.export import recurrent, transformer
+from nnviz.export import recurrent, torch_layers, transformer
 from nnviz.export.plain_layers import AddNode, PlainLayer
 from nnviz.problems import InputError
 
@@ -17,6 +17,7 @@ class Translation(NamedTuple):
     # For the script: a function named after the kind. It takes x, the arrays and any `options`.
     source: str
     nodes: Callable[[AddNode, Any, PlainLayer], Any]  # For ONNX.
+    torch: Callable[[PlainLayer], torch_layers.TorchLayer]
     options: Callable[[PlainLayer], dict[str, Any]] = lambda _: {}
 
 
@@ -109,19 +110,24 @@ def translation(layer: PlainLayer) -> Translation:
 
 
 TRANSLATIONS = {
-    "dense": Translation(DENSE, _dense_nodes),
-    "rnn": Translation(recurrent.RNN, recurrent.rnn_nodes, recurrent.rnn_options),
-    "lstm": Translation(recurrent.LSTM, recurrent.lstm_nodes, recurrent.lstm_options),
-    "norm": Translation(NORM, _norm_nodes, lambda _: {"epsilon": EPSILON}),
-    "conv": Translation(CONV, _conv_nodes, _shape_and("stride", "padding")),
-    "pool": Translation(POOL, _pool_nodes, _shape_and("size", "mode")),
-    "dense_by_step": Translation(
-        transformer.DENSE_BY_STEP, transformer.dense_nodes, _shape_and("reads")
+    "dense": Translation(DENSE, _dense_nodes, torch_layers.dense),
+    "rnn": Translation(recurrent.RNN, recurrent.rnn_nodes, torch_layers.rnn, recurrent.rnn_options),
+    "lstm": Translation(
+        recurrent.LSTM, recurrent.lstm_nodes, torch_layers.lstm, recurrent.lstm_options
     ),
-    "embed": Translation(transformer.EMBED, transformer.embed_nodes, _shape_and()),
+    "norm": Translation(NORM, _norm_nodes, torch_layers.norm, lambda _: {"epsilon": EPSILON}),
+    "conv": Translation(CONV, _conv_nodes, torch_layers.conv, _shape_and("stride", "padding")),
+    "pool": Translation(POOL, _pool_nodes, torch_layers.pool, _shape_and("size", "mode")),
+    "dense_by_step": Translation(
+        transformer.DENSE_BY_STEP, transformer.dense_nodes, torch_layers.dense, _shape_and("reads")
+    ),
+    "embed": Translation(
+        transformer.EMBED, transformer.embed_nodes, torch_layers.embed, _shape_and()
+    ),
     "attention": Translation(
         transformer.ATTENTION,
         transformer.attention_nodes,
+        torch_layers.attention,
         _shape_and("heads", "causal", "silenced_heads"),
     ),
 }

@@ -1,9 +1,11 @@
 """A network as a NumPy script. The user's names get into it only as string literals."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from nnviz.data.features import EXTRAS, Features
 from nnviz.data.scaling import Scale
+from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.export.formula import variable
 from nnviz.export.kinds import translation
@@ -20,7 +22,7 @@ from nnviz.insight.borders import tipping_output
 from nnviz.insight.writing import task_of
 
 HEAD = '''\
-"""A neural network, exported by nnviz at epoch {epoch:,}. It needs only NumPy."""
+"""A neural network, exported by nnviz at epoch {epoch:,}. It needs only {library}."""
 
 {imports}
 
@@ -31,11 +33,21 @@ PREDICT = '''\
 @np.errstate(over="ignore")
 def predict(rows):
     """A row of OUTPUTS for each row of INPUTS, both in the data's own units. None is missing."""
+    x, a = encoded(rows)
+    a = network(a)
+    return {answer}
+
+
+def encoded(rows):
+    """The rows as numbers, and as the network sees them."""
     x = np.array(rows, dtype={cells}, ndmin=2)
     if x.shape[1] != len(INPUTS):
         raise ValueError(f"A row needs {{len(INPUTS)}} inputs, not {{x.shape[1]}}.")
 {features}
-    a = {scaled}
+    return x, {scaled}'''
+
+NETWORK = """\
+def network(a):
     inputs = []
     for layer, activation, silenced, skip, parameters in LAYERS:
         inputs.append(a)
@@ -43,7 +55,7 @@ def predict(rows):
         a[:, silenced] = 0.0
         if skip:
             a = a + inputs[-skip]
-    return {answer}'''
+    return a"""
 
 SOFTMAX = """\
 def softmax(sums):
@@ -57,7 +69,22 @@ def classify(rows):
     return [CLASSES[{choice}] for outputs in predict(rows)]'''
 
 
+class Network(NamedTuple):
+    """The part of a script that depends on its library."""
+
+    library: str
+    imports: str
+    functions: list[str]  # Among them `network`, from scaled inputs to scaled outputs.
+    numbers: list[str]
+
+
 def script(run: Run) -> str:
+    layers = list(plain_layers(run))
+    sources = [NETWORK, *(translation(layer).source for layer in layers), *map(_definition, layers)]
+    return script_around(run, Network("NumPy", "", [*dict.fromkeys(sources)], [*_layers(run)]))
+
+
+def script_around(run: Run, network: Network) -> str:
     task = run.setup.task
     if task.gives == "tokens":
         writing = text_functions(task_of(run), run.setup.training.seed)
@@ -68,7 +95,8 @@ def script(run: Run) -> str:
         cells = cell_reading(task)
     head = HEAD.format(
         epoch=run.epoch,
-        imports=cells.imports + "import numpy as np",
+        library=network.library,
+        imports=cells.imports + "import numpy as np" + network.imports,
         inputs=list(task.columns),
         outputs=list(task.answer_names),
     )
@@ -79,27 +107,33 @@ def script(run: Run) -> str:
         choice = f"int(outputs[0] > {halfway})" if task.outputs == 1 else "outputs.argmax()"
         functions.append(CLASSIFY.format(choice=choice))
     head += cells.constants
-    functions += cells.functions
-    functions += dict.fromkeys(translation(layer).source for layer in plain_layers(run))
-    functions += dict.fromkeys(map(_definition, plain_layers(run)))
-    numbers = _layers(run) if task.gives == "tokens" else [*_coding(run), *_layers(run)]
+    functions += [*cells.functions, *network.functions]
+    numbers = network.numbers if task.gives == "tokens" else [*_coding(run), *network.numbers]
     return "\n\n\n".join([head, *functions, "\n".join(numbers)]) + "\n"
+
+
+def scale_of(side: str) -> Scale:
+    """Of the INPUT or the OUTPUT, by the names that its numbers have in the script."""
+    return Scale.model_construct(offset=variable(f"{side}_OFFSET"), unit=variable(f"{side}_UNIT"))
+
+
+def listed(array: Array, indent: str) -> str:
+    """As Python source, with a line for each row."""
+    if array.ndim == 1:
+        return str(array.tolist())
+    return "[\n" + "".join(f"{indent}    {row},\n" for row in array.tolist()) + f"{indent}]"
 
 
 def _predict(run: Run, has_text: bool) -> str:
     task, features = run.setup.task, run.setup.task.features
-    inputs, targets = (
-        Scale.model_construct(offset=variable(f"{side}_OFFSET"), unit=variable(f"{side}_UNIT"))
-        for side in ("INPUT", "OUTPUT")
-    )
-    answer = task.answers_from(variable("x"), targets.undo(variable("a")))
+    answer = task.answers_from(variable("x"), scale_of("OUTPUT").undo(variable("a")))
     if task.gives == "tokens":
         last = LAST_OF_A_LINE if task_of(run).lines else LAST_STEP
         return PREDICT.format(cells="int", features=f"    {ONE_HOT}", scaled="1.0 * a", answer=last)
     return PREDICT.format(
         cells="object" if has_text else "float",
         features="\n".join(f"    {line}" for line in _features(features, has_text)),
-        scaled=inputs.apply(variable("a")),
+        scaled=scale_of("INPUT").apply(variable("a")),
         answer=answer,
     )
 
@@ -151,12 +185,7 @@ def _layers(run: Run) -> Iterator[str]:
         kind = chosen.declared.name
         yield f"    ({kind}, {chosen.activation}, {layer.silenced}, {chosen.skip}, dict("
         for name, array in layer.arrays.items():
-            if array.ndim == 1:
-                yield f"        {name}={array.tolist()},"
-            else:
-                yield f"        {name}=["
-                yield from (f"            {row}," for row in array.tolist())
-                yield "        ],"
+            yield f"        {name}={listed(array, 8 * ' ')},"
         for name, value in translation(layer).options(layer).items():
             yield f"        {name}={value!r},"
         yield "    )),"

@@ -178,6 +178,9 @@ class SequenceTask(BaseTask):
     def answers_from(self, rows: Array, learned: Array) -> Array:
         return self.framing.next_values(rows, learned)
 
+    def learned_from(self, rows: Array, answers: Array) -> Array:
+        return self.framing.wanted(rows, answers)
+
     @cached_property
     def to_split(self) -> Examples:
         rows = np.arange(len(self.places))

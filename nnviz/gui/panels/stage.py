@@ -15,6 +15,7 @@ from nnviz.gui.views.basics.misses import MissesPlot
 from nnviz.gui.views.basics.neuron import NeuronPlot
 from nnviz.gui.views.basics.softmax import SoftmaxView
 from nnviz.gui.views.basics.valley import ValleyPlot
+from nnviz.gui.views.code import CodeView
 from nnviz.gui.views.compare.view import CompareView
 from nnviz.gui.views.data_grid import DataGrid
 from nnviz.gui.views.diffusion.flow import FlowPlot
@@ -122,7 +123,10 @@ class Stage(QSplitter):
             ],
         )
         self.weights = Panel(
-            s, "weights", "Weights", [WeightTraces(s), WeightMatrix(s), WeightSpread(s)]
+            s,
+            "weights",
+            "Weights",
+            [WeightTraces(s), WeightMatrix(s), WeightSpread(s), CodeView(s)],
         )
         self.output.setObjectName("output_plot")
         self.weights.setObjectName("weights_plot")
