@@ -169,6 +169,13 @@ def test_a_column_that_a_pin_learned_from_is_not_said_to_be_left_out():
         assert ("'hand'" not in saving_notes(one, "ask")[0]) == is_held
 
 
+def test_a_file_that_was_saved_with_a_pin_has_nothing_more_to_leave_out():
+    run = pins.pinned(trained(opened(), 1))
+    fewer = task_cells.without_rows(run.setup.task, [3])
+    files.save(edits.with_task(edits.reset(run), fewer), Path("a.nnviz"))
+    assert saving_notes(files.load(Path("a.nnviz")), "ask") == []
+
+
 def test_an_erased_point_stays_only_if_training_used_it():
     Path("points.csv").write_text(
         "x,y\n" + "".join(f"{n * 7 % 30}.03125,{n}.5\n" for n in range(30))

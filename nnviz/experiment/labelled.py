@@ -9,7 +9,9 @@ import numpy as np
 from nnviz.data import task_cells
 from nnviz.data.labels import Label, as_labels, caseless
 from nnviz.data.numbers import either, is_gap
+from nnviz.data.pictures import Albums, in_test
 from nnviz.data.pictures.near_copies import AnyTable, with_new_test
+from nnviz.data.source import joined
 from nnviz.data.split import TEST
 from nnviz.data.tables.cells import Watcher, unwatched
 from nnviz.data.tables.new_rows import NewRows
@@ -30,6 +32,7 @@ class Labelled(NamedTuple):
     answers: Sequence[Any]  # Like its own answers.
     groups: Array  # Numbered like its own, or 0.
     notes: list[str]
+    files: Sequence[str] = ()  # Of pictures.
 
 
 def open_split(
@@ -46,7 +49,10 @@ def open_split(
         raise InputError(f"The test can be given or chosen by the split {split!r}, but not both.")
     run = files.open_source(source, choices, watcher, seed)
     if files.is_album(source):  # First, so that the test's pictures are then read in the same way.
-        run, wishes = as_wished(run, wishes._replace(originals=Path(source)), watcher), NO_WISHES
+        run, wishes = (
+            as_wished(run, wishes._replace(originals=Albums(Path(source))), watcher),
+            NO_WISHES,
+        )
     task = run.entered.task
     if test is not None:
         task = with_test(task, read_labelled(task, test, watcher, choices), watcher)
@@ -81,6 +87,9 @@ def beside(task: AnyTable, kept: list[int], new: Labelled) -> AnyTable:
     """Some of its own rows, and then the new ones. Near-copies are still to be found."""
     answers, rows = task.answers, np.vstack([task.inputs[kept], new.rows])
     both = task.with_rows(rows, [*(answers[row] for row in kept), *new.answers], kept)
+    if new.files and task.source and any(names := task.file_names):
+        source = task.source.but(columns={"file": joined([*(names[k] for k in kept), *new.files])})
+        both = both.but(source=source, source_rows=np.arange(len(rows)))
     if task.groups is None or (task.is_pictures and not task.group_name):
         return both.but(groups=None)
     return both.but(groups=np.append(task.groups[kept], new.groups))
@@ -98,7 +107,8 @@ def read_labelled(
     new = read_rows(table_of(task), [path], watcher, choices)
     with files.naming("use", path):
         if are_pictures([path]):
-            return labelled(task, new, [new.cells.get("class", [""] * len(new.rows))])
+            names = [in_test(path, name) for name in new.cells["file"]]
+            return labelled(task, new, [new.cells.get("class", [""] * len(names))], names)
         return labelled(task, new, answer_columns(task, new.cells))
 
 
@@ -115,7 +125,9 @@ def answer_columns(task: Task, cells: Mapping[str, Sequence[str]]) -> list[Seque
     return [cells[names[place]] for place in places]
 
 
-def labelled(task: Task, new: NewRows, columns: Sequence[Sequence[str]]) -> Labelled:
+def labelled(
+    task: Task, new: NewRows, columns: Sequence[Sequence[str]], file_names: Sequence[str] = ()
+) -> Labelled:
     """With the answers in these columns of cells. A row that has none is skipped."""
     name, groups = table_of(task).group_name, np.zeros(len(new.rows))
     [place] = places_among([*new.cells], [name])
@@ -123,7 +135,7 @@ def labelled(task: Task, new: NewRows, columns: Sequence[Sequence[str]]) -> Labe
         owners = [*task.source.cells(name), *[*new.cells.values()][place]]
         groups = group_numbers(owners)[task.source.height :]
     if not task.answer_titles:  # Its rows are all that it needs.
-        return Labelled(new.rows, [*new.rows], groups, new.notes)
+        return Labelled(new.rows, [*new.rows], groups, new.notes, file_names)
     width = len(task_cells.header(task)) - len(task.columns)
     if len(columns) != width or len(columns[0]) != len(new.rows):
         raise InputError("Each row of the test needs its answer, like those in training.")
@@ -144,7 +156,9 @@ def labelled(task: Task, new: NewRows, columns: Sequence[Sequence[str]]) -> Labe
         notes.append(f"Skipped for having no answer: {skipped:,} of {len(new.rows):,} rows.")
     if unknown := task.classes and sorted(map(repr, {*answers} - {*task.classes})):
         notes.append(f"No training row is of the class {listed(unknown)}.")
-    return Labelled(new.rows[kept], answers, groups[kept], notes)
+    return Labelled(
+        new.rows[kept], answers, groups[kept], notes, [file_names[k] for k in kept if file_names]
+    )
 
 
 def _labels(classes: Sequence[Label], texts: Sequence[str]) -> list[Label | None]:

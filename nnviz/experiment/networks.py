@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nnviz.data.pictures import Albums
 from nnviz.data.pretrained.hub import NOTICE, downloaded, frozen_network
 from nnviz.data.tables.cells import Watcher, part, unwatched
 from nnviz.data.tasks import Task
@@ -22,7 +23,7 @@ class Wishes(NamedTuple):
     network: str | None = None  # One of NETWORKS.
     picture_size: int | None = None
     pretrained_from: Path | None = None  # A folder with the weights, in place of a download.
-    originals: Path | Sequence[Any] | None = None  # The pictures, before they were scaled down.
+    originals: Albums | Sequence[Any] | None = None  # The pictures, before they were scaled down.
     before_download: Callable[[], object] = lambda: print(NOTICE, file=sys.stderr)  # May refuse.
     like: Task | None = None  # That of the network to be fine-tuned.
 

@@ -24,7 +24,7 @@ class UsedPart:
 
     def __init__(self, source: Source, tasks: list[Task]) -> None:
         self.source = source
-        self.tasks = [t for t in tasks if t.source is source and t.source_rows is not None]
+        self.tasks = [t for t in tasks if t.source == source and t.source_rows is not None]
         is_used, names = np.zeros(source.height + 1, bool), {*source.order}
         for task in self.tasks:
             is_used[np.asarray(task.source_rows, int)] = True

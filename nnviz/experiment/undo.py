@@ -29,6 +29,7 @@ class Work:
     edited: bool = False
     reading: Reading | None = None  # Of the table that it was made from.
     folder: Path | None = None  # Or the zip that its pictures were read from.
+    test_folder: Path | None = None  # That of any which were made its test.
     origin: object = field(default_factory=object)  # Shared by all the edits of one thing.
     revision: object = field(default_factory=object)  # Each edit makes a new one.
 

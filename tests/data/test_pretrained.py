@@ -21,6 +21,7 @@ from safetensors.numpy import load, save
 
 import nnviz
 from nnviz.cli import main
+from nnviz.data.pictures import Albums
 from nnviz.data.pictures.fitting import row_of
 from nnviz.data.pictures.originals import WIDTH
 from nnviz.data.pretrained import FEATURES, hub
@@ -240,7 +241,7 @@ def test_another_size_is_read_from_the_files_and_keeps_the_split(run, shapes):
     assert large.task.notes == ("Read as colour pictures, each scaled to 52 × 52 pixels.",)
     assert np.array_equal(large.data.parts, usual.setup.data.parts)
     assert (
-        as_wished(run._run, Wishes(picture_size=48, originals=shapes)).setup.task
+        as_wished(run._run, Wishes(picture_size=48, originals=Albums(shapes))).setup.task
         == usual.setup.task
     )
     assert as_wished(usual, Wishes(picture_size=16)).setup.data.shape == (16, 16, 3)

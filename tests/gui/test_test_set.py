@@ -1,11 +1,15 @@
 """Choosing the test in the window, and reading beside the score how it was chosen."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
+from PIL import Image
 from PySide6.QtGui import QPainter
 
+from nnviz.experiment import files
 from nnviz.gui.views.output.headline import Headline
 
 FAULTS = Path(__file__).parent.parent / "faults"
@@ -80,3 +84,28 @@ def test_a_table_can_be_scored_and_made_the_test(ui, tmp_path):
     ui.do("undo")
     ui.do("undo")
     assert ui.run.epoch == trained.epoch
+
+
+@pytest.mark.parametrize("is_zipped", [False, True])
+def test_a_test_folder_keeps_its_names_and_is_read_again_at_another_size(
+    ui, tmp_path, plain, is_zipped
+):
+    random = np.random.default_rng(0)
+    for album, count in ("own", 6), ("new", 4):
+        for k in range(count):
+            (folder := tmp_path / album / "ab"[k % 2]).mkdir(parents=True, exist_ok=True)
+            pixels = random.integers(1, 256, (64, 64, 3), np.uint8)
+            Image.fromarray(pixels).save(folder / f"photo{k}.png")
+    new = tmp_path / "new"
+    ui.drop(tmp_path / "own")
+    ui.answer(chosen := Path(shutil.make_archive(new, "zip", new)) if is_zipped else new)
+    ui.menu("File", "Test", f"Use a {'Table' if is_zipped else 'Folder'} as the Test…")
+    ui.settle()
+    ui.choose("picture_size", "64 pixels")
+    ui.settle()
+    task = ui.run.setup.task
+    assert ui.run.setup.data.test_rows.tolist() == [6, 7, 8, 9]
+    assert task.file_names[-1] == f"../{chosen.name}/b/photo3.png"
+    assert np.array_equal(task.inputs[-1], pixels.ravel())
+    files.save(ui.run, tmp_path / "a.nnviz")
+    assert "photo3" not in (tmp_path / "a.nnviz").read_text()

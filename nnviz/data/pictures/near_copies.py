@@ -62,7 +62,7 @@ def thumbnails(pictures: Array) -> Thumbnails:
     blocks = np.array_split(pictures, min(1 + pictures.size // AT_ONCE, len(pictures)))
     small = np.concatenate(
         [(down @ block.transpose(0, 3, 1, 2) @ across.T).astype(np.float32) for block in blocks]
-    ) / np.float32(max(pictures.max(), -pictures.min()) or 1)
+    ) / np.float32(max(pictures.max(), -float(pictures.min())) or 1)
     small = _unit((small - small.mean(axis=(2, 3), keepdims=True)).reshape(len(small), -1))
     # In the mean, each scene counts once. Of a long burst, only its shaking would else be left.
     sample = small[:: 1 + len(small) // 1000]

@@ -1,14 +1,14 @@
 """A task's pictures, read again from where they came: at another size, or for their features."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from math import prod
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
+from nnviz.data.pictures import Albums, in_test
 from nnviz.data.pictures.fitting import style_of
 from nnviz.data.pictures.folders import READ_AS, SAMPLE, picture_fields, size_for
 from nnviz.data.pictures.in_memory import picture_of
@@ -22,8 +22,8 @@ from nnviz.data.tables.cells import Watcher
 from nnviz.data.tasks import ClassificationTask, Task
 from nnviz.problems import LIMITS, InputError, check_pictures
 
-# Their folder or zip, or what Python gave for each. With None, there are only the task's own.
-Originals = Path | Sequence[Any] | None
+# Their folders, or what Python gave for each. With None, there are only the task's own.
+Originals = Albums | Sequence[Any] | None
 SIZES = range(8, 257)
 WIDTH = prod(THUMBNAIL) + FEATURES
 
@@ -84,8 +84,12 @@ def _pictures(
 ) -> Iterator[tuple[Callable[[int], Image.Image], list[str]]]:
     """What gives each row's picture, and any note on it. All rows must be read alike."""
     style, names = style_of(task), task.file_names
-    if isinstance(originals, Path) and all(names):
-        with files_in(originals, watcher) as files:
+    if isinstance(originals, Albums) and all(names):
+        with ExitStack() as opened:
+            files = opened.enter_context(files_in(originals.own, watcher))
+            if test := originals.test:
+                found = opened.enter_context(files_in(test, watcher))
+                files |= {Name(in_test(test, name)): file for name, file in found.items()}
 
             def from_file(row: int) -> Image.Image:
                 try:

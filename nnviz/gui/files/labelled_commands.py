@@ -1,6 +1,7 @@
 """File > Test: scoring a labelled table or folder, or making it the test."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from nnviz.data.tables.cells import Watcher
 from nnviz.experiment import edits
+from nnviz.experiment.files import is_album
 from nnviz.experiment.labelled import read_labelled, with_test
 from nnviz.experiment.run import Run
 from nnviz.experiment.watched_answers import with_answers
@@ -60,7 +62,10 @@ class LabelledCommands:
         def take(found: tuple[Run, list[str]]) -> None:
             if self.session.run is not run:
                 self.session.problem.emit(f"The run changed while {path.name} was read. Try again.")
-            elif self.session.edit("Test Set", lambda _: found[0]):
+            else:
+                folder = path if is_album(str(path)) else None
+                work = replace(self.session.work, run=found[0], edited=True, test_folder=folder)
+                self.session.revise("Test Set", work)
                 self.session.remarked.emit(
                     " ".join([f"{path.name} is now the test. Press Play.", *found[1]])
                 )

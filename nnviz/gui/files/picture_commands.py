@@ -5,6 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from nnviz.data.pictures import Albums
 from nnviz.data.pretrained.hub import FILE, NOTICE
 from nnviz.data.tables.cells import Watcher
 from nnviz.experiment.networks import Wishes, as_wished
@@ -69,7 +70,8 @@ class PictureCommands:
             QSettings().remove("pretrained_from")
 
         def read(watcher: Watcher) -> Run:
-            run = as_wished(work.run, wishes._replace(originals=work.folder), watcher)
+            albums = Albums(work.folder, work.test_folder) if work.folder else None
+            run = as_wished(work.run, wishes._replace(originals=albums), watcher)
             return with_answers(run, watcher)
 
         def take(run: Run) -> None:
