@@ -54,7 +54,9 @@ def _nearly_all_match(pattern: re.Pattern[str], lines: list[str]) -> bool:
 
 def steps_for(lines: list[str]) -> int:
     """The longest line, and the break before it."""
-    longest = max(lines, key=len, default="")
+    if not lines:
+        raise InputError("Every line of the text is blank.")
+    longest = max(lines, key=len)
     if len(longest) > LONGEST_LINE:
         raise InputError(
             f"To be an example of its own, a line may have {LONGEST_LINE} characters, "
