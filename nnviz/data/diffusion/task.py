@@ -174,7 +174,7 @@ class DiffusionTask(TableTask):
             draw.uniform(2),
         )
         # Most practice goes where most is decided: early for a picture, and late for a point.
-        t = chances[:, :1] ** (2 if self.is_pictures else 1 / 3)
+        t = chances[:, :1] ** 2 if self.is_pictures else 1 - chances[:, :1] ** 2
         classes = np.where(chances[:, 1] < UNTOLD, NO_CLASS, classes)
         inputs = self.inputs_at((1 - t) * noise + t * x, t, classes, coding)
         return inputs, coding.targets.apply(rows) if self.learns_rows else x - noise
