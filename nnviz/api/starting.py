@@ -138,7 +138,7 @@ def new(
     network = _network(_listed(layers), output)
     if photos:
         task["notes"] = [*photos["notes"], *task.get("notes", ())]
-        task["augment"] = photos["augment"]
+        task |= {key: photos[key] for key in ("augment", "validation_fraction")}
     if len(task.get("shape", ())) == 2 and _wants_pictures(task, network):
         task["shape"] = *task["shape"], 1  # Grey pictures, as they usually come.
     task |= keys

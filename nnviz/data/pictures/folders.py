@@ -32,6 +32,7 @@ from nnviz.problems import LIMITS, InputError, check_pictures, listed
 LONGEST_SIDE = 48  # Larger pictures are scaled down to this, so that training stays quick.
 SAMPLE = 30  # So many pictures are looked at to choose the size.
 FEW = 5000  # More pictures get too few epochs to be learned by heart, and are not augmented.
+SCARCE = 1000  # Of so few, none is spared for validation. No default setting is chosen by it.
 MOST_TABLES = 10  # With more, there is one beside each picture, and none lists them all.
 READ_AS = "Read as"  # So begins the note on their size.
 LAYOUT = (
@@ -146,11 +147,13 @@ def picture_fields(pictures: list[Pixels]) -> dict[str, Any]:
     channels = 3 if any(map(_has_colour, pictures)) else 1
     check_pictures(len(pictures), height * width * channels)
     rows = (pixels[..., :channels].reshape(1, -1) for pixels in pictures)
+    augment = usual_augment((height, width)) if len(pictures) <= FEW else Augment()
     kind = "colour" if channels == 3 else "grey"
     return {
         "inputs": as_rows(rows, len(pictures), height * width * channels),
         "shape": (height, width, channels),
-        "augment": usual_augment((height, width)) if len(pictures) <= FEW else Augment(),
+        "augment": augment,
+        "validation_fraction": 0 if augment and len(pictures) <= SCARCE else None,
         "notes": [f"{READ_AS} {kind} pictures, each scaled to {height} × {width} pixels."],
     }
 

@@ -65,8 +65,8 @@ def stretched(task: Task, size: Sequence[int], originals: Originals, watcher: Wa
             [*on_all_cores(lambda k: scaled(picture(k), shape), count, watcher)]
         )
     kept = _kept(task, [*fields.pop("notes"), *notes], max(shape[:2]))
-    augment = (fields if task.frozen_part else kept)["augment"]
-    return ClassificationTask.of(**kept | fields | {"augment": augment})
+    new = ("inputs", "shape", "augment") if task.frozen_part else ("inputs", "shape")
+    return ClassificationTask.of(**kept | {name: fields[name] for name in new})
 
 
 def _kept(task: Task, notes: list[str], side: int) -> dict[str, Any]:

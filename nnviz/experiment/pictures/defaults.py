@@ -59,6 +59,11 @@ def pretrained_training(data: Dataset) -> dict[str, Any]:
 
 def picture_training(data: Dataset) -> dict[str, Any]:
     """The rate falls as training goes on, so that the last epoch is about the best."""
-    most, rate = (200, 0.003) if data.task.draws_anew else (100, 0.005)  # Augmented, it can go on.
-    epochs = min(max(round(UPDATES * 32 / len(data.train_rows)), 8), most)
-    return {"batch_size": 32, "epochs": epochs, "learning_rate": rate, "schedule": "cosine"}
+    rows, is_augmented = len(data.train_rows), data.task.draws_anew
+    epochs = min(max(round(UPDATES * 32 / rows), 8), 150 if is_augmented else 100)
+    usual = {"batch_size": 32, "epochs": epochs, "learning_rate": 0.005, "schedule": "cosine"}
+    if not is_augmented:
+        return usual
+    # Small weights and small steps make smoother filters, which do better on new photos.
+    l2 = float(f"{min(0.75 / rows, 0.002):.1g}")
+    return usual | {"batch_size": 16, "learning_rate": 0.002, "l2": l2, "init_scale": 0.5}
