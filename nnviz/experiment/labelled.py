@@ -157,7 +157,11 @@ def labelled(
     if unknown := task.classes and sorted(map(repr, {*answers} - {*task.classes})):
         notes.append(f"No training row is of the class {listed(unknown)}.")
     return Labelled(
-        new.rows[kept], answers, groups[kept], notes, [file_names[k] for k in kept if file_names]
+        new.rows[kept],
+        answers,
+        groups[kept],
+        notes,
+        [file_names[k] for k in kept.tolist() if file_names],
     )
 
 

@@ -5,6 +5,7 @@ import pytest
 from making import classification, pictures, regression, typed
 from painted import colour_at, pixels_of, where, words_on
 from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtWidgets import QApplication
 from textbook import textbook_run
 
 from nnviz.experiment import files
@@ -116,3 +117,11 @@ def test_the_odds_are_bars_as_high_as_their_chances(ui):
     assert words_on(odds) == ["75 %", "a", "25 %", "b"]
     heights = where(ui.theme.accent, odds).sum(axis=0)
     assert heights[[50, 150]] == pytest.approx([75, 25], abs=1)
+
+
+def test_the_rows_show_whether_each_is_right_without_scrolling(ui):
+    ui.window.resize(1280, 720)
+    ui.open("iris")
+    table = ui.view("Rows").table
+    QApplication.processEvents()
+    assert table.visualRect(table.model().index(0, 4)).center().x() < table.viewport().width()

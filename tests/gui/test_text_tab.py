@@ -112,6 +112,7 @@ def test_the_slider_cuts_the_text_into_the_tokens_that_are_learned(plain, ui):
 
 
 def test_one_click_gives_a_transformer(plain, ui):
+    assert not ui.find("use_transformer").isVisible()  # The first screen is kept simple.
     ui.open("remember")
     ui.click(ui.find("use_transformer"))
     assert "attention" in [layer.kind for layer in ui.run.setup.layers]

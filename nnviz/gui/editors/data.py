@@ -133,4 +133,6 @@ class DataEditor(QWidget):
         self.summary.setVisible(bool(summary) and not task.generator)
         self.summary.setText(summary)
         has_attention = any(layer.has("heads") for layer in run.setup.layers)
-        self.transformer.setVisible(len(run.setup.data.shape) == 2 and not has_attention)
+        reads_steps = task.gives == "tokens" or not run.setup.layers[0].is_dense
+        has_steps = len(run.setup.data.shape) == 2
+        self.transformer.setVisible(has_steps and reads_steps and not has_attention)

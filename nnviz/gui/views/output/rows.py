@@ -88,7 +88,6 @@ class RowsTable(View):
         self.table.verticalHeader().hide()
         self.table.setSelectionBehavior(TableView.SelectionBehavior.SelectRows)
         header = self.table.horizontalHeader()
-        header.setSortIndicatorShown(True)
         header.sortIndicatorChanged.connect(self._sort)
         self.table.clicked.connect(self._try)
         self.setLayout(column(self.table))
@@ -106,7 +105,9 @@ class RowsTable(View):
         self.results.sort(section, order)
         with QSignalBlocker(header):
             header.setSortIndicator(section, order)
-        self.table.size_cells(self.look.px(84), self.look.px(24))
+        header.setSortIndicatorShown(False)  # Or every title would be given room for the arrow.
+        self.table.size_cells(self.look.px(72), self.look.px(24))
+        header.setSortIndicatorShown(True)
 
     def draw(self, run: Run) -> None:
         self.results.columns = columns_of(run)
