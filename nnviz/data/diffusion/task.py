@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 CLOCK = "cos πt", "sin πt", "cos 2πt", "sin 2πt"  # The inputs that tell the time.
 NO_CLASS = -1
 UNTOLD = 0.1  # So often a row's class is hidden, so that it learns to do without one too.
+ANY_TIME = 0.1  # So often a point's time is drawn evenly, or its first steps would go untaught.
 MOST_NUMBERS = LIMITS["neurons in a layer"]  # In a row, since each has an output neuron.
 WIDE = 64  # A row with more numbers is learned itself, as a picture is.
 
@@ -171,10 +172,11 @@ class DiffusionTask(TableTask):
         x, noise, chances = (
             self.scale(coding).apply(rows),
             draw.normal(self.outputs),
-            draw.uniform(2),
+            draw.uniform(3),
         )
         # Most practice goes where most is decided: early for a picture, and late for a point.
-        t = chances[:, :1] ** 2 if self.is_pictures else 1 - chances[:, :1] ** 2
+        power = 2 if self.is_pictures else np.where(chances[:, 2:] < ANY_TIME, 1, 1 / 3)
+        t = chances[:, :1] ** power
         classes = np.where(chances[:, 1] < UNTOLD, NO_CLASS, classes)
         inputs = self.inputs_at((1 - t) * noise + t * x, t, classes, coding)
         return inputs, coding.targets.apply(rows) if self.learns_rows else x - noise
