@@ -42,6 +42,8 @@ def text_training(data: Dataset, layers: tuple[Layer, ...], *_: object) -> dict[
         fewest = 60 if task.questions else 25 if len(task.text) < 10 * LONG_TEXT else 16
         epochs = min(max((120_000 if task.lines else 10_000) // rows, fewest), 300)
         suited |= {"batch_size": 32 if task.lines else 16, "clip": 1.0, "beta2": 0.99}
+        if task.questions:  # A rule needs smaller weights than a table of all the answers does.
+            suited["l2"] = 0.0002
         if any(layer.has("heads") for layer in layers):
             suited |= {"learning_rate": 0.006, "warmup": 1}
         elif len(task.text) >= LONG_TEXT:
