@@ -37,8 +37,9 @@ def test_a_series_is_put_in_the_order_of_its_dates(index):
         assert run.predict(given).tolist() == run.predict(series.tolist()).tolist()
 
 
-def test_an_index_of_dates_is_no_input_but_splits_a_frame_in_time():
-    task = task_of(nnviz.new(FRAME[:30].set_index(DAYS), "y"))
+@pytest.mark.parametrize("levels", [[DAYS], [pd.Index(["N", "S"] * 15), DAYS]])
+def test_an_index_of_dates_is_no_input_but_splits_a_frame_in_time(levels):
+    task = task_of(nnviz.new(FRAME[:30].set_index(levels), "y"))
     assert (task.columns, task.split) == (("a", "club"), "time")
 
 
@@ -83,3 +84,14 @@ def test_an_arrow_table_is_read_as_a_frame_is():
 def test_a_list_of_messages_is_refused_as_free_text():
     with pytest.raises(nnviz.InputError, match="Free text cannot be an input"):
         nnviz.new([f"call me at {n} today" for n in range(40)], [0, 1] * 20)
+
+
+def test_an_index_that_cannot_be_read_is_passed_over():
+    frame = FRAME.set_index(pd.to_timedelta(np.arange(40), "s"))
+    assert task_of(nnviz.new(frame, "y")).columns == ("a", "club")
+
+
+@pytest.mark.parametrize("outer", [range(2020, 2023), DAYS[:3]])
+def test_a_series_that_was_grouped_by_two_units_of_time_keeps_its_order(outer):
+    series = pd.Series(np.arange(36.0) ** 2, pd.MultiIndex.from_product([outer, range(1, 13)]))
+    assert task_of(nnviz.new(series)).values.tolist() == series.tolist()

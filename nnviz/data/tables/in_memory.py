@@ -123,10 +123,12 @@ def _are_class_numbers(y: Column) -> bool:
 
 def _dates_in_index(x: Any, is_series: bool) -> list[Cells]:
     """As one more column, so that they do what a table's dates do. A Series may have years."""
-    if (index := index_of(x)) is None or index.fault:
-        return []
-    [column] = _columns([index], _names([index], "t"))
-    return [index] if column.type == "date" or (is_series and time_unit(column) == "year") else []
+    for level in (levels := index_of(x)):
+        [column] = _columns([level], _names([level], "t"))
+        are_years = is_series and len(levels) == 1 and time_unit(column) == "year"
+        if column.type == "date" or are_years:
+            return [level]
+    return []
 
 
 def _check_readable(given: list[Cells], names: Sequence[str], needed: Sequence[str]) -> None:

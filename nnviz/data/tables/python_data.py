@@ -156,10 +156,11 @@ def _column(name: Any, cells: Any) -> Cells:
     return Cells(_name(name), np.full(len(cells), None), fault=fault)
 
 
-def index_of(data: Any) -> Cells | None:
-    """The index of a Series or a DataFrame, as a column."""
+def index_of(data: Any) -> list[Cells]:
+    """The index of a Series or a DataFrame, as a column for each of its levels."""
     index: Any = getattr(data, "index", None)
-    return _column(index.name or "index", index) if hasattr(index, "dtype") else None
+    levels = [index.get_level_values(k) for k in range(getattr(index, "nlevels", 0))]
+    return [_column(level.name or "index", level) for level in levels]
 
 
 def _name(given: Any) -> str | None:
