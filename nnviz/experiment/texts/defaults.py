@@ -39,12 +39,14 @@ def text_training(data: Dataset, layers: tuple[Layer, ...], *_: object) -> dict[
     if layers[-1].reads != "each":  # A window teaches one character, so a long text needs more too.
         epochs = 10 * round(min(max(200_000 / rows, rows / 500, 60), 300) / 10)
     else:
-        fewest = 60 if task.questions else 25 if len(task.text) < 10 * LONG_TEXT else 16
+        has_attention = any(layer.has("heads") for layer in layers)
+        is_very_long = len(task.text) >= 10 * LONG_TEXT  # Then time is the limit.
+        fewest = 60 if task.questions else 25 if not is_very_long else 20 if has_attention else 16
         epochs = min(max((120_000 if task.lines else 10_000) // rows, fewest), 300)
         suited |= {"batch_size": 32 if task.lines else 16, "clip": 1.0, "beta2": 0.99}
         if task.questions:  # A rule needs smaller weights than a table of all the answers does.
             suited["l2"] = 0.0002
-        if any(layer.has("heads") for layer in layers):
+        if has_attention:
             suited |= {"learning_rate": 0.006, "warmup": 1}
         elif len(task.text) >= LONG_TEXT:
             suited["learning_rate"] = 0.015
