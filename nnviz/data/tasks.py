@@ -30,6 +30,7 @@ from nnviz.schema import (
 class RegressionTask(TableTask):
     kind: Literal["regression"] = "regression"
     targets: Rows  # Given as "inputs", they are the very same array as the inputs.
+    labels: Labels | None = None  # They colour an autoencoder's rows. It never learns them.
     generator: Curve | None = None  # What first made the rows.
 
     @field_validator("targets", mode="wrap")
@@ -52,6 +53,12 @@ class RegressionTask(TableTask):
             raise InputError("There are no targets to learn.")
         if self.is_autoencoder and self.categories:
             raise InputError("An autoencoder gives numbers back, so it cannot have categories.")
+        if self.labels is not None:
+            if not self.is_autoencoder:
+                raise InputError(
+                    "A regression has targets. Only an autoencoder may have labels too."
+                )
+            self._check_rows(len(self.labels), "labels", self.outputs)
         return self
 
     @property
@@ -87,6 +94,8 @@ class RegressionTask(TableTask):
         """The first of them are the `kept` ones of its own."""
         known = self.fields_of_rows(kept, len(inputs))
         targets = "inputs" if self.is_autoencoder else answers
+        labels = [self.labels[row] for row in kept] if self.labels else []
+        known["labels"] = labels if len(labels) == len(inputs) else None  # A new row has none.
         return self.but(inputs=inputs, targets=targets, **known)
 
 

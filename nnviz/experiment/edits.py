@@ -25,6 +25,8 @@ from nnviz.experiment.settings import About, Layer, Training
 from nnviz.experiment.setup import Setup
 from nnviz.problems import InputError, check_limit
 
+WIDE = 64  # Neurons in a first dense layer that reads pictures or steps.
+
 
 def new_run(task: Task, title: str = "", seed: int = 0) -> Run:
     """A network, settings and a speed that suit the task."""
@@ -115,11 +117,13 @@ def with_depth(run: Run, depth: int) -> Run:
 
 
 def next_layer(setup: Setup) -> Layer:
-    """A new hidden layer like the last dense one. It keeps any steps that the last layer reads."""
-    if setup.layers[-1].reads != "all":
+    """A new hidden layer like the last dense one, or else wide enough for what it will read."""
+    *hidden, last = setup.layers
+    if last.reads != "all":  # The steps that the last layer reads must be kept.
         return Layer(neurons=setup.net.shapes[-2][-1], reads="each")
-    dense = [layer for layer in setup.layers[:-1] if layer.is_dense]
-    return dense[-1].but(silenced=(), frozen=False) if dense else Layer()
+    if dense := [layer for layer in hidden if layer.is_dense]:
+        return dense[-1].but(silenced=(), frozen=False)
+    return Layer(neurons=WIDE, activation="relu") if setup.task.shape else Layer()
 
 
 def with_task(run: Run, task: Task) -> Run:

@@ -258,11 +258,16 @@ class Transfer:
             copies[:, copies.shape[1] // 2] = np.eye(reads)
         else:
             copies = self._most_used(k)
-        count = len(copies)
+        count, function = len(copies), self.setup.layers[k].function
+        if not has_room and function.name == "relu" and 2 * count <= layer.channels:
+            # As x = relu(x) − relu(−x), pairs hand sums of any size on, and need no large bias.
+            weights[: 2 * count] = np.vstack([copies, -copies]).reshape(-1, *weights.shape[1:])
+            self._centre(k, np.arange(layer.channels) >= 2 * count)
+            return self._unrelated(k + 1)
         weights[:count] = copies.reshape(count, *weights.shape[1:])
         sums = _finite(self._signals(k).z).reshape(-1, layer.channels)[:, :count]
         can_shift = all(each.bias != "off" for each in self.setup.layers[k : k + 2])
-        scale, shift, gain, offset = _straightest(self.setup.layers[k].function, sums, can_shift)
+        scale, shift, gain, offset = _straightest(function, sums, can_shift)
         weights[:count] *= scale.reshape(count, *[1] * (weights.ndim - 1))
         self.model.biases(k)[:count] = shift
         self._centre(k, np.arange(layer.channels) >= count)

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,11 +18,14 @@ from nnviz.insight.worksheet.update import Worksheet
 from nnviz.problems import InputError
 
 FOLDERS = SHEETS, CHECKS, KEYS = "sheets", "checks", "keys"
+ALL_SHEETS = "all-sheets.pdf"
+Printer = Callable[[str, Iterable[Printout]], bytes]  # It makes a PDF with that title.
 
 
 def summary(folder: Path) -> str:
     return (
-        f"The homework is in {folder}. Hand out {SHEETS!r}, and keep {KEYS!r}. "
+        f"The homework is in {folder}. Hand out {SHEETS!r} or print {ALL_SHEETS!r}, "
+        f"and keep {KEYS!r}. "
         f"The files in {CHECKS!r} show a student the answers."
     )
 
@@ -30,7 +33,7 @@ def summary(folder: Path) -> str:
 def write_homework(
     homework: Homework,
     folder: Path,
-    pdf: Callable[[Printout], bytes],
+    pdf: Printer,
     thresholds: bool = False,
     watcher: Watcher = unwatched,
 ) -> None:
@@ -45,7 +48,7 @@ def write_homework(
             draft.mkdir()
             _fill(draft, homework, sheets, pdf, thresholds, watcher)
             _check_has_room(folder)  # It took a while.
-            for name in FOLDERS:
+            for name in *FOLDERS, ALL_SHEETS:
                 put_in_place(draft / name, folder / name)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
@@ -58,7 +61,7 @@ def _check_has_room(folder: Path) -> None:
     """An earlier set may have been handed out, and then its keys are needed."""
     if files.is_file(str(folder)):
         raise InputError("It is a file. Choose a folder.")
-    for name in FOLDERS:
+    for name in *FOLDERS, ALL_SHEETS:
         if os.path.lexists(folder / name):
             raise InputError(f"It already has {name!r} in it. Choose a new folder.")
 
@@ -67,23 +70,32 @@ def _fill(
     folder: Path,
     homework: Homework,
     sheets: Sequence[Worksheet],
-    pdf: Callable[[Printout], bytes],
+    pdf: Printer,
     thresholds: bool,
     watcher: Watcher,
 ) -> None:
     for name in FOLDERS:
         (folder / name).mkdir()
     title, rows = homework.title or "Backpropagation", []
+    printouts = []
     for number, sheet in enumerate(sheets, 1):
         exercise, padded = Exercise(sheet, thresholds), f"{number:0{max(len(str(len(sheets))), 2)}}"
         name = f"{number} (set {homework.seed})"
         for_student = exercise.for_student(title, f"Sheet {name}")
         for_teacher = exercise.for_teacher(title, f"Key to sheet {name}")
-        (folder / SHEETS / f"sheet-{padded}.pdf").write_bytes(pdf(for_student))
-        (folder / KEYS / f"key-{padded}.pdf").write_bytes(pdf(for_teacher))
+        (folder / SHEETS / f"sheet-{padded}.pdf").write_bytes(pdf(for_student.name, [for_student]))
+        (folder / KEYS / f"key-{padded}.pdf").write_bytes(pdf(for_teacher.name, [for_teacher]))
         files.save(sheet.run, folder / CHECKS / f"sheet-{padded}{files.SUFFIX}")
         rows.append([number, *(_value(answer) for answer in exercise.answers)])
-        watcher(number / len(sheets))
+        printouts.append(for_student)
+        watcher(0.75 * number / len(sheets))
+
+    def in_turn() -> Iterator[Printout]:
+        for number, printout in enumerate(printouts, 1):
+            yield printout
+            watcher(0.75 + 0.25 * number / len(sheets))
+
+    (folder / ALL_SHEETS).write_bytes(pdf(title, in_turn()))
     header = ["sheet", *(plain(answer.name) for answer in exercise.answers)]
     table = csv_bytes(homework.run.setup.task.dialect, header, rows)
     (folder / KEYS / "answers.csv").write_bytes(table)

@@ -1,14 +1,19 @@
-"""The straight borders that a classifier's last layer draws between the classes."""
+"""The borders between classes: straight for the last layer, and traced on a plane of inputs."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
+from contourpy import contour_generator
 
 from nnviz.engine.activations import Activation
-from nnviz.engine.arrays import Array
+from nnviz.engine.arrays import Array, Mask
 from nnviz.engine.model import Model
+from nnviz.experiment.run import Run
+from nnviz.insight.plane import Plane
 
+MOST_BORDERED = 10  # With more classes, the borders would hide the rows.
+LARGEST = 1e60  # The square of what a diverging run can reach would overflow.
 Corner = tuple[float, float]
 
 
@@ -73,3 +78,30 @@ def tipping_sum(activation: Activation) -> float:
         says_yes = activation.value(np.array(middle)) > tipping_output(activation)
         low, high = (low, middle) if says_yes else (middle, high)
     return round(high, 9)
+
+
+def traced(run: Run, plane: Plane, side: int) -> tuple[Array, Mask]:
+    """Points along the lines where the answer changes class, and which are joined to the next."""
+    across, up = (np.linspace(low, high, side) for low, high in plane.bounds)
+    lines = [np.empty((0, 2))]
+    for lead in _leads(run, run.setup.data.encode(plane.rows_at(*np.meshgrid(across, up)))):
+        tracer = contour_generator(across, up, lead.reshape(side, side), line_type="Separate")
+        lines += cast(list[Array], tracer.lines(0.0))
+    return np.vstack(lines), np.concatenate([np.arange(len(line), 0, -1) > 1 for line in lines])
+
+
+def _leads(run: Run, x: Array) -> list[Array]:
+    """For each class but the first, by how much it beats the best of the others at each row."""
+    activation = run.setup.layers[-1].function
+    z, y = map(tamed, run.model.last_layer(x))
+    if z.shape[1] == 1 and activation.is_humped:
+        return [y[:, 0] - tipping_output(activation)]
+    if z.shape[1] == 1:
+        return [z[:, 0] - tipping_sum(activation)]
+    scores = (y if activation.is_humped else z).T  # Sums vary more smoothly than outputs.
+    return [scores[k] - np.delete(scores, k, axis=0).max(axis=0) for k in range(1, len(scores))]
+
+
+def tamed(values: Array) -> Array:
+    """A copy with no NaN, and nothing too large to square."""
+    return np.asarray(np.fmin(np.fmax(values, -LARGEST), LARGEST))

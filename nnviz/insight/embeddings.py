@@ -7,7 +7,7 @@ import numpy as np
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.insight.space import LARGEST
+from nnviz.insight.borders import LARGEST
 from nnviz.insight.writing import task_of
 
 GROUPS = "vowels", "other letters", "digits", "longer tokens", "marks"

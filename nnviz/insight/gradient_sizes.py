@@ -1,18 +1,19 @@
-"""The size of each layer's gradient over time."""
+"""The size of each layer's gradient."""
 
 import numpy as np
 
-from nnviz.engine.arrays import Array, Integers
-from nnviz.experiment.history import History
+from nnviz.engine.arrays import Array
+from nnviz.experiment.run import Run
+
+RECENT = 0.25  # A share of the epochs since the network last changed its shape.
 
 
 @np.errstate(over="ignore")
-def gradient_sizes(history: History, starts: Integers, layers: list[int]) -> tuple[Array, Array]:
-    """The last epoch of each stretch of records, and the root mean square gradient over it.
+def gradient_sizes(run: Run) -> Array:
+    """Each layer's root mean square gradient of late. Before any training, it is NaN.
 
-    A record holds one batch's gradient, which alone is too noisy to read. Before a layer was
-    added, its size is NaN.
+    A record holds one batch's gradient, which alone is too noisy to read.
     """
-    ends = np.append(starts, len(history.epochs))[1:]
-    squares = np.add.reduceat(history.gradient_sizes[:, layers] ** 2, starts)
-    return history.epochs[ends - 1], np.sqrt(squares / (ends - starts)[:, None])
+    since = int(run.epoch - RECENT * (run.epoch - run.shape_span[0]))
+    recent = run.past.after(since).gradient_sizes
+    return np.sqrt((recent**2).mean(axis=0)) if len(recent) else np.full(recent.shape[1], np.nan)

@@ -35,10 +35,13 @@ class Plane:
             rows[:, column] = np.ravel(values)
         return rows
 
+    def centres(self, side: int) -> list[Array]:
+        """Of `side` cells along each varying column."""
+        return [a + (np.arange(side) + 0.5) / side * (b - a) for a, b in self.bounds]
+
     def grid(self, side: int) -> Array:
-        """The centres of `side` cells along each varying column; the first varies fastest."""
-        shares = (np.arange(side) + 0.5) / side
-        return self.rows_at(*np.meshgrid(*(a + shares * (b - a) for a, b in self.bounds)))
+        """A row for each cell. The first column varies fastest."""
+        return self.rows_at(*np.meshgrid(*self.centres(side)))
 
 
 def number_columns(task: Task) -> list[int]:

@@ -10,25 +10,23 @@ from functools import cached_property
 from typing import NamedTuple, cast
 
 import numpy as np
-from contourpy import contour_generator
 
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.layout import network_of
 from nnviz.engine.model import SIGNALS_AT_ONCE, Model
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.insight.borders import Scores, tipping_output, tipping_sum
+from nnviz.insight.borders import MOST_BORDERED, Scores, tamed, tipping_output, tipping_sum, traced
 from nnviz.insight.plane import Plane, is_drawable
 from nnviz.insight.principal_components import plane_for
 from nnviz.insight.samples import sampled
+from nnviz.insight.solid import Solid
 
 MOST_ROWS = 900
 MOST_WORK = 300_000_000  # Rows × cost. A costly network is shown with fewer rows.
 MOST_VALUES = 3_000_000  # Rows × the widest layer.
 GRID_LINES, POINTS_A_LINE = 13, 37
 BORDER_SIDE = 44  # The border is traced between so many points across, and as many up.
-MOST_BORDERED = 10  # With more classes, the borders would hide the rows.
-LARGEST = 1e60  # The square of what a diverging run can reach would overflow.
 
 
 def has_space(setup: Setup) -> bool:
@@ -93,6 +91,7 @@ class Projection:
     share: float = 1.0  # Of the rows' variance, how much is in sight.
     needed: int = 0  # How many of the directions are those that the last layer reads.
     scores: Scores | None = None  # On the screen, where the classes have straight borders.
+    solid: Solid | None = None  # If a row has three numbers, so that it can be turned.
 
     @property
     def is_cut(self) -> bool:
@@ -170,7 +169,7 @@ class Space:
             trace = run.model.trace(chunk)
             for stage, parts in values.items():
                 signal = (trace.a, trace.z)[stage % 2][(stage - 1) // 2] if stage else chunk
-                parts.append(_tamed(signal))
+                parts.append(tamed(signal))
             yield None
         yield {
             stage: self._projection(
@@ -207,7 +206,8 @@ class Space:
         share = float(count * spots[:count].var(axis=0).sum() / total) if total else 1.0
         flat = scores and scores.on_plane(middle - directions @ (middle @ directions), directions)
         parts = Spots(*np.split(spots, ends))
-        return Projection(parts, joins, width, directions, share, needed.shape[1], flat)
+        solid = Solid(values, count + len(self.grid), directions, scores) if width == 3 else None
+        return Projection(parts, joins, width, directions, share, needed.shape[1], flat, solid)
 
     def _heights(self, x: Array) -> Array:
         """One number gives no height, so the second input does, or else the row's own number."""
@@ -227,7 +227,7 @@ class Space:
         width = self.setup.sizes[(stage + 1) // 2]
         if not self.can_face_answer(stage):
             return np.empty((width, 0))
-        weights = _tamed(run.model.weights(len(self.setup.layers) - 1))
+        weights = tamed(run.model.weights(len(self.setup.layers) - 1))
         return weights.T if len(weights) == 1 else (weights[1:] - weights[0]).T
 
     def _scores(self, run: Run, stage: int) -> Scores | None:
@@ -237,7 +237,7 @@ class Space:
         if not self._has_borders or last.function.is_humped:
             return None
         if left == 2 and last.is_dense:
-            return Scores(*map(_tamed, Scores.of_last_layer(run.model, last.function)))
+            return Scores(*map(tamed, Scores.of_last_layer(run.model, last.function)))
         if left < 2:
             tipping = tipping_sum if left and outputs == 1 else tipping_output
             return Scores.of(np.eye(outputs), np.zeros(outputs), tipping(last.function))
@@ -247,37 +247,6 @@ class Space:
     def _has_borders(self) -> bool:
         return 0 < len(self.setup.task.classes) <= MOST_BORDERED
 
-    @cached_property
-    def _mesh(self) -> tuple[Array, Array, Array]:
-        assert self.plane
-        across, up = (np.linspace(low, high, BORDER_SIDE) for low, high in self.plane.bounds)
-        return across, up, self.setup.data.encode(self.plane.rows_at(*np.meshgrid(across, up)))
-
     def _border(self, run: Run, is_needed: bool) -> tuple[Array, Mask]:
-        """Rows along the lines where the answer changes class, and which are joined to the next."""
-        lines = [self.grid[:0]]
-        if is_needed and self.plane and self._has_borders:
-            across, up, x = self._mesh
-            for lead in _leads(run, x):
-                heights = lead.reshape(BORDER_SIDE, BORDER_SIDE)
-                tracer = contour_generator(across, up, heights, line_type="Separate")
-                lines += cast(list[Array], tracer.lines(0.0))
-        joins = [np.arange(len(line), 0, -1) > 1 for line in lines]
-        return np.vstack(lines), np.concatenate(joins)
-
-
-def _leads(run: Run, x: Array) -> list[Array]:
-    """For each class but the first, by how much it beats the best of the others at each row."""
-    activation = run.setup.layers[-1].function
-    z, y = map(_tamed, run.model.last_layer(x))
-    if z.shape[1] == 1 and activation.is_humped:
-        return [y[:, 0] - tipping_output(activation)]
-    if z.shape[1] == 1:
-        return [z[:, 0] - tipping_sum(activation)]
-    scores = (y if activation.is_humped else z).T  # Sums vary more smoothly than outputs.
-    return [scores[k] - np.delete(scores, k, axis=0).max(axis=0) for k in range(1, len(scores))]
-
-
-def _tamed(values: Array) -> Array:
-    """A copy with no NaN, and nothing too large to square."""
-    return np.asarray(np.fmin(np.fmax(values, -LARGEST), LARGEST))
+        plane = self.plane if is_needed and self._has_borders else None
+        return traced(run, plane, BORDER_SIDE) if plane else (self.grid[:0], np.empty(0, bool))

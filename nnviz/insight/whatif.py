@@ -101,6 +101,13 @@ def _with_batch_size(run: Run, size: int | None) -> Run:
     return changed
 
 
+def _with_optimizer(run: Run, value: Any) -> Run:
+    """Its name, or its name and a learning rate of its own."""
+    if isinstance(value, list | tuple) and len(value) == 2:
+        return edits.with_training(run, optimizer=value[0], learning_rate=value[1])
+    return edits.with_training(run, optimizer=value)
+
+
 def _with_seed(run: Run, seed: int) -> Run:
     return run if seed == run.setup.training.seed else edits.new_weights(run, seed)
 
@@ -113,7 +120,9 @@ SETTINGS = {
         lambda now: ACTIVATIONS if now in ACTIVATIONS else (*ACTIVATIONS[:-1], now),
         _with_activation,
     ),
-    "optimizer": _training("optimizer", "Optimiser", lambda _: list(optimizers.NUMBER)),
+    "optimizer": _training("optimizer", "Optimiser", lambda _: list(optimizers.NUMBER))._replace(
+        change=_with_optimizer
+    ),
     "width": Setting(
         "Width",
         _width,
@@ -158,7 +167,8 @@ class Variant(NamedTuple):
 
     @property
     def name(self) -> str:
-        return "all rows" if self.value is None else in_words(self.value)
+        value = tuple(self.value) if isinstance(self.value, list) else self.value
+        return "all rows" if value is None else in_words(value)
 
 
 def variants(run: Run, setting: str, values: Sequence[Any] | None = None) -> list[Variant]:

@@ -103,7 +103,7 @@ def test_a_pool_neuron_can_be_chosen_in_every_view(on_pictures):
 def test_a_pool_layer_has_neither_a_gradient_nor_sums_to_show(on_pictures):
     ui = on_pictures
     ui.play_through()
-    assert [key.text for key in ui.view("Gradients").legend.keys] == ["layer", "1", "3"]
+    assert ui.view("Gradients").bars.opts["x"].tolist() == [1, 3]
     sums = ui.view("Sums")
     sums.grab()
     assert [k for k, _, _ in sums.shown] == [0, 2]

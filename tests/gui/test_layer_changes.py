@@ -83,4 +83,4 @@ def test_every_view_follows_the_timeline_across_changes_of_shape(ui):
     assert "set to 0.5" in timeline.describe(timeline.x_of(20))
     ui.session.seek(40)
     ui.settle()
-    assert [line.xData[0] for line in ui.view("Gradients").lines] == [0, 31, 0]
+    assert (ui.view("Gradients").bars.opts["height"] > 0).tolist() == [True] * 3

@@ -201,7 +201,8 @@ def test_many_sigmoids_show_a_vanishing_gradient_and_unscaled_inputs_saturation(
     assert "no gradients" in gradients.legend.keys[0].text
     ui.do("step")
     ui.settle()
-    assert gradients.lines[0].yData[-1] < gradients.lines[-1].yData[-1] - 3
+    assert len(heights := gradients.bars.opts["height"]) == len(ui.run.setup.layers)
+    assert heights[0] < heights[-1] - 3
     ui.open("squares-naive")
     sums = ui.view("Sums")
     sums.repaint()

@@ -85,7 +85,7 @@ def test_the_gradient_drawn_is_the_numerical_one_and_vanishes_through_sigmoids()
     layers = [(4, "sigmoid")] * 5 + [(2, "linear")]
     start = typed(regression(), layers, optimizer="sgd", batch_size=None)
     slopes = central_differences(training_error(start), start.initial, nudge=1e-5)[:16]
-    _, [sizes] = gradient_sizes(trained(start, 1).history, np.array([1]), [0, 5])
+    sizes = gradient_sizes(trained(start, 1))[[0, 5]]
     assert sizes[0] == pytest.approx(np.sqrt(np.mean(slopes**2)), rel=1e-4)
     assert sizes[0] < sizes[1] / 100
 

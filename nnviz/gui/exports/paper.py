@@ -1,6 +1,7 @@
 """Printing homework as PDF, in black and white. It uses no widget, so any thread may do it."""
 
 import sys
+from collections.abc import Iterable
 from itertools import pairwise, product
 
 from PySide6.QtCore import QBuffer, QEventLoop, QMarginsF, QPointF, QRectF, Qt
@@ -90,31 +91,42 @@ class PrintedFigure:
                 _centred(painter, label, point, stride)
 
 
-def pdf(printout: Printout) -> bytes:
+def pdf(title: str, printouts: Iterable[Printout]) -> bytes:
+    """Each begins on an odd page, so that it gets paper of its own if both sides are printed."""
     _loop = QEventLoop()  # A document starts timers, which a thread may do only once it has this.
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)
     writer.setCreator("nnviz")
-    writer.setTitle(printout.name)
+    writer.setTitle(title)
     writer.setResolution(DOTS_AN_INCH)
     writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
     writer.setPageMargins(QMarginsF(17, 15, 17, 12), QPageLayout.Unit.Millimeter)
+    with QPainter(writer) as painter:
+        turns = 0
+        for printout in printouts:
+            for _ in range(turns):
+                writer.newPage()
+            turns = 1 + _print(printout, writer, painter) % 2
+    return bytes(buffer.data().data())
+
+
+def _print(printout: Printout, writer: QPdfWriter, painter: QPainter) -> int:
+    """Returns how many pages it took."""
     width, height = writer.width(), writer.height()
     blocks = [
         PrintedText(b, width) if isinstance(b, str) else PrintedFigure(b, width)
         for b in printout.blocks
     ]
     pages = _pages(blocks, height - FOOT)
-    with QPainter(writer) as painter:
-        for number, page in enumerate(pages, 1):
-            if number > 1:
-                writer.newPage()
-            for top, block in page:
-                block.paint(painter, QPointF(0, top))
-            foot = f"<small class='quiet'>{printout.name}, page {number} of {len(pages)}</small>"
-            _centred(painter, foot, QPointF(width / 2, height - GAP), width)
-    return bytes(buffer.data().data())
+    for number, page in enumerate(pages, 1):
+        if number > 1:
+            writer.newPage()
+        for top, block in page:
+            block.paint(painter, QPointF(0, top))
+        foot = f"<small class='quiet'>{printout.name}, page {number} of {len(pages)}</small>"
+        _centred(painter, foot, QPointF(width / 2, height - GAP), width)
+    return len(pages)
 
 
 def _pages(

@@ -15,6 +15,7 @@ from nnviz.experiment.undo import Work
 from nnviz.gui.state.background import Background
 from nnviz.gui.state.cross_validator import CrossValidator
 from nnviz.gui.state.session import Session
+from nnviz.insight.changes import distinctions
 from nnviz.insight.whatif import SEEDS, SETTINGS, Outcome, Variant, trial, variants
 
 
@@ -25,6 +26,14 @@ class ComparedRun(NamedTuple):
     number: int  # Which colour it has.
     work: Work  # What adopting it gives.
     outcomes: tuple[Outcome, ...]  # One for each seed that has been started.
+
+    def beside(self, run: Run) -> str:
+        """Its name, and the weightiest thing that tells it from the run."""
+        own = self.work.run
+        if own.about.title != run.about.title:
+            return f"{self.name}: {self.work.name}"
+        traits, _ = distinctions([own.setup, run.setup])
+        return f"{self.name}: {traits[0] if traits else f'to epoch {own.epoch:,}'}"
 
     def median(self, score: str) -> float:
         """Over the seeds, of one of an `Outcome`'s numbers."""

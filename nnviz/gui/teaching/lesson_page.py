@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import QRectF, Qt, QUrl, Signal, Slot
-from PySide6.QtGui import QFontMetricsF, QImage, QPainter
+from PySide6.QtGui import QFontMetricsF, QImage, QPainter, QResizeEvent
 from PySide6.QtWidgets import QTextBrowser
 
 from nnviz.gui.toolkit.theme import GAP, Look
@@ -22,6 +22,7 @@ class LessonPage(QTextBrowser):
     """Make the parts of a page with `html`, and put them up with `show_page`."""
 
     chosen = Signal(str)  # The letter of a choice that was clicked.
+    resized = Signal()
 
     def __init__(self, look: Look) -> None:
         super().__init__(openLinks=False)
@@ -33,7 +34,7 @@ class LessonPage(QTextBrowser):
         self.document().setDocumentMargin(0)
         self.document().setIndentWidth(3 * GAP)
         self._formulas: dict[str, QImage] = {}
-        self._shown = ""
+        self._shown: object = None
         self.anchorClicked.connect(self._on_click)
 
     def html(self, text: str, fact: Callable[[str], str], colour: str, link: str = "") -> str:
@@ -47,18 +48,32 @@ class LessonPage(QTextBrowser):
             return f"<a href='#{link}' style='color: {colour}'>{inner}</a>"
         return f"<div style='color: {colour}'>{inner}</div>" if inner else ""
 
-    def show_page(self, parts: list[str]) -> None:
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.resized.emit()
+
+    def show_page(self, *versions: list[str]) -> None:
+        """The first version that needs no scrolling, or else the last."""
+        if (versions, self.size(), self.look.scale) == self._shown:
+            return
+        self._shown, room = (versions, self.size(), self.look.scale), self.maximumViewportSize()
+        whole = "".join(map("".join, versions))
+        self._formulas = {name: own for name, own in self._formulas.items() if name in whole}
+        for parts in versions:
+            self.setHtml(self._styled(parts))
+            self.document().setTextWidth(room.width())
+            if self.document().size().height() <= room.height():
+                break
+        self.document().setTextWidth(self.viewport().width())
+
+    def _styled(self, parts: list[str]) -> str:
         size = self.look.px(TYPE_SIZE)
-        page = (
+        return (
             f"<style>p, ul, ol, pre, h1, h2, h3 {{ margin: 0 0 {GAP}px }}"
             f"td, th {{ padding-right: {GAP}px }}"
             f"a {{ text-decoration: none }}</style>"
             f"<body style='font-size: {size}px'>{''.join(parts)}</body>"
         )
-        if page != self._shown:
-            self._shown = page
-            self._formulas = {name: own for name, own in self._formulas.items() if name in page}
-            self.setHtml(page)
 
     def scroll_on(self) -> bool:
         """Show more of a long text. False if its end is in sight."""

@@ -36,6 +36,7 @@ class LessonPanel(Card):
         self.hide()
         teacher.changed.connect(self._show)
         look.changed.connect(self._show)
+        self.words.resized.connect(self._show, Qt.ConnectionType.QueuedConnection)
 
     def choose_file(self) -> None:
         if path := file_to_open(self, "Open Lesson", f"Lessons (*{SUFFIX})"):
@@ -60,7 +61,7 @@ class LessonPanel(Card):
         self.onward.setVisible(following is not None)
         self.onward.setToolTip(as_text(following[1]) if following else "")
         self.back.setEnabled(teacher.can_go_back)
-        self.words.show_page([ASIDE] if teacher.is_aside else self._parts(step))
+        self.words.show_page(*([[ASIDE]] if teacher.is_aside else self._versions(step)))
 
     def _go_onward(self) -> None:
         if self.teacher.lesson and (following := lesson_after(self.teacher.lesson.title)):
@@ -73,20 +74,19 @@ class LessonPanel(Card):
             return "Hurry" if self.teacher.session.playing else "Run"
         return "Next"
 
-    def _parts(self, step: LessonStep) -> list[str]:
+    def _versions(self, step: LessonStep) -> list[list[str]]:
+        """Where room is short, the question gives way to its answer, or else the text does."""
         teacher, theme, html = self.teacher, self.look.theme, self.words.html
         outcome = ""
         if not teacher.is_waiting:
             outcome = step.then if teacher.is_borne_out else UNEXPECTED
-        # The answer takes the place of what led up to it, so that a step fits without scrolling.
         has_answer = bool(outcome and step.ask)
         question = html(step.ask, teacher.before, theme.muted if has_answer else theme.accent)
-        return [
-            "" if has_answer else html(step.text, teacher.before, theme.ink),
-            f"<div style='font-weight: 600'>{question}</div>" if question else "",
-            self._choices(step),
-            html(outcome, teacher.after, theme.ink),
-        ]
+        question = question and f"<div style='font-weight: 600'>{question}</div>"
+        text = html(step.text, teacher.before, theme.muted if has_answer else theme.ink)
+        rest = self._choices(step), html(outcome, teacher.after, theme.ink)
+        shorter = [[text, *rest], [question, *rest]] if has_answer else []
+        return [[text, question, *rest], *shorter]
 
     def _choices(self, step: LessonStep) -> str:
         """Once the run has borne the answer out, only it and the class's vote are left."""

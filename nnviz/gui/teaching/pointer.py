@@ -8,6 +8,7 @@ from nnviz.gui.panels.stage import Stage
 from nnviz.gui.teaching.teacher import Teacher
 from nnviz.gui.toolkit.widgets import mark
 from nnviz.insight.lesson import LessonStep
+from nnviz.insight.lesson.markup import facts_in
 from nnviz.insight.view_state import ViewState
 
 
@@ -43,6 +44,7 @@ class Pointer(QObject):
         for widget in self._pointed:
             mark(widget, "pointed", False)
         views = self.session.views.presenting().but(settings=ViewState().settings)
+        views = views.with_options("result", {"error": None})
         for view, options in step.options.items():
             views = views.with_options(view, dict.fromkeys(options))
         self.session.set_views(views.filled_by() if step.show or step.views else views)
@@ -75,6 +77,9 @@ class Pointer(QObject):
             views = views.presenting(*tabs[:2])
         if step.views is None:
             views = views.but(settings=[name for name in looked_at if name not in ids])
+        quoted = {name.split("_")[-1] for name in facts_in(f"{step.text}\n\n{step.then}")}
+        if "error" in quoted and "accuracy" not in quoted:  # The large number is the text's own.
+            views = views.with_options("result", {"error": True})
         known = {(view.id, option.name) for view in self.stage.views for option in view.options}
         for view, options in step.options.items():
             views = views.with_options(view, options)

@@ -1,4 +1,4 @@
-"""“Add This as a Step”: the teacher writes the words, and the window supplies the rest."""
+"""The dialogs in which a teacher writes a step's words: for a new step, or for the one on show."""
 
 from pathlib import Path
 from typing import Any
@@ -15,10 +15,12 @@ from PySide6.QtWidgets import (
 )
 
 from nnviz.experiment import edits
-from nnviz.gui.files.dialogs import recent_folder
+from nnviz.folders import RESOURCES
+from nnviz.gui.files.dialogs import file_to_write, recent_folder
 from nnviz.gui.state.comparison import Comparison
+from nnviz.gui.teaching.teacher import Teacher
 from nnviz.gui.toolkit.fields import Choice, Switch
-from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.toolkit.theme import GAP, Look
 from nnviz.gui.toolkit.widgets import Button, column, label, row
 from nnviz.insight.lesson import SUFFIX, LessonStep
 from nnviz.insight.lesson.recording import add_step, from_the_start, without_answer
@@ -42,38 +44,30 @@ class StepRecorder(QObject):
         dialog.deleteLater()
 
 
-class StepDialog(QDialog):
-    def __init__(self, parent: QWidget, comparison: Comparison, path: Path | None) -> None:
+class WordsDialog(QDialog):
+    """After a fault it stays open, so that nothing typed is lost."""
+
+    def __init__(self, parent: QWidget, look: Look, title: str, verb: str) -> None:
         super().__init__(parent)
-        self.session, self.comparison, self.path = comparison.session, comparison, path
-        self.setWindowTitle("Add This as a Step")
-        look = self.session.look
+        self.setWindowTitle(title)
         self.text = _page("What the class reads first. You can use **bold**, lists and $y = wx$.")
         self.ask = QLineEdit(placeholderText="Optional")
         self.choices = _page("Optional: one on each line")
         self.then = _page("Optional. Quote the run like this: {train_error}, {test_accuracy}.")
-        self.answer, self.action = Choice(), Choice()
-        self.doctor = Switch("The doctor speaks at the end of this step")
+        self.answer, self.problem = Choice(), label()
         self._offer_answers()
-        self._offer_actions()
         self.choices.textChanged.connect(self._offer_answers)
-        self.file, self.problem = label(path.name if path else "Not chosen yet"), label()
         self.problem.setWordWrap(True)
         self.problem.setStyleSheet(f"color: {look.theme.alarm}")
-        tip = "Name a new lesson, or choose one to add the step to."
-        choose = Button(look, "Choose…", tip, self._choose_file)
-        form = QFormLayout()
+        self.form = form = QFormLayout()
         form.addRow("Text", self.text)
         form.addRow("Question", self.ask)
         form.addRow("Choices", self.choices)
         form.addRow("Right choice", self.answer)
-        form.addRow("Next", self.action)
         form.addRow("Afterwards", self.then)
-        form.addRow("", self.doctor)
-        form.addRow("Lesson", row(self.file, choose))
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        buttons.addButton("Add Step", QDialogButtonBox.ButtonRole.AcceptRole)
-        buttons.accepted.connect(self._add)
+        buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
+        buttons.accepted.connect(self._try_to_save)
         buttons.rejected.connect(self.reject)
         layout = column(self.problem, buttons, margin=2 * GAP)
         layout.insertLayout(0, form)
@@ -94,6 +88,68 @@ class StepDialog(QDialog):
         self.answer.setCurrentIndex(chosen if 0 <= chosen < self.answer.count() else 0)
         self.answer.setEnabled(bool(self._choices))
 
+    @property
+    def words(self) -> dict[str, Any]:
+        return {
+            "text": self.text.toPlainText().strip(),
+            "ask": self.ask.text().strip(),
+            "choices": self._choices,
+            "answer": self.answer.currentData(),
+            "then": self.then.toPlainText().strip(),
+        }
+
+    def save(self) -> None:
+        raise NotImplementedError
+
+    @Slot()
+    def _try_to_save(self) -> None:
+        try:
+            self.save()
+        except InputError as error:
+            self.problem.setText(str(error))
+
+
+class RewordDialog(WordsDialog):
+    def __init__(self, parent: QWidget, teacher: Teacher, step: LessonStep) -> None:
+        self.is_shipped = teacher.path.is_relative_to(RESOURCES)  # An upgrade would overwrite it.
+        verb = "Save a Copy…" if self.is_shipped else "Save"
+        super().__init__(parent, teacher.session.look, "Change This Step's Words", verb)
+        self.teacher = teacher
+        self.text.setPlainText(step.text)
+        self.ask.setText(step.ask)
+        self.choices.setPlainText("\n".join(step.choices))
+        self.answer.setCurrentIndex(max(self.answer.findData(step.answer), 0))
+        self.then.setPlainText(step.then)
+
+    def save(self) -> None:
+        own, copy = self.teacher.path, recent_folder() / self.teacher.path.stem
+        if path := file_to_write(self, "Save a Copy", copy, SUFFIX) if self.is_shipped else own:
+            self.teacher.reword(path, self.words)
+            self.accept()
+
+
+def reword(window: QWidget, teacher: Teacher) -> None:
+    if teacher.step is None or teacher.is_aside:
+        teacher.session.problem.emit("Open a lesson first, and go to the step to change.")
+        return
+    dialog = RewordDialog(window, teacher, teacher.step)
+    dialog.exec()
+    dialog.deleteLater()
+
+
+class StepDialog(WordsDialog):
+    def __init__(self, parent: QWidget, comparison: Comparison, path: Path | None) -> None:
+        super().__init__(parent, comparison.session.look, "Add This as a Step", "Add Step")
+        self.session, self.comparison, self.path = comparison.session, comparison, path
+        self.action, self.doctor = Choice(), Switch("The doctor speaks at the end of this step")
+        self._offer_actions()
+        self.file = label(path.name if path else "Not chosen yet")
+        tip = "Name a new lesson, or choose one to add the step to."
+        choose = Button(self.session.look, "Choose…", tip, self._choose_file)
+        self.form.addRow("Next", self.action)
+        self.form.addRow("", self.doctor)
+        self.form.addRow("Lesson", row(self.file, choose))
+
     def _offer_actions(self) -> None:
         """The likeliest comes first."""
         run = self.session.run
@@ -110,13 +166,9 @@ class StepDialog(QDialog):
         action = self.action.currentData()
         keys = {
             "views": self.session.views.model_dump(mode="json", exclude_defaults=True),
-            "text": self.text.toPlainText().strip(),
-            "ask": self.ask.text().strip(),
-            "choices": self._choices,
+            **self.words,
             "run": action in ("run", "replay"),
             "what_if": self._what_if() if action == "what_if" else None,
-            "answer": self.answer.currentData(),
-            "then": self.then.toPlainText().strip(),
             "doctor": self.doctor.isChecked(),
         }
         return {key: value for key, value in keys.items() if value or key in ("views", "text")}
@@ -138,24 +190,18 @@ class StepDialog(QDialog):
             self.file.setText(self.path.name)
         dialog.deleteLater()
 
-    @Slot()
-    def _add(self) -> None:
-        """After a fault the dialog stays open, so that nothing typed is lost."""
+    def save(self) -> None:
         run, keys = self.session.run, self._keys()
         if self.action.currentData() in ("replay", "what_if"):
             run = from_the_start(run) if "run" in keys else edits.reset(run)
         if self.action.currentData():
             run = without_answer(run)
-        try:
-            LessonStep.of(**keys)
-            if self.path is None:
-                self._choose_file()
-            if self.path is None:
-                return
-            number = add_step(self.path, self.path.stem, run, keys)
-        except InputError as error:
-            self.problem.setText(str(error))
+        LessonStep.of(**keys)
+        if self.path is None:
+            self._choose_file()
+        if self.path is None:
             return
+        number = add_step(self.path, self.path.stem, run, keys)
         self.session.remarked.emit(
             f"This is now step {number} of {self.path.name}. Lessons > Open Lesson plays it."
         )

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal, Slot
 
@@ -16,6 +17,7 @@ from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure, percent
 from nnviz.insight.lesson import Lesson, LessonStep, lesson_path, load_lesson
 from nnviz.insight.lesson.facts import COUNTS, Facts
+from nnviz.insight.lesson.recording import reword_step
 from nnviz.problems import InputError
 
 RUN_SECONDS = 7
@@ -37,7 +39,7 @@ class Teacher(QObject):
         self.is_waiting = False
         self.is_borne_out = False  # Has the step ended with all of its claims true?
         self.vote: str | None = None  # The letter of the class's choice.
-        self._folder = Path()
+        self.path = Path()  # Of the lesson's file.
         self.number = 0  # Of the step, counted from 1.
         self._starts: dict[int, Work] = {}  # What each step so far began with, by its number.
         self._made: dict[int, Work] = {}  # What the user has made of a step, to come back to.
@@ -70,9 +72,17 @@ class Teacher(QObject):
             path = lesson_path(source)
             lesson = load_lesson(path)
             first = _prepared(lesson, path.parent, 0, self.session.work)
-            self.lesson, self._folder, self._origin = lesson, path.parent, None
+            self.lesson, self.path, self._origin = lesson, path, None
             self.number, self._starts, self._made = 1, {1: first}, {}
             self._enter(1)
+
+    def reword(self, path: Path, words: dict[str, Any]) -> None:
+        """Save the lesson there, with these words in this step. The run stays as it is."""
+        if load_lesson(self.path) != self.lesson:
+            raise InputError(f"{self.path.name} has changed since it was opened. Open it again.")
+        reword_step(self.path, path, self.number, words)
+        self.lesson, self.path = load_lesson(path), path
+        self.changed.emit()
 
     def end(self) -> None:
         self.lesson, self.is_waiting, self.is_aside = None, False, False
@@ -93,7 +103,7 @@ class Teacher(QObject):
             self._enter(self.number + 1)
         elif self.number < len(self.lesson.steps):
             with self.session.reporting():  # The lesson goes on from what the class has made of it.
-                work = _prepared(self.lesson, self._folder, self.number, self.session.work)
+                work = _prepared(self.lesson, self.path.parent, self.number, self.session.work)
                 self._starts[self.number + 1] = work
                 self._enter(self.number + 1)
 

@@ -45,6 +45,7 @@ class ErrorPlot(Plot):
         self._pins = self.comparison.pins
         self._colours = theme.series_colours(len(PIN_NAMES))
         self.pinned = [self.curve(self._colours[pin.number], 1.5) for pin in self._pins]
+        self._pin_keys = [Key(p.beside(run), self._colours[p.number], "line") for p in self._pins]
         self._pinned_for: tuple[float, int] | None = None
         self.abandoned = self.curve(theme.faint, 1.5, dashed=True)
         self.future = self.curve(theme.faint, 1.5)
@@ -110,9 +111,7 @@ class ErrorPlot(Plot):
             keys.append(Key(f"test {figure(answers.test_error)}", theme.test, "dash"))
         if self.baseline is not None:
             keys.append(Key(f"counting pairs {figure(self.baseline)}", theme.muted, "line"))
-        for pin in self._pins:
-            source = "" if pin.work.name == self.session.run.about.title else f" · {pin.work.name}"
-            keys.append(Key(pin.name + source, self._colours[pin.number], "line"))
+        keys += self._pin_keys
         if run.abandoned:
             keys.append(Key("abandoned", theme.faint, "dash"))
         self.legend.show_keys(*keys, *self._mark_changes(run))

@@ -1,16 +1,16 @@
 """Why layers learn at different speeds: the size of their gradients."""
 
 import numpy as np
+import pyqtgraph as pg
 from PySide6.QtCore import QPointF
 
 from nnviz.experiment.run import Run
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.views.legend import Key
-from nnviz.gui.views.plot import LARGEST, Plot, thinned
+from nnviz.gui.views.plot import LARGEST, Plot
 from nnviz.insight.gradient_sizes import gradient_sizes
-from nnviz.insight.samples import spread_over
 
-MOST_LINES = 6
+LOWEST, HIGHEST = -4, 0  # Powers of ten that always show, so that level bars look level.
 
 
 class GradientPlot(Plot):
@@ -19,50 +19,35 @@ class GradientPlot(Plot):
     tip = "The size of each layer's gradient. A layer far below the others hardly learns."
 
     def arrange(self, run: Run) -> None:
-        self.start_afresh("epoch", "gradient")
-        self.axes["left"].powers = True
-        with_weights = [k for k in range(len(run.setup.layers)) if run.model.has_parameters(k)]
-        self.layers = spread_over(with_weights, MOST_LINES)
-        self.colours = self.look.theme.series_colours(len(self.layers))
-        self.lines = [self.curve(colour) for colour in self.colours]
+        self.start_afresh("layer", "gradient")
+        self.axes["left"].powers = self.axes["bottom"].whole = True
+        self.axes["bottom"].setGrid(False)
+        count = len(run.setup.layers)
+        self.layers = np.flatnonzero([run.model.has_parameters(k) for k in range(count)])
+        self.set_range("x", 0.4, count + 0.6)
+        self.bars = self.add(pg.BarGraphItem(x=self.layers + 1, height=0, width=0.7))
+        self.bars.setOpts(pen=(0, 0, 0, 0), brush=self.look.theme.accent)
 
     def draw(self, run: Run) -> None:
-        end, past = self.fit_epochs(run), run.past
-        starts = thinned(past.epochs, end, self.width() // 8)
-        starts = np.unique(starts.clip(1)) if len(past.epochs) > 1 else starts[:0]  # 0 has none.
-        if len(starts) < len(past.epochs) / 2:  # The last stretch may be too short to average.
-            starts = starts[: max(len(starts) - 1, 1)]
-        self.epochs, self.sizes = gradient_sizes(past, starts, self.layers)
-        sizes = self.sizes.clip(0, LARGEST)
-        powers = np.log10(sizes[sizes > 0]) if (sizes > 0).any() else np.array([-3.0, 0.0])
-        # A log axis has no place for 0, so that is drawn along the bottom.
-        bottom = np.floor(powers.min() - 0.1) - (0 if sizes.all() else 1)
-        self.set_range("y", bottom - 0.1, np.ceil(powers.max() + 0.1))
-        for line, heights in zip(self.lines, sizes.T, strict=True):
-            heights = np.log10(np.maximum(heights, 10.0**bottom))
-            # The first stretch reaches back to the start. A layer that was added begins later.
-            heights = np.append(heights[:1], heights)
-            known = np.flatnonzero(~np.isnan(heights))
-            line.setData(np.append(0, self.epochs)[known], heights[known])
-        if not len(sizes):
-            self.legend.show_keys(Key("There are no gradients until training starts."))
-            return
-        keys = (
-            Key(f"{k + 1} (zero)" if size == 0 else f"{k + 1}", colour, "line")
-            for k, colour, size in zip(self.layers, self.colours, sizes[-1], strict=True)
-        )
-        self.legend.show_keys(Key("layer"), *keys)
+        self.sizes = sizes = gradient_sizes(run)[self.layers].clip(0, LARGEST)
+        powers = np.log10(np.where(sizes > 0, sizes, np.nan))  # A gradient of 0 gets no bar.
+        bottom = np.floor(np.nanmin([*powers - 0.3, LOWEST]))
+        self.set_range("y", bottom, np.ceil(np.nanmax([*powers, HIGHEST])) + 0.1)
+        self.bars.setOpts(y0=bottom, height=np.nan_to_num(powers - bottom))
+        first, last = self.layers[[0, -1]] + 1
+        if np.isnan(sizes).all():
+            words = "There are no gradients until training starts."
+        elif not sizes.all():
+            words = f"No gradient reaches layer {self.layers[sizes == 0][-1] + 1}."
+        elif first == last:
+            words = f"size {figure(sizes[0])}"
+        else:
+            words = f"Layer {last} gets {figure(sizes[-1] / sizes[0])} times layer {first}'s."
+        self.legend.show_keys(Key(words))
 
     def describe(self, point: QPointF) -> str:
-        if not len(self.epochs):
-            return ""
-        at = np.abs(self.epochs - point.x()).argmin()
-        lines = (
-            f"layer {k + 1}: {figure(size)}"
-            for k, size in zip(self.layers, self.sizes[at], strict=True)
-            if not np.isnan(size)
+        at = np.abs(self.layers + 1 - point.x()).argmin()
+        return (
+            f"Layer {self.layers[at] + 1}: {figure(self.sizes[at])}\n"
+            "The root mean square gradient, over the last quarter of the epochs."
         )
-        return "\n".join([f"Root mean square gradient, near epoch {self.epochs[at]:,.0f}", *lines])
-
-    def clicked(self, point: QPointF) -> None:
-        self.session.seek(round(point.x()))

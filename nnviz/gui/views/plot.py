@@ -19,6 +19,7 @@ from nnviz.gui.views.legend import Legend
 from nnviz.gui.views.quick_curve import QuickCurve, QuickDots
 
 LARGEST = 1e150  # Qt's geometry overflows on what a diverging run can reach.
+TALLEST = 1.15  # A presented plot's height, as a share of its width.
 HEAD = 9  # An arrowhead's usual length, in pixels.
 ARROWS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Left: (-1, 0),
@@ -98,7 +99,7 @@ class Plot(View):
         self.box.clear()
         self._ranges.clear()
         self.canvas.setBackground(theme.card)
-        self.canvas.getPlotItem().setContentsMargins(0, look.px(8), look.px(24), 0)
+        self._set_margins()
         self._titles = None
         self.name_axes(x_title, y_title)
         for axis in self.axes.values():
@@ -112,6 +113,13 @@ class Plot(View):
             axis.enableAutoSIPrefix(False)
         self.axes["left"].setWidth(look.px(56))
         self.axes["bottom"].setHeight(look.px(36))
+
+    def _set_margins(self) -> None:
+        """Beside another presented view, a plot leaves room unused rather than be a sliver."""
+        px, (width, height) = self.look.px, self.canvas.size().toTuple()
+        spare = (height - px(44) - TALLEST * (width - px(72))) / 2 * self.look.is_presenting
+        right, spare = px(16 if spare > 0 else 24), max(spare, 0)
+        self.canvas.getPlotItem().setContentsMargins(0, px(8) + spare, right, spare)
 
     def name_axes(self, x_title: str, y_title: str, numbered: bool = True) -> None:
         if self._titles != (x_title, y_title, numbered):
@@ -192,6 +200,8 @@ class Plot(View):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """The mouse asks about the plot; it never pans or zooms it out of sight."""
+        if event.type() == QEvent.Type.Resize:
+            self._set_margins()
         if not isinstance(event, QMouseEvent):
             return event.type() == QEvent.Type.Wheel
         if event.type() in (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick):

@@ -4,6 +4,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QColor
 
+from nnviz.data.labels import in_order
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.formatting import figure
@@ -21,10 +22,13 @@ class RowDots(QuickDots):
         super().__init__(size=look.px(size), antialias=True)
         task, theme = setup.task, look.theme
         self.keys: list[Key] = []
-        if task.gives == "classes":
-            kinds, colours = task.class_numbers[rows], theme.class_colours(len(task.classes))
+        labels = task.fields().get("labels")  # An autoencoder may have them, too.
+        if labels:
+            names = task.classes or in_order({*labels})
+            kinds = np.array([names.index(labels[row]) for row in rows])
+            colours = theme.class_colours(len(names))
             marks = [MARKERS[number % len(MARKERS)] for number in range(len(colours))]
-            self.keys = [Key(str(task.classes[k]), colours[k], marks[k]) for k in np.unique(kinds)]
+            self.keys = [Key(str(names[k]), colours[k], marks[k]) for k in np.unique(kinds)]
         elif task.is_autoencoder:
             kinds, colours, marks = np.zeros_like(rows), [theme.accent], ["o"]
             self.keys = [Key("rows", theme.accent, "o")]

@@ -40,7 +40,8 @@ class Sweep(QWidget):
         self.motion = QVariantAnimation(self)
         self.motion.valueChanged.connect(self._on_motion)
         self.motion.stateChanged.connect(self._show_button)
-        self.setLayout(row(self.button, self.slider))
+        self.parts = row(self.button, self.slider)
+        self.setLayout(self.parts)
 
     @property
     def is_moving(self) -> bool:

@@ -10,7 +10,7 @@ from nnviz.gui.editors.notes import edit_notes
 from nnviz.gui.files.fine_tuning_commands import FineTuningCommands
 from nnviz.gui.files.labelled_commands import LabelledCommands
 from nnviz.gui.panels.panel import Panel
-from nnviz.gui.teaching.step_dialog import StepRecorder
+from nnviz.gui.teaching.step_dialog import StepRecorder, reword
 from nnviz.gui.toolkit.menus import SEPARATOR, Command, Group, Key, Menus, Submenu
 from nnviz.gui.toolkit.widgets import unmarked
 from nnviz.gui.views.compare.view import fill_what_if
@@ -24,6 +24,7 @@ def command_table(window: Parts) -> Menus:
     appearance, presenter, say = window.appearance, window.presenter, session.remarked.emit
     file_commands, export_commands = window.file_commands, window.export_commands
     labelled = LabelledCommands(window, session, file_commands.loader)
+    change_words = partial(reword, window, lesson.teacher)
 
     def show_about() -> None:
         say(f"nnviz {version('nnviz')}: watch a neural network learn. Free under the MIT licence.")
@@ -166,6 +167,7 @@ def command_table(window: Parts) -> Menus:
                 "add_step", "&Add This as a Step…", StepRecorder(window, stage.comparison).add,
                 tip="Write what the window shows now as the next step of a lesson of your own.",
             ),
+            Command("reword", "Change This Step's &Words…", change_words),
             SEPARATOR,
             Command("page_down", "&Next Step", page_down, "PgDown"),
             Command("page_up", "&Previous Step", partial(presenter.page, False), "PgUp"),

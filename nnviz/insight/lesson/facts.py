@@ -6,18 +6,22 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from nnviz.data.tasks import SequenceTask
-from nnviz.engine.arrays import Integers
+from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment import pins
 from nnviz.experiment.run import Run
 from nnviz.insight.basics import derivative
 from nnviz.insight.embeddings import vowels_together
+from nnviz.insight.gradient_sizes import gradient_sizes
 from nnviz.insight.pictures.fooling import WAYS, can_fool, fooled
+from nnviz.insight.samples import sampled
 from nnviz.insight.sampling import novelty_of, one_step_spread, share_on_data
 from nnviz.insight.scores import baseline_accuracy
+from nnviz.insight.space import telling_stage
+from nnviz.insight.unrolling import gradient_lengths, read
 from nnviz.insight.view_state import ViewState
 from nnviz.insight.whatif import MOST_VARIANTS
 from nnviz.insight.worksheet.update import Worksheet
-from nnviz.insight.writing import USUAL_TEMPERATURE, exact_accuracy, sample, task_of, words_of
+from nnviz.insight.writing import USUAL_TEMPERATURE, Word, exact_accuracy, sample, task_of, words_of
 from nnviz.problems import InputError
 
 Measure = Callable[[Run], float]
@@ -66,9 +70,46 @@ def _steps_to_fool(way: str) -> Measure:
 
 @np.errstate(all="ignore")
 def _gradient_ratio(run: Run) -> float:
-    """How many times larger the last layer's gradient has been than the first layer's."""
-    squares = (run.past.after(run.shape_span[0]).gradient_sizes ** 2).sum(axis=0)
-    return float(np.sqrt(squares[-1] / squares[0]))
+    sizes = gradient_sizes(run)
+    return float(sizes[-1] / sizes[0])
+
+
+@np.errstate(all="ignore")
+def _first_step_gradient(run: Run) -> float:
+    lengths = gradient_lengths(run)[0] if run.setup.is_recurrent else [np.nan]
+    return float(lengths[0] / lengths[-1])
+
+
+def _forget_gate(run: Run) -> float:
+    """Its mean over the first LSTM layer and the first test row."""
+    row = int(run.setup.data.judged_rows[0])
+    if run.setup.layers[0].kind != "lstm":
+        return np.nan
+    return float(read(run, run.setup.task.inputs[row], row, False).held[0]["forget gate"].mean())
+
+
+def _of_kernels(pair: Callable[[Array, Array], tuple[Array, Array]]) -> Measure:
+    """The correlation between two arrays, made of layer 1's kernels now and at the start."""
+
+    def measure(run: Run) -> float:
+        if not (run.setup.layers[0].has("filters") and run.setup.has_shape_of(run.start)):
+            return np.nan
+        one, other = pair(run.model.weights(0), run.first_model.weights(0))
+        return float(np.corrcoef(one.ravel(), other.ravel())[0, 1])
+
+    return measure
+
+
+def _neighbour_accuracy(run: Run) -> float:
+    """Of an autoencoder's test rows, the share whose code is nearest to a like training row's."""
+    setup, data = run.setup, run.setup.data
+    if not (setup.task.is_autoencoder and (labels := setup.task.fields().get("labels"))):
+        return np.nan
+    known, asked = sampled(data.train_rows, 1000), sampled(data.test_rows, 500)
+    k = telling_stage(setup) // 2 - 1
+    one, other = (run.model.trace(data.x[rows]).a[k] for rows in (known, asked))
+    nearest = known[((one**2).sum(axis=1) - 2 * other @ one.T).argmin(axis=1)]
+    return float(np.mean(np.take(labels, nearest) == np.take(labels, asked)))
 
 
 OF_A_RUN: dict[str, Measure] = {
@@ -92,6 +133,11 @@ OF_A_RUN: dict[str, Measure] = {
     "vowel_accuracy": vowels_together,
     "test_mistakes": _of_a_classifier(_test_mistakes),
     "gradient_ratio": _gradient_ratio,
+    "first_step_gradient": _first_step_gradient,
+    "forget_gate": _forget_gate,
+    "kernel_likeness": _of_kernels(lambda now, first: (now, first)),
+    "kernel_smoothness": _of_kernels(lambda now, _: (now[:, :, 1:], now[:, :, :-1])),
+    "neighbour_accuracy": _neighbour_accuracy,
     "forecast": _forecast,
     "sample_accuracy": _of_diffusion(share_on_data),
     "one_step_spread": _of_diffusion(one_step_spread),
@@ -104,14 +150,17 @@ OF_A_RUN: dict[str, Measure] = {
     "delta_2": _delta(1),
     **{f"{way}_steps": _steps_to_fool(way) for way in WAYS},
 }
-COUNTS = "epoch", "weights", "rows", "mistakes", "steps"  # How the names of whole numbers end.
-SPELLING = "spelling_accuracy"
+COUNTS = "epoch", "weights", "rows", "mistakes", "steps", "words"  # How names of counts end.
+OF_WRITING: dict[str, Callable[[str, list[Word]], float]] = {
+    "spelling_accuracy": lambda _, words: sum(word.is_real for word in words) / len(words),
+    "different_words": lambda text, words: len({text[word.start : word.end] for word in words}),
+}
 VARIANTS = tuple(f"variant_{number + 1}" for number in range(MOST_VARIANTS))
 
 
 def checked_fact(name: str) -> str:
-    if name.removeprefix(PINNED) not in OF_A_RUN and name not in (SPELLING, *VARIANTS):
-        known = ", ".join([*OF_A_RUN, SPELLING, f"{VARIANTS[0]} to {VARIANTS[-1]}"])
+    if name.removeprefix(PINNED) not in OF_A_RUN and name not in (*OF_WRITING, *VARIANTS):
+        known = ", ".join([*OF_A_RUN, *OF_WRITING, f"{VARIANTS[0]} to {VARIANTS[-1]}"])
         raise InputError(f"{{{name:.40}}} should be one of {known}.")
     return name
 
@@ -127,16 +176,17 @@ class Facts:
     def __getitem__(self, name: str) -> float:
         if name in VARIANTS:
             return dict(zip(VARIANTS, self.variant_errors, strict=False)).get(name, np.nan)
-        if name == SPELLING:
-            return self._spelling() if self.run.setup.task.gives == "tokens" else np.nan
+        if name in OF_WRITING:
+            return self._of_writing(name) if self.run.setup.task.gives == "tokens" else np.nan
         if not name.startswith(PINNED):
             return OF_A_RUN[name](self.run)
         pinned = pins.shown(self.run)
         return Facts(pinned[-1].run)[name.removeprefix(PINNED)] if pinned else np.nan
 
-    def _spelling(self) -> float:
-        """The share of real words in what the network writes, at the temperature on screen."""
+    def _of_writing(self, name: str) -> float:
+        """About what the network writes, at the temperature on screen."""
         heat = self.views.options.get("writing", {}).get("temperature", USUAL_TEMPERATURE)
         temperature = USUAL_TEMPERATURE if isinstance(heat, str) else max(heat, 0)
-        words = words_of(task_of(self.run), sample(self.run, temperature=temperature))
-        return sum(word.is_real for word in words) / len(words) if words else np.nan
+        text = sample(self.run, temperature=temperature)
+        words = words_of(task_of(self.run), text)
+        return OF_WRITING[name](text, words) if words else np.nan

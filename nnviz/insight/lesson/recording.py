@@ -91,6 +91,29 @@ def add_step(path: Path, title: str, run: Run, keys: dict[str, Any]) -> int:
     return number
 
 
+def reword_step(source: Path, path: Path, number: int, words: dict[str, Any]) -> None:
+    """Save the lesson at `path` with other words in one step, and beside it the files it opens."""
+    import tomlkit
+
+    steps = load_lesson(source).steps
+    steps[number - 1].but(**words)
+    with files.naming("save", path):
+        document = tomlkit.parse(source.read_text("utf-8-sig"))
+        step = document.setdefault("steps", [])[number - 1]
+        for key, value in words.items():
+            if not value and key != "text":
+                step.pop(key, None)
+            elif step.get(key) != value:
+                step[key] = _readable(value)
+        opened = {step.open for step in steps if step.open} - set(files.EXAMPLES)
+        for name in opened if path.parent != source.parent else ():
+            content, copy = (source.parent / name).read_bytes(), path.parent / name
+            if copy.exists() and copy.read_bytes() != content:
+                raise InputError(f"It needs {name!r} beside it, but another file has that name.")
+            files.write_whole(copy, content)
+        files.write_whole(path, tomlkit.dumps(document).encode())
+
+
 def _readable(value: Any) -> Any:
     """A text keeps its lines. A table stays on one line, and gets no heading of its own."""
     import tomlkit

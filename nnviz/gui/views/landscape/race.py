@@ -21,7 +21,9 @@ BEND = 0.004  # A path needs no two points that are closer than this share of th
 class Racer:
     """One rival's items in a plot."""
 
-    def __init__(self, plot: Plot, entry: ComparedRun, landscape: Landscape, number: int) -> None:
+    def __init__(
+        self, plot: Plot, entry: ComparedRun, landscape: Landscape, number: int, name: str
+    ) -> None:
         self.plot, self.entry, self.colour = plot, entry, entry_colour(plot.look, entry)
         (low, high), path = landscape.frame.bounds.T, landscape.rivals[number]
         trail = np.nan_to_num(landscape.frame.spots(path.points))
@@ -36,10 +38,7 @@ class Racer:
         self.now = plot.dots(self.colour, size=11)
         self.whole.setData(*self.trail.T)
         self._epoch = -1.0
-
-    @property
-    def key(self) -> Key:
-        return Key(self.entry.name, self.colour, "o")
+        self.key = Key(name, self.colour, "o")
 
     def go_to(self, epoch: float) -> None:
         if (epoch := min(epoch, self.epochs[-1])) != self._epoch:
@@ -100,7 +99,11 @@ class Race(Legend):
                 racer.remove()
             self._shown, self.racers = wanted, []
             if landscape:
-                self.racers = [Racer(self.plot, e, landscape, n) for n, e in enumerate(self.mapped)]
+                run, are_pins = self.plot.session.run, not self.comparison.setting
+                self.racers = [
+                    Racer(self.plot, e, landscape, n, e.beside(run) if are_pins else e.name)
+                    for n, e in enumerate(self.mapped)
+                ]
         keys, setting = [racer.key for racer in self.racers], self.comparison.setting
         if keys:
             keys.insert(0, Key(SETTINGS[setting].title if setting else "Pins"))

@@ -8,12 +8,12 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.state.follower import in_one_go
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure
-from nnviz.gui.views.gradients import MOST_LINES
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.plot import Plot
 from nnviz.insight.samples import spread_over
 from nnviz.insight.unrolling import gradient_lengths, recurrent_layers
 
+MOST_LINES = 6
 LOWEST, HIGHEST = -3, 1  # Powers of ten that always show, so that a level line looks level.
 
 

@@ -214,9 +214,9 @@ class NetworkPainter:
             box = diagram.box(chosen.layer + 1, chosen.neuron)
             painter.rounded(box.adjusted(-3, -3, 3, 3), GAP, None, look.pen(look.theme.accent, 2))
 
-    def labels(self, lines: Lines, texts: Sequence[str]) -> None:
+    def labels(self, lines: Lines, texts: Sequence[str], avoided: Sequence[QRectF] = ()) -> None:
         """A text on each line that has room for it, away from where the lines cross."""
-        painter, theme, taken = self.painter, self.look.theme, list[QRectF]()
+        painter, theme, taken = self.painter, self.look.theme, [*avoided]
         painter.setFont(self.look.font(12))
         choices = self.diagram.clearest_spots(lines.ends[: len(texts)], self.look.px(20))
         widths = np.array([painter.fontMetrics().horizontalAdvance(text) + 6 for text in texts])

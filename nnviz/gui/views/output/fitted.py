@@ -1,5 +1,6 @@
 """What the network has made of its inputs: class regions, a curve or a surface, under the data."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,37 +11,64 @@ from nnviz.data.split import TEST, TRAINING, VALIDATION
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
+from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import MARKERS, rgb
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.output.plane_plot import PlanePlot, held_out_keys
-from nnviz.insight.plane import number_columns
+from nnviz.insight.borders import MOST_BORDERED, traced
+from nnviz.insight.plane import Plane, number_columns
 
 WORK_A_FRAME = 4_000_000  # Grid points × weights: a large network gets a coarser map.
+FINER = 7  # While the run stands still, the map has so many times the points along each side.
+
+
+def _finer_answers(run: Run, plane: Plane, side: int) -> Iterator[Array | None]:
+    (across, up), parts = plane.centres(FINER * side), []
+    for heights in np.array_split(up, FINER**2):
+        parts.append(run.answers.predict(plane.rows_at(*np.meshgrid(across, heights))))
+        yield None
+    yield np.vstack(parts)
 
 
 class MapPlot(PlanePlot):
     """Colours every point of the plane by the network's answer there."""
 
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.finer = self.follower(_finer_answers)
+
     def arrange(self, run: Run) -> None:
         super().arrange(run)
         cost = run.setup.cost + 20 * sum(run.setup.sizes)
-        self.side = int(np.clip(np.sqrt(WORK_A_FRAME / cost), 12, 96))
+        self.side = int(np.clip(np.sqrt(WORK_A_FRAME / cost), 12, 64))
         self.grid = self.plane.grid(self.side)
         self.image = self.add(pg.ImageItem(axisOrder="row-major"))
         self.image.setZValue(-10)
+        self.finer.forget()
+        self._shown: Array | None = None
 
     def colours(self, run: Run, outputs: Array) -> Any:
         raise NotImplementedError
 
     def draw(self, run: Run) -> None:
-        colours = self.colours(run, np.nan_to_num(run.answers.predict(self.grid)))
-        lines = self.side ** (len(self.plane.columns) - 1)
-        self.image.setImage(colours.reshape(lines, self.side, 3), autoLevels=False, levels=None)
-        (left, right), (bottom, top) = self.box.viewRange()
-        self.image.setRect(QRectF(left, bottom, right - left, top - bottom))
+        outputs = None
+        if not self.session.busy and len(self.plane.columns) == 2:
+            outputs = self.finer.ask(run, self.plane, self.side)
+        if outputs is None or self.finer.run.state is not run.state:
+            outputs = run.answers.predict(self.grid)
+        if outputs is not self._shown:
+            self._shown = outputs
+            self.show_map(run, outputs)
         probe = self.session.probe
         self.place_cross(*() if probe is None else [*probe[list(self.plane.columns)], 0][:2])
+
+    def show_map(self, run: Run, outputs: Array) -> None:
+        colours = self.colours(run, np.nan_to_num(outputs))
+        side = round(len(colours) ** (1 / len(self.plane.columns)))
+        self.image.setImage(colours.reshape(-1, side, 3), autoLevels=False, levels=None)
+        (left, right), (bottom, top) = self.box.viewRange()
+        self.image.setRect(QRectF(left, bottom, right - left, top - bottom))
 
 
 class RegionsPlot(MapPlot):
@@ -64,6 +92,7 @@ class RegionsPlot(MapPlot):
         self.axes["left"].whole = len(self.plane.columns) == 1
         colours = theme.class_colours(len(task.classes))
         self.class_rgb = np.array([rgb(colour) for colour in colours])
+        self.border = self.curve(theme.muted, 1.5)
         keys: list[Key] = []
         classes = task.class_numbers[self.shown_rows]
         for number in np.unique(classes)[::-1]:
@@ -79,6 +108,13 @@ class RegionsPlot(MapPlot):
         if len(data.test_rows):
             keys.append(Key("test", theme.muted, "o", hollow=True))
         self.legend.show_keys(*keys)
+
+    def show_map(self, run: Run, outputs: Array) -> None:
+        """The border is traced between the map's points, so it has no steps."""
+        super().show_map(run, outputs)
+        if len(self.plane.columns) == 2 and len(self.class_rgb) <= MOST_BORDERED:
+            points, joins = traced(run, self.plane, self.side * (1 if self.session.busy else 2))
+            self.border.setData(*points.T, connect=joins)
 
     def colours(self, run: Run, outputs: Array) -> Any:
         sure = run.answers.sureness(outputs)

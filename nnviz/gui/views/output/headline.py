@@ -41,12 +41,14 @@ class Bar(NamedTuple):
 
 
 class Headline(Drawing):
+    id = "result"
     title = "Result"
     reads_every_row = True
 
     def __init__(self, session: Session, backtester: Backtester) -> None:
         super().__init__(session)
         self.backtester = backtester
+        self.shows_error = self.option("error", False)  # As a lesson that speaks of it asks.
         backtester.answered.connect(self.refresh)
         session.switched.connect(self._give_way)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -108,6 +110,13 @@ class Headline(Drawing):
         if isinstance(task, SequenceTask):
             return self._forecast_results(run, task)
         is_classifier = task.gives == "classes"
+        if self.shows_error.value:
+            errors = {TRAINING: answers.train_error, TEST: answers.test_error}
+            return [
+                Result(f"{PARTS[part].title()} error", figure(error), theme.part_colour(part))
+                for part, error in errors.items()
+                if part in data.parts
+            ]
         if len(data.x) == 1 and not is_classifier:  # One row has no R².
             return [Result("Output", answer_text(run, answers.outputs[0]), theme.accent)]
         if answers is self._scored[0]:  # An autoencoder's R² is too slow for every move of a pen.

@@ -15,16 +15,18 @@ from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.painter import Painter
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.toolkit.widgets import STRETCH, Button, column, row
+from nnviz.gui.toolkit.widgets import STRETCH, Button, column, label, row
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.network.drawings import drawing_for
 from nnviz.gui.views.network.painter import layer_title
 from nnviz.gui.views.network.weight_editor import HINT, WeightEditor, place_of
+from nnviz.gui.views.options import open_work
 from nnviz.gui.views.pictures.cell_sum import CellSum, cell_name
 from nnviz.gui.views.pictures.close_up import pixel_text, shown_picture
 from nnviz.gui.views.pictures.columns import columns_for, is_picture, weights_shape
 from nnviz.gui.views.pictures.maps_painter import MapsPainter
+from nnviz.gui.views.sweep import Sweep
 from nnviz.insight.pictures.cells import Activity, field_of, map_shape
 from nnviz.insight.pictures.kernels import KERNELS, with_kernel
 
@@ -45,15 +47,25 @@ class FeatureMaps(Drawing):
         self.kernels.setMenu(QMenu(self.kernels))
         for name in KERNELS:
             self.kernels.menu().addAction(name, partial(self._set_kernel, name))
-        self.setLayout(column(STRETCH, row(self.legend, self.kernels, grows=self.legend)))
+        self.slid = self.option("slid", 0, about=open_work)  # Over so many cells of its map.
+        tip = "Slide the chosen kernel over its picture, and fill in its map cell by cell."
+        self.slide = Sweep(self.look, "Slide the kernel", tip, 1, 120, lambda: self._cells)
+        self.slide.parts.insertWidget(0, label("Slide", "quiet"))
+        self.slide.moved.connect(lambda cells: self.slid.set(round(cells)))
+        foot = row(self.legend, self.slide, self.kernels, grows=self.legend)
+        self.setLayout(column(STRETCH, foot))
         self._drawn_for: tuple[object, object] = None, None
 
     def suits(self, setup: Setup) -> bool:
         return drawing_for(setup) == "maps"
 
+    def show_options(self) -> None:
+        self.refresh()
+
     def arrange(self, run: Run) -> None:
         look, line = self.look, self.look.px(18)
         self.kernels.setFixedHeight(look.px(24))
+        self.slide.setFixedSize(min(look.px(200), self.width() // 3), look.px(26))
         foot = look.px(26) + self.legend.extra_height
         whole = QRectF(self.rect()).adjusted(GAP / 2, 0, -GAP / 2, -foot)
         height = np.clip(0.3 * whole.height(), look.px(80), look.px(170))
@@ -73,8 +85,16 @@ class FeatureMaps(Drawing):
             self.activity = Activity(run, picture)
             self.picture = MapsPainter(self.activity, name, self.columns, self.area, self.look)
         chosen = self.hovered or self.session.selection or self._strongest()
+        has_kernel = run.setup.layers[chosen.layer].has("filters")
+        height, width, count = map_shape(run.setup, chosen.layer + 1)
+        self._cells = height * width
+        self._is_sliding = has_kernel and not self.hovered and 0 < self.slid.value < self._cells
+        if self._is_sliding:
+            chosen = Selection(chosen.layer, (self.slid.value - 1) * count + chosen.neuron % count)
         self.strip = CellSum(self.activity, chosen, self.strip_area, self.look)
-        self.kernels.setVisible(run.setup.layers[chosen.layer].has("filters"))
+        self.slide.show_position(self.slid.value, self._cells)
+        for control in self.kernels, self.slide:
+            control.setVisible(has_kernel)
         self.update()
 
     def _strongest(self, k: int = 0, tile: int = 0) -> Selection:
@@ -83,7 +103,9 @@ class FeatureMaps(Drawing):
         return Selection(k, int(self.activity.levels[k + 1][tile::count].argmax()) * count + tile)
 
     def paint(self, painter: Painter, run: Run) -> None:
-        self.picture.paint(painter, self.strip.chosen, is_hovered=self.hovered is not None)
+        self.picture.paint(painter, self.strip.chosen, bool(self.hovered) or self._is_sliding)
+        if self._is_sliding:
+            self.picture.cover_after(painter, self.strip.chosen)
         above = self.strip_area.translated(0, -GAP / 2)
         painter.line(above.topLeft(), above.topRight(), self.look.theme.line)
         self.strip.paint(painter)

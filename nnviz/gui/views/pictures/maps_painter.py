@@ -77,6 +77,15 @@ class MapsPainter:
             if is_hovered or boxes != [column.rect]:
                 painter.drawRects([box.adjusted(-1, -1, 1, 1) for box in boxes])
 
+    def cover_after(self, painter: Painter, chosen: Selection) -> None:
+        """Hide the cells of its map that a sliding kernel has yet to reach."""
+        height, width, _ = shape = map_shape(self.setup, chosen.layer + 1)
+        row, column, tile = map(int, np.unravel_index(chosen.neuron, shape))
+        maps = self.columns[chosen.layer + 1].maps
+        beside = maps.box(tile, range(row, row + 1), range(column + 1, width))
+        for box in beside, maps.box(tile, range(row + 1, height), range(width)):
+            painter.fillRect(box, self.look.theme.faint)
+
     def boxes(self, level: int, field: Field) -> list[QRectF]:
         """One in each of the field's maps."""
         maps = self.columns[level].maps

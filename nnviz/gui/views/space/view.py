@@ -5,6 +5,8 @@ import math
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Slot
+from PySide6.QtGui import QPolygonF
+from PySide6.QtWidgets import QGraphicsPolygonItem
 
 from nnviz.data.pictures.fitting import style_of
 from nnviz.engine.arrays import Array
@@ -13,7 +15,8 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure
-from nnviz.gui.toolkit.widgets import Button, row
+from nnviz.gui.toolkit.painter import translucent
+from nnviz.gui.toolkit.widgets import Button, label, row
 from nnviz.gui.views.class_regions import ClassRegions
 from nnviz.gui.views.legend import Key, Legend
 from nnviz.gui.views.names import answer_text, row_text
@@ -27,6 +30,7 @@ from nnviz.gui.views.space.projector import Projector
 from nnviz.gui.views.space.thumbnails import Thumbnails
 from nnviz.gui.views.space.wording import axis_names, share_text, stage_name
 from nnviz.gui.views.sweep import Sweep
+from nnviz.insight.solid import Solid
 from nnviz.insight.space import Spots, code_stage, decoded, has_space, stage_count, telling_stage
 
 TILE = 34  # Pixels, at the least.
@@ -43,6 +47,7 @@ class SpacePlot(Plot):
         # Below 0: the stage that tells most.
         self.stage = self.option("stage", -1.0, about=open_work)
         self.faces_answer = self.option("face_answer", True)
+        self.turn = self.option("turn", 0.0, about=open_work)  # In degrees.
         self.code = (
             self.option("code_across", 0.0, about=open_work),
             self.option("code_up", 0.0, about=open_work),
@@ -64,8 +69,14 @@ class SpacePlot(Plot):
         tip = "Move the rows from the input through each layer's sums and outputs."
         self.sweep = Sweep(self.look, "Way through the layers", tip, 100, 1600, self._goal)
         self.sweep.moved.connect(self.stage.set)
+        tip = "Turn the rows in three dimensions, one for each neuron. So does a drag."
+        self.turner = Sweep(self.look, "Turn", tip, 1, 30, lambda: 360)
+        self.turner.moved.connect(self.turn.set)
+        self._dragged: tuple[object, float] = None, 0.0
         self.column.removeWidget(self.canvas)
         self.column.addLayout(row(self.canvas, self.preview, gap=0), 1)
+        self.turner.parts.addWidget(label("Turn", "quiet"))
+        self.column.addWidget(self.turner)
         self.column.addLayout(row(self.sweep, self.stages))
         self.tools.setLayout(row(self.facing))
         # Queued, since pyqtgraph can resize in the middle of painting.
@@ -108,8 +119,11 @@ class SpacePlot(Plot):
         self.regions = self.add(ClassRegions(look, theme.ink, 1.5))
         self.cuts = self.add(ClassRegions(look, theme.muted, 1, dashed=True))
         self.grid, self.border = self.curve(theme.faint, 1), self.curve(theme.ink, 1.5)
+        self.edges, self.sheet = self.curve(theme.muted, 1), self.add(QGraphicsPolygonItem())
+        self.sheet.setPen(look.pen(theme.ink, 1.5))
+        self.sheet.setBrush(translucent(theme.ink, 0.12))
         size = float(np.interp(len(space.rows), (4, 40, 150, 900), (16, 10, 9, 6.5)))
-        size = 4 if setup.task.is_autoencoder else size  # The pictures behind them must show.
+        size = 6 if setup.task.is_autoencoder else size  # The pictures behind them must show.
         self.rows = self.add(RowDots(look, setup, space.rows, size))
         self.movers = [self.rows]
         if setup.task.frozen_part:
@@ -134,22 +148,48 @@ class SpacePlot(Plot):
             if self.spots is None:
                 self.legend.show_keys(Key("Following the rows through the network…"))
             return
+        solid = projector.current[first].solid if first == last else None
+        self.turner.setVisible(3 in run.setup.sizes[1:-1])
+        self.turner.setEnabled(solid is not None)
+        self.turner.show_position(self.turn.value % 360, 360)
+        is_turned = solid is not None and self.turn.value % 360 > 0
+        for item in self.edges, self.sheet:
+            item.setVisible(is_turned)
+        if solid and is_turned:
+            self._draw_turned(solid, first)
+            return
         share = position - first
         share = share * share * (3 - 2 * share)  # It sets off and arrives gently.
         bounds = self._bounds(nearest)
         start, end = (self._placed(stage, bounds) for stage in (first, last))
-        self.spots = spots = Spots(*(a + share * (b - a) for a, b in zip(start, end, strict=True)))
+        spots = Spots(*(a + share * (b - a) for a, b in zip(start, end, strict=True)))
+        self._move_to(spots, bounds)
+        self._draw_borders(spots, nearest, bounds, strength=(1 - 2 * share) ** 4)
+        self._draw_pictures(projector.run, bounds)
+        self._show_words(nearest, is_between=first != last)
+
+    def _move_to(self, spots: Spots, bounds: Array) -> None:
+        self.spots = spots
         for axis, (low, high) in zip("xy", bounds, strict=True):
             self.set_range(axis, low, high)
         for mover in self.movers:
             mover.move_to(spots.rows)
-        self.grid.setData(*spots.grid.T, connect=projector.space.grid_joins)
-        self._draw_borders(spots, nearest, bounds, strength=(1 - 2 * share) ** 4)
+        self.grid.setData(*spots.grid.T, connect=self.projector.space.grid_joins)
         marked = self._code_within(bounds)[None] if self.shows_codes else spots.tried
         if len(marked) or len(self.cross.data):
             self.cross.setData(*marked.T)
-        self._draw_pictures(projector.run, bounds)
-        self._show_words(nearest, is_between=first != last)
+
+    def _draw_turned(self, solid: Solid, stage: int) -> None:
+        seen, theme = solid.turned(self.turn.value), self.look.theme
+        ends = np.cumsum([len(part) for part in self.projector.current[stage].spots[:-1]])
+        bounds = undistorted(seen.bounds, self.box.size().toTuple())
+        self._move_to(Spots(*np.split(seen.spots, ends)), bounds)
+        for flat in self.regions, self.cuts, self.border:
+            flat.setOpacity(0)
+        self.edges.setData(*seen.edges.reshape(-1, 2).T, connect="pairs")
+        self.sheet.setPolygon(QPolygonF([QPointF(x, y) for x, y in seen.sheet.tolist()]))
+        self.name_axes("the box has an axis for each neuron", " ", numbered=False)
+        self._show_keys([Key("border", theme.ink, "line")] if len(seen.sheet) else [])
 
     def _bounds(self, stage: int) -> Array:
         bounds = self.projector.bounds[stage]
@@ -224,6 +264,9 @@ class SpacePlot(Plot):
         if self.tiles.isVisible():
             keys.append(Key("Point anywhere, to see the picture that its code gives."))
         keys.append(Key(share_text(projection)))
+        self._show_keys(keys)
+
+    def _show_keys(self, keys: list[Key]) -> None:
         self.more_keys.show_keys(*keys)
         self.legend.show_keys(*self.rows.keys, *(keys if self.more_keys.isHidden() else ()))
 
@@ -240,7 +283,11 @@ class SpacePlot(Plot):
             self.pointed_row.set(under)
 
     def clicked(self, point: QPointF) -> None:
-        if (under := self._row_under(point)) is not None:
+        (gesture, before), pixel = self._dragged, self.box.mapViewToScene(point).x()
+        self._dragged = self.gesture, pixel
+        if gesture is self.gesture and self.turner.isEnabled():
+            self.turn.set(round(self.turn.value + (pixel - before) / 2, 1) % 360)
+        elif (under := self._row_under(point)) is not None:
             self.session.try_input(self.session.run.setup.task.inputs[under])
 
     def describe(self, point: QPointF) -> str:
@@ -251,6 +298,8 @@ class SpacePlot(Plot):
             return f"The code {where} gives {answer_text(run, answer)}"
         if under is not None:
             return f"Row {under + 1:,}" if run.setup.task.is_autoencoder else row_text(run, under)
+        if self.edges.isVisible():
+            return "Drag to turn it."
         if self.position % 1:
             return "The rows are on their way from one stage to the next."
         return f"{stage_name(run.setup, round(self.position))}, {where}"

@@ -1,5 +1,7 @@
 """The worksheet's diagram, which lights up the part that is being worked out."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QVariantAnimation
 
@@ -39,6 +41,10 @@ class StepDiagram(DiagramView):
         if self.maths is None or not (k < 0 or self.maths.knows(kind, k)):
             return None
         sheet = self.maths.sheet
+        if self.step.kind is StepKind.NEW_ERROR and k >= 0:  # The lines have the new weights.
+            trace = sheet.updated.trace(sheet.x, sheet.dropout)
+            new = {StepKind.SUMS: trace.z[k].ravel(), StepKind.ACTIVATIONS: trace.a[k].ravel()}
+            return new.get(kind)
         return {
             StepKind.SUMS: sheet.z,
             StepKind.ACTIVATIONS: sheet.a,
@@ -76,19 +82,24 @@ class StepDiagram(DiagramView):
                 picture.connections(lines, strengths * line_mask(run.model, lines), fade)
         if self.flow.state() == QVariantAnimation.State.Running:
             self._paint_pulses(painter, self.active_lines(run))
+        tags = [
+            tag for n, size in enumerate(run.setup.sizes) for tag in self._tags(painter, n, size)
+        ]
         if chosen or len(active.places) <= MOST_LABELS:
             numbers = run.state.parameters if chosen else self._line_numbers(run)
             by_hand = self.maths.by_hand if self.maths else float
-            picture.labels(
-                active, [figure(by_hand(number)) for number in numbers[active.places[:64]]]
-            )
+            texts = [figure(by_hand(number)) for number in numbers[active.places[:64]]]
+            picture.labels(active, texts, [box for box, _, _ in tags])
         for level, size in enumerate(run.setup.sizes):
             self._paint_level(picture, level, size)
         picture.skips(run.setup)
         picture.names(run.setup)
         picture.marks(run.setup, self.session.selection)
-        for level, size in enumerate(run.setup.sizes):
-            self._paint_tags(painter, level, size)
+        theme = self.look.theme
+        painter.setFont(self.look.font(12))
+        for box, text, is_now in tags:
+            painter.rounded(box, 4, theme.accent if is_now else theme.card)
+            painter.stamp(box, text, theme.on_accent if is_now else theme.muted)
 
     def _paint_glow(self, painter: Painter) -> None:
         diagram, (kind, k, _) = self.diagram, self.step
@@ -137,7 +148,7 @@ class StepDiagram(DiagramView):
             if self.maths and level:
                 picture.blank(level, self.maths.sheet.masks[k] == 0)
 
-    def _paint_tags(self, painter: Painter, level: int, size: int) -> None:
+    def _tags(self, painter: Painter, level: int, size: int) -> Iterator[tuple[QRectF, str, bool]]:
         """Sums above and deltas below or, in a crowd, just this step's numbers, to one side."""
         px, diagram, k = self.look.px, self.diagram, level - 1
         radius = diagram.radii[level]
@@ -145,6 +156,8 @@ class StepDiagram(DiagramView):
         for kind, letter in NEURON_VALUES.items():
             is_now = self.step == WorksheetStep(kind, k)
             if kind is StepKind.ACTIVATIONS and radius >= px(15):  # They are in the discs.
+                continue
+            if kind is StepKind.DELTAS and self.step.kind is StepKind.NEW_ERROR:  # They are spent.
                 continue
             is_beside = is_now and diagram.pitches[level] >= px(14)
             if not (self._is_roomy(level) or is_beside):
@@ -154,26 +167,23 @@ class StepDiagram(DiagramView):
                 f"{letter} {'?' if values is None else figure(values[n])}" for n in range(size)
             ]
             offset = QPointF(0, (radius + px(11)) * (-1 if kind is StepKind.SUMS else 1))
+            width = max(map(painter.fontMetrics().horizontalAdvance, texts)) + TAG_MARGINS
             if not self._is_roomy(level):
                 is_left = kind is StepKind.DELTAS or level == len(diagram.sizes) - 1
-                width = max(map(painter.fontMetrics().horizontalAdvance, texts)) + TAG_MARGINS
                 beside = self._beside(level, -1 if is_left else 1, width)
                 offset = offset + beside / 2 if self._is_airy(level) else beside
+                if self._is_airy(level) and level == len(diagram.sizes) - 1:  # Clear of its lines.
+                    offset.setX(min(diagram.width - diagram.xs[level] - width / 2, 0))
             for neuron, text in enumerate(texts):
-                self._tag(painter, diagram.centre(level, neuron) + offset, text, is_now)
+                box = QRectF(0, 0, width, px(15))
+                box.moveCenter(diagram.centre(level, neuron) + offset)
+                yield box, text, is_now
 
     def _beside(self, level: int, side: int, width: float) -> QPointF:
         """A tag's offset. Where room is short, it covers its own neuron and not the next layer."""
         diagram, gap = self.diagram, self.look.px(3)
         farthest = diagram.stride - diagram.radii[level + side] - gap - width / 2
         return QPointF(side * min(diagram.radii[level] + gap + width / 2, max(farthest, 0)), 0)
-
-    def _tag(self, painter: Painter, centre: QPointF, text: str, is_now: bool) -> None:
-        theme, width = self.look.theme, painter.fontMetrics().horizontalAdvance(text)
-        box = QRectF(0, 0, width + TAG_MARGINS, self.look.px(15))
-        box.moveCenter(centre)
-        painter.rounded(box, 4, theme.accent if is_now else theme.card)
-        painter.stamp(box, text, theme.on_accent if is_now else theme.muted)
 
     def details(self, under: Selection) -> list[str]:
         maths, k = self.maths, under.layer
