@@ -254,3 +254,13 @@ def test_it_needs_no_screen(tmp_path):
     command = [sys.executable, "-m", "nnviz", "homework", "or", "--count", "1", "-o", tmp_path]
     subprocess.run(command, env=environment, check=True)
     assert "Name:" in printed(tmp_path / "sheets" / "sheet-01.pdf")
+
+
+def test_one_pdf_has_every_sheet_and_begins_each_on_fresh_paper(tmp_path):
+    write_homework(Homework(files.example("and"), 3), tmp_path, pdf)
+    expected = []
+    for path in sorted((tmp_path / "sheets").iterdir()):
+        expected += [""] * (len(expected) % 2)
+        expected += [page.extract_text() for page in PdfReader(path).pages]
+    pages = PdfReader(tmp_path / "all-sheets.pdf").pages
+    assert [page.extract_text() for page in pages] == expected

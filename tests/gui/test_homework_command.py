@@ -36,7 +36,7 @@ def test_the_file_menu_makes_a_set_and_never_replaces_it(ui, tmp_path, monkeypat
 
 def test_cancel_writes_nothing(ui, tmp_path, monkeypatch):
     clicked = threading.Event()
-    monkeypatch.setattr(paper, "pdf", lambda _: clicked.wait(30) and b"")
+    monkeypatch.setattr(paper, "pdf", lambda *_: clicked.wait(30) and b"")
     ui.open("and")
     (folder := tmp_path / "week 3").mkdir()
     ask(ui, folder)

@@ -269,3 +269,43 @@ def test_a_recorded_step_does_not_give_its_answer_away(ui, tmp_path, action, sta
     ui.window.grab()
     ui.play_through()
     assert (ui.epoch, ui.run.setup.sizes) == (end, (2, 5, 1))
+
+
+def change_words(ui, text, *replies):
+    """Returns what the dialog complains of."""
+    complaints = []
+
+    def write():
+        dialog = QApplication.activeModalWidget()
+        dialog.text.setPlainText(text)
+        if replies:
+            QTimer.singleShot(0, lambda: ui.answer(*replies))
+        ui.button("Save a Copy…" if replies else "Save", dialog).click()
+        complaints.append(dialog.problem.text())
+        dialog.close()
+
+    QTimer.singleShot(0, write)
+    ui.do("reword")
+    return complaints[0]
+
+
+def test_a_steps_words_are_changed_and_all_else_in_its_file_stays(ui, begin, tmp_path):
+    page = begin('# Mine\nopen = "or"\ntext = "Old"\nask = "Why?"', 'text = "Second"')
+    before = (path := tmp_path / "mine.toml").read_text()
+    assert "{eror} should be one of" in change_words(ui, "{eror}")
+    assert path.read_text() == before
+    assert change_words(ui, "New at {epoch}") == ""
+    assert path.read_text() == before.replace("Old", "New at {epoch}")
+    assert page.toPlainText() == "New at 0\nWhy?"
+    path.write_text(before)
+    assert "has changed since" in change_words(ui, "Newer")
+
+
+def test_a_lesson_of_the_course_is_reworded_in_a_copy_with_its_files(ui, tmp_path):
+    ui.do("lesson_backpropagation")
+    before = (shipped := ui.window.teacher.path).read_bytes()
+    assert change_words(ui, "Mine", tmp_path / "week 3.toml") == ""
+    assert shipped.read_bytes() == before
+    ui.window.teacher.begin(str(tmp_path / "week 3.toml"))
+    assert ui.window.lesson.words.toPlainText().startswith("Mine")
+    assert ui.run.about.title == "By hand"

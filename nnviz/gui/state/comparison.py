@@ -28,12 +28,12 @@ class ComparedRun(NamedTuple):
     outcomes: tuple[Outcome, ...]  # One for each seed that has been started.
 
     def beside(self, run: Run) -> str:
-        """Its name, and the weightiest thing that tells it from the run."""
+        """Its name, and the weightiest things that tell it from the run."""
         own = self.work.run
         if own.about.title != run.about.title:
-            return f"{self.name}: {self.work.name}"
+            return f"{self.name} · {self.work.name}"
         traits, _ = distinctions([own.setup, run.setup])
-        return f"{self.name}: {traits[0] if traits else f'to epoch {own.epoch:,}'}"
+        return f"{self.name} · {', '.join(traits[:2]) or f'to epoch {own.epoch:,}'}"
 
     def median(self, score: str) -> float:
         """Over the seeds, of one of an `Outcome`'s numbers."""

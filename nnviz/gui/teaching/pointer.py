@@ -78,7 +78,8 @@ class Pointer(QObject):
         if step.views is None:
             views = views.but(settings=[name for name in looked_at if name not in ids])
         quoted = {name.split("_")[-1] for name in facts_in(f"{step.text}\n\n{step.then}")}
-        if "error" in quoted and "accuracy" not in quoted:  # The large number is the text's own.
+        speaks_of_error = "error" in quoted and "accuracy" not in quoted
+        if speaks_of_error or self.session.run.setup.task.gives == "numbers":  # Never of R².
             views = views.with_options("result", {"error": True})
         known = {(view.id, option.name) for view in self.stage.views for option in view.options}
         for view, options in step.options.items():

@@ -20,11 +20,13 @@ class GradientPlot(Plot):
 
     def arrange(self, run: Run) -> None:
         self.start_afresh("layer", "gradient")
-        self.axes["left"].powers = self.axes["bottom"].whole = True
+        self.axes["left"].powers = True
         self.axes["bottom"].setGrid(False)
         count = len(run.setup.layers)
         self.layers = np.flatnonzero([run.model.has_parameters(k) for k in range(count)])
         self.set_range("x", 0.4, count + 0.6)
+        ticks = [(k, str(k)) for k in range(1, count + 1)][:: 1 + count // 11]
+        self.axes["bottom"].setTicks([ticks])
         self.bars = self.add(pg.BarGraphItem(x=self.layers + 1, height=0, width=0.7))
         self.bars.setOpts(pen=(0, 0, 0, 0), brush=self.look.theme.accent)
 

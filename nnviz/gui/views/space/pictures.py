@@ -10,7 +10,7 @@ from nnviz.engine.arrays import Array
 from nnviz.gui.toolkit.painter import CENTRE, image_of, painting
 from nnviz.gui.toolkit.theme import Look, Theme, rgb
 
-STRENGTH = 0.8  # Of the pictures behind the rows.
+STRENGTH = 0.5  # Of the pictures behind the rows.
 
 
 def faded(pictures: Pixels, ground: float | None, theme: Theme) -> Pixels:
