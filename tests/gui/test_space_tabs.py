@@ -157,7 +157,7 @@ def test_pins_and_variants_race_on_axes_that_hold_still(ui):
     ui.wait_until(lambda: view.race.racers and not view.surveys.busy)
     assert view.places == (0, 1)
     assert [key.text for key in view.race.keys][1:] == [
-        "B",
+        "B · to epoch 20",
         "Of another shape, so not on this map: A",
     ]
     bounds = view.landscape.frame.bounds

@@ -153,8 +153,8 @@ class Driver:
 
     def view(self, title):
         """Bring a view to the front by its tab."""
-        panels = self.window.stage.panels
-        view = next(view for panel in panels for view in panel.views if view.title == title)
+        named = [view for view in self.window.stage.views if view.title == title]
+        view = max(named, key=lambda view: view.suits(self.run.setup))
         if not view.isVisible():
             self.click(title)
         return view

@@ -92,4 +92,5 @@ class Pointer(QObject):
 
     def _id_of(self, name: str) -> str:
         """A lesson may give a view's id, or the name on its tab."""
-        return next((view.id for view in self.stage.views if view.title == name), name)
+        suited = (view for view in self.stage.views if view.suits(self.session.run.setup))
+        return next((view.id for view in suited if view.title == name), name)

@@ -211,7 +211,7 @@ class Headline(Drawing):
         run, lines = self.shown_run, []
         for result in self.results(run):
             lines.append(f"{result.caption}: {result.text}")
-        if lines and run.setup.task.given_columns and len(run.setup.data.x) > 1:
+        if any(result.note for result in self.results(run)) and run.setup.task.given_columns:
             if run.setup.task.gives == "classes":
                 lines.append("Guessing: always answering the training rows' commonest class")
             else:

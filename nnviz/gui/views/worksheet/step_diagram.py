@@ -174,6 +174,7 @@ class StepDiagram(DiagramView):
                 offset = offset + beside / 2 if self._is_airy(level) else beside
                 if self._is_airy(level) and level == len(diagram.sizes) - 1:  # Clear of its lines.
                     offset.setX(min(diagram.width - diagram.xs[level] - width / 2, 0))
+                    offset.setY(offset.y() * (2 if size == 1 else 1))
             for neuron, text in enumerate(texts):
                 box = QRectF(0, 0, width, px(15))
                 box.moveCenter(diagram.centre(level, neuron) + offset)
