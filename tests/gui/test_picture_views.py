@@ -275,3 +275,12 @@ def test_the_doctors_finding_is_marked_on_the_maps(ui, monkeypatch):
     assert spotlight.isVisible()
     assert spotlight.parent() is maps
     assert spotlight.boxes() == [maps.columns[1].maps.tile_box(1)]
+
+
+def test_the_one_output_of_two_classes_is_pale_when_its_class_is_unlikely(ui):
+    run = trained(run_with(pictures(), [CONV, POOL, {}]), 30)
+    maps, outputs = show(ui, run), run.answers.outputs[:, 0]
+    ui.session.try_input(run.setup.task.inputs[outputs.argmin()])
+    spot = maps.columns[-1].maps.tile_box(0).center()
+    assert outputs.min() < 0.5
+    assert colour_at(maps, spot) == tuple(ui.theme.signed(outputs.min()))

@@ -32,6 +32,8 @@ class MapsPainter:
         self.activity, self.setup, self.name = activity, activity.setup, name
         self.columns, self.area, self.look = columns, area, look
         self.limits = [limit_of(values) for values in activity.levels]
+        if self.setup.task.gives == "classes":  # Or an unlikely class would get the full colour.
+            self.limits[-1] = max(self.limits[-1], 1.0)
         self.colours = [self._map_colours(level) for level in range(len(columns))]
         self.maps = [c.maps.image(look.theme, self.colours[n]) for n, c in enumerate(columns)]
         self.weights = [
@@ -127,6 +129,7 @@ class MapsPainter:
                 if look.px(6 * len(title)) > box.width() and title.startswith("conv"):
                     title = "conv"
             painter.write(box, title, look.theme.ink, CENTRE, 12)
+            box.adjust(GAP / 4, 0, -GAP / 4, 0)  # So that two notes do not run together.
             note = shape_text(self.setup.net.shapes[level]).replace(" ", "")
             if not is_picture(self.setup, level):
                 scale = f"±{brief(self.limits[level])}"
@@ -145,8 +148,9 @@ class MapsPainter:
         look, last, outputs = self.look, self.columns[-1], self.activity.levels[-1]
         if not last.name_width or len(outputs) != last.maps.shape[0]:
             return
+        best = int(outputs.argmax()) if len(outputs) > 1 else None
         for neuron, name in enumerate(level_names(self.setup, len(self.setup.layers))):
-            box, is_best = last.maps.tile_box(neuron), bool(neuron == outputs.argmax())
+            box, is_best = last.maps.tile_box(neuron), neuron == best
             box = QRectF(box.right() + GAP / 2, box.top(), last.name_width, box.height())
             painter.write(
                 box, name, look.theme.ink if is_best else look.theme.muted, size=12, bold=is_best
