@@ -113,8 +113,9 @@ def _places(old_names: Names, names: Names, length: int) -> Integers:
 
 
 def fresh_start(run: Run, watcher: Watcher = unwatched) -> Run:
-    """The same layers and data, trained from random weights."""
-    fresh = Run.begin(run.entered, about=run.about)
+    """The same layers and data, from random weights. Frozen at those, they would be no rival."""
+    layers = tuple(layer.but_where_it_has(frozen=False) for layer in run.entered.layers)
+    fresh = Run.begin(replace(run.entered, layers=layers), about=run.about)
     stop = goal(fresh, None)
     for fresh in slices(fresh, stop):  # noqa: B020
         watcher(fresh.epoch / stop.epoch)

@@ -1,6 +1,7 @@
 """Keeping a network's weights, and changing its data."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from nnviz.data.tasks import ClassificationTask
 from nnviz.engine import routes
 from nnviz.experiment import edits, files
 from nnviz.experiment.document import run_of
-from nnviz.experiment.fine_tuning import fine_tuned
+from nnviz.experiment.fine_tuning import fine_tuned, fresh_start
 from nnviz.experiment.trainer import rewound, trained
 from nnviz.insight.cross_validation import folds_for
 from nnviz.problems import InputError
@@ -52,6 +53,13 @@ def test_no_seed_fold_or_saving_puts_a_learned_row_in_the_test(first, tmp_path):
         assert len(again.setup.data.test_rows) > 50
         assert learned.isdisjoint(row.tobytes() for row in again.setup.task.inputs[rows])
         assert np.array_equal(rewound(again, 0).model.weights(0), first.model.weights(0))
+
+
+def test_a_fresh_start_is_not_held_back_by_frozen_layers(first):
+    run = edits.with_training(fine_tuned(digits(2, 3, 7), first), epochs=2)
+    frozen, *others = run.setup.layers
+    held = run.restarted(replace(run.setup, layers=(frozen.but(frozen=True), *others)))
+    assert np.array_equal(fresh_start(held).state.parameters, fresh_start(run).state.parameters)
 
 
 def test_a_table_s_inputs_go_by_name():
