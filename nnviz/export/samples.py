@@ -16,7 +16,13 @@ LEAST_WIDTH = 640  # Of a sheet, in pixels. A smaller one is enlarged.
 
 def samples_table(task: DiffusionTask, made: Samples) -> bytes:
     labels = ([task.classes[k]] if task.classes else [] for k in made.classes)
-    rows = ([*row.tolist(), *label] for row, label in zip(made.rows, labels, strict=True))
+    notations = [task.notation(name) for name in task.columns]
+
+    def cells(row: list[float]) -> list[object]:
+        """A percentage gets its sign, or 0.5 would be read as 0.5 %."""
+        return [n.write(x) if n.unit == "%" else x for n, x in zip(notations, row, strict=True)]
+
+    rows = ([*cells(row.tolist()), *label] for row, label in zip(made.rows, labels, strict=True))
     return csv_bytes(task.dialect, header(task), rows)
 
 

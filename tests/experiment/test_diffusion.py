@@ -109,6 +109,17 @@ def test_a_tables_numbers_are_its_rows_and_its_classes_are_labels(
     assert (edited.inputs[0, 0], edited.labels) == (5, task.labels[1:])
 
 
+def test_percentages_are_written_as_they_were_read(tmp_path, capsys):
+    (tmp_path / "t.csv").write_text(
+        "a;b\n" + "".join(f"{40 + k % 7},5%;{k % 5},1\n" for k in range(30))
+    )
+    saved, out = tmp_path / "t.nnviz", tmp_path / "out.csv"
+    printed(capsys, "train", tmp_path / "t.csv", "--kind", "diffusion", "--epochs", 0, "-o", saved)
+    [[share, _]] = printed(capsys, "sample", saved, "--count", 1, "-o", out)["samples"]
+    cell = out.read_text("utf-8-sig").splitlines()[1].split(";")[0]
+    assert cell == f"{100 * share:.15g}%".replace(".", ",")
+
+
 def test_a_folder_needs_no_classes_and_its_pictures_are_scaled_to_fit(tmp_path, capsys):
     (folder := tmp_path / "flags").mkdir()
     for k in range(6):
