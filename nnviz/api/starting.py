@@ -11,6 +11,7 @@ import numpy as np
 
 from nnviz.api.given_split import with_split_keys
 from nnviz.api.run import FilePath, Run, path_of
+from nnviz.data.diffusion.sources import fit_for_diffusion
 from nnviz.data.tables.dates import Order
 from nnviz.data.tables.in_memory import autoencoder_fields, task_fields
 from nnviz.data.tables.reading import Choices
@@ -125,6 +126,7 @@ def new(
     originals = [*items_of(x)] if wishes != NO_WISHES else None
     photos = None if "shape" in keys else photos_in(x)
     if photos:
+        photos = fit_for_diffusion(photos) if kind == "diffusion" else photos
         x = photos.pop("inputs").reshape(-1, *photos["shape"])
     if x is None:
         task: dict[str, Any] = {"kind": kind}
@@ -145,7 +147,7 @@ def new(
     if wishes != NO_WISHES:  # Before the test, so that its pictures are read in the same way.
         usual = edits.new_run(task_of(with_split_keys(task, x, group, None)))
         wished = as_wished(usual, wishes._replace(originals=originals if photos else None)).setup
-        task = wished.task.fields()
+        task = wished.task.fields() | {key: keys[key] for key in keys.keys() & {"augment"}}
         if not network:
             network = {"layers": [layer.fields() for layer in wished.layers]}
             training = wished.training.fields() | training

@@ -112,8 +112,10 @@ class TableTask(BaseTask):
             raise InputError(f"Two inputs are called {twice!r}.")
         if self.extras and not self.is_plane:
             raise InputError("Extra inputs need a task with two inputs, both numbers.")
-        if self.augment and not self.is_pictures:
-            raise InputError("Only pictures can be augmented.")
+        if self.augment and not self.can_augment:
+            raise InputError(
+                "Only pictures can be augmented, and not pretrained or diffusion ones."
+            )
         self._check_split()
         self._check_shape()
         self._check_categories()

@@ -77,7 +77,7 @@ def _read_like(run: Run, first: Task, wishes: Wishes, watcher: Watcher) -> Run:
     if first.frozen_part and not task.frozen_part:
         check_has_features(task)
         return _begun_on(run, with_features(task, first.frozen_part, wishes.originals, watcher))
-    if wishes.originals is None or not task.classes or style_of(task).shape[:2] == size:
+    if wishes.originals is None or task.gives != "classes" or style_of(task).shape[:2] == size:
         return run
     return _begun_on(run, stretched(task, size, wishes.originals, watcher))
 

@@ -8,6 +8,7 @@ import socket
 import sys
 import threading
 import time
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -23,10 +24,11 @@ import nnviz
 from nnviz.cli import main
 from nnviz.data.pictures import Albums
 from nnviz.data.pictures.fitting import row_of
+from nnviz.data.pictures.folders import size_for
 from nnviz.data.pictures.originals import WIDTH
 from nnviz.data.pretrained import FEATURES, hub
 from nnviz.data.pretrained.frozen import Frozen
-from nnviz.data.tables.cells import Cancelled
+from nnviz.data.tables.cells import Cancelled, unwatched
 from nnviz.engine import routes
 from nnviz.experiment import edits, files
 from nnviz.experiment.networks import Wishes, as_wished
@@ -229,6 +231,8 @@ def test_wrong_weights_and_wrong_tasks_are_refused(shapes, weights, tmp_path, of
     (tmp_path / "model.safetensors").write_bytes(save(other))
     refused(r"bn1\.bias does not fit", pretrained_from=tmp_path)
     refused("needs pictures", "xor")
+    refused("needs pictures to classify", kind="diffusion")
+    refused("Only pictures to classify", kind="diffusion", network=None, picture_size=12)
     refused("size of its own", picture_size=32)
     refused("from 8 to 256", network=None, picture_size=4)
     assert not offline
@@ -245,6 +249,33 @@ def test_another_size_is_read_from_the_files_and_keeps_the_split(run, shapes):
         == usual.setup.task
     )
     assert as_wished(usual, Wishes(picture_size=16)).setup.data.shape == (16, 16, 3)
+
+
+def test_an_augmentation_that_is_asked_for_is_kept_or_refused(shapes, weights):
+    x, y, shift = sorted(shapes.glob("*/*.png"))[6:10], [0, 0, 1, 1], {"augment": {"shift": 5}}
+    assert nnviz.new(x, y, picture_size=24, **shift)._run.setup.task.augment.shift == 5
+    for keys in {"pretrained_from": weights}, {"kind": "diffusion"}:
+        with pytest.raises(InputError, match="not pretrained or diffusion"):
+            nnviz.new(x, y, **keys, **shift)
+
+
+def test_diffusion_learns_photos_from_python_and_a_saved_files_thumbnails(run, shapes, tmp_path):
+    run.save(file := tmp_path / "m.nnviz")
+    paths = sorted(shapes.glob("*/*.png"))
+    expected = np.ravel(Image.open(paths[0]).resize((180, 180)).reduce(10))
+    for made in nnviz.load(file, kind="diffusion"), nnviz.new(paths, kind="diffusion"):
+        assert np.abs(made._run.setup.task.inputs[0] - expected).mean() < 2
+
+
+def test_choosing_a_size_holds_one_photo_at_a_time():
+    held = weakref.WeakValueDictionary()
+
+    def read(number):
+        assert len(held) <= 1
+        held[number] = photo = Image.new("RGB", (400, 300))
+        return photo
+
+    assert size_for(read, 100, unwatched, 64) == (48, 64)
 
 
 def test_the_doctor_advises_it_after_a_poor_run_on_photos_only():

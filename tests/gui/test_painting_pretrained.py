@@ -31,6 +31,10 @@ def test_it_is_offered_for_photos_asked_about_once_and_shown(ui, tmp_path):
     ui.click("Use a pretrained network")
     ui.settle()
     assert ("could not be downloaded" in ui.message, ui.run is scratch) == (True, True)
+    ui.answer("Download")
+    ui.choose("picture_size", "pretrained features")
+    ui.settle()
+    assert ui.find("picture_size").currentText() == "48 pixels"
 
     ui.answer("Use a Folder…", weights_folder(tmp_path / "weights"))
     ui.choose("picture_size", "pretrained features")

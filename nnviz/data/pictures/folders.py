@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from nnviz.data.labels import as_labels
 from nnviz.data.pictures.augmentation import Augment, usual_augment
 from nnviz.data.pictures.label_tables import index_of, listed_in
 from nnviz.data.pictures.labelling import Places, places_of
-from nnviz.data.pictures.listing import File, Listing, Name, files_in, on_all_cores
+from nnviz.data.pictures.listing import Listing, Name, files_in, on_all_cores
 from nnviz.data.pictures.picture_files import (
     NO_PICTURE,
     Pixels,
@@ -60,7 +60,8 @@ def folder_fields(
         if loose := [repr(str(name)) for name in places if places[name].label is None]:
             notes.append(f"Not in any class, so skipped: {listed(loose)}.")
         labelled = {name: files[name] for name in places if places[name].label}
-        size = size_for([*labelled.values()], part(watcher, 0, 0.05))
+        own = [*labelled.values()]
+        size = size_for(lambda k: read_picture(own[k]), len(own), part(watcher, 0, 0.05))
         pictures, white = _read(labelled, size, notes, part(watcher, 0.05, 1))
     labels, parts = ([places[name][k] for name in pictures] for k in range(2))
     if len({*labels}) < 1 + needs_classes:
@@ -159,26 +160,20 @@ def picture_fields(pictures: list[Pixels]) -> dict[str, Any]:
 
 
 def size_for(
-    pictures: Sequence[File | Image],
-    watcher: Watcher = unwatched,
-    count: int = 0,
-    longest: int = LONGEST_SIDE,
+    read: Callable[[int], Image], count: int, watcher: Watcher, longest: int = LONGEST_SIDE
 ) -> tuple[int, int]:
-    """The usual height and width of the pictures, scaled down if they are large or very many.
-
-    `count` is how many there are, if these are only some of them.
-    """
+    """The usual height and width of the pictures, scaled down if they are large or very many."""
     sizes, channels = list[tuple[int, int]](), 1
-    for place in np.random.default_rng(0).permutation(len(pictures)):
+    for place in np.random.default_rng(0).permutation(count):
         watcher(len(sizes) / SAMPLE)
         with suppress(InputError, OSError):  # It is named when all the files are read.
-            picture = read_picture(pictures[place])
+            picture = read(place)
             sizes.append((picture.height, picture.width))
             channels = 3 if _has_colour(scaled(picture, (16, 16, 3))) else channels
         if len(sizes) == SAMPLE:
             break
     usual = np.median(sizes or [(1, 1)], axis=0)
-    room = LIMITS["pixel values"] / (max(count, len(pictures)) * channels)
+    room = LIMITS["pixel values"] / (count * channels)
     factor = min(1, longest / usual.max(), math.sqrt(room / usual.prod()))
     height, width = (max(int(side * factor + 1e-9), 1) for side in usual)
     return height, width

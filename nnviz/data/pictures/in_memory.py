@@ -14,6 +14,7 @@ from nnviz.data.pictures import SUFFIXES
 from nnviz.data.pictures.fitting import row_of, style_of
 from nnviz.data.pictures.folders import picture_fields, size_for
 from nnviz.data.pictures.picture_files import in_8_bits, read_picture, scaled
+from nnviz.data.tables.cells import unwatched
 from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array
 from nnviz.problems import InputError, check_limit
@@ -41,7 +42,7 @@ def photos_in(x: Any) -> dict[str, Any] | None:
     elif not all(isinstance(item, Image.Image) or _is_file(item) for item in items):
         return None
     check_limit(len(items), "pictures")
-    size = size_for([picture_of(item) for item in items[:: 1 + len(items) // 30]], count=len(items))
+    size = size_for(lambda k: picture_of(items[k]), len(items), unwatched)
     return picture_fields([scaled(picture_of(item), (*size, 3)) for item in items])
 
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from nnviz.data.pictures import Albums, in_test
 from nnviz.data.pictures.fitting import style_of
-from nnviz.data.pictures.folders import READ_AS, SAMPLE, picture_fields, size_for
+from nnviz.data.pictures.folders import READ_AS, picture_fields, size_for
 from nnviz.data.pictures.in_memory import picture_of
 from nnviz.data.pictures.listing import Name, files_in, on_all_cores
 from nnviz.data.pictures.picture_files import read_picture, scaled
@@ -18,7 +18,7 @@ from nnviz.data.pictures.rows import as_rows
 from nnviz.data.pretrained import FEATURES, THUMBNAIL
 from nnviz.data.pretrained.frozen import Frozen
 from nnviz.data.pretrained.task import PretrainedTask
-from nnviz.data.tables.cells import Watcher
+from nnviz.data.tables.cells import Watcher, part
 from nnviz.data.tasks import ClassificationTask, Task
 from nnviz.problems import LIMITS, InputError, check_pictures
 
@@ -29,8 +29,8 @@ WIDTH = prod(THUMBNAIL) + FEATURES
 
 
 def check_has_features(task: Task) -> None:
-    if not (task.is_pictures and task.classes):
-        raise InputError("A pretrained network needs pictures, each with its class.")
+    if not (task.is_pictures and task.gives == "classes"):
+        raise InputError("A pretrained network needs pictures to classify.")
     if (count := len(task.inputs)) > (most := LIMITS["pixel values"] // WIDTH):
         raise InputError(f"There are {count:,} pictures; a pretrained network takes {most:,}.")
 
@@ -46,14 +46,13 @@ def with_features(task: Task, frozen: Frozen, originals: Originals, watcher: Wat
 
 def at_size(task: Task, side: int, originals: Originals, watcher: Watcher) -> Task:
     """As pixels, with this many along their longer side, unless they have fewer."""
-    if not (task.is_pictures and task.classes):
-        raise InputError("Only pictures that have classes can be given another size.")
+    if not (task.is_pictures and task.gives == "classes"):
+        raise InputError("Only pictures to classify can be given another size.")
     if not isinstance(side, int | np.integer) or side not in SIZES:
         raise InputError(f"A picture's size is from {SIZES[0]} to {SIZES[-1]}, not {side!r:.40}.")
-    count = len(task.inputs)
     with _pictures(task, originals, watcher) as (picture, _):
-        sample = [picture(row) for row in range(0, count, 1 + count // SAMPLE)]
-    return stretched(task, size_for(sample, count=count, longest=side), originals, watcher)
+        size = size_for(picture, len(task.inputs), part(watcher, 0, 0), side)
+    return stretched(task, size, originals, watcher)
 
 
 def stretched(task: Task, size: Sequence[int], originals: Originals, watcher: Watcher) -> Task:

@@ -38,7 +38,7 @@ class Frozen(Schema):
         return self
 
     def graph(self) -> "ModelProto":
-        return _built(base64.b64decode(self.safetensors))[0]
+        return _graph(self.safetensors)
 
     def row_of(self, picture: "Image") -> Array:
         """Its thumbnail, and then its features."""
@@ -78,6 +78,12 @@ def _built(content: bytes) -> tuple["ModelProto", Arrays]:
 
 
 @lru_cache(1)
+def _graph(safetensors: str) -> "ModelProto":
+    """Each edit of a task checks its weights again."""
+    return _built(base64.b64decode(safetensors))[0]
+
+
+@lru_cache(1)
 def _session(safetensors: str) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Or else onnxruntime reports to its makers.
     import onnxruntime
@@ -85,7 +91,7 @@ def _session(safetensors: str) -> Any:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # The cores share the photos out, one at a time.
-    model = _built(base64.b64decode(safetensors))[0].SerializeToString()
+    model = _graph(safetensors).SerializeToString()
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 

@@ -11,18 +11,18 @@ from nnviz.gui.toolkit.widgets import label, row
 
 SIDES = 16, 24, 32, 48, 64, 96, 128
 PRETRAINED = 0  # In place of a side.
+TIP = (
+    "The network learns from the features that a pretrained one finds, or from scratch. "
+    "More pixels show more, but train more slowly."
+)
 
 
 class PictureChoice(QWidget):
     def __init__(self, commands: PictureCommands) -> None:
         super().__init__()
-        self.commands, self.session, self.choice = commands, commands.session, Choice()
+        self.commands, self.session = commands, commands.session
+        self.choice = Choice(name="Pictures", tip=TIP)
         self.choice.setObjectName("picture_size")
-        self.choice.setAccessibleName("Pictures")
-        self.choice.setToolTip(
-            "The network learns from the features that a pretrained one finds, or from scratch. "
-            "More pixels show more, but train more slowly."
-        )
         self.choice.activated.connect(self._enter)
         self.setLayout(row(label("Pictures"), self.choice))
         self.session.switched.connect(self._show)
@@ -33,11 +33,13 @@ class PictureChoice(QWidget):
             self.commands.use_pretrained()
         else:
             self.commands.resize(side)
+        self._show()  # The reading may yet fail, or be cancelled.
 
     @Slot()
     def _show(self) -> None:
         task, folder = self.session.run.setup.task, self.session.work.folder
-        self.setVisible(is_shown := bool(folder or task.frozen_part or are_photos(task)))
+        is_shown = task.gives == "classes" and bool(folder or task.frozen_part or are_photos(task))
+        self.setVisible(is_shown)
         if is_shown:
             own = max(style_of(task).shape[:2])
             self.choice.clear()

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QMenu
+from PySide6.QtWidgets import QMenu
 
 from nnviz.data.tables.cells import Watcher
 from nnviz.experiment import files
@@ -13,7 +13,7 @@ from nnviz.experiment.networks import Wishes
 from nnviz.experiment.run import Run
 from nnviz.experiment.undo import Work
 from nnviz.experiment.watched_answers import with_answers
-from nnviz.gui.files.dialogs import file_to_open, recent_folder
+from nnviz.gui.files.dialogs import file_to_open, folder_to_open
 from nnviz.gui.files.file_commands import FileCommands
 
 
@@ -33,13 +33,9 @@ class FineTuningCommands:
 
     def _ask(self, sort: str) -> None:
         self.session.pause()
-        title = f"The {sort} to Fine-Tune On"
-        if sort == "File":
-            chosen: Path | str | None = file_to_open(self.window, title)
-        else:
-            chosen = QFileDialog.getExistingDirectory(self.window, title, str(recent_folder()))
-        if chosen:
-            self.fine_tune(Path(chosen))
+        to_open = file_to_open if sort == "File" else folder_to_open
+        if chosen := to_open(self.window, f"The {sort} to Fine-Tune On"):
+            self.fine_tune(chosen)
 
     def fine_tune(self, path: Path) -> None:
         """The first network is set aside, and Undo comes back to it."""

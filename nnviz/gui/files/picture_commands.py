@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QMessageBox, QWidget
 
 from nnviz.data.pictures import Albums
 from nnviz.data.pretrained.hub import FILE, NOTICE
@@ -12,7 +12,7 @@ from nnviz.experiment.networks import Wishes, as_wished
 from nnviz.experiment.pictures.defaults import are_photos
 from nnviz.experiment.run import Run
 from nnviz.experiment.watched_answers import with_answers
-from nnviz.gui.files.dialogs import recent_folder
+from nnviz.gui.files.dialogs import folder_to_open
 from nnviz.gui.files.loader import Loader
 from nnviz.gui.panels.strip import Offer
 from nnviz.gui.state.session import Session
@@ -42,8 +42,6 @@ class PictureCommands:
             wishes = wishes._replace(pretrained_from=named)
         if agreed := self._ask(wishes) if wishes.need_download else wishes:
             self._start("Pretrained Network", agreed)
-        else:
-            self.session.switched.emit()  # The editors go back to what is true.
 
     def resize(self, side: int) -> None:
         self._start("Picture Size", Wishes(picture_size=side))
@@ -59,9 +57,8 @@ class PictureCommands:
         box.deleteLater()
         if box.clickedButton() is not choose:
             return wishes if box.clickedButton() is download else None
-        title = f"The Folder with {FILE}"
-        name = QFileDialog.getExistingDirectory(self.window, title, str(recent_folder()))
-        return wishes._replace(pretrained_from=Path(name)) if name else None
+        folder = folder_to_open(self.window, f"The Folder with {FILE}")
+        return wishes._replace(pretrained_from=folder) if folder else None
 
     def _start(self, text: str, wishes: Wishes) -> None:
         self.session.pause()
