@@ -59,6 +59,24 @@ class Dense:
         sizes = self.sheet.model.weights(k)[:, i] * self.sheet.delta(k)
         return total("m", product, sizes, whole=maths.whole)
 
+    def for_gradient(self, j: int, i: int | None) -> Equation:
+        """Of neuron j's weight from input i or, with no input, of its bias."""
+        maths, k, users = self.maths, self.k, self.sharing(j)
+        index = "j" if len(users) == 1 else "m"
+
+        def part(n: int) -> Term:
+            factor = None if i is None else self.factor(users[n], i, index)
+            return self.one_use(maths.delta(k, users[n], index), factor)
+
+        parts = part(0) if len(users) == 1 else total("m", part, self.sheet.delta(k)[users])
+        return Equation(maths.gradient(k, j, i), parts)
+
+    def one_use(self, delta: Term, factor: Term | None) -> Term:
+        """What one use of a parameter adds to its gradient. A bias has no factor."""
+        if factor is None:
+            return put("-<d>" if self.maths.thresholds else "<d>", d=delta)
+        return put("<d> * <a>", d=delta, a=factor)
+
     def sharing(self, j: int) -> Sequence[int]:
         """The neurons that use the same parameters as neuron j: all those of its channel."""
         return range(j % self.layer.channels, self.layer.outputs, self.layer.channels)

@@ -20,9 +20,7 @@ from nnviz.insight.worksheet.notation import (
     renamed,
     total,
 )
-from nnviz.insight.worksheet.patches import Conv
 from nnviz.insight.worksheet.quantities import Quantities
-from nnviz.insight.worksheet.recurrent import Recurrent
 from nnviz.insight.worksheet.update import NUDGE, StepKind
 
 
@@ -166,23 +164,7 @@ class Equations(Quantities):
         return [blame, Equation(delta, put(template, y=self.a(k, j), own=blame.left, mean=mean))]
 
     def for_gradient(self, k: int, j: int, i: int | None) -> Equation:
-        formulas, model = self.formulas(k), self.sheet.model
-        if isinstance(formulas, Recurrent | Conv):
-            return formulas.for_gradient(j, i)
-        users = formulas.sharing(j)
-        index = "j" if len(users) == 1 else "m"
-
-        def part(n: int) -> Term:
-            delta = self.delta(k, users[n], index)
-            if i is None:
-                return put("-<d>" if self.thresholds else "<d>", d=delta)
-            source = (
-                i if users[n] == j else model.sources(k, users[n])[model.sources(k, j).index(i)]
-            )
-            return put("<d> * <a>", d=delta, a=formulas.factor(users[n], source, index))
-
-        parts = part(0) if len(users) == 1 else total("m", part, self.sheet.delta(k)[users])
-        return Equation(self.gradient(k, j, i), parts)
+        return self.formulas(k).for_gradient(j, i)
 
     def for_new_parameter(self, k: int, j: int, i: int | None) -> Equation:
         rule, old, new = self.sheet.rule, self.parameter(k, j, i), self.new_parameter(k, j, i)

@@ -81,28 +81,22 @@ class Conv(Dense):
             sizes = sizes * self.inputs(sources)
 
         def part(p: int) -> Term:
-            delta = maths.delta(k, users[p], "p")
-            if i is None:
-                return put("-<d>" if maths.thresholds else "<d>", d=delta)
-            return put("<d> * <a>", d=delta, a=self.factor(users[p], sources[p], "p"))
+            factor = None if i is None else self.factor(users[p], sources[p], "p")
+            return self.one_use(maths.delta(k, users[p], "p"), factor)
 
         return Equation(maths.gradient(k, j, i), total("p", part, sizes, whole=WHOLE_PATCH))
 
 
 class Pool(Dense):
     @property
-    def is_max(self) -> bool:
-        return bool(self.layer.is_max)
-
-    @property
     def about_sums(self) -> str:  # type: ignore[override]
-        if self.is_max:
+        if self.layer.is_max:
             return "Each neuron takes the largest value in its patch of one channel."
         return "Each neuron takes the mean of its patch of one channel."
 
     @property
     def about_handing_back(self) -> tuple[str, ...]:  # type: ignore[override]
-        if self.is_max:
+        if self.layer.is_max:
             return (
                 "In the pool layer after this one, the largest output of a patch m gets the whole "
                 "of its delta (won = 1), and the others get none (won = 0).",
@@ -120,7 +114,7 @@ class Pool(Dense):
         def pixel(n: int) -> Term:
             return self.maths.a(self.k - 1, int(patch[n]), "j+i")
 
-        if not self.is_max:
+        if not self.layer.is_max:
             terms = total("i", pixel, values, whole=WHOLE_PATCH)
             return put(
                 r"\tfrac{1}{<n>} \Big(<terms>\Big)", n=constant("n", len(patch)), terms=terms
@@ -134,7 +128,7 @@ class Pool(Dense):
     def handed_back(self, i: int) -> Term:
         m = pool.neuron_over(self.layer, i)
         patch, delta = pool.patch_of(self.layer, m or 0), self.maths.delta(self.k, m or 0, "m")
-        if self.is_max:
+        if self.layer.is_max:
             has_won = patch[self.sheet.a(self.k - 1)[patch].argmax()] == i
             term = put("<d> * <won>", d=delta, won=constant(r"\text{won}_j", float(has_won)))
         else:

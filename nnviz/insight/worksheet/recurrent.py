@@ -152,9 +152,9 @@ class Rnn(Recurrent):
         def part(earlier: int) -> Term:
             t = earlier + 1
             if i is None:
-                return put("-<d>" if self.maths.thresholds else "<d>", d=self.delta(t, j))
+                return self.one_use(self.delta(t, j), None)
             source = self.input(t, i) if i < channels else self.state_before(t, i - channels, "i")
-            return put("<d> * <a>", d=self.delta(t, j), a=source)
+            return self.one_use(self.delta(t, j), source)
 
         deltas = self.sheet.steps(self.k)["gradient"][0, :, j]
         return Equation(self.maths.gradient(self.k, j, i), total("t", part, deltas))
