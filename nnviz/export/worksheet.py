@@ -34,10 +34,8 @@ def exercise(run: Run, row: int = 0, thresholds: bool = False, digits: int = DIG
     for number, page in enumerate(pages, 1):
         blocks += [f"### {number}. {page.title}", page.text, *map(_display, page.formulas)]
         asked = [f"${equation.left.name}$" for equation in _first(page)]
-        if page.parts > MOST_WORKED:
-            blocks.append(f"Find {', '.join(asked)}, and so on.")
-        else:
-            blocks.append(f"Find {', '.join(asked)}.")
+        more = ["and so on"] if page.parts > MOST_WORKED else []
+        blocks.append(f"Find {', '.join(asked + more)}.")
     blocks.append("## Answer key")
     for number, (step, page) in enumerate(zip(steps, pages, strict=True), 1):
         blocks += [f"### {number}. {page.title}", _listed(_first(page))]
@@ -134,17 +132,15 @@ def _maps(maths: Quantities, values: Array, shape: Shape) -> str:
 
 def _answers_in_time(layer: Recurrent, kind: StepKind, t: int) -> str:
     if kind is StepKind.SUMS:
-        return _table(layer.maths, ["sum"], layer.sums(t)[:, None])
-    if kind is StepKind.ACTIVATIONS:
+        columns = {"sum": layer.sums(t)}
+    elif kind is StepKind.ACTIVATIONS:
         names = [name for name in layer.sheet.steps(layer.k) if name not in ("sum", "gradient")]
-        return _table(
-            layer.maths, names, np.column_stack([layer.values(name, t) for name in names])
-        )
-    if isinstance(layer, Lstm):
-        return _table(
-            layer.maths, ["slope"], layer.sheet.blame(layer.k)[-layer.layer.channels :, None]
-        )
-    return _table(layer.maths, ["delta"], layer.values("gradient", t)[:, None])
+        columns = {name: layer.values(name, t) for name in names}
+    elif isinstance(layer, Lstm):
+        columns = {"slope": layer.sheet.blame(layer.k)[-layer.layer.channels :]}
+    else:
+        columns = {"delta": layer.values("gradient", t)}
+    return _table(layer.maths, [*columns], np.column_stack([*columns.values()]))
 
 
 def _matrix(maths: Equations, model: Model, k: int) -> str:
