@@ -6,6 +6,7 @@ from html import escape
 
 import numpy as np
 
+from nnviz.data.split import PARTS
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.insight.error_history import error_history
@@ -30,11 +31,7 @@ def blew_up(run: Run) -> str:
 def text(run: Run) -> str:
     data, task, answers = run.setup.data, run.setup.task, run.answers
     title = f"Run {run.about.title!r}" if run.about.title else "Run"
-    parts = {
-        "training": data.train_rows,
-        "validation": data.validation_rows,
-        "test": data.test_rows,
-    }
+    parts = {name: np.flatnonzero(data.parts == part) for part, name in enumerate(PARTS)}
     errors = [f"{name} {answers.error(rows):.3g}" for name, rows in parts.items() if len(rows)]
     lines = [
         f"{title}: {task.kind}, epoch {run.epoch:,}",

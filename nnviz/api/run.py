@@ -70,11 +70,7 @@ class Run:
         if task.gives == "tokens":
             with one_blas_thread():
                 return np.array(writing.likeliest(self._run, self._beginnings(x)))
-        with one_blas_thread():
-            new = new_rows(task, x)
-            outputs = answers.predict(new.rows)
-        for note in new.notes:
-            _warn(note)
+        outputs = self._outputs(x)
         if task.gives == "classes":
             is_mixed = len({isinstance(label, str) for label in task.classes}) > 1
             labels = np.array(task.classes, object if is_mixed else None)
@@ -86,14 +82,17 @@ class Run:
         task, answers = self._run.setup.task, self._run.answers
         if task.gives not in ("classes", "tokens"):
             raise InputError("Only a network that gives classes or text has probabilities.")
-        with one_blas_thread():
-            if task.gives == "tokens":
+        if task.gives == "tokens":
+            with one_blas_thread():
                 return np.array([writing.next_odds(self._run, b) for b in self._beginnings(x)])
-            new = new_rows(task, x)
-            outputs = answers.predict(new.rows)
-        for note in new.notes:
-            _warn(note)
-        return answers.probabilities(outputs)
+        return answers.probabilities(self._outputs(x))
+
+    def _outputs(self, x: Any) -> Array:
+        with one_blas_thread():
+            new = new_rows(self._run.setup.task, x)
+            for note in new.notes:
+                warnings.warn(note, stacklevel=3)
+            return self._run.answers.predict(new.rows)
 
     @property
     def classes(self) -> list[Any]:
@@ -121,7 +120,10 @@ class Run:
 
     def _beginnings(self, x: Any) -> list[str]:
         beginnings = [x] if isinstance(x, str) or not isinstance(x, Iterable) else [*x]
-        for note in writing.unknown_notes(writing.task_of(self._run), *map(_beginning, beginnings)):
+        for given in beginnings:
+            if not isinstance(given, str):
+                raise InputError(f"A beginning should be a string, not {given!r:.40}.")
+        for note in writing.unknown_notes(writing.task_of(self._run), *beginnings):
             warnings.warn(note, stacklevel=3)
         return beginnings
 
@@ -220,12 +222,6 @@ def _count(given: Any, what: str) -> int:
     if not (is_number and 0 <= given < np.inf and given == int(given)):
         raise InputError(f"{what} should be a whole number, 0 or more, not {given!r:.40}.")
     return int(given)
-
-
-def _beginning(given: Any) -> str:
-    if not isinstance(given, str):
-        raise InputError(f"A beginning should be a string, not {given!r:.40}.")
-    return given
 
 
 def _warn(message: str) -> None:
