@@ -1,23 +1,16 @@
 """`nnviz predict`: ask a saved network about new rows."""
 
 import re
+from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from operator import add
 from pathlib import Path
 from typing import Any
 
-from nnviz.cli.common import (
-    DONE,
-    as_json,
-    print_notes,
-    printable,
-    reading_bar,
-    saved_network,
-)
+from nnviz.cli.common import DONE, as_json, print_notes, printable, reading_bar, saved_network
 from nnviz.cli.options import Parser, add_spelling, spelling
 from nnviz.cli.summary import in_text
-from nnviz.data.tables.new_rows import NewRows, typed_rows
-from nnviz.data.tasks import TextTask
+from nnviz.data.tables.new_rows import typed_rows
 from nnviz.experiment.asking import are_pictures, read_rows
 from nnviz.experiment.labelled import labelled
 from nnviz.experiment.run import Run
@@ -28,6 +21,7 @@ from nnviz.insight.writing import likeliest, next_odds, sample, task_of, unknown
 from nnviz.problems import InputError
 
 NEGATIVE = re.compile(r"\A-[\d.]")  # With no space before it, argparse takes -1,2 for an option.
+Prediction = tuple[dict[str, Any], list[str], list[str]]  # As JSON, as lines, and any notes.
 
 
 def predict(arguments: Sequence[str]) -> int:
@@ -40,18 +34,11 @@ def predict(arguments: Sequence[str]) -> int:
         metavar="TABLE|PICTURE|FOLDER",
         help="a table of inputs, pictures, or a folder or a zip of pictures",
     )
-    parser.add_argument(
-        "--input",
-        action="append",
-        metavar="1,2,3",
-        help="a row, or a text's beginning; may be repeated",
-    )
-    parser.add_argument(
-        "--temperature", type=float, metavar="T", help="how freely a network of text writes"
-    )
+    parser.option("--input 1,2,3", "a row, or a text's beginning; may be repeated", action="append")
+    parser.option("--temperature T", "how freely a network of text writes", type=float)
     add_spelling(parser)
-    parser.add_argument("-o", "--output", type=Path, metavar="CSV", help="write the answers here")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.option("-o --output CSV", "write the answers here", type=Path)
+    parser.option("--json", "print one JSON object")
     options = parser.parse_intermixed_args([NEGATIVE.sub(r" \g<0>", given) for given in arguments])
     unspaced = {f" {given}": given for given in arguments if NEGATIVE.match(given)}
     if bool(options.input) == bool(options.paths):
@@ -62,14 +49,25 @@ def predict(arguments: Sequence[str]) -> int:
     if options.output and options.output.suffix.lower() != ".csv":
         raise InputError(f"Cannot write {options.output}: it should end in .csv.")
     run = saved_network(options.file)
+    if run.setup.task.gives == "tokens":
+        beginnings = [unspaced.get(given, given) for given in options.input or ()]
+        results, lines, notes = _of_text(run, beginnings, options)
+    else:
+        results, lines, notes = _of_rows(run, options)
+    notes = [*notes, *early_notes(run)]
+    if run.is_untouched:
+        notes.append("The network has not been trained, so these are guesses.")
+    if options.json:
+        print(as_json(results | ({"notes": notes} if notes else {})))
+    else:
+        for line in lines:
+            print(printable(line))
+        print_notes(*notes)
+    return DONE
+
+
+def _of_rows(run: Run, options: Namespace) -> Prediction:
     task = run.setup.task
-    if task.gives == "tokens":
-        if options.paths or options.output:
-            raise InputError(
-                "A network of text takes only --input, with a beginning to go on from."
-            )
-        beginnings = [unspaced.get(given, given) for given in options.input]
-        return _write(run, task_of(run), beginnings, options.temperature, options.json)
     if options.temperature is not None:
         raise InputError("--temperature needs a network that was trained on a text.")
     if options.paths:
@@ -80,58 +78,35 @@ def predict(arguments: Sequence[str]) -> int:
     if options.output:
         inputs = Path(options.file), *options.paths
         write(options.output, lambda: csv_files.answers(run, new), run, *inputs)
-    results, notes = _results(run, new, are_pictures(options.paths)), new.notes
-    if "files" in results and "class" in new.cells:
-        accuracy, scored, notes = score_on(run, labelled(task, new, [new.cells["class"]]))
-        results |= {"accuracy": accuracy, "scored": scored} if scored else {}
-    notes = [*notes, *_doubts(run)]
-    if options.json:
-        print(as_json(results | ({"notes": notes} if notes else {})))
-        return DONE
-    if not options.output:
-        lines = _answers(results, task.output_names)
-        print(printable("\n".join(lines)))
-    if "accuracy" in results:
-        print(f"accuracy {in_text(results['accuracy'])}, on {results['scored']:,} pictures")
-    print_notes(*notes)
-    return DONE
-
-
-def _results(run: Run, new: NewRows, has_files: bool) -> dict[str, Any]:
-    task, outputs = run.setup.task, run.answers.predict(new.rows)
+    outputs, notes = run.answers.predict(new.rows), new.notes
     results: dict[str, Any] = {"outputs": outputs.tolist()}
     if task.gives == "classes":
         results["labels"] = [task.classes[n] for n in run.answers.class_numbers(outputs)]
-    if has_files:
+    if are_pictures(options.paths):
         results["files"] = [*new.cells["file"]]
-    return results
+    lines = [] if options.output or options.json else [*_answers(results, task.output_names)]
+    if "files" in results and "class" in new.cells:
+        accuracy, scored, notes = score_on(run, labelled(task, new, [new.cells["class"]]))
+        if scored:
+            results |= {"accuracy": accuracy, "scored": scored}
+            lines.append(f"accuracy {in_text(accuracy)}, on {scored:,} pictures")
+    return results, lines, notes
 
 
-def _doubts(run: Run) -> Iterator[str]:
-    yield from early_notes(run)
-    if run.is_untouched:
-        yield "The network has not been trained, so these are guesses."
-
-
-def _write(
-    run: Run, task: TextTask, beginnings: list[str], temperature: float | None, is_json: bool
-) -> int:
+def _of_text(run: Run, beginnings: list[str], options: Namespace) -> Prediction:
     """The network goes on from each beginning."""
-    samples = [sample(run, beginning, temperature=temperature) for beginning in beginnings]
-    notes = [*unknown_notes(task, *beginnings), *_doubts(run)]
-    if is_json:
-        odds = [next_odds(run, beginning) for beginning in beginnings]
-        results = {
-            "outputs": [chances.tolist() for chances in odds],
-            "labels": likeliest(run, beginnings),
-            "alphabet": list(task.tokens.texts),
-            "samples": samples,
-        }
-        print(as_json(results | ({"notes": notes} if notes else {})))
-    else:
-        print(printable("\n\n".join(map(add, map(task.rows.asked, beginnings), samples))))
-        print_notes(*notes)
-    return DONE
+    if options.paths or options.output:
+        raise InputError("A network of text takes only --input, with a beginning to go on from.")
+    task = task_of(run)
+    samples = [sample(run, beginning, temperature=options.temperature) for beginning in beginnings]
+    results = {
+        "outputs": [next_odds(run, beginning).tolist() for beginning in beginnings],
+        "labels": likeliest(run, beginnings),
+        "alphabet": list(task.tokens.texts),
+        "samples": samples,
+    }
+    text = "\n\n".join(map(add, map(task.rows.asked, beginnings), samples))
+    return results, [text], unknown_notes(task, *beginnings)
 
 
 def _answers(results: dict[str, Any], names: Sequence[str]) -> Iterator[str]:
