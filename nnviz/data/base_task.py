@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar, get_args
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -24,6 +24,8 @@ from nnviz.schema import Schema, Several, Vector, setting
 if TYPE_CHECKING:
     from nnviz.data.dataset import Dataset
     from nnviz.data.pretrained.frozen import Frozen
+
+Kind = TypeVar("Kind")
 
 
 class BaseTask(Schema):
@@ -82,6 +84,11 @@ class BaseTask(Schema):
         def outputs(self) -> int: ...
         @property
         def output_names(self) -> tuple[str, ...]: ...
+
+    def as_a(self, kind: type[Kind]) -> Kind:
+        """For what only one class of task has, such as a sequence's forecast."""
+        assert isinstance(self, kind)
+        return self
 
     @property
     def is_pictures(self) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nnviz.data.sequences.task import as_sequence
+from nnviz.data.sequences.task import SequenceTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.model import SIGNALS_AT_ONCE, Model
 from nnviz.experiment.setup import Setup
@@ -48,7 +48,7 @@ class Answers:
 
     def forecast(self, steps: int) -> Array:
         """A sequence's next values. Each is fed back in to get the one after."""
-        task = as_sequence(self.setup.task)
+        task = self.setup.task.as_a(SequenceTask)
         return np.asarray(self.continued(task.filled[None, -task.window :], steps)[0])
 
     def continued(self, windows: Array, steps: int) -> Array:

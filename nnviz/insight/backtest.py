@@ -14,7 +14,7 @@ import numpy as np
 
 from nnviz.data.dataset import prepare
 from nnviz.data.sequences.autoregression import LONGEST_RULE, carried
-from nnviz.data.sequences.task import SequenceTask, as_sequence
+from nnviz.data.sequences.task import SequenceTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment import reshaping
 from nnviz.experiment.answers import Answers
@@ -71,9 +71,8 @@ class Backtest:
 def forecast_range(run: Run, test: Backtest) -> tuple[Array, Array]:
     """The low and the high ends. Values that have never been negative are not expected to be."""
     forecast, margins = run.answers.forecast(test.misses.shape[1]), test.margins()
-    floor = (
-        np.minimum(forecast, 0) if np.nanmin(as_sequence(run.setup.task).values) >= 0 else -np.inf
-    )
+    values = run.setup.task.as_a(SequenceTask).values
+    floor = np.minimum(forecast, 0) if np.nanmin(values) >= 0 else -np.inf
     with np.errstate(invalid="ignore"):
         return np.maximum(forecast - margins, floor), forecast + margins
 
@@ -86,18 +85,13 @@ def backtest(run: Run) -> Backtest | None:
 
 def backtesting(run: Run) -> Iterator[Backtest | None]:
     """The same, a little at a time."""
-    held_out = np.flatnonzero(run.setup.data.held_out)
+    task, held_out = run.setup.task.as_a(SequenceTask), np.flatnonzero(run.setup.data.held_out)
     judged = [(run.answers, held_out)] if len(held_out) else []
     if len(held_out) < ENOUGH_HELD_OUT and work(run) <= MOST_WORK:
         yield from _train_copies(run)
         judged = _copies[run.state] + judged
     if judged:
-        yield _scored(
-            judged,
-            as_sequence(run.setup.task),
-            as_sequence(run.setup.task).values,
-            run.about.horizon,
-        )
+        yield _scored(judged, task, task.values, run.about.horizon)
 
 
 def without_test_rows(run: Run, steps: int) -> Backtest | None:
@@ -106,7 +100,7 @@ def without_test_rows(run: Run, steps: int) -> Backtest | None:
     Where copies would take long, the network is judged on its training rows. That flatters it,
     so it can only show that the network is bad.
     """
-    task, rows = as_sequence(run.setup.task), run.setup.data.train_rows
+    task, rows = run.setup.task.as_a(SequenceTask), run.setup.data.train_rows
     judged = [(run.answers, rows)]
     if work(run) <= USUAL_WORK:
         for _ in _train_copies(run):
@@ -124,10 +118,8 @@ def _train_copies(run: Run) -> Iterator[None]:
     """The later half of the training rows is shared among them."""
     if run.state in _copies:
         return
-    rows = len(run.setup.data.train_rows)
-    fewest = (
-        min(as_sequence(run.setup.task).window, LONGEST_RULE) + 1
-    )  # Fewer rows could not show a rule.
+    task, rows = run.setup.task.as_a(SequenceTask), len(run.setup.data.train_rows)
+    fewest = min(task.window, LONGEST_RULE) + 1  # Fewer rows could not show a rule.
     first = max(min(max(rows // 2, fewest), rows - 1), 1)
     count = int(np.clip(USUAL_WORK // (work(run) + 1), 1, MOST_COPIES))
     judged: Judged = []
@@ -139,7 +131,7 @@ def _train_copies(run: Run) -> Iterator[None]:
 
 def _trained_copy(run: Run, rows: int) -> Generator[None, None, Run]:
     """The run as it would be with only its first rows to learn, and the same changes made."""
-    task = as_sequence(run.setup.task)
+    task = run.setup.task.as_a(SequenceTask)
     values = task.values[: task.places[rows - 1] + 1]
     earlier = prepare(task.but(values=values, test_fraction=0, validation_fraction=0), 0)
     copy = Run.begin(replace(run.start, data=earlier), run.first_model.parameters)

@@ -204,9 +204,3 @@ class SequenceTask(BaseTask):
     def is_like(self, other: Self) -> bool:
         old, new = np.unique(self.values), np.unique(other.values)
         return 2 * len(np.intersect1d(old, new)) > max(len(old), len(new))
-
-
-def as_sequence(task: BaseTask) -> SequenceTask:
-    """For what only a sequence has, such as a forecast."""
-    assert isinstance(task, SequenceTask)
-    return task

@@ -4,7 +4,7 @@ The user chose whatever differs from the usual: an example's own settings, or el
 """
 
 from nnviz.data.dataset import Dataset, prepare
-from nnviz.data.sequences.task import SequenceTask, as_sequence
+from nnviz.data.sequences.task import SequenceTask
 from nnviz.data.sequences.windows import Framing
 from nnviz.engine.arrays import Array
 from nnviz.experiment.defaults import default_layers, default_training
@@ -14,9 +14,10 @@ from nnviz.experiment.setup import Setup
 
 def suited_again(old: Setup, task: SequenceTask) -> Setup:
     """After an edit of a cell or a setting."""
-    before = as_sequence(old.task)
+    before = old.task.as_a(SequenceTask)
     changes = task.changes_from(before)
-    if changes.keys() & {"values", "test_fraction", "predict"} and _is_framed_by_trial(before):
+    needs_trial = changes.keys() & {"values", "test_fraction", "predict"}
+    if needs_trial and before.framing == before.best_framing:
         chosen = {name: changes[name] for name in changes.keys() & Framing._fields}
         task = task.but(**task.best_framing._asdict() | chosen)
     return _with_network(old, task, None)
@@ -24,11 +25,10 @@ def suited_again(old: Setup, task: SequenceTask) -> Setup:
 
 def suited_to_values(old: Setup, values: Array, example: Setup | None) -> Setup:
     """After all the values were typed anew. The user's window stays, if they leave room for it."""
-    before = as_sequence(old.task)
+    before = old.task.as_a(SequenceTask)
     fields = before.fields() | {"values": values, "truth": None}
-    usual = (
-        as_sequence(example.task).framing if example else before.but(predict="change").best_framing
-    )
+    usual = example.task.as_a(SequenceTask).framing if example else None
+    usual = usual or before.but(predict="change").best_framing
     chosen = {
         name: own
         for (name, own), otherwise in zip(before.framing._asdict().items(), usual, strict=True)
@@ -59,7 +59,3 @@ def _with_network(old: Setup, task: SequenceTask, example: Setup | None) -> Setu
     usual = example.training if example else default_training(old.data, usual_layers)
     layers, chosen = default_layers(data), old.training.changes_from(usual)
     return Setup(data, layers, default_training(data, layers).but(**chosen))
-
-
-def _is_framed_by_trial(task: SequenceTask) -> bool:
-    return task.framing == task.best_framing

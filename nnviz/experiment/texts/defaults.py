@@ -12,7 +12,7 @@ SHORT_TEXT = 5000  # Characters.
 
 def text_layers(data: Dataset) -> tuple[Layer, ...]:
     """At this size an LSTM is the better writer, but a transformer is better at looking up."""
-    task = _task_of(data)
+    task = data.task.as_a(TextTask)
     if task.questions:
         return transformer_layers(data)
     if len(task.text) < LONG_TEXT:
@@ -22,7 +22,7 @@ def text_layers(data: Dataset) -> tuple[Layer, ...]:
 
 
 def transformer_layers(data: Dataset) -> tuple[Layer, ...]:
-    task = _task_of(data)
+    task = data.task.as_a(TextTask)
     width = 32 if task.questions or len(task.text) < LONG_TEXT else 64
     embed, blocks = Layer.of(kind="embed", neurons=width), 2 * block(width, heads=4)
     return embed, *blocks, Layer.of(kind="norm"), _odds(task)
@@ -34,7 +34,7 @@ def _odds(task: TextTask) -> Layer:
 
 def text_training(data: Dataset, layers: tuple[Layer, ...], *_: object) -> dict[str, Any]:
     """A short text needs more epochs to get enough updates."""
-    task, rows = _task_of(data), len(data.train_rows)
+    task, rows = data.task.as_a(TextTask), len(data.train_rows)
     suited: dict[str, Any] = {"schedule": "cosine", "loss": "cross_entropy"}
     if layers[-1].reads != "each":  # A window teaches one character, so a long text needs more too.
         epochs = 10 * round(min(max(200_000 / rows, rows / 500, 60), 300) / 10)
@@ -53,8 +53,3 @@ def text_training(data: Dataset, layers: tuple[Layer, ...], *_: object) -> dict[
     # The answers to questions often come all at once, after a long wait.
     can_wait = len(data.validation_rows) and not task.questions
     return suited | {"epochs": epochs, "patience": epochs // 3 if can_wait else None}
-
-
-def _task_of(data: Dataset) -> TextTask:
-    assert isinstance(data.task, TextTask)
-    return data.task

@@ -6,7 +6,6 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGraphicsPathItem
 
-from nnviz.data.sequences.task import as_sequence
 from nnviz.data.split import PARTS, TEST, TRAINING, VALIDATION
 from nnviz.data.tasks import SequenceTask
 from nnviz.engine.arrays import Array
@@ -40,7 +39,7 @@ class SequencePlot(Plot):
         return isinstance(setup.task, SequenceTask)
 
     def arrange(self, run: Run) -> None:
-        task, theme, horizon = as_sequence(run.setup.task), self.look.theme, run.about.horizon
+        task, theme, horizon = run.setup.task.as_a(SequenceTask), self.look.theme, run.about.horizon
         self.start_afresh("place in the sequence", next(iter(task.target_names), "value"))
         self.axes["bottom"].whole = True
         count, size = len(task.values), 8 if len(task.values) < 80 else 5
