@@ -21,7 +21,7 @@ IN_WORDS = "split", "untested_classes"  # The line on the test set tells these.
 def summary(results: dict[str, Any]) -> str:
     lines = list(_scores(results))
     for key, section in (
-        ("sample", _sample),
+        ("sample", lambda text: ["It writes:", text]),
         ("per_class", _classes),
         ("importance", _inputs),
         ("cross_validation", _folds),
@@ -54,11 +54,6 @@ def _scores(results: dict[str, Any]) -> Iterator[str]:
         if baseline in results:
             line += f"  ({guess} gets {in_text(results[baseline])})"
         yield line
-
-
-def _sample(text: str) -> Iterator[str]:
-    yield "It writes:"
-    yield text
 
 
 def _classes(per_class: dict[str, dict[str, float]]) -> Iterator[str]:

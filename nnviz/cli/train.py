@@ -22,7 +22,7 @@ from nnviz.experiment.networks import NETWORKS, Wishes
 from nnviz.experiment.privacy import saving_notes
 from nnviz.experiment.run import Run
 from nnviz.experiment.trainer import goal, slices
-from nnviz.insight.cross_validation import baseline, cross_validated, folds_for, score_name
+from nnviz.insight.cross_validation import baseline, cross_validated, folds_for
 from nnviz.insight.doctor.fixes import PRETRAINED
 from nnviz.insight.report import report
 from nnviz.problems import InputError
@@ -157,7 +157,7 @@ def _cross_validation(run: Run, count: int, epochs: int | None) -> dict[str, Any
     with tqdm(total=count, unit=" folds", delay=1, disable=None) as bar:
         scores = cross_validated(run, folds, epochs, bar.update)
     return {
-        "score": score_name(run.setup.task),
+        "score": "accuracy" if run.setup.task.classes else "r2",
         "scores": scores.tolist(),
         "mean": float(scores.mean()),
         "spread": float(scores.std(ddof=1)),

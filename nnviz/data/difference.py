@@ -61,7 +61,8 @@ class Difference(Schema):
             }
             stretches = [range(int(first), int(first + count)) for first, count in self.stretches]
             limit = "pixel values" if base.is_pictures else "table cells"
-            check_limit(sum(map(len, stretches)) * _width(rows), limit)
+            first_row = next(iter(rows.values()))[0]
+            check_limit(sum(map(len, stretches)) * np.size(first_row), limit)
             places = np.concatenate([np.arange(one.start, one.stop) for one in stretches])
             picked = {name: _picked(items, places) for name, items in rows.items()}
         except InputError:
@@ -127,10 +128,6 @@ def _columns_of(base: Task, task: Task) -> tuple[int, ...] | None:
 
 def _count(rows: dict[str, Any]) -> int:
     return len(next(iter(rows.values())))
-
-
-def _width(rows: dict[str, Any]) -> int:
-    return int(np.size(next(iter(rows.values()))[0]))
 
 
 def _picked(items: Any, places: Integers) -> Any:

@@ -243,19 +243,16 @@ class Run:
         stopping = {name: getattr(training, name) for name in STOPPING}
         if self.setup.training.but(**stopping) == self.setup.training:
             return self
-        setups = {self.start, *(event.setup for event in self.events)}
-        new = {
-            old: replace(old, training=self._held(old.training, training).but(**stopping))
-            for old in setups
-        }
+        new = {}
+        for old in {self.start, *(event.setup for event in self.events)}:
+            own = old.training
+            if self.furthest and training.epochs != own.epochs:
+                own = own.with_schedule_held()  # A schedule that has begun keeps its length.
+            new[old] = replace(old, training=own.but(**stopping))
         events = tuple(replace(event, setup=new[event.setup]) for event in self.events)
         if not self.furthest and self.start.training.rate_varies:  # It will learn differently.
             return self.with_start(new[self.start], self.initial)
         return replace(self, start=new[self.start], events=events)
-
-    def _held(self, old: Training, new: Training) -> Training:
-        """The old settings, ready for the new end. A schedule that has begun keeps its length."""
-        return old.with_schedule_held() if self.furthest and new.epochs != old.epochs else old
 
     def _left_behind(self) -> ErrorCurve | None:
         return self.history.curve() if self.furthest > self.epoch else self.abandoned

@@ -77,7 +77,8 @@ class Exercise:
         blocks: list[str | NetworkFigure] = [_heading(title, name) + task, _figure(sheet.setup)]
         blocks += self._givens()
         for number, question in enumerate(self.questions, 1):
-            formulas = (SPACE * 10 + " ").join(map(_unbroken, question.page.formulas))
+            unbroken = (rich(formula).replace(" ", SPACE) for formula in question.page.formulas)
+            formulas = (SPACE * 10 + " ").join(unbroken)
             cells = [f"{rich(answer.name)} =" for answer in question.answers]
             is_by_weight = question.step.kind in (StepKind.GRADIENTS, StepKind.NEW_WEIGHTS)
             each = len(cells) // sizes[question.step.k + 1] if is_by_weight else 1
@@ -174,10 +175,6 @@ def _without_echo(given: Equation) -> Equation:
     """A column that is only called x1, or y, needs no remark."""
     is_echo = given.remark in (plain(given.left.name), "target for y")
     return given._replace(remark="") if is_echo else given
-
-
-def _unbroken(formula: str) -> str:
-    return rich(formula).replace(" ", SPACE)
 
 
 def _columns(each: int, most: int) -> int:

@@ -11,7 +11,6 @@ import numpy as np
 from nnviz.data.dataset import prepare
 from nnviz.data.split import TEST, Examples
 from nnviz.data.task_cells import only_rows
-from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
@@ -101,10 +100,6 @@ def baseline(setup: Setup, folds: Integers) -> float:
     """What guessing scores on the rows of all the folds."""
     guessed = baseline_accuracy if setup.task.classes else baseline_r2
     return guessed(setup.data, np.flatnonzero(folds >= 0))
-
-
-def score_name(task: Task) -> str:
-    return "accuracy" if task.classes else "r2"
 
 
 def cross_validated(

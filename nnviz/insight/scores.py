@@ -80,14 +80,9 @@ def class_scores(confusion: Integers) -> ClassScores:
     return ClassScores(right / predicted, right / actual, 2 * right / (predicted + actual))
 
 
-def class_probabilities(run: Run, inputs: Array) -> Array:
-    """For one row of inputs, how sure the network is of each class, from 0 to 1."""
-    return np.asarray(run.answers.probabilities(run.answers.predict(inputs[None]))[0])
-
-
 def likeliest_classes(run: Run, inputs: Array, most: int) -> dict[int, float]:
     """Their probabilities. They are in the classes' order, so that bars stay put as they move."""
-    chances = np.nan_to_num(class_probabilities(run, inputs))
+    chances = np.nan_to_num(run.answers.probabilities(run.answers.predict(inputs[None]))[0])
     likeliest = np.argsort(-chances, kind="stable")[:most].tolist()
     return {k: float(chances[k]) for k in sorted(likeliest)}
 

@@ -36,7 +36,8 @@ def with_notations(
     usual: Mark | None = "." if separator is None or lead < 0 else "," if lead else None
     decided = []
     for k, column in enumerate(columns):
-        marks, unit = _marks_in(column), _unit(column)
+        written = "".join(digits for digits, _ in column.figures.values())
+        marks, unit = [mark for mark in MARKS if mark in written], _unit(column)
         sure = (decimal if separator is not None or "," in marks else ".") or shown[k]
         mark = sure or usual or _mark_by_size(column, unit, marks, separator)
         is_plain = mark == "." and "," not in marks and separator != ";"
@@ -62,10 +63,6 @@ def _counts(column: Column, part: int) -> Counter[str]:
     for shape, parts in column.figures.items():
         counts[parts[part]] += column.shapes[shape]
     return counts
-
-
-def _marks_in(column: Column) -> list[Mark]:
-    return [mark for mark in MARKS if any(mark in digits for digits, _ in column.figures.values())]
 
 
 def _mark_by_size(column: Column, unit: str, marks: list[Mark], separator: str | None) -> Mark:

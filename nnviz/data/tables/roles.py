@@ -59,11 +59,8 @@ def _numbers_rows(column: Column, place: int, others: int) -> bool:
     # With just one other column, 1, 2, 3 … is what that is plotted against.
     is_index = is_unnamed and column.rows[0] > 0
     may_count = place == 0 and (is_index or (others > 1 and len(numbers) >= 2 * FEW))
-    return may_count and _counts_up(column) and not are_years(numbers)
-
-
-def _counts_up(column: Column) -> bool:
-    return bool((np.diff(column.numbers[~column.gaps]) == 1).all())
+    counts_up = may_count and bool((np.diff(column.numbers[~column.gaps]) == 1).all())
+    return counts_up and not are_years(numbers)
 
 
 def _are_codes(column: Column) -> bool:
