@@ -165,8 +165,7 @@ def with_text(run: Run, text: str, example: Setup | None = None) -> Run:
     if not isinstance(old, TextTask) or text == old.text:
         return run
     if example:  # Its settings were meant for its own text.
-        chosen = run.setup.training.changes_from(example.training)
-        usual = default_training(run.setup.data, run.setup.layers).but(**chosen)
+        usual = suited_training(run.setup, run.setup.data, run.setup.layers, example)
         run = _restarted(run, replace(run.setup, training=usual))
     fields = old.fields() | {"text": text, "notes": (), "tests_copies": False}
     if old.lines or old.window == usual_window(old.text) or old.window >= len(text) / 2:

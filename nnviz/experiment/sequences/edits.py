@@ -43,19 +43,19 @@ def suited_to_values(old: Setup, values: Array, example: Setup | None) -> Setup:
     return _with_network(old, task.but(**chosen), example)
 
 
-def suited_training(old: Setup, data: Dataset, layers: tuple[Layer, ...]) -> Training:
+def suited_training(
+    old: Setup, data: Dataset, layers: tuple[Layer, ...], example: Setup | None = None
+) -> Training:
     """For other data or other layers."""
-    chosen = old.training.changes_from(default_training(old.data, old.layers))
-    return default_training(data, layers).but(**chosen)
+    usual = example.training if example else default_training(old.data, old.layers)
+    return default_training(data, layers).but(**old.training.changes_from(usual))
 
 
 def _with_network(old: Setup, task: SequenceTask, example: Setup | None) -> Setup:
     data = prepare(task, old.training.seed)
     if old.is_recurrent:
         return Setup(data, old.layers, suited_training(old, data, old.layers))
-    usual_layers = example.layers if example else default_layers(old.data)
-    if old.layers != usual_layers:  # The training was meant for that network, so it stays too.
-        return Setup(data, old.layers, old.training)
-    usual = example.training if example else default_training(old.data, usual_layers)
-    layers, chosen = default_layers(data), old.training.changes_from(usual)
-    return Setup(data, layers, default_training(data, layers).but(**chosen))
+    if old.layers != (example.layers if example else default_layers(old.data)):
+        return Setup(data, old.layers, old.training)  # The training was meant for that network.
+    layers = default_layers(data)
+    return Setup(data, layers, suited_training(old, data, layers, example))
