@@ -162,14 +162,14 @@ def _base64(raw: bytes | memoryview) -> str:
     return "".join(base64.b64encode(piece).decode() for piece in pieces)
 
 
-def _array(given: Any) -> Numbers:
+def as_array(given: Any) -> Numbers:
     """An array from an array, a packed one, a list of numbers or a list of rows. Null is NaN."""
     if isinstance(given, dict) and isinstance(parts := given.get("side_by_side"), list):
         if len(parts) != 2 or any(
             "side_by_side" in part for part in parts if isinstance(part, dict)
         ):
             raise InputError("side_by_side should be two blocks of columns.")
-        return np.hstack([*map(_array, parts)])
+        return np.hstack([*map(as_array, parts)])
     if isinstance(given, dict) and "zlib" in given:
         return PackedPixels.of(**given).unpacked()
     if isinstance(given, dict):
@@ -242,11 +242,11 @@ def _frozen(array: Numbers, given: Any) -> Numbers:
 
 
 def _numbers(dimensions: int, gaps: bool = False) -> PlainValidator:
-    return PlainValidator(lambda given: _frozen(_checked(_array(given), dimensions, gaps), given))
+    return PlainValidator(lambda given: _frozen(_checked(as_array(given), dimensions, gaps), given))
 
 
 def _of_any_shape(given: Any) -> Numbers:
-    array = _array(given)
+    array = as_array(given)
     return _checked(array, max(array.ndim, 1), gaps=False)
 
 
@@ -255,4 +255,4 @@ VectorWithGaps = Annotated[Numbers, _numbers(1, gaps=True), PlainSerializer(list
 Rows = Annotated[Numbers, _numbers(2), PlainSerializer(listed_or_packed)]
 RowsWithGaps = Annotated[Numbers, _numbers(2, gaps=True), PlainSerializer(listed_or_packed)]
 ListedArray = Annotated[Numbers, PlainValidator(_of_any_shape), PlainSerializer(_listed)]
-Bulk = Annotated[Numbers, PlainValidator(_array), PlainSerializer(pack)]
+Bulk = Annotated[Numbers, PlainValidator(as_array), PlainSerializer(pack)]

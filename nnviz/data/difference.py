@@ -8,7 +8,7 @@ from nnviz.data.copies import as_keys
 from nnviz.data.tasks import SPLIT_FIELDS, Task
 from nnviz.engine.arrays import Integers, Mask
 from nnviz.problems import InputError, check_limit
-from nnviz.schema import Bulk, Rows, Schema, Several, read_only
+from nnviz.schema import Rows, Schema, Several, as_array, read_only
 
 # Those with an item for each row.
 ROW_FIELDS = "inputs", "targets", "labels", "values", "text", "source_rows", *SPLIT_FIELDS
@@ -136,13 +136,9 @@ def _picked(items: Any, places: Integers) -> Any:
     return read_only(items[places])
 
 
-class _Numbers(Schema):
-    rows: Bulk
-
-
 def _followed_by(items: Any, more: Any) -> Any:
     if more is None:
         return items
     if isinstance(items, tuple):
         return (*items, *more)
-    return np.concatenate([items, _Numbers.of(rows=more).rows])
+    return np.concatenate([items, as_array(more)])
