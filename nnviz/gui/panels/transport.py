@@ -268,10 +268,8 @@ class Transport(QWidget):
         # Fixed sizes, so that changing text never makes the window lay itself out again.
         px, is_presenting = self.session.look.px, self.session.look.is_presenting
         self.play.setFixedSize(px(96), px(34))
-        styles = Qt.ToolButtonStyle  # The large type leaves no room for these two's names.
-        style = styles.ToolButtonIconOnly if is_presenting else styles.ToolButtonTextBesideIcon
         for button in self.step, self.reset:
-            button.setToolButtonStyle(style)
+            button.show_text(not is_presenting)  # The large type leaves no room for their names.
             button.setFixedSize(px(44 if is_presenting else 96), px(34))
         self.speed.setFixedWidth(px(72 if is_presenting else 112))
         self.speed_label.setFixedSize(px(72), px(34))
