@@ -82,12 +82,12 @@ def train(arguments: Sequence[str]) -> int:
         )
         run = fine_tuned(run, first, watcher) if first else run
     run, notes = edits.with_about(run, keep_ignored=options.keep_ignored), []
+    if options.output:
+        files.check_can_save(options.output, run)
     if Path(options.source).suffix.lower() in files.SUFFIXES:
         notes += saving_notes(run, "add --keep-ignored")
     elif options.output:  # Not in the report, which the saved file must give again.
         print_notes(*saving_notes(run, "add --keep-ignored"))
-    if options.output:
-        files.check_can_save(options.output, run)
     if options.seed not in (None, run.setup.training.seed):
         if options.rewind:
             raise InputError("A new seed is a new start, so --seed leaves nothing to --rewind.")
