@@ -101,9 +101,8 @@ class HeadsChoice(Choice):
 
     def show_layer(self, setup: Setup) -> None:
         layer, width = setup.layers[self.k], setup.net.shapes[self.k][-1]
-        self.clear()
-        for heads in (n for n in range(1, width + 1) if layer.has("heads") and width % n == 0):
-            self.addItem(f"{heads} head{'s' * (heads > 1)}", heads)
+        counts = (n for n in range(1, width + 1) if layer.has("heads") and width % n == 0)
+        self.fill({n: f"{n} head{'s' * (n > 1)}" for n in counts})
         self.show_value(layer.heads)
         self.setVisible(layer.has("heads"))
 

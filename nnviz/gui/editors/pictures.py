@@ -42,8 +42,7 @@ class PictureChoice(QWidget):
         self.setVisible(is_shown)
         if is_shown:
             own = max(style_of(task).shape[:2])
-            self.choice.clear()
-            self.choice.addItem("pretrained features", PRETRAINED)
-            for side in sorted({own, *(side for side in SIDES if folder or side < own)}):
-                self.choice.addItem(f"{side} pixels", side)
+            sides = sorted({own, *(side for side in SIDES if folder or side < own)})
+            pixels = {side: f"{side} pixels" for side in sides}
+            self.choice.fill({PRETRAINED: "pretrained features"} | pixels)
             self.choice.show_value(PRETRAINED if task.frozen_part else own)

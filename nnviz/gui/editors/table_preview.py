@@ -63,8 +63,7 @@ ENCODINGS = {
 
 def _choice(texts: Mapping[str | None, str]) -> Choice:
     choice = Choice()
-    for value, text in texts.items():
-        choice.addItem(text, value)
+    choice.fill(texts)
     return choice
 
 
@@ -204,9 +203,7 @@ class TablePreview(Card):
             self.target.addItem(listed([names[k] for k in targets]) or "no target", targets)
         self.target.setCurrentIndex(targets[0] if len(targets) == 1 else len(names))
         self.target.setFixedWidth(self.session.look.px(180))
-        self.sheet.clear()
-        for number, sheet in enumerate(origin.sheets):
-            self.sheet.addItem(sheet.name, number)
+        self.sheet.fill({number: sheet.name for number, sheet in enumerate(origin.sheets)})
         is_text = reading.layout.sheet.separator is not None
         has_dates = any(column.holds_dates for column in reading.columns)
         for field, value, is_offered in (

@@ -1,7 +1,7 @@
 """Controls for one setting each, made from the setting's own declaration."""
 
 import typing
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from pydantic.fields import FieldInfo
@@ -29,8 +29,7 @@ class Choice(QComboBox):
         # It takes the width that it is given, however long its options are.
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        for option in options:
-            self.addItem(option.replace("_", " "), option)
+        self.fill({option: option.replace("_", " ") for option in options})
         self.activated.connect(self._enter)
 
     def show_value(self, value: Any) -> None:
@@ -41,6 +40,13 @@ class Choice(QComboBox):
         self.clear()
         self.addItems(texts)
         self.setCurrentIndex(chosen)
+
+    def fill(self, texts: Mapping[Any, str]) -> None:
+        """The same, where each is known by a value. It is left alone if it has them already."""
+        if [*texts.items()] != [(self.itemData(k), self.itemText(k)) for k in range(self.count())]:
+            self.clear()
+            for value, text in texts.items():
+                self.addItem(text, value)
 
     @Slot()
     def _enter(self) -> None:

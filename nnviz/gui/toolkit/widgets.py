@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
     QLabel,
+    QSlider,
     QTableView,
     QToolButton,
     QVBoxLayout,
@@ -53,6 +54,14 @@ def label(text: str = "", role: str = "") -> QLabel:
     """A label that never reads its text as HTML. The style sheet knows the roles."""
     made = QLabel(text.upper() if role == "heading" else text, textFormat=Qt.TextFormat.PlainText)
     made.setProperty("role", role)
+    return made
+
+
+def slider(name: str, tip: str, moved: Callable[[int], object]) -> QSlider:
+    made = QSlider(Qt.Orientation.Horizontal)
+    made.setAccessibleName(name)
+    made.setToolTip(tip)
+    made.valueChanged.connect(moved)
     return made
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QSignalBlocker, Qt, QVariantAnimation, Signal, Slot
+from PySide6.QtCore import QSignalBlocker, QVariantAnimation, Signal, Slot
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QSlider, QWidget
+from PySide6.QtWidgets import QWidget
 
 from nnviz.gui.toolkit.theme import Look
-from nnviz.gui.toolkit.widgets import Button, row
+from nnviz.gui.toolkit.widgets import Button, row, slider
 
 LONGEST = 12_000  # Milliseconds.
 
@@ -29,12 +29,9 @@ class Sweep(QWidget):
         """The button goes as far as `goal()`, and takes `unit_time` milliseconds for each unit."""
         super().__init__()
         self.fineness, self.unit_time, self.goal = fineness, unit_time, goal
-        self.slider = QSlider(Qt.Orientation.Horizontal)
-        self.slider.setAccessibleName(name)
-        self.slider.setToolTip(tip)
+        self.slider = slider(name, tip, self._on_slide)
         self.slider.setSingleStep(max(fineness // 10, 1))
         self.slider.setPageStep(fineness)
-        self.slider.valueChanged.connect(self._on_slide)
         self.button = Button(look, "", "Move the slider slowly from its start, or stop.",
                              self.toggle, "play", "flat")  # fmt: skip
         self.motion = QVariantAnimation(self)

@@ -33,9 +33,6 @@ class PicturesView(Drawing):
     def suits(self, setup: Setup) -> bool:
         return setup.task.gives == "samples" and setup.task.is_pictures
 
-    def rank(self, setup: Setup) -> int:
-        return 0
-
     @property
     def area(self) -> QRectF:
         return QRectF(self.rect()).adjusted(GAP / 2, 0, -GAP / 2, -self.time.height() - GAP / 2)

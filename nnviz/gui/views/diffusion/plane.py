@@ -46,9 +46,6 @@ class PointsPlot(Plot):
     def suits(self, setup: Setup) -> bool:
         return setup.task.gives == "samples" and not setup.task.is_pictures
 
-    def rank(self, setup: Setup) -> int:
-        return 0
-
     def _arrangement(self) -> object:
         return self.box.size(), [o.value for o in self.options if o is not self.time.option]
 

@@ -138,20 +138,15 @@ class PlanePlot(Plot):
         if offer == self._offered:
             return
         self._offered = offer
-        self.pen.clear()
-        self.pen.addItem("Click to try", TRY)
-        for number, name in enumerate(classes):
-            self.pen.addItem(f"Add {name}", str(number))
+        adding = {str(number): f"Add {name}" for number, name in enumerate(classes)}
         if not classes and len(task.columns) == task.outputs == 1:
-            self.pen.addItem("Add points", "0")
-        self.pen.addItem("Erase points", ERASE)
+            adding = {"0": "Add points"}
+        self.pen.fill({TRY: "Click to try", **adding, ERASE: "Erase points"})
         self.pen.setVisible(is_drawable(task))
         self.picking.setVisible(len(number_columns(task)) > 2)
         self._telling = telling_columns(task)
         for picker in self.pickers:
-            picker.clear()
-            for k in number_columns(task):
-                picker.addItem(task.columns[k], k)
+            picker.fill({k: task.columns[k] for k in number_columns(task)})
 
     def _show_choices(self) -> None:
         """Until the user chooses, the axes are the inputs that tell most."""

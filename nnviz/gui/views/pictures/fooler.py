@@ -1,6 +1,5 @@
 """The pad's control that changes its picture until the network is fooled."""
 
-from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QSizePolicy
 
 from nnviz.experiment.run import Run
@@ -13,22 +12,15 @@ from nnviz.insight.pictures.fooling import WAYS, Fooled, can_fool, fooled
 
 class Fooler(Choice):
     def __init__(self, view: View) -> None:
-        super().__init__()
+        tip = "Change the picture more and more, until the network's answer changes."
+        super().__init__(name="Fool it", tip=tip)
         self.session, self.search = view.session, view.follower(fooled)
         self.way = view.option("fool", "", about=open_work)
         self.found: Fooled | None = None
-        self.addItem("Fool it…", "")
-        for name, way in WAYS.items():
-            self.addItem(way.title, name)
+        self.fill({"": "Fool it…"} | {name: way.title for name, way in WAYS.items()})
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToContents)
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        self.setAccessibleName("Fool it")
-        self.setToolTip("Change the picture more and more, until the network's answer changes.")
-        self.activated.connect(self._choose)
-
-    @Slot()
-    def _choose(self) -> None:
-        self.way.set(self.currentData())
+        self.activated.connect(lambda: self.way.set(self.currentData()))
 
     def arrange(self, run: Run) -> None:
         self.setVisible(can_fool(run))

@@ -63,9 +63,7 @@ class PicturePages(Drawing):
     def arrange(self, run: Run) -> None:
         parts = [PARTS[part] for part in np.unique(run.setup.data.parts)[::-1]]
         self.shown_part = self.part.value if self.part.value in parts else parts[0]
-        self.choice.clear()
-        for part in parts:
-            self.choice.addItem(self.choice_text(part), part)
+        self.choice.fill({part: self.choice_text(part) for part in parts})
         self.choice.show_value(self.shown_part)
         top = self.choice.sizeHint().height() + GAP
         foot = self.look.px(22) + self.legend.extra_height

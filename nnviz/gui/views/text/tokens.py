@@ -3,8 +3,7 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, Slot
-from PySide6.QtWidgets import QSlider
+from PySide6.QtCore import QPointF, QRectF, Slot
 
 from nnviz.data.texts.tokens import USUAL_MERGES, Tokens, visible
 from nnviz.experiment import edits
@@ -14,7 +13,7 @@ from nnviz.gui.state.follower import in_one_go
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.painter import Painter
 from nnviz.gui.toolkit.theme import GAP, rgb
-from nnviz.gui.toolkit.widgets import STRETCH, column, label, row
+from nnviz.gui.toolkit.widgets import STRETCH, column, label, row, slider
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.memory.coloured_text import ColouredText
 from nnviz.insight.writing import task_of
@@ -29,13 +28,11 @@ class TokensView(Drawing):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.found = self.follower(in_one_go(_all_merges))
-        self.slider = QSlider(Qt.Orientation.Horizontal)
+        tip = "Each merge makes one token of the commonest pair of tokens."
+        self.slider = slider("Merges", tip, self._enter)
         self.slider.setTracking(False)  # A drag only shows the cut. Its end changes the task.
         self.slider.setObjectName("merges_slider")
-        self.slider.setAccessibleName("Merges")
-        self.slider.setToolTip("Each merge makes one token of the commonest pair of tokens.")
         self.slider.sliderMoved.connect(self.refresh)
-        self.slider.valueChanged.connect(self._enter)
         self.count, self.latest = label(role="large"), label(role="large")
         parts = row(self.count, self.slider), self.latest, STRETCH
         self.setLayout(column(*parts, gap=GAP // 2, margin=GAP // 2))

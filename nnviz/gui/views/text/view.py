@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Qt, Slot
+from PySide6.QtCore import Slot
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QLineEdit, QSizePolicy, QSlider
+from PySide6.QtWidgets import QLineEdit
 
 from nnviz.data.texts.task import tidied
 from nnviz.data.texts.tokens import SIGNS
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.fields import Entry, Number
 from nnviz.gui.toolkit.formatting import percent
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.toolkit.widgets import STRETCH, Button, column, label, row
+from nnviz.gui.toolkit.widgets import STRETCH, Button, column, label, row, slider
 from nnviz.gui.views.base import View
+from nnviz.gui.views.counter import number_field
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.text.odds import MOST_BARS, Odds, OddsBars
 from nnviz.gui.views.text.passage import PassagePage
@@ -63,21 +63,16 @@ class WritingView(View):
         self.warning = label(role="quiet")
         self.warning.setObjectName("unknown")
         self.warning.setWordWrap(True)
-        self.slider = QSlider(Qt.Orientation.Horizontal)
-        self.slider.setMaximum(round(HOTTEST * NOTCHES))
-        self.slider.setObjectName("temperature")
-        self.slider.setAccessibleName("Temperature")
-        self.slider.setToolTip(
+        tip = (
             "At 1 it writes by the odds that it learned. Lower favours the likeliest token, "
             "and higher evens the odds out."
         )
-        self.slider.valueChanged.connect(self._on_slide)
-        self.most = Number(whole=True, blank="all", least=1)
-        self.most.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.slider = slider("Temperature", tip, self._on_slide)
+        self.slider.setMaximum(round(HOTTEST * NOTCHES))
+        self.slider.setObjectName("temperature")
+        tip = "It draws only from so many of the likeliest tokens."
+        self.most = number_field(self, "Top-k", tip, self.top_k.set, least=1, blank="all")
         self.most.setObjectName("top_k")
-        self.most.setAccessibleName("Top-k")
-        self.most.setToolTip("It draws only from so many of the likeliest tokens.")
-        self.most.entered.connect(self._on_top_k)
         tip = "Write one token at a time, and see the odds of each before it is drawn."
         self.stepping = Button(self.look, "One by one", tip, self._toggle_stepping, role="tab")
         self.stepping.setCheckable(True)
@@ -113,11 +108,6 @@ class WritingView(View):
 
     def _step(self) -> None:
         self.tokens.set(self.tokens.value + 1)
-
-    def _on_top_k(self, entry: Entry) -> None:
-        with self.session.reporting():
-            self.top_k.set(max(entry() or 0, 0))
-        self.rearrange()  # The field goes back to what is true.
 
     @Slot(int)
     def _on_slide(self, notch: int) -> None:

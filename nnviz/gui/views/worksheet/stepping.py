@@ -2,10 +2,9 @@
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Slot
 from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import QSlider
 
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.widgets import Button, label
+from nnviz.gui.toolkit.widgets import Button, label, slider
 from nnviz.gui.views.base import View
 from nnviz.gui.views.options import open_work
 from nnviz.insight.attention import heads_of
@@ -27,12 +26,9 @@ class SteppedView(View):
         session.opened.connect(self._animate)
         for keys, act in ("Right", self.next_step), ("Left", self.previous_step):
             QShortcut(QKeySequence(keys), self, act, Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        self.track = QSlider(Qt.Orientation.Horizontal)
+        self.track = slider("Step", "How far the update has been worked out.", self.chosen_step.set)
         self.track.setPageStep(1)
         self.track.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.track.setAccessibleName("Step")
-        self.track.setToolTip("How far the update has been worked out.")
-        self.track.valueChanged.connect(self.chosen_step.set)
         self.count = label(role="quiet")
         self.previous, self.animate, self.next = (
             Button(look, "", tip, act, icon, "flat")
