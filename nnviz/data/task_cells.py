@@ -116,7 +116,7 @@ def without_rows(task: Task, rows: Collection[int]) -> Task:
 
 def _without_unused_names(task: Task) -> Task:
     """A name goes with its last row. As an input or an output, it would be saved and exported."""
-    if len(task.classes) > len(set(task.fields().get("labels", ()))) > 1:
+    if task.classes and len(task.classes) > len(np.unique(task.class_numbers)) > 1:
         task = task.but(empty_classes=())
     for name, names in task.fields().get("categories", {}).items():
         k = task.columns.index(name)
