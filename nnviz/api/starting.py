@@ -137,7 +137,7 @@ def new(
     else:
         column = group if isinstance(group, str) else None
         task = task_fields(x, y, kind, keys.get("input_names", ()), column)
-    network = _network(_listed(layers), output)
+    network = _network(layers, output)
     if photos:
         task["notes"] = [*photos["notes"], *task.get("notes", ())]
         task |= {key: photos[key] for key in ("augment", "validation_fraction")}
@@ -188,12 +188,8 @@ def _network(hidden: Any, output: LayerKeys | None) -> dict[str, Any]:
         raise InputError("With output, give the hidden layers too. For none, write layers=[].")
     if hidden is None:
         return {}
-    return {"layers": [*hidden, output or {}]}
-
-
-def _listed(hidden: Any) -> list[dict[str, Any]] | None:
     is_one = isinstance(hidden, str | Mapping) or not isinstance(hidden, Iterable)
-    return None if hidden is None else [*map(_layer, [hidden] if is_one else hidden)]
+    return {"layers": [*map(_layer, [hidden] if is_one else hidden), output or {}]}
 
 
 def _wants_pictures(task: dict[str, Any], network: dict[str, Any]) -> bool:
