@@ -5,6 +5,7 @@ import pytest
 from measuring import painted_texts
 from painted import has_painted, where, words_on
 from PySide6.QtCore import QPointF
+from test_text_fits import PROJECTOR, resize
 
 from nnviz.data import task_cells
 from nnviz.experiment import edits, files, reshaping
@@ -26,7 +27,7 @@ def test_a_border_is_traced_where_the_answer_tips_and_a_still_map_is_finer(ui):
 def test_beside_another_presented_view_a_plane_is_no_sliver(ui):
     ui.do("lesson_ring")
     ui.press("F5")
-    ui.settle()
+    resize(ui, PROJECTOR)
     plot = ui.window.stage.presented[0]
     assert plot.canvas.height() > 1.3 * plot.canvas.width()
     assert plot.box.height() < 1.25 * plot.box.width()
@@ -80,7 +81,7 @@ def test_the_card_keeps_its_text_and_the_large_number_is_the_error(ui):
 def test_the_worksheet_hides_no_weight_and_ends_with_the_new_output(ui):
     ui.do("lesson_backpropagation")
     ui.press("F5")
-    ui.settle()
+    resize(ui, PROJECTOR)
     view = ui.window.stage.worksheet
     for position in 6, 7:
         view.go_to(position)

@@ -79,7 +79,8 @@ class Pointer(QObject):
             views = views.but(settings=[name for name in looked_at if name not in ids])
         quoted = {name.split("_")[-1] for name in facts_in(f"{step.text}\n\n{step.then}")}
         speaks_of_error = "error" in quoted and "accuracy" not in quoted
-        if speaks_of_error or self.session.run.setup.task.gives == "numbers":  # Never of R².
+        has_r2 = self.session.run.setup.task.gives == "numbers"  # Which no text can quote.
+        if step.views is None and (speaks_of_error or has_r2):
             views = views.with_options("result", {"error": True})
         known = {(view.id, option.name) for view in self.stage.views for option in view.options}
         for view, options in step.options.items():

@@ -17,6 +17,7 @@ from nnviz.insight.samples import sampled
 from nnviz.insight.sampling import novelty_of, one_step_spread, share_on_data
 from nnviz.insight.scores import baseline_accuracy
 from nnviz.insight.space import telling_stage
+from nnviz.insight.sums import sums_of
 from nnviz.insight.unrolling import gradient_lengths, read
 from nnviz.insight.view_state import ViewState
 from nnviz.insight.whatif import MOST_VARIANTS
@@ -80,6 +81,12 @@ def _first_step_gradient(run: Run) -> float:
     return float(lengths[0] / lengths[-1])
 
 
+def _flat_share(run: Run) -> float:
+    """Of the first layer's sums, as the Sums tab counts them."""
+    trace = run.model.trace(run.setup.data.x[sampled(run.setup.data.train_rows, 200)])
+    return float(sums_of(run.setup.layers[0].activation, trace.z[0], trace.a[0], 1).flat.sum())
+
+
 def _forget_gate(run: Run) -> float:
     """Its mean over the first LSTM layer and the first test row."""
     row = int(run.setup.data.judged_rows[0])
@@ -134,6 +141,7 @@ OF_A_RUN: dict[str, Measure] = {
     "test_mistakes": _of_a_classifier(_test_mistakes),
     "gradient_ratio": _gradient_ratio,
     "first_step_gradient": _first_step_gradient,
+    "flat_share": _flat_share,
     "forget_gate": _forget_gate,
     "kernel_likeness": _of_kernels(lambda now, first: (now, first)),
     "kernel_smoothness": _of_kernels(lambda now, _: (now[:, :, 1:], now[:, :, :-1])),

@@ -93,6 +93,7 @@ class RegionsPlot(MapPlot):
         colours = theme.class_colours(len(task.classes))
         self.class_rgb = np.array([rgb(colour) for colour in colours])
         self.border = self.curve(theme.muted, 1.5)
+        self.border.setZValue(1)  # A crowd of rows would hide it.
         keys: list[Key] = []
         classes = task.class_numbers[self.shown_rows]
         for number in np.unique(classes)[::-1]:

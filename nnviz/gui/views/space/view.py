@@ -123,7 +123,7 @@ class SpacePlot(Plot):
         self.sheet.setPen(look.pen(theme.ink, 1.5))
         self.sheet.setBrush(translucent(theme.ink, 0.12))
         size = float(np.interp(len(space.rows), (4, 40, 150, 900), (16, 10, 9, 6.5)))
-        size = 7 if setup.task.is_autoencoder else size  # The pictures behind them must show.
+        size = 9 if setup.task.is_autoencoder else size  # The pictures behind them must show.
         self.rows = self.add(RowDots(look, setup, space.rows, size))
         self.movers = [self.rows]
         if setup.task.frozen_part:
