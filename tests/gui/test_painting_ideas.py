@@ -5,7 +5,6 @@ import pytest
 from measuring import painted_texts
 from painted import has_painted, where, words_on
 from PySide6.QtCore import QPointF
-from test_text_fits import PROJECTOR, resize
 
 from nnviz.data import task_cells
 from nnviz.experiment import edits, files, reshaping
@@ -27,7 +26,8 @@ def test_a_border_is_traced_where_the_answer_tips_and_a_still_map_is_finer(ui):
 def test_beside_another_presented_view_a_plane_is_no_sliver(ui):
     ui.do("lesson_ring")
     ui.press("F5")
-    resize(ui, PROJECTOR)
+    ui.window.resize(1280, 720)
+    ui.qtbot.wait(50)
     plot = ui.window.stage.presented[0]
     assert plot.canvas.height() > 1.3 * plot.canvas.width()
     assert plot.box.height() < 1.25 * plot.box.width()
@@ -81,7 +81,8 @@ def test_the_card_keeps_its_text_and_the_large_number_is_the_error(ui):
 def test_the_worksheet_hides_no_weight_and_ends_with_the_new_output(ui):
     ui.do("lesson_backpropagation")
     ui.press("F5")
-    resize(ui, PROJECTOR)
+    ui.window.resize(1280, 720)
+    ui.qtbot.wait(50)
     view = ui.window.stage.worksheet
     for position in 6, 7:
         view.go_to(position)
