@@ -162,6 +162,14 @@ def writing(window):
     take(window, "writing")
 
 
+def attention(window):
+    trained_to(window, "reverse", 10)
+    window.stage.reveal("attention")
+    chosen = window.session.views.with_options("attention", {"token": 12, "key": 5})
+    window.session.set_views(chosen)
+    take(window, "attention", window.stage.network)
+
+
 def memory(window):
     session, stage = window.session, window.stage
     window.file_commands.open_example("remember")
@@ -239,6 +247,7 @@ def main(folder):
     inside_the_layers(window)
     pictures(window)
     memory(window)
+    attention(window)
     writing(window)
 
     trained_to(window, "spiral", 60)

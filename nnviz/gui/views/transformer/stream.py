@@ -135,7 +135,7 @@ class StreamView(TokenView):
         tiles = np.pad(vectors, ((0, 0), (0, -count % down))).reshape(len(vectors), down, -1)
         colours = theme.signed(tiles / (2 * np.abs(vectors).mean() or 1))
         for box, tile in zip(boxes[-len(vectors) :], colours, strict=True):
-            side = min(box.width() / 8, GAP / 2)
+            side = max(box.width() / 8, box.width() / 2 - 1.2 * box.height())
             painter.drawImage(box.adjusted(side, 0, -side, 0), image_of(tile))
         if self.token >= self.steps - len(vectors):
             painter.rounded(boxes[self.token], 3, None, self.look.pen(theme.accent, 1.5))
