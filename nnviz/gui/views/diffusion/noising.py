@@ -81,7 +81,7 @@ class NoisingPlot(PointsPlot):
 
 
 class NoisingPictures(PicturesView):
-    id, title, tip = "noising", "Noising", TIP
+    id, title, tip = "noising_pictures", "Noising", TIP
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, usual_time=0.3)
