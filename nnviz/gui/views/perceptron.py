@@ -10,7 +10,6 @@ from nnviz.engine.arrays import Array
 from nnviz.engine.model import Model
 from nnviz.experiment import edits
 from nnviz.experiment.run import Run
-from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, figure, ladder
 from nnviz.gui.toolkit.widgets import Button, row
@@ -34,6 +33,7 @@ class PerceptronPlot(Plot):
     id = "perceptron"
     title = "Perceptron"
     tip = "The weights as an arrow, the border at right angles to it, and what the next row does."
+    suits = staticmethod(is_perceptron)
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -48,9 +48,6 @@ class PerceptronPlot(Plot):
         # Queued, since pyqtgraph can resize in the middle of painting.
         self.box.sigResized.connect(self.refresh, Qt.ConnectionType.QueuedConnection)
         self.zoom = 1.0  # The arrows are drawn so many times as long as they are.
-
-    def suits(self, setup: Setup) -> bool:
-        return is_perceptron(setup)
 
     def update_shown(self, run: Run) -> tuple[int, Model] | None:
         """The row that is learned next, and the neuron afterwards."""

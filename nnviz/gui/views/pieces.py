@@ -5,7 +5,6 @@ from PySide6.QtCore import QPointF
 
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment.run import Run
-from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.widgets import label, row
@@ -29,6 +28,7 @@ class PiecesPlot(Plot):
     id = "pieces"
     title = "Pieces"
     tip = "Each hidden neuron's output, times its weight. These pieces add up to the fit."
+    suits = staticmethod(has_pieces)
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -39,9 +39,6 @@ class PiecesPlot(Plot):
         self.caption = label(role="quiet")
         self.column.addLayout(row(self.sweep, self.caption))
         self.bounds: Array | None = None
-
-    def suits(self, setup: Setup) -> bool:
-        return has_pieces(setup)
 
     @property
     def neurons(self) -> int:

@@ -6,7 +6,6 @@ from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QPainterPath
 
 from nnviz.experiment.run import Run
-from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.painter import CENTRE, Painter
@@ -55,15 +54,13 @@ class ChainView(Drawing):
     title = "Chain"
     tip = "The chain rule: a gradient is the product of the slopes on the way back from the loss."
     tells_result = True
+    suits = staticmethod(is_chain)
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.choice, self.legend = RowChoice(self), self.add_legend()
         self.links = self.option("links", LINKS)  # How far back the gradients are known.
         self.setLayout(column(STRETCH, self.legend))
-
-    def suits(self, setup: Setup) -> bool:
-        return is_chain(setup)
 
     def arrange(self, run: Run) -> None:
         self.choice.arrange(run)

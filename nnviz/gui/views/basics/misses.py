@@ -8,7 +8,6 @@ from PySide6.QtCore import QPointF
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
-from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.formatting import cell, figure
 from nnviz.gui.toolkit.painter import translucent
 from nnviz.gui.views.basics.parts import Term, WorkedPlot
@@ -22,9 +21,7 @@ class MissesPlot(WorkedPlot):
     id = "misses"
     title = "Misses"
     tip = "Drag the line. The loss is the mean of the squares on its misses."
-
-    def suits(self, setup: Setup) -> bool:
-        return is_line(setup)
+    suits = staticmethod(is_line)
 
     def arrange(self, run: Run) -> None:
         setup, theme, rows = run.setup, self.look.theme, run.setup.data.train_rows

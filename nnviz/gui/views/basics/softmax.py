@@ -7,7 +7,6 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent
 
 from nnviz.experiment.run import Run
-from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, cell, figure, percent
 from nnviz.gui.toolkit.painter import CENTRE, RIGHT, Painter
@@ -26,13 +25,11 @@ class ScoreBars(Drawing):
     """A line for each class, between a line of headings and one of totals."""
 
     title = "Scores"
+    suits = staticmethod(is_bare_softmax)
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._held: tuple[int, object] | None = None  # The class that is dragged, and the gesture.
-
-    def suits(self, setup: Setup) -> bool:
-        return is_bare_softmax(setup)
 
     def show_sheet(self, sheet: Worksheet) -> None:
         self.sheet, self.scores = sheet, finite(sheet.z(0))
@@ -109,6 +106,7 @@ class SoftmaxView(WorkedPlot):
     id = "softmax"
     title = "Softmax"
     tip = "Drag a class's score, which moves its bias, and watch the probabilities and the loss."
+    suits = staticmethod(is_bare_softmax)
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -117,9 +115,6 @@ class SoftmaxView(WorkedPlot):
         self.legend.hide()
         self.column.insertWidget(0, self.bars, 5)
         self.column.setStretchFactor(self.canvas, 5)
-
-    def suits(self, setup: Setup) -> bool:
-        return is_bare_softmax(setup)
 
     def arrange(self, run: Run) -> None:
         theme = self.look.theme

@@ -6,7 +6,6 @@ import numpy as np
 from PySide6.QtCore import QPointF
 
 from nnviz.experiment.run import Run
-from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, cell, figure, ladder
 from nnviz.gui.views.basics.parts import Term, WorkedPlot
@@ -30,13 +29,11 @@ class ValleyPlot(WorkedPlot):
     id = "valley"
     title = "Valley"
     tip = "The loss for each value of the weight. Drag the ball: the derivative is its slope there."
+    suits = staticmethod(is_one_weight)
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.shows_step = self.option("step", True)
-
-    def suits(self, setup: Setup) -> bool:
-        return is_one_weight(setup)
 
     def arrange(self, run: Run) -> None:
         theme = self.look.theme

@@ -29,13 +29,11 @@ class ImportanceView(Drawing):
     id = "inputs"
     title = "Inputs"
     tip = "Which inputs matter: how much the error grows when one of them is shuffled."
+    suits = staticmethod(has_importance)
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.measuring = self.follower(measuring_importance, 250)
-
-    def suits(self, setup: Setup) -> bool:
-        return has_importance(setup)
 
     def rank(self, setup: Setup) -> int:
         return 3

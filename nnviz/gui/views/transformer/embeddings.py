@@ -9,7 +9,6 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QFontMetrics, QPainter
 
 from nnviz.experiment.run import Run
-from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.theme import Look
 from nnviz.gui.views.legend import Key
@@ -60,13 +59,11 @@ class NamedDots(pg.GraphicsObject):  # type: ignore[misc]
 class EmbeddingsPlot(Plot):
     id, title = "embeddings", "Space"
     tip = "Each token's embedding. Tokens that are used alike drift together."
+    suits = staticmethod(has_embeddings)
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._directions = self._bounds = np.empty((0, 2))
-
-    def suits(self, setup: Setup) -> bool:
-        return has_embeddings(setup)
 
     def arrange(self, run: Run) -> None:
         task, theme, width = task_of(run), self.look.theme, run.setup.layers[0].neurons
