@@ -10,6 +10,7 @@ import numpy as np
 from nnviz.data.generators import Remember
 from nnviz.data.texts.tokens import RARE, UNKNOWN
 from nnviz.engine.arrays import Array
+from nnviz.engine.model import Model
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.insight.samples import sampled
@@ -110,12 +111,24 @@ def passage(run: Run, inputs: Array, row: int | None, k: int) -> PassageStates:
 
 def gradient_lengths(run: Run) -> Array:
     """How much gradient reaches each step (recurrent layers × steps), from some training rows."""
-    setup, model = run.setup, run.model
+    setup = run.setup
     rows = sampled(setup.data.train_rows, _affordable(setup, GRADIENT_ROWS))
-    trace, _ = model.backpropagate(
-        setup.backpropagation, setup.data.x[rows], setup.examples.t[rows]
-    )
-    return np.array([model.gradient_by_step(k, trace) for k in recurrent_layers(setup)])
+    return lengths_on(setup, run.model, setup.data.x[rows], setup.examples.t[rows])
+
+
+def lengths_on(setup: Setup, model: Model, x: Array, t: Array) -> Array:
+    """Of the gradient that comes back from the last answer, at each step up to that one.
+
+    If every step answered, each would get a gradient of its own, however little came back to it.
+    Nor need the last step have an answer, since a line may end sooner.
+    """
+    steps = setup.data.shape[0]
+    if setup.text_scoring and setup.text_scoring.at_each_step:
+        by_step = t.reshape(len(t), steps, -1)
+        steps = 1 + np.flatnonzero(by_step.any(axis=(0, 2))).max(initial=0)
+        t = (by_step * (np.arange(by_step.shape[1]) == steps - 1)[:, None]).reshape(t.shape)
+    trace, _ = model.backpropagate(setup.backpropagation, x, t)
+    return np.array([model.gradient_by_step(k, trace)[:steps] for k in recurrent_layers(setup)])
 
 
 def _affordable(setup: Setup, rows: int) -> int:

@@ -100,3 +100,18 @@ def test_each_character_gets_the_state_of_the_window_that_ends_there():
     typed = task.row_after("маzы")
     assert passage(run, typed, None, 0).text == "ма\ufffdы"
     assert [*map(read(run, typed, None).symbol, range(4))] == [*"ма\ufffdы"]
+
+
+@pytest.mark.parametrize("lines", [False, True])
+def test_on_a_text_the_gradient_is_that_of_the_last_answer_alone(lines):
+    """The longest line is held out, so in the training rows the last steps are empty."""
+    text = "abc\nbca\ncab\nab\n" * 4 + "abcabc\n"
+    task = {"kind": "text", "text": text, "lines": lines, "window": 4, "split": "time"}
+    layers = [{"kind": "rnn", "neurons": 3}, {"reads": "each"}]
+    document = {"format": "nnviz", "version": 3, "network": {"layers": layers}}
+    run = run_of(document | {"task": task | {"test_fraction": 0.1}})
+    [lengths] = gradient_lengths(run)
+    assert len(lengths) == 4
+    assert lengths.all()
+    run.model.arrays(0)["recurrent_weights"][:] = 0  # Now nothing can come back.
+    assert (gradient_lengths(run)[0] > 0).tolist() == [False, False, False, True]

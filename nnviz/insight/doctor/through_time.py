@@ -9,6 +9,7 @@ from nnviz.experiment.settings import Layer
 from nnviz.insight.doctor import fixes
 from nnviz.insight.doctor.finding import Finding, Place, number
 from nnviz.insight.doctor.patient import FEWEST_EPOCHS, FEWEST_ROWS, Patient
+from nnviz.insight.unrolling import lengths_on, recurrent_layers
 
 FADED, EXPLODED = 0.01, 1000  # Times the gradient of the last step.
 MOST_STEPS_TRIED = 100
@@ -65,13 +66,11 @@ def _shares(patient: Patient) -> Iterator[tuple[str, int, Array]]:
 
     The start counts too, since a layer that began badly may go on to learn its rows by heart.
     """
-    learning = [k for k, at in enumerate(patient.layers) if at.is_recurrent and not at.frozen]
-    rows, how = patient.train, patient.setup.backpropagation
-    for when, model in patient.moments.items() if learning else ():
-        trace, _ = model.backpropagate(how, rows.x, rows.t)
-        for k in learning:
-            sizes = model.gradient_by_step(k, trace)
-            if np.isfinite(sizes).all() and sizes[-1] > 0:
+    setup, rows = patient.setup, patient.train
+    for when, model in patient.moments.items() if setup.is_recurrent else ():
+        lengths = lengths_on(setup, model, rows.x, rows.t)
+        for k, sizes in zip(recurrent_layers(setup), lengths, strict=True):
+            if not patient.layers[k].frozen and np.isfinite(sizes).all() and sizes[-1] > 0:
                 yield when, k, sizes / sizes[-1]
 
 

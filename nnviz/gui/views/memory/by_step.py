@@ -34,9 +34,7 @@ class GradientByStep(Plot):
         self.axes["left"].powers, self.axes["bottom"].whole = True, True
         self.axes["left"].setWidth(self.look.px(64))
         self.layers, theme = recurrent_layers(run.setup), self.look.theme
-        self.steps = np.arange(run.setup.data.shape[0]) + 1
-        self.set_range("x", 0.5, len(self.steps) + 0.5)
-        self.curve(theme.faint, 1, dashed=True).setData([0, len(self.steps) + 1], [0, 0])
+        self.curve(theme.faint, 1, dashed=True).setData([0, run.setup.data.shape[0] + 1], [0, 0])
         self.shown = spread_over(range(len(self.layers)), MOST_LINES)
         self.colours = theme.series_colours(len(self.shown))
         self.lines = [self.curve(colour) for colour in self.colours]
@@ -49,6 +47,8 @@ class GradientByStep(Plot):
         if lengths is self.lengths:
             return
         self.lengths, self.shares = lengths, lengths / lengths[:, -1:]
+        self.steps = np.arange(lengths.shape[1]) + 1
+        self.set_range("x", 0.5, len(self.steps) + 0.5)
         powers = np.log10(self.shares[self.shown])
         known = powers[np.isfinite(powers)]
         low, high = np.floor(known.min(initial=LOWEST)), np.ceil(known.max(initial=HIGHEST))
