@@ -89,8 +89,9 @@ def test_only_an_answer_is_learned():
 
 
 def test_repeated_lines_and_questions_stay_in_one_part():
-    for text in NAMES + "\n" + NAMES.upper(), SWAPS + "\n" + SWAPS.replace("= ", "= x"):
-        parts = new(text).setup.data.parts
+    repeats = (NAMES, NAMES.upper()), (SWAPS, SWAPS.replace("= ", "= x"))
+    for texts in *repeats, (SWAPS, SWAPS.replace(" ", "")):
+        parts = new("\n".join(texts)).setup.data.parts
         assert np.array_equal(*np.split(parts, 2))
         assert {TRAINING, TEST} <= set(parts)
 

@@ -66,6 +66,11 @@ def steps_for(lines: list[str]) -> int:
     return len(longest) + 1
 
 
+def _gist(line: str) -> str:
+    """Lines that differ only in their capitals or their spaces are repeats."""
+    return "".join(line.casefold().split())
+
+
 class Lines:
     lead_in = "\n"
 
@@ -116,7 +121,7 @@ class Lines:
         """A line follows the first that is the same, or that asks the same."""
         first: dict[str, int] = {}
         rows = np.arange(len(self.lines))
-        leaders = [first.setdefault(self.question(row).casefold(), row) for row in rows.tolist()]
+        leaders = [first.setdefault(_gist(self.question(row)), row) for row in rows.tolist()]
         times = rows.astype(float) if self.task.split == "time" else None
         how = "lines at random" if times is None else "the last lines"
         how += ", none of them a repeat of a training line" * (len(first) < len(rows))
@@ -135,9 +140,9 @@ class Lines:
 
     def found_in(self, earlier: str) -> Mask:
         """For each row: does an earlier text have its line, or ask its question?"""
-        lines = lines_of(earlier.casefold())
+        lines = [*map(_gist, lines_of(earlier))]
         known = {*lines, *(line[: line.find("=") + 1] for line in lines)}
-        return np.array([self.question(row).casefold() in known for row in range(len(self.lines))])
+        return np.array([_gist(self.question(row)) in known for row in range(len(self.lines))])
 
     def shared_with(self, earlier: str) -> str:
         return "\n".join(compress(self.lines, self.found_in(earlier).tolist()))
