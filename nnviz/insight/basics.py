@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from nnviz.engine.arrays import Array
-from nnviz.engine.model import Model
 from nnviz.experiment import edits
 from nnviz.experiment.answers import Answers
 from nnviz.experiment.run import Run
@@ -16,7 +15,7 @@ MOST_SCORES = 5
 
 
 def _is_one_layer(setup: Setup) -> bool:
-    return len(setup.layers) == 1 and Model.zeros(setup.net).is_fully_connected(0)
+    return len(setup.layers) == 1 and setup.layers[0].is_dense and not setup.layers[0].skip
 
 
 def is_one_neuron(setup: Setup, inputs: int) -> bool:

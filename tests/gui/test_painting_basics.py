@@ -13,8 +13,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from nnviz.experiment import edits
+from nnviz.experiment.document import run_of
 from nnviz.experiment.trainer import trained
 from nnviz.gui.views.basics.softmax import BAR
+from nnviz.insight.basics import is_chain, is_line
 
 VIEWS = {
     "misses": "loss",
@@ -147,3 +149,11 @@ def test_each_fits_a_small_window_and_a_projector_and_outlasts_wild_weights(ui):
             ui.session.edit("", lambda _, run=run: run)
             check_drawn(view)
         ui.press("F5")
+
+
+@pytest.mark.parametrize("skip", [0, 1])
+def test_a_neuron_with_a_skip_is_not_shown_as_if_it_had_none(skip):
+    task = {"kind": "regression", "inputs": [[0], [1]], "targets": [[1], [3]]}
+    layers = [{"activation": "linear", "skip": skip}]
+    run = run_of({"format": "nnviz", "version": 3, "task": task, "network": {"layers": layers}})
+    assert is_line(run.setup) == is_chain(run.setup) == (not skip)
