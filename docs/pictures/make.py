@@ -1,9 +1,12 @@
 """Make the manual's screenshots, and the README's animation.
 
-It needs a screen of at least 1280×720, real or Xvfb.
+    python docs/pictures/make.py [SCENE ...]
+
+It needs a screen of at least 1280×720, real or Xvfb. With no scenes named, it makes them all.
 """
 
 import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -68,8 +71,19 @@ def rewound(window, epochs):
         yield
 
 
+def choose(window, view, **options):
+    window.session.set_views(window.session.views.with_options(view, options))
+
+
+def flowing(window):
+    """Yields on the way from noise to data."""
+    for time in 0, 0.3, 0.55, 0.7, 0.85, 1:
+        choose(window, "flow", time=time)
+        yield
+
+
 def tour(window):
-    """The ring is learned, a digit is read, and a network learns to spell."""
+    """The ring is learned, a digit is read, attention appears, and noise becomes a spiral."""
     stage, frames, durations = window.stage, [], []
 
     def film(moments, milliseconds):
@@ -83,11 +97,16 @@ def tour(window):
         durations.extend([600, *[milliseconds] * (len(shots) - 2), 1600])
 
     trained_to(window, "ring", 0)
-    film(rewound(window, (0, *range(120, 360, 40), 420, 540, 800, 1500)), 240)
+    film(rewound(window, (0, 120, 180, 240, 300, 420, 1500)), 350)
     trained_to(window, "mnist", 12)
     film(draw_a_three(stage.output.view), 250)
-    trained_to(window, "words", 0)
-    film(rewound(window, (0, 2, 3, 6, 20)), 700)
+    trained_to(window, "reverse", 0)
+    stage.reveal("attention")
+    choose(window, "attention", token=12, key=5)
+    film(rewound(window, (0, 1, 2, 3, 5, 30)), 550)
+    trained_to(window, "diffusion", 10**6)
+    film(flowing(window), 400)
+    stage.reveal("network")
     first, *rest = frames
     first.save(HERE / "tour.gif", save_all=True, append_images=rest, duration=durations, loop=0)
 
@@ -165,9 +184,16 @@ def writing(window):
 def attention(window):
     trained_to(window, "reverse", 10)
     window.stage.reveal("attention")
-    chosen = window.session.views.with_options("attention", {"token": 12, "key": 5})
-    window.session.set_views(chosen)
+    choose(window, "attention", token=12, key=5)
     take(window, "attention", window.stage.network)
+    window.stage.reveal("network")
+
+
+def diffusion(window):
+    trained_to(window, "diffusion", 10**6)
+    window.stage.reveal("flow")
+    wait(window, 1500)
+    take(window, "diffusion", window.stage.network)
 
 
 def memory(window):
@@ -199,35 +225,29 @@ def memory(window):
     stage.reveal("error")
 
 
-def main(folder):
-    os.environ["XDG_DATA_HOME"] = str(folder)
-    application = app.Application()
-    _kept = app.prepare(application)
-    QSettings.setDefaultFormat(QSettings.Format.IniFormat)
-    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(folder))
-    window = app.open_window("squares")
-    window.appearance.choose("light")
-    QCursor.setPos(0, 0)  # Where it lights nothing up.
-    stage, gallery = window.stage, window.sidebar.data.gallery.popup
-
-    tour(window)
+def ring(window):
+    gallery = window.sidebar.data.gallery.popup
     trained_to(window, "ring", 600)
     take(window, "ring")
     gallery.popup(window.pos())
     take(window, "gallery", gallery)
     gallery.close()
 
-    lesson(window)
 
+def table(window):
     iris = files.example("iris").setup.task
     rows = [
         [task_cells.cell(iris, row, k) for k in range(5)] for row in range(task_cells.length(iris))
     ]
     lines = [",".join(row) for row in (task_cells.header(iris), *rows)]
-    (folder / "iris.csv").write_text("\n".join(lines))
-    window.file_commands.open(str(folder / "iris.csv"))
+    path = Path(os.environ["XDG_DATA_HOME"], "iris.csv")
+    path.write_text("\n".join(lines))
+    window.file_commands.open(str(path))
     take(window, "table")
 
+
+def worksheet(window):
+    stage = window.stage
     window.file_commands.open(str(RESOURCES / "lessons" / "by-hand.nnviz"))
     wait(window)
     stage.reveal("worksheet")
@@ -235,6 +255,9 @@ def main(folder):
     wait(window, 1200)
     take(window, "worksheet")
 
+
+def landscape(window):
+    stage = window.stage
     trained_to(window, "moons", 200)
     stage.reveal("landscape")
     stage.reveal("gradients")
@@ -244,12 +267,9 @@ def main(folder):
     stage.reveal("error")
     take(window, "compare")
 
-    inside_the_layers(window)
-    pictures(window)
-    memory(window)
-    attention(window)
-    writing(window)
 
+def presenting(window):
+    stage = window.stage
     trained_to(window, "spiral", 60)
     stage.reveal("network")
     window.appearance.choose("dark")
@@ -257,9 +277,29 @@ def main(folder):
     window.session.set_views(views.but(settings=("learning_rate", "optimizer")))
     window.presenter.toggle()
     take(window, "presenting")
+
+
+SCENES = (
+    tour, ring, lesson, table, worksheet, landscape, inside_the_layers, pictures, memory, attention,
+    diffusion, writing, presenting,
+)  # fmt: skip
+
+
+def main(folder, names):
+    os.environ["XDG_DATA_HOME"] = str(folder)
+    application = app.Application()
+    _kept = app.prepare(application)
+    QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(folder))
+    window = app.open_window("squares")
+    window.appearance.choose("light")
+    QCursor.setPos(0, 0)  # Where it lights nothing up.
+    for scene in SCENES:
+        if scene.__name__ in names or not names:
+            scene(window)
     window.session.close()  # Closing the window would ask whether to save the pins.
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        main(Path(scratch), sys.argv[1:])
