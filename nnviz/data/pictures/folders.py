@@ -15,13 +15,7 @@ from nnviz.data.pictures.augmentation import Augment, usual_augment
 from nnviz.data.pictures.label_tables import index_of, listed_in
 from nnviz.data.pictures.labelling import Places, places_of
 from nnviz.data.pictures.listing import Listing, Name, files_in, on_all_cores
-from nnviz.data.pictures.picture_files import (
-    NO_PICTURE,
-    Pixels,
-    is_picture,
-    read_picture,
-    scaled,
-)
+from nnviz.data.pictures.picture_files import NO_PICTURE, Pixels, is_picture, read_each, read_picture, scaled
 from nnviz.data.pictures.rows import as_rows
 from nnviz.data.source import Source, joined
 from nnviz.data.tables.cells import Watcher, part, unwatched
@@ -115,30 +109,18 @@ def _read(
     files: Listing, size: tuple[int, int], notes: list[str], watcher: Watcher
 ) -> tuple[dict[Name, Pixels], int | None]:
     """The scaled pictures, and the value of white in those that have more than 8 bits."""
-    pictures, whites = dict[Name, Pixels](), dict[Name, int]()
-    skipped = defaultdict[str, list[str]](list)
-    names = [*files]
 
-    def read(place: int) -> tuple[Pixels, int | None] | str:
-        try:
-            picture = read_picture(files[names[place]])
-        except (InputError, OSError) as error:
-            return f"{error.strerror}." if isinstance(error, OSError) else str(error)
+    def small(picture: Image) -> tuple[Pixels, int | None]:
         return scaled(picture, (*size, 3)), picture.info.get("white")
 
-    for name, found in zip(names, on_all_cores(read, len(names), watcher), strict=True):
-        if isinstance(found, str):
-            skipped[found].append(repr(str(name)))
-            continue
-        pictures[name], white = found
-        if white:
-            whites[name] = white
-    notes += [f"Skipped {listed(some)}. {why}" for why, some in skipped.items()]
-    white = max(whites.values(), default=None)
-    for name in whites:
-        watcher(1)
-        if whites[name] != white:  # It is only darker than the others, and must stay so.
-            pictures[name] = scaled(read_picture(files[name], white), (*size, 3))
+    read, faults = read_each([(str(name), file) for name, file in files.items()], small, watcher)
+    notes += faults
+    white = max((own for _, (_, own) in read if own), default=None)
+    pictures = {Name(name): pixels for name, (pixels, _) in read}
+    for name, (_, own) in read:
+        if own and own != white:  # It is only darker than the others, and must stay so.
+            watcher(1)
+            pictures[Name(name)], _ = small(read_picture(files[Name(name)], white))
     return pictures, white
 
 

@@ -1,6 +1,7 @@
 """Pictures' files, or a folder or a zip of them, to ask a network about."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from nnviz.data.labels import caseless
 from nnviz.data.pictures.fitting import row_of, style_of
 from nnviz.data.pictures.folders import sorted_out
 from nnviz.data.pictures.listing import File, Name, files_in
-from nnviz.data.pictures.picture_files import read_picture
+from nnviz.data.pictures.picture_files import read_each
 from nnviz.data.tables.cells import Watcher, unwatched
 from nnviz.data.tables.new_rows import NewRows
 from nnviz.data.tasks import Task
@@ -19,17 +20,11 @@ from nnviz.problems import InputError, check_pictures
 def picture_rows(task: Task, files: Sequence[tuple[str, File]], watcher: Watcher) -> NewRows:
     """From files with their names. One that is no picture is skipped, and named in the notes."""
     check_pictures(len(files), len(task.columns))
-    rows, names, faults = [], [], []
-    for count, (name, file) in enumerate(files):
-        watcher(count / len(files))
-        try:
-            rows.append(row_of(task, read_picture(file, style_of(task).white)))
-            names.append(name)
-        except (InputError, OSError) as error:
-            faults.append(f"Cannot use {name!r}. {getattr(error, 'strerror', error)}")
-    if not rows:
+    read, faults = read_each(files, partial(row_of, task), watcher, task.style.white, "Cannot use")
+    if not read:
         raise InputError(faults[0])
-    return NewRows(np.array(rows), faults, {"file": names}, task.dialect)
+    names, rows = zip(*read, strict=True)
+    return NewRows(np.array(rows), faults, {"file": [*names]}, task.dialect)
 
 
 def new_pictures(task: Task, folder: Path, watcher: Watcher = unwatched) -> NewRows:

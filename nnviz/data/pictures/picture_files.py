@@ -5,6 +5,8 @@ import struct
 import warnings
 import zipfile
 import zlib
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,9 +18,10 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from PIL.ExifTags import Base
 
 from nnviz.data.pictures import SUFFIXES
-from nnviz.data.pictures.listing import File
+from nnviz.data.pictures.listing import File, Item, on_all_cores
+from nnviz.data.tables.cells import Watcher
 from nnviz.engine.layer import Shape
-from nnviz.problems import LIMITS, InputError, check_file
+from nnviz.problems import LIMITS, InputError, check_file, listed
 
 pillow_heif.register_heif_opener()
 
@@ -41,6 +44,30 @@ def is_picture(file: File) -> bool:
             with file.open("rb") as content:
                 return bool(Image.open(content, formats=FORMATS))
     return False
+
+
+def read_each(
+    files: Sequence[tuple[str, File]],
+    take: Callable[[Image.Image], Item],
+    watcher: Watcher,
+    white: int | None = None,
+    verb: str = "Skipped",
+) -> tuple[list[tuple[str, Item]], list[str]]:
+    """What `take` makes of each named file, and notes on those that cannot be read."""
+
+    def read(place: int) -> Item | str:
+        try:
+            return take(read_picture(files[place][1], white))
+        except (InputError, OSError) as error:
+            return f"{error.strerror}." if isinstance(error, OSError) else str(error)
+
+    taken, skipped = [], defaultdict[str, list[str]](list)
+    for (name, _), found in zip(files, on_all_cores(read, len(files), watcher), strict=True):
+        if isinstance(found, str):
+            skipped[found].append(repr(name))
+        else:
+            taken.append((name, found))
+    return taken, [f"{verb} {listed(names)}. {why}" for why, names in skipped.items()]
 
 
 def read_picture(file: File | Image.Image, white: int | None = None) -> Image.Image:
