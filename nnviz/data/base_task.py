@@ -13,6 +13,7 @@ from nnviz.data.features import Features
 from nnviz.data.labels import Label
 from nnviz.data.notation import Notation, decimal_of
 from nnviz.data.numbers import Meanings
+from nnviz.data.pictures.style import Style
 from nnviz.data.scaling import Coding, Scale, filled, fit_scale
 from nnviz.data.source import NO_ROW, Dialect, Source
 from nnviz.engine.arrays import Array, Integers, Mask
@@ -94,6 +95,11 @@ class BaseTask(Schema):
     def is_pictures(self) -> bool:
         """Is each row a picture?"""
         return self.shape is not None and len(self.shape) == 3
+
+    @property
+    def style(self) -> Style:
+        """What its pictures have in common."""
+        raise InputError("This network was not trained on pictures.")
 
     @property
     def frozen_part(self) -> "Frozen | None":

@@ -26,12 +26,11 @@ def with_learned_rows(task: Task, first: Dataset, watcher: Watcher) -> Task:
 
 def _shared_pictures(task: Task, first: Dataset, watcher: Watcher) -> Mask:
     """Near-copies count, at any size. Figures on a plain ground are alike by chance more often."""
-    from nnviz.data.pictures.fitting import style_of  # Here, for a quick launch.
-    from nnviz.data.pictures.in_memory import picture_of
+    from nnviz.data.pictures.in_memory import picture_of  # Here, for a quick launch.
     from nnviz.data.pictures.near_copies import ALIKE, SAME, SIDE, thumbnails
     from nnviz.data.pictures.picture_files import scaled
 
-    style, old_style, count = style_of(task), style_of(first.task), len(task.inputs)
+    style, old_style, count = task.style, first.task.style, len(task.inputs)
     shape = SIDE, SIDE, 3 if style.shape[2] == old_style.shape[2] == 3 else 1
     pictures = chain(
         (style.bytes_of(row)[0] for row in task.inputs),

@@ -215,8 +215,8 @@ class TableTask(BaseTask):
 
     @cached_property
     def style(self) -> Style:
-        """Of a task of pictures."""
-        assert self.shape
+        if not (self.shape and self.is_pictures):
+            return super().style
         return measured_style(self.inputs, self.shape)._replace(white=self.white)
 
     @cached_property

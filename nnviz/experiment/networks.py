@@ -70,14 +70,13 @@ def _pretrained(run: Run, wishes: Wishes, watcher: Watcher) -> Run:
 
 def _read_like(run: Run, first: Task, wishes: Wishes, watcher: Watcher) -> Run:
     """Pictures from files get the first network's size, or the features that it reads."""
-    from nnviz.data.pictures.fitting import style_of
     from nnviz.data.pictures.originals import check_has_features, stretched, with_features
 
-    task, size = run.entered.task, style_of(first).shape[:2]
+    task, size = run.entered.task, first.style.shape[:2]
     if first.frozen_part and not task.frozen_part:
         check_has_features(task)
         return _begun_on(run, with_features(task, first.frozen_part, wishes.originals, watcher))
-    if wishes.originals is None or task.gives != "classes" or style_of(task).shape[:2] == size:
+    if wishes.originals is None or task.gives != "classes" or task.style.shape[:2] == size:
         return run
     return _begun_on(run, stretched(task, size, wishes.originals, watcher))
 

@@ -6,6 +6,7 @@ from math import ceil, sqrt
 import numpy as np
 
 from nnviz.data.diffusion.task import DiffusionTask
+from nnviz.data.pictures.style import tiled
 from nnviz.data.task_cells import header
 from nnviz.export.csv_files import csv_bytes
 from nnviz.insight.sampling import Samples
@@ -32,12 +33,10 @@ def samples_sheet(task: DiffusionTask, made: Samples) -> bytes:
 
     if not task.is_pictures:
         raise InputError("These samples are not pictures. Write them to a .csv.")
-    count, (height, width, channels) = len(made.rows), task.style.shape
+    count = len(made.rows)
     across = max(min(count, 10), ceil(sqrt(count)))
-    tiles = np.pad(task.style.bytes_of(made.rows), [(0, -count % across), (0, 0), (0, 0), (0, 0)])
-    pixels = tiles.reshape(-1, across, height, width, channels).swapaxes(1, 2)
-    pixels = pixels.reshape(-1, across * width, channels)
-    pixels = pixels if channels == 3 else pixels.mean(axis=2).astype(np.uint8)
+    blanks = (0, -count % across), (0, 0), (0, 0), (0, 0)
+    pixels = tiled(np.pad(task.style.colours(made.rows), blanks), across)
     zoom = ceil(LEAST_WIDTH / pixels.shape[1])
     Image.fromarray(pixels.repeat(zoom, 0).repeat(zoom, 1)).save(content := io.BytesIO(), "png")
     return content.getvalue()

@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from nnviz.data.pictures.picture_files import Pixels, read_picture, scaled
-from nnviz.data.pictures.style import Figure, Style, border_of, box_of, figure_of, ink_on, scatter
-from nnviz.data.tasks import TableTask, Task
+from nnviz.data.pictures.style import Figure, border_of, box_of, figure_of, ink_on, scatter
+from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array
 from nnviz.engine.layer import Shape
 from nnviz.problems import InputError
@@ -20,7 +20,7 @@ DETAIL = 100  # A figure is this many pixels long while its strokes are made wid
 
 def row_of(task: Task, picture: Image.Image | Pixels) -> Array:
     """A row like the task's own inputs. The picture may have any size, and ink of any colour."""
-    style = style_of(task)
+    style = task.style
     if style.shape[2] not in (1, 3):
         raise InputError(f"The network takes {style.shape[2]} channels, but a picture has 1 or 3.")
     picture = picture if isinstance(picture, Image.Image) else Image.fromarray(picture)
@@ -31,12 +31,6 @@ def row_of(task: Task, picture: Image.Image | Pixels) -> Array:
     if style.ground is not None:
         pixels = _restyled(picture, pixels[..., 0], style.ground, style.figures)
     return np.asarray(style.low + pixels.ravel() * (style.high - style.low) / 255)
-
-
-def style_of(task: Task) -> Style:
-    if not (isinstance(task, TableTask) and task.is_pictures):
-        raise InputError("This network was not trained on pictures.")
-    return task.style
 
 
 def _restyled(picture: Image.Image, plain: Array, ground: float, figures: Figure | None) -> Array:

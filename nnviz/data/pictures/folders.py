@@ -1,7 +1,6 @@
 """A folder or a zip of pictures, as a task."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
@@ -14,8 +13,15 @@ from nnviz.data.labels import as_labels
 from nnviz.data.pictures.augmentation import Augment, usual_augment
 from nnviz.data.pictures.label_tables import index_of, listed_in
 from nnviz.data.pictures.labelling import Places, places_of
-from nnviz.data.pictures.listing import Listing, Name, files_in, on_all_cores
-from nnviz.data.pictures.picture_files import NO_PICTURE, Pixels, is_picture, read_each, read_picture, scaled
+from nnviz.data.pictures.listing import Listing, Name, files_in
+from nnviz.data.pictures.picture_files import (
+    NO_PICTURE,
+    Pixels,
+    is_picture,
+    read_each,
+    read_picture,
+    scaled,
+)
 from nnviz.data.pictures.rows import as_rows
 from nnviz.data.source import Source, joined
 from nnviz.data.tables.cells import Watcher, part, unwatched

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from nnviz.data.pictures import SUFFIXES
-from nnviz.data.pictures.fitting import row_of, style_of
+from nnviz.data.pictures.fitting import row_of
 from nnviz.data.pictures.folders import picture_fields, size_for
 from nnviz.data.pictures.picture_files import in_8_bits, read_picture, scaled
 from nnviz.data.tables.cells import unwatched
@@ -61,7 +61,7 @@ def rows_like(task: Task, x: Any) -> Array | None:
         return np.array([row_of(task, item) for item in items])
     if not (len(items) and all(isinstance(item, np.ndarray) and item.ndim for item in items)):
         return None
-    shape, first = style_of(task).shape, items[0].shape
+    shape, first = task.style.shape, items[0].shape
     if hasattr(x, "shape") and _is_one_picture((len(items), *first), shape):
         items = [np.asarray(x)]
     if any(item.shape != shape and _has_channels_first(item.shape) for item in items):
@@ -70,7 +70,7 @@ def rows_like(task: Task, x: Any) -> Array | None:
         item.ndim == 1 or item.squeeze().shape == np.empty(shape).squeeze().shape for item in items
     ):
         return None
-    return np.array([row_of(task, picture_of(item, style_of(task).white)) for item in items])
+    return np.array([row_of(task, picture_of(item, task.style.white)) for item in items])
 
 
 def items_of(x: Any) -> Sequence[Any] | NDArray[Any]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from nnviz.data.labels import caseless
-from nnviz.data.pictures.fitting import row_of, style_of
+from nnviz.data.pictures.fitting import row_of
 from nnviz.data.pictures.folders import sorted_out
 from nnviz.data.pictures.listing import File, Name, files_in
 from nnviz.data.pictures.picture_files import read_each

@@ -9,7 +9,6 @@ import numpy as np
 from PIL import Image
 
 from nnviz.data.pictures import Albums, in_test
-from nnviz.data.pictures.fitting import style_of
 from nnviz.data.pictures.folders import READ_AS, picture_fields, size_for
 from nnviz.data.pictures.in_memory import picture_of
 from nnviz.data.pictures.listing import Name, files_in, on_all_cores
@@ -73,7 +72,7 @@ def _kept(task: Task, notes: list[str], side: int) -> dict[str, Any]:
     names = ClassificationTask.model_fields.keys() - {"input_names", "generator"}
     others = [note for note in task.notes if not note.startswith(READ_AS)]
     kept = {name: getattr(task, name) for name in names}
-    shift = round(kept["augment"].shift * side / max(style_of(task).shape[:2]))
+    shift = round(kept["augment"].shift * side / max(task.style.shape[:2]))
     return kept | {"notes": [*notes, *others], "augment": kept["augment"].but(shift=shift)}
 
 
@@ -82,7 +81,7 @@ def _pictures(
     task: Task, originals: Originals, watcher: Watcher
 ) -> Iterator[tuple[Callable[[int], Image.Image], list[str]]]:
     """What gives each row's picture, and any note on it. All rows must be read alike."""
-    style, names = style_of(task), task.file_names
+    style, names = task.style, task.file_names
     if isinstance(originals, Albums) and all(names):
         with ExitStack() as opened:
             files = opened.enter_context(files_in(originals.own, watcher))

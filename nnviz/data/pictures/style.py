@@ -41,6 +41,20 @@ class Style(NamedTuple):
         shades = (np.nan_to_num(self.pictures(rows)) - self.low) / (self.high - self.low)
         return np.asarray(255 * shades.clip(0, 1) + 0.5, np.uint8)
 
+    def colours(self, rows: Array) -> NDArray[np.uint8]:
+        """The same in RGB, however many channels they have."""
+        shades = self.bytes_of(rows)
+        if shades.shape[3] == 3:
+            return shades
+        return np.asarray(shades.mean(axis=3, keepdims=True), np.uint8).repeat(3, axis=3)
+
+
+def tiled(pictures: NDArray[np.uint8], across: int) -> NDArray[np.uint8]:
+    """As one picture, with whole lines of them in reading order."""
+    _, height, width, channels = pictures.shape
+    lines = pictures.reshape(-1, across, height, width, channels).swapaxes(1, 2)
+    return lines.reshape(-1, across * width, channels)
+
 
 def measured_style(inputs: Array, shape: Shape) -> Style:
     rows = inputs[np.random.default_rng(0).permutation(len(inputs))[:SAMPLE]]

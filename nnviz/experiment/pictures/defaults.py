@@ -3,7 +3,7 @@
 from typing import Any
 
 from nnviz.data.dataset import Dataset
-from nnviz.data.tasks import TableTask, Task
+from nnviz.data.tasks import Task
 from nnviz.experiment.settings import Layer
 
 SMALLEST_SIDE = 6  # A smaller picture is read flat, like a table's row.
@@ -17,7 +17,7 @@ def suits_convolution(data: Dataset) -> bool:
 
 def are_photos(task: Task) -> bool:
     """Would a pretrained network suit them? Not if they are tiny, or ink on a plain ground."""
-    if not (isinstance(task, TableTask) and task.is_pictures and task.gives == "classes"):
+    if not (task.is_pictures and task.gives == "classes"):
         return False
     is_given = not (task.frozen_part or task.generator)
     return is_given and task.style.ground is None and max(task.style.shape[:2]) >= 24

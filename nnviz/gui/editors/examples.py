@@ -9,12 +9,8 @@ from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPen, QPixmap, QTransform
 from PySide6.QtWidgets import QButtonGroup, QGridLayout, QMenu, QSizePolicy, QWidget, QWidgetAction
 
-from nnviz.data.tasks import (
-    NumericTask,
-    SequenceTask,
-    Task,
-    TextTask,
-)
+from nnviz.data.pictures.style import tiled
+from nnviz.data.tasks import NumericTask, SequenceTask, Task, TextTask
 from nnviz.engine.arrays import Array
 from nnviz.experiment import files
 from nnviz.gui.files.file_commands import FileCommands
@@ -41,12 +37,10 @@ example = cache(files.example)
 
 def _mosaic(task: Task, look: Look) -> QIcon:
     """The first four pictures."""
-    assert task.shape
-    grey = task.inputs[:4].reshape(2, 2, *task.shape).mean(axis=-1)
-    grey = np.pad(grey - grey.min(), [(0, 0), (0, 0), (1, 1), (1, 1)])
-    grey = np.vstack([np.hstack(pair) for pair in grey])
+    framed = np.pad(task.style.colours(task.inputs[:4]), [(0, 0), (1, 1), (1, 1), (0, 0)])
+    grey = tiled(framed, 2).mean(axis=2)
     pixels = np.empty((*grey.shape, 4), np.uint8)
-    pixels[..., :3], pixels[..., 3] = rgb(look.theme.ink), 255 * grey / grey.max()
+    pixels[..., :3], pixels[..., 3] = rgb(look.theme.ink), grey
     image = QImage(pixels.data, grey.shape[1], len(grey), QImage.Format.Format_RGBA8888)
     return QIcon(QPixmap.fromImage(image.scaled(SIDE, SIDE)))
 

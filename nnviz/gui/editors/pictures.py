@@ -3,7 +3,6 @@
 from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QWidget
 
-from nnviz.data.pictures.fitting import style_of
 from nnviz.experiment.pictures.defaults import are_photos
 from nnviz.gui.files.picture_commands import PictureCommands
 from nnviz.gui.toolkit.fields import Choice
@@ -41,7 +40,7 @@ class PictureChoice(QWidget):
         is_shown = task.gives == "classes" and bool(folder or task.frozen_part or are_photos(task))
         self.setVisible(is_shown)
         if is_shown:
-            own = max(style_of(task).shape[:2])
+            own = max(task.style.shape[:2])
             sides = sorted({own, *(side for side in SIDES if folder or side < own)})
             pixels = {side: f"{side} pixels" for side in sides}
             self.choice.fill({PRETRAINED: "pretrained features"} | pixels)

@@ -60,3 +60,9 @@ def has_like_spans(bounds: Array) -> bool:
     """Two inputs of about the same spread get the same scale, so that a ring is round."""
     spans = np.ptp(bounds, axis=1)
     return bool(spans.max() <= 2 * spans.min())
+
+
+def tile_middles(bounds: Array, across: int, up: int) -> Array:
+    """The middle of each tile of a plot (tiles × 2), line by line from the bottom."""
+    shares = np.meshgrid((np.arange(across) + 0.5) / across, (np.arange(up) + 0.5) / up)
+    return np.asarray(bounds[:, 0] + np.reshape(shares, (2, -1)).T * np.ptp(bounds, axis=1))

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.data.pictures.augmentation import moved
-from nnviz.data.pictures.fitting import style_of
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 
@@ -24,7 +23,7 @@ class Fooled(NamedTuple):
 def _shifted(run: Run, row: Array) -> Tries:
     """In each of eight directions."""
     directions = np.array([step for step in product((0, 1, -1), repeat=2) if any(step)]).T
-    pictures, none = style_of(run.setup.task).pictures(row).repeat(8, axis=0), np.zeros(8)
+    pictures, none = run.setup.task.style.pictures(row).repeat(8, axis=0), np.zeros(8)
     for size in range(1, max(pictures.shape[1:3]) // 2 + 2):
         yield size, moved(pictures, size * directions, none, none > 0).reshape(8, -1)
 
@@ -49,7 +48,7 @@ def _nudged(run: Run, row: Array) -> Tries:
 
 def _plus(run: Run, rows: Array, shades: Array) -> Array:
     """There are 255 shades from black to white, and a pixel can go no further."""
-    style = style_of(run.setup.task)
+    style = run.setup.task.style
     return np.asarray((rows + shades * (style.high - style.low) / 255).clip(style.low, style.high))
 
 

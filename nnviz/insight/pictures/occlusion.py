@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnviz.data.pictures.fitting import style_of
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 
@@ -24,7 +23,7 @@ class Evidence(NamedTuple):
 
 def evidence(run: Run, row: Array) -> Iterator[Evidence | None]:
     """A little at a time. A patch's fall is shared among its pixels by how much each changed."""
-    style, frozen = style_of(run.setup.task), run.setup.task.frozen_part
+    style, frozen = run.setup.task.style, run.setup.task.frozen_part
     [picture] = style.pictures(row)
 
     def scored(pictures: Array) -> Array:

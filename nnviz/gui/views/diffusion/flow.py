@@ -16,6 +16,7 @@ from nnviz.gui.toolkit.widgets import Button, row
 from nnviz.gui.views.diffusion.controls import Sampler, novelty_words
 from nnviz.gui.views.diffusion.plane import PointsPlot
 from nnviz.gui.views.legend import Key
+from nnviz.gui.views.scales import tile_middles
 from nnviz.insight.sampling import Journey, direction, scale_of
 
 PATHS = 200  # So many of the samples leave a trail.
@@ -75,7 +76,9 @@ class FlowPlot(PointsPlot):
         if made and run.setup.task.outputs == 2:
             asked = NO_CLASS if sampler.order.label is None else int(made.classes[0])
             last_step = min(t, 1 - 1 / made.steps)
-            field = self.fields.ask(sampler.journeys.run, self._grid(), last_step, asked)
+            counts = np.maximum(np.array(self.box.size().toTuple()) // self.look.px(SPACING), 2)
+            grid = tile_middles(self.bounds, *counts)
+            field = self.fields.ask(sampler.journeys.run, grid, last_step, asked)
         if made and (made is not self._drawn[0] or t != self._drawn[1]):
             self._draw_samples(run, made, t)
         if field is not None and field is not self._drawn[2]:
@@ -99,12 +102,6 @@ class FlowPlot(PointsPlot):
             keys.append(Key(words, self.look.theme.ink, "line"))
         self.links.setVisible(made.nearest is not None and t == 1)
         self.legend.show_keys(*keys)
-
-    def _grid(self) -> Array:
-        counts = np.maximum(np.array(self.box.size().toTuple()) // self.look.px(SPACING), 2)
-        axes = zip(self.bounds, counts, strict=True)
-        lines = (low + (high - low) * (np.arange(n) + 0.5) / n for (low, high), n in axes)
-        return np.stack(np.meshgrid(*lines), axis=-1).reshape(-1, 2)
 
     def _draw_field(self, starts: Array, directions: Array) -> None:
         """A long arrow is shortened, so that it keeps clear of the next."""

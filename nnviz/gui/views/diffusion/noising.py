@@ -15,7 +15,7 @@ from nnviz.gui.views.basics.parts import RowChoice
 from nnviz.gui.views.diffusion.pictures import CAPTION, PicturesView
 from nnviz.gui.views.diffusion.plane import PointsPlot
 from nnviz.gui.views.legend import Key
-from nnviz.gui.views.pictures.mosaic import Mosaic, picture_colours
+from nnviz.gui.views.pictures.mosaic import Mosaic
 from nnviz.insight.sampling import direction, scale_of, task_of
 
 TIP = "What the network learns from: a row that is mixed with noise, and the way back to it."
@@ -111,7 +111,7 @@ class NoisingPictures(PicturesView):
         corner = area.center().x() - 1.5 * tile[0] - between, area.center().y() - tile[1]
         mosaic = Mosaic((6, height, width), tile, pitch, 3).at(*corner)
         tiles = [*top.items(), ("input", found.mixed), *bottom.items()]
-        mosaic.paint(painter, look.theme, picture_colours(task, np.array([r for _, r in tiles])))
+        mosaic.paint(painter, look.theme, task.style.colours(np.array([r for _, r in tiles])))
         for k, ((name, _), sign) in enumerate(zip(tiles, "+= →≈ ", strict=True)):
             box, theme = mosaic.tile_box(k), look.theme
             above = QRectF(box.left() - between / 2, box.top() - caption, pitch[0], caption)

@@ -15,7 +15,7 @@ from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, column, row
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.diffusion.controls import Sampler, TimeSlider, novelty_words
-from nnviz.gui.views.pictures.mosaic import Mosaic, picture_colours
+from nnviz.gui.views.pictures.mosaic import Mosaic
 from nnviz.insight.samples import spread_over
 from nnviz.insight.sampling import Journey, task_of
 
@@ -100,7 +100,7 @@ class SamplesView(PicturesView):
         for words, rows, marked in bands:
             painter.write(QRectF(left, top, area.right() - left, caption), words, look.theme.muted)
             mosaic = Mosaic((len(rows), height, width), tile, pitch, ACROSS).at(left, top + caption)
-            mosaic.paint(painter, look.theme, picture_colours(task, rows))
+            mosaic.paint(painter, look.theme, task.style.colours(rows))
             if marked is not None:
                 painter.frame(mosaic.tile_box(marked), look.theme.accent, 3)
             self.mosaics.append(mosaic)

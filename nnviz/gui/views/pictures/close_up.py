@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
-from nnviz.data.pictures.fitting import style_of
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Session
@@ -14,7 +13,7 @@ from nnviz.gui.toolkit.painter import CENTRE, Painter
 from nnviz.gui.toolkit.theme import GAP, rgb
 from nnviz.gui.views.base import View
 from nnviz.gui.views.legend import Key
-from nnviz.gui.views.pictures.mosaic import Mosaic, picture_colours
+from nnviz.gui.views.pictures.mosaic import Mosaic
 from nnviz.insight.pictures.occlusion import evidence
 
 EVIDENCE_KEYS = Key("against"), Key("for the answer", mark="scale")
@@ -42,7 +41,7 @@ class CloseUp:
         self.covering = view.follower(evidence)
 
     def place(self, area: QRectF) -> None:
-        shape = 1, *style_of(self.session.run.setup.task).shape[:2]
+        shape = 1, *self.session.run.setup.task.style.shape[:2]
         line = self.look.px(18)
         height = min(area.height() / 2 - line - GAP / 2, area.width() * shape[1] / shape[2])
         upper = QRectF(area.left(), area.top() + line, area.width(), height)
@@ -55,12 +54,12 @@ class CloseUp:
 
     def paint(self, painter: Painter, run: Run, title: str = "") -> None:
         theme, task, (row, name) = self.look.theme, run.setup.task, shown_picture(self.session)
-        self.upper.paint(painter, theme, picture_colours(task, row))
+        self.upper.paint(painter, theme, task.style.colours(row))
         if task.is_autoencoder:
-            self.lower.paint(painter, theme, picture_colours(task, run.answers.predict(row[None])))
+            self.lower.paint(painter, theme, task.style.colours(run.answers.predict(row[None])))
         elif found := self.covering.answer:
-            grey = picture_colours(task, found.row)[0].mean(axis=2) / 255
-            ink = np.abs(grey - (style_of(task).ground or 0.0))
+            grey = task.style.colours(found.row)[0].mean(axis=2) / 255
+            ink = np.abs(grey - (task.style.ground or 0.0))
             under = theme.tinted(rgb(theme.ink), 0.2 * ink)
             shares = found.pixels / (np.abs(found.pixels).max() or 1.0)
             over, cover = theme.signed(np.sign(shares)), np.abs(shares)[..., None] ** 0.7
@@ -82,7 +81,7 @@ class CloseUp:
         pixel = f"Row {cell[1] + 1}, column {cell[2] + 1}"
         if not lower or task.is_autoencoder:
             values = run.answers.predict(row[None]) if lower else row
-            return f"{pixel}: {pixel_text(style_of(task).pictures(values)[0][cell[1:]])}"
+            return f"{pixel}: {pixel_text(task.style.pictures(values)[0][cell[1:]])}"
         if not (found := self.covering.answer):
             return ""
         answer = task.classes[found.answer] if task.classes else "the output"

@@ -6,7 +6,6 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QFontMetrics, QImage, QMouseEvent, QWheelEvent
 
-from nnviz.data.pictures.fitting import style_of
 from nnviz.data.split import PARTS
 from nnviz.engine.arrays import Integers
 from nnviz.experiment.run import Run
@@ -21,7 +20,7 @@ from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import actual_text, answer_text, row_text
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.pictures.close_up import EVIDENCE_KEYS, CloseUp
-from nnviz.gui.views.pictures.mosaic import Mosaic, picture_colours
+from nnviz.gui.views.pictures.mosaic import Mosaic
 from nnviz.insight.pictures.ranking import worst_first
 
 ANY = -1  # In place of a class.
@@ -57,7 +56,7 @@ class PicturePages(Drawing):
 
     def pictures(self, run: Run) -> list[tuple[Mosaic, QImage]]:
         """Of the rows on this page."""
-        colours = picture_colours(run.setup.task, run.setup.task.inputs[self.shown])
+        colours = run.setup.task.style.colours(run.setup.task.inputs[self.shown])
         return [(self.mosaic, self.mosaic.image(self.look.theme, colours))]
 
     def arrange(self, run: Run) -> None:
@@ -74,7 +73,7 @@ class PicturePages(Drawing):
         return f"{part.title()} rows"
 
     def tile_for(self, run: Run, side: float) -> tuple[int, int]:
-        height, width, _ = style_of(run.setup.task).shape
+        height, width, _ = run.setup.task.style.shape
         zoom = side / max(height, width)
         return max(int(zoom * width), 1), max(int(zoom * height), 1)
 
@@ -88,7 +87,7 @@ class PicturePages(Drawing):
             self.pages = max(ceil(len(self.rows) / self.per_page), 1)
             page = self.page.index(self.pages)
             self.shown = self.rows[page * self.per_page :][: self.per_page]
-            shape = max(len(self.shown), 1), *style_of(run.setup.task).shape[:2]
+            shape = max(len(self.shown), 1), *run.setup.task.style.shape[:2]
             self.mosaic = Mosaic(shape, self.tile, self.pitch, across).at(area.left(), area.top())
             self._images = self.pictures(run) if len(self.shown) else []
             self.back.setEnabled(page > 0)

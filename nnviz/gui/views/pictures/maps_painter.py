@@ -16,7 +16,7 @@ from nnviz.gui.toolkit.theme import GAP, Look
 from nnviz.gui.views.names import level_names
 from nnviz.gui.views.network.painter import layer_title
 from nnviz.gui.views.pictures.columns import MapColumn, is_picture, weights_shape
-from nnviz.gui.views.pictures.mosaic import Mosaic, by_channel, picture_colours
+from nnviz.gui.views.pictures.mosaic import Mosaic, by_channel
 from nnviz.gui.views.scales import limit_of
 from nnviz.insight.pictures.cells import Activity, Field, field_of, map_shape, receptive_fields
 
@@ -45,7 +45,7 @@ class MapsPainter:
     def _map_colours(self, level: int) -> Pixels:
         setup, values, row = self.setup, self.activity.levels[level], self.activity.row
         if is_picture(setup, level):
-            return picture_colours(setup.task, setup.data.decode(row, values) if level else row)
+            return setup.task.style.colours(setup.data.decode(row, values) if level else row)
         stack = by_channel(values, map_shape(setup, level))
         return self.look.theme.signed(stack / self.limits[level])
 

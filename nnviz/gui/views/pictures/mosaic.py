@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize
 from PySide6.QtGui import QImage
 
-from nnviz.data.pictures.fitting import style_of
 from nnviz.data.pictures.picture_files import Pixels
-from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.layer import Shape
 from nnviz.gui.toolkit.painter import Painter
@@ -122,11 +120,3 @@ def _cells_shown(mosaic: Mosaic) -> NDArray[np.intp]:
 def by_channel(values: Array, shape: Shape) -> Array:
     """From numbers with channels last, a stack with a tile for each channel."""
     return values.reshape(shape).transpose(2, 0, 1)
-
-
-def picture_colours(task: Task, rows: Array) -> Pixels:
-    """Rows like the task's inputs, as a stack in their own colours."""
-    shades = style_of(task).bytes_of(rows)
-    if shades.shape[3] != 3:
-        shades = shades.mean(axis=3, keepdims=True).astype(np.uint8)
-    return np.repeat(shades, 3 // shades.shape[3], axis=3)

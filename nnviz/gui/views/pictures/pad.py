@@ -8,7 +8,7 @@ from pyqtgraph.functions import ndarray_from_qimage
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, QTimer, Slot
 from PySide6.QtGui import QColor, QDragEnterEvent, QDropEvent, QImage, QMouseEvent, QPainter, QPen
 
-from nnviz.data.pictures.fitting import row_of, style_of
+from nnviz.data.pictures.fitting import row_of
 from nnviz.data.pictures.picture_files import read_picture
 from nnviz.engine.arrays import Array
 from nnviz.experiment import files
@@ -24,7 +24,6 @@ from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.pictures.close_up import EVIDENCE_KEYS, CloseUp, shown_picture
 from nnviz.gui.views.pictures.fooler import Fooler
-from nnviz.gui.views.pictures.mosaic import picture_colours
 from nnviz.insight.scores import likeliest_classes
 
 SIDE, PEN = 280, 16  # The paper's longer side and the pen's width, whatever the size on screen.
@@ -68,7 +67,7 @@ class Pad(Drawing):
         area = QRectF(self.rect()).adjusted(GAP / 2, 0, -GAP / 2, -foot)
         share = 0.5 if max(map(len, run.setup.task.output_names)) <= 6 else 0.38  # Names need room.
         room = QSizeF(area.width() * (0.64 if is_autoencoder else share), max(area.height(), 1))
-        height, width, _ = style_of(run.setup.task).shape
+        height, width, _ = run.setup.task.style.shape
         size = QSizeF(width, height).scaled(room, Qt.AspectRatioMode.KeepAspectRatio)
         self.area = QRectF(area.topLeft(), size)
         rest = area.adjusted(size.width() + GAP, 0, 0, 0)
@@ -91,7 +90,7 @@ class Pad(Drawing):
     # The paper
 
     def _ground_and_ink(self) -> tuple[QColor, QColor]:
-        ground = style_of(self.session.run.setup.task).ground
+        ground = self.session.run.setup.task.style.ground
         black, white = QColor("black"), QColor("white")
         return (black, white) if ground is not None and ground < 0.5 else (white, black)
 
@@ -153,7 +152,7 @@ class Pad(Drawing):
         event.acceptProposedAction()
         with self.session.reporting():
             with files.naming("use", path):
-                picture = read_picture(path, style_of(self.session.run.setup.task).white)
+                picture = read_picture(path, self.session.run.setup.task.style.white)
             small = picture.convert("RGB")
             small.thumbnail((2 * SIDE, 2 * SIDE))
             self.paper, self._is_dropped = image_of(np.asarray(small)), True
@@ -197,7 +196,7 @@ class Pad(Drawing):
         painter.use(self._ground_and_ink()[0], self.look.pen(self.look.theme.faint))
         painter.drawRect(self.area)
         if found := self.fooler.found:
-            pixels = picture_colours(self.session.run.setup.task, found.row)[0]
+            pixels = self.session.run.setup.task.style.colours(found.row)[0]
             painter.drawImage(self.area, image_of(pixels))
             return
         if self.paper is None:

@@ -10,7 +10,7 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.pictures.gallery import PicturePages
-from nnviz.gui.views.pictures.mosaic import Mosaic, picture_colours
+from nnviz.gui.views.pictures.mosaic import Mosaic
 
 
 class PicturePairs(PicturePages):
@@ -34,7 +34,7 @@ class PicturePairs(PicturePages):
     def pictures(self, run: Run) -> list[tuple[Mosaic, QImage]]:
         x, y = self.mosaic.corner
         mosaic = self.mosaic.at(x, y + self.tile[1])
-        colours = picture_colours(run.setup.task, self.below(run))
+        colours = run.setup.task.style.colours(self.below(run))
         return [*super().pictures(run), (mosaic, mosaic.image(self.look.theme, colours))]
 
 

@@ -1,7 +1,6 @@
 """The pretrained network as one box, between a photo and its features."""
 
-from PySide6.QtCore import QLineF, QPointF, QRectF
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QPointF, QRectF
 
 from nnviz.data.pretrained import FEATURES, NAME, WEIGHTS
 from nnviz.experiment.run import Run
@@ -11,7 +10,6 @@ from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.views.network.drawings import drawing_for
 from nnviz.gui.views.network.view import NetworkView
 from nnviz.gui.views.pictures.close_up import shown_picture
-from nnviz.gui.views.pictures.mosaic import picture_colours
 
 ABOUT = (
     f"{NAME} has {WEIGHTS}, learned from the million photos of ImageNet.\n"
@@ -38,13 +36,12 @@ class PretrainedView(NetworkView):
         look, theme, box = self.look, self.look.theme, self.box
         side, middle, line = 0.28 * self.diagram.xs[0], box.center().y(), look.px(20)
         photo = QRectF(GAP / 2, middle - side / 2, side, side)
-        painter.setPen(look.pen(theme.muted, 1.5))
-        painter.drawLine(QLineF(photo.right(), middle, self.diagram.xs[0] - look.px(6), middle))
-        painter.setPen(look.pen(theme.muted, 1.5, dashed=True))  # As round any frozen layer.
-        painter.setBrush(QColor(theme.wash))
-        painter.drawRoundedRect(box, GAP, GAP)
+        features = QPointF(self.diagram.xs[0] - look.px(6), middle)
+        painter.line(photo.center(), features, theme.muted, 1.5)
+        dashes = look.pen(theme.muted, 1.5, dashed=True)  # As round any frozen layer.
+        painter.rounded(box, GAP, theme.wash, dashes)
         painter.setRenderHint(painter.RenderHint.SmoothPixmapTransform)
-        [pixels] = picture_colours(run.setup.task, shown_picture(self.session).row)
+        [pixels] = run.setup.task.style.colours(shown_picture(self.session).row)
         painter.drawImage(photo, image_of(pixels))
         painter.write(QRectF(photo.left(), 0, side, line), "photo", theme.muted, CENTRE, 12)
         for down, text in enumerate([NAME, "pretrained", "and frozen"]):

@@ -6,7 +6,6 @@ from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from nnviz.data.pictures.picture_files import Pixels
-from nnviz.engine.arrays import Array
 from nnviz.gui.toolkit.painter import CENTRE, image_of, painting
 from nnviz.gui.toolkit.theme import Look, Theme, rgb
 
@@ -19,19 +18,6 @@ def faded(pictures: Pixels, ground: float | None, theme: Theme) -> Pixels:
         return theme.tinted(pictures.astype(float), np.array(STRENGTH))
     inks = np.abs(np.linspace(0, 1, 256) - round(ground))
     return np.asarray(theme.tinted(rgb(theme.ink), STRENGTH * inks).take(pictures[..., 0], axis=0))
-
-
-def tile_middles(bounds: Array, across: int, up: int) -> Array:
-    """The middle of each tile (tiles × 2), line by line from the bottom."""
-    shares = np.meshgrid((np.arange(across) + 0.5) / across, (np.arange(up) + 0.5) / up)
-    return np.asarray(bounds[:, 0] + np.reshape(shares, (2, -1)).T * np.ptp(bounds, axis=1))
-
-
-def tiled(pictures: Pixels, across: int) -> Pixels:
-    """As one image whose first line is its lowest, as a plot's is."""
-    _, height, width, _ = pictures.shape
-    lines = pictures[:, ::-1].reshape(-1, across, height, width, 3).swapaxes(1, 2)
-    return lines.reshape(-1, across * width, 3)
 
 
 class Preview(QWidget):

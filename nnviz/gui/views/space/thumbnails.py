@@ -9,7 +9,6 @@ from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array, Integers
 from nnviz.gui.toolkit.painter import image_of
 from nnviz.gui.toolkit.theme import Look
-from nnviz.gui.views.pictures.mosaic import picture_colours
 
 MOST = 200  # Of these, each is shown unless it would cover another.
 
@@ -20,7 +19,7 @@ class Thumbnails(pg.GraphicsObject):  # type: ignore[misc]
         self.look, self.spots = look, np.empty((0, 2))
         self.places = np.random.default_rng(0).permutation(len(rows))[:MOST]  # Among the rows.
         chosen, colours = rows[self.places], look.theme.class_colours(len(task.classes))
-        self.pictures = [*map(QPixmap, map(image_of, picture_colours(task, task.inputs[chosen])))]
+        self.pictures = [*map(QPixmap, map(image_of, task.style.colours(task.inputs[chosen])))]
         self.colours = [QColor(colours[number]) for number in task.class_numbers[chosen]]
 
     def move_to(self, spots: Array) -> None:

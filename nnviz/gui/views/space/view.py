@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Slot
 from PySide6.QtGui import QPolygonF
 from PySide6.QtWidgets import QGraphicsPolygonItem
 
-from nnviz.data.pictures.fitting import style_of
+from nnviz.data.pictures.style import tiled
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
@@ -21,11 +21,10 @@ from nnviz.gui.views.class_regions import ClassRegions
 from nnviz.gui.views.legend import Key, Legend
 from nnviz.gui.views.names import answer_text, row_text
 from nnviz.gui.views.options import open_work
-from nnviz.gui.views.pictures.mosaic import picture_colours
 from nnviz.gui.views.plot import Plot
 from nnviz.gui.views.row_dots import RowDots
-from nnviz.gui.views.scales import has_like_spans, undistorted
-from nnviz.gui.views.space.pictures import Preview, faded, tile_middles, tiled
+from nnviz.gui.views.scales import has_like_spans, tile_middles, undistorted
+from nnviz.gui.views.space.pictures import Preview, faded
 from nnviz.gui.views.space.projector import Projector
 from nnviz.gui.views.space.thumbnails import Thumbnails
 from nnviz.gui.views.space.wording import axis_names, share_text, stage_name
@@ -227,11 +226,11 @@ class SpacePlot(Plot):
             return
         if not self.shows_codes:
             number = self.pointed_row.index(len(task.inputs))
-            [picture] = picture_colours(task, task.inputs[number])
+            [picture] = task.style.colours(task.inputs[number])
             self.preview.show_picture(picture, f"Row {number + 1:,}")
             return
         code = self._code_within(bounds)
-        [picture] = picture_colours(task, decoded(run, stage, code[None]))
+        [picture] = task.style.colours(decoded(run, stage, code[None]))
         self.preview.show_picture(picture, "drawn from code", ", ".join(map(figure, code)))
         size = np.maximum(self.box.size().toTuple(), 1)
         side = max(self.look.px(TILE), math.sqrt(size.prod() * task.outputs / TILE_VALUES))
@@ -239,9 +238,8 @@ class SpacePlot(Plot):
         if (wanted := (run.state, bounds.tobytes(), across, up)) != self._tiled_for:
             self._tiled_for = wanted
             answers = decoded(run, stage, tile_middles(bounds, across, up))
-            image = tiled(
-                faded(picture_colours(task, answers), style_of(task).ground, theme), across
-            )
+            pictures = faded(task.style.colours(answers), task.style.ground, theme)
+            image = tiled(pictures[:, ::-1], across)  # A plot's first line is its lowest.
             self.tiles.setImage(image, autoLevels=False, levels=None)
             self.tiles.setRect(QRectF(*bounds[:, 0], *np.ptp(bounds, axis=1)))
 
