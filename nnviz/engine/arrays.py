@@ -11,12 +11,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 if TYPE_CHECKING:
     from nnviz.engine.one_hot import AnyRows
 
-Array = NDArray[np.float64]
+PRECISIONS = {"double": np.float64, "single": np.float32}  # Of about 16 digits, and about 7.
+
+Array = NDArray[np.float64]  # In training, it may have either precision.
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Row = Annotated[Array, "1 × columns: the same numbers go with every row"]
@@ -35,13 +37,13 @@ def elementwise(operation: Operation) -> Operation:
     return operation
 
 
-def aligned_zeros(count: int) -> Array:
-    """Zeros that start where a line of the processor's cache does. A line holds eight numbers.
+def aligned_zeros(count: int, precision: DTypeLike = float) -> Array:
+    """Zeros that start where a line of the processor's cache does. A line holds 64 bytes.
 
-    Compiled loops take up to eight numbers at a time, which is slower if they lie in two lines.
+    Compiled loops take up to 64 bytes at a time, which is slower if they lie in two lines.
     """
-    space = np.zeros(count + 7)
-    first = -(space.ctypes.data // space.itemsize) % 8
+    space = np.zeros(count + 15, precision)
+    first = -space.ctypes.data % 64 // space.itemsize
     return space[first : first + count]
 
 

@@ -11,7 +11,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from nnviz.engine import activations
 from nnviz.engine.arrays import Array, Integers, Mask, aligned_zeros, matrix
@@ -210,9 +210,9 @@ class Buffers(NamedTuple):
     scratch: Array
 
 
-def buffers_for(net: Network, chunk_size: int) -> Buffers:
-    z, a, delta, spare = (aligned_zeros(chunk_size * net.signal_count) for _ in range(4))
-    return Buffers(chunk_size, z, a, delta, spare, aligned_zeros(chunk_size * net.scratch_count))
+def buffers_for(net: Network, chunk_size: int, precision: DTypeLike = float) -> Buffers:
+    counts = *[net.signal_count] * 4, net.scratch_count
+    return Buffers(chunk_size, *(aligned_zeros(chunk_size * count, precision) for count in counts))
 
 
 def inputs_in(buffer: Array, layer: LayerLayout, rows: int) -> Array:

@@ -10,6 +10,8 @@ import numpy as np
 
 from nnviz.engine.arrays import Array, elementwise
 
+LEAST_ODDS = {8: 1e-300, 4: 1e-37}  # By a float's bytes. The logarithm of 0 would be infinite.
+
 
 class Loss(NamedTuple):
     name: str
@@ -33,7 +35,7 @@ LOSSES = (
     ),
     Loss(
         "cross_entropy",
-        lambda z, y, t: -t * np.log(np.maximum(y, 1e-300)),
+        lambda z, y, t: -t * np.log(np.maximum(y, LEAST_ODDS[y.itemsize])),
         lambda y, t: y - t,
         made_for="softmax",
     ),

@@ -94,7 +94,7 @@ class Workspace(NamedTuple):
 def workspace_for(
     net: Network, rule: Rule, rows_per_epoch: int, initial: Array, traced: Integers
 ) -> Workspace:
-    """For training from the `initial` parameters."""
+    """For training from the `initial` parameters, in the precision that the rule's arrays have."""
     chunk_size = int(np.clip(rule.batch_size, *CHUNK_SIZES))
     if net.has_patches:
         has_many_weights = net.parameter_count > 16 * net.signal_count
@@ -104,16 +104,17 @@ def workspace_for(
     elif net.has_steps:
         steps = int(np.clip(net.parameter_count // 2000, *STEPS_AT_ONCE))
         chunk_size = max(steps // net.shapes[0][0], 1)
-    parameters = aligned_zeros(len(initial))
+    precision = rule.step_scale.dtype
+    parameters, gradient, followed = (aligned_zeros(len(initial), precision) for _ in range(3))
     parameters[:] = initial
     return Workspace(
         parameters=parameters,
-        memory=blank_memory(len(initial)),
+        memory=blank_memory(len(initial)).astype(precision),
         initial=initial,
-        gradient=aligned_zeros(len(initial)),
-        followed=np.zeros_like(initial),
-        buffers=buffers_for(net, chunk_size),
-        targets=np.zeros(chunk_size * net.layers[-1].outputs),
+        gradient=gradient,
+        followed=followed,
+        buffers=buffers_for(net, chunk_size, precision),
+        targets=np.zeros(chunk_size * net.layers[-1].outputs, precision),
         queue=np.zeros(rows_per_epoch, np.int64),
         traced=traced,
         records=np.zeros((RECORDS_AT_ONCE, GRADIENT_SIZES + len(net.layers) + len(traced))),

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from nnviz.data.dataset import Dataset
 from nnviz.data.split import FEWEST_ROWS_TO_SPLIT
 from nnviz.data.tasks import Task, TextTask
+from nnviz.engine.layout import network_of
 from nnviz.engine.losses import loss_number
 from nnviz.experiment.diffusion.defaults import diffusion_layers, diffusion_training
 from nnviz.experiment.pictures.defaults import (
@@ -23,6 +24,7 @@ from nnviz.experiment.texts.defaults import text_layers, text_training
 
 ENOUGH_TO_TRACE = 100  # With fewer rows, tracing a shape closely could mean learning their noise.
 UPDATES = 4000  # About as many as a default network needs.
+LARGE = 1000, 2000  # So many parameters, and products for a row: nobody works that by hand.
 
 Layers = tuple[Layer, ...]
 
@@ -91,7 +93,12 @@ def default_training(data: Dataset, layers: Layers, **chosen: Any) -> Training:
     can_give_odds = loss_number("cross_entropy", layers[-1].activation) is not None
     if task.gives == "classes" and can_give_odds:
         suited["loss"] = "cross_entropy"
-    return Training.of(**suited | chosen)
+    return Training.of(**suited | {"precision": default_precision(data, layers)} | chosen)
+
+
+def default_precision(data: Dataset, layers: Layers) -> str:
+    net = network_of(data.shape, layers)
+    return "single" if net.parameter_count >= LARGE[0] and net.cost >= LARGE[1] else "double"
 
 
 def _table_training(data: Dataset, layers: Layers, optimizer: str | None) -> dict[str, Any]:

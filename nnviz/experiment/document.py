@@ -118,8 +118,10 @@ def run_of(content: Any) -> Run:
     data = prepare(task, document.training.seed)
     entries = _spelled_out(document.network.layers or (), data.shape)
     layers = _layers(entries, task, data.shape) if entries else default_layers(data)
-    training = default_training(data, layers, **document.training.model_dump(exclude_unset=True))
-    setup = Setup(data, layers, training)
+    chosen = document.training.model_dump(exclude_unset=True)
+    if any(entry.arrays() for _, entry in entries):  # Typed weights keep all their digits.
+        chosen = {"precision": "double"} | chosen
+    setup = Setup(data, layers, default_training(data, layers, **chosen))
     if document.network.inputs not in (None, setup.sizes[0]):
         raise InputError(
             f"network.inputs is {document.network.inputs}, but the task has {setup.sizes[0]}."

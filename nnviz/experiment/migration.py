@@ -23,8 +23,13 @@ def upgraded(content: Entry) -> Entry:
 
 
 def _from_version_2(content: Entry) -> Entry:
+    content = _changed({"training": {}} | content, "training", _in_double)
     content = _in_every_task(content, _without_privacy_warning)
     return _in_every_task(content, _text_as_split_before)
+
+
+def _in_double(training: Entry) -> Entry:
+    return {"precision": "double"} | training
 
 
 def _text_as_split_before(task: Entry) -> Entry:

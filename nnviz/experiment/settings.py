@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from nnviz.engine import activations, initial, kinds, losses, optimizers, schedules, training
-from nnviz.engine.arrays import Array
+from nnviz.engine.arrays import PRECISIONS, Array
 from nnviz.engine.kinds.dense_by_step import DENSE_BY_STEP
 from nnviz.engine.layer import LayerKind
 from nnviz.problems import LIMITS, InputError, check_limit
@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     InitName = str
     OrderName = str
     ScheduleName = str
+    Precision = str
 else:  # The choices are whatever the tables hold.
     Mistake = Literal[*MISTAKES]
     PoolMode = Literal[*kinds.pool.MODES]
@@ -54,6 +55,7 @@ else:  # The choices are whatever the tables hold.
     InitName = Literal[*initial.INITS]
     OrderName = Literal[*training.ORDERS]
     ScheduleName = Literal[*schedules.SCHEDULES]
+    Precision = Literal[*PRECISIONS]
 
 MOST_EPOCHS = 10**15  # Epoch numbers are recorded as floats, which count exactly this far.
 LONGEST_HORIZON = 500
@@ -310,6 +312,11 @@ class Training(Schema):
     beta1: float = setting(0.9, "β₁", "How long Adam remembers the gradient.", ge=0, lt=1)
     beta2: float = setting(0.999, "β₂", "How long Adam remembers the gradient's size.", ge=0, lt=1)
     epsilon: float = setting(1e-8, "ε", "Keeps the step finite where the gradient is zero.", gt=0)
+    precision: Precision = setting(
+        "double",
+        "Precision",
+        "Single trains with 7 digits, not 16, which makes a large network about twice as fast.",
+    )
     perceptron: bool = setting(
         False,
         "Perceptron rule",

@@ -10,7 +10,7 @@ from nnviz.data.dataset import Dataset, prepare
 from nnviz.data.draws import Draw
 from nnviz.data.tasks import Task, TextTask
 from nnviz.engine import activations, optimizers
-from nnviz.engine.arrays import Array, Integers
+from nnviz.engine.arrays import PRECISIONS, Array, Integers
 from nnviz.engine.dropout import Dropout
 from nnviz.engine.layout import Network, network_of
 from nnviz.engine.losses import LOSSES, loss_number
@@ -195,14 +195,14 @@ class Setup:
     def compiled_parts(self) -> object:
         """Setups with the same parts run the same compiled code."""
         optional = self.has_extras, self.net.skips is None, self.net.answered_steps is None
-        return self.net.kind_names, optional, type(self.data.x)
+        return self.net.kind_names, optional, type(self.data.x), self.training.precision
 
     def dropout(self, epoch: int, rows: Integers) -> Dropout:
         """What training drops for these rows, in the epoch that follows this one."""
         return Dropout(self._dropout_chances, self.training.seed, epoch, rows)
 
     def rule(self) -> Rule:
-        chosen = self.training
+        chosen, precision = self.training, PRECISIONS[self.training.precision]
         rule = Rule(
             backpropagation=self.backpropagation,
             optimizer=optimizers.NUMBER[chosen.optimizer],
@@ -211,10 +211,10 @@ class Setup:
             schedule=chosen.rate_schedule,
             clip=chosen.clip or np.inf,
             dropout=self._dropout_chances,
-            step_scale=self._step_scales(),
+            step_scale=self._step_scales().astype(precision),
             l1=chosen.l1,
             l2=chosen.l2,
-            is_weight=np.where(self.net.is_bias, 0.0, 1.0),
+            is_weight=(~self.net.is_bias).astype(precision),
             batch_size=min(chosen.batch_size or self.rows_per_epoch, self.rows_per_epoch),
             order=ORDERS.index(chosen.order),
             repeats=chosen.repeats,

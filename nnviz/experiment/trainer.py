@@ -72,12 +72,16 @@ class Trainer:
         self.run, self._recorder = run, Recorder()
         self._load()
 
+    @np.errstate(over="ignore")  # A weight too large for single precision has blown up.
     def _load(self) -> None:
         run = self.run
         self._setup, self._rule, self._row = run.setup, run.setup.rule(), 0
         net, rows = self._setup.net, self._setup.rows_per_epoch
         self._work = workspace_for(net, self._rule, rows, run.initial, run.past.traced)
         self._work.parameters[:], self._work.memory[:] = run.state.parameters, run.state.memory
+        # Single precision would round weights that are held still, so they stay as the run has them.
+        is_rounded = self._work.parameters != run.state.parameters
+        self._held = np.flatnonzero(is_rounded & (self._rule.step_scale == 0))
         self.is_plain = routes.is_plain(net, self._rule)
         self.stopped_early = False  # By a target error, or by patience.
         self._stopwatch = Stopwatch()
@@ -149,7 +153,7 @@ class Trainer:
 
     def error_with(self, parameters: Array, examples: Examples) -> float:
         """The training error that other weights would give. Nothing is learned."""
-        work = self._work._replace(parameters=parameters)
+        work = self._work._replace(parameters=np.asarray(parameters, self._work.parameters.dtype))
         return float(self._measured(examples, work, self.run.epoch)[0, TRAIN_ERROR])
 
     def _measured(self, examples: Examples, work: Workspace, epoch: int) -> Array:
@@ -190,8 +194,9 @@ class Trainer:
         kept = records if is_recorded and not keyframe else records[:-1]
         history = self._recorder.added(run.history, kept)
         if state is None:
-            memory = run.state.memory if self._rule.optimizer == SGD else joined(self._work.memory)
-            state = State(epoch, joined(self._work.parameters), memory)
+            memory = run.state.memory if self._rule.optimizer == SGD else _copy(self._work.memory)
+            state = State(epoch, _copy(self._work.parameters), memory)
+            state.parameters[self._held] = run.state.parameters[self._held]
         run = run.arrived_at(state)
         self.run = replace(run, history=history, keyframes=_with_keyframe(run.keyframes, run.state))
         if run.state is not state:  # An event was replayed.
@@ -212,6 +217,11 @@ class Trainer:
                 bad_epoch = int(records[-1, EPOCH])
         self.run = replace(self.run, diverged=True)
         self._load()
+
+
+def _copy(array: Array) -> Array:
+    """Outside training, all numbers are doubles. A double holds any single exactly."""
+    return joined(array) if array.dtype == float else array.astype(float)
 
 
 def _is_finite(records: Array) -> bool:

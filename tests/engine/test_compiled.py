@@ -61,9 +61,21 @@ def test_exp_and_tanh_are_right_to_the_last_places(name, exact, reach, places):
         assert abs(Decimal(y) - exact(Decimal(x))) <= places * np.spacing(abs(y))
 
 
+@pytest.mark.parametrize("name", NUMBER)
+def test_activations_agree_with_numpy_in_single_precision(name):
+    sizes = np.float32([0, *np.geomspace(1e-30, 86, 3000), 88.7, 88.8, 90, 1e12, 1e38, np.inf])
+    z = np.concatenate([sizes, -sizes, np.float32([np.nan])])
+    compiled, plain = both(value_and_slope, name, z), both(value_and_slope.py_func, name, z)
+    is_rounded_first = name in ("elu", "gelu")  # Their exp is of, or from, a rounded number.
+    np.testing.assert_allclose(
+        compiled[0], plain[0], rtol=5e-7, atol=2e-7 * is_rounded_first + 1e-37
+    )
+    np.testing.assert_allclose(compiled[1], plain[1], rtol=5e-7, atol=2e-6)
+
+
 @pytest.mark.skipif(os.getenv("NUMBA_CPU_FEATURES") != "-avx512f", reason="CI's second pass.")
 def test_switching_avx512_off_gives_four_lanes():
-    assert lanes.LANES == 4
+    assert lanes.REGISTER == 32
 
 
 @pytest.mark.parametrize("optimizer", ["sgd", "momentum", "adam"])
@@ -78,7 +90,7 @@ def test_a_number_is_rounded_alike_in_a_span_of_any_width(optimizer):
 
 def fenced(array, offset):
     """The same numbers between NaNs, which spoil any result that reads past an end."""
-    field = np.full(array.size + 80, np.nan)
+    field = np.full(array.size + 80, np.nan, array.dtype)
     inside = field[32 + offset :][: array.size].reshape(array.shape)
     inside[:] = array
     return inside
@@ -100,14 +112,19 @@ def train_fenced(route, run, offset=0):
 
 
 @pytest.mark.parametrize("width", [*range(2, 19), 23, 24, 25, 31, 32, 33, 41, 48, 49, 67, 129, 261])
-def test_every_width_stays_in_bounds_and_agrees_with_numpy_at_any_alignment(width):
+@pytest.mark.parametrize(("precision", "rounding"), [("double", 1e-12), ("single", 1e-5)])
+def test_every_width_stays_in_bounds_and_agrees_with_numpy_at_any_alignment(
+    width, precision, rounding
+):
     hidden = {"neurons": width - 1, "activation": "tanh", "silenced": [0] * (width % 3 == 0)}
     task = regression(23, inputs=width - 1, targets=width, test_fraction=0.25)
     for batch in 1, 3, 4, 7, None:
         layers = [(width + 1, "sigmoid"), hidden, (width, "softmax")]
-        run = typed(task, layers, optimizer="momentum", batch_size=batch, l2=0.01)
+        run = typed(
+            task, layers, optimizer="momentum", batch_size=batch, l2=0.01, precision=precision
+        )
         result = train_fenced(routes.compiled(), run)
-        np.testing.assert_allclose(result, train_fenced(routes.plain, run), atol=1e-12)
+        np.testing.assert_allclose(result, train_fenced(routes.plain, run), atol=rounding)
         np.testing.assert_array_equal(result, train_fenced(routes.compiled(), run, offset=3))
 
 

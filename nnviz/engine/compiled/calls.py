@@ -7,7 +7,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from numba import types
+import numpy as np
+from numba import from_dtype, types
 from numba.core import cgutils
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Flags, compile_extra
@@ -17,7 +18,15 @@ from numba.np.arrayobj import populate_array
 
 from nnviz.engine.arrays import Array
 from nnviz.engine.compiled.grids import Grid, cases
-from nnviz.engine.compiled.lanes import BUILDER, INTEGER, Value, code_of
+from nnviz.engine.compiled.lanes import (
+    BUILDER,
+    DOUBLE,
+    INTEGER,
+    PRECISION,
+    Value,
+    as_float,
+    code_of,
+)
 from nnviz.engine.kinds import kind_that_runs
 from nnviz.engine.layer import tuple_of
 
@@ -130,12 +139,12 @@ def kind_of(record: Any) -> Any:
     return kind_that_runs(record.members[-1][0].removeprefix(LABEL).split()[0])
 
 
-def as_named_views(function: Function, family: str, number: Any = types.float64) -> None:
+def as_named_views(function: Function, family: str, number: Any = None) -> None:
     """For `weights_of` and the like, which run from their source. `family` is what they name."""
 
-    def result(record: Any, *_: Any) -> Any:
-        names = getattr(kind_of(record), family)
-        return types.NamedUniTuple(number[:, ::1], len(names), tuple_of(*names))
+    def result(record: Any, *others: Any) -> Any:
+        names, each = getattr(kind_of(record), family), number or from_dtype(precision_of(others))
+        return types.NamedUniTuple(each[:, ::1], len(names), tuple_of(*names))
 
     def write(context: Any, builder: Any, signature: Any, codes: Any) -> Any:
         grids, whole = (
@@ -155,7 +164,7 @@ def as_loops(operation: Function, loops: Function) -> None:
     def write(context: Any, builder: Any, signature: Any, codes: Any) -> Any:
         with blaming(operation):
             total = loops(*stand_ins(context, builder, signature, codes))
-        return context.get_dummy_value() if total is None else total.code
+        return context.get_dummy_value() if total is None else as_float(total, DOUBLE).code
 
     result = types.float64 if operation.__annotations__.get("return") is float else types.none
     declare(operation, lambda *_: result, write)
@@ -189,9 +198,17 @@ def as_columns(columns: Function) -> None:
 
 def view_of(context: Any, kind: Any, grid: Grid) -> Any:
     view = context.make_array(kind)(context, BUILDER.get())
-    shape, strides = [*map(code_of, grid.shape)], [code_of(8 * grid.row_step), INTEGER(8)]
-    populate_array(view, grid.data, shape, strides, 8, meminfo=None)
+    size = kind.dtype.bitwidth // 8
+    shape, strides = [*map(code_of, grid.shape)], [code_of(size * grid.row_step), INTEGER(size)]
+    populate_array(view, grid.data, shape, strides, size, meminfo=None)
     return view._getvalue()
+
+
+def precision_of(kinds: Any) -> np.dtype[Any]:
+    """Single, if any array among a call's arguments is."""
+    parts = (part for kind in kinds for part in getattr(kind, "types", [kind]))
+    is_single = any(getattr(part, "dtype", None) == types.float32 for part in parts)
+    return np.dtype(np.float32 if is_single else np.float64)
 
 
 def stand_ins(context: Any, builder: Any, signature: Any, codes: Any) -> list[Any]:
@@ -204,7 +221,7 @@ def stand_ins(context: Any, builder: Any, signature: Any, codes: Any) -> list[An
             *_, rows, columns = 1, *map(Value, cgutils.unpack_tuple(builder, array.shape))
             if kind.layout == "C":
                 return Grid(array.data, rows, columns, row_step=columns)
-            row_step = builder.sdiv(builder.extract_value(array.strides, 0), INTEGER(8))
+            row_step = builder.sdiv(builder.extract_value(array.strides, 0), array.itemsize)
             return Grid(array.data, rows, columns, Value(row_step))
         if isinstance(kind, types.BaseNamedTuple):
             parts = cgutils.unpack_tuple(builder, code)
@@ -216,4 +233,5 @@ def stand_ins(context: Any, builder: Any, signature: Any, codes: Any) -> list[An
         return Value(code)
 
     BUILDER.set(builder)
+    PRECISION.set(precision_of(signature.args))
     return list(map(stand_in, signature.args, codes))

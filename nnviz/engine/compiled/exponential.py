@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.engine.compiled.lanes import FLOAT, INTEGER, Value, where
+from nnviz.engine.compiled.lanes import PRECISION, Value, where
 
-# ln 2 in two parts. The first ends in zero bits, so its multiples are exact.
-LN2_HEAD = float.fromhex("0x1.62e42feep-1")
-LN2_TAIL = 1.9082149292705877e-10
-ROUNDER = 1.5 * 2.0**52  # Added to this, a number is rounded to a whole one in the lowest bits.
-SERIES = [2.0 / math.factorial(power) for power in range(2, 14)]
+LN2 = math.log(2.0)
+# By a float's bytes: ln 2 in two parts. The first ends in zero bits, so its multiples are exact.
+LN2_PARTS = {8: (0.6931471803691238, 1.9082149292705877e-10), 4: (0.693359375, -2.1219444e-4)}
+SERIES = [2.0 / math.factorial(power) for power in range(2, 14)]  # Single precision needs half.
 
 
 def polynomial(terms: list[Any], x: Any) -> Any:
@@ -24,12 +23,16 @@ def polynomial(terms: list[Any], x: Any) -> Any:
 
 def split(x: Any) -> tuple[Any, Any]:
     """With x = n·ln 2 + r for a whole n and a small r: 2ⁿ⁻¹, and 2(eʳ − 1) by Taylor's series."""
-    x = where(x < -708.4, -708.4, where(x > 710.5, 710.5, x))  # Here 2ⁿ⁻¹ is 0, and infinite.
-    rounded: Any = x * (1.0 / math.log(2.0)) + (ROUNDER + 1022.0)  # Exponents count from 1023.
-    n = rounded - (ROUNDER + 1022.0)
-    r = x - n * LN2_HEAD - n * LN2_TAIL
-    power = (rounded.bits_as(INTEGER) << 52).bits_as(FLOAT)
-    return power, r * r * polynomial(SERIES, r) + (r + r)
+    floats, (head, tail) = np.finfo(PRECISION.get()), LN2_PARTS[x.itemsize]
+    least, most = floats.minexp * LN2, (floats.maxexp + 1) * LN2  # Here 2ⁿ⁻¹ is 0, and infinite.
+    x = where(x < least, least, where(x > most, most, x))
+    # Added to this, a number is rounded to a whole one in the lowest bits, as an exponent is kept.
+    rounder = 1.5 * 2.0**floats.nmant - floats.minexp
+    rounded: Any = x * (1.0 / LN2) + rounder
+    n = rounded - rounder
+    r = x - n * head - n * tail
+    series = polynomial(SERIES[: len(SERIES) * x.itemsize // 8], r)
+    return rounded.with_bits_moved_up(floats.nmant), r * r * series + (r + r)
 
 
 def exp(x: Value) -> Any:

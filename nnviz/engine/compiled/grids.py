@@ -12,12 +12,12 @@ from numba.core import cgutils
 
 from nnviz.engine.compiled.lanes import (
     BUILDER,
-    FLOAT,
-    LANES,
     Value,
     Variable,
+    all_lanes,
     as_float,
     code_of,
+    float_kind,
     gathered,
     lane_numbers,
     repeated,
@@ -25,7 +25,7 @@ from nnviz.engine.compiled.lanes import (
     where,
 )
 
-ALIGNMENT = 8  # An array may start at any number's place.
+ALIGNMENT = 4  # An array may start at any number's place.
 
 
 class Span(NamedTuple):
@@ -37,9 +37,9 @@ class Span(NamedTuple):
 
     def in_own_lanes(self, x: Any, otherwise: float) -> Any:
         """A narrow span's numbers, in the lanes that its columns would have in a wide one."""
-        if self.lanes == LANES:
+        if self.lanes == all_lanes():
             return x
-        is_own = (lane_numbers(LANES) & -self.lanes) == (self.first & LANES - 1)
+        is_own = (lane_numbers(all_lanes()) & -self.lanes) == (self.first & all_lanes() - 1)
         return where(is_own, repeated(x), otherwise)
 
 
@@ -47,12 +47,12 @@ class Cells(Value):
     """A span of one row, in memory."""
 
     def __init__(self, address: Any, span: Span) -> None:
-        self._span, vector = span, ir.VectorType(FLOAT, span.lanes)
+        self._span, vector = span, ir.VectorType(address.type.pointee, span.lanes)
         self._address = BUILDER.get().bitcast(address, vector.as_pointer())
 
     @property
     def code(self) -> Any:
-        return BUILDER.get().load(self._address, align=ALIGNMENT)
+        return as_float(Value(BUILDER.get().load(self._address, align=ALIGNMENT))).code
 
     def __setitem__(self, _: slice, value: Any) -> None:
         if value is self:
@@ -79,7 +79,7 @@ class Grid:
     @staticmethod
     def on_the_stack(rows: int, columns: int) -> "Grid":
         """Room for a small matrix, which lasts until the function returns."""
-        room = cgutils.alloca_once(BUILDER.get(), FLOAT, size=rows * columns)
+        room = cgutils.alloca_once(BUILDER.get(), float_kind(), size=rows * columns)
         room.align = 64
         return Grid(room, rows, columns, columns)
 
@@ -225,13 +225,13 @@ def even_bands(rows: Any, height: int) -> Iterator[Sequence[Any]]:
         yield [first, *(where(first + i < rows, first + i, first) for i in range(1, height))]
 
 
-def spans(columns: Any, widest: int = LANES) -> Iterator[Span]:
+def spans(columns: Any, widest: int | None = None) -> Iterator[Span]:
     """The columns, `widest` at a time, and the rest in halves of that: 23 is 8 + 8 + 4 + 2 + 1.
 
     So every lane is used. A mask could switch some off, but ARM has no such masks for memory, and
     elsewhere a number that was written through one is slow to read back.
     """
-    lanes = widest
+    lanes = widest or all_lanes()
     for first in steps(Variable(0), columns, lanes, lanes):
         yield Span(first, lanes)
     while lanes := lanes // 2:

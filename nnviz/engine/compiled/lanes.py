@@ -3,6 +3,8 @@
 One instruction can work on several numbers side by side, in *lanes*. The engine's formulas have no
 `if`, so calling one on a `Value` writes it for all lanes at once. A compiler can find this for
 itself only in long loops, and a classroom network's loops are short.
+
+Floats are written in the precision of the call's arrays, and any other number is turned into that.
 """
 
 from collections.abc import Sequence
@@ -11,16 +13,17 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import config, types
+from numba import config, from_dtype
 from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.core.registry import cpu_target
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-LANES = 8 if "+avx512f" in FEATURES else 4  # Any number is right on any processor; these are fast.
+REGISTER = 64 if "+avx512f" in FEATURES else 32  # In bytes. Any is right, and these are fast.
 
-FLOAT, INTEGER, TRUTH = ir.DoubleType(), ir.IntType(64), ir.IntType(1)
+SINGLE, DOUBLE, INTEGER, TRUTH = ir.FloatType(), ir.DoubleType(), ir.IntType(64), ir.IntType(1)
+PRECISION: ContextVar[np.dtype[Any]] = ContextVar("Of the floats that are being written")
 BUILDER: ContextVar[Any] = ContextVar("Where instructions are being written")
 
 ON_FLOATS = {np.add: "fadd", np.subtract: "fsub", np.multiply: "fmul", np.divide: "fdiv"}
@@ -29,7 +32,6 @@ ON_INTEGERS = {
     np.subtract: "sub",
     np.multiply: "mul",
     np.bitwise_and: "and_",
-    np.left_shift: "shl",
     np.floor_divide: "udiv",
 }
 ON_TRUTHS = {np.bitwise_and: "and_", np.bitwise_or: "or_", np.invert: "not_"}
@@ -41,6 +43,15 @@ COMPARISONS = {
     np.greater_equal: ">=",
     np.greater: ">",
 }
+
+
+def float_kind() -> Any:
+    return SINGLE if PRECISION.get() == np.float32 else DOUBLE
+
+
+def all_lanes() -> int:
+    """How many floats fill a register."""
+    return REGISTER // PRECISION.get().itemsize
 
 
 class Value(NDArrayOperatorsMixin):
@@ -73,14 +84,21 @@ class Value(NDArrayOperatorsMixin):
         """What it holds now. Cells and variables are otherwise read again at each use."""
         return Value(self.code)
 
-    def bits_as(self, kind: Any) -> "Value":
-        return Value(BUILDER.get().bitcast(self.code, _like(self.code, kind)))
+    @property
+    def itemsize(self) -> int:
+        return PRECISION.get().itemsize
+
+    def with_bits_moved_up(self, places: int) -> "Value":
+        builder, whole = BUILDER.get(), _like(self.code, ir.IntType(8 * self.itemsize))
+        moved = builder.shl(builder.bitcast(self.code, whole), whole(places))
+        return Value(builder.bitcast(moved, self.code.type))
 
 
 class Variable(Value):
     """A value that a loop can change, by `+=` or by assigning to `[:]`."""
 
     def __init__(self, first: Any, lanes: int | None = None) -> None:
+        first = as_float(first) if isinstance(first, float) else first
         self._home = cgutils.alloca_once_value(BUILDER.get(), spread(first, lanes))
 
     @property
@@ -95,15 +113,16 @@ YES = Value(TRUTH(1))
 
 
 def code_of(x: Any) -> Any:
-    return x.code if isinstance(x, Value) else (INTEGER if isinstance(x, int) else FLOAT)(x)
+    return x.code if isinstance(x, Value) else (INTEGER if isinstance(x, int) else DOUBLE)(x)
 
 
-def as_float(x: Any) -> Value:
+def as_float(x: Any, kind: Any = None) -> Value:
+    kind = kind or float_kind()
     if not isinstance(x, Value):
-        return Value(FLOAT(float(x)))
-    builder, code = BUILDER.get(), x.code
-    convert = builder.uitofp if _kind(code) == TRUTH else builder.sitofp
-    return Value(code if _kind(code) == FLOAT else convert(code, _like(code, FLOAT)))
+        return Value(kind(float(x)))
+    code, ways = x.code, {TRUTH: "uitofp", INTEGER: "sitofp", SINGLE: "fpext", DOUBLE: "fptrunc"}
+    convert = getattr(BUILDER.get(), ways[_kind(code)])
+    return Value(code if _kind(code) == kind else convert(code, _like(code, kind)))
 
 
 def spread(x: Any, lanes: int | None) -> Any:
@@ -126,7 +145,7 @@ def shuffle(x: Value, y: Value, places: Sequence[int]) -> Value:
 
 def gathered(numbers: Sequence[Value]) -> Value:
     """Single numbers, one to a lane."""
-    vector = ir.VectorType(FLOAT, len(numbers))(None)
+    vector = ir.VectorType(float_kind(), len(numbers))(None)
     for i, number in enumerate(numbers):
         vector = BUILDER.get().insert_element(vector, number.code, INTEGER(i))
     return Value(vector)
@@ -149,8 +168,8 @@ def any_lane(truths: Value) -> Value:
 
 
 def repeated(x: Value) -> Value:
-    """Its lanes again and again, to fill `LANES` of them."""
-    return shuffle(x, x, [i % x.code.type.count for i in range(LANES)])
+    """Its lanes again and again, to fill a register."""
+    return shuffle(x, x, [i % x.code.type.count for i in range(all_lanes())])
 
 
 def folded(combine: Any, x: Value, lanes: int) -> Value:
@@ -183,11 +202,14 @@ def _like(code: Any, kind: Any) -> Any:
 
 
 def _alike(inputs: Sequence[Any], lanes: int | None = None) -> list[Any]:
-    """As in NumPy, a single number goes with every lane, and beside a float all become floats."""
+    """As in NumPy, a single number goes with every lane, and beside a float all become floats.
+
+    Settings among themselves, as in 1 − β₂, keep all their digits.
+    """
     codes = [code_of(x) for x in inputs]
-    if any(_kind(code) != INTEGER for code in codes):
+    kinds, lanes = set(map(_kind, codes)), next(filter(None, map(_lanes, codes)), lanes)
+    if kinds != {INTEGER} and (lanes or kinds != {DOUBLE}):
         codes = [as_float(x).code for x in inputs]
-    lanes = next(filter(None, map(_lanes, codes)), lanes)
     return [spread(Value(code), lanes) for code in codes]
 
 
@@ -196,7 +218,7 @@ def _apply(function: Any, inputs: Sequence[Any]) -> Value:
     if function in ON_TRUTHS and _kind(code_of(inputs[0])) == TRUTH:
         return Value(getattr(builder, ON_TRUTHS[function])(*map(code_of, inputs)))
     codes = _alike(inputs)
-    is_float = _kind(codes[0]) == FLOAT
+    is_float = _kind(codes[0]) != INTEGER
     if function in COMPARISONS:
         compare = builder.fcmp_ordered if is_float else builder.icmp_signed
         return Value(compare(COMPARISONS[function], *codes))
@@ -205,7 +227,7 @@ def _apply(function: Any, inputs: Sequence[Any]) -> Value:
     if function in ON_FLOATS:  # A product and a sum may be fused, but no sum is ever reordered.
         return Value(getattr(builder, ON_FLOATS[function])(*codes, flags=["contract"]))
     if function in BUILT_IN:
-        name = f"llvm.{BUILT_IN[function]}.v{_lanes(codes[0])}f64"
+        name = f"llvm.{BUILT_IN[function]}.v{_lanes(codes[0])}{_kind(codes[0]).intrinsic_name}"
         return Value(call(name, codes[0].type, *codes))
     return _lane_by_lane(function, codes)
 
@@ -213,8 +235,8 @@ def _apply(function: Any, inputs: Sequence[Any]) -> Value:
 def _lane_by_lane(function: np.ufunc, codes: Sequence[Any]) -> Value:
     """Any other NumPy function, as Numba has it for single numbers."""
     builder, result = BUILDER.get(), Variable(Value(codes[0]))
-    signature = types.float64(*[types.float64] * len(codes))
-    single = cpu_target.target_context.get_function(function, signature)
+    kind = from_dtype(PRECISION.get())
+    single = cpu_target.target_context.get_function(function, kind(*[kind] * len(codes)))
     with cgutils.for_range(builder, INTEGER(_lanes(codes[0]))) as lane:
         number = single(builder, [builder.extract_element(code, lane.index) for code in codes])
         result[:] = Value(builder.insert_element(result.code, number, lane.index))

@@ -12,9 +12,9 @@ from nnviz.engine.arrays import Column, Row
 from nnviz.engine.compiled.calls import Function
 from nnviz.engine.compiled.grids import Grid, Span, bands, cases, either, loop, spans, when
 from nnviz.engine.compiled.lanes import (
-    LANES,
     Value,
     Variable,
+    all_lanes,
     any_lane,
     first_lane,
     folded,
@@ -22,9 +22,10 @@ from nnviz.engine.compiled.lanes import (
     spread,
     where,
 )
+from nnviz.engine.compiled.products import SIDE
 
 
-def elementwise(operation: Function, widest: int = LANES) -> Function:
+def elementwise(operation: Function, widest: int | None = None) -> Function:
     """An operation that treats each number alone runs from its own source, a span at a time."""
 
     def loops(*arguments: Any) -> None:
@@ -56,7 +57,7 @@ def row_by_row(operation: Function) -> Function:
     return loops
 
 
-def for_each_in(table: Sized, operation: Function, widest: int = LANES) -> Function:
+def for_each_in(table: Sized, operation: Function, widest: int | None = None) -> Function:
     """The same, where the first argument picks a formula: once, and not for every number."""
 
     def loops(kind: Any, *arguments: Any) -> None:
@@ -68,7 +69,7 @@ def for_each_in(table: Sized, operation: Function, widest: int = LANES) -> Funct
 
 def reduce(combine: Function, neutral: float, count: Any, term: Callable[[Span], Any]) -> Any:
     """Combine `count` terms into one number."""
-    total: Any = Variable(neutral, LANES)
+    total: Any = Variable(neutral, all_lanes())
     for span in spans(count):
         total[:] = combine(total, span.in_own_lanes(term(span), neutral))
     return first_lane(folded(combine, total, 1))
@@ -116,11 +117,11 @@ def take_rows(table: Grid | PackedOneHotRows, rows: Grid, out: Grid) -> None:
 
 
 def transpose(x: Grid, out: Grid) -> None:
-    """A square of `LANES` rows is turned in the registers. The edges go number by number."""
-    for span in spans(x.rows):
-        for columns in bands(x.columns, LANES) if span.lanes == LANES else bands(x.columns, 1):
-            if len(columns) == LANES:
-                lines = turned([x[span.first + i, Span(columns[0], LANES)] for i in range(LANES)])
+    """A square of `SIDE` rows is turned in the registers. The edges go number by number."""
+    for span in spans(x.rows, SIDE):
+        for columns in bands(x.columns, SIDE) if span.lanes == SIDE else bands(x.columns, 1):
+            if len(columns) == SIDE:
+                lines = turned([x[span.first + i, Span(columns[0], SIDE)] for i in range(SIDE)])
             else:
                 lines = [x.transposed[columns[0], span]]
             for c, line in zip(columns, lines, strict=True):
@@ -129,8 +130,8 @@ def transpose(x: Grid, out: Grid) -> None:
 
 def turned(square: list[Any]) -> list[Any]:
     """Dealing out the even and the odd lanes, again and again, makes its rows into its columns."""
-    evens, odds = range(0, 2 * LANES, 2), range(1, 2 * LANES, 2)
-    for _ in range(LANES.bit_length() - 1):
+    evens, odds = range(0, 2 * SIDE, 2), range(1, 2 * SIDE, 2)
+    for _ in range(SIDE.bit_length() - 1):
         pairs = [*zip(square[::2], square[1::2], strict=True)]
         square = [shuffle(*pair, lanes) for lanes in (evens, odds) for pair in pairs]
     return square

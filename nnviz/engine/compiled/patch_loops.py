@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnviz.engine.compiled.grids import Grid, Span, even_bands, loop, overlapping_spans, spans, when
-from nnviz.engine.compiled.lanes import LANES, Variable, where
-from nnviz.engine.compiled.products import TILE_COLUMNS, TILE_ROWS, Start, kept, tile
+from nnviz.engine.compiled.lanes import Variable, all_lanes, where
+from nnviz.engine.compiled.products import TILE_ROWS, Start, kept, tile, tile_columns
 
 
 class Patches(NamedTuple):
@@ -40,8 +40,8 @@ def by_place(x: Grid, r: Any, corners: Grid, columns: Any) -> Grid:
 
 def tall_tiles(columns: Any, tallest: int) -> Iterator[tuple[Span, int]]:
     """Spans of columns, each with its tile's height. Few filters need a tall tile to be quick."""
-    for span in overlapping_spans(columns, 2 * LANES):
-        is_too_wide = span.lanes >= TILE_COLUMNS  # For the registers to hold a tall tile.
+    for span in overlapping_spans(columns, 2 * all_lanes()):
+        is_too_wide = span.lanes >= tile_columns()  # For the registers to hold a tall tile.
         yield span, TILE_ROWS if is_too_wide else tallest
 
 

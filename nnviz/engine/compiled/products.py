@@ -24,20 +24,26 @@ from nnviz.engine.compiled.grids import (
     when,
 )
 from nnviz.engine.compiled.lanes import (
-    LANES,
+    REGISTER,
     YES,
     Variable,
+    all_lanes,
     folded,
     repeated,
     shuffle,
 )
 from nnviz.engine.compiled.subroutines import subroutine
 
-# A tile is as large as the registers allow: 32 of them come with eight lanes, and 16 with four.
-TILE_ROWS, TILE_COLUMNS = 4, LANES * LANES // 2
+TILE_ROWS = 4
+SIDE = REGISTER // 8  # So many rows at once are turned into columns, in either precision.
 DEPTH = 128  # So many rows of a span stay in the processor's nearest cache.
 
 Start = Callable[[Any, Span], Any]
+
+
+def tile_columns() -> int:
+    """A tile is as large as the registers allow: there are 32 of 64 bytes, or 16 of 32."""
+    return all_lanes() * REGISTER // 16
 
 
 def tile(a: Any, b: Grid, rows: Sequence[Any], span: Span, start: Start) -> list[tuple[Any, Any]]:
@@ -61,9 +67,9 @@ def kept(sums: Grid, row: Any, span: Span, add: Any) -> Any:
 def close_together(b: Grid, span: Span, uses: Any) -> Grid:
     """A span of b. Rows that lie far apart push each other out of the cache, so they are copied."""
     own = b.block(0, span.first, b.rows, span.lanes)
-    if span.lanes < TILE_COLUMNS:
+    if span.lanes < tile_columns():
         return own
-    copy, pays = Grid.on_the_stack(DEPTH, TILE_COLUMNS), (b.row_step > DEPTH) & (uses >= 16)
+    copy, pays = Grid.on_the_stack(DEPTH, tile_columns()), (b.row_step > DEPTH) & (uses >= 16)
     with when(pays):
         for i in loop(b.rows):
             copy[i, Span(0, span.lanes)] = b[i, span]
@@ -72,7 +78,7 @@ def close_together(b: Grid, span: Span, uses: Any) -> Grid:
 
 def multiply(a: Grid, b: Grid, start: Grid, add: Any, out: Grid) -> None:
     """out = a·b or, with `add`, start + a·b. Each sum has at most `DEPTH` terms."""
-    for span in overlapping_spans(out.columns, TILE_COLUMNS):
+    for span in overlapping_spans(out.columns, tile_columns()):
         panel, whole = close_together(b, span, out.rows), Span(0, span.lanes)
         own_start = start.block(0, span.first, out.rows, span.lanes)
         for rows in bands(out.rows, TILE_ROWS):
@@ -91,7 +97,7 @@ def multiply_in_blocks(a: Grid, b: Grid, start: Grid, add: Any, out: Grid) -> No
 def product_plus(x: Grid, w: Grid, start: Grid, out: Grid) -> None:
     for is_one_row in either(x.rows == 1):
         if is_one_row:
-            for span in spans(out.columns, 2 * LANES):
+            for span in spans(out.columns, 2 * all_lanes()):
                 for r, total in tile(x, w, [0], span, lambda r, at: start[r, at]):
                     out[r, span] = total
         else:
@@ -109,7 +115,7 @@ def add_product(x: Grid, w: Grid, out: Grid) -> None:
 def transpose_times(x: Grid, delta: Grid, out: Grid, add: Any) -> None:
     for has_one_term in either((x.rows == 1) & ~add):
         if has_one_term:
-            for span in spans(out.columns, 2 * LANES):
+            for span in spans(out.columns, 2 * all_lanes()):
                 deltas = delta[0, span].once
                 for i in loop(out.rows):
                     out[i, span] = x[0, i] * deltas
@@ -159,10 +165,10 @@ def from_few_neurons(delta: Grid, w: Grid, out: Grid) -> None:
 
 def from_many_neurons(delta: Grid, w: Grid, out: Grid) -> None:
     """Here each sum runs along a row of `w`, so it is spread over the lanes until the end."""
-    for inputs in spans(w.rows):
+    for inputs in spans(w.rows, SIDE):
         sources = [inputs.first + i for i in range(inputs.lanes)]
         for rows in bands(delta.rows, 2):
-            sums = [[Variable(0.0, LANES) for _ in sources] for _ in rows]
+            sums = [[Variable(0.0, all_lanes()) for _ in sources] for _ in rows]
             for span in spans(w.columns):
                 weights = [repeated(w[i, span]) for i in sources]
                 for r, totals in zip(rows, sums, strict=True):
@@ -179,4 +185,4 @@ def side_by_side(values: Sequence[Any]) -> Any:
         return values[0]
     half = len(values) // 2
     x, y = side_by_side(values[:half]), side_by_side(values[half:])
-    return shuffle(x, y, range(0, 2 * LANES, 2)) + shuffle(x, y, range(1, 2 * LANES, 2))
+    return shuffle(x, y, range(0, 2 * all_lanes(), 2)) + shuffle(x, y, range(1, 2 * all_lanes(), 2))

@@ -9,7 +9,7 @@ from nnviz.engine.compiled import products
 from nnviz.engine.compiled.grids import Grid, either, loop, pieces, spans, when
 from nnviz.engine.compiled.lanes import YES, Variable, any_lane, lane_numbers, where
 from nnviz.engine.compiled.loops import reduce, transpose
-from nnviz.engine.compiled.products import DEPTH, TILE_COLUMNS, multiply, multiply_in_blocks
+from nnviz.engine.compiled.products import DEPTH, multiply, multiply_in_blocks, tile_columns
 from nnviz.engine.compiled.subroutines import subroutine
 
 
@@ -20,8 +20,8 @@ def project(x: Grid, w: Grid, out: Grid) -> None:
 @subroutine
 def project_back(delta: Grid, w: Grid, out: Grid, add: Any) -> None:
     """With so many rows, it pays to transpose w first. That is done a small panel at a time."""
-    room = Grid.on_the_stack(DEPTH, TILE_COLUMNS)
-    for first, count in pieces(w.rows, TILE_COLUMNS):
+    room = Grid.on_the_stack(DEPTH, tile_columns())
+    for first, count in pieces(w.rows, tile_columns()):
         some_out = out.block(0, first, out.rows, count)
         for start, depth in pieces(w.columns, DEPTH):
             panel, some = room.block(0, 0, depth, count), delta.block(0, start, delta.rows, depth)

@@ -10,7 +10,7 @@ from typing import Any
 from llvmlite import ir
 
 from nnviz.engine.compiled.grids import Grid
-from nnviz.engine.compiled.lanes import BUILDER, Value, code_of
+from nnviz.engine.compiled.lanes import BUILDER, PRECISION, Value, code_of
 
 Loops = Callable[..., None]
 
@@ -20,7 +20,7 @@ def subroutine(loops: Loops) -> Loops:
 
     def call(*arguments: Any) -> None:
         builder, codes = BUILDER.get(), [code for x in arguments for code in codes_of(x)]
-        name = f"{loops.__module__}.{loops.__name__}.{len(codes)}"
+        name = f"{loops.__module__}.{loops.__name__}.{len(codes)}.{PRECISION.get()}"
         if name not in builder.module.globals:
             signature = ir.FunctionType(ir.VoidType(), [code.type for code in codes])
             function = ir.Function(builder.module, signature, name)

@@ -1,4 +1,4 @@
-"""Numbers below 1e-308 count as 0 while the compiled loop runs.
+"""Numbers below 1e-308, or 1e-38 in single precision, count as 0 while the compiled loop runs.
 
 A dead neuron's momentum shrinks into that range and stays there, and many x86 processors take
 a hundred times longer over each such number. ARM processors do not.

@@ -1,0 +1,90 @@
+"""Training in single precision: who gets it, that it is right, and that it repeats."""
+
+import numpy as np
+import pytest
+from making import regression, typed
+
+from nnviz.experiment import edits, files
+from nnviz.experiment.document import run_of
+from nnviz.experiment.trainer import rewound, trained
+from nnviz.insight.doctor import diagnose
+
+LARGE = [(40, "tanh"), {}]
+
+
+def table(inputs=64):
+    x = np.random.default_rng(3).normal(size=(120, inputs))
+    return {"kind": "classification", "inputs": x.tolist(), "labels": x[:, :3].argmax(1).tolist()}
+
+
+def test_only_a_large_new_network_gets_single():
+    def precision(layers, version=3, **more):
+        content = {"format": "nnviz", "version": version, "task": table()} | more
+        return run_of(content | {"network": {"layers": layers}}).setup.training.precision
+
+    large = [{"neurons": 40}, {}]
+    assert precision(large) == "single"
+    assert precision([{"neurons": 4}, {}]) == "double"
+    assert precision(large, version=1) == precision(large, version=2) == "double"
+    assert precision(large, training={"precision": "double"}) == "double"
+    assert precision([{"weights": [[0.1] * 64] * 40}, {}]) == "double"
+
+
+@pytest.mark.usefixtures("route")
+@pytest.mark.parametrize("optimizer", ["sgd", "nesterov", "adagrad", "rmsprop", "adam"])
+def test_single_learns_what_double_does_but_for_rounding(optimizer):
+    single, double = (
+        trained(typed(table(), LARGE, optimizer=optimizer, l2=0.01, precision=precision), 3)
+        for precision in ("single", "double")
+    )
+    weights = single.state.parameters
+    assert weights.dtype == single.state.memory.dtype == float
+    np.testing.assert_array_equal(weights, weights.astype(np.float32))
+    np.testing.assert_allclose(weights, double.state.parameters, atol=1e-4)
+    np.testing.assert_allclose(single.history.records, double.history.records, atol=1e-4)
+    assert single.history.test_errors[-1] == pytest.approx(single.answers.test_error, rel=1e-5)
+
+
+@pytest.mark.usefixtures("route")
+def test_saving_resuming_and_rewinding_are_bit_for_bit(tmp_path):
+    def with_a_change(run):
+        return edits.with_parameters(trained(run, 3), np.array([0]), np.array([0.1]))
+
+    start = typed(table(), LARGE)
+    whole = trained(with_a_change(start), 600)
+    files.save(trained(with_a_change(start), 298), tmp_path / "run.nnviz")
+    half = files.load(tmp_path / "run.nnviz")
+    assert half.epoch not in [keyframe.epoch for keyframe in whole.keyframes]
+    for ours, theirs in (trained(half, 302), whole), (rewound(whole, 301), half):
+        np.testing.assert_array_equal(ours.state.parameters, theirs.state.parameters)
+        np.testing.assert_array_equal(ours.state.memory, theirs.state.memory)
+        np.testing.assert_array_equal(ours.past.records, theirs.past.records)
+
+
+def test_a_frozen_layer_keeps_all_its_digits():
+    start = typed(table(), [{"neurons": 40, "frozen": True}, {}])
+    np.testing.assert_array_equal(trained(start, 2).model.weights(0), start.model.weights(0))
+
+
+@pytest.mark.usefixtures("route")
+def test_a_run_that_blows_up_stops_at_its_last_finite_epoch():
+    layers = [(40, "linear"), (2, "linear")]
+    run = typed(regression(inputs=64), layers, optimizer="sgd", learning_rate=1.0)
+    run = trained(run, 50)
+    assert (run.diverged, run.setup.training.precision) == (True, "single")
+    assert np.isfinite(run.history.train_errors).all()
+
+
+@pytest.mark.usefixtures("route")
+def test_a_sure_and_wrong_softmax_has_a_finite_error():
+    run = trained(typed(table(), LARGE, init_scale=1000), 1)
+    assert not run.diverged
+    assert 10 < run.history.train_errors[-1] < 100
+
+
+def test_the_doctor_finds_no_fault_that_double_does_not_have():
+    single, double = (
+        [found.code for found in diagnose(trained(typed(table(), LARGE, precision=precision), 30))]
+        for precision in ("single", "double")
+    )
+    assert single == double
