@@ -17,7 +17,13 @@ from nnviz.data.texts.task import TextTask, usual_window
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.losses import loss_number
 from nnviz.engine.training import BLOWN_UP
-from nnviz.experiment.defaults import default_layers, default_speed, default_training, output_layer
+from nnviz.experiment.defaults import (
+    default_layers,
+    default_precision,
+    default_speed,
+    default_training,
+    output_layer,
+)
 from nnviz.experiment.events import Event
 from nnviz.experiment.run import Run
 from nnviz.experiment.sequences.edits import suited_again, suited_to_values, suited_training
@@ -85,6 +91,9 @@ def with_layers(run: Run, layers: tuple[Layer, ...]) -> Run:
     setup = setup_with(run, layers)
     if setup.has_form_of(run.setup):
         return with_setup(run, setup)
+    if setup.training.precision == default_precision(setup.data, run.setup.layers):
+        precision = default_precision(setup.data, layers)
+        setup = replace(setup, training=setup.training.but(precision=precision))
     return _restarted(run, _prepared(setup))
 
 

@@ -79,7 +79,7 @@ class Trainer:
         net, rows = self._setup.net, self._setup.rows_per_epoch
         self._work = workspace_for(net, self._rule, rows, run.initial, run.past.traced)
         self._work.parameters[:], self._work.memory[:] = run.state.parameters, run.state.memory
-        # Single precision would round weights that are held still, so they stay as the run has them.
+        # Weights that are held still keep the digits that single precision would round away.
         is_rounded = self._work.parameters != run.state.parameters
         self._held = np.flatnonzero(is_rounded & (self._rule.step_scale == 0))
         self.is_plain = routes.is_plain(net, self._rule)

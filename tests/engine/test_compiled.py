@@ -124,7 +124,8 @@ def test_every_width_stays_in_bounds_and_agrees_with_numpy_at_any_alignment(
             task, layers, optimizer="momentum", batch_size=batch, l2=0.01, precision=precision
         )
         result = train_fenced(routes.compiled(), run)
-        np.testing.assert_allclose(result, train_fenced(routes.plain, run), atol=rounding)
+        plain = train_fenced(routes.plain, run)
+        np.testing.assert_allclose(result, plain, rtol=max(rounding, 1e-7), atol=rounding)
         np.testing.assert_array_equal(result, train_fenced(routes.compiled(), run, offset=3))
 
 

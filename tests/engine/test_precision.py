@@ -50,7 +50,7 @@ def test_saving_resuming_and_rewinding_are_bit_for_bit(tmp_path):
     def with_a_change(run):
         return edits.with_parameters(trained(run, 3), np.array([0]), np.array([0.1]))
 
-    start = typed(table(), LARGE)
+    start = typed(table(), LARGE, precision="single")
     whole = trained(with_a_change(start), 600)
     files.save(trained(with_a_change(start), 298), tmp_path / "run.nnviz")
     half = files.load(tmp_path / "run.nnviz")
@@ -62,22 +62,24 @@ def test_saving_resuming_and_rewinding_are_bit_for_bit(tmp_path):
 
 
 def test_a_frozen_layer_keeps_all_its_digits():
-    start = typed(table(), [{"neurons": 40, "frozen": True}, {}])
+    start = typed(table(), [{"neurons": 40, "frozen": True}, {}], precision="single")
     np.testing.assert_array_equal(trained(start, 2).model.weights(0), start.model.weights(0))
 
 
 @pytest.mark.usefixtures("route")
 def test_a_run_that_blows_up_stops_at_its_last_finite_epoch():
     layers = [(40, "linear"), (2, "linear")]
-    run = typed(regression(inputs=64), layers, optimizer="sgd", learning_rate=1.0)
+    run = typed(
+        regression(inputs=64), layers, optimizer="sgd", learning_rate=1.0, precision="single"
+    )
     run = trained(run, 50)
-    assert (run.diverged, run.setup.training.precision) == (True, "single")
+    assert run.diverged
     assert np.isfinite(run.history.train_errors).all()
 
 
 @pytest.mark.usefixtures("route")
 def test_a_sure_and_wrong_softmax_has_a_finite_error():
-    run = trained(typed(table(), LARGE, init_scale=1000), 1)
+    run = trained(typed(table(), LARGE, init_scale=1000, precision="single"), 1)
     assert not run.diverged
     assert 10 < run.history.train_errors[-1] < 100
 

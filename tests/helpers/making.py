@@ -6,7 +6,8 @@ from nnviz.experiment.document import run_of
 
 
 def typed(task, layers=None, **training):
-    """`layers` lists (neurons, activation) pairs, or whole entries."""
+    """`layers` lists (neurons, activation) pairs, or whole entries. It is double, unless told."""
+    training = {"precision": "double"} | training
     entries = layers and [
         layer if isinstance(layer, dict) else {"neurons": layer[0], "activation": layer[1]}
         for layer in layers
