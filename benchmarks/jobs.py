@@ -146,7 +146,7 @@ def table(window, folder, rows):
     yield from training(window, folder, 10)
     yield from showing(window)
     yield from saving_and_opening(window, saved)
-    folds = partial(comparison.folds.start, ["Open"], [window.session.run])
+    folds = partial(comparison.folds.begin, ["Open"], [window.session.run])
     yield Job("cross-validate, 10 folds", folds, ("train", saved, "--folds=10"))
     yield Job("what-if, 24 runs", partial(comparison.what_if, "learning_rate"))
     comparison.close_what_if()

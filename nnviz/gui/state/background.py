@@ -64,6 +64,11 @@ class Background(QObject):
         self._group = JobGroup(())
         self._timer.stop()
 
+    def stop(self) -> None:
+        """Cancel, and say that the work has ended."""
+        self.cancel()
+        self.progressed.emit()
+
     def _work(self, group: JobGroup) -> None:
         while not group.cancelled.is_set():
             try:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QObject, Signal, Slot
+from PySide6.QtCore import Signal, Slot
 
 from nnviz.experiment import pins
 from nnviz.experiment.pins import PIN_NAMES
@@ -41,15 +41,14 @@ class ComparedRun(NamedTuple):
         return float(np.median(scores)) if scores else np.nan
 
 
-class Comparison(QObject):
+class Comparison(Background):
     """Whatever cannot be done is said in the strip, and the method returns False."""
 
     changed = Signal()
     asked = Signal()  # A what-if has begun, and should be seen.
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self.session = session
+        super().__init__(session, 100)
         self._entries: dict[Pin, ComparedRun] = {}  # Of the pins that are shown.
         self._entries_for: object = None
         self.setting: str | None = None  # What the what-if varies, while there is one.
@@ -57,9 +56,8 @@ class Comparison(QObject):
         self.seeds = 0
         self._variants: list[Variant] = []
         self.folds = CrossValidator(session)
-        self._work = session.work
-        self._background = Background(session, 100)
-        self._background.progressed.connect(self.changed)
+        self._varied = session.work
+        self.progressed.connect(self.changed)
         session.opened.connect(self.close_what_if)
         session.switched.connect(self._follow_pins)
 
@@ -67,7 +65,7 @@ class Comparison(QObject):
         """A copy for another session, which stays as this one is now."""
         copy = Comparison(session)
         copy.setting, copy.seeds = self.setting, self.seeds
-        copy._variants, copy._background.answers = self._variants, self._background.answers
+        copy._variants, copy.answers = self._variants, self.answers
         copy.folds.hold(self.folds)
         return copy
 
@@ -90,9 +88,9 @@ class Comparison(QObject):
         """Show a what-if's variants untrained, so that a class can guess how they will do."""
         with self.session.reporting():
             self._variants = variants(self.session.run, setting, values)
-            self.setting, self.values, self._work = setting, values, self.session.work
+            self.setting, self.values, self._varied = setting, values, self.session.work
             self.seeds = 1 if setting == "seed" else max(seeds, 1)
-            self._background.start([])
+            self.start([])
             self.stop()
             return True
         return False
@@ -100,7 +98,7 @@ class Comparison(QObject):
     @property
     def is_untrained(self) -> bool:
         """Are there variants whose training has not been started?"""
-        return bool(self._variants) and not self._background.answers
+        return bool(self._variants) and not self.answers
 
     def what_if(
         self, setting: str, values: Sequence[Any] | None = None, seeds: int = SEEDS
@@ -108,36 +106,25 @@ class Comparison(QObject):
         """Train a variant for each of these values, or the usual ones, of one of `SETTINGS`."""
         if not self.list_variants(setting, values, seeds):
             return False
-        self._background.start(
-            [trial(v.start, repeat) for repeat in range(self.seeds) for v in self._variants]
-        )
+        self.start([trial(v.start, repeat) for repeat in range(self.seeds) for v in self._variants])
         self.asked.emit()
         self.changed.emit()
         return True
 
     @property
-    def busy(self) -> bool:
-        return self._background.busy
-
-    @property
     def variants(self) -> list[ComparedRun]:
         entries = []
         for number, variant in enumerate(self._variants):
-            outcomes = tuple(filter(None, self._background.answers[number :: len(self._variants)]))
+            outcomes = tuple(filter(None, self.answers[number :: len(self._variants)]))
             run = next((outcome.run for outcome in outcomes if outcome.run), variant.start)
             entries.append(
-                ComparedRun(variant.name, number, replace(self._work, run=run), outcomes)
+                ComparedRun(variant.name, number, replace(self._varied, run=run), outcomes)
             )
         return entries
 
-    def stop(self) -> None:
-        """The variants stay as far as they have got."""
-        self._background.cancel()
-        self.changed.emit()
-
     def close_what_if(self) -> None:
         self.setting, self._variants = None, []
-        self._background.start([])
+        self.start([])
         self.stop()
 
     def adopt(self, name: str) -> bool:

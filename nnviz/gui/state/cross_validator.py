@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QObject, Signal
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
@@ -15,55 +14,42 @@ from nnviz.insight.cross_validation import FOLDS, baseline, fold_trial, folds_fo
 from nnviz.problems import listed
 
 
-class CrossValidator(QObject):
+class CrossValidator(Background):
     """It belongs to the runs that it was started on, and ends when one of them changes."""
 
-    changed = Signal()
-
     def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self.session = session
+        super().__init__(session, 100)
         self.names: list[str] = []  # Of the runs, while it is on.
         self._setups: list[Setup] = []
         self.baseline = np.nan  # What guessing scores.
-        self._background = Background(session, 100)
-        self._background.progressed.connect(self.changed)
         self._is_held = False
         session.opened.connect(self.close)  # Compare does not call `follow` while out of sight.
 
     def hold(self, other: "CrossValidator") -> None:
         """Take on another's scores as they are now, and keep them whatever the runs do."""
         self.names, self._setups, self.baseline = other.names, other._setups, other.baseline
-        self._background.answers, self._is_held = other._background.answers, True
+        self.answers, self._is_held = other.answers, True
 
-    def start(self, names: Sequence[str], runs: Sequence[Run]) -> None:
+    def begin(self, names: Sequence[str], runs: Sequence[Run]) -> None:
         with self.session.reporting():
             folds = folds_for([run.setup for run in runs], FOLDS)
             self.names, self._setups = list(names), [run.setup for run in runs]
             self.baseline = round(baseline(runs[-1].setup, folds), 3)
-            self._background.start([fold_trial(r, folds, k) for k in range(FOLDS) for r in runs])
-            self.changed.emit()
+            self.start([fold_trial(r, folds, k) for k in range(FOLDS) for r in runs])
+            self.progressed.emit()
 
     def follow(self, runs: Sequence[Run]) -> None:
         if self.names and not self._is_held and [run.setup for run in runs] != self._setups:
             self.close()
-
-    def stop(self) -> None:
-        self._background.cancel()
-        self.changed.emit()
 
     def close(self) -> None:
         self.names, self._setups = [], []
         self.stop()
 
     @property
-    def busy(self) -> bool:
-        return self._background.busy
-
-    @property
     def scores(self) -> Array:
         """Runs × folds, for the folds that every run has finished."""
-        answers, runs = self._background.answers, len(self.names)
+        answers, runs = self.answers, len(self.names)
         folds = [answers[fold * runs : (fold + 1) * runs] for fold in range(FOLDS)]
         done = [fold for fold in folds if None not in fold]
         return np.array(done, dtype=float).reshape(len(done), runs).T

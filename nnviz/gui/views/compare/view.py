@@ -56,7 +56,7 @@ class CompareView(Plot):
         self.verdict.setWordWrap(True)
         self.verdict.setIndent(4)
         self.folds = comparison.folds
-        self.folds.changed.connect(self._on_change)
+        self.folds.progressed.connect(self._on_change)
         self.chart = FoldsChart(self.folds, self.results)
         self.column.insertWidget(1, self.curve_keys)
         for part in self.verdict, self.chart, self.results:
@@ -208,7 +208,7 @@ class CompareView(Plot):
 
     def _cross_validate(self) -> None:
         names = [entry.name for entry in self.entries]
-        self.folds.start(names, [entry.work.run for entry in self.entries])
+        self.folds.begin(names, [entry.work.run for entry in self.entries])
 
     def _end(self) -> None:
         if self.folds.busy:
