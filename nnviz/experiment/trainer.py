@@ -40,11 +40,6 @@ class Stop(NamedTuple):
     target_error: float = NO_TARGET
     patience: int | None = None  # Epochs with no better validation error.
 
-    @staticmethod
-    def back_at_best_epoch(run: Run) -> "Stop":
-        """With no patience left, the trainer trains nothing and only goes back."""
-        return Stop(run.epoch + 1, patience=0)
-
 
 class Stopwatch:
     """Learns how many batches fit in a slice.
@@ -256,7 +251,7 @@ def goal(run: Run, epochs: int | None) -> Stop:
     if epochs is not None:
         return Stop(min(run.epoch + epochs, MOST_EPOCHS))
     if run.out_of_patience and run.epoch == run.furthest:
-        return Stop.back_at_best_epoch(run)
+        return Stop(run.epoch + 1, patience=0)  # That trains nothing, and only goes back.
     return Stop(run.epoch) if run.finished else stopping_point(run)
 
 
