@@ -4,6 +4,7 @@ Anything of the wrong type is handed on as it is, for `document.py` to refuse.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -58,8 +59,10 @@ def _in_every_task(entry: Entry, change: Callable[[Entry], Entry]) -> Entry:
 
 
 def _from_version_1(content: Entry) -> Entry:
-    content = _changed(_sequence(content), "task", _task)
-    return _changed(_raw_sums(content), "run", _run)
+    content = _in_every_task(_sequence(content), lambda task: {"validation_fraction": 0} | task)
+    for key in "history", "abandoned":
+        content = _changed(content, "run", partial(_changed, key=key, change=_records))
+    return _raw_sums(content)
 
 
 def _raw_sums(content: Entry) -> Entry:
@@ -84,10 +87,6 @@ def _has_step(stage: Any) -> bool:
     )
 
 
-def _task(task: Entry) -> Entry:
-    return {"validation_fraction": 0} | task
-
-
 def _sequence(content: Entry) -> Entry:
     """Whoever typed a window or a network meant it to go with version 1's default for the other.
 
@@ -103,12 +102,6 @@ def _sequence(content: Entry) -> Entry:
         window = min(max(len(task["values"]) // 2, 1), 12)
         return _sequence(content | {"task": task | {"window": window}})
     return content
-
-
-def _run(run: Entry) -> Entry:
-    if isinstance(run.get("data"), list):
-        run = run | {"data": [_changed(data, "task", _task) for data in run["data"]]}
-    return _changed(_changed(run, "history", _records), "abandoned", _records)
 
 
 class _Records(Schema):
