@@ -12,6 +12,14 @@ from nnviz.data.tasks import Task, TextTask
 from nnviz.engine.arrays import Mask
 from nnviz.problems import InputError
 
+KEPT = "Layers that began with weights of the first network"  # So begins the note on them.
+
+
+def without_first_network(task: Task) -> Task:
+    """For a task of pictures whose network starts again from random weights."""
+    notes = [note for note in task.notes if not note.startswith(KEPT)]
+    return task.but(learned_before=None, notes=notes)
+
 
 def with_learned_rows(task: Task, first: Dataset, watcher: Watcher) -> Task:
     """They then stay out of the test and of validation, whatever the seed."""

@@ -267,6 +267,7 @@ class TableTask(BaseTask):
                 yield f"The same in every training row, so of no help: {listed(names)}."
         if not len(data.test_rows) and self.test_fraction != 0:
             few = "rows" if self.groups is None else "groups, or pictures that are no near-copies,"
+            few = few if self.learned_before is None else "new rows"
             yield f"There are too few {few} to hold any out, so there is no test set."
 
     def is_like(self, other: Self) -> bool:

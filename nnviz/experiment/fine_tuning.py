@@ -7,7 +7,7 @@ import numpy as np
 
 from nnviz.data.dataset import prepare
 from nnviz.data.labels import caseless
-from nnviz.data.learned_before import with_learned_rows
+from nnviz.data.learned_before import KEPT, with_learned_rows
 from nnviz.data.tables.cells import Watcher, unwatched
 from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Integers
@@ -47,7 +47,7 @@ def fine_tuned(fresh: Run, first: Run, watcher: Watcher = unwatched) -> Run:
     kept = [k + 1 for k in range(len(layers)) if _copy_layer(k, first, task, model)]
     if not kept:
         raise InputError("None of the first network's weights fit this data.")
-    note = f"Layers that began with weights of the first network: {listed(kept, 64)}."
+    note = f"{KEPT}: {listed(kept, 64)}."
     data = replace(data, task=task.but(notes=[*task.notes, note]))
     return fresh.restarted(replace(setup, data=data), model.parameters)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nnviz.data.learned_before import without_first_network
 from nnviz.data.pictures import Albums
 from nnviz.data.pretrained.hub import NOTICE, downloaded, frozen_network
 from nnviz.data.tables.cells import Watcher, part, unwatched
@@ -83,7 +84,7 @@ def _read_like(run: Run, first: Task, wishes: Wishes, watcher: Watcher) -> Run:
 
 def _begun_on(run: Run, task: Task) -> Run:
     """With the task's default network. The notes and the pins stay."""
-    new = edits.new_run(task, seed=run.setup.training.seed)
+    new = edits.new_run(without_first_network(task), seed=run.setup.training.seed)
     return edits.with_about(run.restarted(new.setup), speed=new.about.speed)
 
 

@@ -15,6 +15,7 @@ from nnviz.engine import routes
 from nnviz.experiment import edits, files
 from nnviz.experiment.document import run_of
 from nnviz.experiment.fine_tuning import fine_tuned, fresh_start
+from nnviz.experiment.networks import Wishes, as_wished
 from nnviz.experiment.trainer import rewound, trained
 from nnviz.insight.cross_validation import folds_for
 from nnviz.problems import InputError
@@ -60,6 +61,15 @@ def test_a_fresh_start_is_not_held_back_by_frozen_layers(first):
     frozen, *others = run.setup.layers
     held = run.restarted(replace(run.setup, layers=(frozen.but(frozen=True), *others)))
     assert np.array_equal(fresh_start(held).state.parameters, fresh_start(run).state.parameters)
+
+
+def test_the_notes_say_why_there_is_no_test_until_it_starts_from_scratch(first):
+    seen = only_rows(first.setup.task, first.setup.data.train_rows.tolist())
+    run = fine_tuned(edits.new_run(seen), first)
+    assert "too few new rows" in run.setup.data.notes()[-1]
+    again = as_wished(run, Wishes(picture_size=8)).setup.data
+    assert len(again.test_rows) > 50
+    assert not any("first network" in note for note in again.notes())
 
 
 def test_a_table_s_inputs_go_by_name():
