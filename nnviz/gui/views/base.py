@@ -165,6 +165,13 @@ class Drawing(View):
     def show_hovered(self) -> None:
         self.update()
 
+    def clicked(self, point: QPointF) -> None:
+        """The left button was pressed here."""
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.is_current and event.button() == Qt.MouseButton.LeftButton:
+            self.clicked(event.position())
+
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._hover(self.part_at(event.position()) if self.is_current else None)
         self.explain(event.globalPosition().toPoint(), event.position())

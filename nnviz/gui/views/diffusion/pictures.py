@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QMouseEvent
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
@@ -106,8 +105,8 @@ class SamplesView(PicturesView):
             self.mosaics.append(mosaic)
             top = mosaic.rect.bottom() + gap + spare
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.mosaics and (cell := self.mosaics[0].cell_at(event.position())):
+    def clicked(self, point: QPointF) -> None:
+        if self.mosaics and (cell := self.mosaics[0].cell_at(point)):
             self.followed.set(cell[0])
 
     def describe(self, point: QPointF) -> str:

@@ -1,7 +1,6 @@
 """The States tab: what each neuron of a recurrent layer holds, along the steps of one row."""
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtCore import QPointF, QRectF
 
 from nnviz.data.texts.tokens import visible
 from nnviz.experiment.run import Run
@@ -143,17 +142,16 @@ class StatesView(RowView):
         lines = (f"{name}: {figure(held[name][step, neuron], 4)}" for name in names)
         return "\n".join([f"Step {step + 1:,}, neuron {neuron + 1}", given, *lines])
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
+    def clicked(self, point: QPointF) -> None:
         """A line of the map chooses its neuron, and a lane chooses what the map shows."""
-        if self.is_current and event.button() == Qt.MouseButton.LeftButton:
-            if self.coloured:
-                self._show_row_ending_at(self.coloured.place_at(event.position()))
-                return
-            match self._found_at(event.position()):
-                case "map", _, neuron:
-                    self.chosen_neuron.set(neuron)
-                case name, _, _ if name != "input":
-                    self.chosen_name.set(name)
+        if self.coloured:
+            self._show_row_ending_at(self.coloured.place_at(point))
+            return
+        match self._found_at(point):
+            case "map", _, neuron:
+                self.chosen_neuron.set(neuron)
+            case name, _, _ if name != "input":
+                self.chosen_name.set(name)
 
     def _show_row_ending_at(self, place: int | None) -> None:
         """A character's detail is the window that the network had read by then."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEasingCurve, QPointF, QRectF, Qt, QVariantAnimation, Slot
-from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtGui import QKeyEvent
 
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
@@ -187,10 +187,8 @@ class UnrolledView(RowView):
 
     # The mouse and the keys
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if not self.is_current or event.button() != Qt.MouseButton.LeftButton:
-            return
-        point, session = event.position(), self.session
+    def clicked(self, point: QPointF) -> None:
+        session = self.session
         node, under, weights = self._node_at(point), self.under(point), self._weights_at(point)
         if node and not node.level and self.folded.value:
             self.loop_step.set(node.step)

@@ -1,7 +1,6 @@
 """What every picture of the network shares: its layout, and choosing and changing its parts."""
 
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QMouseEvent
 
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Selection, Session
@@ -85,7 +84,6 @@ class DiagramView(Drawing):
         """More lines for a hover."""
         return []
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.is_current and event.button() == Qt.MouseButton.LeftButton:
-            under = self.under(event.position())
-            self.session.select(under if under and under.layer >= 0 else None)
+    def clicked(self, point: QPointF) -> None:
+        under = self.under(point)
+        self.session.select(under if under and under.layer >= 0 else None)

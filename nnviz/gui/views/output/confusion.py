@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QFontMetrics, QMouseEvent
+from PySide6.QtGui import QFontMetrics
 
 from nnviz.data.labels import Label
 from nnviz.experiment.run import Run
@@ -127,11 +127,9 @@ class Confusion(Drawing):
             ]
         )
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if not self.is_current:
-            return
+    def clicked(self, point: QPointF) -> None:
         run, rows = self.shown_run, self.rows[:0]
-        if cell := self._cell_at(event.position()):
+        if cell := self._cell_at(point):
             actual, said = cell
             rows = self.rows[(self.actual == actual) & (run.answers.classes[self.rows] == said)]
             if run.setup.task.is_pictures and len(rows):

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QMenu
 
 from nnviz.engine.layer import shape_text
@@ -181,10 +180,9 @@ class FeatureMaps(Drawing):
 
     # The mouse
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.is_current and event.button() == Qt.MouseButton.LeftButton:
-            under = self.under(event.position())
-            self.session.select(under if under and under.layer >= 0 else None)
+    def clicked(self, point: QPointF) -> None:
+        under = self.under(point)
+        self.session.select(under if under and under.layer >= 0 else None)
 
     def part_at(self, point: QPointF) -> Selection | None:
         under = self._cell_at(point) or self._weight_at(point)

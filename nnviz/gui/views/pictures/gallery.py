@@ -4,7 +4,7 @@ from math import ceil
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QFontMetrics, QImage, QMouseEvent, QWheelEvent
+from PySide6.QtGui import QFontMetrics, QImage, QWheelEvent
 
 from nnviz.data.split import PARTS
 from nnviz.engine.arrays import Integers
@@ -130,8 +130,8 @@ class PicturePages(Drawing):
         self._wheel -= pages * WHEEL_STEP
         self.turn(pages)
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.is_current and (found := self.row_at(event.position())) is not None:
+    def clicked(self, point: QPointF) -> None:
+        if (found := self.row_at(point)) is not None:
             self.session.try_input(self.session.run.setup.task.inputs[found])
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QMouseEvent, QPainterPath
+from PySide6.QtGui import QPainterPath
 
 from nnviz.experiment import reshaping
 from nnviz.experiment.run import Run
@@ -218,13 +218,10 @@ class AttentionView(TokenView):
         key = (self.chosen_key.value + 1 + across) % (self.steps + 1) - 1
         self._choose((self.token + down) % self.steps, None if key < 0 else key)
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        point, steps = event.position(), self.steps
-        if not self.is_current:
-            return
-        if found := cell_at(self.matrix, steps, steps, point):
+    def clicked(self, point: QPointF) -> None:
+        if found := cell_at(self.matrix, self.steps, self.steps, point):
             self._choose(found[0], None if found == (self.token, self.key) else found[1])
-        elif found := cell_at(self.chips, 1, steps, point):
+        elif found := cell_at(self.chips, 1, self.steps, point):
             self._choose(found[1], None)
         elif places := [place for place, box in self.thumbnails.items() if box.contains(point)]:
             self.chosen_head.set(places[0])

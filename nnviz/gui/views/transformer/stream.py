@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QMouseEvent, QPainterPath
+from PySide6.QtGui import QPainterPath
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
@@ -174,6 +174,6 @@ class StreamView(TokenView):
                 )
         return "\n".join(said)
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.is_current and (step := self._step_at(event.position())) is not None:
+    def clicked(self, point: QPointF) -> None:
+        if (step := self._step_at(point)) is not None:
             self.chosen_token.set(step)

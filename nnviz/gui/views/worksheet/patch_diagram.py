@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPen
+from PySide6.QtGui import QColor, QKeyEvent, QPen
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
@@ -114,8 +114,8 @@ class PatchDiagram(Drawing):
         else:
             super().keyPressEvent(event)
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        found, chosen = self._under(event.position()), None
+    def clicked(self, point: QPointF) -> None:
+        found, chosen = self._under(point), None
         if found and (choices := found[0].choices):
             chosen = choices[found[1] * found[0].values.shape[1] + found[2]]
         self.session.select(chosen)
