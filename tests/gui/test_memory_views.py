@@ -79,7 +79,7 @@ def test_the_states_are_those_of_the_chosen_row_layer_and_neuron(ui):
     ui.type("steps_row", "999")
     ui.click(network, nodes(network, 2)[0].cell(1).center())
     view = ui.view("States")
-    assert (view.row_field.text(), view.layer_choice.currentText()) == ("20", "layer 2")
+    assert (view.row_choice.field.text(), view.layer_choice.currentText()) == ("20", "layer 2")
     expected, lane = held(ui, 19, k=1), view.picture.boxes["forget gate"]
     assert f"forget gate: {figure(expected['forget gate'][2, 1], 4)}" in view.describe(
         lane.center()
@@ -93,7 +93,7 @@ def test_the_states_are_those_of_the_chosen_row_layer_and_neuron(ui):
 
     ui.choose("steps_show", "gradient")
     ui.session.try_input(ui.run.setup.task.inputs[3])
-    assert view.row_field.text() == "4"
+    assert view.row_choice.field.text() == "4"
     assert view.picture.held["gradient"].all()
     ui.session.try_input(np.full(20, 0.5))
     assert "no gradient" in view.legend.keys[0].text

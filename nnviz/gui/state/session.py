@@ -19,7 +19,7 @@ from nnviz.experiment.undo import UndoStack, UndoStep, Work
 from nnviz.gui.state.saver import Saver
 from nnviz.gui.state.worker import FRAME_SECONDS, Job, Snapshot, Worker
 from nnviz.gui.toolkit.theme import Look
-from nnviz.insight.view_state import ViewState
+from nnviz.insight.view_state import OptionValue, ViewState
 from nnviz.problems import InputError
 
 
@@ -153,6 +153,9 @@ class Session(QObject):
         if views != self.views:
             self.views = views
             self.views_changed.emit()
+
+    def set_options(self, view: str, **changes: OptionValue | None) -> None:
+        self.set_views(self.views.with_options(view, changes))
 
     def select(self, selection: Selection | None) -> None:
         self.selection = selection

@@ -39,15 +39,21 @@ class View(QWidget):
         self.tools = QWidget()  # Controls for the panel to show in its header.
         self._arranged_for: Setup | None = None
         self.options: list[Option[Any]] = []
-        self._chosen = session.views.options.get(self.id)
+        self._chosen = {self.id: session.views.options.get(self.id)}
         session.changed.connect(self.refresh)
         session.switched.connect(self._follow_work)
         session.views_changed.connect(self._follow_options)
         session.look.changed.connect(self.rearrange)
 
-    def option(self, name: str, default: Value, about: Subject | None = None) -> Option[Value]:
-        """Declare an option. When `about(work)` changes, the option goes back to its default."""
-        option = Option(self.session, self.id, name, default, about)
+    def option(
+        self, name: str, default: Value, about: Subject | None = None, owner: str = ""
+    ) -> Option[Value]:
+        """Declare an option. When `about(work)` changes, the option goes back to its default.
+
+        Views that share an option name the id of one of them as its `owner`.
+        """
+        option = Option(self.session, owner or self.id, name, default, about)
+        self._chosen[option.view] = self.session.views.options.get(option.view)
         self.options.append(option)
         return option
 
@@ -110,7 +116,7 @@ class View(QWidget):
 
     @Slot()
     def _follow_options(self) -> None:
-        chosen = self.session.views.options.get(self.id)
+        chosen = {owner: self.session.views.options.get(owner) for owner in self._chosen}
         if chosen != self._chosen:
             self._chosen = chosen
             self.show_options()

@@ -43,8 +43,7 @@ class Option(Generic[Value]):
         return min(max(self.value, 0), count - 1)
 
     def set(self, value: Value) -> None:
-        chosen = None if value == self.default else value
-        self.session.set_views(self.session.views.with_options(self.view, {self.name: chosen}))
+        self.session.set_options(self.view, **{self.name: None if value == self.default else value})
 
     def follow(self, work: Work) -> None:
         """Go back to the default, if what it was about has gone."""

@@ -11,7 +11,7 @@ from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.painter import CENTRE, Painter
 from nnviz.gui.toolkit.widgets import STRETCH, column
 from nnviz.gui.views.base import Drawing
-from nnviz.gui.views.basics.parts import RowChoice
+from nnviz.gui.views.counter import RowChoice
 from nnviz.gui.views.legend import Key
 from nnviz.insight.basics import is_chain
 from nnviz.insight.worksheet.update import Worksheet
@@ -73,7 +73,7 @@ class ChainView(Drawing):
         )
 
     def draw(self, run: Run) -> None:
-        self.chain, self.sides = graph_of(self.choice.sheet(run))
+        self.chain, self.sides = graph_of(Worksheet(run, self.choice.row))
         self.update()
 
     def _box(self, place: float, top: float, height: float, width: float = 0.8) -> QRectF:

@@ -7,13 +7,15 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, cell
-from nnviz.gui.views.basics.parts import RowChoice, Term, WorkedPlot
+from nnviz.gui.views.basics.parts import Term, WorkedPlot
+from nnviz.gui.views.counter import RowChoice
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import bias_word, row_text
 from nnviz.gui.views.row_dots import RowDots
 from nnviz.gui.views.scales import finite
 from nnviz.insight.basics import MOST_ROWS, is_one_neuron
 from nnviz.insight.samples import sampled
+from nnviz.insight.worksheet.update import Worksheet
 
 
 class NeuronPlot(WorkedPlot):
@@ -45,7 +47,7 @@ class NeuronPlot(WorkedPlot):
         )
 
     def draw(self, run: Run) -> None:
-        sheet, theme, thresholds = self.choice.sheet(run), self.look.theme, self.look.thresholds
+        sheet, theme = Worksheet(run, self.choice.row), self.look.theme
         z, a, bias = finite(np.r_[sheet.z(0), sheet.a(0), run.model.biases(0)])
         self.spots = finite(np.hstack(run.model.last_layer(run.setup.data.x[self.shown_rows])))
         reach = max(np.abs(self.spots[:, 0]).max(), abs(z), abs(bias), 4)
@@ -64,6 +66,7 @@ class NeuronPlot(WorkedPlot):
         self.aim(self.inputs, (bias, second), (z, second))
         self.guide.setData([z, z, sums[0]], [second, a, a])
 
+        thresholds = self.look.thresholds
         x, w = [brief(float(f"{x:.2g}")) for x in sheet.a(-1)], run.model.weights(0)[0]
         self.terms.show_terms(
             Term("x₁ × w₁", f"{x[0]} × {cell(w[0])}", theme.accent, 8), "+",

@@ -1,4 +1,4 @@
-"""What these views share: a sum in large type, a plot under it, and a choice of row."""
+"""What these views share: a sum in large type, and a plot under it."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,16 +8,10 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.painter import CENTRE, painting
 from nnviz.gui.toolkit.theme import GAP, Look
-from nnviz.gui.toolkit.widgets import label, row
-from nnviz.gui.views.base import View
-from nnviz.gui.views.counter import counter
-from nnviz.gui.views.options import open_work
 from nnviz.gui.views.plot import Plot
-from nnviz.insight.worksheet.update import Worksheet
 
 
 class Term(NamedTuple):
@@ -71,22 +65,3 @@ class WorkedPlot(Plot):
         """Make a curve into an arrow."""
         x, y = self.arrows(np.array([start]), np.array([tip]))[0].T
         arrow.setData(x, self.near_view(y))
-
-
-class RowChoice:
-    """Gives a view a field that chooses the row whose numbers it shows."""
-
-    def __init__(self, view: View) -> None:
-        self.option = view.option("row", 0, open_work)
-        self.field = counter(view, "Row", "The row whose numbers are shown.", self.option.set)
-        self.title = label("Row", "quiet")
-        view.tools.setLayout(row(self.title, self.field))
-
-    def arrange(self, run: Run) -> None:
-        self.row = self.option.index(len(run.setup.data.x))
-        self.field.show_value(self.row + 1)
-        for widget in self.title, self.field:
-            widget.setVisible(len(run.setup.data.x) > 1)
-
-    def sheet(self, run: Run) -> Worksheet:
-        return Worksheet(run, self.row)

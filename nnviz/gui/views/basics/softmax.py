@@ -11,7 +11,8 @@ from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, cell, figure, percent
 from nnviz.gui.toolkit.painter import CENTRE, RIGHT, Painter
 from nnviz.gui.views.base import Drawing
-from nnviz.gui.views.basics.parts import RowChoice, Term, WorkedPlot
+from nnviz.gui.views.basics.parts import Term, WorkedPlot
+from nnviz.gui.views.counter import RowChoice
 from nnviz.gui.views.scales import end_of_scale, finite
 from nnviz.insight.basics import is_bare_softmax, with_score
 from nnviz.insight.worksheet.update import Worksheet
@@ -128,7 +129,7 @@ class SoftmaxView(WorkedPlot):
         self.ball = self.dots(theme.alarm, size=17)
 
     def draw(self, run: Run) -> None:
-        sheet, theme = self.choice.sheet(run), self.look.theme
+        sheet, theme = Worksheet(run, self.choice.row), self.look.theme
         self.bars.show_sheet(sheet)
         right = int(sheet.t.argmax())
         chance, error = finite(np.array([sheet.a(0)[right], sheet.error]))

@@ -79,8 +79,7 @@ class WeightPickers:
         self._choose(*self.places)
 
     def _choose(self, across: int, up: int) -> None:
-        places = {"across": int(across), "up": int(up)}
-        self.session.set_views(self.session.views.with_options(self.view.id, places))
+        self.session.set_options(self.view.id, across=int(across), up=int(up))
 
 
 def _weights(work: Work) -> object:

@@ -1,7 +1,6 @@
 """What the views of one row's steps share: the choice of the row, and what was made of it."""
 
 import numpy as np
-from PySide6.QtCore import Slot
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
@@ -9,8 +8,7 @@ from nnviz.gui.state.follower import in_one_go
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, cell, figure
 from nnviz.gui.views.base import Drawing
-from nnviz.gui.views.counter import counter
-from nnviz.gui.views.options import Option, open_work
+from nnviz.gui.views.counter import RowChoice
 from nnviz.insight.unrolling import RowReading, read, row_of
 
 STATES = "states"  # The id of the view under which the row is kept.
@@ -22,26 +20,21 @@ class RowView(Drawing):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.chosen_row = Option(session, STATES, "row", -1, about=open_work)
-        self.options.append(self.chosen_row)
-        self.row_field = counter(self, "Row", "The row that the network reads.", self._choose_row)
-        self.row_field.setObjectName("steps_row")
-        self.row_field.lineEdit().setPlaceholderText("tried")
+        self.row_choice = RowChoice(self, STATES, in_header=False)
+        self.row_choice.field.setObjectName("steps_row")
+        self.row_choice.field.lineEdit().setPlaceholderText("tried")
         self.readings = self.follower(in_one_go(read), 30)
         self.reading: RowReading | None = None
-        self._probe, self._row_shown = session.probe, self.chosen_row.value
-        session.views_changed.connect(self._follow_row)
+        self._probe = session.probe
 
     def arrange(self, run: Run) -> None:
         data, self._probe = run.setup.data, self.session.probe
-        self.row: int | None = int(data.judged_rows[0])
-        if self.chosen_row.value >= 0:
-            self.row = self.chosen_row.index(len(data.parts))
-        self.inputs = data.task.inputs[self.row]
+        self.row_choice.arrange(run, data.judged_rows[0])
+        self.row: int | None = self.row_choice.row
+        self.inputs = data.task.inputs[self.row_choice.row]
         if self._probe is not None and not np.array_equal(self._probe, self.inputs):
             self.inputs, self.row = self._probe, row_of(run.setup, self._probe)
-        self.row_field.show_value(None if self.row is None else self.row + 1)
-        self.row_field.setFixedSize(self.look.px(76), self.look.px(26))
+            self.row_choice.field.show_value(None if self.row is None else self.row + 1)
         self.readings.forget()
 
     def follow_probe(self, run: Run) -> None:
@@ -62,16 +55,6 @@ class RowView(Drawing):
 
     def show_reading(self, reading: RowReading) -> None:
         """Called before a new reading is painted."""
-
-    def _choose_row(self, row: int) -> None:
-        self.session.try_input(None)
-        self.chosen_row.set(min(row, len(self.session.run.setup.data.parts) - 1))
-
-    @Slot()
-    def _follow_row(self) -> None:
-        if self.chosen_row.value != self._row_shown:
-            self._row_shown = self.chosen_row.value
-            self.rearrange()
 
 
 def input_label(reading: RowReading, step: int) -> str:

@@ -45,7 +45,7 @@ class StatesView(RowView):
         self.legend = self.add_legend()
         self.controls = row(
             self.layer_choice, self.name_choice, STRETCH, label("Neuron", "quiet"),
-            self.neuron_field, label("Row", "quiet"), self.row_field, gap=GAP // 2,
+            self.neuron_field, self.row_choice, gap=GAP // 2,
         )  # fmt: skip
         tip = "Colour a stretch of the text by the chosen neuron, or show all neurons on one row."
         self.text_button = Button(self.look, "Colour the text", tip, role="tab")
@@ -157,7 +157,7 @@ class StatesView(RowView):
         """A character's detail is the window that the network had read by then."""
         if place is not None:
             if self.row is not None:
-                self.chosen_row.set(self.row + self._passage.rows[place])
+                self.row_choice.option.set(self.row + self._passage.rows[place])
             self.as_text.set(False)
 
     def part_at(self, point: QPointF) -> int | None:

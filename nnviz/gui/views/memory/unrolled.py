@@ -11,7 +11,7 @@ from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.painter import Painter
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.toolkit.widgets import STRETCH, Button, column, label, row
+from nnviz.gui.toolkit.widgets import STRETCH, Button, column, row
 from nnviz.gui.views.cells import cell_at
 from nnviz.gui.views.legend import scale_keys
 from nnviz.gui.views.memory.chain import Arrow, Block, Chain, Node
@@ -48,7 +48,7 @@ class UnrolledView(RowView):
         tip = "Fold the steps into the one loop that they really are, or unroll it."
         self.fold_button = Button(self.look, "Fold", tip, self._toggle, "autorenew", "flat")
         foot = row(self.legend, self.fold_button, grows=self.legend)
-        self.row_line = row(label("Row", "quiet"), self.row_field, STRETCH, gap=GAP // 2)
+        self.row_line = row(self.row_choice, STRETCH)
         self.setLayout(column(STRETCH, self.row_line, foot, gap=0))
         self.folding = QVariantAnimation(self, duration=600)
         self.folding.setEasingCurve(QEasingCurve.Type.InOutCubic)
@@ -188,17 +188,16 @@ class UnrolledView(RowView):
     # The mouse and the keys
 
     def clicked(self, point: QPointF) -> None:
-        session = self.session
         node, under, weights = self._node_at(point), self.under(point), self._weights_at(point)
         if node and not node.level and self.folded.value:
             self.loop_step.set(node.step)
         elif not node and isinstance(weights, Arrow) and weights.letter == "u":
             self._toggle()
         else:
-            session.select(under)
+            self.session.select(under)
             if node and under and under.layer in self.chain.looping:
-                chosen = {"layer": self.chain.looping.index(under.layer), "neuron": under.neuron}
-                session.set_views(session.views.with_options(STATES, chosen))
+                layer = self.chain.looping.index(under.layer)
+                self.session.set_options(STATES, layer=layer, neuron=under.neuron)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.is_current and self.folded.value and event.key() in WAYS:

@@ -113,8 +113,8 @@ class PicturePages(Drawing):
         return np.flatnonzero((run.setup.task.inputs[self.shown] == probe).all(axis=1))
 
     def choose(self) -> None:
-        changes = {"part": self.choice.currentData(), "page": None, "actual": None, "said": None}
-        self.session.set_views(self.session.views.with_options(self.id, changes))
+        part = self.choice.currentData()
+        self.session.set_options(self.id, part=part, page=None, actual=None, said=None)
 
     def turn(self, pages: int) -> None:
         if self.is_current:

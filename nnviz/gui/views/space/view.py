@@ -275,8 +275,7 @@ class SpacePlot(Plot):
 
     def pointed(self, point: QPointF) -> None:
         if self.shows_codes:
-            code = {"code_across": point.x(), "code_up": point.y()}
-            self.session.set_views(self.session.views.with_options(self.id, code))
+            self.session.set_options(self.id, code_across=point.x(), code_up=point.y())
         elif self.preview.isVisible() and (under := self._row_under(point)) is not None:
             self.pointed_row.set(under)
 

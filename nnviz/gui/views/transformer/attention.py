@@ -18,6 +18,7 @@ from nnviz.gui.toolkit.painter import CENTRE, LEFT, RIGHT, Painter, translucent
 from nnviz.gui.toolkit.theme import GAP, rgb
 from nnviz.gui.views.cells import cell_at
 from nnviz.gui.views.legend import Key
+from nnviz.gui.views.options import open_work
 from nnviz.gui.views.transformer.token_view import ATTENTION, TokenView, spaced
 from nnviz.gui.views.transformer.working import paint_working
 from nnviz.insight.attention import Head, heads_of
@@ -32,9 +33,10 @@ class AttentionView(TokenView):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.chosen_key = self.shared("key", -1)  # With the token, it names the cell that is open.
-        self.choice, self.silence = Choice(name="Head"), Switch("Silence")
-        self.choice.activated.connect(self.chosen_head.set)
+        self.chosen_head = self.option("head", 0, open_work)
+        self.chosen_key = self.option("key", -1, open_work)  # With the token, the open cell.
+        self.head_choice, self.silence = Choice(name="Head"), Switch("Silence")
+        self.head_choice.activated.connect(self.chosen_head.set)
         self.silence.setToolTip(
             "Hold this head's output at 0, to see what the network needs it for."
         )
@@ -43,7 +45,7 @@ class AttentionView(TokenView):
         for key, switch in self.switches.items():
             switch.setToolTip(Layer.model_fields[key].description or "")
             switch.entered.connect(partial(self._switch, key))
-        for control in self.choice, self.silence, *self.switches.values():
+        for control in self.head_choice, self.silence, *self.switches.values():
             self.top.addWidget(control)
 
     def suits(self, setup: Setup) -> bool:
@@ -71,9 +73,9 @@ class AttentionView(TokenView):
         )
         self.k, self.number = heads[self.chosen_head.index(len(heads))]
         names = [f"Layer {k + 1}, head {number + 1}" for k, number in heads]
-        self.choice.offer(names, self.chosen_head.index(len(heads)))
-        self.choice.setVisible(len(heads) > 1 and self.width() > px(480))
-        self.choice.setFixedWidth(px(140))
+        self.head_choice.offer(names, self.chosen_head.index(len(heads)))
+        self.head_choice.setVisible(len(heads) > 1 and self.width() > px(480))
+        self.head_choice.setFixedWidth(px(140))
         self.silence.show_value(self.number in layers[self.k].silenced_heads)
         for key, switch in self.switches.items():
             values = [getattr(layer, key) for layer in layers if layer.has(key)]
@@ -208,21 +210,18 @@ class AttentionView(TokenView):
             return f"{query} cannot look at {key}, which comes later."
         return f"{query} gives {percent(head.shares[found])} of its attention to {key}."
 
-    def _choose(self, token: int, key: int | None) -> None:
-        self.session.set_views(
-            self.session.views.with_options(self.id, {"token": token, "key": key})
-        )
-
     def move_choice(self, across: int, down: int) -> None:
         """Up and Down choose the token. Left and Right go through its cells."""
         key = (self.chosen_key.value + 1 + across) % (self.steps + 1) - 1
-        self._choose((self.token + down) % self.steps, None if key < 0 else key)
+        token = (self.token + down) % self.steps
+        self.session.set_options(self.id, token=token, key=None if key < 0 else key)
 
     def clicked(self, point: QPointF) -> None:
         if found := cell_at(self.matrix, self.steps, self.steps, point):
-            self._choose(found[0], None if found == (self.token, self.key) else found[1])
+            key = None if found == (self.token, self.key) else found[1]
+            self.session.set_options(self.id, token=found[0], key=key)
         elif found := cell_at(self.chips, 1, self.steps, point):
-            self._choose(found[1], None)
+            self.session.set_options(self.id, token=found[1], key=None)
         elif places := [place for place, box in self.thumbnails.items() if box.contains(point)]:
             self.chosen_head.set(places[0])
         else:

@@ -16,8 +16,8 @@ from nnviz.gui.toolkit.painter import CENTRE, Painter
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, column, label, row
 from nnviz.gui.views.base import Drawing
-from nnviz.gui.views.counter import counter
-from nnviz.gui.views.options import Option, Value, open_work
+from nnviz.gui.views.counter import RowChoice
+from nnviz.gui.views.options import open_work
 from nnviz.gui.views.plot import ARROWS
 from nnviz.insight.attention import read_tokens
 from nnviz.insight.writing import task_of, unknown_notes
@@ -31,8 +31,8 @@ class TokenView(Drawing):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.text, self.chosen_row = self.shared("text", ""), self.shared("row", -1)
-        self.chosen_token, self.chosen_head = self.shared("token", -1), self.shared("head", 0)
+        self.text = self.option("text", "", open_work, ATTENTION)
+        self.chosen_token = self.option("token", -1, open_work, ATTENTION)
         self.readings = self.follower(in_one_go(read_tokens))
         self.field = QLineEdit(placeholderText="Type a text…", clearButtonEnabled=True)
         self.field.setObjectName("read_text")
@@ -40,44 +40,32 @@ class TokenView(Drawing):
         self.field.setMaxLength(500)
         self.field.textEdited.connect(self._on_typing)
         self.field.returnPressed.connect(self.setFocus)
-        self.row_title, self.warning = label("Row", "quiet"), label(role="quiet")
-        self.row_field = counter(self, "Row", "The row that it reads.", self.chosen_row.set)
-        self.legend = self.add_legend()
-        self.top = row(self.field, self.row_title, self.row_field, STRETCH, gap=GAP // 2)
-        self.top.setStretch(0, 1)
+        self.row_choice = RowChoice(self, ATTENTION, in_header=False)
+        self.warning, self.legend = label(role="quiet"), self.add_legend()
+        self.top = row(self.field, self.row_choice, STRETCH, gap=GAP // 2, grows=self.field)
         self.setLayout(column(self.top, self.warning, STRETCH, self.legend, gap=0))
-        session.views_changed.connect(self.rearrange)
-
-    def shared(self, name: str, default: Value) -> Option[Value]:
-        self.options.append(option := Option(self.session, ATTENTION, name, default, open_work))
-        return option
 
     @Slot(str)
     def _on_typing(self, text: str) -> None:
-        changes = {"text": text.replace(SIGNS["\n"], "\n") or None, "token": None, "key": None}
-        self.session.set_views(self.session.views.with_options(ATTENTION, changes))
+        text = text.replace(SIGNS["\n"], "\n")
+        self.session.set_options(ATTENTION, text=text or None, token=None, key=None)
 
     def arrange(self, run: Run) -> None:
-        data, is_text, px = run.setup.data, run.setup.task.gives == "tokens", self.look.px
-        self.row = int(data.judged_rows[0])
-        if self.chosen_row.value >= 0:
-            self.row = self.chosen_row.index(len(data.parts))
+        is_text, px = run.setup.task.gives == "tokens", self.look.px
+        self.row_choice.arrange(run, run.setup.data.judged_rows[0])
         if self.field.text() != (typed := self.text.value.replace("\n", SIGNS["\n"])):
             self.field.setText(typed)
         notes = unknown_notes(task_of(run), self.text.value) if is_text else ()
         self.warning.setText(" ".join(notes))
         self.warning.setVisible(bool(notes))
         self.field.setVisible(is_text)
-        for part in self.row_title, self.row_field:
-            part.setVisible(not is_text)
-        self.row_field.show_value(self.row + 1)
-        self.row_field.setFixedWidth(px(76))
+        self.row_choice.setVisible(not is_text)
         foot = px(22) + self.legend.extra_height
         self.area = QRectF(self.rect()).adjusted(GAP / 2, px(52 if notes else 34), -GAP / 2, -foot)
         self.readings.forget()
 
     def draw(self, run: Run) -> None:
-        self.reading = self.readings.keep_up(run, tidied(self.text.value), self.row)
+        self.reading = self.readings.keep_up(run, tidied(self.text.value), self.row_choice.row)
         self.steps = len(self.reading.tokens)
         is_chosen = self.chosen_token.value >= 0
         self.token = self.chosen_token.index(self.steps) if is_chosen else self.reading.telling_step

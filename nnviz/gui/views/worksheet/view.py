@@ -12,7 +12,6 @@ from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import Button, column, label, row
 from nnviz.gui.views.counter import counter
 from nnviz.gui.views.legend import Key, Legend, scale_keys
-from nnviz.gui.views.options import Option
 from nnviz.gui.views.scales import typical_limit
 from nnviz.gui.views.transformer.token_view import ATTENTION
 from nnviz.gui.views.worksheet.page import PageView, close_up
@@ -55,7 +54,7 @@ class WorksheetView(SteppedView):
         self.setObjectName("worksheet")
         self.chosen_row = self.option("row", -1, _row_subject)  # Below 0: see `row`.
         self.chosen_digits = self.option("digits", DIGITS)
-        self.chosen_head = Option(session, ATTENTION, "head", 0, None)
+        self.chosen_head = self.option("head", 0, owner=ATTENTION)
         self.sheet, self._shown_step = Worksheet(session.run, 0), self.position
         self._drawn: object = None
         self._is_roomy = self._has_diagram = True
