@@ -52,6 +52,14 @@ class Painter(QPainter):
         self.setPen(colour)
         self.drawText(box, Align.AlignCenter | Qt.TextFlag.TextDontClip, text)
 
+    def upright(self, centre: QPointF, text: str, colour: Colour) -> None:
+        """Small text that is read from the bottom up."""
+        self.save()
+        self.translate(centre)
+        self.rotate(-90)
+        self.write(QRectF(-200, -20, 400, 40), text, colour, CENTRE, 12)
+        self.restore()
+
     def use(self, fill: Colour | None, outline: QPen | None = None) -> None:
         """For the shapes that follow."""
         self.setPen(outline or Qt.PenStyle.NoPen)

@@ -162,40 +162,25 @@ class NetworkPainter:
     def boxes(self, model: Model) -> None:
         """A labelled box stands for the lines of a layer whose kind declares none."""
         painter, look, diagram = self.painter, self.look, self.diagram
-        painter.setFont(look.font(12))
         for k in (k for k in range(len(diagram.xs) - 1) if not model.is_wired(k)):
             box = QRectF(0, 0, look.px(24), min(diagram.area.height(), look.px(120)))
             box.moveCenter(QPointF(diagram.xs[k : k + 2].mean(), diagram.area.center().y()))
             painter.rounded(box, GAP, look.theme.wash, look.pen(look.theme.muted, 1.5))
-            name = model.kind(k).name.replace("_", " ")
-            painter.save()
-            painter.translate(box.center())
-            painter.rotate(-90)
-            painter.stamp(QRectF(-200, -20, 400, 40), name, look.theme.ink)
-            painter.restore()
+            painter.upright(box.center(), model.kind(k).name.replace("_", " "), look.theme.ink)
 
     def skips(self, setup: Setup) -> None:
         """Each goes under the layers that it passes."""
         diagram, px = self.diagram, self.look.px
-        feet = [
-            QPointF(x, ys[-1] + r + px(8))
-            for x, ys, r in zip(diagram.xs, diagram.ys, diagram.radii, strict=True)
-        ]
-        for end, layer in enumerate(setup.layers, 1):
+        lowest, radius = diagram.area.bottom() + px(SKIPS + 2), min(px(6), diagram.stride / 4)
+
+        def foot(level: int) -> QPointF:
+            return diagram.centre(level, -1) + QPointF(0, diagram.radii[level] + px(8))
+
+        for level, layer in enumerate(setup.layers, 1):
             if layer.skip:
-                bulge = QPointF(
-                    0,
-                    diagram.area.bottom()
-                    + px(SKIPS + 2)
-                    - min(feet[end].y(), feet[end - layer.skip].y()),
-                )
-                paint_skip(
-                    self.painter,
-                    feet[end - layer.skip],
-                    feet[end],
-                    bulge,
-                    min(px(6), diagram.stride / 4),
-                )
+                start, end = foot(level - layer.skip), foot(level)
+                bulge = QPointF(0, lowest - min(start.y(), end.y()))
+                paint_skip(self.painter, start, end, bulge, radius)
 
     def marks(self, setup: Setup, chosen: Selection | None) -> None:
         """A cross on each silenced neuron, a fence round a frozen layer, a ring on the chosen."""

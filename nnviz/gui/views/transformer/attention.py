@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainterPath
 
-from nnviz.experiment import reshaping
+from nnviz.experiment.reshaping import with_layer, with_layers
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer
 from nnviz.experiment.setup import Setup
@@ -37,9 +37,7 @@ class AttentionView(TokenView):
         self.chosen_key = self.option("key", -1, open_work)  # With the token, the open cell.
         self.head_choice, self.silence = Choice(name="Head"), Switch("Silence")
         self.head_choice.activated.connect(self.chosen_head.set)
-        self.silence.setToolTip(
-            "Hold this head's output at 0, to see what the network needs it for."
-        )
+        self.silence.setToolTip("Hold this head's output at 0, to see what it is needed for.")
         self.silence.entered.connect(self._silence)
         self.switches = {key: Switch(text) for key, text in SWITCHES.items()}
         for key, switch in self.switches.items():
@@ -54,23 +52,17 @@ class AttentionView(TokenView):
     def _switch(self, key: str, entry: Entry) -> None:
         """In every layer that has it."""
         layers = [at.but_where_it_has(**{key: entry()}) for at in self.session.run.setup.layers]
-        change = partial(reshaping.with_layers, layers=layers, sources=range(len(layers)))
+        change = partial(with_layers, layers=layers, sources=range(len(layers)))
         self.session.edit(SWITCHES[key], change)
 
     def _silence(self, _: Entry) -> None:
-        heads = sorted({self.number} ^ {*self.session.run.setup.layers[self.k].silenced_heads})
-        self.session.edit(
-            "Silence", lambda run: reshaping.with_layer(run, self.k, silenced_heads=heads)
-        )
+        k, heads = self.k, {self.number} ^ {*self.session.run.setup.layers[self.k].silenced_heads}
+        self.session.edit("Silence", lambda run: with_layer(run, k, silenced_heads=sorted(heads)))
 
     def arrange(self, run: Run) -> None:
         super().arrange(run)
-        px, theme, layers, heads = (
-            self.look.px,
-            self.look.theme,
-            run.setup.layers,
-            heads_of(run.setup),
-        )
+        px, theme = self.look.px, self.look.theme
+        layers, heads = run.setup.layers, heads_of(run.setup)
         self.k, self.number = heads[self.chosen_head.index(len(heads))]
         names = [f"Layer {k + 1}, head {number + 1}" for k, number in heads]
         self.head_choice.offer(names, self.chosen_head.index(len(heads)))
@@ -81,14 +73,13 @@ class AttentionView(TokenView):
             values = [getattr(layer, key) for layer in layers if layer.has(key)]
             switch.setVisible(bool(values) and self.width() > px(340))
             switch.show_value(all(values))
-        side = (
-            190 if self.chosen_key.value >= 0 else 132 * (len(heads) > 1 and self.width() > px(400))
-        )
+        is_open, has_room = self.chosen_key.value >= 0, len(heads) > 1 and self.width() > px(400)
+        side = 190 if is_open else 132 if has_room else 0
         self.side = self.area.adjusted(self.area.width() - px(side), 0, 0, 0)
         main = self.area.adjusted(px(48), 0, -px(side + 40), 0)
         self.chips = QRectF(main.left(), main.top() + main.height() / 5, main.width(), px(22))
         self.matrix = QRectF(self.chips.bottomLeft() + QPointF(0, px(3)), main.bottomRight())
-        self.thumbnails = self._thumbnails(heads) if side == 132 else {}
+        self.thumbnails = self._thumbnails(heads) if has_room and not is_open else {}
         keys = [Key("share of attention  0"), Key("1", theme.accent, "scale")]
         keys += [Key("masked", theme.line, "s")] * layers[self.k].causal
         self.legend.show_keys(*keys, Key("Click a cell."))
@@ -97,18 +88,12 @@ class AttentionView(TokenView):
         """For the heads of this layer, by their places among all heads."""
         own = [place for place, (k, _) in enumerate(heads) if k == self.k][:MOST_THUMBNAILS]
         across, title = 1 + (len(own) > 2), self.look.px(20)
-        width, height = (
-            self.side.width() / across,
-            self.side.height() / math.ceil(len(own) / across),
-        )
-        side = max(min(width - GAP, height - title), 1)
-        corner = self.side.topLeft() + QPointF(GAP, title)
-        spots = (
-            corner + QPointF(n % across * width, n // across * (side + title))
-            for n in range(len(own))
-        )
+        height = self.side.height() / math.ceil(len(own) / across)
+        side = max(min(self.side.width() / across - GAP, height - title), 1)
+        first = QRectF(self.side.left() + GAP, self.side.top() + title, side, side)
         return {
-            place: QRectF(*at.toTuple(), side, side) for place, at in zip(own, spots, strict=True)
+            place: first.translated(n % across * (side + GAP), n // across * (side + title))
+            for n, place in enumerate(own)
         }
 
     @property
@@ -128,9 +113,7 @@ class AttentionView(TokenView):
             colour = theme.accent if number == self.number else theme.muted
             painter.frame(box, colour, 2 * (number == self.number))
             if box.width() > self.look.px(40):
-                above = QRectF(
-                    box.left(), box.top() - self.look.px(18), box.width(), self.look.px(18)
-                )
+                above = box.adjusted(0, -self.look.px(18), 0, -box.height())
                 painter.write(above, f"head {number + 1}", colour, size=12)
         if self.key is not None:
             paint_working(painter, self.side, head, self.reading.tokens, self.token, self.key)
@@ -146,40 +129,28 @@ class AttentionView(TokenView):
 
     def _paint_rows(self, painter: Painter, head: Head) -> None:
         """Each token stands before its row, and what the network then answers stands after it."""
-        px, theme, matrix, answers = (
-            self.look.px,
-            self.look.theme,
-            self.matrix,
-            self.reading.answers,
-        )
+        px, theme, matrix = self.look.px, self.look.theme, self.matrix
         pitch, right = matrix.height() / self.steps, matrix.right() + px(5)
         for step in spaced([self.token, *range(self.steps)], px(10), pitch):
             top, is_chosen = matrix.top() + step * pitch, step == self.token
             ink, box = theme.accent if is_chosen else theme.ink, QRectF(px(16), top, px(30), pitch)
             painter.write(box, self.reading.tokens[step], ink, RIGHT, 12, is_chosen)
-            if step in answers:
-                painter.write(
-                    QRectF(right, top, px(34), pitch), answers[step][0], ink, LEFT, 12, is_chosen
-                )
+            if answer := self.reading.answers.get(step):
+                box = QRectF(right, top, px(34), pitch)
+                painter.write(box, answer[0], ink, LEFT, 12, is_chosen)
         line = QRectF(matrix.left(), matrix.top() + self.token * pitch, matrix.width(), pitch)
         for step, box in enumerate(self.columns(line)):
             share = head.shares[self.token, step]
             if box.width() > px(26) and pitch > px(12) and head.is_seen[self.token, step]:
-                painter.write(
-                    box, cell(share), theme.on_accent if share > 0.6 else theme.ink, CENTRE, 12
-                )
+                ink = theme.on_accent if share > 0.6 else theme.ink
+                painter.write(box, cell(share), ink, CENTRE, 12)
         painter.frame(line, theme.accent, 1.5)
         if self.key is not None:
             painter.frame(self.columns(line)[self.key], theme.ink, 2.5)
         top, height = self.chips.top(), self.chips.height()
         painter.write(QRectF(0, top, px(46), height), "key", theme.muted, RIGHT, 12)
         painter.write(QRectF(right, top, px(34), height), "says", theme.muted, LEFT, 12)
-        painter.save()
-        painter.rotate(-90)
-        painter.write(
-            QRectF(-matrix.bottom(), 0, matrix.height(), px(16)), "query", theme.muted, CENTRE, 12
-        )
-        painter.restore()
+        painter.upright(QPointF(px(8), matrix.center().y()), "query", theme.muted)
 
     def _paint_arcs(self, painter: Painter, head: Head, strongest: list[int]) -> None:
         look, theme, base = self.look, self.look.theme, self.chips.top() - 2
@@ -187,18 +158,15 @@ class AttentionView(TokenView):
         start, shares = xs[self.token], head.shares[self.token]
         for step in (step for step in reversed(strongest) if shares[step] > 0.01):
             reach = abs(xs[step] - start) / max(start - xs[0], xs[-1] - start, 1)
-            rise, loop = (
-                (room - look.px(18)) * (0.4 + 0.6 * reach),
-                look.px(16) * (step == self.token),
-            )
+            rise = (room - look.px(18)) * (0.4 + 0.6 * reach)
+            loop = look.px(16) * (step == self.token)
             path, top = QPainterPath(QPointF(start, base)), base - rise * 4 / 3
             path.cubicTo(start + loop, top, xs[step] - loop, top, xs[step], base)
             shade = translucent(theme.accent, 0.3 + 0.7 * shares[step])
             painter.strokePath(path, look.pen(shade, 1 + 6 * shares[step]))
             if step == strongest[0]:
-                box = QRectF(
-                    (start + xs[step]) / 2 - 50, base - rise - look.px(20), 100, look.px(16)
-                )
+                box = QRectF((start + xs[step]) / 2 - 50, base - rise - look.px(20), 100, 0)
+                box.setHeight(look.px(16))
                 painter.write(box, f"{100 * shares[step]:.0f} %", theme.accent, CENTRE, bold=True)
 
     def describe(self, point: QPointF) -> str:

@@ -13,11 +13,12 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.formatting import percent
 from nnviz.gui.toolkit.painter import CENTRE, RIGHT, Painter, image_of, translucent
 from nnviz.gui.toolkit.theme import GAP
+from nnviz.gui.views.cells import cell_at
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.network.drawings import drawing_for
 from nnviz.gui.views.network.painter import layer_title, paint_skip
 from nnviz.gui.views.scales import finite
-from nnviz.gui.views.transformer.token_view import TokenView, spaced
+from nnviz.gui.views.transformer.token_view import TokenView
 from nnviz.insight.attention import Stage, heads_of, stages_of
 
 FAINTEST = 0.25  # Of the other tokens' attention, smaller shares are not drawn.
@@ -72,9 +73,7 @@ class StreamView(TokenView):
         return QPointF(box.right() + self.look.px(12), box.center().y())
 
     def _margin(self, box: QRectF) -> QRectF:
-        return QRectF(
-            self.area.left(), box.top(), box.left() - self.area.left() - GAP, box.height()
-        )
+        return box.adjusted(self.area.left() - box.left(), 0, -box.width() - GAP, 0)
 
     def _paint_band(self, painter: Painter, setup: Setup, stage: Stage, band: QRectF) -> None:
         """It is named after its layers, but for a norm. A hover lists them all."""
@@ -90,18 +89,14 @@ class StreamView(TokenView):
 
     def _shares(self, setup: Setup, stage: Stage) -> Array:
         """steps × steps: how much each step above the stage reads each step below it."""
-        heads = [
-            (k, n) for k, n in self._heads(setup, stage) if n not in setup.layers[k].silenced_heads
-        ]
-        shares = np.eye(self.steps)
-        if self._heads(setup, stage):
-            shares = np.max([0 * shares, *(self.reading.head(*h).shares for h in heads)], axis=0)
-        if len(setup.net.shapes[stage.end]) == 1:  # What is left stands over the last step.
-            layers = setup.layers[stage.first : stage.end]
-            is_flat = (
-                any(layer.is_dense for layer in layers) and len(setup.net.shapes[stage.first]) > 1
-            )
-            shares[:-1], shares[-1] = 0, 1 if is_flat else shares[-1]
+        heads, shapes, shares = self._heads(setup, stage), setup.net.shapes, np.eye(self.steps)
+        if heads:
+            heard = [(k, n) for k, n in heads if n not in setup.layers[k].silenced_heads]
+            shares = np.max([0 * shares, *(self.reading.head(*h).shares for h in heard)], axis=0)
+        if len(shapes[stage.end]) == 1:  # What is left stands over the last step.
+            has_dense = any(layer.is_dense for layer in setup.layers[stage.first : stage.end])
+            shares[:-1] = 0
+            shares[-1] = 1 if has_dense and len(shapes[stage.first]) > 1 else shares[-1]
         return shares
 
     def _paint_flow(self, painter: Painter, setup: Setup, stage: Stage, band: QRectF) -> None:
@@ -116,13 +111,9 @@ class StreamView(TokenView):
             painter.line(QPointF(xs[0], y), QPointF(xs[-1], y), theme.muted, 2)
             for x, side in product((xs[1:] + xs[:-1]) / 2 if self.steps < 40 else (), (-3, 3)):
                 painter.drawLine(QPointF(x + 2, y), QPointF(x - look.px(3), y + look.px(side)))
-        own = shares[self.token]
+        own, x, y = shares[self.token], xs[self.token], band.center().y()
         for step in np.argsort(-own)[: min(np.count_nonzero(own > 0.05), 6)]:
-            path, x, y = (
-                QPainterPath(QPointF(xs[step], band.bottom())),
-                xs[self.token],
-                band.center().y(),
-            )
+            path = QPainterPath(QPointF(xs[step], band.bottom()))
             path.cubicTo(xs[step], y, x, y, x, band.top())
             shade = translucent(colour, 0.3 + 0.7 * own[step])
             painter.strokePath(path, look.pen(shade, 1 + 2.5 * own[step]))
@@ -142,24 +133,20 @@ class StreamView(TokenView):
 
     def _paint_answers(self, painter: Painter, band: QRectF) -> None:
         """The bar under each is its probability."""
-        theme, answers, boxes = self.look.theme, self.reading.answers, self.columns(band)
-        least, line = self.room_for(name for name, _ in answers.values()), self.look.px(4)
-        order = sorted(answers, key=lambda step: step != self.token)
-        for step in spaced(order, least, boxes[0].width()):
-            grown, (name, chance) = max(least - boxes[0].width(), 0) / 2 - 1, answers[step]
-            box = boxes[step].adjusted(-grown, 0, grown, 0)
-            painter.write(box.adjusted(0, 0, 0, -line), name, theme.ink, CENTRE, 14, bold=True)
-            painter.bar(
-                box.adjusted(1, box.height() - line, -1, 0), chance, theme.accent, theme.line
-            )
+        theme, answers, line = self.look.theme, self.reading.answers, self.look.px(4)
+        names = {step: name for step, (name, _) in answers.items()}
+        for step, box in self.chips_for(names, band).items():
+            above, below = box.adjusted(0, 0, 0, -line), box.adjusted(1, box.height() - line, -1, 0)
+            painter.write(above, names[step], theme.ink, CENTRE, 14, bold=True)
+            painter.bar(below, answers[step][1], theme.accent, theme.line)
 
     def boxes(self, level: int, neurons: object) -> list[QRectF]:
         """Around the band that makes a level, for the doctor."""
         return [b for s, b in zip(self.stages, self.bands, strict=True) if s.first < level <= s.end]
 
     def _step_at(self, point: QPointF) -> int | None:
-        across = (point.x() - self.bands[0].left()) / max(self.bands[0].width(), 1)
-        return int(across * self.steps) if 0 <= across < 1 and self.area.contains(point) else None
+        found = cell_at(self.levels[0] | self.levels[self.stages[-1].end], 1, self.steps, point)
+        return found[1] if found else None
 
     def describe(self, point: QPointF) -> str:
         layers, step, said = self.session.run.setup.layers, self._step_at(point), []
@@ -169,9 +156,8 @@ class StreamView(TokenView):
         if step is not None and not said:
             said = [f"Step {step + 1}: {self.reading.tokens[step]}"]
             if answer := self.reading.answers.get(step):
-                said.append(
-                    f"It answers {answer[0]}" + f", at {percent(answer[1])}" * (answer[1] > 0)
-                )
+                chance = f", at {percent(answer[1])}" if answer[1] else ""
+                said.append(f"It answers {answer[0]}{chance}")
         return "\n".join(said)
 
     def clicked(self, point: QPointF) -> None:

@@ -87,19 +87,20 @@ class TokenView(Drawing):
         return [QRectF(left, band.top(), width, band.height()) for left in lefts.tolist()]
 
     def paint_tokens(self, painter: Painter, band: QRectF, first: Sequence[int] = ()) -> None:
-        """Where only some have room, the chosen one comes first, and then these."""
-        look, theme, tokens = self.look, self.look.theme, self.reading.tokens
-        boxes, least = self.columns(band), self.room_for(tokens)
-        for step in spaced([self.token, *first, *range(self.steps)], least, boxes[0].width()):
-            grown, is_chosen = max(least - boxes[0].width(), 0) / 2 - 1, step == self.token
-            box = boxes[step].adjusted(-grown, 0, grown, 0)
-            painter.rounded(box, look.px(4), theme.accent if is_chosen else theme.ground)
+        theme, tokens = self.look.theme, dict(enumerate(self.reading.tokens))
+        for step, box in self.chips_for(tokens, band, *first).items():
+            is_chosen = step == self.token
+            painter.rounded(box, self.look.px(4), theme.accent if is_chosen else theme.ground)
             ink = theme.on_accent if is_chosen else theme.ink
             painter.write(box, tokens[step], ink, CENTRE, 14, bold=True)
 
-    def room_for(self, names: Iterable[str]) -> int:
-        """The least width in which they can be read."""
-        return self.look.px(7 + 7 * min(max(map(len, names), default=1), 5))
+    def chips_for(self, names: dict[int, str], band: QRectF, *first: int) -> dict[int, QRectF]:
+        """A box for each name that has room. The chosen step comes first, and then these."""
+        least = self.look.px(7 + 7 * min(max(map(len, names.values()), default=1), 5))
+        boxes, pitch = self.columns(band), band.width() / self.steps
+        order = (step for step in (self.token, *first, *names) if step in names)
+        grown = max(least - pitch, 0) / 2 - 1
+        return {n: boxes[n].adjusted(-grown, 0, grown, 0) for n in spaced(order, least, pitch)}
 
 
 def spaced(steps: Iterable[int], needed: float, pitch: float) -> list[int]:
