@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QFontMetrics, QPainter
+from PySide6.QtCore import QPointF, QRect, QRectF
+from PySide6.QtGui import QPainter, QRegion
 
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Session
@@ -19,40 +19,33 @@ from nnviz.insight.principal_components import plane_for
 from nnviz.insight.writing import task_of
 
 MOST_NAMED = 100
-GRAIN = 4  # The room that names take is counted in squares of so many pixels.
 
 
 class NamedDots(pg.GraphicsObject):  # type: ignore[misc]
     """Each name stands beside its dot, where there is room. The earlier ones choose first."""
 
-    def __init__(self, look: Look, names: list[str], colours: list[str]) -> None:
+    def __init__(self, look: Look, names: list[Key]) -> None:
         super().__init__()
-        self.look, self.names, self.colours, self.spots = look, names, colours, np.empty((0, 2))
-        self.type = look.font(18 if len(names) < 40 else 14, bold=True)
-        self.widths = [QFontMetrics(self.type).horizontalAdvance(name) + 2 for name in names]
+        self.look, self.names, self.spots = look, names, np.empty((0, 2))
 
     def boundingRect(self) -> QRectF:
         return self.getViewBox().viewRect() if self.getViewBox() else QRectF()
 
     def paint(self, painter: QPainter, *options: Any) -> None:
-        to_pixels, height, gap = painter.transform(), self.type.pixelSize(), self.look.px(4)
-        room, taken = to_pixels.mapRect(self.boundingRect()), set[object]()
+        to_pixels, gap, taken = painter.transform(), self.look.px(4), QRegion()
+        room = to_pixels.mapRect(self.boundingRect()).toRect()
         painter.resetTransform()
-        painter.setFont(self.type)
-        for spot, name, colour, width in zip(
-            self.spots, self.names, self.colours, self.widths, strict=False
-        ):
-            x, y = to_pixels.map(QPointF(*spot)).toTuple()
+        painter.setFont(self.look.font(18 if len(self.names) < 40 else 14, bold=True))
+        height, metrics = painter.font().pixelSize(), painter.fontMetrics()
+        for spot, name in zip(self.spots, self.names, strict=False):
+            x, y = to_pixels.map(QPointF(*spot)).toPoint().toTuple()
+            width = metrics.horizontalAdvance(name.text) + 2
             for left, top in product((x + gap, x - gap - width), (y - height, y)):
-                spans = (
-                    range(int(a // GRAIN), int((a + b) // GRAIN))
-                    for a, b in ((left, width), (top, height))
-                )
-                box, squares = QRectF(left, top, width, height), set(product(*spans))
-                if taken.isdisjoint(squares) and room.contains(box):
-                    taken |= squares
-                    painter.setPen(colour)
-                    painter.drawText(QPointF(left + 1, top + 0.8 * height), name)
+                box = QRect(left, top, width, height)
+                if room.contains(box) and not taken.intersects(box):
+                    taken += box
+                    painter.setPen(name.colour)
+                    painter.drawText(QPointF(left + 1, top + 0.8 * height), name.text)
                     break
 
 
@@ -67,23 +60,16 @@ class EmbeddingsPlot(Plot):
 
     def arrange(self, run: Run) -> None:
         task, theme, width = task_of(run), self.look.theme, run.setup.layers[0].neurons
-        names = (
-            ("neuron 1", "neuron 2")
-            if width <= 2
-            else ("principal plane, across", "principal plane, up")
-        )
-        self.start_afresh(*names)
+        plane = "principal plane, across", "principal plane, up"
+        self.start_afresh(*(plane if width > 2 else ("neuron 1", "neuron 2")))
         self.groups = np.array([group_of(text) for text in task.tokens.texts])
         colours = [*theme.class_colours(4), theme.muted]
         self.clouds = {g: self.dots(colours[g], size=9) for g in np.unique(self.groups).tolist()}
         self.keys = [Key(GROUPS[g], colours[g], "o") for g in self.clouds]
         counts = np.bincount(task.rows.x.numbers[:100_000] + 1, minlength=task.outputs + 1)[1:]
         self.named = np.argsort(-counts, kind="stable")[:MOST_NAMED]
-        named = (
-            [task.output_names[n] for n in self.named],
-            [colours[g] for g in self.groups[self.named]],
-        )
-        self.names = self.add(NamedDots(self.look, *named))
+        names = [Key(task.output_names[n], colours[self.groups[n]]) for n in self.named]
+        self.names = self.add(NamedDots(self.look, names))
 
     def draw(self, run: Run) -> None:
         spots, note = embeddings(run), ""
@@ -92,9 +78,8 @@ class EmbeddingsPlot(Plot):
             old = self._directions if len(self._directions) == width else None
             self._directions = plane_for(centred, np.empty((width, 0)), old, centred[:, :2])
             spots = centred @ self._directions
-            note = (
-                f"{100 * np.sum(spots**2) / (np.sum(centred**2) or 1):.0f} % of {width} dimensions"
-            )
+            share = np.sum(spots**2) / (np.sum(centred**2) or 1)
+            note = f"{100 * share:.0f} % of {width} dimensions"
         self.spots = spots = np.pad(spots, ((0, 0), (0, 2 - spots.shape[1])))
         old = self._bounds if len(self._bounds) else None
         self._bounds = steady_bounds(old, spots.min(axis=0), spots.max(axis=0))
