@@ -87,8 +87,8 @@ def test_the_worksheet_hides_no_weight_and_ends_with_the_new_output(ui):
     for position in 6, 7:
         view.go_to(position)
         texts = painted_texts(view.diagram)
-        weights = [text.box for text in texts if text.words in ("0.600", "−0.400")]
-        deltas = [text.box for text in texts if text.words.startswith("δ")]
+        weights = [text.box for text in texts if text.words.endswith(("0.600", "0.400"))]
+        deltas = [text.box for text in texts if text.words.endswith(("0.992", "0.149"))]
         assert len(weights) == 2
         assert deltas
         assert not any(weight.intersects(delta) for weight in weights for delta in deltas)
