@@ -15,7 +15,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnviz.engine.activations import Activation
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.blas import one_blas_thread
 from nnviz.engine.layer import KERNEL_AXES, OWN_AXES, READ_AXES, Signals
@@ -24,11 +23,10 @@ from nnviz.engine.model import Model
 from nnviz.engine.steps import by_step
 from nnviz.engine.training import BLOWN_UP
 from nnviz.experiment.setup import Setup
+from nnviz.experiment.straightest import straightest
 
 NEW = -1  # In place of an old layer, channel or parameter: there was none.
 SAMPLE_WORK, FEWEST_ROWS, MOST_ROWS = 100_000_000, 32, 1000  # Work is rows × `Setup.cost`.
-# Stretches of sums over which some activation is straight, or nearly.
-STRETCHES = (-0.5, 0.5), (0.1, 0.9), (0.4, 1.0)
 
 
 class Channels(NamedTuple):
@@ -267,7 +265,7 @@ class Transfer:
         weights[:count] = copies.reshape(count, *weights.shape[1:])
         sums = _finite(self._signals(k).z).reshape(-1, layer.channels)[:, :count]
         can_shift = all(each.bias != "off" for each in self.setup.layers[k : k + 2])
-        scale, shift, gain, offset = _straightest(function, sums, can_shift)
+        scale, shift, gain, offset = straightest(function, sums, can_shift)
         weights[:count] *= scale.reshape(count, *[1] * (weights.ndim - 1))
         self.model.biases(k)[:count] = shift
         self._centre(k, np.arange(layer.channels) >= count)
@@ -291,32 +289,6 @@ class Transfer:
         for _ in range(4):  # Power iteration: far quicker than finding all the directions.
             mixtures = np.linalg.qr(used.T @ (used @ mixtures)).Q
         return mixtures.T
-
-
-def _straightest(function: Activation, x: Array, can_shift: bool) -> tuple[Array, ...]:
-    """For each column of x: the scale, shift, gain and offset that best make the following true.
-
-    x = gain · f(scale · x + shift) + offset
-    """
-    low, high = x.min(axis=0), x.max(axis=0)
-    high = np.where(high - low > 1e-6, high, low + 1)
-    ones, zeros = np.ones_like(low), np.zeros_like(low)
-    choices = [(ones, zeros), (0.5 / np.maximum(-low, high), zeros)]
-    if can_shift:
-        choices.insert(1, (ones, (high - low) / 4 - low))  # Above 0, where a relu is straight.
-        for first, last in STRETCHES:
-            scale = (last - first) / (high - low)
-            choices.append((scale, first - scale * low))
-    along = np.linspace(low, high, 33)
-    fits = []
-    for scale, shift in choices:
-        a = function.value(scale * along + shift)
-        a_moves, x_moves = a - a.mean(axis=0), along - along.mean(axis=0)
-        gain = np.nan_to_num((a_moves * x_moves).sum(axis=0) / (a_moves**2).sum(axis=0))
-        miss = np.abs(gain * a_moves - x_moves).max(axis=0) / (high - low)
-        offset = along.mean(axis=0) - gain * a.mean(axis=0)
-        fits.append((round(float(miss.mean()), 9), (scale, shift, gain, offset)))
-    return min(fits, key=lambda fit: fit[0])[1]
 
 
 def _finite(numbers: Array) -> Array:
