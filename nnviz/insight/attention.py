@@ -12,7 +12,7 @@ from nnviz.engine.model import Model, Trace
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.insight.unrolling import symbols_of
-from nnviz.insight.writing import task_of
+from nnviz.insight.writing import odds_after, task_of
 
 EMPTY = "·"  # A step with no token.
 USUAL_TOKENS = 16  # Of running text, until the user types some.
@@ -22,10 +22,6 @@ def heads_of(setup: Setup) -> list[tuple[int, int]]:
     """Each head's layer, and its number there."""
     layers = enumerate(setup.layers)
     return [(k, h) for k, layer in layers if layer.has("heads") for h in range(layer.heads)]
-
-
-def answers_each_step(setup: Setup) -> bool:
-    return len(setup.net.shapes[-1]) == 2
 
 
 def step_names(setup: Setup, x: Array) -> list[str]:
@@ -69,7 +65,7 @@ class TokenReading:
         setup = self.run.setup
         names = step_names(setup, self.trace.signals[0].x)
         is_causal = all(setup.layers[k].causal for k, _ in heads_of(setup))
-        if setup.task.gives == "tokens" and answers_each_step(setup) and is_causal:
+        if setup.task.gives == "tokens" and setup.net.answered_steps and is_causal:
             return names[: 1 + np.flatnonzero(self.inputs != UNKNOWN).max(initial=0)]
         return names
 
@@ -112,9 +108,9 @@ def read_tokens(run: Run, text: str, row: int) -> TokenReading:
     setup, inputs = run.setup, run.setup.task.inputs[row]
     if setup.task.gives == "tokens":
         task = task_of(run)
-        if text and not answers_each_step(setup):
+        if text and not setup.net.answered_steps:
             inputs = task.row_after(text)
-        elif text or (answers_each_step(setup) and not task.lines):
+        elif text or (setup.net.answered_steps and not task.lines):
             inputs = _row_for(run, text, inputs)
     return TokenReading(run, inputs, run.model.trace(setup.data.encode(inputs[None])))
 
@@ -127,11 +123,9 @@ def _row_for(run: Run, text: str, usual: Array) -> Array:
         return np.pad(numbers.astype(float), (0, task.window - len(numbers)), constant_values=-1)
     context = task.rows.context(text)
     while task.questions and len(context) < task.window:
-        row = task.rows.row_of(context)[None].astype(float)
-        odds = run.setup.data.decode(row, run.model.trace(run.setup.data.encode(row)).a[-1])
-        if odds.argmax() == task.line_break:
+        if (token := int(odds_after(run, [context], 1.0).argmax())) == task.line_break:
             break
-        context.append(int(odds.argmax()))
+        context.append(token)
     return task.rows.row_of(context).astype(float)
 
 
