@@ -18,9 +18,10 @@ from nnviz.data.tasks import SequenceTask, Task
 from nnviz.data.texts.lines import Lines
 from nnviz.data.texts.task import TextTask
 from nnviz.engine.arrays import Array, Integers
+from nnviz.engine.model import SIGNALS_AT_ONCE
 from nnviz.experiment.run import Run
 from nnviz.insight.error_history import error_history
-from nnviz.insight.writing import likeliest, task_of
+from nnviz.insight.writing import likeliest, scoring_of, task_of
 
 MOST_TEXT_WORK = 500_000_000_000  # In products: about half a minute.
 
@@ -99,25 +100,36 @@ def predictions(run: Run) -> bytes:
 def _of_text(run: Run, task: TextTask) -> bytes:
     """Each question, line or window that is in one of its parts. Of very many, it takes some."""
     parts, lines = run.setup.data.parts, task.questions
-    used = np.flatnonzero(parts != UNUSED)
-    work = len(used) * run.setup.cost * (task.window if lines else 1)
+    used, is_hidden = np.flatnonzero(parts != UNUSED), task.lines and scoring_of(run).looks_ahead
+    work = len(used) * run.setup.cost * (task.window if lines or is_hidden else 1)
     used = used[:: 1 + work // MOST_TEXT_WORK]
     sets: Column = "set", [PARTS[part] for part in parts[used]]
     if lines:
         asked, actual = [*map(lines.question, used.tolist())], [*map(lines.answer, used.tolist())]
         said: Column = "predicted", likeliest(run, asked)
         return _of_columns(task.dialect, ("question", asked), sets, ("actual", actual), said)
-    chunks = run.answers.in_chunks(used)
     if isinstance(task.rows, Lines):
-        losses = [(-t * np.log(y.clip(1e-300))).sum(axis=1) for _, y, t in chunks]
         texts = [task.rows.lines[row] for row in used]
-        errors = (np.concatenate(losses) / [len(text) + 1 for text in texts]).tolist()
+        errors = (_line_losses(run, used) / [len(text) + 1 for text in texts]).tolist()
         return _of_columns(task.dialect, ("line", texts), sets, ("error", errors))
-    names = task.output_names
+    names, chunks = task.output_names, run.answers.in_chunks(used)
     read = ["".join(task.tokens.spelled(task.inputs[row].astype(int).tolist())) for row in used]
     actual = [names[k] for k in task.class_numbers[used]]
     said = "predicted", [names[k] for _, y, _ in chunks for k in y[:, -len(names) :].argmax(axis=1)]
     return _of_columns(task.dialect, ("window", read), sets, ("actual", actual), said)
+
+
+def _line_losses(run: Run, rows: Integers) -> Array:
+    """A network with no mask would copy its answers, so it is asked for one step at a time."""
+    (steps, tokens), examples, losses = run.setup.data.shape, run.setup.examples, []
+    step_of = np.arange(steps).repeat(tokens)
+    passes = [(step_of <= step, step_of == step) for step in range(steps)]
+    for chunk in np.array_split(rows, 1 + len(rows) * len(step_of) // SIGNALS_AT_ONCE):
+        x, t, loss = examples.x[chunk], examples.t[chunk], np.zeros(len(chunk))
+        for seen, asked in passes if scoring_of(run).looks_ahead else [(True, True)]:
+            loss -= (t * asked * np.log(run.model.outputs(x * seen).clip(1e-300))).sum(axis=1)
+        losses.append(loss)
+    return np.concatenate(losses)
 
 
 def answers(run: Run, new: NewRows) -> bytes:

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from making import NAMES, regression, sequence, survey, typed
 
+import nnviz
 from nnviz import cli
 from nnviz.data.source import Dialect
 from nnviz.experiment import files
@@ -106,3 +107,15 @@ def test_a_bad_export_is_refused(tmp_path, monkeypatch, capsys, line, cause):
     assert cli.main(["export", *line.split()]) == 2
     assert cause in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("causal", [True, False])
+def test_a_lines_error_is_what_writing_would_score_even_with_no_mask(sheet, causal):
+    layers = [{"kind": "embed", "neurons": 4}, {"kind": "attention", "causal": causal}]
+    names = "\n".join(a + b * n for a in "abc" for b in "xyz" for n in (1, 2, 3))
+    net = nnviz.new(names, layers=layers, output={"reads": "each"})
+    for row in sheet(net._run, "predictions")[::5]:
+        line = row["line"] + "\n"
+        odds = net.probabilities([line[:n] for n in range(len(line))])
+        chances = odds[np.arange(len(line)), [*map(net.classes.index, line)]]
+        assert float(row["error"]) == pytest.approx(-np.log(chances).mean())
