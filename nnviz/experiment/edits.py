@@ -29,6 +29,7 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.sequences.edits import suited_again, suited_to_values, suited_training
 from nnviz.experiment.settings import About, Layer, Training
 from nnviz.experiment.setup import Setup
+from nnviz.experiment.skips import BLOCK, blocks_in
 from nnviz.problems import InputError, check_limit
 
 WIDE = 64  # Neurons in a first dense layer that reads pictures or steps.
@@ -117,11 +118,15 @@ def with_layer(run: Run, k: int, **changes: Any) -> Run:
 
 
 def with_depth(run: Run, depth: int) -> Run:
-    """Start again with so many hidden layers."""
+    """Start again with so many hidden layers or, in a transformer, so many blocks."""
     if not isinstance(depth, int) or depth < 0:
         raise InputError(f"A depth is a count of hidden layers, not {depth!r:.40}.")
     check_limit(depth + 1, "layers")
     *hidden, last = run.setup.layers
+    if starts := sorted(blocks_in(run.setup.layers)):
+        blocks = [at for k in (starts * depth)[:depth] for at in hidden[k : k + BLOCK]]
+        before, after = hidden[: starts[0]], hidden[starts[-1] + BLOCK :]
+        return with_layers(run, (*before, *blocks, *after, last))
     return with_layers(run, (*(hidden + [next_layer(run.setup)] * depth)[:depth], last))
 
 

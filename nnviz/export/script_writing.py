@@ -32,9 +32,9 @@ def row(numbers):
 OF_LINES = """\
 def context(beginning):
     line = beginning.rpartition("\\n")[2].lstrip()
-    if SIGN and line:
+    if QUESTIONS and line:
         question, _, begun = line.partition("=")
-        line = question.rstrip() + SIGN + begun.rstrip()
+        line = question.strip() + "=" + begun.lstrip()
     return [number for number in tokens(LEAD_IN + line) if number >= 0]
 
 
@@ -63,13 +63,12 @@ def write(beginning="", length={length}, temperature={temperature}, seed={seed})
 
 
 def text_constants(task: TextTask) -> str:
-    sign = task.questions.sign if task.questions else ""
     return (
         f"\nALPHABET = {list(task.tokens.texts)!r}  # An input is a token's place in this."
         f"\nMERGES = {list(task.tokens.merges)!r}"
         f"\nRARE = {''.join(sorted(task.tokens.rare))!r}"
         f"\nLEAD_IN = {task.rows.lead_in!r}  # It comes before a beginning."
-        f"\nLINES, SIGN = {task.lines}, {sign!r}  # The sign ends a question."
+        f"\nLINES, QUESTIONS = {task.lines}, {bool(task.questions)}"
     )
 
 

@@ -10,6 +10,7 @@ from nnviz.data.tasks import Task
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer
 from nnviz.experiment.setup import Setup
+from nnviz.experiment.skips import blocks_in
 from nnviz.problems import listed
 from nnviz.schema import Schema
 
@@ -83,7 +84,12 @@ def _network_traits(setup: Setup) -> dict[str, str]:
     widths = "-".join(
         str(layer.neurons) if layer.has("neurons") else layer.kind for layer in hidden
     )
-    traits = {"widths": f"{widths} neurons" if hidden else "no hidden layer"}
+    traits = {}
+    if count := len(starts := blocks_in(setup.layers)):
+        traits["blocks"] = (
+            f"{count} block{'s' * (count > 1)} of {setup.net.shapes[min(starts)][-1]}"
+        )
+    traits["widths"] = f"{widths} neurons" if hidden else "no hidden layer"
     if hidden and not any(layer.has("neurons") for layer in hidden):
         traits["widths"] = widths
     if widths == "1":

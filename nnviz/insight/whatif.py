@@ -15,6 +15,7 @@ from nnviz.experiment import edits
 from nnviz.experiment.history import ErrorCurve
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
+from nnviz.experiment.skips import blocks_in
 from nnviz.experiment.trainer import Trainer, goal, slices
 from nnviz.insight.changes import in_words
 from nnviz.insight.sketch import Sketch, sketch_of
@@ -131,7 +132,7 @@ SETTINGS = {
     ),
     "depth": Setting(
         "Depth",
-        lambda setup: len(setup.layers) - 1,
+        lambda setup: len(blocks_in(setup.layers)) or len(setup.layers) - 1,
         lambda now: sorted({now, 0, 1, 2, 3, 5}),
         edits.with_depth,
     ),

@@ -134,7 +134,8 @@ def exact_accuracy(run: Run) -> float:
 
 
 def unknown_notes(task: TextTask, *beginnings: str) -> list[str]:
-    unknown = sorted(set(tidied("".join(beginnings))) - {*task.alphabet, *task.tokens.rare})
+    read = tidied("".join(map(task.rows.asked, beginnings)))
+    unknown = sorted(set(read) - {*task.alphabet, *task.tokens.rare})
     names = listed([*map(repr, unknown)])
     notes = [f"Not in the text, so read as no character at all: {names}."] if unknown else []
     if task.lines and any(len(task.rows.context(b)) > task.window for b in beginnings):
@@ -179,7 +180,11 @@ def writing(
             yield None
     beginning = task.rows.asked(beginning)
     words = words_of(task, beginning + "".join(piece.text for piece in written))
-    yield Passage(beginning, written, [w for w in words if w.end > len(beginning)], odds)
+    is_typed = (
+        task.questions and beginning
+    )  # Its answer may be right, though it is not in the text.
+    words = [w for w in words if w.end > len(beginning) and (w.is_real or not is_typed)]
+    yield Passage(beginning, written, words, odds)
 
 
 def words_of(task: TextTask, text: str) -> list[Word]:

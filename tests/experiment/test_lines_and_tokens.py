@@ -15,14 +15,23 @@ from nnviz.data.texts.number_words import NumberWords
 from nnviz.data.texts.task import TextTask
 from nnviz.data.texts.tokens import WORD
 from nnviz.engine import routes
-from nnviz.experiment import edits, files
+from nnviz.experiment import edits, files, reshaping
 from nnviz.experiment.document import run_of
 from nnviz.experiment.trainer import rewound, trained
 from nnviz.export.formats import format_for
 from nnviz.insight import whatif
+from nnviz.insight.changes import network_changes
 from nnviz.insight.doctor import diagnose
 from nnviz.insight.report import report
-from nnviz.insight.writing import exact_accuracy, likeliest, next_odds, sample, writing
+from nnviz.insight.writing import (
+    exact_accuracy,
+    likeliest,
+    next_odds,
+    sample,
+    task_of,
+    unknown_notes,
+    writing,
+)
 from nnviz.problems import InputError
 
 PROSE = NumberWords(shape="numbers", count=120).text()
@@ -94,6 +103,25 @@ def test_repeated_lines_and_questions_stay_in_one_part():
         parts = new("\n".join(texts)).setup.data.parts
         assert np.array_equal(*np.split(parts, 2))
         assert {TRAINING, TEST} <= set(parts)
+
+
+def test_spaces_around_the_sign_change_nothing():
+    spaced, clean = new(SWAPS.replace("\n", " \r\n\r\n")), new(SWAPS.replace(" ", ""))
+    assert spaced.setup.task.alphabet == clean.setup.task.alphabet
+    assert spaced.answers.test_error == clean.answers.test_error
+    assert sample(spaced, "ab = ") == sample(clean, "ab")
+    assert unknown_notes(task_of(spaced), "ab = ") == []
+
+
+def test_the_depth_of_a_transformer_is_counted_in_blocks():
+    run = trained(nnviz.new(SWAPS)._run, 1)
+    variants = whatif.variants(run, "depth")
+    assert [(v.value, len(v.start.setup.layers)) for v in variants] == [
+        (blocks, 3 + 5 * blocks) for blocks in (0, 1, 2, 3, 5)
+    ]
+    assert variants[2].start.setup.layers == run.setup.layers
+    deeper = trained(reshaping.with_one_more_block(run), 1)
+    assert network_changes(deeper) == {1: "2 blocks of 32 → 3 blocks of 32"}
 
 
 def test_merges_are_those_of_the_textbook_on_the_training_part():
@@ -174,7 +202,7 @@ def test_questions_are_answered_and_scored_by_writing(tmp_path, capsys):
     assert likeliest(run, ["cd", " cd =", "cd= "]) == ["dc"] * 3
     files.save(run, tmp_path / "a.nnviz")
     assert cli.main(["predict", str(tmp_path / "a.nnviz"), "--input", "cd"]) == 0
-    assert capsys.readouterr().out == "cd = dc\n"
+    assert capsys.readouterr().out == "cd=dc\n"
     assert cli.main(["train", str(tmp_path / "a.nnviz"), "--json", "--plain"]) == 0
     assert json.loads(capsys.readouterr().out)["exact_accuracy"] == exact_accuracy(run)
 

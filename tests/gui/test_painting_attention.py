@@ -7,6 +7,7 @@ from transformers import remembering
 
 from nnviz.experiment import edits, files
 from nnviz.folders import RESOURCES
+from nnviz.gui.views.worksheet.page import PageView
 from nnviz.insight.attention import read_tokens
 
 pytestmark = pytest.mark.usefixtures("plain")
@@ -114,3 +115,21 @@ def test_every_view_draws_a_transformer(ui, name):
     ui.train(2)
     check_every_view(ui)
     assert len(ui.window.stage.network.offered) == 6
+
+
+def test_no_number_of_a_given_vector_is_coloured_as_a_result(cat):
+    page = shown(cat, "worksheet").findChild(PageView)
+    cat.wait_until(lambda: page.is_whole and page.shown)
+    assert not where(cat.theme.accent, page, within=40).any()
+
+
+def test_the_columns_of_an_embedding_are_named_by_their_tokens(cat):
+    assert shown(cat, "matrix").layer.titles == list(cat.run.setup.task.output_names)
+
+
+def test_any_head_can_be_chosen_in_a_small_window(ui):
+    ui.show(remembering())
+    ui.window.resize(1024, 768)
+    view = shown(ui, "attention")
+    assert words_on(view)
+    assert view.head_choice.isVisible()

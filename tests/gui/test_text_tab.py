@@ -1,10 +1,12 @@
 import pytest
+from painted import where, words_on
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from nnviz.experiment import files
 from nnviz.gui.toolkit.formatting import percent
-from nnviz.insight.writing import exact_accuracy, next_odds, sample
+from nnviz.insight.writing import Passage, Piece, exact_accuracy, next_odds, sample
 
 MARKED_UP = "<b>Bold</b> words &amp; a smile 🙂 stay just as they were typed, and so does this. "
 
@@ -117,3 +119,25 @@ def test_one_click_gives_a_transformer(plain, ui):
     ui.click(ui.find("use_transformer"))
     assert "attention" in [layer.kind for layer in ui.run.setup.layers]
     assert not ui.find("use_transformer").isVisible()
+
+
+def test_what_it_wrote_of_one_text_is_never_shown_for_another(plain, ui):
+    ui.open("words")
+    assert passage(ui)
+    ui.view("Writing").arrange(files.example("sums"))
+    assert (ui.find("passage").toPlainText(), ui.find("verdict").text()) == ("", "")
+
+
+def test_an_answer_that_is_not_right_is_never_in_colour(plain, ui):
+    ui.open("sums")
+    page = ui.view("Writing").page
+    page.show_passage(Passage("1+1=", [Piece("9")] * 8, words=[]))
+    assert not where(ui.theme.accent, page).any()
+
+
+def test_errors_within_one_power_of_ten_fill_their_plot(plain, ui):
+    ui.open("words")
+    view = ui.view("Error")
+    assert 1 < view.baseline < 2 < ui.run.answers.train_error < 4.5
+    assert {"1", "2", "5"} <= set(words_on(view))
+    assert 10 ** view.box.viewRange()[1][1] < 6

@@ -32,7 +32,14 @@ NAME = re.compile(r"(?=.{1,40}$)[^\s,;|\d，、]+( [^\s,;|\d，、]+){0,2}(?<![.
 
 
 def lines_of(text: str) -> list[str]:
-    return [line for line in map(str.strip, text.split("\n")) if line]
+    """With no spaces around a question's "=": one that is always there would flatter the score."""
+    lines = [line for line in map(str.strip, text.split("\n")) if line]
+    return [*map(_closed_up, lines)] if all(line.count("=") == 1 for line in lines) else lines
+
+
+def _closed_up(line: str) -> str:
+    question, _, answer = line.partition("=")
+    return f"{question.strip()}={answer.lstrip()}"
 
 
 def are_questions(lines: list[str]) -> bool:
@@ -114,7 +121,7 @@ class Lines:
         return line[: line.index("=") + 1] if self.has_answers else line
 
     def answer(self, row: int) -> str:
-        return self.lines[row].partition("=")[2].strip()
+        return self.lines[row].partition("=")[2]
 
     @cached_property
     def to_split(self) -> Examples:
@@ -150,16 +157,10 @@ class Lines:
     def apart(self, rows: Integers) -> Integers:
         return rows
 
-    @cached_property
-    def sign(self) -> str:
-        """What ends a question, with any space that stands before it."""
-        return " =" if " =" in self.lines[0] else "="
-
     def asked(self, beginning: str) -> str:
         """The line so far. A question gets its "=", if that was left out."""
         line = beginning.rpartition("\n")[2].lstrip()
-        question, _, begun = line.partition("=")
-        return question.rstrip() + self.sign + begun.rstrip() if self.has_answers and line else line
+        return _closed_up(line) if self.has_answers and line else line
 
     def context(self, beginning: str) -> list[int]:
         """The tokens that the network goes on from."""

@@ -133,7 +133,9 @@ class TextTask(BaseTask):
 
     @cached_property
     def characters(self) -> Tokens:
-        return Tokens.of_characters(self.text + "\n" * self.lines)
+        return Tokens.of_characters(
+            "\n".join([*lines_of(self.text), ""]) if self.lines else self.text
+        )
 
     @property
     def alphabet(self) -> tuple[str, ...]:

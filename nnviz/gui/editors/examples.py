@@ -54,7 +54,9 @@ def _lines(task: TextTask, look: Look) -> QIcon:
         font.setPixelSize(SIDE // 5)
         painter.setFont(font)
         painter.setPen(QColor(look.theme.accent))
-        painter.drawText(picture.rect(), "\n".join(task.text.split()[:4]))
+        painter.drawText(
+            picture.rect(), Qt.AlignmentFlag.AlignVCenter, "\n".join(task.text.split()[:3])
+        )
     return QIcon(picture)
 
 

@@ -8,7 +8,7 @@ from nnviz.experiment.pins import PIN_NAMES
 from nnviz.experiment.run import Run
 from nnviz.gui.state.comparison import ComparedRun, Comparison
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.toolkit.formatting import figure, ladder
 from nnviz.gui.toolkit.widgets import Button, row
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.plot import LARGEST, Plot, thinned
@@ -31,7 +31,7 @@ class ErrorPlot(Plot):
         comparison.changed.connect(self._on_comparison)
         self.setObjectName("error_plot")
         self.log_scale = self.option("log_scale", True)
-        tip = "On a log scale each line is a power of ten, so that small errors still show."
+        tip = "On a log scale each halving is the same step down, so small errors still show."
         self.log = Button(self.look, "Log scale", tip, role="tab")
         self.log.setCheckable(True)
         self.log.clicked.connect(lambda: self.log_scale.set(not self.log_scale.value))
@@ -98,9 +98,8 @@ class ErrorPlot(Plot):
 
         shown = np.concatenate([*heights, *self._draw_pins(end)])
         if self.log_scale.value:
-            self.set_range(
-                "y", np.floor(shown.min() - 0.1) - 0.1, np.ceil(2 * shown.max() + 0.1) / 2
-            )
+            ends = ladder(0.9 * 10 ** shown.min(), -1), ladder(1.1 * 10 ** shown.max())
+            self.set_range("y", *np.log10(ends) + (-0.02, 0.02))
         else:
             self.fit("y", 0, shown.max(), slack=0.06)
         keys = [Key(_padded("training", answers.train_error), theme.accent, "line")]

@@ -46,6 +46,8 @@ class LayerModel(TableModel):
             )
             if len(axes) == 1:
                 self.titles = [array.replace("_", " ")]
+            elif (k, axes[-1], run.setup.task.gives) == (0, "input_channels", "tokens"):
+                self.titles = list(run.setup.task.output_names)
         else:
             self._name_connections(run, k)
         self.endResetModel()
@@ -130,13 +132,11 @@ class WeightMatrix(View):
         self.table.setSelectionMode(TableView.SelectionMode.NoSelection)
         self.table.selectionModel().currentChanged.connect(self._select)
         self.shown_layer = self.option("layer", 0)
-        self.choice, self.legend = (
-            Choice(tip="The layer whose weights are shown."),
-            Legend(self.look),
-        )
+        self.legend = Legend(self.look)
+        self.choice = Choice(tip="The layer whose weights are shown.")
         self.choice.activated.connect(self.shown_layer.set)
-        self.shown_array, self.arrays = self.option("array", 0), Choice()
-        self.arrays.setToolTip("Which of the layer's arrays is shown.")
+        self.shown_array = self.option("array", 0)
+        self.arrays = Choice(tip="Which of the layer's arrays is shown.")
         self.arrays.activated.connect(self.shown_array.set)
         self.tools.setLayout(row(self.choice, self.arrays))
         self.setLayout(column(self.legend, self.table, gap=0))
@@ -151,6 +151,7 @@ class WeightMatrix(View):
         names = [] if run.model.is_wired(k) else [*run.model.arrays(k)]
         self.arrays.offer([n.replace("_", " ") for n in names], self.shown_array.index(len(names)))
         self.arrays.setVisible(len(names) > 1)
+        self.arrays.setFixedWidth(look.px(140))
         self.layer.show_layer(run, k, names[self.arrays.currentIndex()] if names else "")
         # The strongest shade stops short of the full colour, so that its number can be read.
         shades = look.theme.signed(np.linspace(-0.65, 0.65, 2 * SHADES + 1))

@@ -46,6 +46,9 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         if not self.is_numbered:
             return []
         low, high = sorted((low, high))  # An axis may be turned round.
+        if self.powers and high - low < 1.5:  # So few powers of ten need 2 and 5 between them.
+            rungs = np.log10([ladder(10**low, steps) for steps in range(5)])
+            return [(1, list(rungs[rungs <= high]))]
         apart, fewest = (80, 4.5) if self.orientation == "bottom" else (22, 4)
         if self.orientation == "bottom":  # Or else the numbers of a short axis would touch.
             fewest = np.clip(length / self.room / 48, 2.5, fewest)
@@ -55,7 +58,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self.powers:
-            return [brief(10.0**v) if -4 < v < 9 else f"1e{brief(v)}" for v in values]
+            return [brief(10.0**v) if -4 < v < 9 or v % 1 else f"1e{brief(v)}" for v in values]
         return [brief(self.sign * value) if value else "0" for value in values]
 
 

@@ -75,8 +75,7 @@ class WorkedHead:
         return Term(f"{letter}_{{{index}}}", number(values[row, column], self.digits), name)
 
     def _vector(self, t: int, _: int) -> Equation:
-        comma = ",\n" if self.x.shape[1] > 4 else ", "  # Only a long one may be broken.
-        listed = comma.join(number(value, self.digits) for value in self.x[t])
+        listed = ",\\;\n".join("{" + number(value, self.digits) + "}" for value in self.x[t])
         return Equation(Term("x_t", f"({listed})", f"x_{t + 1}"))
 
     def _projected(self, name: str, found: Array, t: int, j: int) -> Equation:

@@ -74,4 +74,4 @@ class Sampler(QWidget):
 
 
 def novelty_words(novelty: float) -> str:
-    return "" if np.isnan(novelty) else f" ({novelty:.2f} × as far as from a test row)"
+    return "" if np.isnan(novelty) else f" ({novelty:.2f} × as far as a test row's)"

@@ -36,14 +36,19 @@ class OddsBars(QWidget):
             self.bars = bars
             self.update()
 
+    @property
+    def pitch(self) -> float:
+        """Bars that would leave no room for "100 %" fall off the end."""
+        return self.width() / max(min(len(self.bars), self.width() // self.look.px(36)), 1)
+
     def bar_at(self, point: QPointF) -> Odds | None:
-        place = int(point.x() * len(self.bars) // self.width())
+        place = int(point.x() // self.pitch)
         return self.bars[place] if 0 <= place < len(self.bars) else None
 
     def paintEvent(self, event: QPaintEvent) -> None:
         """A bar of full height is a chance of 100 %."""
         look, theme, line = self.look, self.look.theme, self.look.px(16)
-        pitch, floor = self.width() / max(len(self.bars), 1), self.height() - look.px(22)
+        pitch, floor = self.pitch, self.height() - look.px(22)
         with painting(self, self.look) as painter:
             painter.fillRect(QRectF(0, floor, self.width(), 1), theme.line)
             for place, bar in enumerate(self.bars):

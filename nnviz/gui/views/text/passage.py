@@ -45,7 +45,7 @@ class PassagePage(QTextBrowser):
             whole, done = passage.beginning + passage.text, len(passage.beginning)
             whole = whole.translate(SIDE_BY_SIDE) if self.has_lines else whole
             real = self._style(theme.accent)
-            other = self._style(theme.muted if passage.words else theme.accent)
+            other = self._style(theme.muted if passage.words else theme.ink)
             cursor.insertText(passage.beginning, self._style(theme.ink, bold=True))
             for word in (word for word in passage.words if word.is_real):
                 cursor.insertText(whole[done : word.start], other)

@@ -60,7 +60,7 @@ class TokensView(Drawing):
         tokens = Tokens(tokens.alphabet, tokens.rare, tokens.merges[:count])
         if tokens == self._cut_for:
             return
-        self._cut_for, text = tokens, task.text[:SHOWN]
+        self._cut_for, text = tokens, task.rows.training_text[:SHOWN]
         numbers = tokens.numbers_of(text)
         self.cut = tokens.spelled(numbers.tolist())
         self.token_at = np.repeat(np.arange(len(numbers)), tokens.lengths[numbers])

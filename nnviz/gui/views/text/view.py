@@ -135,6 +135,9 @@ class WritingView(View):
         self.warning.setVisible(bool(self.warning.text()))
         self.slider.setValue(round(self._heat * NOTCHES))
         self.degrees.setText(f"Temperature {self._heat:.2f}")
+        if self.passages.run.setup.task is not task:  # What it wrote of another text must go.
+            self.page.show_passage(None)
+            self.verdict.clear()
         self.passages.forget()
         probe = task.row_after(beginning) if beginning else None  # For the other views to show.
         if not np.array_equal(np.asarray(probe), np.asarray(self.session.probe)):

@@ -66,12 +66,12 @@ class AttentionView(TokenView):
         self.k, self.number = heads[self.chosen_head.index(len(heads))]
         names = [f"Layer {k + 1}, head {number + 1}" for k, number in heads]
         self.head_choice.offer(names, self.chosen_head.index(len(heads)))
-        self.head_choice.setVisible(len(heads) > 1 and self.width() > px(480))
+        self.head_choice.setVisible(len(heads) > 1)
         self.head_choice.setFixedWidth(px(140))
         self.silence.show_value(self.number in layers[self.k].silenced_heads)
         for key, switch in self.switches.items():
             values = [getattr(layer, key) for layer in layers if layer.has(key)]
-            switch.setVisible(bool(values) and self.width() > px(340))
+            switch.setVisible(bool(values) and self.width() > px(480 if len(heads) > 1 else 340))
             switch.show_value(all(values))
         is_open, has_room = self.chosen_key.value >= 0, len(heads) > 1 and self.width() > px(400)
         side = 190 if is_open else 132 if has_room else 0
@@ -165,8 +165,9 @@ class AttentionView(TokenView):
             shade = translucent(theme.accent, 0.3 + 0.7 * shares[step])
             painter.strokePath(path, look.pen(shade, 1 + 6 * shares[step]))
             if step == strongest[0]:
-                box = QRectF((start + xs[step]) / 2 - 50, base - rise - look.px(20), 100, 0)
-                box.setHeight(look.px(16))
+                box = QRectF(look.px(-22), look.px(-20), look.px(44), look.px(16))
+                box.translate((start + xs[step]) / 2, base - rise)
+                painter.rounded(box, look.px(4), theme.card)  # Other arcs pass behind it.
                 painter.write(box, f"{100 * shares[step]:.0f} %", theme.accent, CENTRE, bold=True)
 
     def describe(self, point: QPointF) -> str:

@@ -95,7 +95,8 @@ class PageView(QAbstractScrollArea):
                 return
             for equation in page.part(part):
                 flow.bottom += size / 3
-                flow.add(equation.worked, size, (theme.ink, theme.accent))
+                is_list = "\n" in equation.left.numbers  # Then its last piece is no result.
+                flow.add(equation.worked, size, (theme.ink, theme.ink if is_list else theme.accent))
                 self._remark(equation.remark, size)
                 self.shown.append(equation)
             if flow.bottom > self.height() + size / 4:
