@@ -12,12 +12,7 @@ import numpy as np
 from nnviz.data.labels import Label
 from nnviz.data.notation import Notation, typed_number
 from nnviz.data.numbers import Mark, is_gap
-from nnviz.data.tasks import (
-    SequenceTask,
-    TableTask,
-    Task,
-    TextTask,
-)
+from nnviz.data.tasks import SequenceTask, TableTask, Task, TextTask
 from nnviz.engine.arrays import Array
 from nnviz.problems import InputError
 from nnviz.schema import read_only

@@ -5,12 +5,7 @@ from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import (
-    ValidationInfo,
-    field_serializer,
-    field_validator,
-    model_validator,
-)
+from pydantic import ValidationInfo, field_serializer, field_validator, model_validator
 
 from nnviz.data.diffusion.task import DiffusionTask as DiffusionTask
 from nnviz.data.generators import Bars, Curve, Points, Recipe, Remember
@@ -21,10 +16,7 @@ from nnviz.data.table_base import TableTask as TableTask
 from nnviz.data.texts.task import TextTask as TextTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.problems import InputError, check_limit
-from nnviz.schema import (
-    Rows,
-    listed_or_packed,
-)
+from nnviz.schema import Rows, listed_or_packed
 
 
 class RegressionTask(TableTask):

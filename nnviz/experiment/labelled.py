@@ -49,10 +49,8 @@ def open_split(
         raise InputError(f"The test can be given or chosen by the split {split!r}, but not both.")
     run = files.open_source(source, choices, watcher, seed)
     if files.is_album(source):  # First, so that the test's pictures are then read in the same way.
-        run, wishes = (
-            as_wished(run, wishes._replace(originals=Albums(Path(source))), watcher),
-            NO_WISHES,
-        )
+        run = as_wished(run, wishes._replace(originals=Albums(Path(source))), watcher)
+        wishes = NO_WISHES
     task = run.entered.task
     if test is not None:
         task = with_test(task, read_labelled(task, test, watcher, choices), watcher)

@@ -85,10 +85,9 @@ def _network_traits(setup: Setup) -> dict[str, str]:
         str(layer.neurons) if layer.has("neurons") else layer.kind for layer in hidden
     )
     traits = {}
-    if count := len(starts := blocks_in(setup.layers)):
-        traits["blocks"] = (
-            f"{count} block{'s' * (count > 1)} of {setup.net.shapes[min(starts)][-1]}"
-        )
+    if starts := blocks_in(setup.layers):
+        count, width = len(starts), setup.net.shapes[min(starts)][-1]
+        traits["blocks"] = f"{count} block{'s' * (count > 1)} of {width}"
     traits["widths"] = f"{widths} neurons" if hidden else "no hidden layer"
     if hidden and not any(layer.has("neurons") for layer in hidden):
         traits["widths"] = widths

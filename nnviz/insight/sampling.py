@@ -125,10 +125,8 @@ def nearest(run: Run, points: Array) -> tuple[Integers, Array]:
         known = scale.apply(task.inputs[part])
         squares = (known**2).sum(axis=1) - 2 * points @ known.T  # But for the point's own.
         own = squares.min(axis=1)
-        found, least = (
-            np.where(own < least, part[squares.argmin(axis=1)], found),
-            np.fmin(own, least),
-        )
+        found = np.where(own < least, part[squares.argmin(axis=1)], found)
+        least = np.fmin(own, least)
     return found, np.sqrt((least + (points**2).sum(axis=1)).clip(0))
 
 

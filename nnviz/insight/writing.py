@@ -180,9 +180,7 @@ def writing(
             yield None
     beginning = task.rows.asked(beginning)
     words = words_of(task, beginning + "".join(piece.text for piece in written))
-    is_typed = (
-        task.questions and beginning
-    )  # Its answer may be right, though it is not in the text.
+    is_typed = task.questions and beginning  # The answer may be right, yet not be in the text.
     words = [w for w in words if w.end > len(beginning) and (w.is_real or not is_typed)]
     yield Passage(beginning, written, words, odds)
 

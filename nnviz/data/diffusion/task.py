@@ -169,11 +169,9 @@ class DiffusionTask(TableTask):
     def _noised(
         self, rows: Array, classes: Integers, coding: Coding, draw: Draw
     ) -> tuple[Array, Array]:
-        x, noise, chances = (
-            self.scale(coding).apply(rows),
-            draw.normal(self.outputs),
-            draw.uniform(3),
-        )
+        x = self.scale(coding).apply(rows)
+        noise = draw.normal(self.outputs)
+        chances = draw.uniform(3)
         # Most practice goes where most is decided: early for a picture, and late for a point.
         power = 2 if self.is_pictures else np.where(chances[:, 2:] < ANY_TIME, 1, 1 / 3)
         t = chances[:, :1] ** power

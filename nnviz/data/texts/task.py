@@ -133,9 +133,8 @@ class TextTask(BaseTask):
 
     @cached_property
     def characters(self) -> Tokens:
-        return Tokens.of_characters(
-            "\n".join([*lines_of(self.text), ""]) if self.lines else self.text
-        )
+        read = "\n".join([*lines_of(self.text), ""]) if self.lines else self.text
+        return Tokens.of_characters(read)
 
     @property
     def alphabet(self) -> tuple[str, ...]:

@@ -54,9 +54,8 @@ def _lines(task: TextTask, look: Look) -> QIcon:
         font.setPixelSize(SIDE // 5)
         painter.setFont(font)
         painter.setPen(QColor(look.theme.accent))
-        painter.drawText(
-            picture.rect(), Qt.AlignmentFlag.AlignVCenter, "\n".join(task.text.split()[:3])
-        )
+        words = "\n".join(task.text.split()[:3])
+        painter.drawText(picture.rect(), Qt.AlignmentFlag.AlignVCenter, words)
     return QIcon(picture)
 
 

@@ -98,8 +98,8 @@ class ErrorPlot(Plot):
 
         shown = np.concatenate([*heights, *self._draw_pins(end)])
         if self.log_scale.value:
-            ends = ladder(0.9 * 10 ** shown.min(), -1), ladder(1.1 * 10 ** shown.max())
-            self.set_range("y", *np.log10(ends) + (-0.02, 0.02))
+            low, high = ladder(0.9 * 10 ** shown.min(), -1), ladder(1.1 * 10 ** shown.max())
+            self.set_range("y", np.log10(low) - 0.02, np.log10(high) + 0.02)
         else:
             self.fit("y", 0, shown.max(), slack=0.06)
         keys = [Key(_padded("training", answers.train_error), theme.accent, "line")]

@@ -45,10 +45,8 @@ class RowDots(QuickDots):
         if hollow.any():
             self.keys.append(Key("held out", theme.muted, "o", hollow=True))
         is_shaded = not is_marked and not task.is_autoencoder  # The palest would not be seen.
-        rim, blank = (
-            look.pen(theme.accent if is_shaded else theme.card, 0.7),
-            pg.mkBrush(theme.card),
-        )
+        rim = look.pen(theme.accent if is_shaded else theme.card, 0.7)
+        blank = pg.mkBrush(theme.card)
         pens, brushes = [look.pen(c, 1.3) for c in colours], [pg.mkBrush(c) for c in colours]
         each = list(zip(kinds.tolist(), hollow.tolist(), strict=True))
         self.setData(

@@ -64,10 +64,8 @@ class RowsModel(TableModel):
             self.beginResetModel()
             rows = np.argsort(self.columns[column].values, kind="stable")
             self.order = rows if order == ASCENDING else rows[::-1]
-            self.titles, self.row_titles = (
-                [own.title for own in self.columns],
-                range(1, len(rows) + 1),
-            )
+            self.titles = [own.title for own in self.columns]
+            self.row_titles = range(1, len(rows) + 1)
             self.endResetModel()
 
 

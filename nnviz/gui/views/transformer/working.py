@@ -24,9 +24,8 @@ def working(head: Head, tokens: list[str], t: int, u: int) -> dict[str, list[Lin
     if not head.is_seen[t, u]:
         softmax = ["The key comes later,", "so its score is −∞", "and its share is 0."]
     order = sorted(np.flatnonzero(head.is_seen[t]), key=lambda n: (n != u, -shares[n]))
-    values: list[Line] = [
-        (f"{shares[n]:.2f} × v of {tokens[n]}", head.values[n]) for n in order[:MOST_VALUES]
-    ]
+    values = [(f"{shares[n]:.2f} × v of {tokens[n]}", head.values[n]) for n in order[:MOST_VALUES]]
+    mixed = "+ … =" if len(order) > MOST_VALUES else "=", shares @ head.values
     return {
         "Query and key": [
             (f"q of {tokens[t]}", q),
@@ -34,10 +33,7 @@ def working(head: Head, tokens: list[str], t: int, u: int) -> dict[str, list[Lin
             (f"q · k = {dot}", None),
         ],
         "Softmax": [(line, None) for line in softmax],
-        "Weighted values": [
-            *values,
-            ("+ … =" if len(order) > MOST_VALUES else "=", shares @ head.values),
-        ],
+        "Weighted values": [*values, mixed],
     }
 
 
@@ -54,9 +50,8 @@ def paint_working(
         for words, vector in lines:
             line.translate(0, pitch)
             strip = line.adjusted(0.55 * line.width(), pitch / 6, 0, -pitch / 6)
-            painter.write(
-                line.adjusted(0, 0, 0 if vector is None else -strip.width(), 0), words, theme.ink
-            )
+            taken = 0 if vector is None else strip.width()
+            painter.write(line.adjusted(0, 0, -taken, 0), words, theme.ink)
             if vector is not None:
                 painter.cells(strip, theme.signed(finite(vector[None]) / limit))
         line.translate(0, 1.4 * pitch)

@@ -23,10 +23,8 @@ class Tangent(Drawing):
 
     def show_neuron(self, maths: Quantities, k: int, j: int) -> None:
         sheet = maths.sheet
-        has_sum, self.has_output = (
-            maths.knows(StepKind.SUMS, k),
-            maths.knows(StepKind.ACTIVATIONS, k),
-        )
+        has_sum = maths.knows(StepKind.SUMS, k)
+        self.has_output = maths.knows(StepKind.ACTIVATIONS, k)
         self.z = float(np.nan_to_num(sheet.z(k)[j]).clip(-1e100, 1e100)) if has_sum else None
         self.reach = max(4, 1.3 * abs(self.z or 0))
         self.sums = np.linspace(-self.reach, self.reach, 241)
