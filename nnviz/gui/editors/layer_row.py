@@ -16,13 +16,13 @@ from nnviz.experiment.settings import Layer
 from nnviz.experiment.setup import Setup
 from nnviz.gui.editors.form import Form
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.fields import Choice, Entry, Field, field_for
+from nnviz.gui.toolkit.fields import Choice, Entry, field_for
 from nnviz.gui.toolkit.menus import add_entry, add_switch, filled_on_opening
 from nnviz.gui.toolkit.theme import GAP, Theme
 from nnviz.gui.toolkit.widgets import Button, column, row
 from nnviz.gui.views.names import bias_word
 
-MAIN_SETTINGS = "neurons", "filters", "activation"
+MAIN_SETTINGS = "neurons", "filters", "activation", "mode"
 RARE_SETTINGS = "size", "stride", "padding", "reads", "causal", "positions", "skip", "dropout"
 
 
@@ -114,9 +114,8 @@ class LayerRow(QWidget):
         super().__init__()
         self.session, self.k = session, k
         self.kind = QLabel()
-        self.neurons, self.filters = (
-            field_for(Layer.model_fields[name]) for name in ("neurons", "filters")
-        )
+        declared = (Layer.model_fields[name] for name in ("neurons", "filters", "mode"))
+        self.neurons, self.filters, self.mode = map(field_for, declared)
         self.activation = Choice((activation.name for activation in ACTIVATIONS), "Activation")
         for number, activation in enumerate(ACTIVATIONS):
             self.activation.setItemData(number, activation.help, Qt.ItemDataRole.ToolTipRole)
@@ -129,10 +128,9 @@ class LayerRow(QWidget):
         self.more.setMenu(self.menu)
         self.heads = HeadsChoice(session, k)
         self.first_line = row(self.kind, *self.fields.values(), self.heads, self.more, gap=GAP // 2)
-        for place, stretch in enumerate((0, 2, 2, 5, 5)):
+        for place, stretch in enumerate((0, 2, 2, 5, 5, 5)):
             self.first_line.setStretch(place, stretch)
-        self.mode: Field | None = None  # These three are made when they are first needed.
-        self.summary: Button | None = None
+        self.summary: Button | None = None  # These two are made when they are first needed.
         self.details: Form | None = None
         self.lines = column(self.first_line, gap=0)
         self.setLayout(self.lines)
@@ -146,8 +144,6 @@ class LayerRow(QWidget):
         self.kind.setVisible(not layer.is_dense)
         self._size_icon()
         self.heads.show_layer(setup)
-        if layer.has("mode") and self.mode is None:
-            self._add_mode()
         for name, field in self.fields.items():
             field.setVisible(layer.has(name))
             field.show_value(getattr(layer, name))
@@ -157,12 +153,6 @@ class LayerRow(QWidget):
         about = ACTIVATIONS[self.activation.currentIndex()].help
         self.activation.setToolTip(f"{about}\nThe line is the function, and the shade its slope.")
         self._show_summary(setup)
-
-    def _add_mode(self) -> None:
-        self.mode = self.fields["mode"] = field_for(Layer.model_fields["mode"])
-        self.mode.entered.connect(partial(self._set, "mode"))
-        self.first_line.insertWidget(self.first_line.indexOf(self.more), self.mode, 5)
-        self.setTabOrder(self.activation, self.mode)
 
     def _show_summary(self, setup: Setup) -> None:
         text = summary_of(setup.layers[self.k], setup.net.shapes[self.k + 1])
