@@ -11,7 +11,7 @@ from nnviz.engine.arrays import Array, Mask
 from nnviz.engine.model import Model, Trace
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.insight.unrolling import symbols_of
+from nnviz.insight.unrolling import symbol_of
 from nnviz.insight.writing import odds_after, task_of
 
 EMPTY = "·"  # A step with no token.
@@ -26,10 +26,8 @@ def heads_of(setup: Setup) -> list[tuple[int, int]]:
 
 def step_names(setup: Setup, x: Array) -> list[str]:
     """For one encoded row: each step's symbol, or else its number."""
-    symbols, steps = symbols_of(setup), x.reshape(setup.data.shape)
-    if not symbols:
-        return [str(step + 1) for step in range(len(steps))]
-    return [symbols[int(step.argmax())] if step.any() else EMPTY for step in steps]
+    steps = enumerate(x.reshape(setup.data.shape), 1)
+    return [symbol_of(setup, channels, EMPTY) or str(step) for step, channels in steps]
 
 
 class Head(NamedTuple):
@@ -87,13 +85,14 @@ class TokenReading:
         if outputs.shape[1] == 1:  # The probability of the second of two classes.
             outputs = np.hstack([1 - outputs, outputs])
         names, first = task.classes or task.output_names, len(self.tokens) - len(outputs)
-        is_asked = task.gives == "tokens" and task_of(self.run).questions and "=" in self.tokens
-        return {
+        found = {
             step: (str(names[odds.argmax()]), float(odds.max().clip(0, 1)))
             for step, odds in enumerate(outputs, first)
-            if not (first == 0 and is_asked and step < self.tokens.index("="))
-            and (first or self.tokens[step] != EMPTY)
         }
+        if task.gives != "tokens" or first:
+            return found
+        begin = self.tokens.index("=") if task_of(self.run).questions and "=" in self.tokens else 0
+        return {n: said for n, said in found.items() if n >= begin and self.inputs[n] != UNKNOWN}
 
     @property
     def telling_step(self) -> int:

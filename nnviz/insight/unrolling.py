@@ -1,6 +1,5 @@
 """A recurrent network, step by step: what it holds as it reads, and what gradient comes back."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import NamedTuple
@@ -24,13 +23,13 @@ def recurrent_layers(setup: Setup) -> list[int]:
     return [k for k, layer in enumerate(setup.layers) if layer.is_recurrent]
 
 
-def symbols_of(setup: Setup) -> Sequence[str]:
-    """A name for each channel, if every step shows one symbol. Otherwise it is empty."""
-    if setup.task.gives == "tokens":
-        return setup.task.output_names
-    if isinstance(setup.task.generator, Remember):
-        return ascii_uppercase[: setup.data.shape[-1]]
-    return ""
+def symbol_of(setup: Setup, channels: Array, empty: str) -> str:
+    """The one that a step shows, or nothing if the task has no symbols."""
+    is_text = setup.task.gives == "tokens"
+    if not (is_text or isinstance(setup.task.generator, Remember)):
+        return ""
+    symbols = setup.task.output_names if is_text else ascii_uppercase
+    return symbols[int(channels.argmax())] if channels.any() else empty
 
 
 def row_of(setup: Setup, inputs: Array) -> int | None:
@@ -53,11 +52,7 @@ class RowReading:
     answer: Array  # In the user's units.
 
     def symbol(self, step: int) -> str:
-        """The one that a step shows, or nothing if the task has no symbols."""
-        symbols, channels = symbols_of(self.run.setup), self.levels[0][step]
-        if not symbols:
-            return ""
-        return symbols[int(channels.argmax())] if channels.any() else RARE
+        return symbol_of(self.run.setup, self.levels[0][step], RARE)
 
 
 @np.errstate(all="ignore")
