@@ -59,6 +59,7 @@ class WritingView(View):
         self.odds.chosen.connect(self._add)
         self.verdict, self.degrees = label(role="large"), label(role="quiet")
         self.verdict.setObjectName("verdict")
+        self.tools.setLayout(row(self.verdict))
         self.warning = label(role="quiet")
         self.warning.setObjectName("unknown")
         self.warning.setWordWrap(True)
@@ -79,7 +80,7 @@ class WritingView(View):
         self.heading = label(role="heading")
         heat = row(self.degrees, self.slider, label("Top-k", "quiet"), self.most)
         heading = row(self.heading, STRETCH, self.next, self.stepping)
-        parts = row(self.field, self.verdict), self.warning, self.page, heat, heading, self.odds
+        parts = self.field, self.warning, self.page, heat, heading, self.odds
         self.setLayout(column(*parts, gap=GAP // 2, margin=GAP // 2))
 
     def suits(self, setup: Setup) -> bool:
