@@ -8,9 +8,12 @@ import numpy as np
 import pytest
 
 from nnviz.data.tables.new_rows import typed_rows
+from nnviz.data.tasks import KINDS
 from nnviz.engine import routes
+from nnviz.engine.kinds import KINDS as LAYER_KINDS
 from nnviz.experiment import edits, files
 from nnviz.experiment.trainer import rewound, trained
+from nnviz.insight.sampling import Order, samples
 from nnviz.insight.writing import next_odds
 
 
@@ -28,8 +31,8 @@ def test_version_1_opens_whole():
 
     assert run.history.train_errors[[0, -1]] == pytest.approx([1.5170059397, 0.1527909652])
     assert [event.epoch for event in run.events] == [20, 25, 30]
-    replayed = trained(run.arrived_at(run.keyframes[0]), 40)
-    assert replayed.state.parameters == pytest.approx(run.state.parameters, abs=1e-9)
+    again = trained(run.arrived_at(run.keyframes[0]), 40)
+    assert again.state.parameters == pytest.approx(run.state.parameters, abs=1e-9)
     assert trained(run, 10).answers.train_error == pytest.approx(0.1219531123)
 
 
@@ -38,8 +41,8 @@ def test_version_1_keeps_its_ties_as_rounding_decided_them_until_it_starts_again
     files.save(files.load(Path(__file__).with_name("version-1-step.nnviz")), tmp_path / "a.nnviz")
     run = files.load(tmp_path / "a.nnviz")
     assert (list(run.answers.outputs.ravel()), run.events) == ([0, 0, 0, 1], ())
-    replayed = trained(run.arrived_at(run.keyframes[0]), 40)
-    assert replayed.state.parameters == pytest.approx([0.05, 0.05, -0.05])
+    again = trained(run.arrived_at(run.keyframes[0]), 40)
+    assert again.state.parameters == pytest.approx([0.05, 0.05, -0.05])
     anew = edits.with_parameters(edits.reset(run), np.arange(3), run.state.parameters)
     assert list(anew.answers.outputs.ravel()) == [0, 1, 1, 1]
 
@@ -56,6 +59,12 @@ VERSION_2 = {
 
 def version_2(name):
     return Path(__file__).with_name(f"version-2-{name}.nnviz")
+
+
+def replayed(run):
+    """The weights that it comes to from its very start."""
+    start = replace(run, keyframes=run.keyframes[:1]).arrived_at(run.keyframes[0])
+    return trained(start, run.epoch).state.parameters
 
 
 def holds(new, old):
@@ -80,8 +89,7 @@ def test_version_2_opens_whole_rewinds_and_goes_on(name, tmp_path, monkeypatch):
 
     moments = run, rewound(run, 3), trained(run, 5)
     assert [moment.answers.train_error for moment in moments] == pytest.approx(errors, rel=1e-9)
-    start = replace(run, keyframes=run.keyframes[:1]).arrived_at(run.keyframes[0])
-    assert trained(start, run.epoch).state.parameters == pytest.approx(run.state.parameters)
+    assert replayed(run) == pytest.approx(run.state.parameters)
 
 
 def test_version_2_predicts_as_it_did():
@@ -98,3 +106,84 @@ def test_version_2_predicts_as_it_did():
     pinned = [pin.run.answers.train_error for run in (pictures, text, table) for pin in run.pins]
     assert pinned == pytest.approx([4.059755394253, 1.800463552501, 0.673192240503], rel=1e-9)
     assert (table.epoch, table.furthest, table.out_of_patience) == (7, 10, True)
+
+
+# Each was pinned at epoch 2, changed at epochs 2 and 4, and saved at epoch 6. For each file: its
+# layers, its test rows, and its training error now, at epoch 3, five epochs on and in its pin.
+# None is pretrained, since such a file holds megabytes of frozen weights.
+VERSION_3 = {
+    "pictures": (  # Augmented, with a given split and groups, in single precision.
+        "conv pool dense",
+        [10, 11],
+        [0.993514606748, 1.18219310851, 0.866103032104, 1.32797396783],
+    ),
+    "questions": (  # Lines with merges, and a block with a silenced head.
+        "embed norm attention norm dense dense dense",
+        [2, 4, 6, 19],
+        [0.909619130768, 1.32372911386, 0.763275162209, 1.69852169069],
+    ),
+    "prose": (  # Fine-tuned, learned at each step, and widened in mid-run.
+        "lstm rnn dense",
+        [*range(35, 45)],
+        [1.2733029654, 1.38954040288, 1.13155422499, 1.44218894828],
+    ),
+    "table": (  # Split by time with groups, with a skip and an added row.
+        "dense dense dense",
+        [3, 6, 9, 12],
+        [0.795810177835, 2.53854985991, 0.298716584207, 3.3919758798],
+    ),
+    "forecast": (  # It has no mask, reads the last step, and lost its positions in mid-run.
+        "embed attention dense",
+        [],
+        [0.89684889944, 0.900034503136, 0.865980879149, 0.919392742737],
+    ),
+    "diffusion": (  # With classes and an erased row.
+        "dense dense",
+        [],
+        [2.34246484324, 1.46968650977, 2.18848243466, 1.632718155],
+    ),
+}
+
+
+def version_3(name):
+    return Path(__file__).with_name(f"version-3-{name}.nnviz")
+
+
+@pytest.mark.parametrize("name", VERSION_3)
+def test_version_3_opens_whole_rewinds_and_goes_on(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(routes, "always_plain", True)
+    run, (kinds, test_rows, errors) = files.load(version_3(name)), VERSION_3[name]
+    assert [layer.kind for layer in run.setup.layers] == kinds.split()
+    assert (run.epoch, [event.epoch for event in run.events]) == (6, [2, 4])
+    assert run.setup.data.test_rows.tolist() == test_rows
+    files.save(run, again := tmp_path / "again.nnviz")
+    assert holds(*(json.loads(path.read_bytes()) for path in (again, version_3(name))))
+
+    # Another processor may round differently.
+    rounding = {"single": 1e-5, "double": 1e-9}[run.setup.training.precision]
+    moments = run, rewound(run, 3), trained(run, 5), run.pins[0].run
+    assert [own.answers.train_error for own in moments] == pytest.approx(errors, rel=rounding)
+    assert replayed(run) == pytest.approx(run.state.parameters, abs=100 * rounding)
+
+
+def test_version_3_predicts_as_it_did():
+    pictures, questions, prose, table, forecast, diffusion = (
+        files.load(version_3(name)) for name in VERSION_3
+    )
+    assert questions.setup.task.tokens.texts[-2:] == ("11", "12")
+    for answers, expected in (
+        (pictures.answers.predict(10 * np.arange(16.0)[None])[0], [0.413360499989]),
+        (next_odds(questions, "12+1=")[:2], [0.00265016718386, 0.00310083395448]),
+        (next_odds(prose, "a ta")[:3], [0.15625293621, 0.17299189137, 0.28536776264]),
+        (table.answers.predict(np.array([[1.0, -1.0]]))[0], [-0.592010984866]),
+        (forecast.answers.forecast(3), [18.3270059607, 17.9164268738, 17.7564035732]),
+        (samples(diffusion, Order(1, 1, 0, None)).rows[0], [2.76353566528, 2.96579676899]),
+    ):
+        assert answers == pytest.approx(expected, rel=1e-9)
+
+
+def test_the_files_of_version_3_have_every_kind_of_layer_and_task():
+    setups = [files.load(version_3(name)).setup for name in VERSION_3]
+    assert {setup.task.kind for setup in setups} == {*KINDS}
+    kinds = {layer.kind for setup in setups for layer in setup.layers}
+    assert kinds == {kind.name for kind in LAYER_KINDS}

@@ -5,12 +5,14 @@ what it has reached.
 """
 
 import os
+import socket
 from collections import Counter, deque
 from dataclasses import replace
 
 import monkey
 import numpy as np
 import pytest
+from huggingface_hub import constants
 from PySide6.QtWidgets import QApplication
 from random_driving import FOREIGN
 
@@ -25,6 +27,10 @@ SEED = int(os.environ.get("NNVIZ_MONKEY_SEED", "0"))
 # Any other mix of kinds takes the plain route, since each would take seconds to compile.
 COMPILED = {("dense",), ("conv", "dense", "pool"), ("dense", "rnn"), ("dense", "lstm")}
 known_rows = deque(maxlen=20)
+
+
+def is_compiled(net):
+    return net.kind_names in COMPILED and net.skips is None and net.answered_steps is None
 
 
 def rows_of(run):
@@ -57,8 +63,8 @@ def can_replay(run):
         return False
     setups = run.start, *(event.setup for event in run.events)
     rows = run.furthest * max(setup.rows_per_epoch for setup in setups)
-    is_compiled = all(setup.net.kind_names in COMPILED for setup in setups)
-    return rows * max(setup.cost for setup in setups) < 3e7 and (is_compiled or rows < 2000)
+    is_quick = all(is_compiled(setup.net) for setup in setups)
+    return rows * max(setup.cost for setup in setups) < 3e7 and (is_quick or rows < 2000)
 
 
 def rewinds_to(run, trained_run):
@@ -131,11 +137,18 @@ class CarefulMonkey(monkey.Monkey):
             assert np.array_equal(trained(start, run.epoch).state.parameters, run.state.parameters)
 
     def reached(self):
-        run, window = self.run, self.window
+        run, window, task = self.run, self.window, self.run.setup.task
         yield from (type(view).__name__ for view in self.in_sight(View))
-        yield from (run.setup.task.kind, *run.setup.net.kind_names)
+        yield from (task.kind, f"{task.split} split", *run.setup.net.kind_names)
         states = {
-            "autoencoder": run.setup.task.is_autoencoder,
+            "autoencoder": task.is_autoencoder,
+            "pretrained": task.frozen_part,
+            "fine-tuned": task.learned_rows is not None,
+            "augmented": getattr(task, "augment", None),
+            "lines": getattr(task, "lines", None),
+            "merges": getattr(task, "merges", None),
+            "skip": run.setup.net.skips is not None,
+            "single precision": run.setup.training.precision == "single",
             "validation": len(run.setup.data.validation_rows),
             "dropout": run.setup.has_dropout,
             "schedule": run.setup.training.rate_varies,
@@ -157,17 +170,34 @@ HABITS = monkey.HABITS | {CarefulMonkey.go_back_and_change: 4, CarefulMonkey.sav
 def few_compiles(monkeypatch):
     is_wide, compile_answers = routes.is_wide, routes.compile_answers
     monkeypatch.setattr(
-        routes, "is_wide", lambda net, rule: net.kind_names not in COMPILED or is_wide(net, rule)
+        routes, "is_wide", lambda net, rule: not is_compiled(net) or is_wide(net, rule)
     )
     monkeypatch.setattr(
         routes,
         "compile_answers",
-        lambda net, *more: net.kind_names in COMPILED and compile_answers(net, *more),
+        lambda net, *more: is_compiled(net) and compile_answers(net, *more),
     )
 
 
+@pytest.fixture
+def no_connection(monkeypatch, tmp_path):
+    """A download fails at once, as if there were no connection. Nothing else may try to connect."""
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    tried = []
+
+    def refuse(*arguments, **_):
+        tried.append(arguments)
+        raise OSError("The tests make no connection.")
+
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+    monkeypatch.setattr(socket.socket, "connect", refuse)
+    yield
+    assert tried == []
+
+
 @pytest.mark.timeout(120 + 3 * STEPS)
-@pytest.mark.usefixtures("few_compiles")
+@pytest.mark.usefixtures("few_compiles", "no_connection")
 def test_random_use(ui, tmp_path, monkeypatch):
     """pytest-qt fails this on any exception in the window, and `ui` on any thread left over."""
     monkeypatch.setattr(undo, "MOST_STEPS", 6)  # So that Undo forgets, as on a large table.

@@ -17,14 +17,18 @@ from pathlib import Path
 import numpy as np
 import tomlkit
 from drawing import drawn_shape
-from making import NAMES, pictures, survey, typed
+from making import NAMES, classification, pictures, regression, sequence, survey, typed
 from PIL import Image
 from workbooks import write_ods, write_xls, write_xlsx
 
 from nnviz.data import generators
+from nnviz.data.diffusion.recipes import Outline
+from nnviz.data.pictures.augmentation import Augment
 from nnviz.data.tasks import KINDS
+from nnviz.data.texts.questions import Questions
+from nnviz.engine import kinds
 from nnviz.experiment import edits, files
-from nnviz.experiment.settings import LayerEntry, Training
+from nnviz.experiment.settings import BlockEntry, LayerEntry, Training
 from nnviz.experiment.trainer import trained
 from nnviz.insight.lesson import LessonStep, lesson_path
 from nnviz.insight.lesson.recording import add_step
@@ -33,18 +37,23 @@ TESTS = Path(__file__).parents[1]
 NUMBERS = [0, 1, -1, 2, 3, 0.5, 1025, 65535, 10**5, 10**9, 10**15, 2**63, 10**400, 1e-320, 1e99]
 NUMBERS += [-1e308, float("nan"), float("inf")]
 VALUES = [None, True, "", "\ud800", "softmax", "sequence", "ratio", [], {}, [[]], [[[1]]], *NAMES]
+VALUES += ["block", "attention", "each", "last", "given", "time", "diffusion", "a=b\n=\nc=d=e"]
+LAYER_KINDS = "block", *(kind.name for kind in kinds.KINDS)
 SCRAPS = [b",", b";", b"\t", b" ", b"\n", b"\r", b'"', b"'", b"\0", b"\xff\xfe", b"\xef\xbb\xbf"]
 SCRAPS += [b"[", b"{", b"-", b".", b"%", b"NA", b"1e999", b"2024-02-30", "²٣€".encode()]
 SCRAPS += [b"$", b"$x^$", b"}", b"\\", b"=", b"#", "e\u0301\u200f\U0001f600万".encode()]
 # An object of a file may gain any key that its schema has.
-SCHEMAS = LayerEntry, Training, LessonStep, *KINDS.values()
+SCHEMAS = LayerEntry, BlockEntry, Training, LessonStep, Augment, Outline, Questions, *KINDS.values()
 SCHEMAS += generators.Points, generators.Curve, generators.Bars, generators.Remember
 PROSE = "The cat sat on the mat, and the dog sat on the log.\nThen it began to rain on them.\n"
+SUMS = "".join(f"{a}+{b}={a + b}\n" for a in range(8, 13) for b in range(6))
+WORDS = "".join(f"{a}{b}\n" for a in ("an", "em", "jo", "zoë", "li") for b in (*"aeny", "na", ""))
 
 
 def originals(folder):
     folder.mkdir()
-    for write in write_networks, write_tables, write_texts, write_pictures, write_lessons:
+    writers = write_networks, write_typed, write_tables, write_texts, write_pictures, write_zips
+    for write in *writers, write_lessons:
         write(folder)
     return sorted(folder.iterdir())
 
@@ -82,6 +91,35 @@ def write_networks(folder):
         (folder / f"typed-{name}.nnviz").write_text(json.dumps(content))
 
 
+def write_typed(folder):
+    """With the keys that version 3 brought."""
+    embed, each = {"kind": "embed", "neurons": 4}, {"reads": "each"}
+    head = {"kind": "attention", "skip": 1, "query_weights": np.eye(4).tolist()}
+    conv = {"kind": "conv", "filters": 1, "padding": 1, "skip": 1}
+    numbers = [n // 2 for n in range(12)]
+    given = {"split": "given", "given_parts": [0] * 8 + [1, 1, 2, 2], "groups": numbers}
+    changed = {"augment": {"shift": 1, "turn": 9, "flip": True}, "learned_before": [1] + [0] * 11}
+    drawn = {"kind": "diffusion"}
+    for name, task, layers in (
+        ("sums", {"text": SUMS, "lines": True}, [embed, {"kind": "block", "heads": 2}, each]),
+        ("reverse", {"generator": {"shape": "reverse", "count": 20}}, [embed, head, each]),
+        ("words", {"text": WORDS, "merges": 3}, [{"kind": "lstm", "neurons": 3}, each]),
+        ("tokens", {"text": PROSE, "merges": 4, "window": 3}, [embed, head, {"reads": "last"}]),
+        ("each", regression(12, 6, 3, shape=[3, 2]), [embed, {"kind": "block"}, each]),
+        ("attending", sequence(range(20), window=4), [embed, head, {"reads": "last"}]),
+        ("augmented", pictures(12, (4, 4, 1)) | given | changed, [conv, {"kind": "pool"}, {}]),
+        ("timed", regression(12, split="time", times=numbers, groups=numbers, test_fraction=0.3),
+         [{"neurons": 3, "activation": "gelu", "skip": 1}, {"neurons": 3, "skip": 2}, {}]),
+        ("outline", drawn | {"generator": {"shape": "eight", "rows": 20}}, [{"neurons": 4}, {}]),
+        ("noise", pictures(12, (3, 3, 1)) | drawn, [{"neurons": 4}, {}]),
+        ("clouds", classification(12) | drawn | given, [{"neurons": 4}, {}]),
+    ):  # fmt: skip
+        content = {"format": "nnviz", "version": 3, "task": {"kind": "text"} | task}
+        training = {"epochs": 9, "precision": "single" if name < "s" else "double"}
+        content |= {"network": {"layers": layers}, "training": training}
+        (folder / f"typed-3-{name}.nnviz").write_text(json.dumps(content))
+
+
 def write_tables(folder):
     rows = [["size", "colour", "weight", "kind"]]
     rows += [[n * 1.5, ("red", "grün")[n % 2], n * n, ("a", "b", "c")[n % 3]] for n in range(20)]
@@ -103,6 +141,8 @@ def write_tables(folder):
 def write_texts(folder):
     (folder / "prose.txt").write_text(PROSE, "utf-16")
     (folder / "russian.md").write_text("Кот сидел у окна, а пёс спал у двери. " * 3, "cp1251")
+    (folder / "sums.txt").write_text(SUMS)
+    (folder / "words.txt").write_text(WORDS, "utf-8-sig", newline="\r\n")
 
 
 def write_pictures(folder):
@@ -117,9 +157,42 @@ def write_pictures(folder):
     (folder / "pixels.csv").write_text("\n".join(",".join(map(str, row)) for row in rows))
 
 
+def write_zips(folder):
+    """The classes are in folders, in the files' names, or in a table."""
+    random, shapes = np.random.default_rng(0), ["disc", "square"] * 4
+    parts = ["train"] * 6 + ["test"] * 2
+    table = "file,label,split\n" + "".join(f"{k}.png,{shapes[k]},{parts[k]}\n" for k in range(8))
+    for name, pattern, more in (
+        ("folders", "shapes/{part}/{shape}/{k}.png", {"__MACOSX/._0.png": ""}),
+        ("named", "{shape}.{k}.png", {"zoë.txt": "A note"}),
+        ("listed", "images/{k}.png", {"labels.csv": table}),
+    ):
+        with zipfile.ZipFile(folder / f"{name}.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+            for k, (shape, part) in enumerate(zip(shapes, parts, strict=True)):
+                drawn_shape(shape, random, 12).save(picture := io.BytesIO(), "png")
+                more[pattern.format(k=k, shape=shape, part=part)] = picture.getvalue()
+            for file, content in more.items():
+                archive.writestr(entry_for(file), content)
+
+
+def entry_for(name):
+    """With a fixed date, so that a case's number always gives the same bytes."""
+    entry = zipfile.ZipInfo(name)
+    entry.compress_type = zipfile.ZIP_DEFLATED
+    return entry
+
+
 def write_lessons(folder):
     for name in "xor", "space", "learning-rate", "dropout", "squares":
         shutil.copy(lesson_path(name), folder / f"{name}.toml")
+    steps = [
+        {"open": "iris", "classes": ["setosa", "versicolor"], "rows": 90},
+        {"open": "iris", "keep_weights": True, "pin": True, "task": {"split": "time"}},
+        {"open": "typed-3-sums.nnviz", "task": {"merges": 2}, "show": ["attention"]},
+        {"open": "typed-3-outline.nnviz", "generator": {"shape": "circle"}},
+    ]
+    steps = [{"text": "{test_error}", "run": True} | step for step in steps]
+    (folder / "tuning.toml").write_text(tomlkit.dumps({"title": "Tuning", "steps": steps}))
     views = {"shown": {"network": "worksheet"}, "options": {"worksheet": {"row": 1, "digits": 3}}}
     keys = {"text": "**Why** is $y = w^2 x$ {train_error}?", "views": views, "worksheet": 2}
     add_step(folder / "recorded.toml", "Mine", trained(files.example("xor"), 2), keys)
@@ -144,12 +217,24 @@ def with_another_setting(entry, schema, dice):
     key, field = dice.choice(list(schema.model_fields.items()))
     is_choice = typing.get_origin(field.annotation) is typing.Literal
     values = typing.get_args(field.annotation) if is_choice else [*NUMBERS[:7], True, "inputs", [0]]
+    values = {bool: [True, False], int: [*range(5), *NUMBERS[:9]]}.get(field.annotation, values)
     return entry | {key: dice.choice(values)}
+
+
+def with_other_layers(layers, dice):
+    """Each layer may be sound, and yet they may not fit together."""
+    layers, k = [*layers], dice.randrange(len(layers))
+    new = {"kind": dice.choice(LAYER_KINDS)} | dice.choice([{}, {}, {"skip": dice.randint(1, 3)}])
+    reads = {"reads": dice.choice(["all", "each", "last"])}
+    layers[k : k + dice.randrange(2)] = dice.choice([[], [new], [reads], [dice.choice(layers)]])
+    return layers
 
 
 def damaged_value(value, dice):
     """Valid JSON still, so that the damage gets past the parser."""
     if isinstance(value, dict):
+        if isinstance(layers := value.get("layers"), list) and layers and dice.random() < 0.3:
+            return value | {"layers": with_other_layers(layers, dice)}
         schemas = [schema for schema in SCHEMAS if value.keys() <= schema.model_fields.keys()]
         if schemas and dice.random() < 0.3:
             return with_another_setting(value, dice.choice(schemas), dice)
@@ -184,6 +269,24 @@ def damaged_archive(content, dice):
             part = old.read(name)
             new.writestr(name, damaged_bytes(part, dice) if name == chosen else part)
     return made.getvalue()
+
+
+def damaged_zip(content, dice):
+    """In one file's name or its content, or in the zip's own records."""
+    made = io.BytesIO()
+    with contextlib.suppress(Exception), zipfile.ZipFile(io.BytesIO(content)) as old:
+        parts = {name: old.read(name) for name in old.namelist()}  # It may be damaged already.
+        name = dice.choice([*parts, *5 * [name for name in parts if name.endswith(".csv")]])
+        if (chance := dice.random()) < 0.3:
+            parts[damaged_bytes(name.encode(), dice).decode(errors="replace")] = parts.pop(name)
+        elif chance < 0.65:
+            parts[name] = FROM_INSIDE.get(Path(name).suffix, damaged_bytes)(parts[name], dice)
+        with zipfile.ZipFile(made, "w") as new:
+            for name, part in parts.items():
+                new.writestr(entry_for(name), part)
+        if chance < 0.65:
+            return made.getvalue()
+    return overwritten(content, dice)
 
 
 def damaged_png(content, dice):
@@ -221,6 +324,7 @@ FROM_INSIDE = {
     ".nnviz": damaged_network,
     ".toml": damaged_lesson,
     ".png": damaged_png,
+    ".zip": damaged_zip,
     **dict.fromkeys([".xlsx", ".ods"], damaged_archive),
     **dict.fromkeys([".xls", ".jpg", ".gif", ".bmp"], overwritten),
 }

@@ -1,8 +1,9 @@
 """Damages files at random. Each must load and work, or be refused with a message, within caps.
 
-    python tests/helpers/fuzzing.py COUNT [FIRST]
+    python tests/helpers/fuzzing.py COUNT [FIRST [PATTERN]]
 
-A case's number is its seed, so a COUNT of 1 repeats a fault alone.
+A case's number is its seed, so a COUNT of 1 repeats a fault alone. A PATTERN such as
+'*-3-*' chooses among the sound files by name.
 """
 
 import contextlib
@@ -29,10 +30,13 @@ from nnviz.engine import routes
 from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import edits, files, reshaping
 from nnviz.experiment.asking import read_rows
+from nnviz.experiment.fine_tuning import fine_tuned
+from nnviz.experiment.labelled import open_split
+from nnviz.experiment.networks import with_transformer
 from nnviz.experiment.trainer import Stop, Trainer, rewound
 from nnviz.export import csv_files
 from nnviz.export.formats import FORMATS
-from nnviz.insight import lesson, whatif
+from nnviz.insight import lesson, sampling, whatif
 from nnviz.insight.doctor import patient
 from nnviz.insight.lesson.facts import Facts
 from nnviz.insight.lesson.markup import as_html
@@ -55,20 +59,31 @@ def trained_a_little(run):
     return Trainer(run).advance(Stop(run.epoch + 2))
 
 
+def answers_of(run):
+    if run.setup.task.gives == "samples":
+        return sampling.samples(run, sampling.Order(3, None, 0, None)).rows
+    return run.answers.predict(run.setup.task.inputs[:50])
+
+
 def use_run(run, folder):
-    """It must train, report, rewind, save, open again, export and change its shape."""
+    """It must train, report, rewind, save, open again, export, change shape and be fine-tuned."""
     report(run := trained_a_little(run))
     rewound(run, max(run.epoch - 2, 0))
     for pin in run.pins:
         whatif.Outcome.of(pin.run)
     files.save(run, again := folder / "again.nnviz")
-    rows = run.setup.task.inputs[:50]
-    np.testing.assert_array_equal(*(own.answers.predict(rows) for own in (files.load(again), run)))
+    np.testing.assert_array_equal(answers_of(files.load(again)), answers_of(run))
     for kind in FORMATS:
         with contextlib.suppress(InputError):
-            kind.content(run)
-    with contextlib.suppress(InputError):
-        trained_a_little(reshaping.with_one_more_layer(run))
+            kind.suits(run.setup.task) and kind.content(run)
+    changes = [reshaping.with_one_more_layer, lambda run: fine_tuned(edits.reset(run), run)]
+    if reshaping.place_for_block(run.setup):
+        changes.append(reshaping.with_one_more_block)
+    elif run.setup.task.gives == "tokens":
+        changes.append(with_transformer)
+    for change in changes:
+        with contextlib.suppress(InputError):
+            trained_a_little(change(run))
     trained_a_little(edits.reset(run))
 
 
@@ -113,9 +128,16 @@ def use(path):
         use_lesson(opened.steps, path.parents[1] / "originals")
         return "loaded"
     use_run(opened, path.parents[1])
+    if path.suffix == ".zip":  # It is also the test of a sound folder, and a diffusion's pictures.
+        with contextlib.suppress(InputError):
+            report(open_split(str(path.parents[1] / "shapes"), test=path))
+        with contextlib.suppress(InputError):
+            answers_of(files.open_source(str(path), files.DIFFUSION))
     if files.is_table(str(path)) and opened.setup.task.gives != "tokens":
         with contextlib.suppress(InputError):
             csv_files.answers(opened, file_rows(opened.setup.task, path, unwatched))
+        with contextlib.suppress(InputError):
+            open_split(str(path.parents[1] / "originals" / path.name), test=path)
     return "loaded"
 
 
@@ -145,14 +167,14 @@ def attempt(path):
     return outcome, time.process_time() - began
 
 
-def outcomes(folder, numbers, compiles_every_kind=False):
+def outcomes(folder, numbers, compiles_every_kind=False, pattern="*"):
     """Each case's number, file name, outcome and seconds."""
-    sources, pool = originals(folder / "originals"), None
+    sources, pool = [path for path in originals(folder / "originals") if path.match(pattern)], None
     shapes_folder(folder / "shapes", 2, side=12)
     (folder / "damaged").mkdir()
-    networks = [files.EXAMPLES["xor"]]
+    networks = [files.EXAMPLES["xor"], files.EXAMPLES["squares"]]  # Without and with the extras.
     if compiles_every_kind:  # Compiled loops check no bounds, so only they can show such a fault.
-        networks += TESTS.glob("experiment/version-2-*.nnviz")
+        networks += TESTS.glob("experiment/version-[23]-*.nnviz")
     spawn = multiprocessing.get_context("spawn")
     for number in numbers:
         pool = pool or ProcessPoolExecutor(1, spawn, set_caps, (folder, networks))
@@ -167,11 +189,11 @@ def outcomes(folder, numbers, compiles_every_kind=False):
         pool.shutdown()
 
 
-def main(count, first=0):
+def main(count, first=0, pattern="*"):
     tally, slowest = Counter(), 0.0
     with tempfile.TemporaryDirectory() as folder:
-        numbers = range(first, first + count)
-        for number, name, outcome, seconds in outcomes(Path(folder), numbers, count >= LONG_RUN):
+        cases = outcomes(Path(folder), range(first, first + count), count >= LONG_RUN, pattern)
+        for number, name, outcome, seconds in cases:
             is_fault = outcome not in ("loaded", "refused")
             tally["faults" if is_fault else outcome] += 1
             slowest = max(slowest, seconds)
@@ -182,4 +204,4 @@ def main(count, first=0):
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    sys.exit(main(*map(int, sys.argv[1:3]), *sys.argv[3:]))

@@ -1,6 +1,7 @@
 """All that a user may do in the window, and how often."""
 
 import contextlib
+from pathlib import Path
 
 import numpy as np
 from driving import drop_on
@@ -19,11 +20,13 @@ from random_driving import TABLES, WRITTEN, RandomDriver
 from nnviz.experiment import edits, files
 from nnviz.folders import MANUAL
 from nnviz.gui import app
+from nnviz.gui.editors.layers import BlockRow
 from nnviz.gui.toolkit.fields import Choice, Number, Switch
 from nnviz.gui.views.base import View
 from nnviz.gui.window.manual import Manual
 
 RARE_SETTINGS = "validation_fraction", "patience", "schedule", "warmup", "clip", "horizon", "window"
+RARE_SETTINGS += "precision", "split", "lines", "merges", "shift", "turn", "flip", "picture_size"
 
 
 class Monkey(RandomDriver):
@@ -41,6 +44,15 @@ class Monkey(RandomDriver):
             self.fill(self.pick(fields))
         else:
             self.choose_from(row.menu)
+
+    def work_on_blocks(self):
+        """Go over to a transformer, or add, unfold or remove a block."""
+        sidebar = self.window.sidebar
+        blocks = self.in_sight(BlockRow)
+        buttons = [self.find("use_transformer"), sidebar.layers.add_block]
+        buttons += [button for block in blocks for button in (block.fold, block.remove)]
+        if buttons := [button for button in buttons if button.isVisible()]:
+            self.pick(buttons).click()
 
     def write(self):
         fields = self.in_sight(QLineEdit, QPlainTextEdit)
@@ -94,6 +106,21 @@ class Monkey(RandomDriver):
         source = self.pick([table, self.some_file(), made, made, example, example])
         self.window.file_commands.open(str(source))
         self.qtbot.wait(self.pick([0, 20]))
+        if isinstance(source, Path) and source.is_file():
+            self.latest = source
+
+    def open_photos(self):
+        """And perhaps go over to the pretrained network, whose weights here are made up."""
+        self.window.file_commands.open(str(self.sources[-1]))
+        self.settle()
+        if self.random.random() < 0.7 and self.find("picture_size").isVisible():
+            self.choose("picture_size", "pretrained features")
+            self.settle()
+
+    def bring_more_data(self):
+        """To score, to be the test, or to fine-tune on."""
+        self.choose_from(self.bar_menu(self.pick(["Test", "Fine-Tune"])))
+        self.qtbot.wait(20)
 
     def open_something_damaged(self):
         self.window.file_commands.open(str(self.damaged(self.pick(self.sources[:-1]))))
@@ -177,6 +204,7 @@ HABITS = {
     Monkey.edit: 14,
     Monkey.set_something_rare: 5,
     Monkey.change_a_layer: 7,
+    Monkey.work_on_blocks: 3,
     Monkey.write: 4,
     Monkey.work_in_a_table: 4,
     Monkey.play: 15,
@@ -187,6 +215,8 @@ HABITS = {
     Monkey.slide: 8,
     Monkey.command: 7,
     Monkey.open_something: 5,
+    Monkey.open_photos: 0.5,
+    Monkey.bring_more_data: 2,
     Monkey.open_something_damaged: 1,
     Monkey.set_an_option: 2,
     Monkey.drop_a_picture: 2,

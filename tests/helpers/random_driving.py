@@ -1,10 +1,12 @@
 """Works the real window at random: any spot, any value, and any reply to a dialog."""
 
 import random
+import re
 
-from damage import damaged, originals
+from damage import SUMS, WORDS, damaged, originals
 from drawing import shapes_folder
 from driving import LEFT, NO_KEYS, Driver
+from made_up_weights import weights_folder
 from making import NAMES
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QContextMenuEvent, QWheelEvent
@@ -30,8 +32,12 @@ TABLES = (
     "v\n1\n2\n4\n8\n16\n32\n",
     "a,b\n1,2\n3\n",
     "The cat sat on the mat, and the dog sat on the log. Then it began to rain.\n",
+    SUMS,
+    WORDS,
+    "day,patient,y\n" + "".join(f"2024-01-{n + 1:02},p{n % 6},{n * n % 7}\n" for n in range(28)),
 )
 WRITTEN = *TYPED, *TABLES, *NAMES, "1, 2", "3 1 4 1 5 9 2 6 ? 3", "$x^2$ is {train_error}", "{"
+WRITTEN += "12+3=", "=", "em", "\n", "12345678=87654321" * 9
 FOREIGN = "Foreign"
 
 
@@ -47,10 +53,11 @@ class RandomDriver(Driver):
         self.pick = self.random.choice
         self.sources = [
             *originals(folder / "sources"),
-            shapes_folder(folder / "shapes", 4, side=12),
+            shapes_folder(folder / "shapes", 4, side=24),  # Large enough to pass for photos.
         ]
         for path in (folder / "sources").glob("version-*"):
             path.write_bytes(foreign(path.read_bytes()))
+        self.latest = self.sources[0]  # The file that was last opened.
         self.is_two_handed = False
         self.has_let_go = False  # Has it, in this move, knowingly given something up?
         self.timer = QTimer(interval=1, timeout=self.reply)
@@ -90,6 +97,8 @@ class RandomDriver(Driver):
         dialog.findChild(QDialogButtonBox).accepted.emit()
 
     def file_for(self, dialog):
+        if "safetensors" in dialog.windowTitle() and self.random.random() < 0.8:
+            return weights_folder(self.folder / "weights")
         if dialog.fileMode() == QFileDialog.FileMode.Directory:
             (empty := self.folder / f"folder {self.random.randrange(50)}").mkdir(exist_ok=True)
             return empty if "Homework" in dialog.windowTitle() else self.folder / "shapes"
@@ -97,6 +106,8 @@ class RandomDriver(Driver):
             return self.some_file(self.pick(["png", "svg", "pdf"]) if suffix == "png" else suffix)
         if "Lesson" in dialog.windowTitle():
             return self.some_file("toml")
+        if re.search("Answers|Fine-Tune", dialog.windowTitle()):  # Few others would suit the run.
+            return self.pick([self.latest, self.latest, self.pick(self.sources[:-1])])
         return self.pick([self.some_file(), self.pick(self.sources[:-1])])
 
     def some_file(self, suffix="nnviz"):
