@@ -4,7 +4,7 @@ import re
 from html import escape
 
 from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QTextBrowser, QVBoxLayout
+from PySide6.QtWidgets import QTextEdit, QVBoxLayout
 
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
@@ -23,9 +23,8 @@ class CodeView(View):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.code = QTextBrowser()
-        self.code.setProperty("role", "page")  # Or its ground would stay white in the dark theme.
-        self.code.setLineWrapMode(QTextBrowser.LineWrapMode.NoWrap)
+        self.code = QTextEdit(readOnly=True)
+        self.code.setLineWrapMode(QTextEdit.LineWrapMode.NoWrap)
         QVBoxLayout(self).addWidget(self.code)
 
     def suits(self, setup: Setup) -> bool:
