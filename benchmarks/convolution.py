@@ -1,11 +1,11 @@
 """Training small convolutional networks, beside PyTorch on the CPU.
 
-    python benchmarks/convolution.py [--torch PYTHON]
+    python benchmarks/convolution.py [--peers PYTHON]
 
 `beside_pytorch.py` says how the timing is done.
 """
 
-from beside_pytorch import compare
+from beside_pytorch import before_a_dense_10, compare
 
 
 def conv(filters, size, **more):
@@ -35,4 +35,4 @@ CASES = {
 
 
 if __name__ == "__main__":
-    compare(CASES, __doc__)
+    compare(before_a_dense_10(CASES), __doc__)

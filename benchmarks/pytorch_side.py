@@ -10,7 +10,8 @@ import time
 import torch
 from torch import nn
 
-ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
+ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh, "gelu": nn.GELU}
+TRIES, SECONDS_A_TRY = 4, 0.15
 
 
 class Recurrent(nn.Module):
@@ -43,32 +44,73 @@ def modules(layer):
         yield ACTIVATIONS[layer["activation"]]()
 
 
-def batch_time(case, layout):
-    *sides, channels = case["shape"]
+class Attention(nn.Module):
+    def __init__(self, width, heads):
+        super().__init__()
+        self.heads, self.out = heads, nn.Linear(width, width)
+        self.three = nn.Linear(width, 3 * width, bias=False)
+
+    def forward(self, x):
+        q, k, v = self.three(x).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        mixed = nn.functional.scaled_dot_product_attention(q, k, v, is_causal=True)
+        return self.out(mixed.transpose(1, 2).flatten(2))
+
+
+class Transformer(nn.Module):
+    def __init__(self, steps, tokens, layers):
+        super().__init__()
+        width, self.skips = layers[0]["neurons"], [layer["skip"] for layer in layers[1:]]
+        self.tokens, self.positions = nn.Embedding(tokens, width), nn.Embedding(steps, width)
+        self.layers = nn.ModuleList()
+        for layer in layers[1:]:
+            if layer["kind"] == "norm":
+                self.layers.append(nn.LayerNorm(width))
+            elif layer["kind"] == "attention":
+                self.layers.append(Attention(width, layer["heads"]))
+            else:
+                self.layers.append(nn.Sequential(*list(modules(layer))[1:]))
+
+    def forward(self, x):
+        a = [self.tokens(x) + self.positions.weight]
+        for layer, skip in zip(self.layers, self.skips, strict=True):
+            a.append(layer(a[-1]) + a[-skip] if skip else layer(a[-1]))
+        return a[-1].flatten(0, 1)
+
+
+def network_and_rows(case, layout):
+    (*sides, channels), layers, rows = case["shape"], case["layers"], case["rows"]
+    if layers[0]["kind"] == "embed":
+        return Transformer(*sides, channels, layers), *torch.randint(channels, (2, rows, *sides))
     if len(sides) == 1:
-        x = torch.randn(case["rows"], *sides, channels)
-        parts = [Recurrent(channels, case["layers"][:-1]), *modules(case["layers"][-1])]
+        x = torch.randn(rows, *sides, channels)
+        parts = [Recurrent(channels, layers[:-1]), *modules(layers[-1])]
     else:
-        x = torch.randn(case["rows"], channels, *sides).to(memory_format=layout)
-        parts = [module for layer in case["layers"] for module in modules(layer)]
-    t = torch.randint(10, (case["rows"],))
-    net = nn.Sequential(*parts)
+        x = torch.randn(rows, channels, *sides).to(memory_format=layout)
+        parts = [module for layer in layers for module in modules(layer)]
+    return nn.Sequential(*parts), x, torch.randint(10, (rows,))
+
+
+def batch_time(case, layout):
+    (net, x, t), training = network_and_rows(case, layout), case["training"]
     net(x[:1])
     net.to(memory_format=layout)
-    optimizer, times, waits = torch.optim.Adam(net.parameters(), 0.001, fused=True), [], []
-    for _ in range(case["epochs"]):
-        began, batches = time.process_time(), torch.randperm(case["rows"]).split(case["batch"])
-        for rows in batches:
-            batch_began = time.perf_counter()
+    optimizer, times = torch.optim.Adam(net.parameters(), 0.001, fused=True), []
+    clock = time.process_time if case["threads"] == 1 else time.perf_counter
+    for _ in range(TRIES):
+        began, batches = clock(), 0
+        while clock() - began < SECONDS_A_TRY:
+            rows, batches = torch.randint(len(x), (training["batch_size"],)), batches + 1
             optimizer.zero_grad()
-            nn.functional.cross_entropy(net(x[rows]), t[rows]).backward()
+            nn.functional.cross_entropy(net(x[rows]), t[rows].flatten()).backward()
+            if training["clip"]:
+                nn.utils.clip_grad_norm_(net.parameters(), training["clip"], foreach=True)
             optimizer.step()
-            waits.append(time.perf_counter() - batch_began)
-        times.append((time.process_time() - began) / len(batches))
-    return 1000 * min(times if case["threads"] == 1 else waits)
+        times.append((clock() - began) / batches)
+    return 1000 * min(times)
 
 
 if __name__ == "__main__":
     case = json.loads(sys.argv[1])
     torch.set_num_threads(case["threads"])
-    print(min(batch_time(case, way) for way in (torch.contiguous_format, torch.channels_last)))
+    layouts = [torch.contiguous_format, torch.channels_last][: len(case["shape"]) - 1]
+    print(min(batch_time(case, layout) for layout in layouts))

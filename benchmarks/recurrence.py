@@ -1,6 +1,6 @@
 """Training small recurrent networks beside PyTorch on the CPU, and remembering over a long gap.
 
-    python benchmarks/recurrence.py [--torch PYTHON]
+    python benchmarks/recurrence.py [--peers PYTHON]
 
 `beside_pytorch.py` says how the timing is done. The exit status is 1 unless, at a gap of 80, the
 LSTM reaches 95 % on each of five seeds and the plain layer stays under 50 % on four of them.
@@ -8,7 +8,7 @@ LSTM reaches 95 % on each of five seeds and the plain layer stays under 50 % on 
 
 import sys
 
-from beside_pytorch import compare
+from beside_pytorch import before_a_dense_10, compare
 from common import print_head, print_row
 
 from nnviz.experiment import edits, files
@@ -47,7 +47,7 @@ def accuracy(kind, seed):
 
 
 def main():
-    compare(CASES, __doc__)
+    compare(before_a_dense_10(CASES), __doc__)
     print()
     print_head("gap of 80", *(f"seed {seed}" for seed in SEEDS))
     scores = {kind: [accuracy(kind, seed) for seed in SEEDS] for kind in ("rnn", "lstm")}

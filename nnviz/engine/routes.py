@@ -72,8 +72,8 @@ def give_up(net: Network, culprit: Exception) -> None:
 
 def is_wide(net: Network, rule: Rule) -> bool:
     """Decided by shape and never by timing, so that a run always takes the same route."""
-    if net.has_patches or net.has_steps:  # However wide, these are quicker compiled.
-        return False
+    if net.has_patches or net.has_steps or rule.step_scale.dtype == np.float32:
+        return False  # However wide, these are quicker compiled.
     return net.cost * rule.batch_size > WIDE * len(net.layers)
 
 

@@ -22,6 +22,8 @@ from nnviz.experiment.settings import Layer, Training
 from nnviz.experiment.texts.scoring import TextScoring
 from nnviz.problems import InputError, check_limit, listed
 
+FEWEST_RECORDED = 500  # Of each part's rows, or a sixteenth of an epoch's if that is more.
+
 
 @dataclass(frozen=True, eq=False)
 class Setup:
@@ -160,6 +162,17 @@ class Setup:
             return self.text_scoring.examples
         data = self.data
         return Examples(data.x, data.targets(self.no), data.train_rows, *self._scored_rows)
+
+    @cached_property
+    def recorded(self) -> Examples:
+        """For the history. In single precision, a large part is measured on one fixed sample."""
+        x, t, learned, *parts = self.examples
+        most = max(FEWEST_RECORDED, self.rows_per_epoch // 16)
+        for k, rows in enumerate(parts):
+            is_the_goal = k == 0 and self.training.target_error is not None
+            if self.training.precision == "single" and len(rows) > most and not is_the_goal:
+                parts[k] = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+        return Examples(x, t, learned, *parts)
 
     def batch(self, epoch: int, rows: Integers) -> tuple[Array, Array]:
         """The inputs and targets that these training rows have, in the epoch after this one."""

@@ -164,7 +164,7 @@ class Trainer:
         train = partial(route.train, setup.net, self._rule)
         if not setup.task.draws_anew:
             target = target_error / self._error_scales[0]
-            records = work.records[: train(setup.examples, work, epochs, part, target)]
+            records = work.records[: train(setup.recorded, work, epochs, part, target)]
             records[:, ERRORS] *= self._error_scales
             return records
         # The same loop learns from rows that are drawn for it, but is scored on the fixed ones.
@@ -174,10 +174,10 @@ class Trainer:
             self._drawn.x[rows], self._drawn.t[rows] = setup.batch(epochs[0], rows)  # type: ignore[index]
         if not train(self._drawn, work, epochs, part, NO_TARGET):
             return work.records[:0]
-        return self._measured(setup.examples, work, epochs[1])
+        return self._measured(setup.recorded, work, epochs[1])
 
     def _record_start(self) -> None:
-        records = self._measured(self._setup.examples, self._work, self.run.epoch)
+        records = self._measured(self._setup.recorded, self._work, self.run.epoch)
         self.run = replace(self.run, history=self.run.history.plus(records))
 
     def _keep(self, records: Array, target_error: float) -> None:

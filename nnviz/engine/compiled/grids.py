@@ -12,6 +12,8 @@ from numba.core import cgutils
 
 from nnviz.engine.compiled.lanes import (
     BUILDER,
+    INTEGER,
+    YES,
     Value,
     Variable,
     all_lanes,
@@ -171,6 +173,15 @@ def loop(count: Any) -> Iterable[Any]:
     return range(count) if isinstance(count, int) else steps(Variable(0), count, 1, 1)
 
 
+def true_lanes(truths: Value) -> Iterator[Any]:
+    """The number of each lane that is true. The others take no time."""
+    builder, each = BUILDER.get(), ir.IntType(truths.code.type.count)
+    left: Any = Variable(Value(builder.zext(builder.bitcast(truths.code, each), INTEGER)))
+    for _ in loop(Value(builder.ctpop(left.code))):
+        yield Value(builder.cttz(left.code, YES.code))
+        left &= left - 1
+
+
 def pieces(count: Any, most: Any) -> Iterator[tuple[Any, Any]]:
     """The start and the length of each piece, if a count is taken `most` at a time."""
     for first in steps(Variable(0), count, most, 1):
@@ -208,13 +219,13 @@ def cases(choice: Any, numbers: Iterable[int]) -> Iterator[int]:
     builder.position_at_end(done)
 
 
-def bands(rows: Any, height: int) -> Iterator[Sequence[Any]]:
-    """The rows, `height` at a time and then singly."""
+def bands(rows: Any, *heights: int) -> Iterator[Sequence[Any]]:
+    """The rows, so many at a time and then singly."""
     if isinstance(rows, int):  # Known while compiling, as in `loop`.
         yield range(rows)
         return
     place = Variable(0)
-    for step in dict.fromkeys([height, 1]):
+    for step in dict.fromkeys([*heights, 1]):
         for first in steps(place, rows, step, step):
             yield [first + i for i in range(step)]
 

@@ -160,13 +160,6 @@ def first_lane(x: Value) -> Value:
     return Value(BUILDER.get().extract_element(x.code, INTEGER(0)))
 
 
-def any_lane(truths: Value) -> Value:
-    bits = ir.IntType(truths.code.type.count)
-    return Value(
-        BUILDER.get().icmp_unsigned("!=", BUILDER.get().bitcast(truths.code, bits), bits(0))
-    )
-
-
 def repeated(x: Value) -> Value:
     """Its lanes again and again, to fill a register."""
     return shuffle(x, x, [i % x.code.type.count for i in range(all_lanes())])

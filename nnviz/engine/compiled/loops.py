@@ -10,19 +10,31 @@ import numpy as np
 from nnviz.engine import losses
 from nnviz.engine.arrays import Column, Row
 from nnviz.engine.compiled.calls import Function
-from nnviz.engine.compiled.grids import Grid, Span, bands, cases, either, loop, spans, when
+from nnviz.engine.compiled.grids import (
+    Grid,
+    Span,
+    bands,
+    cases,
+    either,
+    loop,
+    spans,
+    true_lanes,
+    when,
+)
 from nnviz.engine.compiled.lanes import (
+    REGISTER,
     Value,
     Variable,
     all_lanes,
-    any_lane,
     first_lane,
     folded,
+    lane_numbers,
     shuffle,
     spread,
     where,
 )
-from nnviz.engine.compiled.products import SIDE
+
+SIDE = REGISTER // 8  # So many rows at once are turned into columns, in either precision.
 
 
 def elementwise(operation: Function, widest: int | None = None) -> Function:
@@ -173,8 +185,9 @@ def total_loss(kind: Any, z: Grid, y: Grid, t: Grid) -> Any:
         if loss.made_for != "softmax":
             return loss.value(z[0, at], y[0, at], t[0, at])
         values: Any = Variable(0.0, at.lanes)  # Most targets are 0, and need no slow logarithm.
-        with when(any_lane(t[0, at] != 0.0)):
-            values[:] = loss.value(z[0, at], y[0, at], t[0, at])
+        for lane in true_lanes(t[0, at] != 0.0):
+            value = first_lane(loss.value(*(x[0, Span(at.first + lane, 1)] for x in (z, y, t))))
+            values[:] = where(lane_numbers(at.lanes) == lane, value, values)
         return values
 
     total = Variable(0.0)

@@ -25,17 +25,19 @@ from nnviz.engine.compiled.grids import (
 )
 from nnviz.engine.compiled.lanes import (
     REGISTER,
+    SINGLE,
     YES,
     Variable,
     all_lanes,
+    float_kind,
     folded,
     repeated,
     shuffle,
 )
+from nnviz.engine.compiled.loops import SIDE, transpose
 from nnviz.engine.compiled.subroutines import subroutine
 
 TILE_ROWS = 4
-SIDE = REGISTER // 8  # So many rows at once are turned into columns, in either precision.
 DEPTH = 128  # So many rows of a span stay in the processor's nearest cache.
 
 Start = Callable[[Any, Span], Any]
@@ -81,7 +83,9 @@ def multiply(a: Grid, b: Grid, start: Grid, add: Any, out: Grid) -> None:
     for span in overlapping_spans(out.columns, tile_columns()):
         panel, whole = close_together(b, span, out.rows), Span(0, span.lanes)
         own_start = start.block(0, span.first, out.rows, span.lanes)
-        for rows in bands(out.rows, TILE_ROWS):
+        # A narrow tile keeps the processor busy only if it is tall. That is slow to compile.
+        is_tall = float_kind() == SINGLE and span.lanes < tile_columns()
+        for rows in bands(out.rows, *[2 * TILE_ROWS] * is_tall, TILE_ROWS):
             for r, total in tile(a, panel, rows, whole, partial(kept, own_start, add=add)):
                 out[r, span] = total
 
@@ -123,6 +127,18 @@ def transpose_times(x: Grid, delta: Grid, out: Grid, add: Any) -> None:
             multiply_in_blocks(x.transposed, delta, out, add, out)
 
 
+@subroutine
+def project_back(delta: Grid, w: Grid, out: Grid, add: Any) -> None:
+    """With many rows, it pays to transpose w first. That is done a small panel at a time."""
+    room = Grid.on_the_stack(DEPTH, tile_columns())
+    for first, count in pieces(w.rows, tile_columns()):
+        some_out = out.block(0, first, out.rows, count)
+        for start, depth in pieces(w.columns, DEPTH):
+            panel, some = room.block(0, 0, depth, count), delta.block(0, start, delta.rows, depth)
+            transpose(w.block(first, start, count, depth), panel)
+            subroutine(multiply)(some.with_any_steps, panel, some_out, add | (start > 0), some_out)
+
+
 def quick_on_one_row(loops: Callable[..., None]) -> Callable[..., None]:
     """For loops over the rows of their first argument."""
 
@@ -147,8 +163,13 @@ def column_sums(x: Grid, out: Grid, add: Any) -> None:
 
 @quick_on_one_row
 def times_transpose(delta: Grid, w: Grid, out: Grid) -> None:
-    for are_few in either(w.columns <= 3):
-        (from_few_neurons if are_few else from_many_neurons)(delta, w, out)
+    """Doubles keep their order of adding, so that a saved run replays as it went."""
+    turns_w = float_kind() == SINGLE and not isinstance(delta.rows, int)
+    for are_few in either(w.columns <= (2 * delta.rows if turns_w else 3)):
+        if are_few and turns_w:
+            project_back(delta, w, out, ~YES)
+        else:
+            (from_few_neurons if are_few else from_many_neurons)(delta, w, out)
 
 
 def from_few_neurons(delta: Grid, w: Grid, out: Grid) -> None:

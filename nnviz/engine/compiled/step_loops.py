@@ -6,27 +6,15 @@ from typing import Any
 import numpy as np
 
 from nnviz.engine.compiled import products
-from nnviz.engine.compiled.grids import Grid, either, loop, pieces, spans, when
-from nnviz.engine.compiled.lanes import YES, Variable, any_lane, lane_numbers, where
-from nnviz.engine.compiled.loops import reduce, transpose
-from nnviz.engine.compiled.products import DEPTH, multiply, multiply_in_blocks, tile_columns
+from nnviz.engine.compiled.grids import Grid, either, loop, pieces, spans, true_lanes, when
+from nnviz.engine.compiled.lanes import YES, Variable, lane_numbers, where
+from nnviz.engine.compiled.loops import reduce
+from nnviz.engine.compiled.products import multiply_in_blocks, project_back
 from nnviz.engine.compiled.subroutines import subroutine
 
 
 def project(x: Grid, w: Grid, out: Grid) -> None:
     multiply_in_blocks(x, w, out, ~YES, out)
-
-
-@subroutine
-def project_back(delta: Grid, w: Grid, out: Grid, add: Any) -> None:
-    """With so many rows, it pays to transpose w first. That is done a small panel at a time."""
-    room = Grid.on_the_stack(DEPTH, tile_columns())
-    for first, count in pieces(w.rows, tile_columns()):
-        some_out = out.block(0, first, out.rows, count)
-        for start, depth in pieces(w.columns, DEPTH):
-            panel, some = room.block(0, 0, depth, count), delta.block(0, start, delta.rows, depth)
-            transpose(w.block(first, start, count, depth), panel)
-            subroutine(multiply)(some.with_any_steps, panel, some_out, add | (start > 0), some_out)
 
 
 def count_filled(x: Grid, r: Any) -> Any:
@@ -38,10 +26,8 @@ def filled_cells(x: Grid) -> Iterator[tuple[Any, Any]]:
     """The row and the column of each number that is not 0."""
     for r in loop(x.rows):
         for span in spans(x.columns):
-            with when(any_lane(x[r, span] != 0.0)):
-                for lane in loop(Variable(span.lanes).once):
-                    with when(x[r, span.first + lane] != 0.0):
-                        yield r, span.first + lane
+            for lane in true_lanes(x[r, span] != 0.0):
+                yield r, span.first + lane
 
 
 @subroutine
