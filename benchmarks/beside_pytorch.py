@@ -3,7 +3,7 @@
 `--peers` names a Python that has them, since neither is a dependency of nnviz. nnviz trains whole
 epochs as it does for a user, with its usual split, and with measuring the errors counted. The peers
 only train, in float32. PyTorch gets its fused Adam and the quicker of its two memory layouts, and
-JAX an epoch that is compiled as one `lax.scan`. The quickest of several tries counts. One thread is
+JAX many batches compiled as one `lax.scan`. The quickest of several tries counts. One thread is
 timed by the processor's clock, and two by the wall clock, which needs a quiet machine.
 """
 

@@ -6,6 +6,7 @@ It reads a case as JSON from its argument, and prints the least milliseconds tha
 import json
 import sys
 import time
+from itertools import pairwise
 
 import jax
 import numpy as np
@@ -13,7 +14,7 @@ from jax import numpy as jnp
 
 ACTIVATIONS = {"sigmoid": jax.nn.sigmoid, "tanh": jnp.tanh, "relu": jax.nn.relu}
 ACTIVATIONS |= {"linear": lambda z: z, "softmax": jax.nn.log_softmax}
-FEWEST_BATCHES = 1000  # In one call, so that the call itself does not count.
+PRODUCTS, MOST_BATCHES = 2 * 10**9, 100_000  # In one call, so that the call itself does not count.
 
 
 def batch_time(case):
@@ -23,7 +24,7 @@ def batch_time(case):
     t = jax.nn.one_hot(random.integers(sizes[-1], size=case["rows"]), sizes[-1])
     parameters = [
         (jnp.asarray(random.normal(size=(inputs, neurons)) / inputs**0.5), jnp.zeros(neurons))
-        for inputs, neurons in zip(sizes, sizes[1:], strict=False)  # noqa: RUF007
+        for inputs, neurons in pairwise(sizes)
     ]
 
     def error(parameters, a, t):
@@ -39,7 +40,7 @@ def batch_time(case):
 
         return jax.lax.scan(update, parameters, batches)[0]
 
-    count = max(case["rows"] // batch, FEWEST_BATCHES)
+    count = min(PRODUCTS // (batch * sum(w.size for w, _ in parameters)), MOST_BATCHES)
     batches, times = jnp.asarray(random.integers(case["rows"], size=(count, batch))), []
     clock = time.process_time if case["threads"] == 1 else time.perf_counter
     for _ in range(6):  # The first compiles.

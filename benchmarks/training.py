@@ -1,6 +1,6 @@
 """Time training beside FANN and scikit-learn, and print a table of microseconds per batch.
 
-    python benchmarks/training.py [--only TEXT] [--baseline MODULE.py]
+    python benchmarks/training.py [--only TEXT] [--jax PYTHON] [--baseline MODULE.py]
 
 nnviz trains a saved file from epoch 0, shuffling its rows and keeping its history. It is timed in
 this process and again as `nnviz train`, less that command's start-up. All get one thread and take
@@ -27,6 +27,7 @@ from typing import NamedTuple
 
 import numpy as np
 import peers
+from beside_pytorch import peer_time
 from threadpoolctl import threadpool_info
 
 from nnviz.engine.blas import one_blas_thread
@@ -102,8 +103,8 @@ def saved_run(case, path):
     layers = zip(case.sizes[1:], case.activations, strict=True)
     document = {
         "format": "nnviz",
-        "version": 1,
-        "task": task | {"inputs": x, "test_fraction": 0},
+        "version": 3,
+        "task": task | {"inputs": x, "test_fraction": 0, "validation_fraction": 0},
         "network": {"layers": [{"neurons": n, "activation": name} for n, name in layers]},
         "training": {
             "optimizer": case.optimizer,
@@ -197,6 +198,11 @@ def row(case, path, options):
         "target": f"{case.target:g}×" + (", missed" if peer / cost["nnviz"] < case.target else ""),
         "the doctor, s": f"{doctor:.2f}",
     }
+    if options.jax:
+        is_known = case.optimizer == "sgd" and case.processor is None
+        cells["JAX"] = (
+            figure(1000 * peer_time(options.jax, "JAX", run.setup, 1)) if is_known else ""
+        )
     if baseline:
         cells["baseline"] = cells["time over the baseline's"] = ""
     if "baseline" in cost:
@@ -212,6 +218,7 @@ def figure(microseconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--only", default="", metavar="TEXT", help="work whose name starts so")
+    parser.add_argument("--jax", metavar="PYTHON", help="a Python that has JAX")
     parser.add_argument("--rounds", type=int, default=3, help="turns that each gets")
     parser.add_argument("--seconds", type=float, default=0.3, help="the length of a turn")
     parser.add_argument(

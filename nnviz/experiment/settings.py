@@ -315,7 +315,7 @@ class Training(Schema):
     precision: Precision = setting(
         "double",
         "Precision",
-        "Single trains with 7 digits, not 16, which makes a large network about twice as fast.",
+        "Single is quicker: it trains with 7 digits, not 16, and plots a sample's errors.",
     )
     perceptron: bool = setting(
         False,

@@ -174,6 +174,10 @@ class Setup:
                 parts[k] = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
         return Examples(x, t, learned, *parts)
 
+    @property
+    def is_sampled(self) -> bool:
+        return sum(map(len, self.recorded[3:])) < sum(map(len, self.examples[3:]))
+
     def batch(self, epoch: int, rows: Integers) -> tuple[Array, Array]:
         """The inputs and targets that these training rows have, in the epoch after this one."""
         x, t = self.examples.x[rows], self.examples.t[rows]

@@ -129,6 +129,18 @@ def test_every_width_stays_in_bounds_and_agrees_with_numpy_at_any_alignment(
         np.testing.assert_array_equal(result, train_fenced(routes.compiled(), run, offset=3))
 
 
+@pytest.mark.parametrize("width", [3, 8, 17, 33, 70])
+@pytest.mark.parametrize("shape", [[9, 11, 2], [9, 22]])
+def test_single_precision_stays_in_bounds_on_pictures_and_steps(width, shape):
+    conv = {"kind": "conv", "filters": width, "activation": "tanh"}
+    steps = [{"kind": "embed", "neurons": width}, {"kind": "attention"}]
+    layers = [conv, {"kind": "pool"}, conv] if len(shape) == 3 else steps
+    task = regression(7, inputs=9 * 11 * 2, shape=shape)
+    run = typed(task, [*layers, {}], optimizer="sgd", learning_rate=0.001, precision="single")
+    result = train_fenced(routes.compiled(), run, offset=3)
+    np.testing.assert_allclose(result, train_fenced(routes.plain, run), rtol=1e-3, atol=1e-5)
+
+
 @pytest.mark.parametrize("width", [2, 3, 4, 5, 7, 8, 9, 16, 17, 33])
 def test_a_norm_layer_stays_in_bounds_and_agrees_with_numpy(width):
     task, norm = regression(11, inputs=2 * width, shape=[2, width]), {"kind": "norm"}

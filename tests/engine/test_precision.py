@@ -12,8 +12,8 @@ from nnviz.insight.doctor import diagnose
 LARGE = [(40, "tanh"), {}]
 
 
-def table(inputs=64):
-    x = np.random.default_rng(3).normal(size=(120, inputs))
+def table(rows=120):
+    x = np.random.default_rng(3).normal(size=(rows, 64))
     return {"kind": "classification", "inputs": x.tolist(), "labels": x[:, :3].argmax(1).tolist()}
 
 
@@ -59,6 +59,34 @@ def test_saving_resuming_and_rewinding_are_bit_for_bit(tmp_path):
         np.testing.assert_array_equal(ours.state.parameters, theirs.state.parameters)
         np.testing.assert_array_equal(ours.state.memory, theirs.state.memory)
         np.testing.assert_array_equal(ours.past.records, theirs.past.records)
+
+
+def test_the_precision_follows_a_network_that_starts_again_unless_it_was_chosen():
+    def with_width(run, neurons):
+        return edits.with_layer(run, 0, neurons=neurons)
+
+    large = with_width(typed(table(), [(4, "tanh"), {}]), 40)
+    assert large.setup.training.precision == "single"
+    assert with_width(large, 4).setup.training.precision == "double"
+    assert with_width(typed(table(), LARGE), 50).setup.training.precision == "double"
+
+
+def test_the_record_is_of_a_fixed_sample_but_the_scores_are_of_every_row():
+    def error(run, rows):
+        x, t = run.setup.examples.x[rows], run.setup.examples.t[rows]
+        return -np.mean(np.log((run.model.outputs(x) * t).sum(axis=1)))
+
+    run = trained(typed(table(2400), LARGE, precision="single"), 2)
+    data, sample = run.setup.data, run.setup.recorded
+    assert (len(sample.train_rows), len(sample.test_rows)) == (500, 500)
+    assert set(sample.test_rows) < set(data.test_rows)
+    assert run.history.train_errors[-1] == pytest.approx(error(run, sample.train_rows), rel=1e-5)
+    assert run.history.test_errors[-1] == pytest.approx(error(run, sample.test_rows), rel=1e-5)
+    assert run.answers.test_error == pytest.approx(error(run, data.test_rows), rel=1e-12)
+
+    for chosen in {"precision": "double"}, {"precision": "single", "target_error": 0.01}:
+        run = trained(typed(table(2400), LARGE, **chosen), 2)
+        assert run.history.train_errors[-1] == pytest.approx(error(run, data.train_rows), rel=1e-5)
 
 
 def test_a_frozen_layer_keeps_all_its_digits():

@@ -114,7 +114,7 @@ LOOPS: dict[Function, Function] = {
     steps.mix: step_loops.mix,
     steps.mix_back: step_loops.mix_back,
     steps.project: step_loops.project,
-    steps.project_back: step_loops.project_back,
+    steps.project_back: products.project_back,
     steps.scale_and_mask: step_loops.scale_and_mask,
 }
 

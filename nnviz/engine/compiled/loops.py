@@ -186,8 +186,8 @@ def total_loss(kind: Any, z: Grid, y: Grid, t: Grid) -> Any:
             return loss.value(z[0, at], y[0, at], t[0, at])
         values: Any = Variable(0.0, at.lanes)  # Most targets are 0, and need no slow logarithm.
         for lane in true_lanes(t[0, at] != 0.0):
-            value = first_lane(loss.value(*(x[0, Span(at.first + lane, 1)] for x in (z, y, t))))
-            values[:] = where(lane_numbers(at.lanes) == lane, value, values)
+            value: Any = loss.value(*(x[0, Span(at.first + lane, 1)] for x in (z, y, t)))
+            values[:] = where(lane_numbers(at.lanes) == lane, first_lane(value), values)
         return values
 
     total = Variable(0.0)

@@ -6,6 +6,7 @@ from PySide6.QtCore import QPointF, Slot
 from nnviz.engine.arrays import Array
 from nnviz.experiment.pins import PIN_NAMES
 from nnviz.experiment.run import Run
+from nnviz.experiment.trainer import ERRORS
 from nnviz.gui.state.comparison import ComparedRun, Comparison
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure, ladder
@@ -73,15 +74,18 @@ class ErrorPlot(Plot):
         epochs, ahead = np.append(past.epochs, run.epoch), history.epochs >= run.epoch
         old = run.abandoned or history.until(-1)
         has_test = len(run.setup.data.test_rows) > 0
-        test = np.append(past.test_errors, answers.test_error) if has_test else np.empty(0)
+        now = answers.train_error, answers.validation_error, answers.test_error
+        if run.setup.is_sampled and run.last_change < run.epoch:  # A line keeps to its sample.
+            now = next(iter(history.records[history.epochs == run.epoch, ERRORS]), now)
+        test = np.append(past.test_errors, now[2]) if has_test else np.empty(0)
         lines = [
-            (self.train, epochs, np.append(past.train_errors, answers.train_error)),
+            (self.train, epochs, np.append(past.train_errors, now[0])),
             (self.test, epochs[: len(test)], test),
             (self.future, history.epochs[ahead], history.train_errors[ahead]),
             (self.abandoned, old.epochs, old.train_errors),
         ]
         if has_validation := len(run.setup.data.validation_rows) > 0:
-            validation = np.append(past.validation_errors, answers.validation_error)
+            validation = np.append(past.validation_errors, now[1])
             lines += [
                 (self.validation, epochs, validation),
                 (self.future_validation, history.epochs[ahead], history.validation_errors[ahead]),
@@ -182,6 +186,8 @@ class ErrorPlot(Plot):
         ]
         if scoring := run.setup.text_scoring:
             told.append(f"The test error is for {scoring.words}.")
+        if run.setup.is_sampled:
+            told.append("For speed, the lines are of a sample of the rows. The legend is not.")
         advice = "Click to go back to here." if is_reached else "Not reached yet."
         return "\n".join([f"Epoch {epoch:,}", *told, advice])
 
