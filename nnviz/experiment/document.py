@@ -7,12 +7,16 @@ import numpy as np
 from pydantic import Field
 
 from nnviz.data.dataset import prepare
-from nnviz.data.tasks import Task
-from nnviz.engine.arrays import Array
-from nnviz.engine.layer import Shape, axis_word
-from nnviz.engine.model import Model
-from nnviz.experiment import edits, skips
-from nnviz.experiment.defaults import default_layers, default_training, output_layer
+from nnviz.experiment import edits
+from nnviz.experiment.defaults import default_layers, default_training
+from nnviz.experiment.layer_entries import (
+    Entries,
+    Entry,
+    LayerEntry,
+    layers_of,
+    parameters_of,
+    spelled_out,
+)
 from nnviz.experiment.migration import upgraded
 from nnviz.experiment.pins import MOST_PINS, PIN_NAMES
 from nnviz.experiment.privacy import Trimmer
@@ -20,24 +24,12 @@ from nnviz.experiment.run import Pin, Run
 from nnviz.experiment.saved_data import Tables, require, task_of
 from nnviz.experiment.saved_run import SavedRun, resumed, saved_run_of
 from nnviz.experiment.saved_source import short_entry
-from nnviz.experiment.settings import (
-    COUNTED_FIRST,
-    OR_BLOCK,
-    About,
-    BlockEntry,
-    Layer,
-    LayerEntry,
-    Training,
-)
+from nnviz.experiment.settings import COUNTED_FIRST, About, Training
 from nnviz.experiment.setup import Setup
-from nnviz.problems import InputError, listed
+from nnviz.problems import InputError
 from nnviz.schema import Schema, Several
 
 VERSION = 3
-
-
-Entry = Annotated[LayerEntry, OR_BLOCK]
-Entries = list[tuple[int, LayerEntry]]  # One for each layer, with its place in the file's list.
 
 
 class NetworkEntry(Schema):
@@ -116,8 +108,8 @@ def run_of(content: Any) -> Run:
     document = Document.of(**upgraded(content))
     task = task_of(document.task)
     data = prepare(task, document.training.seed)
-    entries = _spelled_out(document.network.layers or (), data.shape)
-    layers = _layers(entries, task, data.shape) if entries else default_layers(data)
+    entries = spelled_out(document.network.layers or (), data.shape)
+    layers = layers_of(entries, task, data.shape) if entries else default_layers(data)
     chosen = document.training.model_dump(exclude_unset=True)
     if any(entry.arrays() for _, entry in entries):  # Typed weights keep all their digits.
         chosen = {"precision": "double"} | chosen
@@ -129,7 +121,7 @@ def run_of(content: Any) -> Run:
     about = About(**{name: getattr(document, name) for name in About.model_fields})
     tables = Tables(task, [data])  # If the saved split is this one, its rows are scaled only once.
     if document.run is None:
-        run = Run.begin(setup, _parameters(entries, setup, setup.drawn_parameters()))
+        run = Run.begin(setup, parameters_of(entries, setup, setup.drawn_parameters()))
     else:
         run = _resumed(document.run, tables, entries, setup)
     return replace(run, about=about, pins=tuple(_pin(pin, tables) for pin in document.pins))
@@ -144,7 +136,7 @@ def _resumed(saved: SavedRun, tables: Tables, entries: Entries, setup: Setup) ->
         raise InputError(f'run: {error} Delete "run" to start again from the weights.') from None
     # Settings and weights that were edited by hand after saving count as changes in mid-run.
     run = edits.with_settings(run, setup.layers, setup.training)
-    parameters = _parameters(entries, setup, run.state.parameters)
+    parameters = parameters_of(entries, setup, run.state.parameters)
     if len(edited := np.flatnonzero(parameters != run.state.parameters)):
         run = edits.with_parameters(run, edited, parameters[edited])
     return run
@@ -160,59 +152,3 @@ def _check_format(content: Any) -> None:
             f"This file has format version {version}, from a newer nnviz; "
             f"this one reads up to version {VERSION}."
         )
-
-
-def _spelled_out(typed: tuple[LayerEntry | BlockEntry, ...], shape: Shape) -> Entries:
-    """Each block becomes its five layers, and any width that is left out comes from the weights."""
-    entries, width = Entries(), shape[-1]
-    for place, entry in enumerate(typed):
-        if isinstance(entry, BlockEntry):
-            block = skips.block(width, entry.heads, entry.causal)
-            entries += [(place, LayerEntry.of(**layer.fields())) for layer in block]
-            continue
-        weights = entry.arrays().get("weights")
-        if entry.has("neurons") and weights is not None and "neurons" not in entry.model_fields_set:
-            neurons = -(-len(weights) // max(len(entry.declared.gates), 1))
-            entry = entry.model_copy(update={"neurons": neurons})
-        entries.append((place, entry))
-        width = getattr(entry, entry.width_key) if entry.width_key else width
-    return entries
-
-
-def _layers(entries: Entries, task: Task, shape: Shape) -> tuple[Layer, ...]:
-    """What the last entry leaves out comes from the task."""
-    keys = set(Layer.model_fields)
-    *hidden, last = (entry.model_dump(exclude_unset=True, include=keys) for _, entry in entries)
-    if last.get("reads") == "each" and task.gives == "numbers":  # They are shared among the steps.
-        last = {"neurons": max(task.outputs // shape[0], 1), "activation": "linear"} | last
-    elif entries[-1][1].has("reads"):
-        last = output_layer(task).fields() | last
-    return tuple(Layer.of(**given) for given in (*hidden, last))
-
-
-def _parameters(entries: Entries, setup: Setup, otherwise: Array) -> Array:
-    model = Model(setup.net, otherwise.copy())
-    for k, (place, entry) in enumerate(entries):
-        where, arrays = f"network.layers[{place}]", model.arrays(k)
-        for name, given in entry.arrays().items():
-            if name not in arrays:
-                raise InputError(f"{where} is a {entry.kind} layer, which has no {name}.")
-            axes, role = entry.declared.arrays[name][:2]
-            arrays[name][:] = _shaped(given, arrays[name].shape, axes, f"{where}.{name}")
-            if role == "bias" and entry.bias == "off" and given.any():
-                raise InputError(f"{where} has its biases off, so they should all be 0.")
-    return model.parameters
-
-
-def _shaped(given: Array, shape: tuple[int, ...], axes: str, where: str) -> Array:
-    if given.ndim == len(shape) - 1 and given.ndim % 2:
-        given = given[..., None]  # A single column or channel may be typed without its brackets.
-    if given.shape == shape:
-        return given
-    wanted, found = (" × ".join(map(str, sizes)) for sizes in (shape, given.shape))
-    first, *others = map(axis_word, axes.split())
-    if not others:
-        raise InputError(f"{where} should have {wanted}, not {found}.")
-    if len(others) > 1:
-        raise InputError(f"{where} should be {wanted}, by {listed([first, *others])}, not {found}.")
-    raise InputError(f"{where} should be {wanted}, a row for each {first}, but is {found}.")

@@ -4,22 +4,14 @@ from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-import numpy as np
-from pydantic import (
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    WrapValidator,
-    model_serializer,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field, model_serializer, model_validator
 
 from nnviz.engine import activations, initial, kinds, losses, optimizers, schedules, training
-from nnviz.engine.arrays import PRECISIONS, Array
+from nnviz.engine.arrays import PRECISIONS
 from nnviz.engine.kinds.dense_by_step import DENSE_BY_STEP
 from nnviz.engine.layer import LayerKind
 from nnviz.problems import LIMITS, InputError, check_limit
-from nnviz.schema import ListedArray, Schema, Several, check_keys, setting
+from nnviz.schema import Schema, Several, setting
 
 MISTAKES = {
     "slope_at_output": (
@@ -185,42 +177,6 @@ class Layer(Schema):
             if not 0 <= head < self.heads:
                 raise InputError(f"There is no head {head} to silence.")
         return self
-
-
-class LayerEntry(Layer):
-    """A layer in a file. Beside its settings it may list its arrays, as its kind shapes them."""
-
-    model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, ListedArray | None]
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
-        if isinstance(given, dict):
-            check_keys(
-                given, [*cls.model_fields, *(n for kind in kinds.KINDS for n in kind.arrays)]
-            )
-        return given
-
-    def arrays(self) -> dict[str, Array]:
-        """Those that it lists."""
-        return {key: value for key, value in self if isinstance(value, np.ndarray)}
-
-
-class BlockEntry(Schema):
-    """In a typed file, it is short for the five layers of `skips.block`."""
-
-    kind: Literal["block"]
-    heads: int = Field(1, ge=1)
-    causal: bool = True
-
-
-def _layer_or_block(given: Any, as_layer: Callable[[Any], LayerEntry]) -> LayerEntry | BlockEntry:
-    is_block = isinstance(given, dict) and given.get("kind") == "block"
-    return BlockEntry.model_validate(given) if is_block else as_layer(given)
-
-
-OR_BLOCK = WrapValidator(_layer_or_block)
 
 
 @cache

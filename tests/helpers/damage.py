@@ -28,7 +28,8 @@ from nnviz.data.tasks import KINDS
 from nnviz.data.texts.questions import Questions
 from nnviz.engine import kinds
 from nnviz.experiment import edits, files
-from nnviz.experiment.settings import BlockEntry, LayerEntry, Training
+from nnviz.experiment.layer_entries import BlockEntry, LayerEntry
+from nnviz.experiment.settings import Training
 from nnviz.experiment.trainer import trained
 from nnviz.insight.lesson import LessonStep, lesson_path
 from nnviz.insight.lesson.recording import add_step
