@@ -1,8 +1,10 @@
+import gc
 import os
 
 import hypothesis
 import pytest
 from scale_kind import SCALE
+from shared_compiles import share_compiles
 
 from nnviz.engine import kinds, routes
 from nnviz.engine.blas import one_blas_thread
@@ -31,6 +33,20 @@ def _as_in_the_command():
     """Most tests call what lies below `cli.main`, which sets this for them in real use."""
     with one_blas_thread():
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _few_compiles():
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        share_compiles(monkeypatch)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _no_old_garbage():
+    """As in the app, what stays is not searched again. Numba alone keeps millions of objects."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture
