@@ -2,7 +2,7 @@
 
     python docs/pictures/make.py [SCENE ...]
 
-It needs a screen of at least 1280×720, real or Xvfb. With no scenes named, it makes them all.
+It needs a screen of 1280×720, real or Xvfb. With no scenes named, it makes them all.
 """
 
 import os
@@ -43,6 +43,13 @@ def take(window, name, widget=None):
     (widget or window).grab().save(str(HERE / f"{name}.png"))
 
 
+def take_enlarged(window, name):
+    window.stage.network.toggle_filling()
+    wait(window, 1500)
+    take(window, name, window.stage.network)
+    window.stage.network.toggle_filling()
+
+
 def trained_to(window, name, epoch):
     window.file_commands.open_example(name)
     speed = window.session.run.about.speed
@@ -77,7 +84,7 @@ def choose(window, view, **options):
 
 def flowing(window):
     """Yields on the way from noise to data."""
-    for time in 0, 0.3, 0.55, 0.7, 0.85, 1:
+    for time in 0, 0.6, 0.8, 0.9, 1:
         choose(window, "flow", time=time)
         yield
 
@@ -103,9 +110,12 @@ def tour(window):
     trained_to(window, "reverse", 0)
     stage.reveal("attention")
     choose(window, "attention", token=12, key=5)
+    stage.network.toggle_filling()
     film(rewound(window, (0, 1, 2, 3, 5, 30)), 550)
     trained_to(window, "diffusion", 10**6)
-    film(flowing(window), 400)
+    window.session.set_views(window.session.views.filled_by(stage.network.id))
+    film(flowing(window), 450)
+    stage.network.toggle_filling()
     stage.reveal("network")
     first, *rest = frames
     first.save(HERE / "tour.gif", save_all=True, append_images=rest, duration=durations, loop=0)
@@ -185,15 +195,14 @@ def attention(window):
     trained_to(window, "reverse", 10)
     window.stage.reveal("attention")
     choose(window, "attention", token=12, key=5)
-    take(window, "attention", window.stage.network)
+    take_enlarged(window, "attention")
     window.stage.reveal("network")
 
 
 def diffusion(window):
     trained_to(window, "diffusion", 10**6)
     window.stage.reveal("flow")
-    wait(window, 1500)
-    take(window, "diffusion", window.stage.network)
+    take_enlarged(window, "diffusion")
 
 
 def memory(window):
