@@ -95,10 +95,10 @@ def onnx_model(run: Run) -> bytes:
             a = a * np.isin(np.arange(size), layer.silenced, invert=True).astype(float)
         if layer.settings.skip:
             a = a + read[-layer.settings.skip]
-    answer = (
-        _next_token(graph, rows, a, task) if isinstance(task, TextTask) else data.decode(rows, a)
-    )
-    graph.add("Identity", answer, name="outputs")
+    if task.features.view:  # ONNX cannot refuse a window with a missing value, so it answers NaN.
+        a = a + rows @ np.ones((len(task.columns), 1)) * 0.0
+    y = _next_token(graph, rows, a, task) if isinstance(task, TextTask) else data.decode(rows, a)
+    graph.add("Identity", y, name="outputs")
 
     inputs = helper.make_tensor_value_info("inputs", DOUBLE, ["rows", len(task.features.columns)])
     outputs = helper.make_tensor_value_info("outputs", DOUBLE, ["rows", task.outputs])
