@@ -96,7 +96,8 @@ def test_names_stay_text_and_numbers_stay_numbers(sheet):
     [
         ("xor a.csv", "needs --what history|weights|predictions"),
         ("xor a.csv --what script", "needs --what"),
-        ("xor a.py --what weights", "takes no --what"),
+        ("xor a.py --what weights", "needs --what script|pytorch"),
+        ("xor a.onnx --what weights", "takes no --what"),
         ("xor a.nnviz", "should end in .onnx, .py, .csv"),
         ("table.csv a.py", "not a .nnviz file"),
         ("xor nowhere/a.py", "No such file or directory"),

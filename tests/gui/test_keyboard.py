@@ -28,7 +28,7 @@ def test_an_example_is_chosen_from_the_gallery_or_the_menu(ui):
     gallery = ui.button("Squares")
 
     def choose():
-        press(Key.Key_Down, Key.Key_Down, Key.Key_Right, Key.Key_Tab, Key.Key_Return)
+        press(*[Key.Key_Down] * 3, Key.Key_Right, Key.Key_Tab, Key.Key_Return)
         gallery.popup.close()
 
     tab_to(gallery)

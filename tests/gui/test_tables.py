@@ -84,7 +84,7 @@ def test_a_pasted_column_is_a_sequence(ui):
 def test_a_slow_table_shows_progress_and_can_be_cancelled(ui, pets, monkeypatch):
     stopped = threading.Event()
 
-    def endless(path, watcher):
+    def endless(path, watcher, choices):
         try:
             while not stopped.wait(0.01):
                 watcher(0.4)

@@ -6,14 +6,14 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from textbook import BIASES, INPUTS, PRINTED, TARGETS, WEIGHTS, textbook_run
 
-from nnviz.engine.activations import ACTIVATIONS, NUMBER
+from nnviz.engine.activations import ACTIVATIONS
 from nnviz.experiment import edits
 from nnviz.experiment.trainer import trained
 from nnviz.experiment.undo import Work
 from nnviz.export.formats import FORMATS
 from nnviz.gui.state.session import Selection
 from nnviz.gui.views.worksheet.typeset import FormulaLayout
-from nnviz.insight.worksheet.notation import LOSS_TERMS, constant, put
+from nnviz.insight.worksheet.notation import LOSS_TERMS, constant, function, put
 from nnviz.insight.worksheet.update import StepKind
 
 LEFT = Qt.MouseButton.LeftButton
@@ -151,10 +151,9 @@ def test_the_window_exports_the_chosen_row(ui, tmp_path):
 
 
 def test_every_formula_is_set_on_one_line(application):
-    written = {row.name: row.latex for row in ACTIVATIONS if row.latex}
-    assert set(written) | {"softmax"} == set(NUMBER)
+    assert {row.name for row in ACTIVATIONS if not row.latex} == {"softmax", "gelu"}
     terms = {name: constant(name, -1.5e-7) for name in "zayt"}
-    for pair in (*written.values(), *LOSS_TERMS.values()):
+    for pair in (*map(function, ACTIVATIONS), *LOSS_TERMS.values()):
         flow = FormulaLayout(0, 0, 2000)
         flow.add(put(" = ".join(pair), **terms).numbers, 20, ("black", "black"))
         assert all(placed.outline.isValid() for placed in flow.placed)
