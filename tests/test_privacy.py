@@ -107,7 +107,8 @@ def test_nothing_that_is_written_holds_an_ignored_column_or_a_removed_row(
             kind.write(run, Path(f"out/{kind.name}{kind.suffix}"))
     run_command("export out/run.nnviz out/predictions.csv --what predictions")
     written = [path for path in Path("out").rglob("*") if path.is_file()]
-    assert len(written) == 7 + len(FORMATS)
+    assert len(written) == 8 + len(FORMATS)
+    assert {"pytorch.py", "all-sheets.pdf"} <= {path.name for path in written}
     assert found(IGNORED + REMOVED, *written) == []
 
     again = files.load(Path("out/run.nnviz"))
