@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from nnviz.engine.layer import Shape
 from nnviz.experiment.settings import Layer
 
-BLOCK = 5  # Layers.
+BLOCK, INNER = 5, 3  # A block's count of layers, and the place of its wide one.
 
 
 def block(width: int, heads: int = 1, causal: bool = True) -> tuple[Layer, ...]:

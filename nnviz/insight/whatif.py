@@ -15,7 +15,7 @@ from nnviz.experiment import edits
 from nnviz.experiment.history import ErrorCurve
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.experiment.skips import blocks_in
+from nnviz.experiment.skips import INNER, blocks_in
 from nnviz.experiment.trainer import Trainer, goal, slices
 from nnviz.insight.changes import in_words
 from nnviz.insight.sketch import Sketch, sketch_of
@@ -68,7 +68,10 @@ def _with_width(run: Run, neurons: int) -> Run:
     if not any(layer.has("neurons") or layer.has("filters") for layer in hidden):
         raise InputError("This network has no hidden layer to widen. Try its depth.")
     key = _width_key(run.setup)
-    wider = (layer.but_where_it_has(**{key: neurons}, silenced=()) for layer in hidden)
+    wider = [layer.but_where_it_has(**{key: neurons}, silenced=()) for layer in hidden]
+    for k in (start + INNER for start in blocks_in(run.setup.layers)):  # It keeps its proportion.
+        scaled = hidden[k].neurons * wider[k + 1].neurons // hidden[k + 1].neurons
+        wider[k] = wider[k].but(neurons=max(scaled, 1))
     return edits.with_layers(run, (*wider, last))
 
 

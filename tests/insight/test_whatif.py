@@ -3,6 +3,7 @@ import pytest
 from making import classification, regression, typed
 
 from nnviz.experiment import edits, files
+from nnviz.experiment.skips import blocks_in
 from nnviz.experiment.trainer import trained
 from nnviz.insight.changes import changes
 from nnviz.insight.sketch import MapSketch, TextSketch, sketch_of
@@ -97,3 +98,11 @@ def test_every_example_has_a_picture(name):
     shown = sketch.strengths if isinstance(sketch, MapSketch) else sketch.dots
     assert shown.size > 1
     assert 0 <= shown.min() <= shown.max() <= 1
+
+
+def test_a_blocks_inner_layer_keeps_its_proportion_at_any_width():
+    run = files.example("sums")
+    now, inner = SETTINGS["width"].now(run.setup), min(blocks_in(run.setup.layers)) + 3
+    same, twice = (one.start.setup.layers for one in variants(run, "width", [now, 2 * now]))
+    assert same == run.setup.layers
+    assert [at.neurons for at in twice[inner : inner + 2]] == [2 * same[inner].neurons, 2 * now]
