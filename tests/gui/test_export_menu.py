@@ -9,7 +9,7 @@ from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
-from PySide6.QtWidgets import QLabel, QWidget
+from PySide6.QtWidgets import QLabel, QMenu, QWidget
 
 from nnviz.experiment import edits, files
 from nnviz.experiment.trainer import trained
@@ -211,3 +211,11 @@ def test_no_label_or_tooltip_reads_a_name_as_markup(ui, tmp_path):
         picture(scene_of(ui.window.stage, ui.window.stage.output, ui.session.look), ".svg")
     )
     assert {"<b>x", "<b>y"} <= {text.strip() for text in drawn.itertext()}
+
+
+def test_a_network_with_no_worksheet_says_why_in_the_menu(ui):
+    ui.open("reverse")
+    ui.window.export_commands.fill(menu := QMenu())
+    [refused] = [action for action in menu.actions() if not action.isEnabled()]
+    assert refused.text() == "Worksheet (.md)…"
+    assert "no formulas for layer" in refused.toolTip()

@@ -27,6 +27,7 @@ from nnviz.gui.panels.stage import Stage
 from nnviz.gui.panels.strip import Message, Offer, Strip
 from nnviz.gui.state.file_thread import FileThread
 from nnviz.gui.state.session import Session
+from nnviz.insight.worksheet.kinds import why_not_worked
 
 
 class ExportCommands(QObject):
@@ -53,10 +54,13 @@ class ExportCommands(QObject):
             for panel in (*(p for p in self.stage.panels if p.isVisible()), None):
                 submenu.addAction(_title(panel), partial(act, panel))
         menu.addSeparator()
-        for kind in (kind for kind in FORMATS if kind.suits(self.session.run.setup.task)):
+        setup = self.session.run.setup
+        for kind in (kind for kind in FORMATS if kind.suits(setup.task)):
             action = menu.addAction(f"{kind.title} ({kind.suffix})…", partial(self.export, kind))
             action.setObjectName(f"export_{kind.name}")
-            action.setToolTip(kind.tip)
+            refusal = why_not_worked(setup) if kind.content is exercise else ""
+            action.setEnabled(not refusal)
+            action.setToolTip(refusal or kind.tip)
 
     def export(self, kind: Format) -> None:
         run = self.session.run
