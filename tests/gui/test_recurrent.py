@@ -29,9 +29,9 @@ def test_the_gap_is_set_and_every_view_draws(ui, kind):
 
 def test_the_matrix_and_the_worksheet_show_an_lstms_gates(ui):
     opened(ui, "lstm")
-    names = ui.view("Matrix").layer.names
-    assert names[Qt.Orientation.Vertical][2] == "1 (forget gate)"
-    assert names[Qt.Orientation.Horizontal][-3:] == ["input 4", "state 1", "state 2"]
+    layer = ui.view("Matrix").layer
+    assert layer.headerData(2, Qt.Orientation.Vertical) == "1 (forget gate)"
+    assert layer.titles[-3:] == ["input 4", "state 1", "state 2"]
     sheet = ui.view("Worksheet")
     ui.click(sheet.page.viewport())
     for _ in range(2):
