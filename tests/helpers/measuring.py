@@ -77,7 +77,8 @@ def clipped_texts(widget, texts):
 def _whole_names(widget):
     """Such as "What if…", which ends in an ellipsis on purpose."""
     parts = filter(QWidget.isVisible, widget.findChildren(QWidget))
-    return {part.property(name) for part in parts for name in ("text", "placeholderText")}
+    names = "text", "placeholderText", "currentText"
+    return {part.property(name) for part in parts for name in names}
 
 
 def clipped_widgets(widget):

@@ -44,7 +44,7 @@ class Pad(Drawing):
         tip = "Clear the pad. A right-click on it does the same."
         self.clear = Button(self.look, "Clear", tip, self.wipe, "eraser", "flat")
         self.fooler = Fooler(self)
-        self.setLayout(column(STRETCH, row(self.clear, self.fooler, self.legend)))
+        self.setLayout(column(STRETCH, self.legend, row(self.clear, self.fooler, STRETCH)))
         self.paper: QImage | None = None
         self._is_dropped = False
         self._row: Array | None = None  # What the paper was last read as.
@@ -63,7 +63,7 @@ class Pad(Drawing):
 
     def arrange(self, run: Run) -> None:
         look, is_autoencoder = self.look, run.setup.task.is_autoencoder
-        foot = look.px(26) + self.legend.extra_height
+        foot = self.fooler.sizeHint().height() + self.legend.height() + GAP
         area = QRectF(self.rect()).adjusted(GAP / 2, 0, -GAP / 2, -foot)
         share = 0.5 if max(map(len, run.setup.task.output_names)) <= 6 else 0.38  # Names need room.
         room = QSizeF(area.width() * (0.64 if is_autoencoder else share), max(area.height(), 1))
