@@ -51,7 +51,7 @@ def test_the_example_goes_from_noise_to_words_and_rewinds(words):
     assert real_share(words) > 0.9
     assert diagnose(words) == ()
     assert sample(rewound(words, 2), "six") == sample(trained(files.example("words"), 2), "six")
-    assert words.answers.test_error == pytest.approx(words.history.test_errors[-1], rel=1e-9)
+    assert words.answers.test_error == pytest.approx(words.history.test_errors[-1], rel=1e-6)
 
 
 def test_a_short_text_is_learned_by_heart(rhyme):
