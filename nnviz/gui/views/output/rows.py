@@ -104,7 +104,8 @@ class RowsTable(View):
         with QSignalBlocker(header):
             header.setSortIndicator(section, order)
         header.setSortIndicatorShown(False)  # Or every title would be given room for the arrow.
-        self.table.size_cells(self.look.px(72), self.look.px(24))
+        least = 72 if run.setup.task.gives == "classes" else 96  # Room for −0.00012345.
+        self.table.size_cells(self.look.px(least), self.look.px(24))
         header.setSortIndicatorShown(True)
 
     def draw(self, run: Run) -> None:

@@ -51,7 +51,7 @@ class OddsBars(QWidget):
         pitch, floor = self.pitch, self.height() - look.px(22)
         with painting(self, self.look) as painter:
             painter.fillRect(QRectF(0, floor, self.width(), 1), theme.line)
-            for place, bar in enumerate(self.bars):
+            for place, bar in enumerate(self.bars[: round(self.width() / pitch)]):
                 left, height = place * pitch, bar.chance * (floor - line)
                 box = QRectF(left + pitch / 6, floor - height, pitch * 2 / 3, height)
                 painter.fillRect(box, theme.accent)
