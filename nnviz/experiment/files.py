@@ -17,11 +17,13 @@ from nnviz.data.pictures.pixel_tables import read_pixel_table
 from nnviz.data.tables.cells import Watcher, unwatched
 from nnviz.data.tables.reading import SUFFIXES as TABLE_SUFFIXES
 from nnviz.data.tables.reading import Choices, Reading, read_file
+from nnviz.data.tasks import Task
 from nnviz.data.texts.prose import read_prose
 from nnviz.disk import check_can_write_in, draft_in, put_in_place
 from nnviz.experiment.document import GalleryPlace, document_of, run_of
 from nnviz.experiment.edits import new_run
 from nnviz.experiment.run import Run
+from nnviz.experiment.saved_data import task_of
 from nnviz.folders import RESOURCES
 from nnviz.problems import InputError, check_file, check_limit
 from nnviz.schema import PIECE
@@ -38,6 +40,7 @@ class GalleryEntry(NamedTuple):
     name: str
     title: str
     notes: str
+    has_mistakes: bool
 
 
 @cache
@@ -49,7 +52,9 @@ def gallery() -> dict[str, list[GalleryEntry]]:
     }
     groups: dict[str, list[GalleryEntry]] = {}
     for name in sorted(places, key=lambda name: places[name].place):
-        entry = GalleryEntry(name, contents[name]["title"], contents[name]["notes"])
+        content = contents[name]
+        mistakes = content.get("training", {}).get("mistakes")
+        entry = GalleryEntry(name, content["title"], content["notes"], bool(mistakes))
         groups.setdefault(places[name].group, []).append(entry)
     return groups
 
@@ -61,6 +66,12 @@ def example_titled(title: str) -> GalleryEntry | None:
 
 def example(name: str) -> Run:
     return load(EXAMPLES[name])
+
+
+@cache
+def example_task(name: str) -> Task:
+    """Much quicker than the whole example, which is split and given a network."""
+    return task_of(json.loads(EXAMPLES[name].read_bytes())["task"])
 
 
 def is_file(source: str) -> bool:

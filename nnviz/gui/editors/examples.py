@@ -1,6 +1,6 @@
 """The examples, to choose from by their pictures."""
 
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
@@ -32,9 +32,6 @@ def _flattened(task: NumericTask) -> Array:
     return np.asarray(centred @ np.linalg.eigh(centred.T @ centred)[1][:, -2:])
 
 
-example = cache(files.example)
-
-
 def _mosaic(task: Task, look: Look) -> QIcon:
     """The first four pictures."""
     framed = np.pad(task.style.colours(task.inputs[:4]), [(0, 0), (1, 1), (1, 1), (0, 0)])
@@ -59,13 +56,13 @@ def _lines(task: TextTask, look: Look) -> QIcon:
     return QIcon(picture)
 
 
-def thumbnail(name: str, look: Look) -> QIcon:
-    run, theme = example(name), look.theme
-    if run.setup.task.is_pictures:
-        return _mosaic(run.setup.task, look)
-    if isinstance(run.setup.task, TextTask):
-        return _lines(run.setup.task, look)
-    task, points = run.setup.task, _flattened(run.setup.task)
+def thumbnail(entry: files.GalleryEntry, look: Look) -> QIcon:
+    task, theme = files.example_task(entry.name), look.theme
+    if task.is_pictures:
+        return _mosaic(task, look)
+    if isinstance(task, TextTask):
+        return _lines(task, look)
+    points = _flattened(task)
     size, markers = (9 if len(points) > 8 else 36), ["o"] * len(points)
     colours = [QColor(theme.ink)] * len(points)
     if task.gives == "classes":
@@ -89,7 +86,7 @@ def thumbnail(name: str, look: Look) -> QIcon:
         for k in sampled(np.arange(len(points)), 300):
             place = QTransform(size, 0, 0, size, points[k, 0], SIDE - points[k, 1])
             painter.fillPath(place.map(Symbols[markers[k]]), colours[k])
-        if run.setup.training.mistakes:
+        if entry.has_mistakes:
             look.icon("bug", "alarm").paint(painter, 0, 0, SIDE // 3, SIDE // 3)
     return QIcon(picture)
 
@@ -139,7 +136,7 @@ class GalleryButton(Button):
                 choose = partial(self._choose, entry.name)
                 button = Button(look, entry.title, as_text(entry.notes), choose, role="flat")
                 button.setObjectName(entry.name)
-                button.setIcon(thumbnail(entry.name, look))
+                button.setIcon(thumbnail(entry, look))
                 button.setStyleSheet(f"icon-size: {look.px(48)}px")
                 button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
                 button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)

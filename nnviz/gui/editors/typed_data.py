@@ -11,7 +11,6 @@ from nnviz.data.texts.task import TextTask
 from nnviz.experiment import edits, files
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.gui.editors.examples import example
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.widgets import ENTER
 
@@ -113,7 +112,7 @@ class TextBox(DataBox):
 def _example_of(run: Run) -> Setup | None:
     """The example whose title and kind of task the run still has."""
     entry = files.example_titled(run.about.title)
-    setup = example(entry.name).setup if entry else None
+    setup = files.example(entry.name).setup if entry else None
     return setup if setup and setup.task.kind == run.setup.task.kind else None
 
 
