@@ -133,3 +133,16 @@ def test_any_head_can_be_chosen_in_a_small_window(ui):
     view = shown(ui, "attention")
     assert words_on(view)
     assert view.head_choice.isVisible()
+
+
+def test_the_stream_shows_the_chosen_token_reading_the_one_that_it_attends_to(cat):
+    """The t gives 79 % of its attention to the c, so a curve crosses over the a."""
+    view = shown(cat, "network")
+    band = view.bands[1]
+    middle = view.columns(band)[1].center()
+    beside = QRectF(middle.x() - 25, band.center().y() - 8, 15, 16)
+    crossings = []
+    for token in 0, 2:
+        view.chosen_token.set(token)
+        crossings.append(where(cat.theme.accent, view, beside, 70).any())
+    assert crossings == [False, True]

@@ -157,3 +157,11 @@ def test_a_neuron_with_a_skip_is_not_shown_as_if_it_had_none(skip):
     layers = [{"activation": "linear", "skip": skip}]
     run = run_of({"format": "nnviz", "version": 3, "task": task, "network": {"layers": layers}})
     assert is_line(run.setup) == is_chain(run.setup) == (not skip)
+
+
+def test_misses_are_drawn_before_their_plot_has_any_height(ui):
+    view = shown(ui, "misses")
+    view.box.setGeometry(0, 0, 300, 0)
+    view.box.updateMatrix()
+    view.draw(ui.run)
+    assert np.isfinite(view.squares.opts["x1"]).all()
