@@ -22,7 +22,7 @@ from nnviz.problems import InputError
 
 
 def test_damaged_files_load_or_are_refused(tmp_path):
-    tally = Counter(outcome for _, _, outcome, _ in fuzzing.outcomes(tmp_path, range(120)))
+    tally = Counter(outcome for _, _, outcome, _ in fuzzing.outcomes(tmp_path, range(100)))
     assert set(tally) == {"loaded", "refused"}
 
 

@@ -178,7 +178,7 @@ class ErrorPlot(Plot):
         if run.abandoned:
             lines.append(("abandoned future", run.abandoned.train_error_at(epoch)))
         told = [f"{name} {figure(error)}" for name, error in lines if not np.isnan(error)]
-        reach = self.look.px(6) * self.box.viewPixelSize()[0]
+        reach = self.look.px(6) * self.pixel_size()[0]
         told += [
             f"at epoch {at:,}: {words}"
             for at, words in self._changes.items()

@@ -180,9 +180,14 @@ class Plot(View):
         low, high = self._ranges["y"]
         return np.nan_to_num(y).clip(low - 20 * (high - low), high + 20 * (high - low))
 
+    def pixel_size(self) -> Array:
+        """Across and up, in the axes' units. It is never 0, even before the plot has any room."""
+        room = np.maximum([self.box.width(), self.box.height()], 1)
+        return np.asarray(np.ptp(self.box.viewRange(), axis=1) / room)
+
     def arrows(self, starts: Array, tips: Array, head: float = HEAD) -> Array:
         """Lines (arrows × 5 × 2) that draw arrows, whose heads are at most so many pixels long."""
-        pixel = np.array(self.box.viewPixelSize())
+        pixel = self.pixel_size()
         back = (starts - tips) / pixel
         back *= np.minimum(self.look.px(head) / (np.hypot(*back.T) + 1e-9), 0.5)[:, None]
         aside = 0.5 * back[:, ::-1] * (-1, 1)
@@ -197,7 +202,7 @@ class Plot(View):
 
     def nearest(self, point: QPointF, x: Array, y: Array, reach: int = 14) -> int | None:
         """Which of some points is under the mouse."""
-        across, up = self.box.viewPixelSize()
+        across, up = self.pixel_size()
         distances = np.hypot((x - point.x()) / across, (y - point.y()) / up)
         return int(distances.argmin()) if (distances <= self.look.px(reach)).any() else None
 

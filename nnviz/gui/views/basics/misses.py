@@ -54,7 +54,7 @@ class MissesPlot(WorkedPlot):
             return self.near_view(run.model.outputs(x[:, None])[:, 0])
 
         x, t, y = self.x_rows, self.targets, heights(self.x_rows)
-        across, up = self.box.viewPixelSize()
+        across, up = self.pixel_size()
         widths = (y - t) * across / up * (1 if weight >= 0 else -1)  # Away from the line.
         self.squares.setOpts(x0=x, x1=x + widths, y0=t, y1=y)
         self.misses.setData(x.repeat(2), np.column_stack([t, y]).ravel(), connect="pairs")

@@ -59,7 +59,7 @@ class ValleyPlot(WorkedPlot):
         self.footprints.setData(walked, heights)
         self.ball.setData(walked[-1:], heights[-1:])
 
-        across, up = self.box.viewPixelSize()
+        across, up = self.pixel_size()
         along = np.array([-1, 1]) * self.look.px(TANGENT) / np.hypot(1 / across, slope / up)
         for tangent, is_rising in zip(self.tangents, (False, True), strict=True):
             tangent.setVisible(is_rising == (slope > 0))

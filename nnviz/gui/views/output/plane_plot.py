@@ -161,7 +161,7 @@ class PlanePlot(Plot):
 
     def _input_at(self, point: QPointF) -> Array:
         """Rounded to what a pixel can tell."""
-        pixel = min(self.box.viewPixelSize())
+        pixel = min(self.pixel_size())
         exact = np.round(point.toTuple(), 1 - int(np.floor(np.log10(pixel))))
         return np.asarray(self.plane.rows_at(*exact)[0])
 
