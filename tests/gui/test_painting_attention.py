@@ -146,3 +146,9 @@ def test_the_stream_shows_the_chosen_token_reading_the_one_that_it_attends_to(ca
         view.chosen_token.set(token)
         crossings.append(where(cat.theme.accent, view, beside, 70).any())
     assert crossings == [False, True]
+
+
+def test_the_tokens_tab_writes_out_the_text(cat):
+    view = shown(cat, "tokens")
+    cat.wait_until(lambda: view.found.answer is not None)
+    assert has_painted(view, cat.run.setup.task.text[:6])

@@ -184,7 +184,9 @@ def entry_for(name):
 
 
 def write_lessons(folder):
-    for name in "xor", "space", "learning-rate", "dropout", "squares":
+    shutil.copy(lesson_path("softmax").with_name("three-scores.nnviz"), folder)
+    # Not the squares, whose five visits to the doctor take all of a case's time when undamaged.
+    for name in "xor", "space", "learning-rate", "dropout", "softmax":
         shutil.copy(lesson_path(name), folder / f"{name}.toml")
     steps = [
         {"open": "iris", "classes": ["setosa", "versicolor"], "rows": 90},
