@@ -1,8 +1,10 @@
 """What a network answers, in the user's own units, and how well."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,6 +16,16 @@ from nnviz.problems import InputError
 
 MOST_KEPT = 2_000_000  # Rows × outputs.
 SLOW_ANSWERS = 10_000_000  # From this many rows × cost, answering would hold the window up.
+
+Value = TypeVar("Value")
+
+
+class kept(cached_property[Value]):
+    """Python 3.11 gives all instances one lock, so a slow network would hold up every other."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        super().__set_name__(owner, name)
+        self.lock = nullcontext()
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +71,7 @@ class Answers:
             values[:, width + step] = self.predict(values[:, step : width + step])[:, 0]
         return values[:, width:]
 
-    @cached_property
+    @kept
     def _last_layer(self) -> tuple[Array, Array]:
         return self.model.last_layer(self.setup.data.x[:])
 
@@ -68,7 +80,7 @@ class Answers:
         """Then its last layer is not kept: with a thousand classes, that can take 160 MB."""
         return len(self.setup.data.x) * self.setup.task.outputs > MOST_KEPT
 
-    @cached_property
+    @kept
     @np.errstate(all="ignore")
     def outputs(self) -> Array:
         """The prediction for each of the task's own rows."""
@@ -77,7 +89,7 @@ class Answers:
         y = self.model.outputs(data.x[:]) if self._is_large else self._last_layer[1]
         return data.decode(self.setup.task.inputs, y)
 
-    @cached_property
+    @kept
     def classes(self) -> Integers:
         """The class that a classifier gives to each of the task's own rows."""
         if not self._is_large:
@@ -85,15 +97,15 @@ class Answers:
         chunks = self.in_chunks(np.arange(len(self.setup.data.x)))
         return np.concatenate([self.class_numbers(y) for _, y, _ in chunks])
 
-    @cached_property
+    @kept
     def train_error(self) -> float:
         return self.error(self.setup.data.train_rows)
 
-    @cached_property
+    @kept
     def validation_error(self) -> float:
         return self.error(self.setup.data.validation_rows)
 
-    @cached_property
+    @kept
     def test_error(self) -> float:
         return self.error(self.setup.data.test_rows)
 

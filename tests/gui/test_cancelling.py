@@ -54,6 +54,7 @@ def test_the_next_file_does_not_wait_for_a_cancelled_one(ui, answering, tmp_path
     files.save(files.example("ring"), tmp_path / "ring.nnviz")
     ui.open(tmp_path / "ring.nnviz")
     assert (ui.session.work.name, len(answering)) == ("ring.nnviz", 1)
+    assert not ui.window.file_commands.loader._started[0].done()
 
 
 def test_closing_does_not_wait(ui, answering):
