@@ -21,6 +21,7 @@ from nnviz.export.formats import FORMATS
 from nnviz.problems import InputError
 
 
+@pytest.mark.slow
 def test_damaged_files_load_or_are_refused(tmp_path):
     tally = Counter(outcome for _, _, outcome, _ in fuzzing.outcomes(tmp_path, range(100)))
     assert set(tally) == {"loaded", "refused"}

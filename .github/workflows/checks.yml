@@ -48,4 +48,4 @@ jobs:
         run: uv run --no-dev python tests/helpers/first_launch.py
       - name: The tests pass
         if: runner.os != 'Linux' # The job above runs them there.
-        run: uv run pytest -n 2
+        run: uv run pytest -n 2 -m "slow or not slow"

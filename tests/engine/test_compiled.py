@@ -214,6 +214,7 @@ def test_a_new_formula_may_use_more_of_numpy(formula):
     assert a == pytest.approx(formula(z))
 
 
+@pytest.mark.slow
 def test_a_new_version_is_not_tripped_by_what_an_old_one_compiled(tmp_path):
     trained(typed(regression()), 1)
     shutil.copytree(Path(routes.__file__).parents[1], tmp_path / "nnviz")

@@ -54,6 +54,7 @@ def test_gradient_matches_central_differences(seed):
 
 
 @pytest.mark.skipif("NUMBA_CPU_FEATURES" in os.environ, reason="Once is enough.")
+@pytest.mark.slow
 def test_the_same_with_bounds_checks():
     test = f"{Path(__file__)}::test_gradient_matches_central_differences"
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", "compiled"]

@@ -22,6 +22,7 @@ def score(run):
 
 
 @pytest.mark.parametrize("name", [name for name in files.EXAMPLES if name not in ELSEWHERE])
+@pytest.mark.slow
 def test_every_example_learns(name):
     start = files.example(name)
     for seed in range(5):
@@ -36,9 +37,10 @@ def test_the_gallery_has_every_example_and_each_plays_for_about_ten_seconds():
     entries = [entry for group in files.gallery().values() for entry in group]
     assert entries[0].name == "squares"
     assert sorted(entry.name for entry in entries) == sorted(files.EXAMPLES)
-    for name, title, notes in entries:
+    for name, title, notes, has_mistakes in entries:
         run = files.example(name)
         assert (title, notes) == (run.about.title, run.about.notes)
+        assert has_mistakes == name.endswith("naive")
         assert 5 <= run.setup.training.epochs / run.about.speed <= 15
 
 

@@ -29,6 +29,7 @@ def table(content):
     return [*csv.DictReader(io.StringIO(content.decode("utf-8-sig")))]
 
 
+@pytest.mark.slow
 def test_mnist_learns_and_reads_drawn_digits():
     run, random = trained(files.example("mnist"), 3), np.random.default_rng(0)
     assert run.answers.accuracy(run.setup.data.test_rows) > 0.94

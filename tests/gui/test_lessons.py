@@ -26,6 +26,7 @@ def finish_step(ui):
 
 
 @pytest.mark.parametrize("name", LESSONS)
+@pytest.mark.slow
 def test_every_lesson_plays_on_page_down_alone_and_its_claims_hold(ui, name):
     """A step says its `then` only if all that it expects and finds is true of the run."""
     problems, window = [], ui.window

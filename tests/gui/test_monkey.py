@@ -198,6 +198,7 @@ def no_connection(monkeypatch, tmp_path):
 
 @pytest.mark.timeout(120 + 3 * STEPS)
 @pytest.mark.usefixtures("few_compiles", "no_connection")
+@pytest.mark.slow
 def test_random_use(ui, tmp_path, monkeypatch):
     """pytest-qt fails this on any exception in the window, and `ui` on any thread left over."""
     monkeypatch.setattr(undo, "MOST_STEPS", 6)  # So that Undo forgets, as on a large table.

@@ -58,6 +58,7 @@ def has_named_axes(plot):
     return all(name.toPlainText().strip() for name in names)
 
 
+@pytest.mark.slow
 def test_every_example_and_every_tab_fits_a_small_window_and_names_its_axes(ui):
     resize(ui, SMALL)
     for more in ui.window.sidebar.findChildren(Disclosure):
@@ -83,6 +84,7 @@ def test_every_example_and_every_tab_fits_a_small_window_and_names_its_axes(ui):
     assert [fault for fault in faults.items() if fault[1]] == []
 
 
+@pytest.mark.slow
 def test_every_view_is_presented_large_and_in_large_type(ui):
     ui.press("F5")
     resize(ui, PROJECTOR)

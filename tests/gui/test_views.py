@@ -27,6 +27,7 @@ ODD = {
 
 
 @pytest.mark.parametrize("name", ODD)
+@pytest.mark.slow
 def test_every_view_draws_and_answers_a_hover_on_odd_tasks(ui, name):
     ui.session.open(Work(trained(ODD[name], 3), name))
     ui.session.try_input(ui.run.setup.task.inputs[-1])
@@ -41,6 +42,7 @@ def test_every_view_draws_and_answers_a_hover_on_odd_tasks(ui, name):
     ("before", "after"),
     [("squares", "iris"), ("iris", "sine"), ("sine", "xor"), ("moons", "squares")],
 )
+@pytest.mark.slow
 def test_a_view_that_leaves_in_mid_drag_ignores_the_rest_of_it(ui, before, after):
     """Qt goes on sending a drag to where it began, and that still shows the old network."""
     screen, left = ui.window.windowHandle(), []

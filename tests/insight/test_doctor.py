@@ -66,6 +66,7 @@ def test_the_cause_comes_first_and_its_fix_removes_it(code, case):
 
 
 @pytest.mark.parametrize("name", [n for n in EXAMPLES if not n.endswith(("naive", *SLOW))])
+@pytest.mark.slow
 def test_no_healthy_example_gets_a_finding(name):
     for seed in range(10):
         assert codes_on_the_way(example(name, seed=seed)) == [], seed
