@@ -88,7 +88,7 @@ def backtesting(run: Run) -> Iterator[Backtest | None]:
     task, held_out = run.setup.task.as_a(SequenceTask), np.flatnonzero(run.setup.data.held_out)
     judged = [(run.answers, held_out)] if len(held_out) else []
     if len(held_out) < ENOUGH_HELD_OUT and work(run) <= MOST_WORK:
-        yield from _train_copies(run)
+        yield from _train_copies(run, task)
         judged = _copies[run.state] + judged
     if judged:
         yield _scored(judged, task, task.values, run.about.horizon)
@@ -103,7 +103,7 @@ def without_test_rows(run: Run, steps: int) -> Backtest | None:
     task, rows = run.setup.task.as_a(SequenceTask), run.setup.data.train_rows
     judged = [(run.answers, rows)]
     if work(run) <= USUAL_WORK:
-        for _ in _train_copies(run):
+        for _ in _train_copies(run, task):
             pass
         judged = _copies[run.state]
     untested = task.values[: task.places[rows[-1]] + 1]
@@ -114,24 +114,23 @@ def work(run: Run) -> int:
     return run.epoch * run.setup.rows_per_epoch * (run.setup.cost + ROW_WORK)
 
 
-def _train_copies(run: Run) -> Iterator[None]:
+def _train_copies(run: Run, task: SequenceTask) -> Iterator[None]:
     """The later half of the training rows is shared among them."""
     if run.state in _copies:
         return
-    task, rows = run.setup.task.as_a(SequenceTask), len(run.setup.data.train_rows)
+    rows = len(run.setup.data.train_rows)
     fewest = min(task.window, LONGEST_RULE) + 1  # Fewer rows could not show a rule.
     first = max(min(max(rows // 2, fewest), rows - 1), 1)
     count = int(np.clip(USUAL_WORK // (work(run) + 1), 1, MOST_COPIES))
     judged: Judged = []
     for start, end in pairwise(np.unique(np.linspace(first, rows, count + 1).astype(int))):
-        copy = yield from _trained_copy(run, start)
+        copy = yield from _trained_copy(run, task, start)
         judged.append((copy.answers, np.arange(start, end)))
     _copies[run.state] = judged
 
 
-def _trained_copy(run: Run, rows: int) -> Generator[None, None, Run]:
+def _trained_copy(run: Run, task: SequenceTask, rows: int) -> Generator[None, None, Run]:
     """The run as it would be with only its first rows to learn, and the same changes made."""
-    task = run.setup.task.as_a(SequenceTask)
     values = task.values[: task.places[rows - 1] + 1]
     earlier = prepare(task.but(values=values, test_fraction=0, validation_fraction=0), 0)
     copy = Run.begin(replace(run.start, data=earlier), run.first_model.parameters)

@@ -15,7 +15,7 @@ from nnviz.engine.arrays import Array
 from nnviz.experiment import files
 from nnviz.gui.files.file_commands import FileCommands
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.theme import GAP, MARKERS, Look, as_text, rgb
+from nnviz.gui.toolkit.theme import GAP, MARKERS, Look, Theme, as_text, rgb
 from nnviz.gui.toolkit.widgets import Button, label, unmarked
 from nnviz.insight.samples import sampled
 
@@ -42,26 +42,7 @@ def _mosaic(task: Task, look: Look) -> QIcon:
     return QIcon(QPixmap.fromImage(image.scaled(SIDE, SIDE)))
 
 
-def _lines(task: TextTask, look: Look) -> QIcon:
-    """Its first few words."""
-    picture = QPixmap(SIDE, SIDE)
-    picture.fill(Qt.GlobalColor.transparent)
-    with QPainter(picture) as painter:
-        font = look.font(bold=True)
-        font.setPixelSize(SIDE // 5)
-        painter.setFont(font)
-        painter.setPen(QColor(look.theme.accent))
-        words = "\n".join(task.text.split()[:3])
-        painter.drawText(picture.rect(), Qt.AlignmentFlag.AlignVCenter, words)
-    return QIcon(picture)
-
-
-def thumbnail(entry: files.GalleryEntry, look: Look) -> QIcon:
-    task, theme = files.example_task(entry.name), look.theme
-    if task.is_pictures:
-        return _mosaic(task, look)
-    if isinstance(task, TextTask):
-        return _lines(task, look)
+def _draw_rows(painter: QPainter, task: NumericTask, theme: Theme) -> None:
     points = _flattened(task)
     size, markers = (9 if len(points) > 8 else 36), ["o"] * len(points)
     colours = [QColor(theme.ink)] * len(points)
@@ -75,17 +56,29 @@ def thumbnail(entry: files.GalleryEntry, look: Look) -> QIcon:
             QColor(*shade) for shade in theme.tinted(rgb(theme.accent), 0.15 + heights).tolist()
         ]
     points = size + (SIDE - 2 * size) * (points - points.min(axis=0)) / np.ptp(points, axis=0)
+    if isinstance(task, SequenceTask):
+        line = pg.arrayToQPath(points[:, 0], SIDE - points[:, 1])
+        painter.strokePath(line, QPen(QColor(theme.accent), 4))
+    for k in sampled(np.arange(len(points)), 300):
+        place = QTransform(size, 0, 0, size, points[k, 0], SIDE - points[k, 1])
+        painter.fillPath(place.map(Symbols[markers[k]]), colours[k])
 
+
+def thumbnail(entry: files.GalleryEntry, look: Look) -> QIcon:
+    if (task := files.example_task(entry.name)).is_pictures:
+        return _mosaic(task, look)
     picture = QPixmap(SIDE, SIDE)
     picture.fill(Qt.GlobalColor.transparent)
     with QPainter(picture) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if isinstance(task, SequenceTask):
-            line = pg.arrayToQPath(points[:, 0], SIDE - points[:, 1])
-            painter.strokePath(line, QPen(QColor(theme.accent), 4))
-        for k in sampled(np.arange(len(points)), 300):
-            place = QTransform(size, 0, 0, size, points[k, 0], SIDE - points[k, 1])
-            painter.fillPath(place.map(Symbols[markers[k]]), colours[k])
+        if isinstance(task, TextTask):  # Its first few words.
+            font, words = look.font(bold=True), "\n".join(task.text.split()[:3])
+            font.setPixelSize(SIDE // 5)
+            painter.setFont(font)
+            painter.setPen(QColor(look.theme.accent))
+            painter.drawText(picture.rect(), Qt.AlignmentFlag.AlignVCenter, words)
+        else:
+            _draw_rows(painter, task, look.theme)
         if entry.has_mistakes:
             look.icon("bug", "alarm").paint(painter, 0, 0, SIDE // 3, SIDE // 3)
     return QIcon(picture)
