@@ -318,7 +318,7 @@ def test_a_backtest_does_not_borrow_weights_that_have_seen_the_future():
     def copy_of(ending):
         task = sequence([*np.sin(np.arange(30)), *ending], window=3, scaling="none")
         run = typed(task | {"test_fraction": 0}, [(3, "tanh"), (1, "linear")])
-        steps = _trained_copy(trained(widened(trained(run, 10), 4), 10), 15)
+        steps = _trained_copy(trained(widened(trained(run, 10), 4), 10), run.setup.task, 15)
         try:
             while True:
                 next(steps)

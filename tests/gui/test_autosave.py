@@ -17,6 +17,8 @@ from nnviz.gui.views.output.rows import RowsModel
 from nnviz.gui.views.plot import Axis
 from nnviz.gui.window.exception_handler import ExceptionHandler
 
+pytestmark = pytest.mark.slow
+
 # A window with one piece of work set aside and one open, which waits to be killed.
 DOOMED = """
 from PySide6.QtCore import QTimer

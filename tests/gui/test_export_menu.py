@@ -17,6 +17,8 @@ from nnviz.export.formats import FORMATS
 from nnviz.gui.exports.pictures import picture, scene_of
 from nnviz.gui.toolkit.theme import GAP
 
+pytestmark = pytest.mark.slow
+
 MARKED_FILE = "&amp;a.nnviz" if os.name == "nt" else "<b>&a.nnviz"  # Windows forbids < in a name.
 
 

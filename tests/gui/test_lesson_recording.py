@@ -12,6 +12,8 @@ from nnviz.folders import MANUAL
 from nnviz.insight.lesson import load_lesson
 from nnviz.insight.lesson.recording import from_the_start, without_answer
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def begin(ui, tmp_path):

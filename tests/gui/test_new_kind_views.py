@@ -10,6 +10,8 @@ from nnviz.experiment.settings import Layer
 from nnviz.gui.state.session import Selection
 from nnviz.gui.views.network.painter import NetworkPainter
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.usefixtures("new_kind")
 def test_every_view_falls_back_on_something_plain(ui, monkeypatch):

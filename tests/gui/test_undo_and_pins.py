@@ -14,6 +14,8 @@ from nnviz.experiment.trainer import rewound, trained
 from nnviz.experiment.undo import Work
 from nnviz.gui.files import autosave
 
+pytestmark = pytest.mark.slow
+
 
 def play_to(ui, epoch):
     if not ui.find("epochs").isVisible():
