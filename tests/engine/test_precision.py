@@ -1,5 +1,7 @@
 """Training in single precision: who gets it, that it is right, and that it repeats."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from making import regression, typed
@@ -54,8 +56,8 @@ def test_saving_resuming_and_rewinding_are_bit_for_bit(tmp_path):
     whole = trained(with_a_change(start), 600)
     files.save(trained(with_a_change(start), 298), tmp_path / "run.nnviz")
     half = files.load(tmp_path / "run.nnviz")
-    assert half.epoch not in [keyframe.epoch for keyframe in whole.keyframes]
-    for ours, theirs in (trained(half, 302), whole), (rewound(whole, 301), half):
+    replayed = rewound(replace(whole, keyframes=whole.keyframes[:1]), 301)
+    for ours, theirs in (trained(half, 302), whole), (replayed, half):
         np.testing.assert_array_equal(ours.state.parameters, theirs.state.parameters)
         np.testing.assert_array_equal(ours.state.memory, theirs.state.memory)
         np.testing.assert_array_equal(ours.past.records, theirs.past.records)
