@@ -1,4 +1,4 @@
-"""Skips, `reads`, embeddings and attention, against PyTorch and central differences.
+"""Skips, `reads`, embeddings and attention. `test_kinds.py` compares them with PyTorch.
 
 Each mix of kinds costs a compile, so on the compiled route most cases share one transformer.
 """
@@ -63,16 +63,6 @@ def assert_gradient_is_right(run):
             directions.append(along.parameters)
     measured = central_differences(training_error(run), run.state.parameters, directions)
     assert directions @ backpropagated_gradient(run) == pytest.approx(measured, abs=1e-7, rel=1e-6)
-
-
-@pytest.mark.usefixtures("route")
-@pytest.mark.parametrize("name", PYTORCH)
-def test_pytorch(name):
-    case = PYTORCH[name]
-    run = run_of(case["file"])
-    assert run.answers.outputs == pytest.approx(np.array(case["outputs_before"]), abs=1e-9)
-    after = trained(run).answers.outputs
-    assert after == pytest.approx(np.array(case["outputs_after"]), abs=1e-9)
 
 
 @pytest.mark.usefixtures("route")

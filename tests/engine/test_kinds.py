@@ -17,7 +17,11 @@ from nnviz.insight import whatif
 from nnviz.insight.doctor import diagnose, fixes
 from nnviz.problems import InputError
 
-PYTORCH = json.loads(Path(__file__).with_name("pytorch.json").read_text())  # In float64.
+PYTORCH = {  # In float64.
+    name: case
+    for file in ("pytorch.json", "attention.json")
+    for name, case in json.loads(Path(__file__).with_name(file).read_text()).items()
+}
 NORM = {"kind": "norm"}
 
 
