@@ -7,50 +7,25 @@ import json
 from pathlib import Path
 
 import numpy as np
-import onnx
-import onnxruntime
 import pytest
 from differences import backpropagated_gradient, central_differences, training_error
 from making import regression, typed
+from transformers import EACH, reversing, stirred, transformer
 
 from nnviz.engine import routes
 from nnviz.engine.one_hot import OneHotRows
 from nnviz.experiment import edits, files, reshaping
-from nnviz.experiment.document import run_of
 from nnviz.experiment.settings import Layer
 from nnviz.experiment.trainer import Trainer, rewound, trained
-from nnviz.export.onnx_graph import onnx_model
-from nnviz.export.script import script
 from nnviz.insight.doctor import diagnose
 from nnviz.problems import InputError
 
 PYTORCH = json.loads(Path(__file__).with_name("attention.json").read_text())  # In float64.
-EACH = {"reads": "each", "activation": "softmax"}
 
 
 @pytest.fixture
 def plain(monkeypatch):
     monkeypatch.setattr(routes, "always_plain", True)
-
-
-def reversing(rows=40, steps=4, tokens=5):
-    """One-hot tokens in, and the same reversed out. About a third of the steps have no target."""
-    random = np.random.default_rng(7)
-    x = np.eye(tokens)[random.integers(tokens, size=(rows, steps))]
-    t = x[:, ::-1] * (random.random((rows, steps, 1)) > 0.3)
-    flat = {"inputs": x.reshape(rows, -1).tolist(), "targets": t.reshape(rows, -1).tolist()}
-    return regression(shape=[steps, tokens]) | flat
-
-
-def transformer(task=None, width=8, heads=2, causal=False, **training):
-    block = {"kind": "block", "heads": heads, "causal": causal}
-    layers = [{"kind": "embed", "neurons": width}, block, EACH]
-    return typed(task or reversing(), layers, **{"loss": "cross_entropy"} | training)
-
-
-def stirred(run):
-    w = np.random.default_rng(0).normal(0, 0.3, len(run.initial))
-    return edits.with_parameters(run, np.arange(len(w)), w)
 
 
 def assert_gradient_is_right(run):
@@ -168,22 +143,6 @@ def test_it_learns_saves_resumes_and_rewinds_bit_for_bit(tmp_path):
     again = files.load(tmp_path / "a.nnviz")
     assert np.array_equal(trained(again, 3).state.parameters, trained(run, 3).state.parameters)
     assert np.array_equal(rewound(again, 5).state.parameters, early.state.parameters)
-
-
-@pytest.mark.parametrize("name", [*PYTORCH, "each"])
-def test_onnxruntime_and_the_script_agree_with_predict(name):
-    if name in PYTORCH:
-        run = run_of(PYTORCH[name]["file"])
-    else:
-        run = edits.with_layer(transformer(causal=True), 2, silenced_heads=[1])
-        run = stirred(edits.with_layer(run, 4, silenced=[3]))
-    rows = np.array(run.setup.task.inputs)
-    expected, model, names = run.answers.predict(rows), onnx_model(run), {}
-    onnx.checker.check_model(model, full_check=True)
-    [outputs] = onnxruntime.InferenceSession(model).run(None, {"inputs": rows})
-    assert outputs == pytest.approx(expected, abs=1e-5)
-    exec(script(run), names)
-    assert names["predict"](rows) == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.fixture(scope="module")
