@@ -1,7 +1,7 @@
 """Controls for one setting each, made from the setting's own declaration."""
 
 import typing
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from pydantic.fields import FieldInfo
@@ -35,14 +35,8 @@ class Choice(QComboBox):
     def show_value(self, value: Any) -> None:
         self.setCurrentIndex(self.findData(value))
 
-    def offer(self, texts: Sequence[str], chosen: int = 0) -> None:
-        """These options, in place of those before. Each is known by its number."""
-        self.clear()
-        self.addItems(texts)
-        self.setCurrentIndex(chosen)
-
     def fill(self, texts: Mapping[Any, str]) -> None:
-        """The same, where each is known by a value. It is left alone if it has them already."""
+        """These options, each known by a value. It is left alone if it has them already."""
         if [*texts.items()] != [(self.itemData(k), self.itemText(k)) for k in range(self.count())]:
             self.clear()
             for value, text in texts.items():

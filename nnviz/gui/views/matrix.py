@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 from nnviz.engine.layer import axis_word
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Selection, Session
-from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import cell, figure
 from nnviz.gui.toolkit.theme import as_text
 from nnviz.gui.toolkit.widgets import Index, Role, TableModel, TableView, column, row
 from nnviz.gui.views.base import View
+from nnviz.gui.views.controls import Picker
 from nnviz.gui.views.legend import Key, Legend, scale_keys
 from nnviz.gui.views.names import bias_word, level_names, parameter_name
 from nnviz.gui.views.network.weight_editor import HINT, WeightEditor, is_settable, place_of
@@ -131,13 +131,11 @@ class WeightMatrix(View):
         self.table.setItemDelegate(CellPainter(self))
         self.table.setSelectionMode(TableView.SelectionMode.NoSelection)
         self.table.selectionModel().currentChanged.connect(self._select)
-        self.shown_layer = self.option("layer", 0)
         self.legend = Legend(self.look)
-        self.choice = Choice(tip="The layer whose weights are shown.")
-        self.choice.activated.connect(self.shown_layer.set)
-        self.shown_array = self.option("array", 0)
-        self.arrays = Choice(tip="Which of the layer's arrays is shown.")
-        self.arrays.activated.connect(self.shown_array.set)
+        tip = "The layer whose weights are shown."
+        self.choice = Picker(self.option("layer", 0), "Layer", tip, width=100)
+        tip = "Which of the layer's arrays is shown."
+        self.arrays = Picker(self.option("array", 0), "Array", tip, width=140)
         self.tools.setLayout(row(self.choice, self.arrays))
         self.setLayout(column(self.legend, self.table, gap=0))
         self._followed: Selection | None = None
@@ -145,14 +143,10 @@ class WeightMatrix(View):
 
     def arrange(self, run: Run) -> None:
         look, count = self.look, len(run.setup.layers)
-        k = self.shown_layer.index(count)
-        self.choice.offer([f"Layer {number + 1}" for number in range(count)], k)
-        self.choice.setFixedWidth(look.px(100))
+        k = self.choice.pick_place([f"Layer {number + 1}" for number in range(count)])
         names = [] if run.model.is_wired(k) else [*run.model.arrays(k)]
-        self.arrays.offer([n.replace("_", " ") for n in names], self.shown_array.index(len(names)))
-        self.arrays.setVisible(len(names) > 1)
-        self.arrays.setFixedWidth(look.px(140))
-        self.layer.show_layer(run, k, names[self.arrays.currentIndex()] if names else "")
+        array = self.arrays.pick_place([name.replace("_", " ") for name in names])
+        self.layer.show_layer(run, k, names[array] if names else "")
         # The strongest shade stops short of the full colour, so that its number can be read.
         shades = look.theme.signed(np.linspace(-0.65, 0.65, 2 * SHADES + 1))
         self.shades, self.cell_font = [QColor(*shade) for shade in shades.tolist()], look.font(12)
@@ -162,7 +156,7 @@ class WeightMatrix(View):
         chosen = self.session.selection
         followed, self._followed = self._followed, chosen
         if chosen and chosen != followed:
-            self.shown_layer.set(chosen.layer)
+            self.choice.option.set(chosen.layer)
             self.table.setCurrentIndex(self.layer.index_of(chosen))
             self.table.scrollTo(self.layer.index_of(chosen))
         self.limit = typical_limit(run.state.parameters)

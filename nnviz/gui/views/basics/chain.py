@@ -11,7 +11,7 @@ from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.painter import CENTRE, Painter
 from nnviz.gui.toolkit.widgets import STRETCH, column
 from nnviz.gui.views.base import Drawing
-from nnviz.gui.views.counter import RowChoice
+from nnviz.gui.views.controls import RowChoice
 from nnviz.gui.views.legend import Key
 from nnviz.insight.basics import is_chain
 from nnviz.insight.worksheet.update import Worksheet

@@ -8,7 +8,7 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, cell
 from nnviz.gui.views.basics.parts import Term, WorkedPlot
-from nnviz.gui.views.counter import RowChoice
+from nnviz.gui.views.controls import RowChoice
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import bias_word, row_text
 from nnviz.gui.views.row_dots import RowDots

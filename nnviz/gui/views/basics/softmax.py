@@ -12,7 +12,7 @@ from nnviz.gui.toolkit.formatting import brief, cell, figure, percent
 from nnviz.gui.toolkit.painter import CENTRE, RIGHT, Painter
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.basics.parts import Term, WorkedPlot
-from nnviz.gui.views.counter import RowChoice
+from nnviz.gui.views.controls import RowChoice
 from nnviz.gui.views.scales import end_of_scale, finite
 from nnviz.insight.basics import is_bare_softmax, with_score
 from nnviz.insight.worksheet.update import Worksheet

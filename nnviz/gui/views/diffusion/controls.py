@@ -4,11 +4,11 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from nnviz.experiment.run import Run
-from nnviz.gui.toolkit.fields import Choice, Switch
+from nnviz.gui.toolkit.fields import Switch
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import label, row
 from nnviz.gui.views.base import View
-from nnviz.gui.views.counter import number_field
+from nnviz.gui.views.controls import Picker, number_field
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.sweep import Sweep
 from nnviz.insight.sampling import MOST_STEPS, Order, journey, shown_count, task_of, usual_steps
@@ -42,12 +42,12 @@ class Sampler(QWidget):
     def __init__(self, view: View) -> None:
         super().__init__()
         self.look, self.journeys = view.look, view.follower(journey)
-        self.label = view.option("label", "", open_work)
         self.steps = view.option("steps", 0, open_work)
         self.seed = view.option("seed", 0)
         self.nearest = view.option("nearest", False, open_work)
-        self.classes, self.switch = Choice((), "Class", "The class to ask for."), Switch("Nearest")
-        self.classes.activated.connect(lambda: self.label.set(self.classes.currentData()))
+        tip = "The class to ask for."
+        self.classes = Picker(view.option("label", "", open_work), "Class", tip, width=116)
+        self.switch = Switch("Nearest")
         self.switch.setToolTip("Show each sample's nearest training row.")
         self.switch.clicked.connect(self.nearest.set)
         self.fields = (
@@ -59,14 +59,10 @@ class Sampler(QWidget):
 
     def arrange(self, run: Run) -> None:
         task, px = task_of(run), self.look.px
-        names = [*map(str, task.classes)]
-        asked = self.label.value if self.label.value in names else None
+        wishes = {str(name): f"Ask for {name}" for name in task.classes}
+        asked = self.classes.pick({"": "Every class"} | wishes, usual="") or None
         steps = int(np.clip(self.steps.value or usual_steps(task), 1, MOST_STEPS))
         self.order = Order(shown_count(task), asked, max(self.seed.value, 0), steps)
-        self.classes.fill({"": "Every class"} | {name: f"Ask for {name}" for name in names})
-        self.classes.setVisible(bool(names))
-        self.classes.setFixedWidth(px(116))
-        self.classes.show_value(asked or "")
         self.switch.show_value(self.nearest.value)
         for field, value in zip(self.fields, (steps, self.order.seed), strict=True):
             field.setFixedWidth(px(56))

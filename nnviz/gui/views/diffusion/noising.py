@@ -11,7 +11,7 @@ from nnviz.experiment.run import Run
 from nnviz.gui.state.follower import in_one_go
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.painter import CENTRE, Painter
-from nnviz.gui.views.counter import RowChoice
+from nnviz.gui.views.controls import RowChoice
 from nnviz.gui.views.diffusion.pictures import CAPTION, PicturesView
 from nnviz.gui.views.diffusion.plane import PointsPlot
 from nnviz.gui.views.legend import Key

@@ -11,11 +11,10 @@ from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.painter import translucent
+from nnviz.gui.views.controls import Picker, axis_row
 from nnviz.gui.views.diffusion.controls import TimeSlider
 from nnviz.gui.views.options import open_work
-from nnviz.gui.views.output.plane_plot import axis_row
 from nnviz.gui.views.plot import Plot
 from nnviz.gui.views.quick_curve import QuickDots
 from nnviz.gui.views.scales import has_like_spans, undistorted
@@ -32,10 +31,8 @@ class PointsPlot(Plot):
     def __init__(self, session: Session, usual_time: float) -> None:
         super().__init__(session)
         self.time = TimeSlider(self, usual_time)
-        self.chosen = self.option("across", 0, open_work), self.option("up", 1, open_work)
-        self.pickers = Choice(), Choice()
-        for picker, option in zip(self.pickers, self.chosen, strict=True):
-            picker.activated.connect(option.set)
+        across, up = self.option("across", 0, open_work), self.option("up", 1, open_work)
+        self.pickers = Picker(across, "Across"), Picker(up, "Up")
         self.picking = axis_row(*self.pickers)
         self.column.addWidget(self.picking)
         self.column.addWidget(self.time)
@@ -55,10 +52,8 @@ class PointsPlot(Plot):
 
     def arrange(self, run: Run) -> None:
         task, self._arranged = run.setup.task, self._arrangement()
-        self.columns = [option.index(task.outputs) for option in self.chosen]
+        self.columns = [picker.pick_place(task.columns) for picker in self.pickers]
         self.picking.setVisible(task.outputs > 2)
-        for picker, k in zip(self.pickers, self.columns, strict=True):
-            picker.offer(task.columns, k)
         across, up = (task.columns[k] for k in self.columns)
         self.start_afresh(across if task.outputs > 1 else "time", up)
         for axis in self.axes.values():

@@ -9,9 +9,9 @@ from nnviz.experiment.undo import Work
 from nnviz.gui.state.session import Selection
 from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.views.base import View
+from nnviz.gui.views.controls import axis_row
 from nnviz.gui.views.names import bias_word, level_names
 from nnviz.gui.views.network.weight_editor import place_of
-from nnviz.gui.views.output.plane_plot import axis_row
 from nnviz.insight.landscape import free_places
 
 MOST_LISTED = 1000  # Of more weights than this, any can still be chosen in the diagram or matrix.
@@ -23,7 +23,7 @@ class WeightPickers:
     def __init__(self, view: View) -> None:
         self.view, self.session = view, view.session
         self.options = view.option("across", -1, _weights), view.option("up", -1, _weights)
-        self.both = self.across, self.up = Choice(), Choice()
+        self.both = self.across, self.up = Choice(name="Across"), Choice(name="Up")
         self.row = axis_row(*self.both)
         for picker, other in (self.across, self.up), (self.up, self.across):
             picker.setToolTip(

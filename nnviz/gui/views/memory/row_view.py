@@ -8,7 +8,7 @@ from nnviz.gui.state.follower import in_one_go
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, cell, figure
 from nnviz.gui.views.base import Drawing
-from nnviz.gui.views.counter import RowChoice
+from nnviz.gui.views.controls import RowChoice
 from nnviz.insight.unrolling import RowReading, read, row_of
 
 STATES = "states"  # The id of the view under which the row is kept.

@@ -7,13 +7,12 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.follower import in_one_go
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.painter import Painter
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, Button, column, label, row
 from nnviz.gui.views.cells import cell_at
-from nnviz.gui.views.counter import counter
+from nnviz.gui.views.controls import Picker, counter
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.memory.coloured_text import ColouredText
 from nnviz.gui.views.memory.row_view import STATES, RowView, input_text
@@ -29,16 +28,13 @@ class StatesView(RowView):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.chosen_layer = self.option("layer", 0)  # Among the recurrent ones.
         self.chosen_neuron = self.option("neuron", 0, about=open_work)
-        self.chosen_name = self.option("show", "state")
         self.as_text = self.option("text", True)
-        self.layer_choice = Choice((), "Layer", "The recurrent layer that is shown.")
-        self.name_choice = Choice((), "Show", "What the colours show.")
+        tip = "The recurrent layer that is shown."
+        self.layer_choice = Picker(self.option("layer", 0), "Layer", tip)
+        self.name_choice = Picker(self.option("show", "state"), "Show", "What the colours show.")
         self.layer_choice.setObjectName("steps_layer")
         self.name_choice.setObjectName("steps_show")
-        self.layer_choice.activated.connect(self.chosen_layer.set)
-        self.name_choice.activated.connect(lambda n: self.chosen_name.set(self.names[n]))
         tip = "The neuron that is shown by itself. A click on the map also chooses it."
         self.neuron_field = counter(self, "Neuron", tip, self.chosen_neuron.set)
         self.neuron_field.setObjectName("steps_neuron")
@@ -63,19 +59,16 @@ class StatesView(RowView):
     def arrange(self, run: Run) -> None:
         super().arrange(run)
         px, layers = self.look.px, recurrent_layers(run.setup)
-        self.k = layers[self.chosen_layer.index(len(layers))]
+        self.k = layers[self.layer_choice.pick_place([f"layer {k + 1}" for k in layers])]
         layer = run.setup.layers[self.k]
         self.shows_text = run.setup.task.gives == "tokens" and self.as_text.value
-        self.names = LANES[layer.kind] + (() if self.shows_text else ("gradient",))
-        self.name = self.chosen_name.value if self.chosen_name.value in self.names else "state"
+        names = LANES[layer.kind] + (() if self.shows_text else ("gradient",))
+        self.name = self.name_choice.pick({name: name for name in names}, usual="state")
         self.neuron, self.hovered = self.chosen_neuron.index(layer.neurons), None
-        self.layer_choice.offer([f"layer {k + 1}" for k in layers], layers.index(self.k))
-        self.name_choice.offer(self.names, self.names.index(self.name))
         for choice, width in (self.layer_choice, 84), (self.name_choice, 116):
             choice.setMaximumWidth(px(width))
             choice.setFixedHeight(px(26))
             self.controls.setStretchFactor(choice, width)
-        self.layer_choice.setVisible(len(layers) > 1)
         self.neuron_field.show_value(self.neuron + 1)
         self.neuron_field.setFixedSize(px(58), px(26))
         foot = px(24) + self.legend.extra_height
@@ -151,7 +144,7 @@ class StatesView(RowView):
             case "map", _, neuron:
                 self.chosen_neuron.set(neuron)
             case name, _, _ if name != "input":
-                self.chosen_name.set(name)
+                self.name_choice.option.set(name)
 
     def _show_row_ending_at(self, place: int | None) -> None:
         """A character's detail is the window that the network had read by then."""

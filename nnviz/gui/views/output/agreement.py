@@ -7,7 +7,7 @@ from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.fields import Choice
+from nnviz.gui.views.controls import Picker
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import row_text
 from nnviz.gui.views.output.plane_plot import held_out_keys
@@ -22,9 +22,7 @@ class AgreementPlot(Plot):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.shown_target = self.option("target", 0)
-        self.target = Choice(tip="The target that is shown.")
-        self.target.activated.connect(self.shown_target.set)
+        self.target = Picker(self.option("target", 0), "Target", "The target that is shown.", 128)
         self.top.addWidget(self.target)
 
     def suits(self, setup: Setup) -> bool:
@@ -34,11 +32,7 @@ class AgreementPlot(Plot):
 
     def arrange(self, run: Run) -> None:
         task, data, theme = run.setup.task, run.setup.data, self.look.theme
-        self.k = self.shown_target.index(task.outputs)
-        self.target.offer(task.output_names, self.k)
-        self.target.setFixedWidth(self.look.px(128))
-        self.target.setVisible(task.outputs > 1)
-
+        self.k = self.target.pick_place(task.output_names)
         self.start_afresh("actual", "predicted")
         self.actual = task.wanted[:, self.k]
         for axis in "xy":

@@ -6,20 +6,19 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPointF, QSizeF, Qt, Slot
-from PySide6.QtWidgets import QWidget
 
 from nnviz.data.dataset import Dataset
 from nnviz.data.split import PARTS, TEST, VALIDATION
+from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array, Integers
 from nnviz.experiment import edits
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.experiment.undo import Work
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure
-from nnviz.gui.toolkit.theme import GAP, Theme
-from nnviz.gui.toolkit.widgets import label, row
+from nnviz.gui.toolkit.theme import Theme
+from nnviz.gui.views.controls import Picker, axis_row
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import answer_text, row_text
 from nnviz.gui.views.plot import Plot
@@ -31,14 +30,6 @@ from nnviz.problems import listed
 TRY, ERASE = "try", "erase"
 MOST_DOTS = 1500  # No more can be told apart.
 SPACING = 18  # Pixels between the points that a drag adds.
-
-
-def axis_row(across: Choice, up: Choice) -> QWidget:
-    picking = QWidget()
-    across.setAccessibleName("Across")
-    up.setAccessibleName("Up")
-    picking.setLayout(row(label("→", "quiet"), across, label("↑", "quiet"), up, gap=GAP // 2))
-    return picking
 
 
 def held_out_keys(data: Dataset, theme: Theme, symbol: str = "o") -> list[Key]:
@@ -61,22 +52,26 @@ def _pens(work: Work) -> object:
     return work.origin, _choices(work)
 
 
+def _pens_for(task: Task) -> dict[str, str]:
+    """One that adds points is known by the number of their class."""
+    adding = {str(number): f"Add {name}" for number, name in enumerate(task.classes)}
+    if not task.classes and len(task.columns) == task.outputs == 1:
+        adding = {"0": "Add points"}
+    return {TRY: "Click to try"} | ({**adding, ERASE: "Erase points"} if is_drawable(task) else {})
+
+
 class PlanePlot(Plot):
     """Lets the user choose the axes, try an input, and add and erase points."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.click_does = self.option("click", TRY, _pens)  # Or the number of the class to add.
-        self.inputs = self.option("across", -1, _choices), self.option("up", -1, _choices)
         tip = "What a click on the plot does. Points can change while training goes on."
-        self.pen = Choice((), "What a click does", tip)
-        self.pen.activated.connect(lambda: self.click_does.set(self.pen.currentData()))
+        self.pen = Picker(self.option("click", TRY, _pens), "What a click does", tip, width=116)
         self.pen.setProperty("role", "pen")
-        self.pickers = Choice(), Choice()
+        tip = "The input on this axis. The others stay at their middle values."
+        across, up = self.option("across", -1, _choices), self.option("up", -1, _choices)
+        self.pickers = Picker(across, "Across", tip), Picker(up, "Up", tip)
         self.picking = axis_row(*self.pickers)
-        for picker, option in zip(self.pickers, self.inputs, strict=True):
-            picker.setToolTip("The input on this axis. The others stay at their middle values.")
-            picker.entered.connect(lambda entry, option=option: option.set(entry()))
         self.top.addWidget(self.pen)
         self.column.addWidget(self.picking)
         # Queued, since pyqtgraph can resize in the middle of painting.
@@ -96,11 +91,8 @@ class PlanePlot(Plot):
 
     def arrange(self, run: Run) -> None:
         task, self._arranged_at = run.setup.task, self.box.size()
-        self._offer_choices(run)
-        self._show_choices()
-        columns = tuple(picker.currentData() for picker in self.pickers)[
-            : len(number_columns(task))
-        ]
+        self.pen.pick(_pens_for(task), usual=TRY)
+        columns = self._pick_columns(task)
         self.plane = Plane.through(run.start.task, columns)  # Added points do not move the axes.
         if len(columns) == 2 and is_drawable(task) and has_like_spans(self.plane.bounds):
             bounds = undistorted(self.plane.bounds, self.box.size().toTuple())
@@ -131,28 +123,14 @@ class PlanePlot(Plot):
             dots = self.dots(colour, symbol, self.dot_size, hollow)
             dots.setData(*self.points[rows[held_out == hollow]].T)
 
-    def _offer_choices(self, run: Run) -> None:
-        task, classes = run.setup.task, run.setup.task.classes
-        self.pen.setFixedWidth(self.look.px(116))
-        offer = _choices(self.session.work)
-        if offer == self._offered:
-            return
-        self._offered = offer
-        adding = {str(number): f"Add {name}" for number, name in enumerate(classes)}
-        if not classes and len(task.columns) == task.outputs == 1:
-            adding = {"0": "Add points"}
-        self.pen.fill({TRY: "Click to try", **adding, ERASE: "Erase points"})
-        self.pen.setVisible(is_drawable(task))
-        self.picking.setVisible(len(number_columns(task)) > 2)
-        self._telling = telling_columns(task)
-        for picker in self.pickers:
-            picker.fill({k: task.columns[k] for k in number_columns(task)})
-
-    def _show_choices(self) -> None:
+    def _pick_columns(self, task: Task) -> tuple[int, ...]:
         """Until the user chooses, the axes are the inputs that tell most."""
-        self.pen.setCurrentIndex(max(self.pen.findData(self.click_does.value), 0))
-        for picker, option, k in zip(self.pickers, self.inputs, self._telling * 2, strict=False):
-            picker.show_value(option.value if picker.findData(option.value) >= 0 else k)
+        if (offer := _choices(self.session.work)) != self._offered:
+            self._offered, self._telling = offer, telling_columns(task)
+        names = {k: task.columns[k] for k in number_columns(task)}
+        self.picking.setVisible(len(names) > 2)
+        axes = zip(self.pickers[: len(names)], self._telling * 2, strict=False)
+        return tuple(picker.pick(names, usual) for picker, usual in axes)
 
     def _row_under(self, point: QPointF) -> int | None:
         x, y = self.points[self.shown_rows].T

@@ -3,28 +3,25 @@
 from PySide6.QtWidgets import QSizePolicy
 
 from nnviz.experiment.run import Run
-from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.views.base import View
+from nnviz.gui.views.controls import Picker
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.pictures.close_up import shown_picture
 from nnviz.insight.pictures.fooling import WAYS, Fooled, can_fool, fooled
 
 
-class Fooler(Choice):
+class Fooler(Picker):
     def __init__(self, view: View) -> None:
         tip = "Change the picture more and more, until the network's answer changes."
-        super().__init__(name="Fool it", tip=tip)
+        super().__init__(view.option("fool", "", about=open_work), "Fool it", tip)
         self.session, self.search = view.session, view.follower(fooled)
-        self.way = view.option("fool", "", about=open_work)
         self.found: Fooled | None = None
-        self.fill({"": "Fool it…"} | {name: way.title for name, way in WAYS.items()})
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToContents)
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        self.activated.connect(lambda: self.way.set(self.currentData()))
 
     def arrange(self, run: Run) -> None:
-        self.setVisible(can_fool(run))
-        self.show_value(self.way.value if self.way.value in WAYS else "")
+        ways = {name: way.title for name, way in WAYS.items() if can_fool(run)}
+        self.pick({"": "Fool it…"} | ways, usual="")
         self.search.forget()
 
     def follow(self, run: Run, is_drawing: bool) -> None:

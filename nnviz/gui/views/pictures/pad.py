@@ -63,6 +63,7 @@ class Pad(Drawing):
 
     def arrange(self, run: Run) -> None:
         look, is_autoencoder = self.look, run.setup.task.is_autoencoder
+        self.fooler.arrange(run)
         foot = self.fooler.sizeHint().height() + self.legend.height() + GAP
         area = QRectF(self.rect()).adjusted(GAP / 2, 0, -GAP / 2, -foot)
         share = 0.5 if max(map(len, run.setup.task.output_names)) <= 6 else 0.38  # Names need room.
@@ -75,7 +76,6 @@ class Pad(Drawing):
         self.close_up.place(QRectF(rest.topLeft(), QSizeF(middle, rest.height())))
         self.bars_area = rest.adjusted(middle + GAP, 0, 0, 0)
         self.clear.setFixedHeight(look.px(24))
-        self.fooler.arrange(run)
 
     def draw(self, run: Run) -> None:
         if self.session.probe is not self._row and not self._reading.isActive():

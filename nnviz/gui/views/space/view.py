@@ -128,7 +128,7 @@ class SpacePlot(Plot):
         if setup.task.frozen_part:
             self.movers.append(self.add(Thumbnails(look, setup.task, space.rows)))
         self.cross = self.dots(theme.ink, "+", 18)
-        self.stages.offer([stage_name(setup, stage) for stage in range(stage_count(setup))])
+        self.stages.fill({stage: stage_name(setup, stage) for stage in range(stage_count(setup))})
         self.stages.setFixedWidth(look.px(156))
         self.more_keys.setVisible(len(self.rows.keys) > 4)
         self.facing.setVisible(space.can_face_answer(stage_count(setup) - 3))

@@ -17,7 +17,7 @@ from nnviz.gui.toolkit.formatting import percent
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, Button, column, label, row, slider
 from nnviz.gui.views.base import View
-from nnviz.gui.views.counter import number_field
+from nnviz.gui.views.controls import number_field
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.text.odds import MOST_BARS, Odds, OddsBars
 from nnviz.gui.views.text.passage import PassagePage

@@ -12,11 +12,12 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.fields import Choice, Entry, Switch
+from nnviz.gui.toolkit.fields import Entry, Switch
 from nnviz.gui.toolkit.formatting import cell, percent
 from nnviz.gui.toolkit.painter import CENTRE, LEFT, RIGHT, Painter, translucent
 from nnviz.gui.toolkit.theme import GAP, rgb
 from nnviz.gui.views.cells import cell_at
+from nnviz.gui.views.controls import Picker
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.transformer.token_view import ATTENTION, TokenView, spaced
@@ -33,10 +34,9 @@ class AttentionView(TokenView):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.chosen_head = self.option("head", 0, open_work)
+        self.head_choice = Picker(self.option("head", 0, open_work), "Head", width=140)
         self.chosen_key = self.option("key", -1, open_work)  # With the token, the open cell.
-        self.head_choice, self.silence = Choice(name="Head"), Switch("Silence")
-        self.head_choice.activated.connect(self.chosen_head.set)
+        self.silence = Switch("Silence")
         self.silence.setToolTip("Hold this head's output at 0, to see what it is needed for.")
         self.silence.entered.connect(self._silence)
         self.switches = {key: Switch(text) for key, text in SWITCHES.items()}
@@ -63,11 +63,8 @@ class AttentionView(TokenView):
         super().arrange(run)
         px, theme = self.look.px, self.look.theme
         layers, heads = run.setup.layers, heads_of(run.setup)
-        self.k, self.number = heads[self.chosen_head.index(len(heads))]
         names = [f"Layer {k + 1}, head {number + 1}" for k, number in heads]
-        self.head_choice.offer(names, self.chosen_head.index(len(heads)))
-        self.head_choice.setVisible(len(heads) > 1)
-        self.head_choice.setFixedWidth(px(140))
+        self.k, self.number = heads[self.head_choice.pick_place(names)]
         self.silence.show_value(self.number in layers[self.k].silenced_heads)
         for key, switch in self.switches.items():
             values = [getattr(layer, key) for layer in layers if layer.has(key)]
@@ -192,6 +189,6 @@ class AttentionView(TokenView):
         elif found := cell_at(self.chips, 1, self.steps, point):
             self.session.set_options(self.id, token=found[1], key=None)
         elif places := [place for place, box in self.thumbnails.items() if box.contains(point)]:
-            self.chosen_head.set(places[0])
+            self.head_choice.option.set(places[0])
         else:
             self.chosen_key.set(-1)

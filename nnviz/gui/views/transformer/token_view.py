@@ -16,7 +16,7 @@ from nnviz.gui.toolkit.painter import CENTRE, Painter
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, column, label, row
 from nnviz.gui.views.base import Drawing
-from nnviz.gui.views.counter import RowChoice
+from nnviz.gui.views.controls import RowChoice
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.plot import ARROWS
 from nnviz.insight.attention import read_tokens

@@ -10,7 +10,7 @@ from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import Button, column, label, row
-from nnviz.gui.views.counter import counter
+from nnviz.gui.views.controls import counter
 from nnviz.gui.views.legend import Key, Legend, scale_keys
 from nnviz.gui.views.scales import typical_limit
 from nnviz.gui.views.transformer.token_view import ATTENTION

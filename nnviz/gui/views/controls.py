@@ -1,15 +1,45 @@
-"""A view's fields for whole numbers."""
+"""The controls with which a view's options are chosen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from nnviz.experiment.run import Run
-from nnviz.gui.toolkit.fields import Entry, Number
+from nnviz.gui.toolkit.fields import Choice, Entry, Number
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import label, row
 from nnviz.gui.views.base import View
-from nnviz.gui.views.options import open_work
+from nnviz.gui.views.options import Option, Value, open_work
+
+
+class Picker(Choice):
+    """A drop-down list for an option. It is hidden while there is nothing to choose between."""
+
+    def __init__(self, option: Option[Any], name: str, tip: str = "", width: int = 0) -> None:
+        super().__init__(name=name, tip=tip)
+        self.option, self._width = option, width
+        self.activated.connect(lambda: option.set(self.currentData()))
+
+    def pick(self, texts: Mapping[Value, str], usual: Value) -> Value:
+        """Offer these values, and return the one that is chosen, or else the usual one."""
+        chosen = self.option.value if self.option.value in texts else usual
+        self.fill(texts)
+        self.show_value(chosen)
+        self.setVisible(len(texts) > 1)
+        if self._width:
+            self.setFixedWidth(self.option.session.look.px(self._width))
+        return chosen
+
+    def pick_place(self, texts: Sequence[str]) -> int:
+        """The same, where each is known by its place."""
+        return self.pick(dict(enumerate(texts)), self.option.index(len(texts)))
+
+
+def axis_row(across: Choice, up: Choice) -> QWidget:
+    picking = QWidget()
+    picking.setLayout(row(label("→", "quiet"), across, label("↑", "quiet"), up, gap=GAP // 2))
+    return picking
 
 
 def counter(view: View, name: str, tip: str, choose: Callable[[int], None]) -> Number:
