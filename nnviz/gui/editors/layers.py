@@ -84,7 +84,6 @@ class LayersEditor(QWidget):
                 wanted.append((LayerRow, k))
         if len(wanted) > self._room + 1:  # One more takes no more room.
             self.more.setText(f"{len(setup.layers) - wanted[self._room][1]} more layers")
-            self.more.setAccessibleName(self.more.text())
         self.more.setVisible(len(wanted) > self._room + 1)
         wanted = wanted if self.more.isHidden() else wanted[: self._room]
         self._made = {key: old.pop(key) if key in old else self._make(*key) for key in wanted}

@@ -45,5 +45,4 @@ class Mistakes(QWidget):
             switch.show_value(name in on)
         self.warning.setVisible(bool(on))
         self.warning.setText("1 mistake is on" if len(on) == 1 else f"{len(on)} mistakes are on")
-        self.warning.setAccessibleName(self.warning.text())
         self.warning.setToolTip("\n".join(MISTAKES[name][1] for name in on))

@@ -124,7 +124,7 @@ def _words(control: QWidget) -> str:
     if isinstance(control, QComboBox) and control.property("role") != "pen":
         return control.currentText()
     if isinstance(control, Button) and control.isChecked():
-        return control.accessibleName()
+        return control.text()
     return control.text() if isinstance(control, QLineEdit) else ""
 
 

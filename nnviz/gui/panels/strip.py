@@ -41,7 +41,7 @@ class Advice(QWidget):
         self.why = Button(look, "Why?", "Explain why this keeps a network from learning.")
         self.why.setCheckable(True)
         tip = "Make this change and go back to epoch 0. Undo brings this run back."
-        self.fix = Button(look, "", tip, self._fix, role="primary")
+        self.fix = Button(look, "Fix", tip, self._fix, role="primary")
         for name in "next", "why", "fix":
             getattr(self, name).setObjectName(f"doctor_{name}")
         self.setLayout(row(self.why, self.fix, self.next))
@@ -52,7 +52,6 @@ class Advice(QWidget):
         self.next.setVisible(len(findings) > 1)
         self.fix.setVisible(not finding.fix.is_advice)
         self.fix.setText(unmarked(finding.fix.text))
-        self.fix.setAccessibleName(finding.fix.text)
 
     def _fix(self) -> None:
         if self.doctor.shown:

@@ -248,7 +248,6 @@ class Transport(QWidget):
     def _show_settings(self) -> None:
         playing, speed = self.session.playing, self.session.run.about.speed
         self.play.setText("Pause" if playing else "Play")
-        self.play.setAccessibleName(self.play.text())
         self.play.show_icon("pause" if playing else "play")
         self.speed_label.setText("full" if speed == "max" else f"{brief(speed)}/s")
         rung = (

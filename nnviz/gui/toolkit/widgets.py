@@ -100,7 +100,7 @@ class Button(QToolButton):
         self.look, self.icon_name = look, icon
         self.setText(unmarked(text))
         self.setToolTip(tip)
-        self.setAccessibleName(text or tip)
+        self.setAccessibleName("" if text else tip)  # With none, Qt reads its text aloud.
         self.setProperty("role", role)
         self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         if text and icon:

@@ -172,7 +172,6 @@ class CompareView(Plot):
         self.legend.show_keys(*map(Key, self._captions()))
         self.curve_keys.show_keys(*self._curve_keys())
         self.end.setText(text)
-        self.end.setAccessibleName(text)
         self.end.setToolTip(tip)
         self.end.setVisible(bool(comparison.setting or comparison.pins or is_folded))
         self.pin.setVisible(not comparison.setting)
