@@ -19,7 +19,7 @@ from _pytest.runner import runtestprotocol
 
 import nnviz.gui
 
-ABSTRACT = "Drawing.paint"
+ABSTRACT = "Drawing.paint", "Canvas.paint"
 
 
 def painters():
@@ -35,7 +35,7 @@ def painters():
                         owner.__name__.endswith("Painter") and not name.startswith("__")
                     )
                     returns = function.__annotations__.get("return")
-                    if paints and returns in (None, "None") and part.__qualname__ != ABSTRACT:
+                    if paints and returns in (None, "None") and part.__qualname__ not in ABSTRACT:
                         found[f"{module.__name__}.{part.__qualname__}"] = function
     return found
 

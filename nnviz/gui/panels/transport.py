@@ -11,8 +11,8 @@ from nnviz.engine.model import Model
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, figure, ladder
-from nnviz.gui.toolkit.painter import painting
-from nnviz.gui.toolkit.theme import GAP, as_text
+from nnviz.gui.toolkit.painter import painting, show_tip
+from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import Button, label, row
 from nnviz.gui.views.names import parameter_name, shown_signs
 from nnviz.insight.changes import changes
@@ -108,7 +108,7 @@ class Timeline(Slider):
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
-            QToolTip.showText(event.globalPos(), as_text(self.describe(event.x())), self)
+            show_tip(self, event.globalPos(), self.describe(event.x()))
             return True
         return super().event(event)
 
@@ -124,7 +124,7 @@ class Timeline(Slider):
         super().mouseMoveEvent(event)
         x = event.position().x()
         if not self.isSliderDown() and (QToolTip.isVisible() or self.marks_near(x)):
-            QToolTip.showText(event.globalPosition().toPoint(), as_text(self.describe(x)), self)
+            show_tip(self, event.globalPosition().toPoint(), self.describe(x))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         run, look, theme = self.session.run, self.session.look, self.session.look.theme

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QToolTip, QWidget
 
-from nnviz.gui.toolkit.theme import Look
+from nnviz.gui.toolkit.theme import Look, as_text
 
 Align = Qt.AlignmentFlag
 Colour = str | QColor
@@ -109,6 +109,33 @@ def painting(widget: QWidget, look: Look) -> Iterator[Painter]:
         painter.look = look
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         yield painter
+
+
+class Canvas(QWidget):
+    """A widget that paints itself. With mouse tracking on, it also answers a hover."""
+
+    def __init__(self, look: Look) -> None:
+        super().__init__()
+        self.look = look
+
+    def paint(self, painter: Painter) -> None:
+        raise NotImplementedError
+
+    def describe(self, point: QPointF) -> str:
+        """What is under the mouse, in words."""
+        return ""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with painting(self, self.look) as painter:
+            self.paint(painter)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        show_tip(self, event.globalPosition().toPoint(), self.describe(event.position()))
+
+
+def show_tip(widget: QWidget, on_screen: QPoint, text: str) -> None:
+    """The text stays text. With none, any tip goes."""
+    QToolTip.showText(on_screen, text and as_text(text), widget)
 
 
 def translucent(colour: str, opacity: float) -> QColor:

@@ -11,14 +11,12 @@ from PySide6.QtGui import (
     QColor,
     QFontMetrics,
     QLinearGradient,
-    QPaintEvent,
     QResizeEvent,
     QTransform,
 )
-from PySide6.QtWidgets import QWidget
 
 from nnviz.gui.toolkit.formatting import brief
-from nnviz.gui.toolkit.painter import Painter, painting
+from nnviz.gui.toolkit.painter import Canvas, Painter
 from nnviz.gui.toolkit.theme import GAP, Look, Theme
 
 LINE, MOST_LINES = 20, 4
@@ -42,14 +40,13 @@ def scale_keys(name: str, limit: float, signs: Theme | None = None) -> list[Key]
     return [Key(f"{name}  {brief(-limit)}"), Key(f"+{brief(limit)}", mark="scale", signs=signs)]
 
 
-class Legend(QWidget):
+class Legend(Canvas):
     """Keys that do not fit go on in another line."""
 
     wrapped = Signal()  # It has more lines than before, or fewer.
 
     def __init__(self, look: Look) -> None:
-        super().__init__()
-        self.look = look
+        super().__init__(look)
         self.keys: Sequence[Key] = ()
         self._placed: list[tuple[Key, int, int]] = []  # With its left edge, and its line.
         self._lines, self._fitted_for = 1, ("", 0, 0.0)
@@ -103,19 +100,18 @@ class Legend(QWidget):
         """What its lines after the first take from a drawing that it lies on."""
         return (self._lines - 1) * self.look.px(LINE)
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def paint(self, painter: Painter) -> None:
         look, height = self.look, self.look.px(LINE)
-        with painting(self, self.look) as painter:
-            painter.ground(self)
-            painter.setFont(look.font())
-            for key, x, line in self._placed:
-                self._paint_mark(painter, key, x, (line + 0.5) * height)
-                left = x + look.px(key.mark_width)
-                room = self.width() - left
-                text = painter.fontMetrics().elidedText(key.text, Qt.TextElideMode.ElideRight, room)
-                painter.setPen(look.theme.muted)
-                flags = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
-                painter.drawText(QRectF(left, line * height, room, height), flags, text)
+        painter.ground(self)
+        painter.setFont(look.font())
+        for key, x, line in self._placed:
+            self._paint_mark(painter, key, x, (line + 0.5) * height)
+            left = x + look.px(key.mark_width)
+            room = self.width() - left
+            text = painter.fontMetrics().elidedText(key.text, Qt.TextElideMode.ElideRight, room)
+            painter.setPen(look.theme.muted)
+            flags = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+            painter.drawText(QRectF(left, line * height, room, height), flags, text)
 
     def _paint_mark(self, painter: Painter, key: Key, x: float, y: float) -> None:
         look = self.look

@@ -5,12 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QPaintEvent
-from PySide6.QtWidgets import QWidget
 
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.painter import CENTRE, painting
-from nnviz.gui.toolkit.theme import GAP, Look
+from nnviz.gui.toolkit.painter import CENTRE, Canvas, Painter
+from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.views.plot import Plot
 
 
@@ -21,32 +19,28 @@ class Term(NamedTuple):
     room: float = 6  # In characters. It is fixed, so that nothing moves as the numbers change.
 
 
-class Terms(QWidget):
+class Terms(Canvas):
     """Numbers under their names, with signs between them."""
 
-    def __init__(self, look: Look) -> None:
-        super().__init__()
-        self.look = look
-        self.terms: Sequence[Term] = ()
+    terms: Sequence[Term] = ()
 
     def show_terms(self, *terms: Term | str) -> None:
         self.terms = [Term("", term, room=1.6) if isinstance(term, str) else term for term in terms]
         self.setFixedHeight(self.look.px(52))
         self.update()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def paint(self, painter: Painter) -> None:
         look, px, room = self.look, self.look.px, sum(term.room for term in self.terms) or 1
         character = min(self.width() / room, px(16))
         left, size = (self.width() - room * character) / 2, int(1.55 * character / look.scale)
-        with painting(self, self.look) as painter:
-            painter.ground(self)
-            for caption, text, colour, own in self.terms:
-                width = own * character
-                box = QRectF(left - GAP, 0, width + 2 * GAP, px(18))
-                painter.write(box, caption, look.theme.muted, CENTRE)
-                box = QRectF(left, px(18), width, px(32))
-                painter.write(box, text, colour or look.theme.ink, CENTRE, size, bold=bool(caption))
-                left += width
+        painter.ground(self)
+        for caption, text, colour, own in self.terms:
+            width = own * character
+            box = QRectF(left - GAP, 0, width + 2 * GAP, px(18))
+            painter.write(box, caption, look.theme.muted, CENTRE)
+            box = QRectF(left, px(18), width, px(32))
+            painter.write(box, text, colour or look.theme.ink, CENTRE, size, bold=bool(caption))
+            left += width
 
 
 class WorkedPlot(Plot):

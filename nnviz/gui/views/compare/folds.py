@@ -2,30 +2,30 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QMouseEvent, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+from PySide6.QtWidgets import QSizePolicy
 
 from nnviz.engine.arrays import Array
 from nnviz.gui.state.cross_validator import CrossValidator
-from nnviz.gui.toolkit.painter import Painter, painting
-from nnviz.gui.toolkit.theme import GAP, as_text
+from nnviz.gui.toolkit.painter import Canvas, Painter
+from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.views.compare.results import HEADINGS_WIDTH, ResultsTable, RunColumn, entry_colour
 from nnviz.insight.cross_validation import FOLDS
 
 
-class FoldsChart(QWidget):
+class FoldsChart(Canvas):
     """A dot for each fold and a bar at their mean, in line with the run's column of results."""
 
     def __init__(self, validation: CrossValidator, results: ResultsTable) -> None:
-        super().__init__(mouseTracking=True)
-        self.validation, self.results, self.look = validation, results, results.look
+        super().__init__(results.look)
+        self.validation, self.results = validation, results
+        self.setMouseTracking(True)
         self.setAccessibleName("Each fold's score")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
 
     def _columns(self) -> list[tuple[RunColumn, Array]]:
         return list(zip(self.results.columns, self.validation.scores, strict=False))
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def paint(self, painter: Painter) -> None:
         scores, look = self.validation.scores, self.look
         if not (finite := scores[np.isfinite(scores)]).size:
             return
@@ -34,18 +34,17 @@ class FoldsChart(QWidget):
         def y_of(score: float) -> float:
             return float(np.interp(score, (low, high), (self.height() - margin, margin)))
 
-        with painting(self, self.look) as painter:
-            self._paint_axis(painter, {y_of(score): score for score in (low, high)})
-            for column, own in self._columns():
-                if column.entry and np.isfinite(own).all():
-                    colour = entry_colour(look, column.entry)
-                    middle, reach = column.geometry().center().x(), min(column.width() / 3, 40)
-                    painter.setPen(look.pen(colour, 6))
-                    places = np.linspace(middle - reach, middle + reach, FOLDS)
-                    for x, score in zip(places, own, strict=False):
-                        painter.drawPoint(QPointF(x, y_of(score)))
-                    y, ink = y_of(own.mean()), look.theme.ink
-                    painter.line(QPointF(middle - reach, y), QPointF(middle + reach, y), ink, 2)
+        self._paint_axis(painter, {y_of(score): score for score in (low, high)})
+        for column, own in self._columns():
+            if column.entry and np.isfinite(own).all():
+                colour = entry_colour(look, column.entry)
+                middle, reach = column.geometry().center().x(), min(column.width() / 3, 40)
+                painter.setPen(look.pen(colour, 6))
+                places = np.linspace(middle - reach, middle + reach, FOLDS)
+                for x, score in zip(places, own, strict=False):
+                    painter.drawPoint(QPointF(x, y_of(score)))
+                y, ink = y_of(own.mean()), look.theme.ink
+                painter.line(QPointF(middle - reach, y), QPointF(middle + reach, y), ink, 2)
 
     def _paint_axis(self, painter: Painter, ticks: dict[float, float]) -> None:
         look, left = self.look, self.look.px(HEADINGS_WIDTH)
@@ -58,12 +57,11 @@ class FoldsChart(QWidget):
             box = QRectF(GAP / 2, y - look.px(8), left - GAP, look.px(16))
             painter.write(box, text, look.theme.muted, size=12)
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+    def describe(self, point: QPointF) -> str:
         lines = [
             f"Fold {fold}: {self.validation.written(score)}"
             for column, scores in self._columns()
-            if column.x() <= event.position().x() < column.x() + column.width()
+            if column.x() <= point.x() < column.x() + column.width()
             for fold, score in enumerate(scores, 1)
         ]
-        text = as_text("\n".join(lines)) if lines else ""
-        QToolTip.showText(event.globalPosition().toPoint(), text, self)
+        return "\n".join(lines)

@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
 from nnviz.gui.state.comparison import ComparedRun, Comparison
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure, percent
-from nnviz.gui.toolkit.painter import CENTRE, Align, painting
+from nnviz.gui.toolkit.painter import CENTRE, Canvas, Painter, painting
 from nnviz.gui.toolkit.theme import GAP, Look, as_text
 from nnviz.gui.toolkit.widgets import ENTER, STRETCH, row
 from nnviz.gui.views.compare.thumbnail import paint_sketch
@@ -48,12 +48,12 @@ def _cell(score: str, value: float) -> str:
     return "–" if np.isnan(value) else SCORES[score][1](value)
 
 
-class ResultsTable(QWidget):
+class ResultsTable(Canvas):
     pointed = Signal()
 
     def __init__(self, session: Session, comparison: Comparison) -> None:
-        super().__init__()
-        self.session, self.comparison, self.look = session, comparison, session.look
+        super().__init__(session.look)
+        self.session, self.comparison = session, comparison
         self.scores: list[str] = []
         self.headings: list[str] = []  # Of the lines of numbers.
         self.best: ComparedRun | None = None  # The one with the lowest validation error.
@@ -138,13 +138,10 @@ class ResultsTable(QWidget):
         self.pointed_at = number
         self.pointed.emit()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with painting(self, self.look) as painter:
-            painter.setFont(self.look.font(12))
-            painter.setPen(self.look.theme.muted)
-            for number, heading in enumerate(self.headings):
-                box = self.line(number, self.width()).translated(GAP / 2, 0)
-                painter.drawText(box, Align.AlignVCenter, heading)
+    def paint(self, painter: Painter) -> None:
+        for number, heading in enumerate(self.headings):
+            box = self.line(number, self.width()).translated(GAP / 2, 0)
+            painter.write(box, heading, self.look.theme.muted, size=12)
 
 
 class RunColumn(QAbstractButton):

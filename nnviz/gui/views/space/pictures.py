@@ -2,12 +2,10 @@
 
 import numpy as np
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QPaintEvent
-from PySide6.QtWidgets import QWidget
 
 from nnviz.data.pictures.picture_files import Pixels
-from nnviz.gui.toolkit.painter import CENTRE, image_of, painting
-from nnviz.gui.toolkit.theme import Look, Theme, rgb
+from nnviz.gui.toolkit.painter import CENTRE, Canvas, Painter, image_of
+from nnviz.gui.toolkit.theme import Theme, rgb
 
 STRENGTH = 0.5  # Of the pictures behind the rows.
 
@@ -20,30 +18,26 @@ def faded(pictures: Pixels, ground: float | None, theme: Theme) -> Pixels:
     return np.asarray(theme.tinted(rgb(theme.ink), STRENGTH * inks).take(pictures[..., 0], axis=0))
 
 
-class Preview(QWidget):
+class Preview(Canvas):
     """One picture, with two lines of words below it."""
 
-    def __init__(self, look: Look) -> None:
-        super().__init__()
-        self.look = look
-        self.pixels: Pixels | None = None
-        self.lines: tuple[str, ...] = ()
+    pixels: Pixels | None = None
+    lines: tuple[str, ...] = ()
 
     def show_picture(self, pixels: Pixels, *lines: str) -> None:
         self.pixels, self.lines = pixels, lines
         self.update()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def paint(self, painter: Painter) -> None:
         if self.pixels is None:
             return
         look, (height, width, _) = self.look, self.pixels.shape
         zoom = (self.width() - 2) / max(height, width)
         box = QRectF(1, look.px(8), zoom * width, zoom * height)
-        with painting(self, self.look) as painter:
-            painter.drawImage(box, image_of(self.pixels))
-            painter.setPen(look.theme.line)
-            painter.drawRect(box)
-            line = QRectF(0, box.bottom() + look.px(4), self.width(), look.px(18))
-            for text in self.lines:
-                painter.write(line, text, look.theme.muted, CENTRE, 12)
-                line.translate(0, line.height())
+        painter.drawImage(box, image_of(self.pixels))
+        painter.setPen(look.theme.line)
+        painter.drawRect(box)
+        line = QRectF(0, box.bottom() + look.px(4), self.width(), look.px(18))
+        for text in self.lines:
+            painter.write(line, text, look.theme.muted, CENTRE, 12)
+            line.translate(0, line.height())

@@ -3,13 +3,12 @@
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPaintEvent
-from PySide6.QtWidgets import QToolTip, QWidget
+from PySide6.QtGui import QMouseEvent
 
 from nnviz.data.texts.tokens import visible
 from nnviz.gui.toolkit.formatting import percent
-from nnviz.gui.toolkit.painter import CENTRE, painting
-from nnviz.gui.toolkit.theme import Look, as_text
+from nnviz.gui.toolkit.painter import CENTRE, Canvas, Painter
+from nnviz.gui.toolkit.theme import Look
 
 MOST_BARS = 10
 
@@ -19,12 +18,11 @@ class Odds(NamedTuple):
     chance: float
 
 
-class OddsBars(QWidget):
+class OddsBars(Canvas):
     chosen = Signal(str)
 
     def __init__(self, look: Look) -> None:
-        super().__init__()
-        self.look = look
+        super().__init__(look)
         self.bars: list[Odds] = []
         self.setObjectName("odds")
         self.setAccessibleName("The odds of the next character")
@@ -45,26 +43,25 @@ class OddsBars(QWidget):
         place = int(point.x() // self.pitch)
         return self.bars[place] if 0 <= place < len(self.bars) else None
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def paint(self, painter: Painter) -> None:
         """A bar of full height is a chance of 100 %."""
         look, theme, line = self.look, self.look.theme, self.look.px(16)
         pitch, floor = self.pitch, self.height() - look.px(22)
-        with painting(self, self.look) as painter:
-            painter.fillRect(QRectF(0, floor, self.width(), 1), theme.line)
-            for place, bar in enumerate(self.bars[: round(self.width() / pitch)]):
-                left, height = place * pitch, bar.chance * (floor - line)
-                box = QRectF(left + pitch / 6, floor - height, pitch * 2 / 3, height)
-                painter.fillRect(box, theme.accent)
-                above = QRectF(left, box.top() - line, pitch, line)
-                painter.write(above, f"{100 * bar.chance:.0f} %", theme.muted, CENTRE, size=11)
-                below = QRectF(left, floor, pitch, self.height() - floor)
-                painter.write(below, visible(bar.character), theme.ink, CENTRE, size=16, bold=True)
+        painter.fillRect(QRectF(0, floor, self.width(), 1), theme.line)
+        for place, bar in enumerate(self.bars[: round(self.width() / pitch)]):
+            left, height = place * pitch, bar.chance * (floor - line)
+            box = QRectF(left + pitch / 6, floor - height, pitch * 2 / 3, height)
+            painter.fillRect(box, theme.accent)
+            above = QRectF(left, box.top() - line, pitch, line)
+            painter.write(above, f"{100 * bar.chance:.0f} %", theme.muted, CENTRE, size=11)
+            below = QRectF(left, floor, pitch, self.height() - floor)
+            painter.write(below, visible(bar.character), theme.ink, CENTRE, size=16, bold=True)
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if bar := self.bar_at(event.position()):
-            chance = f"{visible(bar.character)} comes next with a chance of {percent(bar.chance)}."
-            text = as_text(f"{chance}\nClick to add it to the beginning.")
-            QToolTip.showText(event.globalPosition().toPoint(), text, self)
+    def describe(self, point: QPointF) -> str:
+        if not (bar := self.bar_at(point)):
+            return ""
+        chance = f"{visible(bar.character)} comes next with a chance of {percent(bar.chance)}."
+        return f"{chance}\nClick to add it to the beginning."
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if bar := self.bar_at(event.position()):

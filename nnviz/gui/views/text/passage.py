@@ -2,11 +2,12 @@
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor, QHelpEvent, QTextCharFormat, QTextCursor
-from PySide6.QtWidgets import QTextBrowser, QToolTip
+from PySide6.QtWidgets import QTextBrowser
 
 from nnviz.data.texts.tokens import visible
 from nnviz.gui.toolkit.formatting import percent
-from nnviz.gui.toolkit.theme import Look, as_text
+from nnviz.gui.toolkit.painter import show_tip
+from nnviz.gui.toolkit.theme import Look
 from nnviz.insight.writing import Passage, Piece
 
 SIZES = 14, 34  # Of its type. The page takes the largest at which a passage about fills it.
@@ -73,5 +74,5 @@ class PassagePage(QTextBrowser):
         point.setY(point.y() + self.verticalScrollBar().value())
         layout = self.document().documentLayout()
         text = self.describe(layout.hitTest(point, Qt.HitTestAccuracy.ExactHit))
-        QToolTip.showText(event.globalPos(), text and as_text(text), self)
+        show_tip(self, event.globalPos(), text)
         return True
