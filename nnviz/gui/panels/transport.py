@@ -2,10 +2,11 @@
 
 import math
 import time
+from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSignalBlocker, Qt, QTimer, Slot
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Slot
 from PySide6.QtGui import QAction, QHelpEvent, QMouseEvent, QPaintEvent
-from PySide6.QtWidgets import QSlider, QToolTip, QWidget
+from PySide6.QtWidgets import QToolTip, QWidget
 
 from nnviz.engine.model import Model
 from nnviz.experiment.run import Run
@@ -13,7 +14,7 @@ from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, figure, ladder
 from nnviz.gui.toolkit.painter import painting, show_tip
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.toolkit.widgets import Button, label, row
+from nnviz.gui.toolkit.widgets import Button, Slider, label, row
 from nnviz.gui.views.names import parameter_name, shown_signs
 from nnviz.insight.changes import changes
 
@@ -24,14 +25,12 @@ MOST_MARKS_TOLD = 4
 LONG_EPOCH_SECONDS = 0.15
 
 
-class Slider(QSlider):
+class JumpingSlider(Slider):
     """Jumps to where it is clicked, and leaves the keyboard's focus where it was."""
 
-    def __init__(self, name: str, tip: str) -> None:
-        super().__init__(Qt.Orientation.Horizontal)
+    def __init__(self, name: str, tip: str, moved: Callable[[int], object]) -> None:
+        super().__init__(name, tip, moved)
         self.setObjectName(name)
-        self.setAccessibleName(name)
-        self.setToolTip(tip)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -50,17 +49,15 @@ class Slider(QSlider):
         self.setSliderDown(False)
 
 
-class Timeline(Slider):
+class Timeline(JumpingSlider):
     """From the start to the stopping point, with a mark at each change made in mid-run."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(
-            "timeline", "Drag to see the network exactly as it was at an earlier epoch."
-        )
+        tip = "Drag to see the network exactly as it was at an earlier epoch."
+        super().__init__("timeline", tip, self._seek)
         self.session = session
         self.setMouseTracking(True)
         self._epochs_a_step = 1  # More only when a run outgrows a slider's 32 bits.
-        self.valueChanged.connect(self._seek)
         self.sliderReleased.connect(self._follow)
         session.changed.connect(self._follow)
         self._follow()
@@ -75,10 +72,9 @@ class Timeline(Slider):
         if not self.isSliderDown():
             end = max(run.furthest, run.setup.training.epochs, 1)
             self._epochs_a_step = 1 + end // 2**30
-            with QSignalBlocker(self):
-                self.setMaximum(math.ceil(end / self._epochs_a_step))
-                self.setPageStep(max(self.maximum() // 10, 1))
-                self.setValue(self.session.wanted_epoch // self._epochs_a_step)
+            steps = math.ceil(end / self._epochs_a_step)
+            self.show_value(self.session.wanted_epoch // self._epochs_a_step, steps)
+            self.setPageStep(max(steps // 10, 1))
         self.update()
 
     def x_of(self, epoch: int) -> float:
@@ -212,10 +208,8 @@ class Transport(QWidget):
 
         self.play = button("play", "play", "primary")
         self.step, self.reset = button("step", "skip-next"), button("reset", "restart")
-        self.speed = Slider("speed", SPEED_TIP)
-        self.speed.setMaximum(len(SPEEDS) - 1)
+        self.speed = JumpingSlider("speed", SPEED_TIP, lambda rung: session.set_speed(SPEEDS[rung]))
         self.speed.setPageStep(3)
-        self.speed.valueChanged.connect(self._set_speed)
         self.speed_label, self.epoch_label = label(role="quiet"), label(role="large")
         self.epoch_label.setObjectName("epoch_label")
         self.progress = EpochProgress(session, self.epoch_label)
@@ -240,23 +234,15 @@ class Transport(QWidget):
         self._show_settings()
         self._show_epoch()
 
-    @Slot(int)
-    def _set_speed(self, position: int) -> None:
-        self.session.set_speed(SPEEDS[position])
-
     @Slot()
     def _show_settings(self) -> None:
         playing, speed = self.session.playing, self.session.run.about.speed
         self.play.setText("Pause" if playing else "Play")
         self.play.show_icon("pause" if playing else "play")
         self.speed_label.setText("full" if speed == "max" else f"{brief(speed)}/s")
-        rung = (
-            len(SPEEDS) - 1
-            if speed == "max"
-            else min(round(3 * math.log10(speed)), len(SPEEDS) - 2)
-        )
-        with QSignalBlocker(self.speed):
-            self.speed.setValue(rung)
+        full = len(SPEEDS) - 1
+        rung = full if speed == "max" else min(round(3 * math.log10(speed)), full - 1)
+        self.speed.show_value(rung, full)
 
     @Slot()
     def _show_epoch(self) -> None:

@@ -3,7 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt, Slot
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QSignalBlocker,
+    QSize,
+    Qt,
+    Slot,
+)
 from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -57,14 +65,6 @@ def label(text: str = "", role: str = "") -> QLabel:
     return made
 
 
-def slider(name: str, tip: str, moved: Callable[[int], object]) -> QSlider:
-    made = QSlider(Qt.Orientation.Horizontal)
-    made.setAccessibleName(name)
-    made.setToolTip(tip)
-    made.valueChanged.connect(moved)
-    return made
-
-
 def unmarked(text: str) -> str:
     """For buttons and menus, which would take a name's & as marking a shortcut."""
     return " ".join(text.replace("&", "&&").split())
@@ -82,6 +82,18 @@ class Card(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("role", "card")
+
+
+class Slider(QSlider):
+    def __init__(self, name: str, tip: str, moved: Callable[[int], object]) -> None:
+        super().__init__(Qt.Orientation.Horizontal, accessibleName=name, toolTip=tip)
+        self.valueChanged.connect(moved)
+
+    def show_value(self, value: int, end: int) -> None:
+        """This does not count as moving it."""
+        with QSignalBlocker(self):
+            self.setMaximum(end)
+            self.setValue(value)
 
 
 class Button(QToolButton):

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QSignalBlocker, QVariantAnimation, Signal, Slot
+from PySide6.QtCore import QVariantAnimation, Signal, Slot
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QWidget
 
 from nnviz.gui.toolkit.theme import Look
-from nnviz.gui.toolkit.widgets import Button, row, slider
+from nnviz.gui.toolkit.widgets import Button, Slider, row
 
 LONGEST = 12_000  # Milliseconds.
 
@@ -29,7 +29,7 @@ class Sweep(QWidget):
         """The button goes as far as `goal()`, and takes `unit_time` milliseconds for each unit."""
         super().__init__()
         self.fineness, self.unit_time, self.goal = fineness, unit_time, goal
-        self.slider = slider(name, tip, self._on_slide)
+        self.slider = Slider(name, tip, self._on_slide)
         self.slider.setSingleStep(max(fineness // 10, 1))
         self.slider.setPageStep(fineness)
         self.button = Button(look, "", "Move the slider slowly from its start, or stop.",
@@ -45,9 +45,7 @@ class Sweep(QWidget):
         return self.motion.state() == QVariantAnimation.State.Running
 
     def show_position(self, position: float, end: int) -> None:
-        with QSignalBlocker(self.slider):
-            self.slider.setMaximum(end * self.fineness)
-            self.slider.setValue(round(position * self.fineness))
+        self.slider.show_value(round(position * self.fineness), end * self.fineness)
 
     def toggle(self) -> None:
         if self.is_moving:

@@ -13,7 +13,7 @@ from nnviz.gui.state.follower import in_one_go
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.painter import Painter
 from nnviz.gui.toolkit.theme import GAP, rgb
-from nnviz.gui.toolkit.widgets import STRETCH, column, label, row, slider
+from nnviz.gui.toolkit.widgets import STRETCH, Slider, column, label, row
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.memory.coloured_text import ColouredText
 from nnviz.insight.writing import task_of
@@ -29,7 +29,7 @@ class TokensView(Drawing):
         super().__init__(session)
         self.found = self.follower(in_one_go(_all_merges))
         tip = "Each merge makes one token of the commonest pair of tokens."
-        self.slider = slider("Merges", tip, self._enter)
+        self.slider = Slider("Merges", tip, self._enter)
         self.slider.setTracking(False)  # A drag only shows the cut. Its end changes the task.
         self.slider.setObjectName("merges_slider")
         self.slider.sliderMoved.connect(self.refresh)
@@ -48,10 +48,7 @@ class TokensView(Drawing):
 
     def arrange(self, run: Run) -> None:
         merges, self._cut_for = task_of(run).merges, None
-        self.slider.blockSignals(True)
-        self.slider.setMaximum(max(USUAL_MERGES, merges))
-        self.slider.setValue(merges)
-        self.slider.blockSignals(False)
+        self.slider.show_value(merges, max(USUAL_MERGES, merges))
         self.count.setMinimumWidth(self.look.px(104))
 
     def draw(self, run: Run) -> None:

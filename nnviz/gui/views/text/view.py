@@ -15,7 +15,7 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import percent
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.toolkit.widgets import STRETCH, Button, column, label, row, slider
+from nnviz.gui.toolkit.widgets import STRETCH, Button, Slider, column, label, row
 from nnviz.gui.views.base import View
 from nnviz.gui.views.controls import number_field
 from nnviz.gui.views.options import open_work
@@ -67,8 +67,7 @@ class WritingView(View):
             "At 1 it writes by the odds that it learned. Lower favours the likeliest token, "
             "and higher evens the odds out."
         )
-        self.slider = slider("Temperature", tip, self._on_slide)
-        self.slider.setMaximum(round(HOTTEST * NOTCHES))
+        self.slider = Slider("Temperature", tip, lambda n: self.temperature.set(n / NOTCHES))
         self.slider.setObjectName("temperature")
         tip = "It draws only from so many of the likeliest tokens."
         self.most = number_field(self, "Top-k", tip, self.top_k.set, least=1, blank="all")
@@ -109,11 +108,6 @@ class WritingView(View):
     def _step(self) -> None:
         self.tokens.set(self.tokens.value + 1)
 
-    @Slot(int)
-    def _on_slide(self, notch: int) -> None:
-        if notch != round(self._heat * NOTCHES):
-            self.temperature.set(notch / NOTCHES)
-
     def arrange(self, run: Run) -> None:
         task, beginning = task_of(run), self.beginning.value
         if self.field.text() != (typed := beginning.replace("\n", LINE_BREAK)):
@@ -133,7 +127,7 @@ class WritingView(View):
         self.page.has_lines = task.lines
         self.warning.setText(" ".join(unknown_notes(task, beginning)))
         self.warning.setVisible(bool(self.warning.text()))
-        self.slider.setValue(round(self._heat * NOTCHES))
+        self.slider.show_value(round(self._heat * NOTCHES), round(HOTTEST * NOTCHES))
         self.degrees.setText(f"Temperature {self._heat:.2f}")
         if self.passages.run.setup.task is not task:  # What it wrote of another text must go.
             self.page.show_passage(None)

@@ -1,10 +1,10 @@
 """Moving through a worksheet's steps: by its buttons, its slider, the arrow keys or a timer."""
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Slot
+from PySide6.QtCore import Qt, QTimer, Slot
 from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut
 
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.widgets import Button, label, slider
+from nnviz.gui.toolkit.widgets import Button, Slider, label
 from nnviz.gui.views.base import View
 from nnviz.gui.views.options import open_work
 from nnviz.insight.attention import heads_of
@@ -26,7 +26,7 @@ class SteppedView(View):
         session.opened.connect(self._animate)
         for keys, act in ("Right", self.next_step), ("Left", self.previous_step):
             QShortcut(QKeySequence(keys), self, act, Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        self.track = slider("Step", "How far the update has been worked out.", self.chosen_step.set)
+        self.track = Slider("Step", "How far the update has been worked out.", self.chosen_step.set)
         self.track.setPageStep(1)
         self.track.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.count = label(role="quiet")
@@ -82,9 +82,7 @@ class SteppedView(View):
         self._animate(self.position < self.step_count - 1)
 
     def show_position(self) -> None:
-        with QSignalBlocker(self.track):
-            self.track.setMaximum(self.step_count - 1)
-            self.track.setValue(self.position)
+        self.track.show_value(self.position, self.step_count - 1)
         self.count.setText(f"{self.position + 1} of {self.step_count}")
 
     def hideEvent(self, event: QHideEvent) -> None:
