@@ -24,7 +24,7 @@ from nnviz.gui.files.dialogs import file_to_open, file_to_write, recent_folder
 from nnviz.gui.files.loader import Loader
 from nnviz.gui.panels.panel import Panel
 from nnviz.gui.panels.stage import Stage
-from nnviz.gui.panels.strip import Message, Offer, Strip
+from nnviz.gui.panels.strip import Offer, Strip
 from nnviz.gui.state.file_thread import FileThread
 from nnviz.gui.state.session import Session
 from nnviz.insight.worksheet.kinds import why_not_worked
@@ -103,7 +103,7 @@ class ExportCommands(QObject):
 
     def copy_picture(self, panel: Panel | None) -> None:
         QGuiApplication.clipboard().setImage(self._scene(panel).image())
-        self._say(f"{_title(panel)}: the picture is on the clipboard, ready to paste.")
+        self.strip.say(f"{_title(panel)}: the picture is on the clipboard, ready to paste.")
 
     def export_animation(self, panel: Panel | None) -> None:
         if not self.session.run.epoch:
@@ -123,7 +123,7 @@ class ExportCommands(QObject):
     def _show_progress(self, percent: int) -> None:
         cancel = Offer("Cancel", "Stop, and write nothing.", self._cancel_animation)
         # In tens, since each new message has a new button, which a click could miss.
-        self._say(f"Replaying the run for the animation: {percent // 10 * 10} %", cancel)
+        self.strip.say(f"Replaying the run for the animation: {percent // 10 * 10} %", cancel)
 
     def _finish_animation(self, path: Path, frames: list[Future[Any]]) -> None:
         self._stop_animation()
@@ -147,17 +147,14 @@ class ExportCommands(QObject):
     ) -> None:
         work = self.session.work
         inputs = [*inputs, work.path] if work.path else inputs
-        self._say(f"Writing {path.name}…")
+        self.strip.say(f"Writing {path.name}…")
         report = partial(self._report, " ".join([f"Exported {path}.", *notes]))
         self._file_thread.start(partial(write, path, content, work.run, *inputs), report)
 
     def _report(self, success: str, writing: Future[None]) -> None:
         with self.session.reporting():
             writing.result()
-            self._say(success)
-
-    def _say(self, text: str, *offers: Offer) -> None:
-        self.strip.say(Message(text, offers=offers))
+            self.strip.say(success)
 
     def _ask(self, title: str, *suffixes: str) -> Path | None:
         # With the title in it, the name is never that of the table which the data came from.

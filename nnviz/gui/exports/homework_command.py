@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QSpinBox, 
 
 from nnviz.data.tables.cells import Cancelled
 from nnviz.gui.files.dialogs import folder_to_open
-from nnviz.gui.panels.strip import Message, Offer, Strip
+from nnviz.gui.panels.strip import Offer, Strip
 from nnviz.gui.state.file_thread import FileThread
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.widgets import label
@@ -88,18 +88,18 @@ class HomeworkCommand(QObject):
         if tenths > self._tenths and not self._cancelled.is_set():
             self._tenths = tenths
             cancel = Offer("Cancel", "Stop, and write nothing.", self._cancelled.set)
-            self.strip.say(Message(f"Making the homework: {10 * tenths} %", offers=(cancel,)))
+            self.strip.say(f"Making the homework: {10 * tenths} %", cancel)
 
     def _report(self, success: str, writing: Future[None]) -> None:
         self.busy = False
         try:
             writing.result()
         except Cancelled:
-            self.strip.say(Message("The homework was cancelled, and nothing was written."))
+            self.strip.say("The homework was cancelled, and nothing was written.")
         except InputError as error:
             self.session.problem.emit(str(error))
         else:
-            self.strip.say(Message(success))
+            self.strip.say(success)
 
     @Slot()
     def _close(self) -> None:

@@ -23,7 +23,7 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.undo import Work
 from nnviz.experiment.watched_answers import with_answers
 from nnviz.gui.files.loader import Loader
-from nnviz.gui.panels.strip import Message, Offer, Strip
+from nnviz.gui.panels.strip import Offer, Strip
 from nnviz.gui.state.file_thread import FileThread
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.widgets import unmarked
@@ -159,7 +159,7 @@ class Autosave(QObject):
             text = f"Unsaved work was left behind: {description}."
             if len(found) > 1:
                 text += f" There are {len(found)} in all, under File > Recover."
-            self.strip.say(Message(text, offers=offers))
+            self.strip.say(text, *offers)
 
     def fill(self, menu: QMenu) -> None:
         for copy, description in orphans():
@@ -188,7 +188,7 @@ class Autosave(QObject):
             text = f"“{copy.name}” will be deleted when this window closes."
             if orphans():
                 text += " More was left behind: see File > Recover."
-            self.strip.say(Message(text, offers=(keep,)))
+            self.strip.say(text, keep)
 
     def _keep(self, copy: RecoveryCopy) -> None:
         self._discarded.remove(copy)

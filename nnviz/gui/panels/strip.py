@@ -91,7 +91,7 @@ class Strip(Card):
         self._said_in = session.run.epoch
         self._shown: Message | None = None
         session.problem.connect(self.complain)
-        session.remarked.connect(self._remark)
+        session.remarked.connect(self.say)
         session.switched.connect(self.refresh)
         session.job_given.connect(self.refresh)
         doctor.discovered.connect(self._make_way)
@@ -102,8 +102,8 @@ class Strip(Card):
         session.look.changed.connect(self.refresh)
         self.refresh()
 
-    def say(self, message: Message) -> None:
-        self._said, self._said_at = message, self._latest_step()
+    def say(self, text: str, *offers: Offer, is_problem: bool = False) -> None:
+        self._said, self._said_at = Message(text, is_problem, offers), self._latest_step()
         self._said_in = self.session.run.epoch
         self.refresh()
 
@@ -114,11 +114,7 @@ class Strip(Card):
 
     @Slot(str)
     def complain(self, text: str) -> None:
-        self.say(Message(text, is_problem=True))
-
-    @Slot(str)
-    def _remark(self, text: str) -> None:
-        self.say(Message(text))
+        self.say(text, is_problem=True)
 
     def dismiss(self) -> None:
         if self._said is None:
@@ -136,7 +132,7 @@ class Strip(Card):
     @Slot(object)
     def _reassure(self, run: Run) -> None:
         if not self.doctor.findings:
-            self.say(Message(f"The doctor finds nothing wrong at epoch {run.epoch:,}."))
+            self.say(f"The doctor finds nothing wrong at epoch {run.epoch:,}.")
 
     @Slot()
     def _make_way(self) -> None:

@@ -16,7 +16,7 @@ from PySide6.QtCore import QObject, Qt, QUrl, Signal, Slot
 from PySide6.QtGui import QDesktopServices
 
 from nnviz.gui.files.autosave import own_folder
-from nnviz.gui.panels.strip import Message, Offer
+from nnviz.gui.panels.strip import Offer
 from nnviz.gui.window.main_window import Window
 
 QUIET_SECONDS = 10  # A fault in drawing comes again with every frame, and is told only this often.
@@ -72,7 +72,7 @@ class ExceptionHandler(QObject):
             ),
         )
         text = f"Something went wrong in nnviz, but your work can still be saved. {summary}"
-        window.strip.say(Message(text, is_problem=True, offers=offers))
+        window.strip.say(text, *offers, is_problem=True)
 
     @Slot()
     def _close(self) -> None:
