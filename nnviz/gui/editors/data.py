@@ -90,8 +90,7 @@ class DataEditor(QWidget):
         self.gallery = GalleryButton(session, file_commands)
         self.values = SequenceBox(session)
         self.extras = Extras(session)
-        self.summary = label(role="quiet")
-        self.summary.setWordWrap(True)
+        self.summary = label(role="quiet", wraps=True)
         tip = "Start again with a small transformer, and with settings that suit it."
         use = partial(session.edit, "Transformer", with_transformer)
         self.transformer = Button(session.look, "Use a transformer", tip, use)

@@ -121,8 +121,7 @@ class GalleryButton(Button):
         buttons = QButtonGroup(sheet, exclusive=False)  # The arrow keys move within a group.
         grid.setSpacing(GAP // 2)
         for line, (group, entries) in enumerate(files.gallery().items()):
-            heading = label(group, "heading")
-            heading.setWordWrap(True)
+            heading = label(group, "heading", wraps=True)
             heading.setFixedWidth(look.px(104))
             grid.addWidget(heading, line, 0)
             for place, entry in enumerate(entries, 1):

@@ -67,13 +67,11 @@ class Strip(Card):
         """The `offers` stand beside the run's notes."""
         super().__init__()
         self.session, self.doctor, self._offers = session, doctor, offers
-        self.icon, self.text, self.buttons = QLabel(), label(), row()
+        self.icon, self.text, self.buttons = QLabel(), label(wraps=True), row()
         self.text.setObjectName("message")
-        self.text.setWordWrap(True)
         self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.advice, self.reason = Advice(doctor), label(role="quiet")
+        self.advice, self.reason = Advice(doctor), label(role="quiet", wraps=True)
         self.reason.setObjectName("reason")
-        self.reason.setWordWrap(True)
         self.close_button = Button(session.look, "", "Dismiss", self.dismiss, "close", "flat")
         # Nobody knows how long compiling will take, so this bar has no end and only moves.
         self.bar = QProgressBar(maximum=0, textVisible=False)

@@ -20,8 +20,7 @@ class LessonPanel(Card):
         super().__init__()
         self.teacher = teacher
         self.look = look = teacher.session.look
-        self.title, self.count = label(role="large"), label(role="quiet")
-        self.title.setWordWrap(True)
+        self.title, self.count = label(role="large", wraps=True), label(role="quiet")
         self.words = LessonPage(look)
         self.words.chosen.connect(teacher.choose)
         close = Button(look, "", "End the lesson.", teacher.end, "close", "flat")

@@ -58,10 +58,11 @@ def _filled(
     return layout
 
 
-def label(text: str = "", role: str = "") -> QLabel:
+def label(text: str = "", role: str = "", wraps: bool = False) -> QLabel:
     """A label that never reads its text as HTML. The style sheet knows the roles."""
     made = QLabel(text.upper() if role == "heading" else text, textFormat=Qt.TextFormat.PlainText)
     made.setProperty("role", role)
+    made.setWordWrap(wraps)
     return made
 
 

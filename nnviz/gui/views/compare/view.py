@@ -52,8 +52,7 @@ class CompareView(Plot):
         )  # fmt: skip
         self.legend.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.top.addLayout(row(self.end, self.cross_validate, self.pin, ask))
-        self.curve_keys, self.verdict = Legend(look), label()
-        self.verdict.setWordWrap(True)
+        self.curve_keys, self.verdict = Legend(look), label(wraps=True)
         self.verdict.setIndent(4)
         self.folds = comparison.folds
         self.folds.progressed.connect(self._on_change)

@@ -60,9 +60,8 @@ class WritingView(View):
         self.verdict, self.degrees = label(role="large"), label(role="quiet")
         self.verdict.setObjectName("verdict")
         self.tools.setLayout(row(self.verdict))
-        self.warning = label(role="quiet")
+        self.warning = label(role="quiet", wraps=True)
         self.warning.setObjectName("unknown")
-        self.warning.setWordWrap(True)
         tip = (
             "At 1 it writes by the odds that it learned. Lower favours the likeliest token, "
             "and higher evens the odds out."

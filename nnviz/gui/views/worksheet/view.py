@@ -65,9 +65,7 @@ class WorksheetView(SteppedView):
         session, look = self.session, self.look
         self.diagram, self.tangent = StepDiagram(session), Tangent(session)
         self.page, self.legend = PageView(look), Legend(look)
-        self.heading, self.text = label(role="large"), label(role="quiet")
-        for words in self.heading, self.text:
-            words.setWordWrap(True)
+        self.heading, self.text = label(role="large", wraps=True), label(role="quiet", wraps=True)
         tip = "Go back to the step's own working. (Esc)"
         self.back = Button(look, "", tip, lambda: session.select(None), "close", "flat")
         self.patches = PatchDiagram(session)
