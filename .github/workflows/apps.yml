@@ -97,6 +97,14 @@ jobs:
           "$NNVIZ" train bars --epochs 2 -o bars.nnviz
           "$NNVIZ" homework xor --count 1 -o homework
 
+      - name: The installed app trains a transformer and a pretrained network, and opens them again
+        working-directory: ${{ runner.temp }}
+        run: |
+          "$NNVIZ" train names --network transformer --epochs 1 -o names.nnviz
+          "$NNVIZ" predict names.nnviz --input=an
+          "$NNVIZ" train digits --network pretrained --json -o digits.nnviz | jq -e '.test_accuracy > 0.7'
+          "$NNVIZ" export digits.nnviz digits.onnx
+
       - name: Uninstalling on Windows leaves nothing
         if: runner.os == 'Windows'
         shell: pwsh

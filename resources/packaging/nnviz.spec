@@ -58,10 +58,9 @@ found = Analysis(
     module_collection_mode={"nnviz": "pyz+py"},
 )
 found.datas = [entry for entry in found.datas if not entry[0].endswith(".qm")]  # Qt's translations.
-# Windows 10 and later always load their own C runtime, so a copy would be dead weight.
-found.binaries = [
-    entry for entry in found.binaries if not Path(entry[0]).name.startswith(("ucrtbase", "api-ms-"))
-]
+# Windows 10 and later always load their own C runtime, and onnxruntime has a second copy for C.
+UNLOADED = "ucrtbase", "api-ms-", "onnxruntime.dll", "libonnxruntime."
+found.binaries = [entry for entry in found.binaries if not Path(entry[0]).name.startswith(UNLOADED)]
 
 if sys.platform == "linux" and not any("libxcb-cursor" in name for name, *_ in found.binaries):
     raise SystemExit("Install libxcb-cursor0: without it the bundle would not open on X11.")

@@ -10,6 +10,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 Notice = tuple[str, str]  # A title and a text.
 
@@ -32,7 +33,9 @@ def read(path: Path) -> str:
 def needed_by(name: str) -> set[str]:
     requirements = map(Requirement, distribution(name).requires or [])
     names = {
-        r.name.lower() for r in requirements if not r.marker or r.marker.evaluate({"extra": ""})
+        canonicalize_name(r.name)
+        for r in requirements
+        if not r.marker or r.marker.evaluate({"extra": ""})
     }
     return names.union(*map(needed_by, names))
 
