@@ -106,7 +106,7 @@ def test_names_are_escaped_for_a_terminal_that_lacks_them_and_whole_in_a_file(
 
 def test_a_reader_that_leaves_early_is_no_fault(tmp_path):
     (tmp_path / "many.csv").write_text("1,2\n" * 50_000)
-    command = [sys.executable, "-m", "nnviz", "predict", "ring", tmp_path / "many.csv"]
+    command = [sys.executable, "-P", "-m", "nnviz", "predict", "ring", tmp_path / "many.csv"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.readline()
         process.stdout.close()
@@ -115,7 +115,7 @@ def test_a_reader_that_leaves_early_is_no_fault(tmp_path):
 
 @pytest.mark.parametrize("line", ["train ring --epochs 1", "predict ring --input=1,2"])
 def test_commands_import_no_qt(line):
-    command = [sys.executable, "-X", "importtime", "-m", "nnviz", *line.split()]
+    command = [sys.executable, "-P", "-X", "importtime", "-m", "nnviz", *line.split()]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "nnviz.cli" in imports
     assert "PySide6" not in imports

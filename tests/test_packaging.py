@@ -88,7 +88,7 @@ status = pkgutil.resolve_name({project["gui-scripts"]["nnviz-gui"]!r})()
 sys.stderr.write("As a progress bar does.")
 sys.exit(status)
 """
-    output(sys.executable, "-c", start, "train", "xor", "--epochs=3", "-o", tmp_path / "x.nnviz")
+    output(sys.executable, "-Pc", start, "train", "xor", "--epochs=3", "-o", tmp_path / "x.nnviz")
     assert files.open_source(str(tmp_path / "x.nnviz")).epoch == 3
 
 

@@ -380,7 +380,7 @@ def test_what_the_csv_module_writes_is_read_exactly(rows, separator):
 def test_the_readers_are_not_loaded_until_they_are_needed():
     slow = {"chardet", "clevercsv", "python_calamine", "dateutil"}
     code = f"import sys, nnviz.cli; print({slow} & {{*sys.modules}})"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+    assert subprocess.check_output([sys.executable, "-P", "-c", code], text=True).strip() == "set()"
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def test_gradient_matches_central_differences(seed):
 @pytest.mark.slow
 def test_the_same_with_bounds_checks():
     test = f"{Path(__file__)}::test_gradient_matches_central_differences"
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", "compiled"]
+    command = [sys.executable, "-Pm", "pytest", "-q", "-p", "no:cacheprovider", "-k", "compiled"]
     subprocess.run([*command, test], env=os.environ | {"NUMBA_BOUNDSCHECK": "1"}, check=True)
 
 

@@ -251,7 +251,7 @@ def test_a_formula_on_one_line_keeps_its_meaning(latex, line):
 def test_it_needs_no_screen(tmp_path):
     unset = "DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"
     environment = {name: value for name, value in os.environ.items() if name not in unset}
-    command = [sys.executable, "-m", "nnviz", "homework", "or", "--count", "1", "-o", tmp_path]
+    command = [sys.executable, "-Pm", "nnviz", "homework", "or", "--count", "1", "-o", tmp_path]
     subprocess.run(command, env=environment, check=True)
     assert "Name:" in printed(tmp_path / "sheets" / "sheet-01.pdf")
 

@@ -89,7 +89,7 @@ def test_a_copy_follows_unsaved_work_and_rests_with_it(ui, tmp_path):
 
 def test_recovery_after_a_kill_beside_a_living_window(ui, another):
     set_rate(ui, 0.789)
-    with subprocess.Popen([sys.executable, "-c", DOOMED]) as doomed:
+    with subprocess.Popen([sys.executable, "-P", "-c", DOOMED]) as doomed:
         try:
             ui.wait_until(lambda: len(copies()) == 3)
             assert autosave.orphans() == []
@@ -210,6 +210,6 @@ raise SystemExit(app.launch("xor", False, None, None))
 
 
 def test_ctrl_c_in_the_terminal_closes_the_window(ui, tmp_path):
-    assert subprocess.run([sys.executable, "-c", INTERRUPTED], timeout=100).returncode == 0
+    assert subprocess.run([sys.executable, "-P", "-c", INTERRUPTED], timeout=100).returncode == 0
     [settings] = tmp_path.glob("CONFIG/nnviz/nnviz.*")  # The user's own are left alone.
     assert "[layout]" in settings.read_text()
