@@ -173,9 +173,6 @@ class WeightEditor(QObject):
 
     def _key(self, event: QKeyEvent) -> bool:
         chosen, text = self.session.selection, event.text()
-        if event.key() == Key.Key_Escape and chosen:
-            self.session.select(None)
-            return True
         is_number = bool(text) and text in "0123456789+-−.,"
         if not (is_number or event.key() in (Key.Key_Return, Key.Key_Enter, Key.Key_F2)):
             return False

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QPen
+from PySide6.QtGui import QColor, QPen
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
@@ -107,12 +107,6 @@ class PatchDiagram(Drawing):
         square, y, x = found
         value = figure(square.values[y, x], 6) if square.is_known else "?"
         return f"{square.caption}\nrow {y + 1}, column {x + 1}: {value}"
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape and self.session.selection:
-            self.session.select(None)
-        else:
-            super().keyPressEvent(event)
 
     def clicked(self, point: QPointF) -> None:
         found, chosen = self._under(point), None
