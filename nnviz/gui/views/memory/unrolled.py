@@ -17,9 +17,9 @@ from nnviz.gui.views.legend import scale_keys
 from nnviz.gui.views.memory.chain import Arrow, Block, Chain, Node
 from nnviz.gui.views.memory.chain_painter import ChainPainter, Hovered
 from nnviz.gui.views.memory.row_view import STATES, RowView, input_text
-from nnviz.gui.views.names import neuron_name, parameter_name, shown_signs
+from nnviz.gui.views.names import neuron_name
 from nnviz.gui.views.network.drawings import drawing_for
-from nnviz.gui.views.network.weight_editor import HINT, WeightEditor, place_of
+from nnviz.gui.views.network.weight_editor import HINT, WeightEditor
 from nnviz.gui.views.options import open_work
 from nnviz.insight.unrolling import RowReading
 
@@ -153,10 +153,7 @@ class UnrolledView(RowView):
             if weights.k < chain.last_in_time and chain.steps > 1:
                 lines.append(f"All {chain.steps:,} steps use these same numbers.")
             if under:
-                place, thresholds = place_of(run, under), self.look.thresholds
-                value = shown_signs(run.model, place, thresholds) * run.state.parameters[place]
-                name = parameter_name(run.setup, run.model, place, thresholds)
-                lines = [f"{name}: {figure(value, 6)}", *lines, HINT]
+                lines = [self.weight_editor.describe(under), *lines, HINT]
             return "\n".join(lines)
         if chain.left_out and abs(point.x() - chain.left_out[0]) < self.look.px(16):
             steps = chain.left_out[1]

@@ -4,11 +4,10 @@ from PySide6.QtCore import QPointF, Qt
 
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Selection, Session
-from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.views.base import Drawing
-from nnviz.gui.views.names import neuron_name, parameter_name, shown_signs
+from nnviz.gui.views.names import neuron_name
 from nnviz.gui.views.network.diagram import Diagram, Lines, line_at
-from nnviz.gui.views.network.weight_editor import HINT, WeightEditor, is_settable, place_of
+from nnviz.gui.views.network.weight_editor import HINT, WeightEditor, is_settable
 from nnviz.gui.views.scales import typical_limit
 
 MOST_LABELS = 12  # A network with no more weights than this shows all their numbers.
@@ -60,7 +59,7 @@ class DiagramView(Drawing):
         return end * 0.35 + self.diagram.centre(chosen.layer, chosen.source) * 0.65
 
     def describe(self, point: QPointF) -> str:
-        run, under, thresholds = self.session.run, self.under(point), self.look.thresholds
+        run, under = self.session.run, self.under(point)
         if under is None and point.x() < self.diagram.xs[0]:  # On an input's name, perhaps.
             under = self.under(QPointF(self.diagram.xs[0], point.y()))
         if under is None:
@@ -69,9 +68,7 @@ class DiagramView(Drawing):
             name = neuron_name(run.setup, under.layer + 1, under.neuron)
             meaning = run.setup.task.input_help(under.neuron) if under.layer < 0 else ""
             return "\n".join(filter(None, [name, meaning, *self.details(under)]))
-        place, layer = place_of(run, under), run.setup.layers[under.layer]
-        value = shown_signs(run.model, place, thresholds) * run.state.parameters[place]
-        said = [f"{parameter_name(run.setup, run.model, place, thresholds)}: {figure(value, 6)}"]
+        layer, said = run.setup.layers[under.layer], [self.weight_editor.describe(under)]
         if not layer.is_dense:  # Its lines alone do not tell what it does.
             said.append(run.model.kind(under.layer).help)
         if under.neuron in layer.silenced:

@@ -113,6 +113,14 @@ class WeightEditor(QObject):
         run = self.session.run
         return self._sign(chosen) * float(run.state.parameters[place_of(run, chosen)]) + 0.0
 
+    def _name(self, chosen: Selection) -> str:
+        run, thresholds = self.session.run, self.session.look.thresholds
+        return parameter_name(run.setup, run.model, place_of(run, chosen), thresholds)
+
+    def describe(self, chosen: Selection) -> str:
+        """Its name and its value, for a hover."""
+        return f"{self._name(chosen)}: {figure(self._value(chosen), 6)}"
+
     def _set(self, chosen: Selection, value: float, gesture: object = None) -> bool:
         places = np.array([place_of(self.session.run, chosen)])
         values = np.array([self._sign(chosen) * value + 0.0])
@@ -151,10 +159,6 @@ class WeightEditor(QObject):
             text = as_text(f"{self._name(drag.chosen)}: {figure(value)}")
             QToolTip.showText(event.globalPosition().toPoint(), text, self.surface)
         return bool(self.drag or self._pressed)
-
-    def _name(self, chosen: Selection) -> str:
-        run, thresholds = self.session.run, self.session.look.thresholds
-        return parameter_name(run.setup, run.model, place_of(run, chosen), thresholds)
 
     # Typing
 

@@ -19,7 +19,7 @@ from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.network.drawings import drawing_for
 from nnviz.gui.views.network.painter import layer_title
-from nnviz.gui.views.network.weight_editor import HINT, WeightEditor, place_of
+from nnviz.gui.views.network.weight_editor import HINT, WeightEditor
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.pictures.cell_sum import CellSum, cell_name
 from nnviz.gui.views.pictures.close_up import pixel_text, shown_picture
@@ -161,7 +161,7 @@ class FeatureMaps(Drawing):
             values = self.activity.row[under.neuron :][: run.setup.data.shape[2]]
             return f"Row {rows.stop}, column {columns.stop}: {pixel_text(values)}"
         if under.source is not None:
-            return f"Weight: {figure(run.state.parameters[place_of(run, under)], 6)}\n{HINT}"
+            return f"{self.weight_editor.describe(under)}\n{HINT}"
         strip = CellSum(self.activity, under, self.strip_area, self.look)
         return f"{cell_name(run.setup, under.layer + 1, under.neuron)}\n{strip.written_out()}"
 
