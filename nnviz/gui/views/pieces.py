@@ -12,7 +12,6 @@ from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import neuron_name
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.plot import Plot
-from nnviz.gui.views.quick_curve import QuickCurve
 from nnviz.gui.views.scales import finite, steady_bounds
 from nnviz.gui.views.sweep import Sweep
 from nnviz.insight.pieces import has_pieces, pieces_of
@@ -81,12 +80,13 @@ class PiecesPlot(Plot):
         self.set_range("y", *self.bounds[0])
 
         thick, is_in = self._thick_neurons(run), np.arange(len(self.drawn)) < count
-        self._set_lines(self.waiting, parts[self.drawn[~is_in]])
+        lines = np.dstack(np.broadcast_arrays(self.inputs, parts))
+        self.waiting.show_lines(lines[self.drawn[~is_in]])
         for is_positive in False, True:
             has_sign = (pieces.weights >= 0) == is_positive
             thin = self.drawn[is_in & has_sign[self.drawn]]
-            self._set_lines(self.signed[is_positive], parts[thin])
-            self._set_lines(self.thick[is_positive], parts[thick[has_sign[thick]]])
+            self.signed[is_positive].show_lines(lines[thin])
+            self.thick[is_positive].show_lines(lines[thick[has_sign[thick]]])
         self.total.setData(self.inputs, total)
         activation = run.setup.layers[-1].activation
         is_fit = count == self.neurons and activation == "linear"
@@ -114,10 +114,6 @@ class PiecesPlot(Plot):
             return self.pieces.order[:count][-1:]
         is_piece = chosen and chosen.layer == len(run.setup.layers) - 2
         return np.array([chosen.neuron] if chosen and is_piece else [], np.int64)
-
-    def _set_lines(self, curve: QuickCurve, lines: Array) -> None:
-        joins = np.arange(1, lines.size + 1) % POINTS > 0
-        curve.setData(np.tile(self.inputs, len(lines)), lines.ravel(), connect=joins)
 
     def _place_under(self, point: QPointF) -> int:
         return int(np.abs(self.inputs - point.x()).argmin())

@@ -3,9 +3,12 @@
 import math
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPaintEngine, QPainter, QPen
+
+from nnviz.engine.arrays import Array
 
 
 class QuickDots(pg.ScatterPlotItem):  # type: ignore[misc]
@@ -30,6 +33,11 @@ class QuickCurve(pg.PlotCurveItem):  # type: ignore[misc]
     def boundingRect(self) -> QRectF:
         """The whole plot: working out anything tighter takes longer than it saves."""
         return self.viewRect() or QRectF()
+
+    def show_lines(self, lines: Array) -> None:
+        """Separate lines, as lines × points × 2. An item for each would be far slower."""
+        goes_on = np.tile(np.arange(lines.shape[1]) < lines.shape[1] - 1, len(lines))
+        self.setData(*lines.reshape(-1, 2).T, connect=goes_on)
 
     def viewTransformChanged(self) -> None:
         super().viewTransformChanged()

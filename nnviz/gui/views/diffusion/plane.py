@@ -3,9 +3,7 @@
 from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
@@ -16,7 +14,7 @@ from nnviz.gui.views.controls import Picker, axis_row
 from nnviz.gui.views.diffusion.controls import TimeSlider
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.plot import Plot
-from nnviz.gui.views.quick_curve import QuickDots
+from nnviz.gui.views.quick_curve import QuickCurve, QuickDots
 from nnviz.gui.views.scales import has_like_spans, undistorted
 from nnviz.insight.samples import sampled
 from nnviz.insight.sampling import scale_of
@@ -86,14 +84,4 @@ class PointsPlot(Plot):
 
     def threads(self, colour: str, opacity: float) -> Any:
         """For many thin lines."""
-        return self.add(Threads(translucent(colour, opacity)))
-
-
-class Threads(pg.PlotCurveItem):  # type: ignore[misc]
-    def __init__(self, colour: QColor) -> None:
-        super().__init__(pen=pg.mkPen(colour, width=1), antialias=True, skipFiniteCheck=True)
-
-    def show_lines(self, lines: Array) -> None:
-        """lines × points × 2."""
-        goes_on = np.tile(np.arange(lines.shape[1]) < lines.shape[1] - 1, len(lines))
-        self.setData(*lines.reshape(-1, 2).T, connect=goes_on)
+        return self.add(QuickCurve(self.look.pen(translucent(colour, opacity), 0)))
