@@ -30,8 +30,8 @@ def test_a_pinned_run_stays_beside_the_next_and_can_be_gone_back_to(ui):
     [line] = ui.find("error_plot").pinned
     assert line.yData[-1] == pytest.approx(np.log10(pinned.answers.train_error))
     table = columns(view)
-    assert table["A · learning rate 0.01"].cells() == ["0.0044", "100.0 %", "1,500"]
-    assert float(table["now · learning rate 0.001"].cells()[0]) == pytest.approx(
+    assert table["A · learning rate 0.01"].cells == ["0.0044", "100.0 %", "1,500"]
+    assert float(table["now · learning rate 0.001"].cells[0]) == pytest.approx(
         ui.run.answers.train_error, rel=0.05
     )
     ui.click(table["A · learning rate 0.01"])
@@ -64,7 +64,7 @@ def test_what_if_trains_variants_and_a_click_adopts_one(ui):
     view = ui.window.stage.network.view
     assert (view.title, ui.run) == ("Compare", before)
     assert [len(entry.outcomes) for entry in comparison.variants] == [3] * len(columns(view))
-    assert columns(view)["1"].cells()[1] != columns(view)["8"].cells()[1] == "100.0 %"
+    assert columns(view)["1"].cells[1] != columns(view)["8"].cells[1] == "100.0 %"
     ui.click(columns(view)["8"])
     expected = trained(edits.with_layer(example("xor"), 0, neurons=8))
     assert np.array_equal(ui.run.state.parameters, expected.state.parameters)

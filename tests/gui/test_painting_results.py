@@ -80,7 +80,7 @@ def test_compare_paints_each_runs_column_and_its_folds(ui):
     column = view.results.columns[0]
     ui.wait_until(lambda: column.entry.outcomes)
     assert set(view.results.headings) <= set(words_on(view.results))
-    assert {column.heading, *column.cells()} <= set(words_on(column))
+    assert {column.heading, *column.cells} <= set(words_on(column))
     side = view.results.side
     sketch = QRectF((column.width() - side) / 2 + 2, view.results.head + 2, side - 4, side - 4)
     assert np.ptp(pixels_of(column, sketch), axis=(0, 1)).max() > 30  # The regions.

@@ -88,7 +88,7 @@ def test_compare_ranks_by_validation_and_cross_validates_on_request(noisy):
     ui.click("Cross-validate")
     ui.wait_until(lambda: not view.folds.busy)
     assert view.verdict.text() == "“A” is better than “now” by more than chance explains."
-    assert first.cells()[0] == f"{100 * view.folds.scores[0].mean():.1f} %"
+    assert first.cells[0] == f"{100 * view.folds.scores[0].mean():.1f} %"
     ui.type("learning_rate", "0.1")  # The folds were of another network.
     assert (view.verdict.isVisible(), view.canvas.isVisible()) == (False, True)
 

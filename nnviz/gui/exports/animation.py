@@ -78,7 +78,7 @@ class Animation(QObject):
         if session.busy or any(work.busy for work in session.findChildren(Background)):
             return
         self._caption.setText(f"Epoch {session.run.epoch:,}")
-        scene = scene_of(self._stage, self._panel, session.look)
+        scene = scene_of(self._stage, self._panel)
         scene = Scene([self._caption, *scene.parts], scene.background)
         image = scene.image(2 if scene.size.width() < WIDTH else 1)
         self._frames.append(self._pool.submit(_in_few_colours, image))

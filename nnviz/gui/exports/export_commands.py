@@ -19,7 +19,7 @@ from nnviz.export.formats import FORMATS, Format, write
 from nnviz.export.worksheet import exercise
 from nnviz.gui.exports.animation import Animation, gif
 from nnviz.gui.exports.homework_command import HomeworkCommand
-from nnviz.gui.exports.pictures import KINDS, Scene, picture, scene_of
+from nnviz.gui.exports.pictures import KINDS, picture, scene_of
 from nnviz.gui.files.dialogs import file_to_open, file_to_write, recent_folder
 from nnviz.gui.files.loader import Loader
 from nnviz.gui.panels.panel import Panel
@@ -98,11 +98,11 @@ class ExportCommands(QObject):
     def export_picture(self, panel: Panel | None) -> None:
         self.session.pause()  # So that the picture is of the moment at which it was asked for.
         if path := self._ask(_title(panel), *KINDS):
-            content = picture(self._scene(panel), path.suffix.lower())
+            content = picture(scene_of(self.stage, panel), path.suffix.lower())
             self._write(path, lambda: content)
 
     def copy_picture(self, panel: Panel | None) -> None:
-        QGuiApplication.clipboard().setImage(self._scene(panel).image())
+        QGuiApplication.clipboard().setImage(scene_of(self.stage, panel).image())
         self.strip.say(f"{_title(panel)}: the picture is on the clipboard, ready to paste.")
 
     def export_animation(self, panel: Panel | None) -> None:
@@ -115,9 +115,6 @@ class ExportCommands(QObject):
             self._animation.progressed.connect(self._show_progress)
             self._animation.shot.connect(partial(self._finish_animation, path))
             self._show_progress(0)
-
-    def _scene(self, panel: Panel | None) -> Scene:
-        return scene_of(self.stage, panel, self.session.look)
 
     @Slot(int)
     def _show_progress(self, percent: int) -> None:

@@ -33,7 +33,7 @@ from PySide6.QtWidgets import QAbstractSlider, QAbstractSpinBox, QComboBox, QLin
 from nnviz.gui.exports.forwarding_device import ForwardingDevice
 from nnviz.gui.panels.panel import Panel
 from nnviz.gui.panels.stage import Stage
-from nnviz.gui.toolkit.theme import GAP, Look
+from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import Button
 
 SHARPNESS = 3  # An image has this many pixels across for each one on screen.
@@ -128,11 +128,12 @@ def _words(control: QWidget) -> str:
     return control.text() if isinstance(control, QLineEdit) else ""
 
 
-def scene_of(stage: Stage, panel: Panel | None, look: Look) -> Scene:
+def scene_of(stage: Stage, panel: Panel | None) -> Scene:
     """What a panel shows, without its tabs; or with no panel, the whole stage."""
+    theme = stage.session.look.theme
     if panel is None:
-        return Scene([stage], look.theme.ground)
-    return Scene([part for part in (panel.above, panel.view) if part], look.theme.card)
+        return Scene([stage], theme.ground)
+    return Scene([part for part in (panel.above, panel.view) if part], theme.card)
 
 
 def _png(scene: Scene, buffer: QBuffer) -> None:

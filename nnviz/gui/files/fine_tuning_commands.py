@@ -23,12 +23,10 @@ class FineTuningCommands:
         self.session = file_commands.session
 
     def fill(self, menu: QMenu) -> None:
-        menu.clear()
         run = self.session.run
         for sort in ("Folder", "File") if run.setup.task.is_pictures else ("File",):
-            action = menu.addAction(f"Keep the Weights, and Learn a {sort}…")
-            action.triggered.connect(lambda _=False, sort=sort: self._ask(sort))
-            action.setEnabled(not run.is_untouched)
+            text = f"Keep the Weights, and Learn a {sort}…"
+            menu.addAction(text, partial(self._ask, sort)).setEnabled(not run.is_untouched)
         menu.addAction("Pin a Fresh Start", self.pin_fresh_start).setEnabled(run.has_typed_start)
 
     def _ask(self, sort: str) -> None:

@@ -150,7 +150,7 @@ class RunColumn(QAbstractButton):
         self.table, self.look = table, table.look
         self.entry: ComparedRun | None = None
         self.heading = self.subheading = ""
-        self._cells: list[str] = []
+        self.cells: list[str] = []
         self.is_open = False  # It is the variant that has the open run's settings.
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -162,7 +162,7 @@ class RunColumn(QAbstractButton):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
     def show_entry(self, entry: ComparedRun, traits: list[str], cells: list[str]) -> None:
-        self.entry, self._cells = entry, cells
+        self.entry, self.cells = entry, cells
         is_variant = self.table.comparison.setting is not None
         self.unpin.setVisible(entry.number != NOW and not is_variant)
         self.is_open = is_variant and not changes(
@@ -179,9 +179,6 @@ class RunColumn(QAbstractButton):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         self.click() if event.key() in ENTER else super().keyPressEvent(event)
-
-    def cells(self) -> list[str]:
-        return self._cells
 
     def _details(self, entry: ComparedRun) -> list[str]:
         lines = ["These are the settings of the open run."] if self.is_open else []
@@ -229,7 +226,7 @@ class RunColumn(QAbstractButton):
             name = QRectF(3, 1, width - 6, look.px(LINE))
             painter.write(name, self.heading, theme.ink, CENTRE, bold=True)
             painter.write(name.translated(0, name.height()), self.subheading, theme.ink, CENTRE, 12)
-            for number, text in enumerate(self.cells()):
+            for number, text in enumerate(self.cells):
                 is_best = entry is table.best and table.scores[number] == "validation_error"
                 line, ink = table.line(number, width), theme.validation if is_best else theme.ink
                 painter.write(line, f"★ {text}" if is_best else text, ink, CENTRE, bold=is_best)

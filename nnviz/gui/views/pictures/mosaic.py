@@ -78,13 +78,11 @@ class Mosaic:
         tile, row, column = map(int, np.unravel_index(cell, self.shape))
         return tile, row, column
 
-    def paint(
-        self, painter: Painter, theme: Theme, colours: Pixels, bright: Mask | None = None
-    ) -> None:
-        """`colours` has RGB for each cell. With `bright`, the other cells are dimmed."""
-        painter.drawImage(QPoint(*self.corner), self.image(theme, colours, bright))
+    def paint(self, painter: Painter, theme: Theme, colours: Pixels) -> None:
+        painter.drawImage(QPoint(*self.corner), self.image(theme, colours))
 
     def image(self, theme: Theme, colours: Pixels, bright: Mask | None = None) -> QImage:
+        """`colours` has RGB for each cell. With `bright`, the other cells are dimmed."""
         table = np.zeros((colours.size // 3 + 2, 4), np.uint8)
         table[:BORDER, :3] = colours.reshape(-1, 3)
         table[:BORDER, 3] = 255 if bright is None else np.where(bright.ravel(), 255, DIMMED)
