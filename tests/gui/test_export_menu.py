@@ -63,7 +63,7 @@ def test_pictures_of_every_view_look_like_the_screen(ui, example):
         for view in (view for view in panel.views if view.suits(ui.run.setup)):
             ui.view(view.title)
             ui.settle()
-            scene = scene_of(stage, panel, ui.session.look)
+            scene = scene_of(stage, panel)
             drawn = QImage(scene.size, QImage.Format.Format_RGB32)
             with QPainter(drawn) as painter:
                 QSvgRenderer(picture(scene, ".svg")).render(painter)
@@ -80,7 +80,7 @@ def test_pictures_of_every_view_look_like_the_screen(ui, example):
 
 
 def test_each_kind_of_picture_and_the_clipboard(ui, tmp_path):
-    size = scene_of(ui.window.stage, ui.window.stage.error, ui.session.look).size
+    size = scene_of(ui.window.stage, ui.window.stage.error).size
     for name in "plain", "a.svg", "a.pdf":
         export(ui, tmp_path / name, "Picture", "Error")
     assert Image.open(tmp_path / "plain.png").size == (size * 3).toTuple()
@@ -112,7 +112,7 @@ def test_an_animation_replays_the_run_and_changes_nothing(ui, tmp_path):
     assert film.n_frames == 13
     first = np.array(film.convert("RGB"), float)
     film.seek(12)
-    now = pixels(scene_of(ui.window.stage, ui.window.stage.error, ui.session.look).image(2))
+    now = pixels(scene_of(ui.window.stage, ui.window.stage.error).image(2))
     now = now[2 * GAP :]
     differences = [
         np.abs(frame[-len(now) :] - now).mean() for frame in (first, np.array(film.convert("RGB")))
@@ -124,7 +124,7 @@ def last_frame_difference(ui, path, panel):
     film = Image.open(path)
     film.seek(film.n_frames - 1)
     frame = np.array(film.convert("RGB"), float)
-    scene = scene_of(ui.window.stage, panel, ui.session.look)
+    scene = scene_of(ui.window.stage, panel)
     now = pixels(scene.image(frame.shape[1] // scene.size.width()))[2 * GAP :]
     return np.mean(np.abs(frame[-len(now) :] - now) > 40)
 
@@ -175,7 +175,7 @@ def test_an_animation_shows_the_cross_validation(ui, tmp_path):
 
 def test_pictures_have_no_controls_but_say_what_was_chosen(ui):
     def words():
-        drawn = picture(scene_of(ui.window.stage, None, ui.session.look), ".svg")
+        drawn = picture(scene_of(ui.window.stage, None), ".svg")
         return {text.strip() for text in ElementTree.fromstring(drawn).itertext()}
 
     ui.open("moons")
@@ -210,7 +210,7 @@ def test_no_label_or_tooltip_reads_a_name_as_markup(ui, tmp_path):
             rich += [widget.toolTip() for widget in ui.window.findChildren(QWidget)]
             assert [text for text in rich if re.search("<b>[xyabc.]", text)] == []
     drawn = ElementTree.fromstring(
-        picture(scene_of(ui.window.stage, ui.window.stage.output, ui.session.look), ".svg")
+        picture(scene_of(ui.window.stage, ui.window.stage.output), ".svg")
     )
     assert {"<b>x", "<b>y"} <= {text.strip() for text in drawn.itertext()}
 

@@ -15,6 +15,6 @@ def test_no_view_that_can_be_exported_shows_an_ignored_column(ui, tmp_path):
         for view in (view for view in panel.views if view.suits(ui.run.setup)):
             ui.view(view.title)
             ui.settle()
-            written += picture(scene_of(stage, panel, ui.session.look), ".svg")
+            written += picture(scene_of(stage, panel), ".svg")
     assert b"hours" in written
     assert b"Zebedee" not in written

@@ -145,7 +145,7 @@ class UnrolledView(RowView):
         return (self.picture.weight_box(chosen) or self.chain.bands[chosen.layer + 1]).center()
 
     def describe(self, point: QPointF) -> str:
-        run, chain, under = self.session.run, self.chain, self.under(point)
+        chain, under = self.chain, self.under(point)
         if node := self._node_at(point):
             return self._node_text(node, under)
         if weights := self._weights_at(point):
