@@ -246,7 +246,7 @@ class TableTask(BaseTask):
 
     @property
     def draws_anew(self) -> bool:
-        return self.can_augment and bool(self.augment)
+        return bool(self.augment) and self.can_augment
 
     def redrawn(self, x: Array, t: Array, coding: Coding, draw: Draw) -> tuple[Array, Array]:
         """All the pixels of a channel are scaled alike, so they can be moved after scaling."""

@@ -129,6 +129,17 @@ def test_every_width_stays_in_bounds_and_agrees_with_numpy_at_any_alignment(
         np.testing.assert_array_equal(result, train_fenced(routes.compiled(), run, offset=3))
 
 
+@pytest.mark.parametrize("width", [1, 4, 7, 8, 9, 19, 66, 100])
+@pytest.mark.parametrize("inputs", [64, 131, 515])
+def test_the_last_few_neurons_of_a_large_layer_agree_with_numpy(width, inputs):
+    """A batch of 290 goes through in two chunks, and the second adds to the gradient."""
+    task, layers = regression(290, inputs=inputs, test_fraction=0), [(width, "tanh"), {}]
+    for batch in 17, None:
+        run = typed(task, layers, optimizer="sgd", batch_size=batch, precision="single")
+        result = train_fenced(routes.compiled(), run, offset=3)
+        np.testing.assert_allclose(result, train_fenced(routes.plain, run), rtol=1e-4, atol=1e-6)
+
+
 @pytest.mark.parametrize("width", [3, 8, 17, 33, 70])
 @pytest.mark.parametrize("shape", [[9, 11, 2], [9, 22]])
 def test_single_precision_stays_in_bounds_on_pictures_and_steps(width, shape):

@@ -23,10 +23,12 @@ from nnviz.engine.compiled.grids import (
 )
 from nnviz.engine.compiled.lanes import (
     REGISTER,
+    SINGLE,
     Value,
     Variable,
     all_lanes,
     first_lane,
+    float_kind,
     folded,
     lane_numbers,
     shuffle,
@@ -122,10 +124,12 @@ def take_rows(table: Grid | PackedOneHotRows, rows: Grid, out: Grid) -> None:
     if isinstance(table, PackedOneHotRows):
         take_one_hot_rows(table, rows, out)
         return
-    for r in loop(out.rows):
-        row = rows[0, r]
+    # A large table is slow to reach, but the processor can wait for several rows at once.
+    for band in bands(out.rows, 8 if float_kind() == SINGLE else 1):
+        taken = [(r, rows[0, r]) for r in band]
         for span in spans(out.columns):
-            out[r, span] = table[row, span]
+            for r, row in taken:
+                out[r, span] = table[row, span]
 
 
 def transpose(x: Grid, out: Grid) -> None:

@@ -4,7 +4,7 @@ A single row is so little work that preparing any loop takes longer. So each pro
 whether it has only one, as it does with a batch size of 1.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -33,6 +33,7 @@ from nnviz.engine.compiled.lanes import (
     folded,
     repeated,
     shuffle,
+    where,
 )
 from nnviz.engine.compiled.loops import SIDE, transpose
 from nnviz.engine.compiled.subroutines import subroutine
@@ -98,6 +99,44 @@ def multiply_in_blocks(a: Grid, b: Grid, start: Grid, add: Any, out: Grid) -> No
         subroutine(multiply)(some_a, some_b, out.or_else(start, is_later), add | is_later, out)
 
 
+def wide_and_thin(x: Grid, *grids: Grid) -> Iterator[tuple[bool, list[Grid]]]:
+    """The grids without their last few columns, such as 4 of 100, and then only those.
+
+    They would leave most of a tile's lanes idle. If x is large, its own columns fill the lanes.
+    """
+    if float_kind() != SINGLE:  # Doubles keep their order of adding.
+        yield False, list(grids)
+        return
+    columns = grids[0].columns
+    left = columns & all_lanes() - 1
+    thin = where((left <= SIDE) & (x.rows >= 16) & (x.columns >= 64), left, 0)
+    yield False, [grid.block(0, 0, grid.rows, columns - thin) for grid in grids]
+    with when(thin > 0):
+        yield True, [grid.block(0, columns - thin, grid.rows, thin) for grid in grids]
+
+
+@subroutine
+def thin_product_plus(x: Grid, w: Grid, start: Grid, out: Grid) -> None:
+    room = Grid.on_the_stack(SIDE, 4 * DEPTH)
+    for first, depth in pieces(x.columns, room.columns):
+        turned, so_far = room.block(0, 0, w.columns, depth), out.or_else(start, first > 0)
+        subroutine(transpose)(w.block(first, 0, depth, w.columns), turned)
+        for r, span, total in dot_products(x.block(0, first, x.rows, depth), turned):
+            out[r, span] = so_far[r, span] + total
+
+
+@subroutine
+def thin_transpose_times(x: Grid, delta: Grid, out: Grid, add: Any) -> None:
+    """xᵀ·δ is the transpose of δᵀ·x, which is wide."""
+    room = Grid.on_the_stack(SIDE, DEPTH)
+    for first, count in pieces(out.rows, room.columns):
+        some, turned = out.block(first, 0, count, out.columns), room.block(0, 0, out.columns, count)
+        with when(add):
+            subroutine(transpose)(some, turned)
+        multiply_in_blocks(delta.transposed, x.block(0, first, x.rows, count), turned, add, turned)
+        subroutine(transpose)(turned, some)
+
+
 def product_plus(x: Grid, w: Grid, start: Grid, out: Grid) -> None:
     for is_one_row in either(x.rows == 1):
         if is_one_row:
@@ -105,7 +144,11 @@ def product_plus(x: Grid, w: Grid, start: Grid, out: Grid) -> None:
                 for r, total in tile(x, w, [0], span, lambda r, at: start[r, at]):
                     out[r, span] = total
         else:
-            multiply_in_blocks(x, w, start, YES, out)
+            for is_thin, (some_w, some_start, some_out) in wide_and_thin(x, w, start, out):
+                if is_thin:
+                    thin_product_plus(x, some_w, some_start, some_out)
+                else:
+                    multiply_in_blocks(x, some_w, some_start, YES, some_out)
 
 
 def affine(x: Grid, w: Grid, b: Grid, out: Grid) -> None:
@@ -124,7 +167,11 @@ def transpose_times(x: Grid, delta: Grid, out: Grid, add: Any) -> None:
                 for i in loop(out.rows):
                     out[i, span] = x[0, i] * deltas
         else:
-            multiply_in_blocks(x.transposed, delta, out, add, out)
+            for is_thin, (some_delta, some_out) in wide_and_thin(x, delta, out):
+                if is_thin:
+                    thin_transpose_times(x, some_delta, some_out, add)
+                else:
+                    multiply_in_blocks(x.transposed, some_delta, some_out, add, some_out)
 
 
 @subroutine
@@ -185,19 +232,24 @@ def from_few_neurons(delta: Grid, w: Grid, out: Grid) -> None:
 
 
 def from_many_neurons(delta: Grid, w: Grid, out: Grid) -> None:
-    """Here each sum runs along a row of `w`, so it is spread over the lanes until the end."""
+    for r, span, total in dot_products(delta, w):
+        out[r, span] = total
+
+
+def dot_products(x: Grid, w: Grid) -> Iterator[tuple[Any, Span, Any]]:
+    """x·wᵀ, a span of one row at a time. Each sum is spread over the lanes until the end."""
     for inputs in spans(w.rows, SIDE):
         sources = [inputs.first + i for i in range(inputs.lanes)]
-        for rows in bands(delta.rows, 2):
+        for rows in bands(x.rows, 2):
             sums = [[Variable(0.0, all_lanes()) for _ in sources] for _ in rows]
             for span in spans(w.columns):
                 weights = [repeated(w[i, span]) for i in sources]
                 for r, totals in zip(rows, sums, strict=True):
-                    deltas = span.in_own_lanes(delta[r, span].once, 0.0)
+                    factors = span.in_own_lanes(x[r, span].once, 0.0)
                     for weight, total in zip(weights, totals, strict=True):
-                        total += deltas * weight
+                        total += factors * weight
             for r, totals in zip(rows, sums, strict=True):
-                out[r, inputs] = folded(np.add, side_by_side(totals), inputs.lanes)
+                yield r, inputs, folded(np.add, side_by_side(totals), inputs.lanes)
 
 
 def side_by_side(values: Sequence[Any]) -> Any:
