@@ -1,27 +1,23 @@
 """Marks, in the views, the place that the doctor's finding is about."""
 
 from PySide6.QtCore import QEvent, QObject, QRectF, Qt, Slot
-from PySide6.QtGui import QPaintEvent
-from PySide6.QtWidgets import QWidget
 
 from nnviz.gui.panels.stage import Stage
 from nnviz.gui.state.doctor import Doctor
-from nnviz.gui.toolkit.painter import painting, translucent
+from nnviz.gui.toolkit.painter import Canvas, Painter, translucent
 from nnviz.gui.toolkit.widgets import mark
-from nnviz.gui.views.memory.unrolled import UnrolledView
-from nnviz.gui.views.network.view import NetworkView
-from nnviz.gui.views.pictures.feature_maps import FeatureMaps
-from nnviz.gui.views.transformer.stream import StreamView
+from nnviz.gui.views.network.drawings import NetworkDrawing
 from nnviz.insight.doctor.finding import Place
 
 
-class Spotlight(QWidget):
+class Spotlight(Canvas):
     """A clear sheet over the network. A place in another panel gives that panel a border."""
 
     def __init__(self, doctor: Doctor, stage: Stage) -> None:
-        self.drawings = [view for view in stage.network.views if view.id == "network"]
+        self.drawings = [view for view in stage.network.views if isinstance(view, NetworkDrawing)]
         self.view = self.drawings[0]
-        super().__init__(self.view)
+        super().__init__(self.view.look)
+        self.setParent(self.view)
         self.doctor, self.panels = doctor, {"error": stage.error, "output": stage.output}
         self.place: Place | None = None
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
@@ -49,28 +45,12 @@ class Spotlight(QWidget):
         return False
 
     def boxes(self) -> list[QRectF]:
-        """One around each run of marked neurons."""
         view, place = self.view, self.place
         if not place or place.level > len(view.session.run.setup.layers):
             return []  # An edit is ahead of the doctor.
-        if isinstance(view, FeatureMaps | UnrolledView | StreamView):
-            return view.boxes(place.level, place.neurons)
-        if not isinstance(view, NetworkView):
-            return []
-        diagram, level = view.diagram, place.level
-        every = set(range(diagram.sizes[level]))
-        marked = every.intersection(place.neurons or every)
-        firsts = sorted(neuron for neuron in marked if neuron - 1 not in marked)
-        lasts = sorted(neuron for neuron in marked if neuron + 1 not in marked)
-        side = max(self.view.look.px(5), self.view.look.px(9) - diagram.radii[level])
-        end = min(side, diagram.pitches[level] / 3)
-        return [
-            (diagram.box(level, first) | diagram.box(level, last)).adjusted(-side, -end, side, end)
-            for first, last in zip(firsts, lasts, strict=True)
-        ]
+        return view.boxes(place.level, place.neurons)
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        look, alarm = self.view.look, self.view.look.theme.alarm
-        with painting(self, look) as painter:
-            for box in self.boxes():
-                painter.rounded(box, look.px(8), translucent(alarm, 0.1), look.pen(alarm, 2))
+    def paint(self, painter: Painter) -> None:
+        look, alarm = self.look, self.look.theme.alarm
+        for box in self.boxes():
+            painter.rounded(box, look.px(8), translucent(alarm, 0.1), look.pen(alarm, 2))

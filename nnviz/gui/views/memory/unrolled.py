@@ -18,7 +18,7 @@ from nnviz.gui.views.memory.chain import Arrow, Block, Chain, Node
 from nnviz.gui.views.memory.chain_painter import ChainPainter, Hovered
 from nnviz.gui.views.memory.row_view import STATES, RowView, input_text
 from nnviz.gui.views.names import neuron_name
-from nnviz.gui.views.network.drawings import drawing_for
+from nnviz.gui.views.network.drawings import NetworkDrawing
 from nnviz.gui.views.network.weight_editor import HINT, WeightEditor
 from nnviz.gui.views.options import open_work
 from nnviz.insight.unrolling import RowReading
@@ -31,9 +31,8 @@ ROLES = {
 WAYS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 
-class UnrolledView(RowView):
-    id = "network"
-    title = "Network"
+class UnrolledView(RowView, NetworkDrawing):
+    way = "steps"
     tip = (
         "The network at each step of one row. Every step uses the same weights, shown on the left."
     )
@@ -55,9 +54,6 @@ class UnrolledView(RowView):
         self.folding.valueChanged.connect(self._move_steps)
         self.fold = float(self.folded.value)
         self._selection = session.selection
-
-    def suits(self, setup: Setup) -> bool:
-        return drawing_for(setup) == "steps"
 
     @property
     def step(self) -> int:

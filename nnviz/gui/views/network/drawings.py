@@ -1,12 +1,15 @@
 """Network is one tab, with several ways of drawing.
 
-Each way is a view with the id "network", listed in `panels/stage.py`. It suits the setups for
-which `drawing_for` names it, so the panel always offers exactly one.
+Each way is a `NetworkDrawing`, listed in `panels/stage.py`. The panel always offers exactly one.
 """
 
+from collections.abc import Sequence
 from typing import Literal
 
+from PySide6.QtCore import QRectF
+
 from nnviz.experiment.setup import Setup
+from nnviz.gui.views.base import Drawing
 
 
 def drawing_for(setup: Setup) -> Literal["discs", "maps", "steps", "pretrained", "stream"]:
@@ -17,3 +20,15 @@ def drawing_for(setup: Setup) -> Literal["discs", "maps", "steps", "pretrained",
     if setup.is_recurrent:
         return "steps"
     return "maps" if len(setup.data.shape) == 3 else "discs"
+
+
+class NetworkDrawing(Drawing):
+    id, title = "network", "Network"
+    way = ""  # As `drawing_for` names it.
+
+    def suits(self, setup: Setup) -> bool:
+        return drawing_for(setup) == self.way
+
+    def boxes(self, level: int, neurons: Sequence[int]) -> list[QRectF]:
+        """Around some of a level's neurons or, with none, around all. The doctor marks these."""
+        raise NotImplementedError

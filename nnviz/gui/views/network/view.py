@@ -1,11 +1,12 @@
 """The network itself: a line for each weight, and a disc or a thumbnail for each neuron."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QVariantAnimation
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
-from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import cell, figure
 from nnviz.gui.toolkit.painter import Painter
@@ -15,7 +16,7 @@ from nnviz.gui.views.legend import Key, scale_keys
 from nnviz.gui.views.names import bias_word
 from nnviz.gui.views.network.diagram import line_mask
 from nnviz.gui.views.network.diagram_view import MOST_LABELS, DiagramView
-from nnviz.gui.views.network.drawings import drawing_for
+from nnviz.gui.views.network.drawings import NetworkDrawing
 from nnviz.gui.views.network.dropped import Dropped
 from nnviz.gui.views.network.painter import NetworkPainter
 from nnviz.insight.plane import Plane, is_drawable
@@ -23,9 +24,8 @@ from nnviz.insight.plane import Plane, is_drawable
 MOST_THUMBNAILS = 150
 
 
-class NetworkView(DiagramView):
-    id = "network"
-    title = "Network"
+class NetworkView(DiagramView, NetworkDrawing):
+    way = "discs"
     tip = "Each line is a weight: blue is positive, orange negative, and thick is strong."
 
     def __init__(self, session: Session) -> None:
@@ -36,9 +36,6 @@ class NetworkView(DiagramView):
         self.flow = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=700)
         self.flow.valueChanged.connect(self.refresh)
         self._probed = False
-
-    def suits(self, setup: Setup) -> bool:
-        return drawing_for(setup) == "discs"
 
     def arrange(self, run: Run) -> None:
         super().arrange(run)
@@ -139,6 +136,20 @@ class NetworkView(DiagramView):
         side, small = min(self.look.px(160), self.height() / 2), self.diagram.box(*self.hovered)
         left = small.left() - GAP - side if small.left() > side + GAP else small.right() + GAP
         return QRectF(left, max(small.center().y() - side, 1), side, side)
+
+    def boxes(self, level: int, neurons: Sequence[int]) -> list[QRectF]:
+        """One around each run of marked neurons."""
+        diagram, px = self.diagram, self.look.px
+        every = set(range(diagram.sizes[level]))
+        marked = every.intersection(neurons or every)
+        firsts = sorted(neuron for neuron in marked if neuron - 1 not in marked)
+        lasts = sorted(neuron for neuron in marked if neuron + 1 not in marked)
+        side = max(px(5), px(9) - diagram.radii[level])
+        end = min(side, diagram.pitches[level] / 3)
+        return [
+            (diagram.box(level, first) | diagram.box(level, last)).adjusted(-side, -end, side, end)
+            for first, last in zip(firsts, lasts, strict=True)
+        ]
 
     def details(self, under: Selection) -> list[str]:
         if under.source is None and (signals := self._signals(self.session.run)):

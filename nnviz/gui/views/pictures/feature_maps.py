@@ -9,15 +9,13 @@ from PySide6.QtWidgets import QMenu
 
 from nnviz.engine.layer import shape_text
 from nnviz.experiment.run import Run
-from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.painter import Painter
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, Button, column, label, row
-from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.legend import Key
-from nnviz.gui.views.network.drawings import drawing_for
+from nnviz.gui.views.network.drawings import NetworkDrawing
 from nnviz.gui.views.network.painter import layer_title
 from nnviz.gui.views.network.weight_editor import HINT, WeightEditor
 from nnviz.gui.views.options import open_work
@@ -30,9 +28,8 @@ from nnviz.insight.pictures.cells import Activity, field_of, map_shape
 from nnviz.insight.pictures.kernels import KERNELS, with_kernel
 
 
-class FeatureMaps(Drawing):
-    id = "network"
-    title = "Network"
+class FeatureMaps(NetworkDrawing):
+    way = "maps"
     tip = "What each layer makes of one picture. Point at a cell to see what it sees, and its sum."
 
     def __init__(self, session: Session) -> None:
@@ -54,9 +51,6 @@ class FeatureMaps(Drawing):
         foot = row(self.legend, self.slide, self.kernels, grows=self.legend)
         self.setLayout(column(STRETCH, foot))
         self._drawn_for: tuple[object, object] = None, None
-
-    def suits(self, setup: Setup) -> bool:
-        return drawing_for(setup) == "maps"
 
     def show_options(self) -> None:
         self.refresh()

@@ -4,10 +4,8 @@ from PySide6.QtCore import QPointF, QRectF
 
 from nnviz.data.pretrained import FEATURES, NAME, WEIGHTS
 from nnviz.experiment.run import Run
-from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.painter import CENTRE, Painter, image_of
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.views.network.drawings import drawing_for
 from nnviz.gui.views.network.view import NetworkView
 from nnviz.gui.views.pictures.close_up import shown_picture
 
@@ -18,8 +16,7 @@ ABOUT = (
 
 
 class PretrainedView(NetworkView):
-    def suits(self, setup: Setup) -> bool:
-        return drawing_for(setup) == "pretrained"
+    way = "pretrained"
 
     @property
     def box(self) -> QRectF:

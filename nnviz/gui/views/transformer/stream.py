@@ -1,5 +1,6 @@
 """The Network tab for a network that keeps its steps apart: a column for each token."""
 
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
@@ -15,7 +16,7 @@ from nnviz.gui.toolkit.painter import CENTRE, RIGHT, Painter, image_of, transluc
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.views.cells import cell_at
 from nnviz.gui.views.legend import Key
-from nnviz.gui.views.network.drawings import drawing_for
+from nnviz.gui.views.network.drawings import NetworkDrawing
 from nnviz.gui.views.network.painter import layer_title, paint_skip
 from nnviz.gui.views.scales import finite
 from nnviz.gui.views.transformer.token_view import TokenView
@@ -24,12 +25,9 @@ from nnviz.insight.attention import Stage, heads_of, stages_of
 FAINTEST = 0.25  # Of the other tokens' attention, smaller shares are not drawn.
 
 
-class StreamView(TokenView):
-    id, title = "network", "Network"
+class StreamView(TokenView, NetworkDrawing):
+    way = "stream"
     tip = "Each token rises through the layers. Click one, to follow what it reads."
-
-    def suits(self, setup: Setup) -> bool:
-        return drawing_for(setup) == "stream"
 
     def arrange(self, run: Run) -> None:
         super().arrange(run)
@@ -140,7 +138,7 @@ class StreamView(TokenView):
             painter.write(above, names[step], theme.ink, CENTRE, 14, bold=True)
             painter.bar(below, answers[step][1], theme.accent, theme.line)
 
-    def boxes(self, level: int, neurons: object) -> list[QRectF]:
+    def boxes(self, level: int, neurons: Sequence[int]) -> list[QRectF]:
         """Around the band that makes a level, for the doctor."""
         return [b for s, b in zip(self.stages, self.bands, strict=True) if s.first < level <= s.end]
 
