@@ -79,11 +79,8 @@ class WordsDialog(QDialog):
 
     @Slot()
     def _offer_answers(self) -> None:
-        chosen = self.answer.currentIndex()
-        self.answer.clear()
-        self.answer.addItem("None")
-        for letter, choice in zip(LETTERS, self._choices, strict=False):
-            self.answer.addItem(f"{letter}: {choice}", letter)
+        chosen, lettered = self.answer.currentIndex(), zip(LETTERS, self._choices, strict=False)
+        self.answer.fill({None: "None"} | {letter: f"{letter}: {c}" for letter, c in lettered})
         self.answer.setCurrentIndex(chosen if 0 <= chosen < self.answer.count() else 0)
         self.answer.setEnabled(bool(self._choices))
 

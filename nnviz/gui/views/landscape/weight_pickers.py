@@ -39,28 +39,19 @@ class WeightPickers:
         return self.across.currentData(), self.up.currentData()
 
     def list_weights(self, run: Run) -> None:
-        free, across, up = free_places(run.setup), self.across, self.up
-        if (listed := _weights(self.session.work)) != self.listed:
-            self.listed = listed
-            places = free if len(free) <= MOST_LISTED else free[np.isin(free, run.past.traced)]
-            for picker in self.both:
-                picker.clear()
-                for place in places.tolist():
-                    picker.addItem("", place)
-        for number, (picker, option) in enumerate(zip(self.both, self.options, strict=True)):
-            is_chosen = option.value in free
-            if is_chosen and picker.findData(option.value) < 0:
-                for each in self.both:
-                    each.addItem("", option.value)
-            picker.setCurrentIndex(picker.findData(option.value) if is_chosen else number)
-        if across.currentIndex() == up.currentIndex():
-            up.setCurrentIndex((across.currentIndex() + 1) % up.count())
+        self.listed, free = _weights(self.session.work), free_places(run.setup)
+        chosen = [option.value for option in self.options]
+        if len(free) > MOST_LISTED:
+            free = free[np.isin(free, [*run.past.traced, *chosen])]
+        thresholds = self.session.look.thresholds
+        names = {place: _short_name(run, place, thresholds) for place in free.tolist()}
+        for usual, (picker, place) in enumerate(zip(self.both, chosen, strict=True)):
+            picker.fill(names)
+            picker.setCurrentIndex(picker.findData(place) if place in names else usual)
+        if self.across.currentIndex() == self.up.currentIndex():
+            self.up.setCurrentIndex((self.across.currentIndex() + 1) % len(names))
         if self.session.selection is None:
             self._selection = None
-        for index in range(across.count()):
-            name = _short_name(run, across.itemData(index), self.session.look.thresholds)
-            for picker in self.both:
-                picker.setItemText(index, name)
 
     def follow_selection(self, run: Run) -> None:
         """The last two weights that were clicked are the axes."""
