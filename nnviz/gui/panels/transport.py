@@ -12,7 +12,7 @@ from nnviz.engine.model import Model
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, figure, ladder
-from nnviz.gui.toolkit.painter import painting, show_tip
+from nnviz.gui.toolkit.painter import Canvas, Painter, painting, show_tip
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import Button, Slider, label, row
 from nnviz.gui.views.names import parameter_name, shown_signs
@@ -158,11 +158,12 @@ def what_changed(run: Run, epoch: int, thresholds: bool) -> str:
     return "\n  ".join([f"At epoch {epoch:,}", *(lines or ["A change that was changed back"])])
 
 
-class EpochProgress(QWidget):
+class EpochProgress(Canvas):
     """A thin bar under the epoch's number, for epochs that are long enough to be watched."""
 
     def __init__(self, session: Session, parent: QWidget) -> None:
-        super().__init__(parent)
+        super().__init__(session.look)
+        self.setParent(parent)
         self.session, self.share = session, 0.0
         self.setObjectName("epoch_progress")
         self._epoch, self._began, self._last_took = 0, 0.0, 0.0
@@ -191,10 +192,8 @@ class EpochProgress(QWidget):
         if not self.session.busy:
             self._timer.stop()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        look = self.session.look
-        with painting(self, look) as painter:
-            painter.bar(QRectF(self.rect()), self.share, look.theme.accent, look.theme.line)
+    def paint(self, painter: Painter) -> None:
+        painter.bar(QRectF(self.rect()), self.share, self.look.theme.accent, self.look.theme.line)
 
 
 class Transport(QWidget):

@@ -2,13 +2,13 @@
 
 import numpy as np
 from pyqtgraph.functions import arrayToQPath
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF
 
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import brief, figure, ladder, percent
-from nnviz.gui.toolkit.painter import Painter
+from nnviz.gui.toolkit.painter import CENTRE, LEFT, RIGHT, Painter
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, column
 from nnviz.gui.views.base import Drawing
@@ -91,17 +91,15 @@ class SumsView(Drawing):
         else:
             painter.drawPath(arrayToQPath(x, y))
 
-        align, line = Qt.AlignmentFlag, look.px(18)
+        line = look.px(18)
         above = QRectF(box.left(), box.top() - line - 2, box.width() + GAP, line)
         below = QRectF(box.left(), box.bottom(), box.width(), line)
-        painter.setFont(look.font(12))
-        painter.drawText(above, align.AlignVCenter, f"{k + 1} · {name.replace('_', ' ')}")
-        painter.drawText(below, align.AlignCenter, f"{100 * sums.flat.sum():.0f} % flat")
-        painter.setPen(theme.muted)
+        painter.write(above, f"{k + 1} · {name.replace('_', ' ')}", theme.ink, size=12)
+        painter.write(below, f"{100 * sums.flat.sum():.0f} % flat", theme.ink, CENTRE, 12)
         needed = painter.fontMetrics().horizontalAdvance(f"100 % flat  {2 * brief(-reach)}")
         if needed < box.width():
-            painter.drawText(below, align.AlignVCenter | align.AlignLeft, brief(-reach))
-            painter.drawText(below, align.AlignVCenter | align.AlignRight, brief(reach))
+            painter.write(below, brief(-reach), theme.muted, LEFT, 12)
+            painter.write(below, brief(reach), theme.muted, RIGHT, 12)
 
     def describe(self, point: QPointF) -> str:
         for k, box, sums in self.shown:

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QRectF
 
 from nnviz.data.pictures.picture_files import Pixels
-from nnviz.gui.toolkit.painter import CENTRE, Canvas, Painter, image_of
+from nnviz.gui.toolkit.painter import CENTRE, Canvas, Painter
 from nnviz.gui.toolkit.theme import Theme, rgb
 
 STRENGTH = 0.5  # Of the pictures behind the rows.
@@ -34,9 +34,7 @@ class Preview(Canvas):
         look, (height, width, _) = self.look, self.pixels.shape
         zoom = (self.width() - 2) / max(height, width)
         box = QRectF(1, look.px(8), zoom * width, zoom * height)
-        painter.drawImage(box, image_of(self.pixels))
-        painter.setPen(look.theme.line)
-        painter.drawRect(box)
+        painter.cells(box, self.pixels)
         line = QRectF(0, box.bottom() + look.px(4), self.width(), look.px(18))
         for text in self.lines:
             painter.write(line, text, look.theme.muted, CENTRE, 12)

@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPen
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import cell, figure
-from nnviz.gui.toolkit.painter import Painter, image_of
+from nnviz.gui.toolkit.painter import Painter
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.cells import cell_at
 from nnviz.insight.worksheet.quantities import Quantities
@@ -75,9 +74,7 @@ class PatchDiagram(Drawing):
         strongest = 0.6 if has_numbers else 1.0
         signs = theme.for_gradients if square.is_gradient else theme
         colours = signs.signed(strongest * values / (np.abs(values).max() or 1))
-        painter.drawImage(box, image_of(colours))
-        painter.use(None, QPen(QColor(theme.muted)))
-        painter.drawRect(box)
+        painter.cells(box, colours)
         painter.setFont(look.font(12))
         width = painter.fontMetrics().horizontalAdvance(square.caption) + 2
         left = max(min(box.center().x() - width / 2, self.width() - width), 0)
