@@ -35,9 +35,8 @@ class DiagramView(Drawing):
         return self._lines
 
     def chosen_lines(self, run: Run) -> Lines | None:
-        return self.lines_of(run, self.session.selection) if self.session.selection else None
-
-    def lines_of(self, run: Run, chosen: Selection) -> Lines:
+        if (chosen := self.session.selection) is None:
+            return None
         if chosen.source is None:
             return self.diagram.lines_at(run.model, chosen.layer + 1, chosen.neuron)
         return self.diagram.line(run.model, chosen.layer, chosen.neuron, chosen.source)
