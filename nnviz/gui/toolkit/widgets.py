@@ -87,7 +87,9 @@ class Card(QFrame):
 
 class Slider(QSlider):
     def __init__(self, name: str, tip: str, moved: Callable[[int], object]) -> None:
-        super().__init__(Qt.Orientation.Horizontal, accessibleName=name, toolTip=tip)
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setAccessibleName(name)
+        self.setToolTip(tip)
         self.valueChanged.connect(moved)
 
     def show_value(self, value: int, end: int) -> None:
