@@ -16,7 +16,7 @@ from nnviz.problems import InputError
 
 
 def python(code, *arguments, **variables):
-    command, environment = [sys.executable, "-P", "-c", code, *arguments], os.environ | variables
+    command, environment = [sys.executable, "-Pc", code, *arguments], os.environ | variables
     done = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
