@@ -11,7 +11,7 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
 
 from nnviz.engine.blas import one_blas_thread
-from nnviz.experiment import edits, files
+from nnviz.experiment import edits, files, reshaping
 from nnviz.experiment.document import run_of
 from nnviz.experiment.settings import MOST_EPOCHS
 from nnviz.experiment.undo import Work
@@ -33,10 +33,17 @@ def random_table(rows, sizes, batch):
     )
 
 
+def large_transformer():
+    run = reshaping.with_layer(files.example("shakespeare"), 0, neurons=128)
+    return reshaping.with_one_more_block(reshaping.with_one_more_block(run))
+
+
 LARGE = {
     "784-100-10": lambda: random_table(5000, [784, 100, 10], 64),
     "100 layers of 100": lambda: random_table(320, [100] * 100 + [10], 32),
     "100,000 rows": lambda: random_table(100_000, [20, 16, 3], 128),
+    "4 blocks of 128": large_transformer,
+    "diffusion on digits": lambda: files.example("diffusion-digits"),
 }
 
 

@@ -27,6 +27,7 @@ from PySide6.QtWidgets import QWidget
 
 from nnviz.experiment.trainer import trained
 from nnviz.gui.state.session import Selection
+from nnviz.gui.views.network.view import NetworkView
 
 MOST_MILLISECONDS = 100
 MOMENT = 0.1  # In seconds.
@@ -46,7 +47,8 @@ def controls(window, path):
     yield "Step", commands["step"].trigger
     yield "learning rate", window.findChild(QWidget, "learning_rate").stepUp
     yield "Undo", commands["undo"].trigger
-    yield from weight_drag(stage.network.view)
+    if isinstance(stage.network.view, NetworkView):
+        yield from weight_drag(stage.network.view)
     yield "Ask the Doctor", commands["doctor"].trigger
     yield "a theme", commands["dark"].trigger
     commands["light"].trigger()
@@ -56,7 +58,7 @@ def controls(window, path):
     yield "starting a what-if", partial(stage.comparison.what_if, "learning_rate")
     stage.comparison.close_what_if()
     stage.reveal("network")
-    yield "a layer's size", window.sidebar.layers.rows[0].neurons.stepDown
+    yield "a layer's size", window.sidebar.layers.rows[0].fields["neurons"].stepDown
     yield "Undo of that", commands["undo"].trigger
     yield "Reset", commands["reset"].trigger
     yield "New Weights", commands["new_weights"].trigger
@@ -102,8 +104,8 @@ def main():
     options, columns = parser.parse_args(), {}
     with scratch_window("squares") as (window, folder):
         for name in (name for name in LARGE if options.only in name):
+            run, path = trained(flat_out(LARGE[name]()), 3), folder / "saved.nnviz"
             for title, is_training in (name, False), ("training", True):
-                run, path = trained(flat_out(LARGE[name]()), 3), folder / "saved.nnviz"
                 columns[name, title] = holds(window, run, path, is_training, options.clock)
     print_head("control, ms", *(title for _, title in columns))
     for control in dict.fromkeys(control for column in columns.values() for control in column):

@@ -42,7 +42,7 @@ def test_each_kind_is_offered_only_where_it_suits(on_pictures):
     assert "Frozen" not in offered(rows[1])
     ui.open("ring")
     assert kinds_offered(rows[0]) == ["Norm Layer After"]
-    assert (rows[0].summary.isVisible(), rows[0].kind.isVisible()) == (False, False)
+    assert (rows[0].summary, rows[0].kind.isVisible()) == (None, False)
     ui.open("squares")
     offered(rows[0])["Add RNN Layer Before"].trigger()
     assert "LSTM Layer After" in kinds_offered(rows[0])
@@ -51,8 +51,8 @@ def test_each_kind_is_offered_only_where_it_suits(on_pictures):
 def test_the_editor_shows_each_shape_and_explains_one_that_does_not_fit(on_pictures):
     ui = on_pictures
     conv, pool, _ = ui.window.sidebar.layers.rows
-    ui.type(conv.filters, "5")
-    ui.choose(pool.mode, "mean")
+    ui.type(conv.fields["filters"], "5")
+    ui.choose(pool.fields["mode"], "mean")
     ui.click(conv.summary)
     for name, text in ("size", "4"), ("stride", "2"), ("padding", "2"):
         ui.type(conv.details.rows[name][1], text)

@@ -22,12 +22,13 @@ def test_layers_are_added_set_moved_and_removed_and_it_all_undoes(ui):
     ui.play_through()
     before, rows = ui.run, ui.window.sidebar.layers.rows
     ui.click("Add layer")
-    ui.type(rows[3].neurons, "5")
-    ui.choose(rows[3].activation, "relu")
+    ui.type(rows[3].fields["neurons"], "5")
+    ui.choose(rows[3].fields["activation"], "relu")
     from_layer_menu(ui, 3, "Move Up")
     from_layer_menu(ui, 0, "Remove Layer")
     assert shape(ui) == [(14, "sigmoid"), (5, "relu"), (14, "sigmoid"), (1, "linear")]
-    assert [row.neurons.text() for row in rows if row.isVisible()] == ["14", "5", "14", "1"]
+    sizes = [row.fields["neurons"].text() for row in rows if row.isVisible()]
+    assert sizes == ["14", "5", "14", "1"]
     assert ui.epoch == 3000
     for _ in range(5):
         ui.press("Ctrl+Z")
@@ -43,7 +44,7 @@ def test_a_deep_network_is_listed_a_dozen_layers_at_a_time(ui):
     ui.click("18 more layers")
     ui.click("6 more layers")
     ui.click("Add layer")
-    assert [row.neurons.text() for row in rows if row.isVisible()] == ["14"] * 30 + ["1"]
+    assert [row.fields["neurons"].text() for row in rows if row.isVisible()] == ["14"] * 30 + ["1"]
     assert not ui.window.sidebar.layers.more.isVisible()
 
 

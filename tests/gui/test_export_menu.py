@@ -9,7 +9,7 @@ from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
-from PySide6.QtWidgets import QLabel, QMenu, QWidget
+from PySide6.QtWidgets import QLabel, QMenu
 
 from nnviz.experiment import edits, files
 from nnviz.experiment.trainer import trained
@@ -205,9 +205,9 @@ def test_no_label_or_tooltip_reads_a_name_as_markup(ui, tmp_path):
     for panel in ui.window.stage.panels:
         for view in reversed([view for view in panel.views if view.suits(ui.run.setup)]):
             ui.view(view.title)
-            labels = ui.window.findChildren(QLabel)
+            labels = [widget for widget in ui.widgets() if isinstance(widget, QLabel)]
             rich = [w.text() for w in labels if w.textFormat() != Qt.TextFormat.PlainText]
-            rich += [widget.toolTip() for widget in ui.window.findChildren(QWidget)]
+            rich += [widget.toolTip() for widget in ui.widgets()]
             assert [text for text in rich if re.search("<b>[xyabc.]", text)] == []
     drawn = ElementTree.fromstring(
         picture(scene_of(ui.window.stage, ui.window.stage.output), ".svg")

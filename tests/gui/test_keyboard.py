@@ -47,6 +47,20 @@ def test_tab_reaches_a_panels_tabs_and_the_arrows_change_its_view(ui):
     assert ui.window.stage.output.view.title == "Confusion"
 
 
+def test_tab_goes_through_a_view_or_a_layer_that_came_late_in_its_own_place(ui):
+    ui.click("Add layer")
+    rows = ui.window.sidebar.layers.rows
+    rows[-2].more.setFocus()
+    press(Key.Key_Tab)
+    assert rows[-1].fields["activation"].hasFocus()
+    gradients = ui.view("Gradients")
+    ui.window.stage.error.expand.setFocus()
+    press(Key.Key_Tab)
+    assert gradients.hasFocus()
+    press(Key.Key_Tab)
+    assert ui.button("Over time").hasFocus()
+
+
 def test_a_variant_is_adopted(ui):
     ui.open("xor")
     comparison = ui.window.stage.comparison

@@ -14,7 +14,7 @@ def accuracy(ui):
 
 def test_the_ring_is_stuck_at_its_stopping_point_and_escapes_with_more_neurons(ui):
     ui.open("ring")
-    neurons = ui.window.sidebar.layers.rows[0].neurons
+    neurons = ui.window.sidebar.layers.rows[0].fields["neurons"]
     ui.type(neurons, "2")
     ui.play_through()
     stuck = ui.run

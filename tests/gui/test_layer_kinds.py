@@ -18,8 +18,8 @@ def with_norm(ui):
 
 def test_it_is_added_trained_rewound_and_undone(ui):
     row = with_norm(ui)
-    assert (row.kind.text(), row.kind.isVisible(), row.neurons.isVisible()) == ("norm", True, False)
-    ui.choose(row.activation, "tanh")
+    assert (row.kind.text(), row.kind.isVisible(), [*row.fields]) == ("norm", True, ["activation"])
+    ui.choose(row.fields["activation"], "tanh")
     messages = []
     ui.session.switched.connect(lambda: messages.append(ui.message))
     ui.play_through()

@@ -45,7 +45,13 @@ class Driver:
 
     def find(self, name):
         """The widget with this object name, preferring one that is in sight."""
-        return max(self.window.findChildren(QWidget, name), key=QWidget.isVisible)
+        return max((w for w in self.widgets() if w.objectName() == name), key=QWidget.isVisible)
+
+    def widgets(self):
+        """Those in the window, and those of the views that are outside it for now."""
+        views = (view for view in self.window.stage.views if not view.parent())
+        tops = self.window, *(part for view in views for part in (view, view.tools))
+        return [widget for top in tops for widget in (top, *top.findChildren(QWidget))]
 
     def button(self, text, within=None):
         buttons = (within or self.window).findChildren(QAbstractButton)

@@ -16,7 +16,7 @@ from nnviz.experiment.settings import Layer
 from nnviz.experiment.setup import Setup
 from nnviz.gui.editors.form import Form
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.fields import Choice, Entry, field_for
+from nnviz.gui.toolkit.fields import Choice, Entry, Field, field_for
 from nnviz.gui.toolkit.menus import add_entry, add_switch, filled_on_opening
 from nnviz.gui.toolkit.theme import GAP, Theme
 from nnviz.gui.toolkit.widgets import Button, column, row
@@ -87,6 +87,15 @@ def has_steps(setup: Setup, k: int) -> bool:
     return len(setup.net.shapes[k]) == 2 or (k > 0 and setup.layers[k - 1].is_recurrent)
 
 
+def _field_for(name: str) -> Field:
+    if name != "activation":
+        return field_for(Layer.model_fields[name])
+    choice = Choice((activation.name for activation in ACTIVATIONS), "Activation")
+    for number, activation in enumerate(ACTIVATIONS):
+        choice.setItemData(number, activation.help, Qt.ItemDataRole.ToolTipRole)
+    return choice
+
+
 class HeadsChoice(Choice):
     """It offers only the numbers of heads that can share layer k's channels."""
 
@@ -101,57 +110,56 @@ class HeadsChoice(Choice):
 
     def show_layer(self, setup: Setup) -> None:
         layer, width = setup.layers[self.k], setup.net.shapes[self.k][-1]
-        counts = (n for n in range(1, width + 1) if layer.has("heads") and width % n == 0)
+        counts = (n for n in range(1, width + 1) if width % n == 0)
         self.fill({n: f"{n} head{'s' * (n > 1)}" for n in counts})
         self.show_value(layer.heads)
-        self.setVisible(layer.has("heads"))
 
 
 class LayerRow(QWidget):
-    """Its rarer settings open from a second line, which also says what shape the layer gives."""
+    """It has the fields of the kind that layer k is now.
+
+    Its rarer settings open from a second line, which also says what shape the layer gives.
+    """
 
     def __init__(self, session: Session, k: int) -> None:
         super().__init__()
         self.session, self.k = session, k
-        self.kind = QLabel()
-        declared = (Layer.model_fields[name] for name in ("neurons", "filters", "mode"))
-        self.neurons, self.filters, self.mode = map(field_for, declared)
-        self.activation = Choice((activation.name for activation in ACTIVATIONS), "Activation")
-        for number, activation in enumerate(ACTIVATIONS):
-            self.activation.setItemData(number, activation.help, Qt.ItemDataRole.ToolTipRole)
-        self.fields = {name: getattr(self, name) for name in MAIN_SETTINGS}
+        layer = session.run.setup.layers[k]
+        self.kind = QLabel(layer.kind, self)
+        self.kind.setToolTip(layer.declared.help)
+        self.kind.setVisible(not layer.is_dense)
+        self.fields = {name: _field_for(name) for name in MAIN_SETTINGS if layer.has(name)}
         for name, field in self.fields.items():
             field.entered.connect(partial(self._set, name))
+        self.heads = HeadsChoice(session, k) if layer.has("heads") else None
         tip = "Move, copy or remove this layer, add another kind after it, or set its biases."
         self.more = Button(session.look, "", tip, icon="dots-vertical", role="flat")
         self.menu = filled_on_opening(QMenu(self), self._fill_menu)
         self.more.setMenu(self.menu)
-        self.heads = HeadsChoice(session, k)
-        self.first_line = row(self.kind, *self.fields.values(), self.heads, self.more, gap=GAP // 2)
-        for place, stretch in enumerate((0, 2, 2, 5, 5, 5)):
-            self.first_line.setStretch(place, stretch)
+        first_line = row(self.kind, gap=GAP // 2)
+        for field in filter(None, (*self.fields.values(), self.heads)):
+            first_line.addWidget(field, 5 if isinstance(field, Choice) else 2)
+        first_line.addWidget(self.more)
         self.summary: Button | None = None  # These two are made when they are first needed.
         self.details: Form | None = None
-        self.lines = column(self.first_line, gap=0)
+        self.lines = column(first_line, gap=0)
         self.setLayout(self.lines)
         session.look.changed.connect(self._restyle)
         self._restyle()
 
     def show_layer(self, setup: Setup) -> None:
         layer, is_last = setup.layers[self.k], self.k == len(setup.layers) - 1
-        self.kind.setText(layer.kind)
-        self.kind.setToolTip(layer.declared.help)
-        self.kind.setVisible(not layer.is_dense)
-        self._size_icon()
-        self.heads.show_layer(setup)
         for name, field in self.fields.items():
-            field.setVisible(layer.has(name))
             field.show_value(getattr(layer, name))
-        self.neurons.setEnabled(not is_last)
-        usual = Layer.model_fields["neurons"].description or ""
-        self.neurons.setToolTip("The last layer's size follows the data." if is_last else usual)
-        about = ACTIVATIONS[self.activation.currentIndex()].help
-        self.activation.setToolTip(f"{about}\nThe line is the function, and the shade its slope.")
+        if self.heads:
+            self.heads.show_layer(setup)
+        if neurons := self.fields.get("neurons"):
+            usual = Layer.model_fields["neurons"].description or ""
+            neurons.setToolTip("The last layer's size follows the data." if is_last else usual)
+            neurons.setEnabled(not is_last)
+        if activation := self.fields.get("activation"):
+            key = "The line is the function, and the shade its slope."
+            activation.setToolTip(f"{layer.function.help}\n{key}")
         self._show_summary(setup)
 
     def _show_summary(self, setup: Setup) -> None:
@@ -235,14 +243,11 @@ class LayerRow(QWidget):
         frozen = layers[k].frozen
         add_switch(menu, "Frozen", partial(self._set, "frozen", lambda: not frozen), frozen)
 
-    def _size_icon(self) -> None:
-        """It is smaller in a row that also names its kind."""
-        width = self.session.look.px(32 if self.kind.isHidden() else 17)
-        self.activation.setIconSize(QSize(width, width * 5 // 8))
-
     @Slot()
     def _restyle(self) -> None:
-        look = self.session.look
-        self._size_icon()
-        for number in range(len(ACTIVATIONS)):
-            self.activation.setItemIcon(number, picture_of(alone(number), look.theme))
+        look, activation = self.session.look, self.fields.get("activation")
+        if isinstance(activation, Choice):
+            width = look.px(32 if self.kind.isHidden() else 17)  # Less, beside the kind's name.
+            activation.setIconSize(QSize(width, width * 5 // 8))
+            for number in range(len(ACTIVATIONS)):
+                activation.setItemIcon(number, picture_of(alone(number), look.theme))

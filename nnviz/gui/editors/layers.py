@@ -41,7 +41,7 @@ class BlockRow(QWidget):
         self.session.edit("Remove Block", partial(reshaping.arranged, order=others))
 
 
-Listed = tuple[type[LayerRow | BlockRow], int]  # A sort of row, and its layer.
+Listed = tuple[type[LayerRow | BlockRow], int, str]  # A sort of row, its layer and its kind.
 
 
 class LayersEditor(QWidget):
@@ -78,21 +78,21 @@ class LayersEditor(QWidget):
             made.k for made in old.values() if isinstance(made, BlockRow) and made.fold.isChecked()
         }
         blocks, wanted = skips.blocks_in(setup.layers), list[Listed]()
-        for k in range(len(setup.layers)):
-            wanted += [(BlockRow, k)] * (k in blocks)
+        for k, layer in enumerate(setup.layers):
+            wanted += [(BlockRow, k, layer.kind)] * (k in blocks)
             if not any(0 <= k - first < BLOCK for first in blocks - unfolded):
-                wanted.append((LayerRow, k))
+                wanted.append((LayerRow, k, layer.kind))
         if len(wanted) > self._room + 1:  # One more takes no more room.
             self.more.setText(f"{len(setup.layers) - wanted[self._room][1]} more layers")
         self.more.setVisible(len(wanted) > self._room + 1)
         wanted = wanted if self.more.isHidden() else wanted[: self._room]
-        self._made = {key: old.pop(key) if key in old else self._make(*key) for key in wanted}
+        self._made = {key: old.pop(key) if key in old else self._make(*key[:2]) for key in wanted}
         self.rows[:] = [made for made in self._made.values() if isinstance(made, LayerRow)]
         for spare in old.values():
             self.list.removeWidget(spare)
             spare.hide()
             spare.deleteLater()
-        for place, ((kind, k), made) in enumerate(self._made.items()):
+        for place, ((kind, k, _), made) in enumerate(self._made.items()):
             if self.list.indexOf(made) != place:
                 self.list.insertWidget(place, made)
                 made.show()

@@ -48,7 +48,8 @@ class Sidebar(Card):
     def reveal(self, setting: str) -> QWidget | None:
         """Bring a setting's control into sight, if there is one of that name."""
         if setting == "layers":
-            field: QWidget | None = self.layers.rows[0].activation
+            choices = (row.fields.get("activation") for row in self.layers.rows)
+            field: QWidget | None = next(filter(None, choices), None)
         elif setting == "dropout":
             field = next((row.summary for row in self.layers.rows if row.summary), None)
             field = field or self.layers.rows[0].more

@@ -2,8 +2,9 @@
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, Slot
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QWidget
 
+from nnviz.gui.panels.holder import Holder
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.theme import GAP, Look
 from nnviz.gui.toolkit.widgets import STRETCH, Button, Card, column, label, row
@@ -35,11 +36,12 @@ class Panel(Card):
         super().__init__()
         self.session, self.id, self.title = session, id, title
         self.views, self.above = views, above
-        self.stack, self.tabs = QStackedWidget(), QButtonGroup(self)
+        self.holder, self.tabs = Holder(), QButtonGroup(self)
         self._suited = self._suiting()
         for number, view in enumerate(views):
             self.tabs.addButton(Tab(session.look, view), number)
-            self.stack.addWidget(view)
+            for part in view, view.tools:  # Most have no parent to go with.
+                self.destroyed.connect(part.deleteLater)
         self.tabs.idClicked.connect(self._on_tab)
         self.expand = Button(
             session.look, "", "Fill the window with this view, or put it back.",
@@ -47,9 +49,7 @@ class Panel(Card):
         )  # fmt: skip
 
         tabs = row(*self.tabs.buttons(), gap=0)
-        self.tools = tools = QWidget()
-        self._tools_row = row(*(view.tools for view in views), gap=0)
-        tools.setLayout(self._tools_row)
+        self.tools = tools = self.holder.tools
         self.heading = label(title, "heading")
         if title:
             header = row(self.heading, STRETCH, tools, tabs, self.expand, gap=GAP // 2)
@@ -57,11 +57,11 @@ class Panel(Card):
             header = row(tabs, STRETCH, tools, self.expand, gap=GAP // 2)
         header.setContentsMargins(GAP // 2, 0, 0, 0)
         self._header, self._second_line = header, row(STRETCH)
-        below = *filter(None, [above]), self.stack
+        below = *filter(None, [above]), self.holder
         self.setLayout(column(header, self._second_line, *below, gap=GAP // 2, margin=GAP))
         tools.installEventFilter(self)
         session.switched.connect(self._follow_setup)
-        session.views_changed.connect(self._show)
+        session.views_changed.connect(self.show_chosen)
         self._offer()
 
     @property
@@ -76,13 +76,6 @@ class Panel(Card):
 
     def show_view(self, view: View) -> None:
         self.session.set_views(self.session.views.replacing(self.id, self.view.id, view.id))
-
-    def take_back(self, views: list[View]) -> None:
-        """These were lent to the presentation."""
-        for view in views:
-            self.stack.addWidget(view)
-            self._tools_row.addWidget(view.tools)
-        self._show()
 
     def toggle_filling(self) -> None:
         views = self.session.views
@@ -142,17 +135,16 @@ class Panel(Card):
     def _offer(self) -> None:
         for view, tab in zip(self.views, self.tabs.buttons(), strict=True):
             tab.setVisible(view in self._suited and (len(self._suited) > 1 or not self.title))
-        self._show()
+        self.show_chosen()
         self.updateGeometry()
 
     @Slot()
-    def _show(self) -> None:
+    def show_chosen(self) -> None:
         if self.session.look.is_presenting:  # It is out of sight, and may have lent its views.
             return
         shown = self.view
-        self.stack.setCurrentWidget(shown)
+        self.holder.hold(shown)
         self.tabs.button(self.views.index(shown)).setChecked(True)
         for view, tab in zip(self.views, self.tabs.buttons(), strict=True):
-            view.tools.setVisible(view is shown)
             tab.setFocusPolicy(Qt.FocusPolicy.TabFocus if view is shown else Qt.FocusPolicy.NoFocus)
         self._fit_header()

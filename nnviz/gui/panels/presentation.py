@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QStackedLayout, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
+from nnviz.gui.panels.holder import Holder
 from nnviz.gui.panels.panel import Panel
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.menus import add_entry, filled_on_opening
@@ -24,22 +25,17 @@ class ViewCard(Card):
         self.title.setLayoutDirection(Qt.LayoutDirection.RightToLeft)  # The arrow after the text.
         self.add = Button(look, "", "Show a second view beside this one.", None, "plus", "flat")
         self.remove = Button(look, "", "Put this view away.", close, "close", "flat")
-        self.tools, self.stack = row(gap=0), QStackedLayout()
-        header = row(self.title, STRETCH, self.tools, self.add, self.remove, gap=GAP // 2)
+        self.holder = Holder()
+        header = row(self.title, STRETCH, self.holder.tools, self.add, self.remove, gap=GAP // 2)
         header.setStretch(1, 1)
-        layout = column(header, gap=0, margin=GAP // 2)
-        layout.addLayout(self.stack, 1)
-        self.setLayout(layout)
+        self.setLayout(column(header, self.holder, gap=0, margin=GAP // 2, grows=self.holder))
 
     def hold(self, view: View, is_alone: bool) -> None:
         self.title.setText(unmarked(view.title))
         self.title.setAccessibleName(view.title)
         self.add.setVisible(is_alone)
         self.remove.setVisible(not is_alone)
-        self.tools.addWidget(view.tools)
-        self.stack.addWidget(view)
-        view.tools.show()
-        view.show()
+        self.holder.hold(view)
 
 
 class Presentation(QWidget):
@@ -60,15 +56,15 @@ class Presentation(QWidget):
         """With none, the panels have all of theirs again."""
         if views == self.views:
             return
-        held, self.views = self.views, views
-        if any(view.isAncestorOf(self.window().focusWidget() or self) for view in held):
-            self.setFocus()  # Or else a title would get it, and wear a ring from then on.
-        for panel in self.panels:
-            panel.take_back([view for view in held if view in panel.views])
+        self.views = views
         for place, frame in enumerate(self.frames):
             frame.setVisible(place < len(views))
             if place < len(views):
                 frame.hold(views[place], is_alone=len(views) == 1)
+            else:
+                frame.holder.hold(None)
+        for panel in self.panels:
+            panel.show_chosen()
 
     def _fill_menu(self, place: int, menu: QMenu) -> None:
         for panel in self.panels:

@@ -59,6 +59,8 @@ class Stage(QSplitter):
     def __init__(self, session: Session, comparison: Comparison) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
         self.session = s = session
+        # Before the views hear of it, so that none is drawn only to be put away.
+        session.look.changed.connect(self._show_panels)
         self.comparison, self.answerer = comparison, Answerer(s)
         self.worksheet, compare = WorksheetView(s), CompareView(s, comparison)
         drawings = (
@@ -139,7 +141,7 @@ class Stage(QSplitter):
         self.presentation = Presentation(s, self.panels)
         self.addWidget(self.presentation)
         self._laid_out_for: object = None
-        for signal in session.switched, session.views_changed, session.look.changed:
+        for signal in session.switched, session.views_changed:
             signal.connect(self._show_panels)
         self._show_panels()
 
@@ -191,15 +193,18 @@ class Stage(QSplitter):
             return
         self._laid_out_for = filling, shown, presented
         self.presentation.setVisible(bool(presented))
-        self.presentation.show_views(presented)
         for panel in self.panels:
             panel.setVisible(panel in shown)
             panel.expand.show_icon("arrow-collapse" if filling else "arrow-expand")
         for row in self.rows:
             row.setVisible(any(row.isAncestorOf(panel) for panel in shown))
+        self.refresh()  # So that a view has its room before it is drawn.
+        self.presentation.show_views(presented)
 
 
 def _share(splitter: QSplitter, percentages: dict[QWidget, int]) -> None:
     for part in percentages:
         splitter.addWidget(part)
+    for part in reversed(percentages):  # Tab follows this order, which a splitter turns round.
+        part.lower()
     splitter.setSizes([100 * percentage for percentage in percentages.values()])

@@ -21,10 +21,13 @@ class Appearance(QObject):
         self._patience.timeout.connect(self.refresh)
         self.choice = str(QSettings().value("theme", "system"))
         look.thresholds = bool(QSettings().value("thresholds", False, bool))
-        self.refresh()
-        self._restyle()
         look.changed.connect(self._restyle)
         window.installEventFilter(self)
+
+    def start(self) -> None:
+        """Once the window has its parts and its size, so that they are styled only once."""
+        self.refresh()
+        self._restyle()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.ApplicationPaletteChange, QEvent.Type.Resize):

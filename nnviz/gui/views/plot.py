@@ -71,17 +71,22 @@ class Plot(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.axes = {side: Axis(side) for side in ("bottom", "left")}
-        self.canvas = pg.PlotWidget(axisItems=self.axes, enableMenu=False)
+        # Not a PlotWidget, which takes twice as long to make, with menus and axes that go unused.
+        self.canvas, self.box = pg.GraphicsView(), pg.ViewBox(enableMenu=False)
+        grid = self.canvas.centralLayout
+        grid.setSpacing(0)
+        grid.addItem(self.box, 0, 1)
+        for axis, cell in zip(self.axes.values(), ((1, 1), (0, 0)), strict=True):
+            axis.linkToView(self.box)
+            grid.addItem(axis, *cell)
         self.canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.canvas.setAcceptDrops(False)
         self.canvas.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        self.canvas.hideButtons()
         # An index only helps to find items that stand still, and these move in every frame.
         self.canvas.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
         self.canvas.viewport().installEventFilter(self)
         # The scene paints its own ground, so Qt need not paint one under it.
         self.canvas.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.box = self.canvas.getViewBox()
         self.box.disableAutoRange()
         self.legend = Legend(self.look)
         self.top = row(self.legend)
@@ -122,7 +127,7 @@ class Plot(View):
         px, (width, height) = self.look.px, self.canvas.size().toTuple()
         spare = (height - px(44) - TALLEST * (width - px(72))) / 2 * self.look.is_presenting
         right, spare = px(16 if spare > 0 else 24), max(spare, 0)
-        self.canvas.getPlotItem().setContentsMargins(0, px(8) + spare, right, spare)
+        self.canvas.centralLayout.setContentsMargins(1, px(8) + spare + 1, right + 1, spare + 1)
 
     def name_axes(self, x_title: str, y_title: str, numbered: bool = True) -> None:
         if self._titles != (x_title, y_title, numbered):

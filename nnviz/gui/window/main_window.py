@@ -1,5 +1,7 @@
 """The main window, which lays out its parts."""
 
+from itertools import pairwise
+
 from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QWidget
@@ -37,6 +39,7 @@ class Window(Parts):
         self.setCentralWidget(centre)
         centre.setFocus()
         layout_memory.restore(self, self.stage)
+        self.appearance.start()
 
         self.session.switched.connect(self._show_state)
         self.session.start()
@@ -54,6 +57,14 @@ class Window(Parts):
             what = unmarked(steps[-1].text) if steps else ""
             self.commands[name].setText(f"&{name.title()} {what}".strip())
             self.commands[name].setEnabled(bool(steps))
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        """Tab goes through one part after another. Qt would put last whatever was added last."""
+        parts = (part for part in self.findChildren(QWidget) if part.isVisible())
+        stops = [part for part in parts if part.window() is self and not part.focusProxy()]
+        for pair in pairwise(s for s in stops if s.focusPolicy() != Qt.FocusPolicy.NoFocus):
+            self.setTabOrder(*pair)
+        return super().focusNextPrevChild(next)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         data = event.mimeData()

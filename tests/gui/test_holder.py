@@ -1,0 +1,45 @@
+"""Only the views that are shown are in the window, which keeps a change of look quick."""
+
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication
+from shiboken6 import isValid
+
+from nnviz.gui.panels.stage import Stage
+from nnviz.gui.state.comparison import Comparison
+from nnviz.gui.state.session import Session
+
+
+def inside(ui):
+    return {view.id for view in ui.window.stage.views if ui.window.isAncestorOf(view)}
+
+
+def test_a_view_leaves_the_window_when_another_takes_its_place(ui):
+    usual = inside(ui)
+    assert usual == {panel.view.id for panel in ui.window.stage.panels}
+    ui.view("Gradients")
+    assert inside(ui) ^ usual == {"error", "gradients"}
+    ui.view("Error")
+    ui.do("present")
+    ui.session.set_views(ui.session.views.presenting("matrix", "error"))
+    ui.do("present")
+    assert inside(ui) == usual
+
+
+def test_a_view_that_was_outside_takes_the_look_that_the_window_has_now(ui):
+    matrix = ui.view("Matrix")
+    ui.view("Spread")
+    ui.do("dark")
+    ui.view("Matrix")
+    inner = matrix.choice.grab().toImage().pixelColor(matrix.choice.width() // 2, 2)
+    assert inner.name() == ui.theme.field
+
+
+def test_views_that_were_never_shown_are_deleted_with_their_stage(ui):
+    session = Session(ui.window, ui.session.work)
+    stage = Stage(session, Comparison(session))
+    views = stage.views
+    session.close()
+    stage.deleteLater()
+    for _ in range(2):
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    assert not any(isValid(view) or isValid(view.tools) for view in views)
