@@ -1,7 +1,7 @@
 """One head of attention, worked forward by hand over the first three tokens of a row."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from nnviz.engine.arrays import Array
 from nnviz.engine.layout import network_of
 from nnviz.engine.model import Model
 from nnviz.insight.attention import Head, step_names
-from nnviz.insight.worksheet.notation import Equation, Term, constant, number, put, total
+from nnviz.insight.worksheet.notation import Equation, Term, constant, dot, number, put, total
 from nnviz.insight.worksheet.pages import Page
 from nnviz.insight.worksheet.update import Worksheet
 
@@ -80,12 +80,8 @@ class WorkedHead:
 
     def _projected(self, name: str, found: Array, t: int, j: int) -> Equation:
         w = self.sheet.model.arrays(self.k)[f"{name}_weights"][self.number * found.shape[1] :]
-
-        def product(i: int) -> Term:
-            weight = self._term(f"W^{name[0]}", "ji", w, j, i)
-            return put("<w> * <x>", w=weight, x=self._term("x", "ti", self.x, t, i))
-
-        terms = total("i", product, w[j] * self.x[t], whole=WHOLE)
+        weight = partial(self._term, f"W^{name[0]}", "ji", w, j)
+        terms = dot("i", weight, partial(self._term, "x", "ti", self.x, t), w[j] * self.x[t], WHOLE)
         return Equation(self._term(name[0], "tj", found, t, j), terms)
 
     def _score(self, t: int, u: int) -> Equation:
@@ -93,14 +89,9 @@ class WorkedHead:
         score = self._term("s", "tu", self.head.scores, t, u)
         if not self.head.is_seen[t, u]:
             return Equation(score._replace(numbers=number(-np.inf)), remark="masked: it is later")
-
-        def product(j: int) -> Term:
-            return put(
-                "<q> * <k>", q=self._term("q", "tj", q, t, j), k=self._term("k", "uj", k, u, j)
-            )
-
-        dot, width = total("j", product, q[t], whole=q.shape[1]), constant("d", q.shape[1])
-        return Equation(score, put("\\Big(<dot>\\Big)\n/ \\sqrt{<d>}", dot=dot, d=width))
+        query, key = partial(self._term, "q", "tj", q, t), partial(self._term, "k", "uj", k, u)
+        terms, width = dot("j", query, key, q[t], whole=q.shape[1]), constant("d", q.shape[1])
+        return Equation(score, put("\\Big(<dot>\\Big)\n/ \\sqrt{<d>}", dot=terms, d=width))
 
     def _share(self, t: int, u: int) -> Equation:
         scores, share = self.head.scores, self._term("p", "tu", self.head.shares, t, u)
@@ -115,10 +106,7 @@ class WorkedHead:
 
     def _mixed(self, t: int, j: int) -> Equation:
         head = self.head
-
-        def product(u: int) -> Term:
-            share = self._term("p", "tu", head.shares, t, u)
-            return put("<p> * <v>", p=share, v=self._term("v", "uj", head.values, u, j))
-
-        terms = total("u", product, head.shares[t, head.is_seen[t]])
+        p = partial(self._term, "p", "tu", head.shares, t)
+        v = partial(self._term, "v", "uj", head.values, column=j)
+        terms = dot("u", p, v, head.shares[t, head.is_seen[t]])
         return Equation(self._term("m", "tj", head.mixed, t, j), terms)

@@ -1,8 +1,9 @@
 """A dense layer worked by hand."""
 
 from collections.abc import Sequence
+from functools import partial
 
-from nnviz.insight.worksheet.notation import Equation, Term, put, total
+from nnviz.insight.worksheet.notation import Equation, Term, dot, put, total
 from nnviz.insight.worksheet.quantities import Quantities
 
 
@@ -39,25 +40,18 @@ class Dense:
 
     def weighted(self, j: int) -> Term:
         """Neuron j's sum, but for its bias."""
-
-        def product(i: int) -> Term:
-            return put("<w> * <a>", w=self.maths.parameter(self.k, j, i), a=self.factor(j, i))
-
+        w, a = partial(self.maths.parameter, self.k, j), partial(self.factor, j)
         sizes = self.sheet.model.weights(self.k)[j] * self.sheet.a(self.k - 1)
-        return total("i", product, sizes, whole=self.maths.whole)
+        return dot("i", w, a, sizes, self.maths.whole)
 
     def before_handing_back(self, i: int) -> list[Equation]:
         return []
 
     def handed_back(self, i: int) -> Term:
         """The error's slope by input i."""
-        maths, k = self.maths, self.k
-
-        def product(m: int) -> Term:
-            return put("<w> * <d>", w=maths.parameter(k, m, i, "mj"), d=maths.delta(k, m, "m"))
-
-        sizes = self.sheet.model.weights(k)[:, i] * self.sheet.delta(k)
-        return total("m", product, sizes, whole=maths.whole)
+        w = partial(self.maths.parameter, self.k, i=i, indices="mj")
+        sizes = self.sheet.model.weights(self.k)[:, i] * self.sheet.delta(self.k)
+        return dot("m", w, partial(self.maths.delta, self.k, index="m"), sizes, self.maths.whole)
 
     def for_gradient(self, j: int, i: int | None) -> Equation:
         """Of neuron j's weight from input i or, with no input, of its bias."""

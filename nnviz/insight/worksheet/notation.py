@@ -6,7 +6,7 @@ line may be broken, which LaTeX itself reads as a space.
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +31,9 @@ class Term(NamedTuple):
     symbols: str  # For any neuron: z_j.
     numbers: str
     name: str = ""  # Only a single quantity has one: z_2.
+
+
+Each = Callable[[int], Term]  # A term for each value of an index.
 
 
 class Equation(NamedTuple):
@@ -91,9 +94,7 @@ def shown_terms(sizes: Array, whole: int = 0) -> list[int]:
     return sorted(np.argsort(-np.abs(sizes), kind="stable")[: MOST_TERMS - 2].tolist())
 
 
-def total(
-    index: str, term: Callable[[int], Term], sizes: Array, joint: str = "\n", whole: int = 0
-) -> Term:
+def total(index: str, term: Each, sizes: Array, joint: str = "\n", whole: int = 0) -> Term:
     """The sum over an index. `sizes` says how much each of its terms counts."""
     shown = shown_terms(sizes, whole)
     terms = [term(i) for i in shown]
@@ -102,6 +103,18 @@ def total(
         numbers.append(r"\cdots")
     joined = f"{joint}+ ".join(numbers).replace(f"{joint}+ -", f"{joint}- ")
     return Term(rf"\sum_{index} {terms[0].symbols}", joined)
+
+
+def dot(
+    index: str, first: Each, second: Each, sizes: Array, whole: int = 0, over: Sequence[int] = ()
+) -> Term:
+    """The sum of their products. The index counts from 0, unless it runs `over` other numbers."""
+
+    def product(n: int) -> Term:
+        at = over[n] if over else n
+        return put("<a> * <b>", a=first(at), b=second(at))
+
+    return total(index, product, sizes, whole=whole)
 
 
 def derivative(top: Term, bottom: Term, numbers: str) -> Term:

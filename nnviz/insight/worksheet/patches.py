@@ -1,13 +1,14 @@
 """Conv and pool layers worked by hand."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from nnviz.engine.arrays import Array
 from nnviz.engine.kinds import pool
 from nnviz.insight.worksheet.dense import Dense
-from nnviz.insight.worksheet.notation import Equation, Term, constant, put, shown_terms, total
+from nnviz.insight.worksheet.notation import Equation, Term, constant, dot, put, shown_terms, total
 
 WHOLE_PATCH = 9  # A sum over a patch of 3 × 3, as exercises have, is shown whole.
 
@@ -50,28 +51,19 @@ class Conv(Dense):
         return term if i >= 0 else Term(term.symbols, "0", r"\text{padding}")
 
     def weighted(self, j: int) -> Term:
-        model, k = self.sheet.model, self.k
-        sources = model.sources(k, j)
-
-        def product(n: int) -> Term:
-            w = self.maths.parameter(k, j, sources[n], "fi")
-            return put("<w> * <a>", w=w, a=self.factor(j, sources[n]))
-
-        kernel = model.weights(k)[j % self.layer.channels].ravel()
-        return total("i", product, kernel * self.inputs(sources), whole=WHOLE_PATCH)
+        w, a = partial(self.maths.parameter, self.k, j), partial(self.factor, j)
+        sources = self.sheet.model.sources(self.k, j)
+        kernel = self.sheet.model.weights(self.k)[j % self.layer.channels].ravel()
+        return dot("i", w, a, kernel * self.inputs(sources), WHOLE_PATCH, over=sources)
 
     def handed_back(self, i: int) -> Term:
         maths, model, k = self.maths, self.sheet.model, self.k
         neurons, numbers = model.readers(k, i)
         if not len(neurons):  # The stride steps over it.
             return self.handed_back(max(model.sources(k, 0)))._replace(numbers="0")
-
-        def product(n: int) -> Term:
-            m = int(neurons[n])
-            return put("<w> * <d>", w=maths.parameter(k, m, i, "mj"), d=maths.delta(k, m, "m"))
-
-        weights = model.parameters[model.joins(k, neurons, numbers)[1]]
-        return total("m", product, weights * self.sheet.delta(k)[neurons], whole=WHOLE_PATCH)
+        w, d = partial(maths.parameter, k, i=i, indices="mj"), partial(maths.delta, k, index="m")
+        sizes = model.parameters[model.joins(k, neurons, numbers)[1]] * self.sheet.delta(k)[neurons]
+        return dot("m", w, d, sizes, WHOLE_PATCH, over=neurons.tolist())
 
     def for_gradient(self, j: int, i: int | None) -> Equation:
         maths, model, k, users = self.maths, self.sheet.model, self.k, self.sharing(j)

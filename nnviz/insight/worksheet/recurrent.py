@@ -1,12 +1,14 @@
 """Recurrent layers worked by hand. Time steps t count from 1, and the state at step 0 is 0."""
 
+from functools import partial
+
 import numpy as np
 
 from nnviz.engine.activations import activation
 from nnviz.engine.arrays import Array
 from nnviz.engine.kinds import lstm, recurrent
 from nnviz.insight.worksheet.dense import Dense
-from nnviz.insight.worksheet.notation import Equation, Term, function, put, renamed, total
+from nnviz.insight.worksheet.notation import Equation, Term, dot, function, put, renamed, total
 from nnviz.insight.worksheet.quantities import at_time, named
 from nnviz.insight.worksheet.update import StepKind
 
@@ -73,19 +75,11 @@ class Recurrent(Dense):
     def for_sum(self, t: int, j: int) -> Equation:
         maths, k, channels = self.maths, self.k, self.layer.input_channels
         w, u = np.split(self.sheet.model.table(k)[0][j], [channels])
-
-        def from_input(i: int) -> Term:
-            return put("<w> * <x>", w=maths.parameter(k, j, i), x=self.input(t, i))
-
-        def from_state(m: int) -> Term:
-            weight = maths.parameter(k, j, channels + m, "jm")
-            return put("<u> * <h>", u=weight, h=self.state_before(t, m))
-
-        terms = put(
-            "<inputs>\n+ <states>",
-            inputs=total("i", from_input, w * self.inputs(t)),
-            states=total("m", from_state, u * self.values("state", t - 1)),
-        )
+        x, h = partial(self.input, t), partial(self.state_before, t)
+        inputs = dot("i", partial(maths.parameter, k, j), x, w * self.inputs(t))
+        sizes = u * self.values("state", t - 1)
+        states = dot("m", lambda m: maths.parameter(k, j, channels + m, "jm"), h, sizes)
+        terms = put("<inputs>\n+ <states>", inputs=inputs, states=states)
         return Equation(self.sum(t, j), maths.with_bias(terms, k, j))
 
     def for_state(self, t: int, j: int) -> list[Equation]:
@@ -134,13 +128,9 @@ class Rnn(Recurrent):
 
     def _weighed(self, source: int, t: int, lag: int = 0) -> Term:
         """The deltas of step t + lag, each times its weight from one source."""
-
-        def product(m: int) -> Term:
-            weight = self.maths.parameter(self.k, m, source, "mj")
-            return put("<w> * <d>", w=weight, d=self.delta(t, m, "m", lag))
-
-        weights = self.sheet.model.table(self.k)[0][:, source]
-        return total("m", product, weights * self.values("gradient", t + lag))
+        w = partial(self.maths.parameter, self.k, i=source, indices="mj")
+        sizes = self.sheet.model.table(self.k)[0][:, source] * self.values("gradient", t + lag)
+        return dot("m", w, partial(self.delta, t, index="m", lag=lag), sizes)
 
     def handed_back(self, i: int) -> Term:
         earlier, channel = divmod(i, self.layer.input_channels)
