@@ -82,8 +82,6 @@ class BaseTask(Schema):
         @property
         def wanted(self) -> AnyRows: ...
         @property
-        def outputs(self) -> int: ...
-        @property
         def output_names(self) -> tuple[str, ...]: ...
 
     def as_a(self, kind: type[Kind]) -> Kind:
@@ -163,6 +161,10 @@ class BaseTask(Schema):
     def answer_titles(self) -> tuple[str, ...]:
         """The columns that follow those, where its data is shown as a table."""
         return self.output_names
+
+    @property
+    def outputs(self) -> int:
+        return len(self.output_names)
 
     @property
     def answer_names(self) -> tuple[str, ...]:
@@ -248,12 +250,6 @@ class BaseTask(Schema):
         """What was assumed in making it ready."""
         if gaps := int(np.isnan(self.inputs).sum()):
             yield f"Missing inputs, {gaps:,} in all, were filled in from the training rows."
-        yield from self._note_on_learned_rows()
-
-    def _note_on_learned_rows(self) -> Iterator[str]:
-        if (learned := self.learned_rows) is not None:
-            share = f"{learned.mean():.1%} of this data"
-            yield f"The first network had learned {share}, so none of that is in the test."
 
     def summary(self, data: "Dataset") -> str:
         """How much data it has, in a few words."""

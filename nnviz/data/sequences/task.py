@@ -151,10 +151,6 @@ class SequenceTask(BaseTask):
         return Features(self.columns, [()] * self.window, (), view)
 
     @property
-    def outputs(self) -> int:
-        return 1
-
-    @property
     def output_names(self) -> tuple[str, ...]:
         return (self.predict,)
 

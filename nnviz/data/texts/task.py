@@ -218,10 +218,6 @@ class TextTask(BaseTask):
     def features(self) -> Features:
         return Features(self.columns, [self.output_names] * self.window, ())
 
-    @property
-    def outputs(self) -> int:
-        return len(self.tokens.texts)
-
     @cached_property
     def output_names(self) -> tuple[str, ...]:
         return tuple(map(visible, self.tokens.texts))
@@ -259,7 +255,6 @@ class TextTask(BaseTask):
         return self.rows.x
 
     def notes_on(self, data: "Dataset") -> Iterator[str]:
-        yield from self._note_on_learned_rows()
         if rare := self.tokens.rare:
             share = np.mean(self.characters.numbers_of(self.text) == self.outputs - 1)
             yield (
