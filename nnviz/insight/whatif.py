@@ -14,6 +14,7 @@ from nnviz.engine.arrays import Integers
 from nnviz.experiment import edits
 from nnviz.experiment.history import ErrorCurve
 from nnviz.experiment.run import Run
+from nnviz.experiment.settings import Training
 from nnviz.experiment.setup import Setup
 from nnviz.experiment.skips import INNER, blocks_in
 from nnviz.experiment.trainer import Trainer, goal, slices
@@ -26,20 +27,23 @@ SEEDS = 3
 SECONDS_APART = 0.2  # Between the reports of a variant that is still training.
 ACTIVATIONS = tuple(row.name for row in activations.ACTIVATIONS if row.is_common)
 
+Usual = Callable[[Any], Sequence[Any]]  # The values to try, given the present one.
+Change = Callable[[Run, Any], Run]
+
 
 class Setting(NamedTuple):
     title: str
     now: Callable[[Setup], Any]
-    usual: Callable[[Any], Sequence[Any]]  # The values to try, given the present one.
-    change: Callable[[Run, Any], Run]
+    usual: Usual
+    change: Change
 
 
-def _training(name: str, title: str, usual: Callable[[Any], Sequence[Any]]) -> Setting:
+def _training(name: str, usual: Usual, change: Change | None = None) -> Setting:
     return Setting(
-        title,
+        Training.model_fields[name].title or name,
         lambda setup: getattr(setup.training, name),
         usual,
-        lambda run, value: edits.with_training(run, **{name: value}),
+        change or (lambda run, value: edits.with_training(run, **{name: value})),
     )
 
 
@@ -117,16 +121,14 @@ def _with_seed(run: Run, seed: int) -> Run:
 
 
 SETTINGS = {
-    "learning_rate": _training("learning_rate", "Learning rate", _rates),
+    "learning_rate": _training("learning_rate", _rates),
     "activation": Setting(
         "Activation",
         lambda setup: setup.layers[_activated(setup)[0]].activation,
         lambda now: ACTIVATIONS if now in ACTIVATIONS else (*ACTIVATIONS[:-1], now),
         _with_activation,
     ),
-    "optimizer": _training("optimizer", "Optimiser", lambda _: list(optimizers.NUMBER))._replace(
-        change=_with_optimizer
-    ),
+    "optimizer": _training("optimizer", lambda _: list(optimizers.NUMBER), _with_optimizer),
     "width": Setting(
         "Width",
         _width,
@@ -139,28 +141,22 @@ SETTINGS = {
         lambda now: sorted({now, 0, 1, 2, 3, 5}),
         edits.with_depth,
     ),
-    "init": _training("init", "Start weights", lambda _: initial.INITS),
-    "batch_size": Setting(
-        "Batch size",
-        lambda setup: setup.training.batch_size,
+    "init": _training("init", lambda _: initial.INITS),
+    "batch_size": _training(
+        "batch_size",
         lambda now: [*sorted({now or 1, 1, 4, 16, 32, 64, 256}), None],
         _with_batch_size,
     ),
-    "l2": _training(
-        "l2", "L2 penalty", lambda now: sorted({now, 0.0, 1e-5, 1e-4, 1e-3, 0.01, 0.1})
-    ),
+    "l2": _training("l2", lambda now: sorted({now, 0.0, 1e-5, 1e-4, 1e-3, 0.01, 0.1})),
     "dropout": Setting(
         "Dropout",
         lambda setup: max(layer.dropout for layer in setup.layers),
         lambda now: sorted({now, 0.0, 0.1, 0.2, 0.3, 0.5, 0.7}),
         _with_dropout,
     ),
-    "schedule": _training("schedule", "Schedule", lambda _: schedules.SCHEDULES),
-    "seed": Setting(
-        "Seed",
-        lambda setup: setup.training.seed,
-        lambda now: [(now + more) % 2**32 for more in range(MOST_VARIANTS)],
-        _with_seed,
+    "schedule": _training("schedule", lambda _: schedules.SCHEDULES),
+    "seed": _training(
+        "seed", lambda now: [(now + more) % 2**32 for more in range(MOST_VARIANTS)], _with_seed
     ),
 }
 
