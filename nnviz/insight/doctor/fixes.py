@@ -88,6 +88,8 @@ def rate(value: float) -> Fix:
 
 SCALE = task("Scale inputs", scaling="standard")
 NO_PENALTY = training("Remove the penalty", l1=0, l2=0)
+CLIP = training("Clip the gradient", clip=1)
+TAME = network("Use small weights, clipping and Adam", clip=1, **ADAM)
 RANDOM_WEIGHTS = network("Start from random weights")
 USE_ADAM = network(f"Use Adam at {USUAL.learning_rate}", **ADAM)
 PRETRAINED = Fix("Use a pretrained network", is_pretrained=True)

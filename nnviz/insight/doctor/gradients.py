@@ -22,13 +22,7 @@ def exploding(patient: Patient) -> Finding | None:
     found = next(((when, growth) for when, growth in growths if growth > FAR_APART), None)
     if found is None:
         return None
-    fix = patient.cure(
-        [
-            fixes.network("Start from smaller weights"),
-            fixes.training("Clip the gradient", clip=1),
-            fixes.network("Use small weights, clipping and Adam", clip=1, **fixes.ADAM),
-        ]
-    )
+    fix = patient.cure([fixes.network("Start from smaller weights"), fixes.CLIP, fixes.TAME])
     (when, growth), first = found, _first_with_weights(patient)
     return fix and Finding(
         f"The gradient explodes: {when}, a signal grows {number(growth)} times on its way through "

@@ -47,8 +47,6 @@ def exploding(patient: Patient) -> Finding | None:
     for when, k, shares in _shares(patient):
         if shares.max() < EXPLODED or patient.training.clip is not None:
             continue
-        clip = fixes.training("Clip the gradient", clip=1)
-        thorough = fixes.network("Use small weights, clipping and Adam", clip=1, **fixes.ADAM)
         return Finding(
             f"The gradient explodes through time: {when}, step {shares.argmax() + 1} of "
             f"{len(shares)} gets {number(shares.max())} times what the last step gets.",
@@ -56,7 +54,7 @@ def exploding(patient: Patient) -> Finding | None:
             "they are large, it grows every time, and one update throws the weights far away. "
             "Clipping limits each update, and smaller starting weights stop the growth.",
             Place("network", k + 1),
-            patient.cure([clip]) or thorough,
+            patient.cure([fixes.CLIP]) or fixes.TAME,
         )
     return None
 
