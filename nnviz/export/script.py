@@ -10,14 +10,8 @@ from nnviz.experiment.run import Run
 from nnviz.export.formula import variable
 from nnviz.export.kinds import translation
 from nnviz.export.plain_layers import PlainLayer, plain_layers
-from nnviz.export.script_cells import CellReading, cell_reading
-from nnviz.export.script_writing import (
-    LAST_OF_A_LINE,
-    LAST_STEP,
-    ONE_HOT,
-    text_constants,
-    text_functions,
-)
+from nnviz.export.script_cells import cell_reading
+from nnviz.export.script_writing import LAST_OF_A_LINE, LAST_STEP, ONE_HOT, text_reading
 from nnviz.insight.borders import tipping_output
 from nnviz.insight.writing import task_of
 
@@ -87,10 +81,7 @@ def script(run: Run) -> str:
 def script_around(run: Run, network: Network) -> str:
     task = run.setup.task
     if task.gives == "tokens":
-        writing = text_functions(task_of(run), run.setup.training.seed)
-        cells = CellReading(
-            "import re\nimport unicodedata\n\n", text_constants(task_of(run)), tuple(writing)
-        )
+        cells = text_reading(task_of(run), run.setup.training.seed)
     else:
         cells = cell_reading(task)
     head = HEAD.format(

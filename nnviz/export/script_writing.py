@@ -2,6 +2,7 @@
 
 from nnviz.data.texts.task import TextTask
 from nnviz.data.texts.tokens import WORD
+from nnviz.export.script_cells import CellReading
 from nnviz.insight.writing import SAMPLE_LENGTH, usual_temperature
 
 ONE_HOT = "a = (x[:, :, None] == np.arange(len(ALPHABET))).reshape(len(x), -1)"
@@ -62,16 +63,14 @@ def write(beginning="", length={length}, temperature={temperature}, seed={seed})
     return written[:length]'''
 
 
-def text_constants(task: TextTask) -> str:
-    return (
+def text_reading(task: TextTask, seed: int) -> CellReading:
+    constants = (
         f"\nALPHABET = {list(task.tokens.texts)!r}  # An input is a token's place in this."
         f"\nMERGES = {list(task.tokens.merges)!r}"
         f"\nRARE = {''.join(sorted(task.tokens.rare))!r}"
         f"\nLEAD_IN = {task.rows.lead_in!r}  # It comes before a beginning."
         f"\nLINES, QUESTIONS = {task.lines}, {bool(task.questions)}"
     )
-
-
-def text_functions(task: TextTask, seed: int) -> list[str]:
     write = WRITE.format(length=SAMPLE_LENGTH, temperature=usual_temperature(task), seed=seed)
-    return [TOKENS, OF_LINES if task.lines else OF_RUNNING_TEXT, write]
+    functions = TOKENS, OF_LINES if task.lines else OF_RUNNING_TEXT, write
+    return CellReading("import re\nimport unicodedata\n\n", constants, functions)
