@@ -20,12 +20,7 @@ class Format(NamedTuple):
     title: str
     tip: str
     content: Callable[[Run], str | bytes]
-    sorts: tuple[str, ...] = ()  # Those that a task must give for it, if not just any.
-
-    def suits(self, task: Task) -> bool:
-        if task.frozen_part and self.suffix == ".py":  # A script could not find the features.
-            return False
-        return not self.sorts or task.gives in self.sorts
+    suits: Callable[[Task], bool] = lambda task: True
 
     def write(self, run: Run, path: Path, *inputs: Path) -> None:
         if not self.suits(run.setup.task):
@@ -49,19 +44,27 @@ def _onnx(run: Run) -> bytes:
     return onnx_model(run)
 
 
-ANSWERS = "classes", "numbers", "tokens"
+def _answers(task: Task) -> bool:
+    return task.gives in ("classes", "numbers", "tokens")
+
+
+def _scripted(task: Task) -> bool:
+    """A script could not find a pretrained network's features."""
+    return _answers(task) and not task.frozen_part
+
+
 FORMATS = (
     Format(
         "onnx", ".onnx", "ONNX Model",
-        "The network with its scaling, for any program that runs ONNX.", _onnx, ANSWERS,
+        "The network with its scaling, for any program that runs ONNX.", _onnx, _answers,
     ),
     Format(
         "script", ".py", "Python Script",
-        "A short script that predicts with this network, and needs only NumPy.", script, ANSWERS,
+        "A short script that predicts with this network, and needs only NumPy.", script, _scripted,
     ),
     Format(
         "pytorch", ".py", "PyTorch Script",
-        "This network as a PyTorch module, with a loop to train it on.", pytorch_script, ANSWERS,
+        "This network as a PyTorch module, with a loop to train it on.", pytorch_script, _scripted,
     ),
     Format(
         "history", ".csv", "Error History",
@@ -73,7 +76,7 @@ FORMATS = (
     ),
     Format(
         "predictions", ".csv", "Predictions",
-        "Each row of the data, with the network's answer to it.", csv_files.predictions, ANSWERS,
+        "Each row of the data, with the network's answer to it.", csv_files.predictions, _answers,
     ),
     Format(
         "worksheet", ".md", "Worksheet",
