@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from nnviz.engine import training
 from nnviz.engine.arrays import Array
+from nnviz.engine.model import Model
 from nnviz.experiment import edits
 from nnviz.experiment.answers import Answers
 from nnviz.experiment.run import Run
@@ -85,3 +87,29 @@ def with_score(run: Run, row: int, neuron: int, score: float) -> Run:
     sums, _ = run.model.last_layer(run.setup.examples.x[row : row + 1])
     place = np.array([run.model.place(0, neuron, None)])
     return edits.with_parameters(run, place, run.state.parameters[place] - sums[0, neuron] + score)
+
+
+def is_perceptron(setup: Setup) -> bool:
+    """Is it one neuron that parts two classes with one straight line on a plane?"""
+    is_straight = not setup.layers[0].function.is_humped
+    return is_one_neuron(setup, 2) and setup.task.gives == "classes" and is_straight
+
+
+def next_row(run: Run) -> int | None:
+    """The row that the next epoch learns, if each epoch learns just one."""
+    setup, queue = run.setup, np.zeros(1, np.int64)
+    if setup.training.order != "one_at_a_time":
+        return None
+    training.shuffle(setup.rule(), setup.data.train_rows, run.epoch, queue)
+    return int(queue[0])
+
+
+@np.errstate(all="ignore")
+def after_learning(run: Run, row: int) -> Model:
+    """The network after the engine's own update on one row, with the run's optimiser."""
+    setup, rule = run.setup, run.setup.rule()
+    start = run.initial if rule.reset_each_epoch else run.state.parameters
+    work = training.workspace_for(setup.net, rule, 1, start, np.empty(0, np.int64))
+    work.memory[:] = run.state.memory
+    training.update(setup.net, rule, setup.examples, work, run.epoch, np.array([row]))
+    return Model(setup.net, work.parameters)

@@ -11,9 +11,9 @@ from sklearn.decomposition import PCA
 from nnviz.engine.activations import ACTIVATIONS
 from nnviz.experiment import edits, files
 from nnviz.experiment.trainer import trained
+from nnviz.insight.basics import after_learning, next_row
 from nnviz.insight.borders import Scores, tipping_output, tipping_sum
 from nnviz.insight.landscape import survey
-from nnviz.insight.perceptron import after_learning, next_row
 from nnviz.insight.pieces import pieces_of
 from nnviz.insight.principal_components import plane_for
 from nnviz.insight.space import Space, code_stage, decoded, stage_count, telling_stage

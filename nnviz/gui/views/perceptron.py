@@ -19,8 +19,8 @@ from nnviz.gui.views.names import row_text
 from nnviz.gui.views.plot import Plot
 from nnviz.gui.views.row_dots import RowDots
 from nnviz.gui.views.scales import steady_bounds, undistorted
+from nnviz.insight.basics import after_learning, is_perceptron, next_row
 from nnviz.insight.borders import Scores
-from nnviz.insight.perceptron import after_learning, is_perceptron, next_row
 from nnviz.insight.samples import sampled
 
 MOST_DOTS = 900

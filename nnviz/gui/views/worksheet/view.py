@@ -21,7 +21,7 @@ from nnviz.gui.views.worksheet.step_diagram import StepDiagram
 from nnviz.gui.views.worksheet.stepping import SteppedView
 from nnviz.gui.views.worksheet.tangent import Tangent
 from nnviz.insight.attention import heads_of
-from nnviz.insight.perceptron import is_perceptron, next_row
+from nnviz.insight.basics import is_perceptron, next_row
 from nnviz.insight.worksheet.attention import WorkedHead
 from nnviz.insight.worksheet.equations import Equations
 from nnviz.insight.worksheet.kinds import why_not_worked
