@@ -1,4 +1,4 @@
-"""What a score is worth: beside guessing, and class by class. NaN is a score with no rows."""
+"""What a score is worth: beside guessing, by class and by row. NaN is a score with no rows."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -106,3 +106,14 @@ def early_stopping_note(run: Run) -> str:
         f"Training stopped early and went back to epoch {run.epoch:,}, because the "
         f"{run.setup.training.patience:,} epochs after it brought no lower validation error."
     )
+
+
+def worst_first(run: Run, rows: Integers) -> Integers:
+    """A classifier's mistakes come first, led by those in which it gave the truth least chance."""
+    task, outputs = run.setup.task, run.answers.outputs[rows]
+    if task.gives != "classes":
+        errors = np.square(outputs - task.targets[rows]).sum(axis=1)
+        return rows[np.argsort(-errors, kind="stable")]
+    actual, sure = task.class_numbers[rows], run.answers.probabilities(outputs)
+    is_right = run.answers.classes[rows] == actual
+    return rows[np.lexsort((sure[np.arange(len(rows)), actual], is_right))]

@@ -12,7 +12,7 @@ from nnviz.experiment.trainer import trained
 from nnviz.insight.pictures.cells import Activity, map_shape, receptive_fields
 from nnviz.insight.pictures.kernels import KERNELS, with_kernel
 from nnviz.insight.pictures.occlusion import evidence
-from nnviz.insight.pictures.ranking import worst_first
+from nnviz.insight.scores import worst_first
 from nnviz.problems import InputError
 
 LAYERS = [

@@ -12,8 +12,7 @@ from nnviz.gui.toolkit.painter import CENTRE, RIGHT, Painter, image_of
 from nnviz.gui.toolkit.theme import GAP, rgb
 from nnviz.gui.views.base import Drawing
 from nnviz.gui.views.cells import cell_at
-from nnviz.insight.pictures.ranking import worst_first
-from nnviz.insight.scores import class_scores, confusion_matrix
+from nnviz.insight.scores import class_scores, confusion_matrix, worst_first
 
 SCORE_WIDTHS = {"precision": 60, "recall": 40, "F1": 32}
 

@@ -21,7 +21,7 @@ from nnviz.gui.views.names import actual_text, answer_text, row_text
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.pictures.close_up import EVIDENCE_KEYS, CloseUp
 from nnviz.gui.views.pictures.mosaic import Mosaic
-from nnviz.insight.pictures.ranking import worst_first
+from nnviz.insight.scores import worst_first
 
 ANY = -1  # In place of a class.
 WHEEL_STEP = 120
