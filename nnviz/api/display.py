@@ -9,7 +9,7 @@ import numpy as np
 from nnviz.data.split import PARTS
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
-from nnviz.insight.error_history import error_history
+from nnviz.insight.records import error_history
 from nnviz.insight.writing import exact_accuracy
 from nnviz.problems import listed
 

@@ -22,7 +22,7 @@ from nnviz.experiment.asking import read_rows
 from nnviz.experiment.trainer import goal, rewound, slices
 from nnviz.export.formats import format_for
 from nnviz.insight import sampling, writing
-from nnviz.insight.error_history import error_history
+from nnviz.insight.records import error_history
 from nnviz.insight.report import report
 from nnviz.problems import InputError
 

@@ -20,7 +20,7 @@ from nnviz.data.texts.task import TextTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.model import SIGNALS_AT_ONCE
 from nnviz.experiment.run import Run
-from nnviz.insight.error_history import error_history
+from nnviz.insight.records import error_history
 from nnviz.insight.writing import likeliest, scoring_of, task_of
 
 MOST_TEXT_WORK = 500_000_000_000  # In products: about half a minute.

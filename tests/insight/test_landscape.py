@@ -9,8 +9,8 @@ from nnviz.experiment import files
 from nnviz.experiment.answers import Answers
 from nnviz.experiment.trainer import trained
 from nnviz.insight import landscape as module
-from nnviz.insight.gradient_sizes import gradient_sizes
 from nnviz.insight.landscape import started_from, survey
+from nnviz.insight.records import gradient_sizes
 from nnviz.insight.sums import sums_of
 
 

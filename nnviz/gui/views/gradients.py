@@ -8,7 +8,7 @@ from nnviz.experiment.run import Run
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.plot import LARGEST, Plot
-from nnviz.insight.gradient_sizes import gradient_sizes
+from nnviz.insight.records import gradient_sizes
 
 LOWEST, HIGHEST = -4, 0  # Powers of ten that always show, so that level bars look level.
 

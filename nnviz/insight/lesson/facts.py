@@ -11,8 +11,8 @@ from nnviz.experiment import pins
 from nnviz.experiment.run import Run
 from nnviz.insight.basics import derivative
 from nnviz.insight.embeddings import vowels_together
-from nnviz.insight.gradient_sizes import gradient_sizes
 from nnviz.insight.pictures.fooling import WAYS, can_fool, fooled
+from nnviz.insight.records import gradient_sizes
 from nnviz.insight.samples import sampled
 from nnviz.insight.sampling import novelty_of, one_step_spread, share_on_data
 from nnviz.insight.scores import baseline_accuracy
