@@ -6,7 +6,7 @@ import math
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +30,19 @@ Several = Annotated[tuple[Item, ...], Field(fail_fast=True)]
 TOO_LARGE = 1e100  # No number in a task may be as far from 0 as this.
 LONGEST_LISTED = 100_000  # A table with more numbers than this is packed.
 PIECE = 300_000  # Bytes worked on at a time; a multiple of 3, so that base64 pieces join up.
+
+
+if TYPE_CHECKING:
+    from typing import Annotated as OneOf
+
+    __all__ = ["OneOf"]
+else:
+
+    class OneOf:
+        """`OneOf[str, table]` is the `Literal` of a table's names. A type checker sees a `str`."""
+
+        def __class_getitem__(cls, given: tuple[type, Iterable[str]]) -> Any:
+            return Literal[*given[1]]
 
 
 class Schema(BaseModel):

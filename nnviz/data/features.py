@@ -1,7 +1,7 @@
 """The columns that a network really sees: a task's own, with categories and extras spelled out."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,11 +23,6 @@ EXTRAS = {
     "sin(x1)": Extra("sin {0}", lambda x1, x2: np.sin(x1)),
     "sin(x2)": Extra("sin {1}", lambda x1, x2: np.sin(x2)),
 }
-
-if TYPE_CHECKING:
-    ExtraName = str
-else:
-    ExtraName = Literal[*EXTRAS]
 
 
 class Features(NamedTuple):

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from string import ascii_uppercase
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.random import Generator
 
 from nnviz.engine.arrays import Array, Integers
 from nnviz.problems import check_limit
-from nnviz.schema import Schema, setting
+from nnviz.schema import OneOf, Schema, setting
 
 # Each shape places a point for every class number in `c`, out of `k` classes.
 
@@ -56,12 +56,6 @@ CURVES: dict[str, Callable[..., Array]] = {
     "ripples": lambda x1, x2: 2 * np.sin(x1 * 0.7) * np.cos(x2 * 0.7),
 }
 
-if TYPE_CHECKING:
-    ShapeName = str
-    CurveName = str
-else:
-    ShapeName = Literal[*SHAPES]
-    CurveName = Literal[*CURVES]
 
 DECIMALS = 3  # Short enough to read in the grid, and to work with by hand.
 ROWS_HELP = "With more rows, learning them by heart is harder."
@@ -82,7 +76,7 @@ class Recipe(Schema):
 class Points(Recipe):
     """Points of several classes in a plane."""
 
-    shape: ShapeName = setting("blobs", "Shape", "How the classes lie around each other.")
+    shape: OneOf[str, SHAPES] = setting("blobs", "Shape", "How the classes lie around each other.")
     classes: int = setting(2, "Classes", "How many kinds of point to tell apart.", ge=2, le=8)
 
     def data(self) -> dict[str, Any]:
@@ -115,7 +109,9 @@ class Bars(Recipe):
 class Curve(Recipe):
     """Points on a curve or a surface."""
 
-    shape: CurveName = setting("wave", "Shape", "The function that the network should find.")
+    shape: OneOf[str, CURVES] = setting(
+        "wave", "Shape", "The function that the network should find."
+    )
 
     def data(self) -> dict[str, Any]:
         random, curve = np.random.default_rng(self.seed), CURVES[self.shape]

@@ -18,7 +18,7 @@ from pydantic import (
 from nnviz.data.base_task import BaseTask
 from nnviz.data.copies import first_alike, first_copies
 from nnviz.data.draws import Draw
-from nnviz.data.features import ExtraName, Features
+from nnviz.data.features import EXTRAS, Features
 from nnviz.data.generators import Curve, Recipe
 from nnviz.data.pictures.augmentation import Augment
 from nnviz.data.pictures.style import Style, measured_style
@@ -27,6 +27,7 @@ from nnviz.data.split import Examples
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.problems import InputError, check_limit, check_pictures, listed
 from nnviz.schema import (
+    OneOf,
     RowsWithGaps,
     Several,
     Vector,
@@ -58,7 +59,7 @@ class TableTask(BaseTask):
     shape: Annotated[Several[PositiveInt], Field(min_length=1, max_length=3)] | None = None
     # The names in each column that holds them. Its inputs are places in that list.
     categories: dict[str, Several[str]] = Field(default_factory=dict)
-    extras: Several[ExtraName] = setting(
+    extras: Several[OneOf[str, EXTRAS]] = setting(
         (), "Extra inputs", "A well-chosen extra input can do the work of a hidden layer."
     )
     augment: Augment = Augment()

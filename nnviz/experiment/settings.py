@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_serializer, model_validator
 
@@ -11,7 +11,7 @@ from nnviz.engine.arrays import PRECISIONS
 from nnviz.engine.kinds.dense_by_step import DENSE_BY_STEP
 from nnviz.engine.layer import LayerKind
 from nnviz.problems import LIMITS, InputError, check_limit
-from nnviz.schema import Schema, Several, setting
+from nnviz.schema import OneOf, Schema, Several, setting
 
 MISTAKES = {
     "slope_at_output": (
@@ -28,27 +28,8 @@ MISTAKES = {
     ),
 }
 
-if TYPE_CHECKING:
-    Mistake = str
-    PoolMode = str
-    ActivationName = str
-    LossName = str
-    OptimizerName = str
-    InitName = str
-    OrderName = str
-    ScheduleName = str
-    Precision = str
-else:  # The choices are whatever the tables hold.
-    Mistake = Literal[*MISTAKES]
-    PoolMode = Literal[*kinds.pool.MODES]
-    ActivationName = Literal[*activations.NUMBER]
-    LossName = Literal[*(loss.name for loss in losses.LOSSES)]
-    OptimizerName = Literal[*optimizers.NUMBER]
-    InitName = Literal[*initial.INITS]
-    OrderName = Literal[*training.ORDERS]
-    ScheduleName = Literal[*schedules.SCHEDULES]
-    Precision = Literal[*PRECISIONS]
 
+LOSS_NAMES = [loss.name for loss in losses.LOSSES]
 MOST_EPOCHS = 10**15  # Epoch numbers are recorded as floats, which count exactly this far.
 LONGEST_HORIZON = 500
 LARGEST_PATCH = 64
@@ -69,7 +50,9 @@ class Layer(Schema):
     padding: int = setting(
         0, "Padding", "How many zeros are put on each side of the picture.", ge=0, le=LARGEST_PATCH
     )
-    mode: PoolMode = setting("max", "Mode", "Whether a patch gives its largest value or its mean.")
+    mode: OneOf[str, kinds.pool.MODES] = setting(
+        "max", "Mode", "Whether a patch gives its largest value or its mean."
+    )
     reads: Literal["all", "last", "each"] = setting(
         "all", "Reads", "Of a row of steps: all at once, only the last, or each step alone."
     )
@@ -80,7 +63,7 @@ class Layer(Schema):
         1, "Heads", "Each head has a share of the channels, and looks for its own thing.", ge=1
     )
     causal: bool = setting(True, "Mask", "A step can look only at itself and at earlier steps.")
-    activation: ActivationName = setting(
+    activation: OneOf[str, activations.NUMBER] = setting(
         "tanh", "Activation", "The function that turns each neuron's sum into its output."
     )
     bias: Literal["learned", "fixed", "off"] = setting(
@@ -200,7 +183,7 @@ class Training(Schema):
         "The size of each step: too small crawls, too large overshoots.",
         ge=0,
     )
-    optimizer: OptimizerName = setting(
+    optimizer: OneOf[str, optimizers.NUMBER] = setting(
         "adam", "Optimiser", "The rule that turns each gradient into a step."
     )
     batch_size: int | None = setting(
@@ -210,7 +193,7 @@ class Training(Schema):
         ge=1,
         le=LIMITS["table cells"],
     )
-    loss: LossName = setting("squared", "Loss", "How wrong answers are scored.")
+    loss: OneOf[str, LOSS_NAMES] = setting("squared", "Loss", "How wrong answers are scored.")
     epochs: int = setting(
         500, "Stop at epoch", "Training stops here, and Play then goes on.", ge=0, le=MOST_EPOCHS
     )
@@ -224,7 +207,7 @@ class Training(Schema):
         ge=1,
         le=MOST_EPOCHS,
     )
-    schedule: ScheduleName = setting(
+    schedule: OneOf[str, schedules.SCHEDULES] = setting(
         "constant", "Schedule", "Lowers the rate to a hundredth, so that the weights can settle."
     )
     schedule_length: int | None = setting(
@@ -240,11 +223,13 @@ class Training(Schema):
     clip: float | None = setting(
         None, "Clip gradient", "A longer gradient is shortened to this length.", gt=0
     )
-    order: OrderName = setting("shuffled", "Row order", "The order in which rows are learned.")
+    order: OneOf[str, training.ORDERS] = setting(
+        "shuffled", "Row order", "The order in which rows are learned."
+    )
     repeats: int = setting(
         1, "Repeats", "Epochs spent on one row before moving to the next.", ge=1, le=MOST_EPOCHS
     )
-    init: InitName = setting(
+    init: OneOf[str, initial.INITS] = setting(
         "auto", "Start weights", "Neurons that start alike stay alike, so random is best."
     )
     init_scale: float = setting(
@@ -268,7 +253,7 @@ class Training(Schema):
     beta1: float = setting(0.9, "β₁", "How long Adam remembers the gradient.", ge=0, lt=1)
     beta2: float = setting(0.999, "β₂", "How long Adam remembers the gradient's size.", ge=0, lt=1)
     epsilon: float = setting(1e-8, "ε", "Keeps the step finite where the gradient is zero.", gt=0)
-    precision: Precision = setting(
+    precision: OneOf[str, PRECISIONS] = setting(
         "double",
         "Precision",
         "Single is quicker: it trains with 7 digits, not 16, and plots a sample's errors.",
@@ -278,7 +263,7 @@ class Training(Schema):
         "Perceptron rule",
         "Counts the slope of threshold and signum as 1, so that a step neuron can learn.",
     )
-    mistakes: Several[Mistake] = setting(
+    mistakes: Several[OneOf[str, MISTAKES]] = setting(
         (), "Mistakes", "Bugs that beginners write, to be shown on purpose."
     )
     # A run saved by version 1 let rounding errors decide a step's ties, and must replay as it went.

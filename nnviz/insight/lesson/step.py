@@ -21,19 +21,10 @@ from nnviz.insight.lesson.markup import facts_in
 from nnviz.insight.view_state import OptionValue, ViewState
 from nnviz.insight.whatif import SETTINGS
 from nnviz.problems import InputError
-from nnviz.schema import Schema
+from nnviz.schema import OneOf, Schema
 
 LETTERS = ascii_uppercase[:6]  # Of a question's choices.
 LONGEST_TEXT = 5000
-
-
-def one_of(choices: Sequence[str]) -> AfterValidator:
-    def check(name: str) -> str:
-        if name not in choices:
-            raise InputError(f"{name!r:.40} should be one of {', '.join(choices)}.")
-        return name
-
-    return AfterValidator(check)
 
 
 def _quoting_known_facts(text: str) -> str:
@@ -54,14 +45,14 @@ def _known_bound(bound: float | str) -> float | str:
     return checked_fact(bound) if isinstance(bound, str) else bound
 
 
-Code = Annotated[str, one_of(CODES)]
+Code = OneOf[str, CODES]
 Fact = Annotated[str, AfterValidator(checked_fact)]
 Bound = Annotated[Annotated[float, Field(allow_inf_nan=True)] | str, AfterValidator(_known_bound)]
 Text = Annotated[str, Field(max_length=LONGEST_TEXT), AfterValidator(_quoting_known_facts)]
 
 
 class WhatIf(Schema):
-    setting: Annotated[str, one_of(list(SETTINGS))]
+    setting: OneOf[str, SETTINGS]
     values: tuple[Any, ...] | None = None
 
 
