@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from math import prod
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self, get_args
 
 import numpy as np
 from pydantic import (
@@ -19,7 +19,7 @@ from nnviz.data.base_task import BaseTask
 from nnviz.data.copies import first_alike, first_copies
 from nnviz.data.draws import Draw
 from nnviz.data.features import EXTRAS, Features
-from nnviz.data.generators import Curve, Recipe
+from nnviz.data.generators import Recipe
 from nnviz.data.pictures.augmentation import Augment
 from nnviz.data.pictures.style import Style, measured_style
 from nnviz.data.scaling import Coding, Scale, fit_channel_scale, is_constant
@@ -87,7 +87,11 @@ class TableTask(BaseTask):
 
     @classmethod
     def _recipe(cls, given: Any) -> Recipe:
-        return Curve.model_validate(given)
+        """Of those that its `generator` may be, the one with that shape, or else the first."""
+        shape = given.get("shape") if isinstance(given, dict) else getattr(given, "shape", None)
+        recipes: list[type[Recipe]] = [*get_args(cls.model_fields["generator"].annotation)[:-1]]
+        named = (recipe for recipe in recipes if recipe.model_fields["shape"].default == shape)
+        return next(named, recipes[0]).model_validate(given)
 
     @field_validator("generator", mode="before", check_fields=False)
     @classmethod

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import ValidationInfo, field_serializer, field_validator, model_validator
 
 from nnviz.data.diffusion.task import DiffusionTask as DiffusionTask
-from nnviz.data.generators import Bars, Curve, Points, Recipe, Remember
+from nnviz.data.generators import Bars, Curve, Points, Remember
 from nnviz.data.labels import Label, Labels, in_order
 from nnviz.data.sequences.task import SequenceTask as SequenceTask
 from nnviz.data.table_base import SPLIT_FIELDS as SPLIT_FIELDS
@@ -98,13 +98,6 @@ class ClassificationTask(TableTask):
     labels: Labels
     empty_classes: Labels = ()  # Those whose rows were all erased. They keep their outputs.
     generator: Points | Bars | Remember | None = None  # What first made the rows.
-
-    @classmethod
-    def _recipe(cls, given: Any) -> Recipe:
-        shape = given.get("shape") if isinstance(given, dict) else getattr(given, "shape", None)
-        if shape == "remember":
-            return Remember.model_validate(given)
-        return (Bars if shape == "bars" else Points).model_validate(given)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -15,7 +15,6 @@ from pydantic import model_validator
 from nnviz.data.diffusion.recipes import Digits, Outline
 from nnviz.data.draws import Draw
 from nnviz.data.features import Features
-from nnviz.data.generators import Recipe
 from nnviz.data.labels import Label, Labels, in_order
 from nnviz.data.scaling import Coding, Scale, fit_channel_scale, fit_scale
 from nnviz.data.split import Examples
@@ -43,11 +42,6 @@ class DiffusionTask(TableTask):
     kind: Literal["diffusion"] = "diffusion"
     labels: Labels = ()  # With these, it can be asked for rows of one class.
     generator: Outline | Digits | None = None  # What first made the rows.
-
-    @classmethod
-    def _recipe(cls, given: Any) -> Recipe:
-        shape = given.get("shape") if isinstance(given, dict) else getattr(given, "shape", None)
-        return (Digits if shape == "mnist" else Outline).model_validate(given)
 
     def fields(self) -> dict[str, Any]:
         return {key: own for key, own in super().fields().items() if key != "labels" or own}
