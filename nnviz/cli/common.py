@@ -1,7 +1,6 @@
 """What the commands share: exit statuses, opening a network, and ways to print."""
 
 import json
-import math
 import re
 import sys
 from collections.abc import Iterator
@@ -40,15 +39,8 @@ reading_bar = partial(progress_bar, "Reading")
 
 
 def as_json(results: dict[str, Any]) -> str:
-    def finite(value: Any) -> Any:
-        """JSON has no NaN or infinity."""
-        if isinstance(value, dict):
-            return {key: finite(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [finite(item) for item in value]
-        return None if isinstance(value, float) and not math.isfinite(value) else value
-
-    return json.dumps(finite(results))
+    """JSON has no NaN or infinity. Python writes them all the same, so they are read as null."""
+    return json.dumps(json.loads(json.dumps(results), parse_constant=lambda _: None))
 
 
 def printable(text: str) -> str:
