@@ -74,13 +74,8 @@ def example_task(name: str) -> Task:
     return task_of(json.loads(EXAMPLES[name].read_bytes())["task"])
 
 
-def is_file(source: str) -> bool:
-    """`Path.is_file` would raise for a name that is too long, or a folder that is locked."""
-    return os.path.isfile(source)  # noqa: PTH113
-
-
-def is_folder(source: str) -> bool:
-    return os.path.isdir(source)  # noqa: PTH112
+# Path's own methods would raise for a name that is too long, or a folder that is locked.
+is_file, is_folder = os.path.isfile, os.path.isdir
 
 
 def is_album(source: str) -> bool:
@@ -89,7 +84,7 @@ def is_album(source: str) -> bool:
 
 
 def written_at(path: Path) -> int | None:
-    return path.stat().st_mtime_ns if is_file(str(path)) else None
+    return path.stat().st_mtime_ns if is_file(path) else None
 
 
 def is_example(source: str) -> bool:
@@ -111,45 +106,31 @@ def read_table(path: Path, watcher: Watcher = unwatched, choices: Choices = Choi
         return read_file(path, watcher, choices)
 
 
-def open_text(source: str, choices: Choices = Choices(), seed: int = 0) -> Run | None:
-    """A file of prose. None for any other source."""
-    path = Path(source)
-    if not (is_table(source) and is_file(source)) or path.suffix.lower() in PICTURE_SUFFIXES:
-        return None
-    with naming("open", path):
-        task = read_prose(path, choices)
-        return new_run(task, path.stem, seed) if task else None
-
-
-def open_pictures(
+def open_text_or_pictures(
     source: str, choices: Choices = Choices(), watcher: Watcher = unwatched, seed: int = 0
 ) -> Run | None:
-    """A folder or a zip of pictures, or a table of pixels. None for any other source."""
-    path = Path(source)
+    """Prose, a folder or a zip of pictures, or a table of pixels. None for any other source."""
     if is_album(source) and not is_example(source):
-        from nnviz.data.pictures.folders import folder_fields, read_folder  # For a quick launch.
+        from nnviz.data.pictures.folders import read_folder  # Here, for a quick launch.
 
         if choices._replace(targets=choices.targets[1:]) not in FOR_A_FOLDER:
             raise InputError(f"Only a table takes such options, and {source!r} is a folder.")
         path = Path(os.path.abspath(source))  # noqa: PTH100 (so that "." has a name)
         with naming("open", path):
-            target = "".join(choices.targets)
-            task = (
-                diffusion_of(folder_fields(path, watcher, target, needs_classes=False))
-                if choices.kind == "diffusion"
-                else read_folder(path, watcher, target)
-            )
+            task = read_folder(path, watcher, "".join(choices.targets), choices.kind == "diffusion")
             title = path.name if is_folder(source) else path.stem
             return new_run(with_new_test(task, watcher), title, seed)
-    with naming("open", path):
+    if not is_table(source):
+        return None
+    with naming("open", path := Path(source)):
         if path.suffix.lower() in PICTURE_SUFFIXES and is_file(source):
             raise InputError(
                 "It is one picture. To learn from pictures, open a folder that has a subfolder "
                 "of them for each class."
             )
-        pixels = read_pixel_table(path, watcher, choices) if is_table(source) else None
-        if pixels and choices.kind == "diffusion":
-            return new_run(with_new_test(diffusion_of(pixels.fields()), watcher), path.stem, seed)
+        if text := read_prose(path, choices):
+            return new_run(text, path.stem, seed)
+        pixels = read_pixel_table(path, watcher, choices)
         return new_run(with_new_test(pixels, watcher), path.stem, seed) if pixels else None
 
 
@@ -160,7 +141,7 @@ def open_source(
 
     A table's settings are suited to its training rows, which depend on the `seed`.
     """
-    if run := open_text(source, choices, seed) or open_pictures(source, choices, watcher, seed):
+    if run := open_text_or_pictures(source, choices, watcher, seed):
         return run
     if is_table(source):
         reading = read_table(Path(source), watcher, choices)
@@ -219,7 +200,7 @@ def check_replaces_nothing(path: Path, run: Run, *inputs: Path) -> None:
     if not path.is_file():
         return
     for given in inputs:
-        if is_file(str(given)) and path.samefile(given):
+        if is_file(given) and path.samefile(given):
             raise InputError(f"That would replace {given.name}, which is being read. {RENAME}")
     task, target = run.setup.task, path.resolve()
     if task.source:

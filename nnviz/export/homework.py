@@ -59,7 +59,7 @@ def write_homework(
 
 def _check_has_room(folder: Path) -> None:
     """An earlier set may have been handed out, and then its keys are needed."""
-    if files.is_file(str(folder)):
+    if files.is_file(folder):
         raise InputError("It is a file. Choose a folder.")
     for name in *FOLDERS, ALL_SHEETS:
         if os.path.lexists(folder / name):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from PIL.Image import Image
 
+from nnviz.data.diffusion.sources import diffusion_of
 from nnviz.data.labels import as_labels
 from nnviz.data.pictures.augmentation import Augment, usual_augment
 from nnviz.data.pictures.label_tables import index_of, listed_in
@@ -26,7 +27,7 @@ from nnviz.data.pictures.rows import as_rows
 from nnviz.data.source import Source, joined
 from nnviz.data.tables.cells import Watcher, part, unwatched
 from nnviz.data.tables.reading import SUFFIXES as TABLE_SUFFIXES
-from nnviz.data.tasks import ClassificationTask
+from nnviz.data.tasks import ClassificationTask, DiffusionTask
 from nnviz.problems import LIMITS, InputError, check_pictures, listed
 
 LONGEST_SIDE = 48  # Larger pictures are scaled down to this, so that training stays quick.
@@ -41,20 +42,15 @@ LAYOUT = (
 )
 
 
-def read_folder(folder: Path, watcher: Watcher = unwatched, target: str = "") -> ClassificationTask:
-    """`target` names the classes' column, if they are in a table."""
-    return ClassificationTask.of(**folder_fields(folder, watcher, target))
-
-
-def folder_fields(
-    folder: Path, watcher: Watcher, target: str = "", needs_classes: bool = True
-) -> dict[str, Any]:
-    """The keys of its task. It has labels only if it has two classes or more."""
+def read_folder(
+    folder: Path, watcher: Watcher = unwatched, target: str = "", is_diffusion: bool = False
+) -> ClassificationTask | DiffusionTask:
+    """`target` names the classes' column, if they are in a table. Diffusion needs no classes."""
     notes: list[str] = []
     with files_in(folder, watcher) as files:
         places = sorted_out(files, notes, watcher, target=target)
         if len({place.label for place in places.values()} - {None}) < 2:
-            if needs_classes:
+            if not is_diffusion:
                 raise InputError(" ".join([LAYOUT, *notes]))
             places = {name: place._replace(label="all") for name, place in places.items()}
         if loose := [repr(str(name)) for name in places if places[name].label is None]:
@@ -64,10 +60,10 @@ def folder_fields(
         size = size_for(lambda k: read_picture(own[k]), len(own), part(watcher, 0, 0.05))
         pictures, white = _read(labelled, size, notes, part(watcher, 0.05, 1))
     labels, parts = ([places[name][k] for name in pictures] for k in range(2))
-    if len({*labels}) < 1 + needs_classes:
+    if len({*labels}) < (1 if is_diffusion else 2):
         raise InputError(" ".join([LAYOUT, *notes]))
     fields = picture_fields([*pictures.values()])
-    return dict(
+    fields = dict(
         **fields | {"notes": [*fields["notes"], *notes]},
         **({"split": "given", "given_parts": parts} if any(parts) else {}),
         labels=as_labels([*map(str, labels)]) if len({*labels}) > 1 else (),
@@ -75,6 +71,7 @@ def folder_fields(
         source=Source.of(columns={"file": joined([*map(str, pictures)])}),
         source_rows=np.arange(len(pictures)),
     )
+    return diffusion_of(fields) if is_diffusion else ClassificationTask.of(**fields)
 
 
 def sorted_out(

@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nnviz.data.diffusion.sources import diffusion_of
 from nnviz.data.numbers import is_gap
+from nnviz.data.pictures.near_copies import AnyTable
 from nnviz.data.pictures.pixel_cells import (
     Body,
     Head,
@@ -37,7 +39,7 @@ MOST_CLASSES = 100  # Numbers with more different values than this are amounts.
 
 def read_pixel_table(
     path: Path, watcher: Watcher = unwatched, choices: Choices = Choices()
-) -> ClassificationTask | RegressionTask | None:
+) -> AnyTable | None:
     """None if it is another kind of table, or if the user's choices treat it as one."""
     if choices.group is not None:
         choices = choices._replace(ignored=(*choices.ignored, choices.group))
@@ -169,9 +171,7 @@ def roughness(rows: Array, shape: Shape) -> Array:
     return np.asarray(down + across)
 
 
-def _task(
-    answers: list[str], choices: Choices, **fields: Any
-) -> ClassificationTask | RegressionTask:
+def _task(answers: list[str], choices: Choices, **fields: Any) -> AnyTable:
     numbers = np.array([*map(number_in, answers)])
     are_numbers = bool(np.isfinite(numbers).all())
     are_whole = are_numbers and not (numbers % 1).any()
@@ -181,4 +181,5 @@ def _task(
     if choices.kind == "regression" or (are_amounts and choices.kind is None):
         return RegressionTask.of(targets=numbers, **fields)
     labels = [int(number) for number in numbers] if are_whole else answers
-    return ClassificationTask.of(labels=labels, **fields)
+    task = ClassificationTask.of(labels=labels, **fields)
+    return diffusion_of(task.fields()) if choices.kind == "diffusion" else task

@@ -103,8 +103,7 @@ class FileCommands(QObject):
         self.session.saver.finish()  # It may be this very file.
 
         def read(watcher: Watcher) -> Work | Imported:
-            run = files.open_text(source, choices) or files.open_pictures(source, choices, watcher)
-            if run:
+            if run := files.open_text_or_pictures(source, choices, watcher):
                 folder = path if files.is_album(source) else None
                 return Work(with_answers(run, part(watcher, 1, 1)), run.about.title, folder=folder)
             if files.is_table(source):

@@ -75,7 +75,7 @@ def add_step(path: Path, title: str, run: Run, keys: dict[str, Any]) -> int:
     import tomlkit  # Here, for a quick launch.
 
     LessonStep.of(**keys)
-    is_new = not files.is_file(str(path))
+    is_new = not files.is_file(path)
     number = 1 if is_new else len(load_lesson(path).steps) + 1
     with files.naming("save", path):
         old = tomlkit.dumps({"title": title}) if is_new else path.read_text("utf-8-sig")
