@@ -18,6 +18,7 @@ from nnviz.data.source import Dialect
 from nnviz.data.tables.cells import Watcher
 from nnviz.data.tables.layout import distinct
 from nnviz.data.tables.reading import WORKBOOKS
+from nnviz.data.tables.text import encoding_of, opened
 from nnviz.problems import check_file, check_pictures
 from nnviz.schema import TOO_LARGE
 
@@ -55,8 +56,6 @@ class Body(NamedTuple):
 
 def head_of(path: Path, encoding: str | None) -> Head | None:
     """None unless it is text with many columns that are named alike, or not named at all."""
-    from nnviz.data.tables.text import encoding_of, opened  # Here, for a quick launch.
-
     check_file(path)
     with path.open("rb") as file:
         start = next(iter(file.read(LONGEST_LINE).lstrip().splitlines()), b"")
@@ -78,8 +77,6 @@ def head_of(path: Path, encoding: str | None) -> Head | None:
 
 
 def body_of(path: Path, head: Head, watcher: Watcher, most_cells: float = math.inf) -> Body:
-    from nnviz.data.tables.text import opened
-
     body, size = Body([], {k: [] for k in head.others}, [], []), path.stat().st_size
     with opened(path, head.encoding) as text:
         filled = (pair for pair in enumerate(text, 1) if pair[1].strip(SEPARATORS + "\n\x1a"))

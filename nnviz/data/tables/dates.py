@@ -3,15 +3,12 @@
 import re
 from datetime import UTC, date, datetime
 from functools import cache
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
 from nnviz.data.tables.words import calendar, same_name
 from nnviz.engine.arrays import Array
-
-if TYPE_CHECKING:
-    from dateutil.parser import parser
 
 Order = Literal["ymd", "dmy", "mdy"]
 Way = tuple[Order, str]  # The order of a date's parts, and the three parts for one that has two.
@@ -88,6 +85,8 @@ def _standard(text: str) -> datetime | None:
 
 
 def _day(text: str, order: Order, completed: str) -> float:
+    from dateutil.parser import parse  # Here, for a quick launch.
+
     if week := re.fullmatch(r"(\d{4})[- ]?w(\d\d?)", text):
         monday = _standard(f"{week[1]}-W{week[2]:0>2}")
         return monday.replace(tzinfo=UTC).timestamp() if monday else np.nan
@@ -97,7 +96,7 @@ def _day(text: str, order: Order, completed: str) -> float:
     if len(parts) != 3:
         return np.nan
     try:
-        found = _parser().parse("/".join(parts), dayfirst=order == "dmy", yearfirst=order == "ymd")
+        found = parse("/".join(parts), dayfirst=order == "dmy", yearfirst=order == "ymd")
     except (ValueError, OverflowError):
         return np.nan
     # dateutil tries other orders if this one fails, but a column keeps to one.
@@ -129,11 +128,13 @@ def _parts(text: str) -> list[str]:
 
 
 def _time(clock: str, half: str | None, offset: str | None) -> float:
+    from dateutil.parser import parse  # Here, for a quick launch.
+
     if clock == "24:00":
         return DAY
     half = ("", "am", "pm")[calendar("half").get((half or "").replace(".", ""), 0)]
     try:
-        return _parser().parse(f"1970-01-01 {clock} {half} {offset or 'Z'}").timestamp()
+        return parse(f"1970-01-01 {clock} {half} {offset or 'Z'}").timestamp()
     except (ValueError, OverflowError):
         return np.nan
 
@@ -144,10 +145,3 @@ def _word_pattern() -> re.Pattern[str]:
     units = "month", "quarter", "weekday", "filler"
     names = sorted((name for unit in units for name in calendar(unit)), key=len, reverse=True)
     return re.compile(rf"(?:{'|'.join(names)})(?![a-zа-я])|\d+|[^-\s/.,'’()]")
-
-
-@cache
-def _parser() -> "parser":
-    from dateutil.parser import parser  # Here, since it would slow the window's launch.
-
-    return parser()

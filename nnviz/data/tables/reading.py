@@ -15,6 +15,7 @@ from nnviz.data.tables.layout import Layout, layout_of, likeliest_sheet, rows_na
 from nnviz.data.tables.notations import columns_of, dialect_of
 from nnviz.data.tables.roles import Kind
 from nnviz.data.tables.table import Table, first_uses
+from nnviz.data.tables.text import pasted_sheets, text_sheets
 from nnviz.data.tables.time_across import with_time_down
 from nnviz.data.tasks import KINDS, Task
 from nnviz.problems import InputError, check_file
@@ -120,15 +121,11 @@ def read_file(path: Path, watcher: Watcher = unwatched, choices: Choices = Choic
 
 
 def _decoded(origin: Origin, choices: Choices, watcher: Watcher) -> Reading:
-    from nnviz.data.tables.text import text_sheets
-
     sheets = text_sheets(origin.content, choices.encoding, part(watcher, 0, 0.5))
     return reading_of(origin._replace(sheets=sheets), choices, part(watcher, 0.5, 1))
 
 
 def read_text(text: str, watcher: Watcher = unwatched, choices: Choices = Choices()) -> Reading:
-    from nnviz.data.tables.text import pasted_sheets
-
     sheets = pasted_sheets(text, part(watcher, 0, 0.5))
     sha256 = hashlib.sha256(text.encode(errors="replace")).hexdigest()
     return reading_of(Origin(sheets, None, sha256), choices, part(watcher, 0.5, 1))
@@ -137,17 +134,12 @@ def read_text(text: str, watcher: Watcher = unwatched, choices: Choices = Choice
 def file_sheets(
     path: Path, encoding: str | None = None, watcher: Watcher = unwatched, known: Sequence[str] = ()
 ) -> tuple[Sheet, ...]:
-    """New rows to predict come with the `known` names.
-
-    The readers are imported only here, since they would slow the window's launch.
-    """
+    """New rows to predict come with the `known` names."""
     check_file(path)
     if path.suffix.lower() in WORKBOOKS:
-        from nnviz.data.tables.workbooks import workbook_sheets
+        from nnviz.data.tables.workbooks import workbook_sheets  # Here, for a quick launch.
 
         return workbook_sheets(path, watcher)
-    from nnviz.data.tables.text import text_sheets
-
     return text_sheets(path.read_bytes(), encoding, watcher, known)
 
 

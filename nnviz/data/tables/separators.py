@@ -6,8 +6,6 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-import clevercsv
-
 from nnviz.data.notation import is_number
 from nnviz.data.numbers import either, is_gap
 from nnviz.data.tables.words import places_among
@@ -53,7 +51,9 @@ def _parting_names(lines: list[str], known: Sequence[str]) -> str | None:
 
 
 def _plain_splitter(sample: list[str], separator: str | None = None) -> tuple[str, Splitter]:
-    found = clevercsv.Detector().detect("\n".join(sample), SEPARATORS) if sample else None
+    from clevercsv import Detector  # Here, for a quick launch.
+
+    found = Detector().detect("\n".join(sample), SEPARATORS) if sample else None
     if separator in (None, "\t"):
         separator = _checked(separator or (found and found.delimiter) or "", sample)
     quote = "'" if found and found.quotechar == "'" else '"'

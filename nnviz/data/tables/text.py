@@ -9,9 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-import chardet
-from chardet import EncodingEra as Era
-
 from nnviz.data.notation import is_number
 from nnviz.data.numbers import either, is_gap
 from nnviz.data.tables.cells import Sheet, Watcher, gathered
@@ -21,8 +18,6 @@ from nnviz.problems import InputError, check_limit
 
 SAMPLE_CHARACTERS = 20_000
 SEPARATOR_NAMES = {",": "Commas", " ": "Spaces"}  # Those that a number can have inside it.
-# The encodings that Windows, macOS and spreadsheet programs write.
-ERAS = Era.MODERN_WEB | Era.LEGACY_ISO | Era.LEGACY_MAC | Era.DOS
 
 
 def text_sheets(
@@ -35,10 +30,13 @@ def text_sheets(
 
 
 def encoding_of(file: Path | bytes) -> str:
+    from chardet import EncodingEra as Era  # Here, for a quick launch.
+    from chardet import detect
+
+    # The encodings that Windows, macOS and spreadsheet programs write.
+    eras = Era.MODERN_WEB | Era.LEGACY_ISO | Era.LEGACY_MAC | Era.DOS
     content = file.read_bytes() if isinstance(file, Path) else file
-    found = chardet.detect(
-        content, max_bytes=len(content) + 1, prefer_superset=True, encoding_era=ERAS
-    )
+    found = detect(content, max_bytes=len(content) + 1, prefer_superset=True, encoding_era=eras)
     if (name := found["encoding"]) is None:
         raise InputError("It is not text, a workbook (xlsx, xls, ods) or a .nnviz file.")
     return name

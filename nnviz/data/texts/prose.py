@@ -8,6 +8,7 @@ from pathlib import Path
 
 from nnviz.data.source import Source, sha256_of
 from nnviz.data.tables.reading import SUFFIXES, Choices
+from nnviz.data.tables.text import encoding_of, guess_note, opened
 from nnviz.data.texts.lines import are_questions
 from nnviz.data.texts.task import TextTask
 from nnviz.problems import LIMITS, InputError, check_file
@@ -68,8 +69,6 @@ def read_prose(path: Path, choices: Choices) -> TextTask | None:
         return None
     if has_table_choices:
         raise InputError("A text has no columns, so it takes no option but its encoding.")
-    from nnviz.data.tables.text import encoding_of, guess_note, opened  # Slow to import.
-
     check_file(path)
     encoding, most = choices.encoding or encoding_of(path), LIMITS["characters in a text"]
     with opened(path, encoding) as file:
