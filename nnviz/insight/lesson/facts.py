@@ -29,16 +29,12 @@ Measure = Callable[[Run], float]
 PINNED = "pinned_"  # Before a fact's name, it asks about the run that was pinned last.
 
 
-def _of_a_classifier(measure: Measure) -> Measure:
-    return lambda run: measure(run) if run.setup.task.gives == "classes" else np.nan
-
-
-def _of_diffusion(measure: Measure) -> Measure:
-    return lambda run: measure(run) if run.setup.task.gives == "samples" else np.nan
+def _if_it_gives(sort: str, measure: Measure) -> Measure:
+    return lambda run: measure(run) if run.setup.task.gives == sort else np.nan
 
 
 def _accuracy(rows: Callable[[Run], Integers]) -> Measure:
-    return _of_a_classifier(lambda run: run.answers.accuracy(rows(run)))
+    return _if_it_gives("classes", lambda run: run.answers.accuracy(rows(run)))
 
 
 def _test_mistakes(run: Run) -> float:
@@ -132,13 +128,13 @@ OF_A_RUN: dict[str, Measure] = {
     "train_accuracy": _accuracy(lambda run: run.setup.data.train_rows),
     "validation_accuracy": _accuracy(lambda run: run.setup.data.validation_rows),
     "test_accuracy": _accuracy(lambda run: run.setup.data.test_rows),
-    "baseline_accuracy": _of_a_classifier(
-        lambda run: baseline_accuracy(run.setup.data, run.setup.data.test_rows)
+    "baseline_accuracy": _if_it_gives(
+        "classes", lambda run: baseline_accuracy(run.setup.data, run.setup.data.test_rows)
     ),
     "baseline_error": lambda run: s.baseline_error if (s := run.setup.text_scoring) else np.nan,
-    "exact_accuracy": lambda run: exact_accuracy(run) if run.setup.text_scoring else np.nan,
+    "exact_accuracy": _if_it_gives("tokens", exact_accuracy),
     "vowel_accuracy": vowels_together,
-    "test_mistakes": _of_a_classifier(_test_mistakes),
+    "test_mistakes": _if_it_gives("classes", _test_mistakes),
     "gradient_ratio": _gradient_ratio,
     "first_step_gradient": _first_step_gradient,
     "flat_share": _flat_share,
@@ -147,9 +143,9 @@ OF_A_RUN: dict[str, Measure] = {
     "kernel_smoothness": _of_kernels(lambda now, _: (now[:, :, 1:], now[:, :, :-1])),
     "neighbour_accuracy": _neighbour_accuracy,
     "forecast": _forecast,
-    "sample_accuracy": _of_diffusion(share_on_data),
-    "one_step_spread": _of_diffusion(one_step_spread),
-    "novelty": _of_diffusion(novelty_of),
+    "sample_accuracy": _if_it_gives("samples", share_on_data),
+    "one_step_spread": _if_it_gives("samples", one_step_spread),
+    "novelty": _if_it_gives("samples", novelty_of),
     "first_weight": lambda run: run.state.parameters[0],
     "derivative": derivative,
     "row_error": lambda run: Worksheet(run, 0).error,
