@@ -82,13 +82,9 @@ class TokenReading:
         if task.gives == "numbers":
             [[value, *_]] = self.run.setup.data.decode(self.inputs[None], self.trace.a[-1])
             return {len(self.tokens) - 1: (f"{value:.3g}", 0.0)}
-        if outputs.shape[1] == 1:  # The probability of the second of two classes.
-            outputs = np.hstack([1 - outputs, outputs])
         names, first = task.classes or task.output_names, len(self.tokens) - len(outputs)
-        found = {
-            step: (str(names[odds.argmax()]), float(odds.max().clip(0, 1)))
-            for step, odds in enumerate(outputs, first)
-        }
+        steps = enumerate(self.run.answers.probabilities(outputs), first)
+        found = {step: (str(names[odds.argmax()]), float(odds.max())) for step, odds in steps}
         if task.gives != "tokens" or first:
             return found
         begin = self.tokens.index("=") if task_of(self.run).questions and "=" in self.tokens else 0
