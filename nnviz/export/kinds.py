@@ -1,12 +1,15 @@
 """Each kind of layer as other programs compute it: from inputs to sums, both as flat rows."""
 
 from collections.abc import Callable
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from nnviz.engine.kinds.lstm import sigmoid
 from nnviz.engine.kinds.norm import EPSILON
-from nnviz.export import recurrent, torch_layers, transformer
+from nnviz.export import torch_layers
+from nnviz.export.formula import variable
 from nnviz.export.plain_layers import AddNode, PlainLayer
 from nnviz.problems import InputError
 
@@ -42,11 +45,11 @@ def norm(x, weights, biases, epsilon):
 
 def _norm_nodes(add: AddNode, x: Any, layer: PlainLayer) -> Any:
     """ONNX's own LayerNormalization holds ε in 32 bits, which would change the answers."""
-    groups = add("Reshape", x, np.array([-1, layer.input_shape[-1]]))
+    groups = _shaped(add, x, layer.input_shape[-1])
     centred = add("Sub", groups, add("ReduceMean", groups, axes=[1]))
     variance = add("ReduceMean", centred * centred, axes=[1])
     z = centred / np.sqrt(variance + EPSILON) * layer.arrays["weights"] + layer.arrays["biases"]
-    return add("Reshape", z, np.array([-1, np.prod(layer.input_shape)]))
+    return _as_rows(add, z, layer)
 
 
 CONV = '''\
@@ -66,7 +69,7 @@ def _conv_nodes(add: AddNode, x: Any, layer: PlainLayer) -> Any:
     biases = layer.arrays["biases"].astype(np.float32)
     strides, pads = [chosen.stride] * 2, [chosen.padding] * 4
     z = add("Conv", _as_pictures(add, x, layer), kernels, biases, strides=strides, pads=pads)
-    return _as_rows(add, z)
+    return _from_pictures(add, z)
 
 
 POOL = '''\
@@ -82,19 +85,159 @@ def pool(x, shape, size, mode):
 def _pool_nodes(add: AddNode, x: Any, layer: PlainLayer) -> Any:
     operator = "MaxPool" if layer.settings.mode == "max" else "AveragePool"
     size = [layer.settings.size] * 2
-    return _as_rows(
+    return _from_pictures(
         add, add(operator, _as_pictures(add, x, layer), kernel_shape=size, strides=size)
     )
 
 
 def _as_pictures(add: AddNode, x: Any, layer: PlainLayer) -> Any:
     """ONNX has the channels first, and onnxruntime convolves only in float32."""
-    pictures = add("Reshape", add("Cast", x, to=FLOAT), np.array([-1, *layer.input_shape]))
+    pictures = _shaped(add, add("Cast", x, to=FLOAT), *layer.input_shape)
     return add("Transpose", pictures, perm=[0, 3, 1, 2])
 
 
-def _as_rows(add: AddNode, pictures: Any) -> Any:
+def _from_pictures(add: AddNode, pictures: Any) -> Any:
     return add("Cast", add("Flatten", add("Transpose", pictures, perm=[0, 2, 3, 1])), to=DOUBLE)
+
+
+RNN = '''\
+def rnn(x, weights, recurrent_weights, biases, activation, every_step):
+    """A plain recurrent layer. It gives its sums at the last step, or at every step."""
+    w, u = np.transpose(weights), np.transpose(recurrent_weights)
+    h, sums = np.zeros((len(x), len(u))), []
+    for step in np.hsplit(x, x.shape[1] // len(w)):
+        sums.append(step @ w + h @ u + biases)
+        h = activation(sums[-1])
+    return np.hstack(sums) if every_step else sums[-1]'''
+
+LSTM = '''\
+def lstm(x, weights, recurrent_weights, biases, every_step):
+    """The four blocks of rows are the input gate, forget gate, candidate and output gate."""
+    w, u = np.transpose(weights), np.transpose(recurrent_weights)
+    h, c, states = np.zeros((len(x), len(u))), 0.0, []
+    for step in np.hsplit(x, x.shape[1] // len(w)):
+        z = step @ w + h @ u + biases
+        i, f, _, o = np.hsplit(1.0 / (1.0 + np.exp(-z)), 4)
+        c = f * c + i * np.tanh(np.hsplit(z, 4)[2])
+        h = o * np.tanh(c)
+        states.append(h)
+    return np.hstack(states) if every_step else h'''
+
+
+def _lstm_options(layer: PlainLayer) -> dict[str, Any]:
+    return {"every_step": len(layer.output_shape) == 2}
+
+
+def _rnn_options(layer: PlainLayer) -> dict[str, Any]:
+    return {"activation": variable(layer.settings.activation), **_lstm_options(layer)}
+
+
+def _rnn_nodes(add: AddNode, x: Any, layer: PlainLayer) -> Any:
+    return _unrolled(add, x, layer, lambda z: (z, layer.settings.function.value(z)))
+
+
+def _lstm_nodes(add: AddNode, x: Any, layer: PlainLayer) -> Any:
+    c, n = 0.0, layer.settings.neurons
+
+    def step(z: Any) -> tuple[Any, Any]:
+        nonlocal c
+        i, f, g, o = (z[:, first : first + n] for first in range(0, 4 * n, n))
+        c = add("Add", sigmoid(f) * c, sigmoid(i) * np.tanh(g))
+        h = add("Mul", sigmoid(o), np.tanh(c))
+        return h, h
+
+    return _unrolled(add, x, layer, step)
+
+
+def _unrolled(
+    add: AddNode, x: Any, layer: PlainLayer, step: Callable[[Any], tuple[Any, Any]]
+) -> Any:
+    """`step` turns one step's sums into what the layer hands on, and its state.
+
+    ONNX has RNN and LSTM operators, but onnxruntime has them in 32 bits only, and they lack several
+    of the activations. So the graph is unrolled, with one set of weights for all the steps.
+    """
+    x, w, u, b = (add("Identity", each) for each in (x, *layer.arrays.values()))
+    (steps, channels), h, handed_on = layer.input_shape, None, []
+    for first in range(0, steps * channels, channels):
+        z = add("Gemm", x[:, first : first + channels], w, b, transB=1)
+        result, h = step(z if h is None else add("Gemm", h, u, z, transB=1))
+        handed_on.append(result)
+    return add("Concat", *handed_on, axis=1) if len(layer.output_shape) == 2 else handed_on[-1]
+
+
+DENSE_BY_STEP = '''\
+def dense_by_step(x, weights, biases, shape, reads):
+    """Each row of x is steps × channels. It reads each step alone, or only the last."""
+    steps = x.reshape(-1, *shape)
+    read = steps if reads == "each" else steps[:, -1]
+    return (read @ np.transpose(weights) + biases).reshape(len(x), -1)'''
+
+
+def _by_step_nodes(add: AddNode, x: Any, layer: PlainLayer) -> Any:
+    channels = layer.input_shape[1]
+    is_each = layer.settings.reads == "each"
+    read = _shaped(add, x, channels) if is_each else x[:, -channels:]
+    return _as_rows(add, read @ layer.arrays["weights"].T + layer.arrays["biases"], layer)
+
+
+EMBED = '''\
+def embed(x, weights, shape, position_weights=0.0):
+    """Each row of x is steps × tokens. The weights have a column for each token."""
+    z = x.reshape(-1, *shape) @ np.transpose(weights) + position_weights
+    return z.reshape(len(x), -1)'''
+
+
+def _embed_nodes(add: AddNode, x: Any, layer: PlainLayer) -> Any:
+    z = _shaped(add, x, *layer.input_shape) @ layer.arrays["weights"].T
+    return _as_rows(add, z + layer.arrays.get("position_weights", 0.0), layer)
+
+
+ATTENTION = '''\
+def attention(
+    x, weights, biases, query_weights, key_weights, value_weights,
+    shape, heads, causal, silenced_heads,
+):
+    """Each row of x is steps × channels. q, k and v are rows × heads × steps × a head's width."""
+    steps, width = shape[0], shape[1] // heads
+    q, k, v = (
+        (x.reshape(-1, *shape) @ np.transpose(w)).reshape(-1, steps, heads, width).swapaxes(1, 2)
+        for w in (query_weights, key_weights, value_weights)
+    )
+    scores = q @ k.swapaxes(2, 3) / np.sqrt(width)
+    if causal:
+        scores = np.where(np.tri(steps, dtype=bool), scores, -np.inf)
+    shares = np.exp(scores - scores.max(axis=3, keepdims=True))
+    mixed = shares / shares.sum(axis=3, keepdims=True) @ v
+    mixed[:, list(silenced_heads)] = 0.0
+    z = mixed.swapaxes(1, 2).reshape(-1, *shape) @ np.transpose(weights) + biases
+    return z.reshape(len(x), -1)'''
+
+
+def _attention_nodes(add: AddNode, x: Any, layer: PlainLayer) -> Any:
+    (steps, channels), chosen, arrays = layer.input_shape, layer.settings, layer.arrays
+    x, width = _shaped(add, x, channels), channels // chosen.heads
+
+    def by_head(w: Any, *order: int) -> Any:
+        return add("Transpose", _shaped(add, x @ w.T, steps, chosen.heads, width), perm=order)
+
+    # The scale goes into the weights, since onnxruntime would round one of its own to 32 bits.
+    q = by_head(arrays["query_weights"] / np.sqrt(width), 0, 2, 1, 3)
+    scores = q @ by_head(arrays["key_weights"], 0, 2, 3, 1)
+    if chosen.causal:
+        scores = scores + np.where(np.tri(steps, dtype=bool), 0.0, -np.inf)
+    mixed = add("Softmax", scores, axis=3) @ by_head(arrays["value_weights"], 0, 2, 1, 3)
+    mixed = _shaped(add, add("Transpose", mixed, perm=[0, 2, 1, 3]), channels)
+    is_heard = np.isin(np.arange(channels) // width, chosen.silenced_heads, invert=True)
+    return _as_rows(add, mixed @ (arrays["weights"] * is_heard).T + arrays["biases"], layer)
+
+
+def _shaped(add: AddNode, x: Any, *lengths: int) -> Any:
+    return add("Reshape", x, np.array([-1, *lengths]))
+
+
+def _as_rows(add: AddNode, z: Any, layer: PlainLayer) -> Any:
+    return _shaped(add, z, prod(layer.output_shape))
 
 
 def _shape_and(*keys: str) -> Callable[[PlainLayer], dict[str, Any]]:
@@ -111,22 +254,18 @@ def translation(layer: PlainLayer) -> Translation:
 
 TRANSLATIONS = {
     "dense": Translation(DENSE, _dense_nodes, torch_layers.dense),
-    "rnn": Translation(recurrent.RNN, recurrent.rnn_nodes, torch_layers.rnn, recurrent.rnn_options),
-    "lstm": Translation(
-        recurrent.LSTM, recurrent.lstm_nodes, torch_layers.lstm, recurrent.lstm_options
-    ),
+    "rnn": Translation(RNN, _rnn_nodes, torch_layers.rnn, _rnn_options),
+    "lstm": Translation(LSTM, _lstm_nodes, torch_layers.lstm, _lstm_options),
     "norm": Translation(NORM, _norm_nodes, torch_layers.norm, lambda _: {"epsilon": EPSILON}),
     "conv": Translation(CONV, _conv_nodes, torch_layers.conv, _shape_and("stride", "padding")),
     "pool": Translation(POOL, _pool_nodes, torch_layers.pool, _shape_and("size", "mode")),
     "dense_by_step": Translation(
-        transformer.DENSE_BY_STEP, transformer.dense_nodes, torch_layers.dense, _shape_and("reads")
+        DENSE_BY_STEP, _by_step_nodes, torch_layers.dense, _shape_and("reads")
     ),
-    "embed": Translation(
-        transformer.EMBED, transformer.embed_nodes, torch_layers.embed, _shape_and()
-    ),
+    "embed": Translation(EMBED, _embed_nodes, torch_layers.embed, _shape_and()),
     "attention": Translation(
-        transformer.ATTENTION,
-        transformer.attention_nodes,
+        ATTENTION,
+        _attention_nodes,
         torch_layers.attention,
         _shape_and("heads", "causal", "silenced_heads"),
     ),
