@@ -23,7 +23,6 @@ from nnviz.problems import InputError
 from nnviz.schema import Schema, Several, Vector, setting
 
 if TYPE_CHECKING:
-    from nnviz.data.dataset import Dataset
     from nnviz.data.pretrained.frozen import Frozen
 
 Kind = TypeVar("Kind")
@@ -246,16 +245,15 @@ class BaseTask(Schema):
         """What an epoch learns in place of the inputs x and the targets t of `draw.rows`."""
         return x, t
 
-    def notes_on(self, data: "Dataset") -> Iterator[str]:
-        """What was assumed in making it ready."""
+    def notes_on(self, parts: Integers) -> Iterator[str]:
+        """What was assumed in making it ready, with its rows in these parts."""
         if gaps := int(np.isnan(self.inputs).sum()):
             yield f"Missing inputs, {gaps:,} in all, were filled in from the training rows."
 
-    def summary(self, data: "Dataset") -> str:
+    def summary(self, held_out: int, test_words: str) -> str:
         """How much data it has, in a few words."""
-        rows, tests = len(self.inputs), int(data.held_out.sum())
-        size = "1 row" if rows == 1 else f"{rows:,} rows"
-        return f"{size}, {tests:,} held out" if tests else f"{size}, none held out"
+        size = "1 row" if len(self.inputs) == 1 else f"{len(self.inputs):,} rows"
+        return f"{size}, {held_out:,} held out" if held_out else f"{size}, none held out"
 
     def legend(self) -> dict[str, Any]:
         """What an export must say of the numbers that stand for names."""

@@ -22,8 +22,8 @@ from nnviz.data.features import EXTRAS, Features
 from nnviz.data.generators import Recipe
 from nnviz.data.pictures.augmentation import Augment
 from nnviz.data.pictures.style import Style, measured_style
-from nnviz.data.scaling import Coding, Scale, fit_channel_scale, is_constant
-from nnviz.data.split import Examples
+from nnviz.data.scaling import Coding, Scale, fit_channel_scale
+from nnviz.data.split import TEST, TRAINING, Examples
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.problems import InputError, check_limit, check_pictures, listed
 from nnviz.schema import (
@@ -36,9 +36,6 @@ from nnviz.schema import (
     plain_errors,
     setting,
 )
-
-if TYPE_CHECKING:
-    from nnviz.data.dataset import Dataset
 
 SPLIT_FIELDS = "given_parts", "groups", "times", "learned_before"
 
@@ -263,14 +260,14 @@ class TableTask(BaseTask):
             return x, t
         return changed(x), changed(t) if self.is_autoencoder else t
 
-    def notes_on(self, data: "Dataset") -> Iterator[str]:
-        yield from super().notes_on(data)
-        if len(data.train_rows) > 1 and not self.is_pictures:  # Blank corners are no news.
-            constant = is_constant(data.x[data.train_rows])
-            useful = {k for i, k in enumerate(self.features.sources) if not constant[i]}
-            if names := [repr(name) for k, name in enumerate(self.columns) if k not in useful]:
+    def notes_on(self, parts: Integers) -> Iterator[str]:
+        yield from super().notes_on(parts)
+        # A picture's blank corners are no news.
+        if not self.is_pictures and len(rows := self.inputs[parts == TRAINING]) > 1:
+            varies = np.fmax.reduce(rows) > np.fmin.reduce(rows)  # These pass over any gaps.
+            if names := [repr(self.columns[k]) for k in np.flatnonzero(~varies)]:
                 yield f"The same in every training row, so of no help: {listed(names)}."
-        if not len(data.test_rows) and self.test_fraction != 0:
+        if TEST not in parts and self.test_fraction != 0:
             few = "rows" if self.groups is None else "groups, or pictures that are no near-copies,"
             few = few if self.learned_before is None else "new rows"
             yield f"There are too few {few} to hold any out, so there is no test set."

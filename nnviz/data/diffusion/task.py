@@ -7,7 +7,7 @@ so for pictures and very wide tables it learns x itself.
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self
+from typing import Any, Literal, NoReturn, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -22,9 +22,6 @@ from nnviz.data.table_base import TableTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.layer import Shape
 from nnviz.problems import LIMITS, InputError, check_limit
-
-if TYPE_CHECKING:
-    from nnviz.data.dataset import Dataset
 
 CLOCK = "cos πt", "sin πt", "cos 2πt", "sin 2πt"  # The inputs that tell the time.
 NO_CLASS = -1
@@ -91,7 +88,7 @@ class DiffusionTask(TableTask):
         """Nothing is chosen by the error, so nearly all the rows can be learned from."""
         return super().to_split._replace(usual_test=0.1, usual_validation=0.0)
 
-    def notes_on(self, data: "Dataset") -> Iterator[str]:
+    def notes_on(self, parts: Integers) -> Iterator[str]:
         return iter(())
 
     # The rows as the network has them.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from pydantic import field_serializer
@@ -19,9 +19,6 @@ from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.layer import Shape
 from nnviz.problems import InputError
 from nnviz.schema import listed_or_packed, listed_or_packed_pixels
-
-if TYPE_CHECKING:
-    from nnviz.data.dataset import Dataset
 
 PIXELS = prod(THUMBNAIL)
 NAMES = tuple(f"feature {k + 1}" for k in range(FEATURES))
@@ -75,9 +72,9 @@ class PretrainedTask(ClassificationTask):
         unit = np.full(FEATURES, np.sqrt(np.mean(each.unit**2)))
         return each.offset, each.but(unit=unit)
 
-    def notes_on(self, data: "Dataset") -> Iterator[str]:
+    def notes_on(self, parts: Integers) -> Iterator[str]:
         yield (
             f"The frozen network {NAME} found {FEATURES:,} features in the middle square of each "
             "picture. Only the layers after it learn."
         )
-        yield from super().notes_on(data)
+        yield from super().notes_on(parts)

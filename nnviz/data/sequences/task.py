@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,14 +13,11 @@ from nnviz.data.base_task import BaseTask
 from nnviz.data.features import Features
 from nnviz.data.sequences import autoregression
 from nnviz.data.sequences.windows import LONGEST_WHITENED, Framing, Predict, Show
-from nnviz.data.split import Examples
+from nnviz.data.split import TRAINING, Examples
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.layer import Shape
 from nnviz.problems import LIMITS, InputError, check_limit
 from nnviz.schema import Vector, VectorWithGaps, setting
-
-if TYPE_CHECKING:
-    from nnviz.data.dataset import Dataset
 
 
 class SequenceTask(BaseTask):
@@ -190,11 +187,11 @@ class SequenceTask(BaseTask):
             overlap=True,
         )
 
-    def summary(self, data: "Dataset") -> str:
+    def summary(self, held_out: int, test_words: str) -> str:
         return ""  # Its values are shown themselves.
 
-    def notes_on(self, data: "Dataset") -> Iterator[str]:
-        if len(data.train_rows) == 1:
+    def notes_on(self, parts: Integers) -> Iterator[str]:
+        if np.count_nonzero(parts == TRAINING) == 1:
             yield "One window shows no pattern, so the forecast is only a guess."
 
     def is_like(self, other: Self) -> bool:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,7 +13,7 @@ from pydantic import model_validator
 from nnviz.data.base_task import BaseTask
 from nnviz.data.features import Features
 from nnviz.data.scaling import Coding, Scale
-from nnviz.data.split import Examples, Stream
+from nnviz.data.split import TEST, Examples, Stream
 from nnviz.data.texts.lines import (
     LONGEST_LINE,
     Lines,
@@ -31,9 +31,6 @@ from nnviz.engine.layer import Shape
 from nnviz.engine.one_hot import OneHotRows, one_hot
 from nnviz.problems import LIMITS, InputError, check_limit
 from nnviz.schema import plain_errors, setting
-
-if TYPE_CHECKING:
-    from nnviz.data.dataset import Dataset
 
 LARGE_ALPHABET = 250  # In such a script, a character says about as much as a short word.
 LONG_TEXT = 50_000  # Characters enough to learn more than spelling from.
@@ -254,7 +251,7 @@ class TextTask(BaseTask):
     def encoded_inputs(self, coding: Coding) -> OneHotRows:
         return self.rows.x
 
-    def notes_on(self, data: "Dataset") -> Iterator[str]:
+    def notes_on(self, parts: Integers) -> Iterator[str]:
         if rare := self.tokens.rare:
             share = np.mean(self.characters.numbers_of(self.text) == self.outputs - 1)
             yield (
@@ -267,17 +264,17 @@ class TextTask(BaseTask):
         if self.lines and not self.questions and are_questions(lines := lines_of(self.text)):
             odd = next(line for line in lines if line.count("=") != 1)
             yield f"No line is read as a question, since {odd!r:.60} does not have exactly one “=”."
-        if not len(data.test_rows) and data.test_words:
+        if TEST not in parts and self.to_split.words(parts):
             yield (
                 "The end of the text is a copy of earlier text, which the network can learn by "
                 "heart, so there is no test set."
             )
-        elif not len(data.test_rows) and self.test_fraction != 0:
+        elif TEST not in parts and self.test_fraction != 0:
             yield "The text is too short to hold any out, so there is no test set."
 
-    def summary(self, data: "Dataset") -> str:
+    def summary(self, held_out: int, test_words: str) -> str:
         size = self.rows.size()
-        return f"{size}\nTest: {data.test_words}" if data.test_words else size
+        return f"{size}\nTest: {test_words}" if test_words else size
 
     def legend(self) -> dict[str, Any]:
         return {"alphabet": self.tokens.texts, "merges": self.tokens.merges}

@@ -128,7 +128,7 @@ class DataEditor(QWidget):
     @Slot()
     def _show(self) -> None:
         run, task = self.session.run, self.session.run.setup.task
-        summary = task.summary(run.setup.data)
+        summary = task.summary(int(run.setup.data.held_out.sum()), run.setup.data.test_words)
         self.summary.setVisible(bool(summary) and not task.generator)
         self.summary.setText(summary)
         has_attention = any(layer.has("heads") for layer in run.setup.layers)
