@@ -187,11 +187,11 @@ class Dataset:
 
     @cached_property
     def _notes(self) -> list[str]:
-        notes = [*self.task.notes, *self.task.notes_on(self.parts)]
+        notes = [*self.task.notes]
         if (learned := self.task.learned_rows) is not None:
             share = f"{learned.mean():.1%} of this data"
             notes.append(f"The first network had learned {share}, so none of that is in the test.")
-        return notes
+        return [*notes, *self.task.notes_on(self.parts)]
 
 
 def check_versions(count: int, largest: Dataset) -> None:
