@@ -154,7 +154,7 @@ def test_an_unexpected_exception_is_shown_and_logged(ui, monkeypatch, tmp_path, 
     if where == "slot":
         QTimer.singleShot(0, fail)
     elif where == "painting":
-        monkeypatch.setattr(type(ui.find("network_view")), "paint", fail)
+        monkeypatch.setattr(type(ui.find("Network")), "paint", fail)
         ui.session.play()
     elif where == "worker":
         monkeypatch.setattr(Trainer, "advance", fail)

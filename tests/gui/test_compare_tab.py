@@ -27,7 +27,7 @@ def test_a_pinned_run_stays_beside_the_next_and_can_be_gone_back_to(ui):
     ui.click("Reset")
     ui.type("learning_rate", "0.001")
     ui.play_through()
-    [line] = ui.find("error_plot").pinned
+    [line] = ui.find("Error").pinned
     assert line.yData[-1] == pytest.approx(np.log10(pinned.answers.train_error))
     table = columns(view)
     assert table["A · learning rate 0.01"].cells == ["0.0044", "100.0 %", "1,500"]
@@ -37,7 +37,7 @@ def test_a_pinned_run_stays_beside_the_next_and_can_be_gone_back_to(ui):
     ui.click(table["A · learning rate 0.01"])
     assert ui.run.state is pinned.state
     ui.click("Unpin all")
-    assert (list(columns(view)), ui.find("error_plot").pinned) == (["now"], [])
+    assert (list(columns(view)), ui.find("Error").pinned) == (["now"], [])
 
 
 def test_a_run_pinned_in_one_file_is_never_saved_over_another(ui, tmp_path):
@@ -45,9 +45,9 @@ def test_a_run_pinned_in_one_file_is_never_saved_over_another(ui, tmp_path):
     train(ui, "ring", 5)
     comparison.pin()
     ui.open("ring-naive")
-    assert ui.find("error_plot").legend.keys[-1].text == "A · Ring"
+    assert ui.find("Error").legend.keys[-1].text == "A · Ring"
     ui.open("squares")  # Its error has nothing to do with the ring's.
-    assert len(ui.find("error_plot").legend.keys) == 1
+    assert len(ui.find("Error").legend.keys) == 1
     ui.session.saver.save(ui.session.work, tmp_path / "other.nnviz")
     assert not comparison.adopt("A")
     assert (ui.run.about.title, ui.run.pins, ui.session.unsaved) == ("Squares", (), False)

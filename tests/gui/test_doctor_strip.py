@@ -49,7 +49,7 @@ def test_findings_are_explained_marked_and_fixed_and_a_fix_is_undone(ui):
     assert ui.find("reason").isVisible()
     assert "same gradient" in ui.find("reason").text()
     assert (error.property("marked"), spotlight.isVisible()) == (False, True)
-    (box,), diagram = spotlight.boxes(), ui.find("network_view").diagram
+    (box,), diagram = spotlight.boxes(), ui.find("Network").diagram
     assert all(box.contains(diagram.box(1, neuron)) for neuron in range(4))
     assert not box.contains(diagram.centre(2, 0))
 

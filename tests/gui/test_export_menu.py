@@ -137,7 +137,7 @@ def test_an_animation_has_the_pinned_runs_and_the_worksheets_place(ui, tmp_path)
     ui.do("new_weights")
     ui.session.edit("Train", lambda run: trained(run, 3))
     ui.view("Worksheet")
-    ui.type("worksheet_row", "3")
+    ui.type("Row", "3")
     stage.worksheet.go_to(2)
     for title, panel in ("Error", stage.error), ("Worksheet", stage.network):
         export(ui, path, "Animated GIF", title)

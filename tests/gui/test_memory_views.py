@@ -25,7 +25,7 @@ def opened(ui, *kinds, gap=80, task=None):
     file = {"format": "nnviz", "version": 2, "task": task, "network": network}
     ui.session.open(Work(run_of(file | {"training": {"epochs": 30}}), "Test"), keep_unsaved=False)
     ui.settle()
-    return ui.find("unrolled")
+    return ui.find("Network")
 
 
 def held(ui, row, k=0):
@@ -40,7 +40,7 @@ def nodes(view, level):
 
 def test_every_step_shows_the_same_weights_and_they_fold_into_one_loop(ui):
     view = opened(ui, "rnn")
-    ui.type("steps_row", "6")
+    ui.type("Row", "6")
     first, *_, last = nodes(view, 1)
     shown = [node.step for node in nodes(view, 1)]
     assert sorted([*shown, *view.chain.left_out[1]]) == list(range(81))
@@ -76,7 +76,7 @@ def test_every_step_shows_the_same_weights_and_they_fold_into_one_loop(ui):
 
 def test_the_states_are_those_of_the_chosen_row_layer_and_neuron(ui):
     network = opened(ui, "lstm", "lstm", gap=4)
-    ui.type("steps_row", "999")
+    ui.type("Row", "999")
     ui.click(network, nodes(network, 2)[0].cell(1).center())
     view = ui.view("States")
     assert (view.row_choice.field.text(), view.layer_choice.currentText()) == ("20", "layer 2")
@@ -91,7 +91,7 @@ def test_the_states_are_those_of_the_chosen_row_layer_and_neuron(ui):
     chosen = {"row": 19, "layer": 1, "neuron": 2, "show": "forget gate"}
     assert ui.session.views.options["states"] == chosen
 
-    ui.choose("steps_show", "gradient")
+    ui.choose("Show", "gradient")
     ui.session.try_input(ui.run.setup.task.inputs[3])
     assert view.row_choice.field.text() == "4"
     assert view.picture.held["gradient"].all()
@@ -120,7 +120,7 @@ def test_they_follow_training_a_change_of_shape_a_rewind_and_a_blow_up(ui):
     ui.session.edit("Longer", lambda run: edits.with_training(run, epochs=100_000))
     ui.session.play()
     ui.wait_until(lambda: states.reading.run.epoch > 2 and by_step.lengths is not start)
-    ui.type("steps_neuron", "3")
+    ui.type("Neuron", "3")
     layers = Layer.of(kind="rnn", neurons=2, activation="relu"), ui.run.setup.layers[-1]
     ui.session.edit("Layers", lambda run: edits.with_layers(run, layers))
     assert states.neuron == 1
@@ -133,7 +133,7 @@ def test_they_follow_training_a_change_of_shape_a_rewind_and_a_blow_up(ui):
     places = np.arange(len(ui.run.state.parameters))
     ui.session.edit("Huge", lambda run: edits.with_parameters(run, places, 1e30 + 0.0 * places))
     assert by_step.legend.keys[0].text == "The gradient is too large to measure."
-    for view in states, by_step, ui.find("unrolled"):
+    for view in states, by_step, ui.find("Network"):
         ui.window.stage.reveal(view.id)
         assert picture(Scene([view], "white"), ".svg").count(b"<text") > 3
         view.describe(QPointF(view.rect().center()))
@@ -143,8 +143,8 @@ def test_a_text_is_coloured_by_a_neuron_and_stays_text(ui):
     text = "<b>да</b> &\n" * 9
     opened(ui, "lstm", task={"kind": "text", "text": text, "window": 4})
     view = ui.view("States")
-    ui.type("steps_row", "1")
-    ui.type("steps_neuron", "2")
+    ui.type("Row", "1")
+    ui.type("Neuron", "2")
     assert view.coloured.layout.text() == text[:-1].replace("\n", "↵")
     place, box = view.coloured.boxes[15]
     state = held(ui, place - 3)["state"][-1, 1]

@@ -120,7 +120,7 @@ def test_the_worksheet_paints_a_kernels_numbers(ui):
 
 def test_the_maps_are_titled_and_a_cells_sum_is_worked_out(ui):
     ui.show(typed(pictures(), [CONV, {"neurons": 3, "silenced": [1]}, {}]))
-    view, theme = ui.find("feature_maps"), ui.theme
+    view, theme = ui.find("Network"), ui.theme
     ui.session.select(Selection(0, 0))
     assert "8×8" in " ".join(words_on(view, view.columns[0].rect.adjusted(-50, 0, 50, 400)))
     assert any("down" in words or "across" in words for words in words_on(view))
@@ -137,7 +137,7 @@ def test_the_maps_are_titled_and_a_cells_sum_is_worked_out(ui):
 
 def test_the_unrolled_network_has_its_steps_weights_and_answer(ui):
     ui.show(remember("rnn", 80))
-    view, theme = ui.find("unrolled"), ui.theme
+    view, theme = ui.find("Network"), ui.theme
     chain, words = view.chain, words_on(view)
     label = ui.run.setup.task.labels[view.row]
     assert {"step", "1", "81"} <= set(words)

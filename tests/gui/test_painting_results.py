@@ -49,7 +49,7 @@ def test_the_matrix_paints_the_weights_and_the_sums_their_layers(ui):
 
 def test_a_view_lies_on_its_card_and_its_legend_has_marks_beside_words(ui):
     ui.show(trained(typed(regression()), 5))
-    plot = ui.find("error_plot")
+    plot = ui.find("Error")
     assert any(words.startswith("training") for words in words_on(plot.legend))
     assert where(ui.theme.accent, plot.legend).sum() > 15
     assert where(ui.theme.accent, plot.canvas, within=40).any(axis=0).sum() > 100  # The curve.

@@ -12,7 +12,7 @@ from PIL import Image
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication
 
 from nnviz.engine import routes
 from nnviz.experiment import answers, edits, files
@@ -22,6 +22,7 @@ from nnviz.experiment.undo import Work
 from nnviz.gui.exports.animation import Animation
 from nnviz.gui.teaching.spotlight import Spotlight
 from nnviz.gui.toolkit.formatting import figure
+from nnviz.gui.views.pictures.feature_maps import FeatureMaps
 from nnviz.insight.doctor.finding import Finding, Fix, Place
 from nnviz.insight.scores import confusion_matrix
 
@@ -40,7 +41,7 @@ def run_with(task, layers):
 def show(ui, run):
     ui.session.open(Work(run, "Pictures"))
     QApplication.processEvents()
-    return ui.find("feature_maps")
+    return ui.find("Network")
 
 
 def autoencoder(shape=(8, 8, 1)):
@@ -66,7 +67,7 @@ def test_the_pad_takes_a_drawing_or_a_file_and_shows_the_engines_answer(ui, tmp_
     show(ui, run_with(pictures(), [CONV, POOL, {}]))
     pad = ui.find("pad")
     assert pad.isVisible()
-    assert not ui.find("probe").isVisible()
+    assert not ui.find("Try an input").isVisible()
     stroke(pad, (0.05, 0.19), (0.5, 0.19), (0.95, 0.19))
     lines = ui.session.probe.reshape(8, 8).mean(axis=1)
     assert np.abs(lines - np.median(lines)).argmax() == 1
@@ -242,7 +243,7 @@ def test_an_animation_shows_the_drawing_and_the_maps_as_they_learn(ui):
     with ThreadPoolExecutor(1) as pool:
         animation = Animation(ui.session, stage, stage.network, pool)
         animation.shot.connect(lambda shot: (frames.extend(shot), animation.stop()))
-        [copy] = animation._stage.findChildren(QWidget, "feature_maps")
+        [copy] = animation._stage.findChildren(FeatureMaps)
         assert copy.activity.row is ui.session.probe
         ui.wait_until(lambda: frames)
     below_caption = [np.asarray(frame.result().convert("RGB"))[100:] for frame in frames]

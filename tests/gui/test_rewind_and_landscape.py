@@ -23,7 +23,7 @@ def sharp(ui):
 
 def test_a_click_on_the_error_plot_rewinds_and_a_change_there_is_marked(ui):
     train(ui, "ring", 1500)
-    old, plot, timeline = ui.run, ui.find("error_plot"), ui.find("timeline")
+    old, plot, timeline = ui.run, ui.find("Error"), ui.find("timeline")
     ui.click_plot(plot, 600, -1.5)
     ui.settle()
     epoch = ui.epoch

@@ -25,7 +25,7 @@ def noisy(ui):
 
 
 def test_play_stops_early_goes_back_says_so_and_then_goes_on(noisy):
-    ui, plot = noisy, noisy.find("error_plot")
+    ui, plot = noisy, noisy.find("Error")
     ui.play_through()
     history, best = ui.run.history, ui.epoch
     assert best == history.epochs[history.validation_errors.argmin()] == ui.run.furthest - 30
@@ -50,8 +50,8 @@ def test_the_output_panel_shows_guessing_probabilities_class_scores_and_importan
     share = max(np.mean(labels == name) for name in ("far", "near"))
     assert headline.results(ui.run)[1].note == f"guessing {100 * share:.1f} %"
 
-    ui.type("probe", "0, 0, 0, 0")
-    assert headline.isAncestorOf(ui.find("probe"))
+    ui.type("Try an input", "0, 0, 0, 0")
+    assert headline.isAncestorOf(ui.find("Try an input"))
     near = ui.run.answers.predict(np.zeros((1, 4))).item()
     assert ui.headline["Probability of near"] == f"{100 * near:.1f} %"
     assert ui.headline["Probability of far"] == f"{100 - 100 * near:.1f} %"

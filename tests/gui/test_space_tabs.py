@@ -135,10 +135,10 @@ def test_a_perceptron_learns_one_row_to_a_step_beside_the_worksheet(ui):
         ui.click("Step")
         ui.settle()
         assert np.allclose(ui.run.state.parameters, foretold)
-    ui.type("worksheet_row", "4")
+    ui.type("Row", "4")
     assert sheet.perceptron.verdict.keys[0].text.startswith("Row 4:")
     ui.session.edit("Zero", lambda run: edits.with_parameters(run, np.arange(3), np.zeros(3)))
-    ui.type("worksheet_row", "1")
+    ui.type("Row", "1")
     assert sheet.perceptron.legend.keys[0].text == "w"
     ui.open("xor")
     assert not sheet.perceptron.isVisible()

@@ -44,7 +44,7 @@ def test_drop_a_table_and_press_play(ui, pets):
     assert ui.window.width() == 1280
     assert ui.headline["Test accuracy"] == "100.0 %"
     assert ui.window.isWindowModified()
-    ui.type("probe", "24, short")
+    ui.type("Try an input", "24, short")
     assert ui.headline["Answer to your input"] == "dog"
 
 
@@ -55,7 +55,7 @@ def test_a_guess_is_corrected_and_the_correction_undone(ui, pets):
     ui.do("undo")
     assert shown(ui, 0) == ["ignored", "input", "input", "target"]
     ui.click("Done")
-    assert ui.find("network_view").isVisible()
+    assert ui.find("Network").isVisible()
     ui.do("columns")
     ui.click(ui.window.preview.header, QPointF(8, 10))
     ui.settle()
@@ -193,7 +193,7 @@ def test_an_export_never_replaces_the_table(ui, pets, monkeypatch):
 
 def test_one_input_can_be_tried_with_a_decimal_comma(ui):
     ui.open("curve")
-    ui.type("probe", "1,25")
+    ui.type("Try an input", "1,25")
     assert list(ui.session.probe) == [1.25]
 
 

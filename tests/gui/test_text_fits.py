@@ -131,7 +131,7 @@ def test_the_worksheets_page_takes_the_room_of_a_diagram_that_is_left_out(ui, na
 
 
 def test_the_numbers_of_a_short_axis_stay_apart(ui):
-    axis = ui.find("error_plot").axes["bottom"]
+    axis = ui.find("Error").axes["bottom"]
     [(step, _)] = axis.tickValues(-1.1, 1.1, 130)
     assert 130 * step / 2.2 >= 48
 
@@ -160,7 +160,7 @@ def test_a_legend_names_every_pin_in_a_small_window(ui):
         ui.session.edit("", lambda run: trained(run, 2))
         ui.do("pin")
     lay_out()
-    legend = ui.find("error_plot").legend
+    legend = ui.find("Error").legend
     assert {"A", "B", "C"} <= {text.words.split()[0] for text in painted_texts(legend)}
     assert clipped(ui) == []
 

@@ -14,7 +14,7 @@ MARKED_UP = "<b>Bold</b> words &amp; a smile 🙂 stay just as they were typed, 
 def passage(ui):
     ui.settle()
     ui.wait_until(lambda: not ui.view("Writing").passages.busy)
-    return ui.find("passage").toPlainText()
+    return ui.find("What the network writes").toPlainText()
 
 
 def test_the_network_writes_on_from_a_beginning_at_any_epoch(ui):
@@ -27,13 +27,13 @@ def test_the_network_writes_on_from_a_beginning_at_any_epoch(ui):
     ui.session.seek(0)
     assert passage(ui) == noise
 
-    ui.type("beginning", "seven")
-    ui.find("temperature").setValue(0)
+    ui.type("Beginning", "seven")
+    ui.find("Temperature").setValue(0)
     assert passage(ui) == "seven" + sample(ui.run, "seven", temperature=0)
-    odds = ui.find("odds")
+    odds = ui.find("The odds of the next character")
     assert odds.bars[0] == (passage(ui)[5], 1)
     ui.click(odds, QPointF(5, 5))
-    assert ui.find("beginning").text() == "seven" + sample(ui.run, "seven", 1, temperature=0)
+    assert ui.find("Beginning").text() == "seven" + sample(ui.run, "seven", 1, temperature=0)
 
     for panel in ui.window.stage.panels:
         for view in (view for view in panel.views if view.suits(ui.run.setup)):
@@ -47,7 +47,7 @@ def test_a_text_is_pasted_typed_and_dropped(plain, ui, tmp_path):
     ui.do("paste")
     ui.settle()
     assert ui.run.setup.task.text == MARKED_UP
-    ui.type("beginning", "<b>Bold</b>")
+    ui.type("Beginning", "<b>Bold</b>")
     assert passage(ui).startswith("<b>Bold</b>")
 
     box = ui.find("text")
@@ -74,16 +74,16 @@ def test_it_writes_one_token_at_a_time_and_from_the_top_k(plain, ui):
         ui.click(view.next)
     assert passage(ui) == whole[:3]
     odds = next_odds(ui.run, whole[:3], 0.7)
-    assert ui.find("odds").bars[0].chance == pytest.approx(odds.max())
-    ui.type("top_k", "2")
+    assert ui.find("The odds of the next character").bars[0].chance == pytest.approx(odds.max())
+    ui.type("Top-k", "2")
     passage(ui)
-    assert sum(bar.chance > 0 for bar in ui.find("odds").bars) == 2
+    assert sum(bar.chance > 0 for bar in ui.find("The odds of the next character").bars) == 2
 
 
 def test_a_typed_question_is_answered(plain, ui):
     ui.open("sums")
     assert passage(ui).startswith(ui.run.setup.task.rows.question(ui.run.setup.data.test_rows[0]))
-    ui.type("beginning", "12+30")
+    ui.type("Beginning", "12+30")
     assert passage(ui).strip() == "12+30=" + sample(ui.run, "12+30")
     assert ui.find("verdict").text() == f"Test: {percent(exact_accuracy(ui.run))} exact"
 
@@ -125,7 +125,7 @@ def test_what_it_wrote_of_one_text_is_never_shown_for_another(plain, ui):
     ui.open("words")
     assert passage(ui)
     ui.view("Writing").arrange(files.example("sums"))
-    assert (ui.find("passage").toPlainText(), ui.find("verdict").text()) == ("", "")
+    assert (ui.find("What the network writes").toPlainText(), ui.find("verdict").text()) == ("", "")
 
 
 def test_an_answer_that_is_not_right_is_never_in_colour(plain, ui):

@@ -122,7 +122,7 @@ def test_compiling_begins_on_opening_and_shows_only_if_it_is_waited_for(ui, monk
     monkeypatch.setattr(routes, "always_plain", True)  # It is then unlike the squares.
     ui.open("xor")
     ui.wait_until(lambda: not ui.session.compiled)
-    bar, notes = ui.find("compiling"), ui.message
+    bar, notes = ui.find("Getting the engine ready"), ui.message
     assert not bar.isVisible()
     ui.click(button)
     assert bar.isVisible()

@@ -141,7 +141,7 @@ def test_pins_are_unsaved_work_that_is_undone_copied_and_saved(ui, trained_file,
     ui.do("new")
     assert (asked, pin_names(ui)) == ([], [])
     ui.open(trained_file)
-    assert (pin_names(ui), len(ui.find("error_plot").pinned)) == (["A"], 1)
+    assert (pin_names(ui), len(ui.find("Error").pinned)) == (["A"], 1)
     assert ui.window.stage.comparison.adopt("A")
     assert (weights(ui.run), pin_names(ui)) == (pinned, ["A"])
 
@@ -153,11 +153,11 @@ def test_a_pin_shows_only_on_its_own_task(ui):
     ui.session.edit("Point", lambda run: edits.with_point(run, [5, 3], 0))
     assert pin_names(ui) == ["A"]
     ui.session.edit("Shape", lambda run: edits.with_generator(run, shape="spiral"))
-    assert (pin_names(ui), ui.find("error_plot").pinned) == ([], [])
+    assert (pin_names(ui), ui.find("Error").pinned) == ([], [])
     ui.do("undo")
     assert pin_names(ui) == ["A"]
     ui.open("ring")  # It has the same kind of task, and the same names.
-    assert (pin_names(ui), ui.find("error_plot").pinned) == ([], [])
+    assert (pin_names(ui), ui.find("Error").pinned) == ([], [])
     ui.open("moons")
     assert pin_names(ui) == ["A"]
 

@@ -85,7 +85,7 @@ def test_a_wide_matrix_does_not_keep_the_column_widths_of_a_narrow_one(ui):
 def test_the_diagram_and_the_matrix_show_the_engines_weights(ui):
     ui.open("ring")
     ui.play_through()
-    network, weight = ui.find("network_view"), ui.run.model.weights(1)[0, 2]
+    network, weight = ui.find("Network"), ui.run.model.weights(1)[0, 2]
     middle = (network.diagram.centre(1, 2) + network.diagram.centre(2, 0)) / 2
     assert figure(weight, 6) in network.describe(middle)
     red, _, blue, _ = network.grab().toImage().pixelColor(middle.toPoint()).getRgb()
@@ -97,7 +97,7 @@ def test_the_diagram_and_the_matrix_show_the_engines_weights(ui):
 def test_the_error_plot_shows_the_record_on_either_scale(ui):
     ui.open("moons")
     ui.play_through()
-    plot, errors = ui.find("error_plot"), ui.run.history.test_errors
+    plot, errors = ui.find("Error"), ui.run.history.test_errors
     assert plot.test.getData()[1][[0, -1]] == pytest.approx(np.log10(errors[[0, -1]]))
     ui.click("Log scale")
     assert plot.test.getData()[1][[0, -1]] == pytest.approx(errors[[0, -1]])
@@ -125,7 +125,7 @@ def test_a_click_on_the_regions_tries_that_input(ui):
     for x, answer in (0, "0"), (5, "1"):
         ui.click_plot(ui.view("Regions"), x, 0)
         assert ui.headline["Answer to your input"] == answer
-        assert float(ui.find("probe").text().split(",")[0]) == pytest.approx(x, abs=0.1)
+        assert float(ui.find("Try an input").text().split(",")[0]) == pytest.approx(x, abs=0.1)
 
 
 def test_a_generator_and_extra_inputs_reshape_the_network(ui):

@@ -138,7 +138,7 @@ def test_the_animation_runs_to_the_end_and_the_tab_gives_its_room_back(book):
 
 def test_the_window_exports_the_chosen_row(ui, tmp_path):
     view = ui.view("Worksheet")
-    ui.type("worksheet_row", "7")
+    ui.type("Row", "7")
     assert view.heading.text() == "The inputs of row 7"
     assert "plain SGD" in view.legend.keys[-1].text
     ui.answer(tmp_path / "seven.md")
@@ -250,5 +250,5 @@ def test_the_worksheet_has_the_gradients_own_colours_and_the_chosen_digits(ui):
     view.go_to(kinds.index(StepKind.ERROR))
     assert view.legend.keys[0].text.startswith("weight")
     for digits in 3, 10:
-        ui.choose(ui.find("worksheet_digits"), str(digits))
+        ui.choose(ui.find("Digits"), str(digits))
         assert view.page.shown[0].left.numbers == f"{view.sheet.error:.{digits}g}"

@@ -44,8 +44,9 @@ class Driver:
         return dict(line.split(": ") for line in lines)
 
     def find(self, name):
-        """The widget with this object name, preferring one that is in sight."""
-        return max((w for w in self.widgets() if w.objectName() == name), key=QWidget.isVisible)
+        """The widget with this object name or accessible name, preferring one in sight."""
+        named = (w for w in self.widgets() if name in (w.objectName(), w.accessibleName()))
+        return max(named, key=QWidget.isVisible)
 
     def widgets(self):
         """Those in the window, and those of the views that are outside it for now."""

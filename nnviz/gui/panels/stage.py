@@ -130,8 +130,6 @@ class Stage(QSplitter):
             "Weights",
             [WeightTraces(s), WeightMatrix(s), WeightSpread(s), CodeView(s)],
         )
-        self.output.setObjectName("output_plot")
-        self.weights.setObjectName("weights_plot")
         self.panels = self.network, self.output, self.error, self.weights
         self.rows = QSplitter(childrenCollapsible=False), QSplitter(childrenCollapsible=False)
         self.splitters = self, *self.rows

@@ -42,8 +42,7 @@ class Advice(QWidget):
         self.why.setCheckable(True)
         tip = "Make this change and go back to epoch 0. Undo brings this run back."
         self.fix = Button(look, "Fix", tip, self._fix, role="primary")
-        for name in "next", "why", "fix":
-            getattr(self, name).setObjectName(f"doctor_{name}")
+        self.fix.setObjectName("doctor_fix")
         self.setLayout(row(self.why, self.fix, self.next))
 
     def offer(self, finding: Finding) -> None:
@@ -75,7 +74,6 @@ class Strip(Card):
         self.close_button = Button(session.look, "", "Dismiss", self.dismiss, "close", "flat")
         # Nobody knows how long compiling will take, so this bar has no end and only moves.
         self.bar = QProgressBar(maximum=0, textVisible=False)
-        self.bar.setObjectName("compiling")
         self.bar.setAccessibleName("Getting the engine ready")
         line = row(self.icon, self.text, self.bar, self.buttons, self.advice, self.close_button)
         line.setStretch(1, 1)

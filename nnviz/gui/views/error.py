@@ -30,7 +30,6 @@ class ErrorPlot(Plot):
         self.comparison = comparison
         self._pins: tuple[ComparedRun, ...] = ()
         comparison.changed.connect(self._on_comparison)
-        self.setObjectName("error_plot")
         self.log_scale = self.option("log_scale", True)
         tip = "On a log scale each halving is the same step down, so small errors still show."
         self.log = Button(self.look, "Log scale", tip, role="tab")

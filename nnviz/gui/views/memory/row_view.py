@@ -21,7 +21,6 @@ class RowView(Drawing):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.row_choice = RowChoice(self, STATES, in_header=False)
-        self.row_choice.field.setObjectName("steps_row")
         self.row_choice.field.lineEdit().setPlaceholderText("tried")
         self.readings = self.follower(in_one_go(read), 30)
         self.reading: RowReading | None = None

@@ -33,11 +33,8 @@ class StatesView(RowView):
         tip = "The recurrent layer that is shown."
         self.layer_choice = Picker(self.option("layer", 0), "Layer", tip)
         self.name_choice = Picker(self.option("show", "state"), "Show", "What the colours show.")
-        self.layer_choice.setObjectName("steps_layer")
-        self.name_choice.setObjectName("steps_show")
         tip = "The neuron that is shown by itself. A click on the map also chooses it."
         self.neuron_field = counter(self, "Neuron", tip, self.chosen_neuron.set)
-        self.neuron_field.setObjectName("steps_neuron")
         self.legend = self.add_legend()
         self.controls = row(
             self.layer_choice, self.name_choice, STRETCH, label("Neuron", "quiet"),

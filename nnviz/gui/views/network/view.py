@@ -30,7 +30,6 @@ class NetworkView(DiagramView, NetworkDrawing):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.setObjectName("network_view")
         self.legend = self.add_legend()
         self.setLayout(column(STRETCH, self.legend))
         self.flow = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=700)

@@ -81,7 +81,6 @@ class WeightEditor(QObject):
         self.session, self.where, self.surface, self.keys = session, where, surface, keys
         self.field = QLineEdit(surface, alignment=Qt.AlignmentFlag.AlignCenter)
         self.field.hide()
-        self.field.setObjectName("weight_field")
         self.field.setAccessibleName("Weight")
         self.field.setToolTip("Enter sets it, Tab sets it and goes on to the next, Esc leaves it.")
         self.menu = QMenu(surface, toolTipsVisible=True)

@@ -11,7 +11,6 @@ class ProbeField(QLineEdit):
     def __init__(self, session: Session) -> None:
         super().__init__(placeholderText="Try an input…", clearButtonEnabled=True)
         self.session = session
-        self.setObjectName("probe")
         self.setAccessibleName("Try an input")
         self.setToolTip(
             "Type a value for each input, with commas or semicolons between, and watch it flow."

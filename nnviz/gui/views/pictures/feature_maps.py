@@ -34,7 +34,6 @@ class FeatureMaps(NetworkDrawing):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.setObjectName("feature_maps")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.weight_editor, self.legend = WeightEditor(session, self, self, self), self.add_legend()
         self.kernels = Button(

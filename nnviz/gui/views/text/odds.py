@@ -24,7 +24,6 @@ class OddsBars(Canvas):
     def __init__(self, look: Look) -> None:
         super().__init__(look)
         self.bars: list[Odds] = []
-        self.setObjectName("odds")
         self.setAccessibleName("The odds of the next character")
         self.setMouseTracking(True)
         self.setCursor(Qt.CursorShape.PointingHandCursor)

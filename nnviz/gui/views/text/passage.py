@@ -22,7 +22,6 @@ class PassagePage(QTextBrowser):
         self.look = look
         self.passage: Passage | None = None
         self.has_lines = False
-        self.setObjectName("passage")
         self.setAccessibleName("What the network writes")
         self.setProperty("role", "page")
         self.setAcceptDrops(False)

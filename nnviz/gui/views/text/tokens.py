@@ -31,7 +31,6 @@ class TokensView(Drawing):
         tip = "Each merge makes one token of the commonest pair of tokens."
         self.slider = Slider("Merges", tip, self._enter)
         self.slider.setTracking(False)  # A drag only shows the cut. Its end changes the task.
-        self.slider.setObjectName("merges_slider")
         self.slider.sliderMoved.connect(self.refresh)
         self.count, self.latest = label(role="large"), label(role="large")
         parts = row(self.count, self.slider), self.latest, STRETCH

@@ -50,7 +50,6 @@ class WritingView(View):
         self.passages = self.follower(self._write)
 
         self.field = QLineEdit(clearButtonEnabled=True)
-        self.field.setObjectName("beginning")
         self.field.setAccessibleName("Beginning")
         self.field.setMaxLength(500)
         self.field.textEdited.connect(self._on_typing)
@@ -61,16 +60,13 @@ class WritingView(View):
         self.verdict.setObjectName("verdict")
         self.tools.setLayout(row(self.verdict))
         self.warning = label(role="quiet", wraps=True)
-        self.warning.setObjectName("unknown")
         tip = (
             "At 1 it writes by the odds that it learned. Lower favours the likeliest token, "
             "and higher evens the odds out."
         )
         self.slider = Slider("Temperature", tip, lambda n: self.temperature.set(n / NOTCHES))
-        self.slider.setObjectName("temperature")
         tip = "It draws only from so many of the likeliest tokens."
         self.most = number_field(self, "Top-k", tip, self.top_k.set, least=1, blank="all")
-        self.most.setObjectName("top_k")
         tip = "Write one token at a time, and see the odds of each before it is drawn."
         self.stepping = Button(self.look, "One by one", tip, self._toggle_stepping, role="tab")
         self.stepping.setCheckable(True)

@@ -35,7 +35,6 @@ class TokenView(Drawing):
         self.chosen_token = self.option("token", -1, open_work, ATTENTION)
         self.readings = self.follower(in_one_go(read_tokens))
         self.field = QLineEdit(placeholderText="Type a text…", clearButtonEnabled=True)
-        self.field.setObjectName("read_text")
         self.field.setAccessibleName("Text")
         self.field.setMaxLength(500)
         self.field.textEdited.connect(self._on_typing)

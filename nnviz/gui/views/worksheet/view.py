@@ -51,7 +51,6 @@ class WorksheetView(SteppedView):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.setObjectName("worksheet")
         self.chosen_row = self.option("row", -1, _row_subject)  # Below 0: see `row`.
         self.chosen_digits = self.option("digits", DIGITS)
         self.chosen_head = self.option("head", 0, owner=ATTENTION)
@@ -81,7 +80,6 @@ class WorksheetView(SteppedView):
                 layout.setStretch(index, stretch)
         tip = "How many significant digits are written. All are used."
         self.digits_field = Choice(map(str, range(FEWEST_DIGITS, MOST_DIGITS + 1)), "Digits", tip)
-        self.digits_field.setObjectName("worksheet_digits")
         self.digits_field.entered.connect(lambda entry: self.chosen_digits.set(int(entry())))
         self.digits_label = label("Digits", "quiet")
         foot = row(self.legend, self.digits_label, self.digits_field, grows=self.legend)
@@ -92,7 +90,6 @@ class WorksheetView(SteppedView):
         look = self.look
         tip = "The row of the data that the update learns from."
         self.row_field = counter(self, "Row", tip, self._choose_row)
-        self.row_field.setObjectName("worksheet_row")
         tip = "Give the network these new weights. The epoch and the optimiser's memory stay."
         self.apply = Button(look, "Apply", tip, self._apply, "check", "flat")
         steps = row(self.previous, self.animate, self.next, gap=0)
