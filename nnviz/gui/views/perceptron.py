@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF
 
 from nnviz.engine.arrays import Array
 from nnviz.engine.model import Model
@@ -45,8 +45,7 @@ class PerceptronPlot(Plot):
         self.verdict, self.numbers = Legend(self.look), Legend(self.look)
         self.column.addWidget(self.verdict)
         self.column.addLayout(row(self.numbers, self.row_by_row))
-        # Queued, since pyqtgraph can resize in the middle of painting.
-        self.box.sigResized.connect(self.refresh, Qt.ConnectionType.QueuedConnection)
+        self.when_resized(self.refresh)
         self.zoom = 1.0  # The arrows are drawn so many times as long as they are.
 
     def update_shown(self, run: Run) -> tuple[int, Model] | None:
@@ -82,8 +81,7 @@ class PerceptronPlot(Plot):
     def draw(self, run: Run) -> None:
         setup, theme, update = run.setup, self.look.theme, self.update_shown(run)
         bounds = undistorted(self.bounds, self.box.size().toTuple())
-        for axis, (low, high) in zip("xy", bounds, strict=True):
-            self.set_range(axis, low, high)
+        self.set_bounds(bounds)
         now, activation = run.model, setup.layers[0].function
         after = update[1] if update and np.isfinite(update[1].parameters).all() else now
         moves = not np.array_equal(after.parameters, now.parameters)

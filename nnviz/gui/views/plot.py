@@ -1,5 +1,6 @@
 """The base of the views that have axes."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -139,6 +140,10 @@ class Plot(View):
                 axis.showLabel(bool(title))
                 axis.resizeEvent()  # Only this puts a name of another length in the middle.
 
+    def when_resized(self, act: Callable[[], None]) -> None:
+        """Queued, since pyqtgraph can resize in the middle of painting."""
+        self.box.sigResized.connect(act, Qt.ConnectionType.QueuedConnection)
+
     def wrap_top(self, needed: int) -> None:
         """In a plot that is narrower than this, the legend and its controls get a line each."""
         way, fits = QBoxLayout.Direction, self.width() >= self.look.px(needed)
@@ -161,6 +166,11 @@ class Plot(View):
         if self._ranges.get(axis) != (low, high):
             self._ranges[axis] = low, high
             self.box.setRange(**{f"{axis}Range": (low, high)}, padding=0)
+
+    def set_bounds(self, bounds: Array) -> None:
+        """The range of x, and then any of y."""
+        for axis, (low, high) in zip("xy", bounds, strict=False):
+            self.set_range(axis, low, high)
 
     def fit(self, axis: str, low: float, high: float, slack: float = 0.15) -> None:
         """Show this span, moving the axis only if the span overflows it or fills too little."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF
 
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.painter import CENTRE, Canvas, Painter
@@ -52,8 +52,7 @@ class WorkedPlot(Plot):
         super().__init__(session)
         self.terms = Terms(self.look)
         self.column.insertWidget(0, self.terms)
-        # Queued, since pyqtgraph can resize in the middle of painting.
-        self.box.sigResized.connect(self.refresh, Qt.ConnectionType.QueuedConnection)
+        self.when_resized(self.refresh)
 
     def aim(self, arrow: Any, start: Sequence[float], tip: Sequence[float]) -> None:
         """Make a curve into an arrow."""

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Qt
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
@@ -35,8 +34,7 @@ class PointsPlot(Plot):
         self.column.addWidget(self.picking)
         self.column.addWidget(self.time)
         self._arranged: object = None
-        # Queued, since pyqtgraph can resize in the middle of painting.
-        self.box.sigResized.connect(self.show_options, Qt.ConnectionType.QueuedConnection)
+        self.when_resized(self.show_options)
 
     def suits(self, setup: Setup) -> bool:
         return setup.task.gives == "samples" and not setup.task.is_pictures
@@ -63,8 +61,7 @@ class PointsPlot(Plot):
         self.bounds = np.column_stack([low, high]) + np.outer(high - low, (-0.03, 0.03))
         if task.outputs > 1 and has_like_spans(self.bounds):
             self.bounds = undistorted(self.bounds, self.box.size().toTuple())
-        for name, bounds in zip("xy", self.bounds, strict=True):
-            self.set_range(name, *bounds)
+        self.set_bounds(self.bounds)
         if np.abs(self.bounds[1]).max() > 100 * np.ptp(self.bounds[1]):  # Its numbers are long.
             self.axes["left"].setWidth(self.look.px(92))
         self.known = self.specks(self.look.theme.faint, 9, 0.7 if len(known) < 200 else 0.25)

@@ -173,8 +173,7 @@ class LandscapePlot(Plot):
             self.legend.show_keys(Key("Measuring the error…"))
             return
         errors, bounds = landscape.errors, landscape.frame.bounds
-        for axis, (low, high) in zip("xy", bounds, strict=True):
-            self.set_range(axis, low, high)
+        self.set_bounds(bounds)
         deepest = DEEPEST_IN_A_RACE if self.race.racers else DEEPEST
         self.contours.setOpacity(0.2 if self.race.racers else 0.55)
         colours = theme.tinted(rgb(theme.accent), deepest * landscape.depths)

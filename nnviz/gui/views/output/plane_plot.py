@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPointF, QSizeF, Qt, Slot
+from PySide6.QtCore import QPointF, QSizeF, Slot
 
 from nnviz.data.dataset import Dataset
 from nnviz.data.split import PARTS, TEST, VALIDATION
@@ -74,8 +74,7 @@ class PlanePlot(Plot):
         self.picking = axis_row(*self.pickers)
         self.top.addWidget(self.pen)
         self.column.addWidget(self.picking)
-        # Queued, since pyqtgraph can resize in the middle of painting.
-        self.box.sigResized.connect(self._follow_size, Qt.ConnectionType.QueuedConnection)
+        self.when_resized(self._follow_size)
         self._arranged_at = QSizeF()
         self._offered: object = None
         self._last_added: tuple[object, QPointF] = None, QPointF()
@@ -99,8 +98,7 @@ class PlanePlot(Plot):
             self.plane = replace(self.plane, bounds=bounds)
         titles = [*(task.columns[k] for k in columns), *task.output_names]
         self.start_afresh(*titles[:2])
-        for axis, bounds in zip("xy", self.plane.bounds, strict=False):
-            self.set_range(axis, *bounds)
+        self.set_bounds(self.plane.bounds)
         self.points = self.coordinates(run)
         self.shown_rows = sampled(np.flatnonzero(~np.isnan(self.points).any(axis=1)), MOST_DOTS)
         self.dot_size = np.interp(len(self.points), (4, 40, 150, 1500), (18, 10, 9, 5))

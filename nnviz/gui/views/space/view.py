@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt, Slot
+from PySide6.QtCore import QPointF, QRectF, Slot
 from PySide6.QtGui import QPolygonF
 from PySide6.QtWidgets import QGraphicsPolygonItem
 
@@ -78,8 +78,7 @@ class SpacePlot(Plot):
         self.column.addWidget(self.turner)
         self.column.addLayout(row(self.sweep, self.stages))
         self.tools.setLayout(row(self.facing))
-        # Queued, since pyqtgraph can resize in the middle of painting.
-        self.box.sigResized.connect(self.refresh, Qt.ConnectionType.QueuedConnection)
+        self.when_resized(self.refresh)
         self.spots: Spots | None = None
 
     def suits(self, setup: Setup) -> bool:
@@ -169,8 +168,7 @@ class SpacePlot(Plot):
 
     def _move_to(self, spots: Spots, bounds: Array) -> None:
         self.spots = spots
-        for axis, (low, high) in zip("xy", bounds, strict=True):
-            self.set_range(axis, low, high)
+        self.set_bounds(bounds)
         for mover in self.movers:
             mover.move_to(spots.rows)
         self.grid.setData(*spots.grid.T, connect=self.projector.space.grid_joins)

@@ -83,8 +83,7 @@ class EmbeddingsPlot(Plot):
         self.spots = spots = np.pad(spots, ((0, 0), (0, 2 - spots.shape[1])))
         old = self._bounds if len(self._bounds) else None
         self._bounds = steady_bounds(old, spots.min(axis=0), spots.max(axis=0))
-        for axis, (low, high) in zip("xy", self._bounds, strict=True):
-            self.set_range(axis, low, high)
+        self.set_bounds(self._bounds)
         for group, cloud in self.clouds.items():
             cloud.setData(*spots[self.groups == group].T)
         self.names.spots = spots[self.named]
