@@ -135,17 +135,12 @@ class PerceptronPlot(Plot):
         w, b = (" → ".join(dict.fromkeys(texts)) for texts in (weights, biases))
         return f"w = {w}    {name} = {b}"
 
-    def _row_under(self, point: QPointF) -> int | None:
-        x, y = self.session.run.setup.data.x[self.shown_rows].T
-        found = self.nearest(point, x, y, reach=10)
-        return None if found is None else int(self.shown_rows[found])
-
     def clicked(self, point: QPointF) -> None:
-        if (under := self._row_under(point)) is not None:
+        if (under := self.rows.row_under(self, point, reach=10)) is not None:
             self.session.try_input(self.session.run.setup.task.inputs[under])
 
     def describe(self, point: QPointF) -> str:
-        run, under = self.session.run, self._row_under(point)
+        run, under = self.session.run, self.rows.row_under(self, point, reach=10)
         if self.nearest(point, *self.tips[:1].T) is not None:
             return f"{self._in_numbers(run.model, run.model)}\nThe sum grows fastest this way."
         if under is not None:

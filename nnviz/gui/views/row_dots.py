@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor
 
 from nnviz.data.labels import in_order
@@ -10,6 +11,7 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import MARKERS, Look, rgb
 from nnviz.gui.views.legend import Key
+from nnviz.gui.views.plot import Plot
 from nnviz.gui.views.quick_curve import QuickDots
 
 SHADES = 24  # Few enough for pyqtgraph to keep a picture of each.
@@ -20,6 +22,7 @@ class RowDots(QuickDots):
 
     def __init__(self, look: Look, setup: Setup, rows: Integers, size: float) -> None:
         super().__init__(size=look.px(size), antialias=True)
+        self.rows = rows
         task, theme = setup.task, look.theme
         self.keys: list[Key] = []
         labels = task.fields().get("labels")  # An autoencoder may have them, too.
@@ -60,3 +63,7 @@ class RowDots(QuickDots):
         """`setData` would look up every row's marker again, which takes most of a frame."""
         self.data["x"], self.data["y"] = spots.T
         self.update()
+
+    def row_under(self, plot: Plot, point: QPointF, reach: int = 14) -> int | None:
+        found = plot.nearest(point, self.data["x"], self.data["y"], reach)
+        return None if found is None else int(self.rows[found])

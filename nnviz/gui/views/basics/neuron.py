@@ -49,8 +49,8 @@ class NeuronPlot(WorkedPlot):
     def draw(self, run: Run) -> None:
         sheet, theme = Worksheet(run, self.choice.row), self.look.theme
         z, a, bias = finite(np.r_[sheet.z(0), sheet.a(0), run.model.biases(0)])
-        self.spots = finite(np.hstack(run.model.last_layer(run.setup.data.x[self.shown_rows])))
-        reach = max(np.abs(self.spots[:, 0]).max(), abs(z), abs(bias), 4)
+        spots = finite(np.hstack(run.model.last_layer(run.setup.data.x[self.shown_rows])))
+        reach = max(np.abs(spots[:, 0]).max(), abs(z), abs(bias), 4)
         self.fit("x", -reach, reach)
         left, right = self.box.viewRange()[0]
         sums = np.linspace(left, right, 401)
@@ -58,7 +58,7 @@ class NeuronPlot(WorkedPlot):
         low, span = outputs.min(), np.ptp(outputs) or 1.0
         self.set_range("y", low - 0.19 * span, low + 1.08 * span)
         self.bend.setData(sums, outputs)
-        self.rows.move_to(self.spots)
+        self.rows.move_to(spots)
         self.ring.setData([z], [a])
         # Under the curve, the bias and then the inputs carry the sum to its place.
         first, second = low - 0.15 * span, low - 0.08 * span
@@ -75,14 +75,10 @@ class NeuronPlot(WorkedPlot):
             Term("sum z", cell(z), room=5), "→", Term("output", cell(a), room=5),
         )  # fmt: skip
 
-    def _row_under(self, point: QPointF) -> int | None:
-        found = self.nearest(point, *self.spots.T)
-        return None if found is None else int(self.shown_rows[found])
-
     def clicked(self, point: QPointF) -> None:
-        if (under := self._row_under(point)) is not None:
+        if (under := self.rows.row_under(self, point)) is not None:
             self.choice.option.set(under)
 
     def describe(self, point: QPointF) -> str:
-        under = self._row_under(point)
+        under = self.rows.row_under(self, point)
         return "" if under is None else f"{row_text(self.session.run, under)}\nClick for its sum."

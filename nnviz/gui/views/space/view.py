@@ -266,15 +266,13 @@ class SpacePlot(Plot):
         self.more_keys.show_keys(*keys)
         self.legend.show_keys(*self.rows.keys, *(keys if self.more_keys.isHidden() else ()))
 
-    def _row_under(self, point: QPointF) -> int | None:
-        x, y = self.spots.rows.T if self.spots else np.empty((2, 0))
-        found = self.nearest(point, x, y, reach=8)
-        return None if found is None else int(self.projector.space.rows[found])
-
     def pointed(self, point: QPointF) -> None:
         if self.shows_codes:
             self.session.set_options(self.id, code_across=point.x(), code_up=point.y())
-        elif self.preview.isVisible() and (under := self._row_under(point)) is not None:
+        elif (
+            self.preview.isVisible()
+            and (under := self.rows.row_under(self, point, reach=8)) is not None
+        ):
             self.pointed_row.set(under)
 
     def clicked(self, point: QPointF) -> None:
@@ -282,11 +280,11 @@ class SpacePlot(Plot):
         self._dragged = self.gesture, pixel
         if gesture is self.gesture and self.turner.isEnabled():
             self.turn.set(round(self.turn.value + (pixel - before) / 2, 1) % 360)
-        elif (under := self._row_under(point)) is not None:
+        elif (under := self.rows.row_under(self, point, reach=8)) is not None:
             self.session.try_input(self.session.run.setup.task.inputs[under])
 
     def describe(self, point: QPointF) -> str:
-        run, under = self.session.run, self._row_under(point)
+        run, under = self.session.run, self.rows.row_under(self, point, reach=8)
         where = f"at {figure(point.x())}, {figure(point.y())}"
         if self.shows_codes and not run.setup.task.is_pictures:
             [answer] = decoded(run, round(self.position), np.array([point.toTuple()]))
