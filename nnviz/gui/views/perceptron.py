@@ -1,5 +1,6 @@
 """The Perceptron tab: one neuron's weights as an arrow, its border, and the row that it learns."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -26,6 +27,14 @@ from nnviz.insight.samples import sampled
 MOST_DOTS = 900
 
 
+Update = tuple[int, Model]  # A row, and the neuron after it has learned that row.
+
+
+def next_update(run: Run) -> Update | None:
+    number = next_row(run)
+    return None if number is None else (number, after_learning(run, number))
+
+
 class PerceptronPlot(Plot):
     """Its axes are the inputs as the neuron gets them: only there is w at right angles to the
     border."""
@@ -35,8 +44,11 @@ class PerceptronPlot(Plot):
     tip = "The weights as an arrow, the border at right angles to it, and what the next row does."
     suits = staticmethod(is_perceptron)
 
-    def __init__(self, session: Session) -> None:
+    def __init__(
+        self, session: Session, update_shown: Callable[[Run], Update | None] = next_update
+    ) -> None:
         super().__init__(session)
+        self.update_shown = update_shown
         self.row_by_row = Button(
             self.look, "Learn one row a step",
             "Set the order of the rows to “one at a time”, so that Step learns a single row.",
@@ -47,11 +59,6 @@ class PerceptronPlot(Plot):
         self.column.addLayout(row(self.numbers, self.row_by_row))
         self.when_resized(self.refresh)
         self.zoom = 1.0  # The arrows are drawn so many times as long as they are.
-
-    def update_shown(self, run: Run) -> tuple[int, Model] | None:
-        """The row that is learned next, and the neuron afterwards."""
-        number = next_row(run)
-        return None if number is None else (number, after_learning(run, number))
 
     def _learn_row_by_row(self) -> None:
         self.session.edit("Learn Row by Row", partial(edits.with_training, order="one_at_a_time"))

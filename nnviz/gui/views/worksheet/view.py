@@ -12,11 +12,11 @@ from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import Button, column, label, row
 from nnviz.gui.views.controls import counter
 from nnviz.gui.views.legend import Key, Legend, scale_keys
+from nnviz.gui.views.perceptron import PerceptronPlot
 from nnviz.gui.views.scales import typical_limit
 from nnviz.gui.views.transformer.token_view import ATTENTION
 from nnviz.gui.views.worksheet.page import PageView, close_up
 from nnviz.gui.views.worksheet.patch_diagram import PatchDiagram
-from nnviz.gui.views.worksheet.perceptron import WorkedPerceptron
 from nnviz.gui.views.worksheet.step_diagram import StepDiagram
 from nnviz.gui.views.worksheet.stepping import SteppedView
 from nnviz.gui.views.worksheet.tangent import Tangent
@@ -73,7 +73,10 @@ class WorksheetView(SteppedView):
         heading = row(self.heading, self.back, label("Row", "quiet"), self.row_field)
         heading.setStretch(0, 1)
         right = column(heading, self.text, self.page, gap=GAP // 2, grows=self.page)
-        self.perceptron = WorkedPerceptron(session, self.sheet_for)
+        self.perceptron = PerceptronPlot(
+            session, lambda run: (self.row, self.sheet_for(run).updated)
+        )
+        self.perceptron.numbers.hide()  # The page has them.
         self.halves = halves = row(left, right, self.perceptron, gap=2 * GAP)
         for layout, stretches in (left, (7, 7, 3)), (halves, (46, 54, 50)):
             for index, stretch in enumerate(stretches):
