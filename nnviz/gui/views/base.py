@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal, Slot
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal, Slot
 from PySide6.QtGui import QHideEvent, QMouseEvent, QPaintEvent, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.answerer import can_stand_in
 from nnviz.gui.state.follower import Answer, Follower, Question
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.painter import Painter, painting
-from nnviz.gui.toolkit.theme import as_text
+from nnviz.gui.toolkit.painter import Painter, painting, show_tip
+from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.views.legend import Legend
 from nnviz.gui.views.options import Option, Subject, Value
 
@@ -128,8 +128,7 @@ class View(QWidget):
         self.hidden.emit()
 
     def explain(self, on_screen: QPoint, point: QPointF) -> None:
-        text = self.describe(point) if self.is_current else ""
-        QToolTip.showText(on_screen, text and as_text(text), self)
+        show_tip(self, on_screen, self.describe(point) if self.is_current else "")
 
 
 class Drawing(View):
@@ -147,6 +146,11 @@ class Drawing(View):
         legend = Legend(self.look)
         legend.wrapped.connect(self.rearrange, Qt.ConnectionType.QueuedConnection)
         return legend
+
+    def area_between(self, top: float, foot: float) -> QRectF:
+        """What is left by controls of these heights, and by a legend that has wrapped."""
+        foot += sum(legend.extra_height for legend in self.findChildren(Legend))
+        return QRectF(self.rect()).adjusted(GAP / 2, top, -GAP / 2, -foot)
 
     def paint(self, painter: Painter, run: Run) -> None:
         raise NotImplementedError

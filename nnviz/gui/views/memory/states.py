@@ -1,6 +1,6 @@
 """The States tab: what each neuron of a recurrent layer holds, along the steps of one row."""
 
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF
 
 from nnviz.data.texts.tokens import visible
 from nnviz.experiment.run import Run
@@ -68,8 +68,7 @@ class StatesView(RowView):
             self.controls.setStretchFactor(choice, width)
         self.neuron_field.show_value(self.neuron + 1)
         self.neuron_field.setFixedSize(px(58), px(26))
-        foot = px(24) + self.legend.extra_height
-        self.area = QRectF(self.rect()).adjusted(0, px(30), -GAP / 2, -foot)
+        self.area = self.area_between(px(30), px(24)).adjusted(-GAP / 2, 0, 0, 0)
         self.text_button.setVisible(run.setup.task.gives == "tokens")
         self.text_button.setChecked(self.shows_text)
         self.text_button.setFixedHeight(px(24))

@@ -71,8 +71,7 @@ class UnrolledView(RowView, NetworkDrawing):
         self._lay_out(run.setup)
 
     def _lay_out(self, setup: Setup) -> None:
-        foot = self.look.px(24) + self.legend.extra_height
-        area = QRectF(self.rect()).adjusted(GAP / 2, 0, -GAP / 2, -foot)
+        area = self.area_between(0, self.look.px(24))
         self.chain = Chain(setup, area, self.look, self.fold, self.step)
 
     def draw(self, run: Run) -> None:

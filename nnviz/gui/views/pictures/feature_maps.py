@@ -58,8 +58,7 @@ class FeatureMaps(NetworkDrawing):
         look, line = self.look, self.look.px(18)
         self.kernels.setFixedHeight(look.px(24))
         self.slide.setFixedSize(min(look.px(200), self.width() // 3), look.px(26))
-        foot = look.px(26) + self.legend.extra_height
-        whole = QRectF(self.rect()).adjusted(GAP / 2, 0, -GAP / 2, -foot)
+        whole = self.area_between(0, look.px(26))
         height = np.clip(0.3 * whole.height(), look.px(80), look.px(170))
         self.strip_area = whole.adjusted(0, whole.height() - height, 0, 0)
         self.area = whole.adjusted(0, line + 2, 0, -height - line - GAP)

@@ -65,8 +65,7 @@ class PicturePages(Drawing):
         self.choice.fill({part: self.choice_text(part) for part in parts})
         self.choice.show_value(self.shown_part)
         top = self.choice.sizeHint().height() + GAP
-        foot = self.look.px(22) + self.legend.extra_height
-        self.area = QRectF(self.rect()).adjusted(GAP / 2, top, -GAP / 2, -foot)
+        self.area = self.area_between(top, self.look.px(22))
         self._drawn_for = None
 
     def choice_text(self, part: str) -> str:

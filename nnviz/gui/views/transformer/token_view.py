@@ -59,8 +59,7 @@ class TokenView(Drawing):
         self.warning.setVisible(bool(notes))
         self.field.setVisible(is_text)
         self.row_choice.setVisible(not is_text)
-        foot = px(22) + self.legend.extra_height
-        self.area = QRectF(self.rect()).adjusted(GAP / 2, px(52 if notes else 34), -GAP / 2, -foot)
+        self.area = self.area_between(px(52 if notes else 34), px(22))
         self.readings.forget()
 
     def draw(self, run: Run) -> None:
