@@ -1,11 +1,14 @@
 """A file that a released version saved must open in every later one. Never save it again."""
 
 import json
+import lzma
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from made_up_weights import made_up_photo
+from PIL import Image
 
 from nnviz.data.tables.new_rows import typed_rows
 from nnviz.data.tasks import KINDS
@@ -110,7 +113,6 @@ def test_version_2_predicts_as_it_did():
 
 # Each was pinned at epoch 2, changed at epochs 2 and 4, and saved at epoch 6. For each file: its
 # layers, its test rows, and its training error now, at epoch 3, five epochs on and in its pin.
-# None is pretrained, since such a file holds megabytes of frozen weights.
 VERSION_3 = {
     "pictures": (  # Augmented, with a given split and groups, in single precision.
         "conv pool dense",
@@ -142,15 +144,25 @@ VERSION_3 = {
         [],
         [2.34246484324, 1.46968650977, 2.18848243466, 1.632718155],
     ),
+    "pretrained": (  # Its frozen weights are made up, and repeat so that they pack small.
+        "dense",
+        [2, 4],
+        [0.622259126088, 0.670718073787, 0.564846907119, 0.698489202737],
+    ),
 }
 
 
-def version_3(name):
-    return Path(__file__).with_name(f"version-3-{name}.nnviz")
+@pytest.fixture(scope="module")
+def version_3(tmp_path_factory):
+    """The path of each file. The pretrained one has to be unpacked."""
+    paths = {name: Path(__file__).with_name(f"version-3-{name}.nnviz") for name in VERSION_3}
+    whole = lzma.decompress(paths["pretrained"].with_suffix(".nnviz.xz").read_bytes())
+    (unpacked := tmp_path_factory.mktemp("unpacked") / "photos.nnviz").write_bytes(whole)
+    return (paths | {"pretrained": unpacked}).get
 
 
 @pytest.mark.parametrize("name", VERSION_3)
-def test_version_3_opens_whole_rewinds_and_goes_on(name, tmp_path, monkeypatch):
+def test_version_3_opens_whole_rewinds_and_goes_on(name, version_3, tmp_path, monkeypatch):
     monkeypatch.setattr(routes, "always_plain", True)
     run, (kinds, test_rows, errors) = files.load(version_3(name)), VERSION_3[name]
     assert [layer.kind for layer in run.setup.layers] == kinds.split()
@@ -166,8 +178,8 @@ def test_version_3_opens_whole_rewinds_and_goes_on(name, tmp_path, monkeypatch):
     assert replayed(run) == pytest.approx(run.state.parameters, abs=100 * rounding)
 
 
-def test_version_3_predicts_as_it_did():
-    pictures, questions, prose, table, forecast, diffusion = (
+def test_version_3_predicts_as_it_did(version_3):
+    pictures, questions, prose, table, forecast, diffusion, pretrained = (
         files.load(version_3(name)) for name in VERSION_3
     )
     assert questions.setup.task.tokens.texts[-2:] == ("11", "12")
@@ -180,9 +192,11 @@ def test_version_3_predicts_as_it_did():
         (samples(diffusion, Order(1, 1, 0, None)).rows[0], [2.76353566528, 2.96579676899]),
     ):
         assert answers == pytest.approx(expected, rel=1e-9)
+    photo = pretrained.setup.task.frozen_part.row_of(Image.fromarray(made_up_photo()))
+    assert pretrained.answers.predict(photo[None])[0] == pytest.approx([0.7194905], rel=1e-4)
 
 
-def test_the_files_of_version_3_have_every_kind_of_layer_and_task():
+def test_the_files_of_version_3_have_every_kind_of_layer_and_task(version_3):
     setups = [files.load(version_3(name)).setup for name in VERSION_3]
     assert {setup.task.kind for setup in setups} == {*KINDS}
     kinds = {layer.kind for setup in setups for layer in setup.layers}

@@ -1,9 +1,10 @@
 """Does random things in the real window, and checks after each that it is still sound.
 
 NNVIZ_MONKEY_STEPS and NNVIZ_MONKEY_SEED make a longer run, or another one. With -rP, it prints
-what it has reached.
+what it has reached, and what it has missed.
 """
 
+import gc
 import os
 import socket
 from collections import Counter, deque
@@ -15,22 +16,19 @@ import pytest
 from huggingface_hub import constants
 from PySide6.QtWidgets import QApplication
 from random_driving import FOREIGN
+from small_examples import shrink_examples
 
 from nnviz.data import task_cells
-from nnviz.engine import routes
+from nnviz.data.tasks import KINDS
+from nnviz.engine import kinds
 from nnviz.experiment import edits, files, undo
 from nnviz.experiment.trainer import rewound, trained
+from nnviz.export.formats import FORMATS
 from nnviz.gui.views.base import View
 
 STEPS = int(os.environ.get("NNVIZ_MONKEY_STEPS", "200"))
 SEED = int(os.environ.get("NNVIZ_MONKEY_SEED", "0"))
-# Any other mix of kinds takes the plain route, since each would take seconds to compile.
-COMPILED = {("dense",), ("conv", "dense", "pool"), ("dense", "rnn"), ("dense", "lstm")}
 known_rows = deque(maxlen=20)
-
-
-def is_compiled(net):
-    return net.kind_names in COMPILED and net.skips is None and net.answered_steps is None
 
 
 def rows_of(run):
@@ -63,8 +61,7 @@ def can_replay(run):
         return False
     setups = run.start, *(event.setup for event in run.events)
     rows = run.furthest * max(setup.rows_per_epoch for setup in setups)
-    is_quick = all(is_compiled(setup.net) for setup in setups)
-    return rows * max(setup.cost for setup in setups) < 3e7 and (is_quick or rows < 2000)
+    return rows * max(setup.cost for setup in setups) < 3e7
 
 
 def rewinds_to(run, trained_run):
@@ -163,20 +160,19 @@ class CarefulMonkey(monkey.Monkey):
         yield from (name for name, holds in states.items() if holds)
 
 
+def all_there_is(window):
+    views = {type(view).__name__ for view in window.stage.views}
+    exports = {f"export_{kind.name}" for kind in FORMATS}
+    return {*views, *exports, *window.commands, *KINDS, *(kind.name for kind in kinds.KINDS)}
+
+
 HABITS = monkey.HABITS | {CarefulMonkey.go_back_and_change: 4, CarefulMonkey.save: 2}
 
 
 @pytest.fixture
-def few_compiles(monkeypatch):
-    is_wide, compile_answers = routes.is_wide, routes.compile_answers
-    monkeypatch.setattr(
-        routes, "is_wide", lambda net, rule: not is_compiled(net) or is_wide(net, rule)
-    )
-    monkeypatch.setattr(
-        routes,
-        "compile_answers",
-        lambda net, *more: is_compiled(net) and compile_answers(net, *more),
-    )
+def small_examples(monkeypatch, tmp_path):
+    if SEED % 10 != 9:  # Every tenth run has them at their full size.
+        shrink_examples(tmp_path / "examples", monkeypatch)
 
 
 @pytest.fixture
@@ -197,12 +193,13 @@ def no_connection(monkeypatch, tmp_path):
 
 
 @pytest.mark.timeout(120 + 3 * STEPS)
-@pytest.mark.usefixtures("few_compiles", "no_connection")
+@pytest.mark.usefixtures("small_examples", "no_connection")
 @pytest.mark.slow
 def test_random_use(ui, tmp_path, monkeypatch):
     """pytest-qt fails this on any exception in the window, and `ui` on any thread left over."""
     monkeypatch.setattr(undo, "MOST_STEPS", 6)  # So that Undo forgets, as on a large table.
     monkeypatch.setattr(undo, "LARGE_TABLE", 0)
+    ui.session.engine_ready.connect(gc.freeze)  # As `app.launch` does.
     user, reached, moves = CarefulMonkey(ui.window, ui.qtbot, tmp_path, SEED), Counter(), []
     try:
         for habit in user.random.choices(list(HABITS), list(HABITS.values()), k=STEPS):
@@ -212,11 +209,13 @@ def test_random_use(ui, tmp_path, monkeypatch):
             QApplication.processEvents()
             user.check()
             user.check_nothing_is_lost(before)
-            reached.update(user.reached())
+            reached.update({*user.reached()})
     finally:
         user.timer.stop()
         user.window.file_commands.loader.cancel()  # Nobody is left to answer what it would ask.
         ui.window, ui.session = user.window, user.session
+        reached += user.tried
         reached.update(path.suffix for path in tmp_path.glob("?.*"))
-        reached["homework"] = len(list(tmp_path.glob("*/sheets")))
+        reached["sheets of homework"] = len(list(tmp_path.glob("*/sheets")))
         print(f"{len(moves):,} steps, ending with {moves[-8:]}. Reached: {dict(reached)}")
+        print("Missed:", sorted(all_there_is(user.window) - reached.keys()))

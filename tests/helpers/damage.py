@@ -5,6 +5,7 @@ import contextlib
 import copy
 import io
 import json
+import lzma
 import random
 import re
 import shutil
@@ -70,6 +71,8 @@ def write_networks(folder):
         files.save(trained(run, 5), folder / f"saved-{number}.nnviz")
     for path in TESTS.glob("experiment/version-*.nnviz"):
         shutil.copy(path, folder)
+    for path in TESTS.glob("experiment/version-*.nnviz.xz"):
+        (folder / path.stem).write_bytes(lzma.decompress(path.read_bytes()))
 
     kernel = [[[[1], [0]], [[0], [-1]]]]
     conv = [{"kind": "conv", "filters": 1, "size": 2, "weights": kernel}, {"kind": "pool"}, {}]
@@ -241,6 +244,10 @@ def damaged_value(value, dice):
         schemas = [schema for schema in SCHEMAS if value.keys() <= schema.model_fields.keys()]
         if schemas and dice.random() < 0.3:
             return with_another_setting(value, dice.choice(schemas), dice)
+    if isinstance(value, dict) and isinstance(value.get("safetensors"), str):
+        with contextlib.suppress(ValueError):
+            weights = damaged_weights(base64.b64decode(value["safetensors"]), dice)
+            return value | {"safetensors": base64.b64encode(weights).decode()}
     if isinstance(value, dict) and isinstance(value.get("base64"), str) and dice.random() < 0.6:
         with contextlib.suppress(ValueError):  # Its text may be damaged already.
             packed = np.frombuffer(base64.b64decode(value["base64"]), "<f8").copy()
@@ -260,6 +267,20 @@ def damaged_value(value, dice):
     if isinstance(value, list) and dice.random() < 0.5:
         return dice.choice([value[::-1], value[:1], value * 2, value * 150])
     return dice.choice(NUMBERS if isinstance(value, int | float) or dice.random() < 0.4 else VALUES)
+
+
+def damaged_weights(content, dice):
+    """In the header that lists the arrays, or in their numbers."""
+    end = 8 + int.from_bytes(content[:8], "little")
+    header, numbers = json.loads(content[8:end]), bytearray(content[end:])
+    if dice.random() < 0.5:
+        header = damaged_value(header, dice)
+    else:
+        start = 4 * dice.randrange(len(numbers) // 4)
+        number = np.float32(dice.choice([0, -1, 3e38, -3e38, np.nan]))
+        numbers[start : start + 40_000] = number.tobytes() * len(numbers[start::4][:10_000])
+    header = json.dumps(header).encode()
+    return len(header).to_bytes(8, "little") + header + numbers
 
 
 def damaged_archive(content, dice):

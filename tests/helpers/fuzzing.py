@@ -3,11 +3,14 @@
     python tests/helpers/fuzzing.py COUNT [FIRST [PATTERN]]
 
 A case's number is its seed, so a COUNT of 1 repeats a fault alone. A PATTERN such as
-'*-3-*' chooses among the sound files by name.
+'*-3-*' chooses among the sound files by name. Every network runs compiled, with Numba's checks
+of bounds, so the first run after a change to the engine begins with some minutes of compiling.
 """
 
 import contextlib
+import gc
 import multiprocessing
+import os
 import signal
 import sys
 import tempfile
@@ -20,13 +23,16 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from damage import TESTS, damaged, originals
+import pytest
+from damage import damaged, originals
 from drawing import shapes_folder
+from small_examples import shrink_examples
 
 from nnviz.data import pictures
 from nnviz.data.pictures.new_pixels import file_rows
 from nnviz.data.tables.cells import unwatched
 from nnviz.engine import routes
+from nnviz.engine.arrays import PRECISIONS
 from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import edits, files, reshaping
 from nnviz.experiment.asking import read_rows
@@ -46,16 +52,10 @@ from nnviz.problems import InputError
 HAS_CAPS = sys.platform == "linux"  # Windows has neither cap, and macOS has none on memory.
 MOST_SECONDS = 10  # Of processor time, for one case.
 MOST_BYTES = 1_000_000_000  # On top of what the program takes anyway.
-LONG_RUN = 1000  # From so many cases, it pays to compile every kind of layer.
-
-USUAL_TRIAL_STEPS = patient.TRIAL_STEPS
-compiled = set()  # Every other mix of layers takes the plain route, since compiling takes seconds.
 
 
 def trained_a_little(run):
-    routes.always_plain = run.setup.compiled_parts not in compiled
-    # That route is far slower than what a user gets, so the doctor's trials are cut short on it.
-    patient.TRIAL_STEPS = 100 if routes.always_plain else USUAL_TRIAL_STEPS
+    routes.compile_answers(run.setup.net, many_steps=True)  # As the window does.
     return Trainer(run).advance(Stop(run.epoch + 2))
 
 
@@ -115,7 +115,6 @@ def use_picture(path):
 
 
 def use(path):
-    routes.always_plain = False
     try:
         if path.suffix in pictures.SUFFIXES:
             use_picture(path)
@@ -141,11 +140,26 @@ def use(path):
     return "loaded"
 
 
-def set_caps(folder, networks):
+def compile_all(sound_files):
+    """All networks share one loop, which is compiled for each sort of row and each precision."""
+    from shared_compiles import share_compiles  # Only this process needs Numba.
+
+    share_compiles(pytest.MonkeyPatch(), dense_too=True)
+    for run in map(files.load, sound_files):
+        for precision in PRECISIONS:
+            trained_a_little(edits.with_training(run, precision=precision))
+
+
+def set_caps(folder, is_compiled):
     """Whatever is compiled or imported on first use is not a file's doing, so that comes first."""
-    for run in map(files.load, networks):
-        compiled.add(run.setup.compiled_parts)
-        use_run(run, folder)
+    shrink_examples(Path(tempfile.mkdtemp(dir=folder), "examples"), pytest.MonkeyPatch())
+    if is_compiled:
+        compile_all(folder.glob("originals/*.nnviz"))
+    else:  # That route is far slower than what a user gets, so the doctor's trials are cut short.
+        routes.always_plain, patient.TRIAL_STEPS = True, 100
+    use_run(files.example("xor"), folder)
+    use_run(files.load(folder / "originals" / "version-3-pretrained.nnviz"), folder)
+    gc.freeze()
     warnings.simplefilter("error", RuntimeWarning)
     if HAS_CAPS:
         process = psutil.Process()
@@ -167,17 +181,14 @@ def attempt(path):
     return outcome, time.process_time() - began
 
 
-def outcomes(folder, numbers, compiles_every_kind=False, pattern="*"):
+def outcomes(folder, numbers, is_compiled=False, pattern="*"):
     """Each case's number, file name, outcome and seconds."""
     sources, pool = [path for path in originals(folder / "originals") if path.match(pattern)], None
     shapes_folder(folder / "shapes", 2, side=12)
     (folder / "damaged").mkdir()
-    networks = [files.EXAMPLES["xor"], files.EXAMPLES["squares"]]  # Without and with the extras.
-    if compiles_every_kind:  # Compiled loops check no bounds, so only they can show such a fault.
-        networks += TESTS.glob("experiment/version-[23]-*.nnviz")
     spawn = multiprocessing.get_context("spawn")
     for number in numbers:
-        pool = pool or ProcessPoolExecutor(1, spawn, set_caps, (folder, networks))
+        pool = pool or ProcessPoolExecutor(1, spawn, set_caps, (folder, is_compiled))
         original = sources[number % len(sources)]
         (path := folder / "damaged" / original.name).write_bytes(damaged(original, number))
         try:
@@ -190,9 +201,10 @@ def outcomes(folder, numbers, compiles_every_kind=False, pattern="*"):
 
 
 def main(count, first=0, pattern="*"):
+    os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")  # For the process that opens the files.
     tally, slowest = Counter(), 0.0
     with tempfile.TemporaryDirectory() as folder:
-        cases = outcomes(Path(folder), range(first, first + count), count >= LONG_RUN, pattern)
+        cases = outcomes(Path(folder), range(first, first + count), True, pattern)
         for number, name, outcome, seconds in cases:
             is_fault = outcome not in ("loaded", "refused")
             tally["faults" if is_fault else outcome] += 1

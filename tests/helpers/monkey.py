@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QSlider,
     QTableView,
 )
-from random_driving import TABLES, WRITTEN, RandomDriver
+from random_driving import TABLES, WRITTEN, RandomDriver, name_of
 
 from nnviz.experiment import edits, files
 from nnviz.folders import MANUAL
@@ -83,15 +83,16 @@ class Monkey(RandomDriver):
     def press_a_button(self):
         within = self.pick([self.window, self.window, self.window.stage])
         buttons = self.in_sight(QAbstractButton, within=within) or self.in_sight(QAbstractButton)
-        button = self.pick(buttons)
+        button = self.pick_new(buttons, name_of)
         button.showMenu() if hasattr(button, "showMenu") and button.menu() else button.click()
 
     def command(self):
         names = [name for name in self.window.commands if not name.startswith("lesson_")]
-        self.do(self.pick(sorted(set(names) - {"quit", "manual"})))
+        self.do(self.pick_new(sorted(set(names) - {"quit", "manual"})))
 
     def turn_to_a_view(self):
-        view = self.pick([view for panel in self.window.stage.panels for view in panel.offered])
+        offered = [view for panel in self.window.stage.panels for view in panel.offered]
+        view = self.pick_new(offered, lambda view: type(view).__name__)
         self.window.stage.reveal(view.id)
         self.qtbot.wait(self.pick([1, 1, 60]))  # Some views ask another thread.
         self.touch(view)
@@ -102,8 +103,9 @@ class Monkey(RandomDriver):
     def open_something(self):
         table = self.folder / "table.csv"
         table.write_text(self.pick(TABLES))
-        made, example = self.pick(self.sources), self.pick(list(files.EXAMPLES))
-        source = self.pick([table, self.some_file(), made, made, example, example])
+        recent = [path for path in self.sources if "-3-" in path.name]
+        sort = self.pick([[table], [self.some_file()], self.sources, recent, *2 * [files.EXAMPLES]])
+        source = self.pick_new(list(sort), lambda source: Path(source).name)
         self.window.file_commands.open(str(source))
         self.qtbot.wait(self.pick([0, 20]))
         if isinstance(source, Path) and source.is_file():
@@ -209,7 +211,7 @@ HABITS = {
     Monkey.work_in_a_table: 4,
     Monkey.play: 15,
     Monkey.press_a_button: 16,
-    Monkey.turn_to_a_view: 9,
+    Monkey.turn_to_a_view: 14,
     Monkey.touch_a_view: 12,
     Monkey.undo: 8,
     Monkey.slide: 8,
@@ -228,7 +230,7 @@ HABITS = {
     Monkey.record_a_step: 0.7,
     Monkey.present: 0.7,
     Monkey.back_out: 5,
-    Monkey.export: 1.2,
+    Monkey.export: 2,
     Monkey.set_homework: 0.6,
     Monkey.read_the_manual: 0.2,
     Monkey.resize: 0.5,

@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections import Counter
 
 from damage import SUMS, WORDS, damaged, originals
 from drawing import shapes_folder
@@ -46,11 +47,15 @@ def foreign(content):
     return content.replace(b'"title": "', f'"title": "{FOREIGN} '.encode(), 1)
 
 
+def name_of(control):
+    return control.objectName() or control.text().replace("&", "") or control.toolTip()
+
+
 class RandomDriver(Driver):
     def __init__(self, window, qtbot, folder, seed):
         super().__init__(window, qtbot)
         self.folder, self.random = folder, random.Random(seed)
-        self.pick = self.random.choice
+        self.pick, self.tried = self.random.choice, Counter()
         self.sources = [
             *originals(folder / "sources"),
             shapes_folder(folder / "shapes", 4, side=24),  # Large enough to pass for photos.
@@ -62,6 +67,17 @@ class RandomDriver(Driver):
         self.has_let_go = False  # Has it, in this move, knowingly given something up?
         self.timer = QTimer(interval=1, timeout=self.reply)
         self.timer.start()
+
+    def pick_new(self, options, name=str):
+        """What has seldom been tried is likelier, so that a run of some length reaches it all."""
+        weights = [(1 + self.tried[name(option)]) ** -2 for option in options]
+        [chosen] = self.random.choices(options, weights)
+        self.tried[name(chosen)] += 1
+        return chosen
+
+    def do(self, action):
+        self.tried[action] += 1
+        super().do(action)
 
     def reply(self):
         """To whatever dialog or menu is open."""
@@ -78,7 +94,8 @@ class RandomDriver(Driver):
         elif menu:
             menu.close()
             if isinstance(menu, QMenu) and menu.actions():
-                QTimer.singleShot(0, chosen := self.pick(menu.actions()), chosen.trigger)
+                chosen = self.pick_new(menu.actions(), name_of)
+                QTimer.singleShot(0, chosen, chosen.trigger)
 
     def fill_in(self, dialog):
         if dialog is not QApplication.activeModalWidget():
@@ -177,7 +194,7 @@ class RandomDriver(Driver):
     def choose_from(self, menu):
         menu.aboutToShow.emit()
         actions = [action for action in menu.actions() if action.isEnabled() and action.text()]
-        if action := self.pick(actions or [None]):
+        if action := actions and self.pick_new(actions, name_of):
             self.choose_from(action.menu()) if action.menu() else action.trigger()
 
     def bar_menu(self, text):

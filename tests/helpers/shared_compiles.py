@@ -18,7 +18,7 @@ def layers_of(task, *kinds, **last):
     return typed(task, [*({"kind": kind} for kind in kinds), last]).setup.net.layers
 
 
-def share_compiles(monkeypatch):
+def share_compiles(monkeypatch, dense_too=False):
     steps = regression(inputs=4, shape=[2, 2])
     others = layers_of(pictures(), "conv", "pool", "norm")
     others += layers_of(steps, "embed", "attention", "rnn", "lstm", reads="last")
@@ -26,7 +26,7 @@ def share_compiles(monkeypatch):
     packed, has_extras = entry.packed, Setup.has_extras.fget
 
     def shares(used):
-        return used != ("dense",) and {*used} <= {*kinds}
+        return (dense_too or used != ("dense",)) and {*used} <= {*kinds}
 
     def packed_with_all(net):
         if not shares(net.kind_names):
