@@ -1,7 +1,7 @@
 """Any widgets as a picture. They paint themselves, only on another of Qt's paint devices."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 import pyqtgraph as pg
@@ -58,7 +58,10 @@ class Scene:
         return image
 
     def paint_on(self, device: QPaintDevice) -> None:
-        with QPainter(device) as out, self._uncached(), self._without_controls():
+        with QPainter(device) as out, ExitStack() as afterwards:
+            for part in self.parts:
+                _uncache(part, afterwards)
+                _still_controls(part, afterwards)
             forwarder = ForwardingDevice(out, self.size)
             with QPainter(forwarder) as painter:
                 painter.fillRect(QRect(QPoint(), self.size), QColor(self.background))
@@ -67,34 +70,24 @@ class Scene:
                     part.render(painter, corner, QRegion(), QWidget.RenderFlag.DrawChildren)
                     corner += QPoint(0, part.height())
 
-    @contextmanager
-    def _uncached(self) -> Iterator[None]:
-        """Has plots draw their markers as shapes, and not as bitmaps made for the screen."""
-        plots = [plot for part in self.parts for plot in part.findChildren(pg.GraphicsView)]
-        items = [i for plot in plots for i in plot.items() if isinstance(i, pg.ScatterPlotItem)]
-        for item in items:
-            item.setExportMode(True)
-        try:
-            yield
-        finally:
-            for item in items:
-                item.setExportMode(False)
 
-    @contextmanager
-    def _without_controls(self) -> Iterator[None]:
-        for part in self.parts:  # Nor should it matter where the mouse was left.
-            for widget in filter(QWidget.underMouse, (part, *part.findChildren(QWidget))):
-                widget.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False)
-                QCoreApplication.sendEvent(widget, QEvent(QEvent.Type.Leave))
-        controls = Controls()
-        widgets = [widget for part in self.parts for widget in controls.within(part)]
-        for widget in widgets:
-            widget.installEventFilter(controls)
-        try:
-            yield
-        finally:
-            for widget in widgets:
-                widget.removeEventFilter(controls)
+def _uncache(part: QWidget, afterwards: ExitStack) -> None:
+    """Has plots draw their markers as shapes, and not as bitmaps made for the screen."""
+    for item in (item for plot in part.findChildren(pg.GraphicsView) for item in plot.items()):
+        if isinstance(item, pg.ScatterPlotItem):
+            item.setExportMode(True)
+            afterwards.callback(item.setExportMode, False)
+
+
+def _still_controls(part: QWidget, afterwards: ExitStack) -> None:
+    """No control is painted as one. Nor should it matter where the mouse was left."""
+    for widget in filter(QWidget.underMouse, (part, *part.findChildren(QWidget))):
+        widget.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False)
+        QCoreApplication.sendEvent(widget, QEvent(QEvent.Type.Leave))
+    controls = Controls()
+    for widget in controls.within(part):
+        widget.installEventFilter(controls)
+        afterwards.callback(widget.removeEventFilter, controls)
 
 
 class Controls(QObject):
