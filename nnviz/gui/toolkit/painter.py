@@ -147,3 +147,16 @@ def translucent(colour: str, opacity: float) -> QColor:
 def image_of(colours: NDArray[np.uint8]) -> QImage:
     rows, columns, _ = colours.shape
     return QImage(colours.tobytes(), columns, rows, 3 * columns, QImage.Format.Format_RGB888).copy()
+
+
+def cell_at(box: QRectF, rows: int, columns: int, point: QPointF) -> tuple[int, int] | None:
+    """The row and the column under a point, in a box that is divided evenly into cells."""
+    if box.isEmpty() or not box.contains(point):
+        return None
+    row = int((point.y() - box.top()) / box.height() * rows)
+    column = int((point.x() - box.left()) / box.width() * columns)
+    return min(row, rows - 1), min(column, columns - 1)
+
+
+def box_around(centre: QPointF, width: float, height: float) -> QRectF:
+    return QRectF(centre.x() - width / 2, centre.y() - height / 2, width, height)

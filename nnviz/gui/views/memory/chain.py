@@ -9,8 +9,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
 from nnviz.experiment.setup import Setup
+from nnviz.gui.toolkit.painter import box_around, cell_at
 from nnviz.gui.toolkit.theme import GAP, Look
-from nnviz.gui.views.cells import cell_at
 from nnviz.insight.unrolling import recurrent_layers
 
 
@@ -33,8 +33,7 @@ class Node:
         sides = np.minimum(width / columns, height / rows)
         best = sides.argmax()
         side = max(min(sides[best], 36.0), 0.01)
-        filled = QRectF(0, 0, side * columns[best], side * rows[best])
-        filled.moveCenter(self.box.center())
+        filled = box_around(self.box.center(), side * columns[best], side * rows[best])
         return int(rows[best]), int(columns[best]), filled
 
     def cell(self, neuron: int) -> QRectF:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainterPath
 
 from nnviz.engine.arrays import Array
 from nnviz.gui.state.session import Selection
-from nnviz.gui.toolkit.painter import CENTRE, LEFT, RIGHT, Align, Painter, image_of
+from nnviz.gui.toolkit.painter import CENTRE, LEFT, RIGHT, Align, Painter, box_around, image_of
 from nnviz.gui.toolkit.theme import GAP, Look
 from nnviz.gui.views.memory.chain import Arrow, Block, Chain, Node
 from nnviz.gui.views.memory.row_view import input_label
@@ -148,13 +148,10 @@ class ChainPainter:
         painter.use(colour)
         painter.drawPolygon([tip, tip - along + across, tip - along - across])
         if arrow.chip.height() >= look.px(10):
-            label = QRectF(0, 0, self.chain.label_px(14), self.chain.label_px(14))
-            reach = arrow.chip.width() / 2 + self.chain.label_px(9)
+            side, reach = self.chain.label_px(14), arrow.chip.width() / 2 + self.chain.label_px(9)
             is_level = len(arrow.points) == 2 and arrow.letter == "u"
-            label.moveCenter(
-                arrow.chip.center() + (QPointF(0, -reach) if is_level else QPointF(reach, 0))
-            )
-            self._letter(painter, label, arrow.letter)
+            centre = arrow.chip.center() + (QPointF(0, -reach) if is_level else QPointF(reach, 0))
+            self._letter(painter, box_around(centre, side, side), arrow.letter)
 
     # The steps
 

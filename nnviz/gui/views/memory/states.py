@@ -8,10 +8,9 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.state.follower import in_one_go
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure
-from nnviz.gui.toolkit.painter import Painter
+from nnviz.gui.toolkit.painter import Painter, cell_at
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, Button, column, label, row
-from nnviz.gui.views.cells import cell_at
 from nnviz.gui.views.controls import Picker, counter
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.memory.coloured_text import ColouredText

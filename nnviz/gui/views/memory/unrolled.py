@@ -9,10 +9,9 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import figure
-from nnviz.gui.toolkit.painter import Painter
+from nnviz.gui.toolkit.painter import Painter, cell_at
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, Button, column, row
-from nnviz.gui.views.cells import cell_at
 from nnviz.gui.views.legend import scale_keys
 from nnviz.gui.views.memory.chain import Arrow, Block, Chain, Node
 from nnviz.gui.views.memory.chain_painter import ChainPainter, Hovered

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.model import Model
 from nnviz.experiment.setup import Setup
+from nnviz.gui.toolkit.painter import box_around
 from nnviz.gui.toolkit.theme import GAP, Look
 from nnviz.gui.views.legend import Legend
 from nnviz.gui.views.names import level_names
@@ -66,10 +67,7 @@ class Diagram:
         return QPointF(self.xs[level], self.ys[level][neuron])
 
     def box(self, level: int, neuron: int) -> QRectF:
-        radius = self.radii[level]
-        return QRectF(
-            self.xs[level] - radius, self.ys[level][neuron] - radius, 2 * radius, 2 * radius
-        )
+        return box_around(self.centre(level, neuron), 2 * self.radii[level], 2 * self.radii[level])
 
     def lines_of(self, model: Model, k: int, neurons: Integers, numbers: Integers) -> Lines:
         """Some of layer k's connections: each is of a neuron, and has a number among its own."""

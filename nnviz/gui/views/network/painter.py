@@ -14,7 +14,7 @@ from nnviz.engine.model import Model
 from nnviz.experiment.settings import Layer
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Selection
-from nnviz.gui.toolkit.painter import Align, Painter, image_of
+from nnviz.gui.toolkit.painter import Align, Painter, box_around, image_of
 from nnviz.gui.toolkit.theme import GAP, Look, Theme
 from nnviz.gui.views.names import level_names
 from nnviz.gui.views.network.diagram import SKIPS, Diagram, Lines
@@ -87,9 +87,8 @@ class NetworkPainter:
     def _bar_box(self, level: int) -> QRectF:
         diagram = self.diagram
         width = min(self.look.px(12), diagram.stride / 2)
-        bar = QRectF(0, 0, width, diagram.pitches[level] * diagram.sizes[level])
-        bar.moveCenter(QPointF(diagram.xs[level], diagram.area.center().y()))
-        return bar
+        middle = QPointF(diagram.xs[level], diagram.area.center().y())
+        return box_around(middle, width, diagram.pitches[level] * diagram.sizes[level])
 
     def blank(self, level: int, is_dropped: Mask) -> None:
         """Paint over the neurons that dropout leaves out: a disc's outline is left, or a gap."""
@@ -191,10 +190,8 @@ class NetworkPainter:
                 fence = look.pen(look.theme.muted, 1.5, dashed=True)
                 painter.rounded(box.adjusted(-4, -4, 4, 4), GAP, None, fence)
             for neuron in layer.silenced:
-                centre, reach = diagram.centre(level, neuron), max(0.7 * diagram.radii[level], 3)
-                painter.cross_out(
-                    QRectF(centre, centre).adjusted(-reach, -reach, reach, reach), 2.5
-                )
+                side = max(1.4 * diagram.radii[level], 6)
+                painter.cross_out(box_around(diagram.centre(level, neuron), side, side), 2.5)
         if chosen and chosen.source is None:
             box = diagram.box(chosen.layer + 1, chosen.neuron)
             painter.rounded(box.adjusted(-3, -3, 3, 3), GAP, None, look.pen(look.theme.accent, 2))
@@ -208,9 +205,8 @@ class NetworkPainter:
         height = self.look.px(15)
         stacked = self.diagram.stacked_spots(lines, widths, height + 1)
         for text, width, own, spots in zip(texts, widths, stacked, choices, strict=True):
-            box = QRectF(0, 0, width, height)
             for spot in spots if np.isnan(own[0]) else [own, *spots]:
-                box.moveCenter(QPointF(*spot))
+                box = box_around(QPointF(*spot), width, height)
                 if not any(map(box.intersects, taken)):
                     taken.append(box)
                     painter.rounded(box, 4, theme.card)

@@ -8,10 +8,9 @@ from nnviz.data.labels import Label
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.formatting import percent
-from nnviz.gui.toolkit.painter import CENTRE, RIGHT, Painter, image_of
+from nnviz.gui.toolkit.painter import CENTRE, RIGHT, Painter, cell_at, image_of
 from nnviz.gui.toolkit.theme import GAP, rgb
 from nnviz.gui.views.base import Drawing
-from nnviz.gui.views.cells import cell_at
 from nnviz.insight.scores import class_scores, confusion_matrix, worst_first
 
 SCORE_WIDTHS = {"precision": 60, "recall": 40, "F1": 32}

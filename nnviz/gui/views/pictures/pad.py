@@ -17,7 +17,7 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure, percent
-from nnviz.gui.toolkit.painter import CENTRE, RIGHT, Painter, image_of, translucent
+from nnviz.gui.toolkit.painter import CENTRE, RIGHT, Painter, box_around, image_of, translucent
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, Button, column, row
 from nnviz.gui.views.base import Drawing
@@ -207,8 +207,7 @@ class Pad(Drawing):
         fitted = QSizeF(self.paper.size()).scaled(
             self.area.size(), Qt.AspectRatioMode.KeepAspectRatio
         )
-        box = QRectF(QPointF(), fitted)
-        box.moveCenter(self.area.center())
+        box = box_around(self.area.center(), fitted.width(), fitted.height())
         painter.setRenderHint(painter.RenderHint.SmoothPixmapTransform)
         painter.drawImage(box, self.paper)
         painter.setRenderHint(painter.RenderHint.SmoothPixmapTransform, False)

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QRectF
 
 from nnviz.data.pretrained import FEATURES, NAME, WEIGHTS
 from nnviz.experiment.run import Run
-from nnviz.gui.toolkit.painter import CENTRE, Painter, image_of
+from nnviz.gui.toolkit.painter import CENTRE, Painter, box_around, image_of
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.views.network.view import NetworkView
 from nnviz.gui.views.pictures.close_up import shown_picture
@@ -21,9 +21,8 @@ class PretrainedView(NetworkView):
     @property
     def box(self) -> QRectF:
         room, area = self.diagram.xs[0], self.diagram.area
-        box = QRectF(0, 0, 0.5 * room, min(0.8 * area.height(), 0.7 * room))
-        box.moveCenter(QPointF(0.64 * room, area.center().y()))
-        return box
+        middle = QPointF(0.64 * room, area.center().y())
+        return box_around(middle, 0.5 * room, min(0.8 * area.height(), 0.7 * room))
 
     def describe(self, point: QPointF) -> str:
         return ABOUT if self.box.contains(point) else super().describe(point)

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QPixmap
 
 from nnviz.data.tasks import Task
 from nnviz.engine.arrays import Array, Integers
-from nnviz.gui.toolkit.painter import image_of
+from nnviz.gui.toolkit.painter import box_around, image_of
 from nnviz.gui.toolkit.theme import Look
 
 MOST = 200  # Of these, each is shown unless it would cover another.
@@ -37,8 +37,7 @@ class Thumbnails(pg.GraphicsObject):  # type: ignore[misc]
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         taken: list[QRectF] = []
         for spot, picture, colour in zip(self.spots, self.pictures, self.colours, strict=False):
-            box = QRectF(0, 0, side, side)
-            box.moveCenter(to_screen.map(QPointF(*spot)))
+            box = box_around(to_screen.map(QPointF(*spot)), side, side)
             if not any(map(box.intersects, taken)):
                 taken.append(box)
                 painter.fillRect(box, colour)

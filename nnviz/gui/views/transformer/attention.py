@@ -14,9 +14,8 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Entry, Switch
 from nnviz.gui.toolkit.formatting import cell, percent
-from nnviz.gui.toolkit.painter import CENTRE, LEFT, RIGHT, Painter, translucent
+from nnviz.gui.toolkit.painter import CENTRE, LEFT, RIGHT, Painter, cell_at, translucent
 from nnviz.gui.toolkit.theme import GAP, rgb
-from nnviz.gui.views.cells import cell_at
 from nnviz.gui.views.controls import Picker
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.options import open_work

@@ -12,9 +12,8 @@ from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.formatting import percent
-from nnviz.gui.toolkit.painter import CENTRE, RIGHT, Painter, image_of, translucent
+from nnviz.gui.toolkit.painter import CENTRE, RIGHT, Painter, cell_at, image_of, translucent
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.views.cells import cell_at
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.network.drawings import NetworkDrawing
 from nnviz.gui.views.network.painter import layer_title, paint_skip

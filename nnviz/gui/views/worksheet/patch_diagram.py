@@ -9,9 +9,8 @@ from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import cell, figure
-from nnviz.gui.toolkit.painter import Painter
+from nnviz.gui.toolkit.painter import Painter, cell_at
 from nnviz.gui.views.base import Drawing
-from nnviz.gui.views.cells import cell_at
 from nnviz.insight.worksheet.quantities import Quantities
 from nnviz.insight.worksheet.update import StepKind, WorksheetStep
 

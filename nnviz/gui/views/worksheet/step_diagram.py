@@ -10,7 +10,7 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import cell, figure, ladder
-from nnviz.gui.toolkit.painter import Painter
+from nnviz.gui.toolkit.painter import Painter, box_around
 from nnviz.gui.views.network.diagram import Lines, line_mask
 from nnviz.gui.views.network.diagram_view import MOST_LABELS, DiagramView
 from nnviz.gui.views.network.drawings import drawing_for
@@ -176,8 +176,7 @@ class StepDiagram(DiagramView):
                     offset.setX(min(diagram.width - diagram.xs[level] - width / 2, 0))
                     offset.setY(offset.y() * (2 if size == 1 else 1))
             for neuron, text in enumerate(texts):
-                box = QRectF(0, 0, width, px(15))
-                box.moveCenter(diagram.centre(level, neuron) + offset)
+                box = box_around(diagram.centre(level, neuron) + offset, width, px(15))
                 yield box, text, is_now
 
     def _beside(self, level: int, side: int, width: float) -> QPointF:
