@@ -10,6 +10,7 @@ from pydantic import PlainValidator
 from nnviz.problems import InputError
 
 Label = str | int | float
+NO_CLASS = -1  # In place of the number of a class.
 
 
 def _checked(given: Any) -> tuple[Label, ...]:

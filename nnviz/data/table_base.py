@@ -20,6 +20,7 @@ from nnviz.data.copies import first_alike, first_copies
 from nnviz.data.draws import Draw
 from nnviz.data.features import EXTRAS, Features
 from nnviz.data.generators import Recipe
+from nnviz.data.labels import NO_CLASS, Label, Labels, in_order
 from nnviz.data.pictures.augmentation import Augment
 from nnviz.data.pictures.style import Style, measured_style
 from nnviz.data.scaling import Coding, Scale, fit_channel_scale
@@ -278,3 +279,30 @@ class TableTask(BaseTask):
             return self.generator.shape == other.generator.shape
         is_renamed = self.changes_from(other).keys().isdisjoint({"labels", "targets"})
         return self.target_names == other.target_names or is_renamed
+
+
+class LabelledTask(TableTask):
+    """Each row has the label of its class, unless none has."""
+
+    labels: Labels = ()
+
+    @cached_property
+    def classes(self) -> tuple[Label, ...]:
+        return in_order({*self.labels})
+
+    @cached_property
+    def class_numbers(self) -> Integers:
+        number = {label: number for number, label in enumerate(self.classes)}
+        return np.array([number.get(label, NO_CLASS) for label in self.answers], dtype=np.int64)
+
+    @property
+    def answers(self) -> Sequence[Any]:
+        return self.labels or [None] * len(self.inputs)
+
+    @property
+    def answer_titles(self) -> tuple[str, ...]:
+        return (self.target_names or ("class",)) if self.labels else ()
+
+    @property
+    def targets(self) -> Array:
+        return self.class_numbers[:, None].astype(float)

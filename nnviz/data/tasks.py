@@ -12,9 +12,10 @@ from nnviz.data.generators import Bars, Curve, Points, Remember
 from nnviz.data.labels import Label, Labels, in_order
 from nnviz.data.sequences.task import SequenceTask as SequenceTask
 from nnviz.data.table_base import SPLIT_FIELDS as SPLIT_FIELDS
+from nnviz.data.table_base import LabelledTask
 from nnviz.data.table_base import TableTask as TableTask
 from nnviz.data.texts.task import TextTask as TextTask
-from nnviz.engine.arrays import Array, Integers
+from nnviz.engine.arrays import Array
 from nnviz.problems import InputError, check_limit
 from nnviz.schema import Rows, listed_or_packed
 
@@ -91,7 +92,7 @@ class RegressionTask(TableTask):
         return self.but(inputs=inputs, targets=targets, **known)
 
 
-class ClassificationTask(TableTask):
+class ClassificationTask(LabelledTask):
     gives = "classes"
 
     kind: Literal["classification"] = "classification"
@@ -112,12 +113,6 @@ class ClassificationTask(TableTask):
     def classes(self) -> tuple[Label, ...]:
         return in_order({*self.labels, *self.empty_classes})
 
-    @cached_property
-    def class_numbers(self) -> Integers:
-        """Each row's class, as its place in `classes`."""
-        number = {label: number for number, label in enumerate(self.classes)}
-        return np.array([number[label] for label in self.labels], dtype=np.int64)
-
     @property
     def outputs(self) -> int:
         return 1 if len(self.classes) == 2 else len(self.classes)
@@ -127,20 +122,8 @@ class ClassificationTask(TableTask):
         return tuple(map(str, self.classes[-self.outputs :]))
 
     @property
-    def answer_titles(self) -> tuple[str, ...]:
-        return self.target_names or ("class",)
-
-    @property
-    def targets(self) -> Array:
-        return self.class_numbers[:, None].astype(float)
-
-    @property
     def wanted(self) -> Array:
         return np.eye(len(self.classes))[:, -self.outputs :].take(self.class_numbers, axis=0)
-
-    @property
-    def answers(self) -> Sequence[Any]:
-        return self.labels
 
     def with_rows(self, inputs: Array, answers: Sequence[Any], kept: Sequence[int] = ()) -> Self:
         known = self.fields_of_rows(kept, len(inputs))

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.data.dataset import Dataset
-from nnviz.data.diffusion.task import NO_CLASS, DiffusionTask
-from nnviz.data.labels import caseless
+from nnviz.data.diffusion.task import DiffusionTask
+from nnviz.data.labels import NO_CLASS, caseless
 from nnviz.data.numbers import either
 from nnviz.data.scaling import Scale, is_constant
 from nnviz.engine.arrays import Array, Integers

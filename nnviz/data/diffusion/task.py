@@ -15,29 +15,29 @@ from pydantic import model_validator
 from nnviz.data.diffusion.recipes import Digits, Outline
 from nnviz.data.draws import Draw
 from nnviz.data.features import Features
-from nnviz.data.labels import Label, Labels, in_order
+from nnviz.data.labels import NO_CLASS
 from nnviz.data.scaling import Coding, Scale, fit_channel_scale, fit_scale
 from nnviz.data.split import Examples
-from nnviz.data.table_base import TableTask
+from nnviz.data.table_base import LabelledTask
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.layer import Shape
 from nnviz.problems import LIMITS, InputError, check_limit
 
 CLOCK = "cos πt", "sin πt", "cos 2πt", "sin 2πt"  # The inputs that tell the time.
-NO_CLASS = -1
 UNTOLD = 0.1  # So often a row's class is hidden, so that it learns to do without one too.
 ANY_TIME = 0.1  # So often a point's time is drawn evenly, or its first steps would go untaught.
 MOST_NUMBERS = LIMITS["neurons in a layer"]  # In a row, since each has an output neuron.
 WIDE = 64  # A row with more numbers is learned itself, as a picture is.
 
 
-class DiffusionTask(TableTask):
+class DiffusionTask(LabelledTask):
+    """With labels, it can be asked for rows of one class."""
+
     gives = "samples"
     most_scored = 1000
     most_an_epoch = 10_000
 
     kind: Literal["diffusion"] = "diffusion"
-    labels: Labels = ()  # With these, it can be asked for rows of one class.
     generator: Outline | Digits | None = None  # What first made the rows.
 
     def fields(self) -> dict[str, Any]:
@@ -57,27 +57,6 @@ class DiffusionTask(TableTask):
         return self
 
     # The rows as the user has them.
-
-    @cached_property
-    def classes(self) -> tuple[Label, ...]:
-        return in_order({*self.labels})
-
-    @cached_property
-    def class_numbers(self) -> Integers:
-        number = {label: number for number, label in enumerate(self.classes)}
-        return np.array([number.get(label, NO_CLASS) for label in self.answers], dtype=np.int64)
-
-    @property
-    def answers(self) -> Sequence[Any]:
-        return self.labels or [None] * len(self.inputs)
-
-    @property
-    def answer_titles(self) -> tuple[str, ...]:
-        return (self.target_names or ("class",)) if self.labels else ()
-
-    @property
-    def targets(self) -> Array:
-        return self.class_numbers[:, None].astype(float)
 
     def with_rows(self, inputs: Array, answers: Sequence[Any], kept: Sequence[int] = ()) -> Self:
         labels = answers if self.labels else ()

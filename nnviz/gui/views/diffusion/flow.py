@@ -5,7 +5,8 @@ from PySide6.QtCore import QPointF, Qt, Slot
 from PySide6.QtGui import QColor
 
 from nnviz.data.diffusion.recipes import Outline, points_along
-from nnviz.data.diffusion.task import NO_CLASS, DiffusionTask
+from nnviz.data.diffusion.task import DiffusionTask
+from nnviz.data.labels import NO_CLASS
 from nnviz.engine.arrays import Array
 from nnviz.experiment import edits
 from nnviz.experiment.run import Run
