@@ -18,11 +18,10 @@ from nnviz.data.tables.reading import Choices
 from nnviz.data.tasks import KINDS, SequenceTask
 from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import edits, files
-from nnviz.experiment import run as experiment
 from nnviz.experiment.document import VERSION, run_of
 from nnviz.experiment.fine_tuning import fine_tuned, first_network
 from nnviz.experiment.labelled import open_split
-from nnviz.experiment.networks import NO_WISHES, Wishes, as_wished
+from nnviz.experiment.networks import Wishes, as_wished
 from nnviz.experiment.privacy import saving_notes
 from nnviz.experiment.saved_data import task_of
 from nnviz.experiment.settings import About, Training
@@ -32,7 +31,8 @@ from nnviz.schema import check_keys
 
 Columns = str | Sequence[str]
 LayerKeys = Mapping[str, Any]
-SHARED = "group", "test", "split", "network", "picture_size", "pretrained_from", "start_from"
+WISHES = "network", "picture_size", "pretrained_from", "start_from"
+SHARED = "group", "test", "split", *WISHES
 
 
 @one_blas_thread()
@@ -61,7 +61,7 @@ def load(
     """
     if not isinstance(source, str | os.PathLike):
         raise InputError("load takes a file or an example's name. For other data, use nnviz.new.")
-    wishes, first = _wishes(options)
+    wishes = _wishes(options)
     allowed = {"kind": [*KINDS], "decimal": [".", ","], "dates": get_args(Order)}
     named = "target", "ignore", "seed", "horizon", "keep_ignored", *SHARED
     check_keys(options, [*allowed, "encoding", *named])
@@ -73,7 +73,6 @@ def load(
     run = open_split(
         str(path_of(source)), choices, seed=seed or 0, split=split, test=tested, wishes=wishes
     )
-    run = fine_tuned(run, first) if first else run
     run = edits.with_about(run, keep_ignored=keep_ignored)
     if path_of(source).suffix.lower() in files.SUFFIXES:
         for note in *early_notes(run), *saving_notes(run, "load it with keep_ignored=True"):
@@ -120,10 +119,11 @@ def new(
     if x is None and (y is not None or not keys):
         raise InputError("There is no data to learn from. Give x and y, or a sequence's values.")
     x = [*x] if isinstance(x, Iterator) else x  # Such as the files that `Path.glob` finds.
-    wishes, first = _wishes(keys)
-    if first and (layers is not None or output is not None):
+    wishes = _wishes(keys)
+    if (first := wishes.first) and (layers is not None or output is not None):
         raise InputError("With start_from, the layers are those of the first network.")
-    originals = [*items_of(x)] if wishes != NO_WISHES else None
+    has_wishes = wishes != Wishes(first=first) or (first and first.setup.task.is_pictures)
+    originals = [*items_of(x)] if has_wishes else None
     photos = None if "shape" in keys else photos_in(x)
     if photos:
         photos = fit_for_diffusion(photos) if kind == "diffusion" else photos
@@ -144,7 +144,7 @@ def new(
     if len(task.get("shape", ())) == 2 and _wants_pictures(task, network):
         task["shape"] = *task["shape"], 1  # Grey pictures, as they usually come.
     task |= keys
-    if wishes != NO_WISHES:  # Before the test, so that its pictures are read in the same way.
+    if has_wishes:  # Before the test, so that its pictures are read in the same way.
         usual = edits.new_run(task_of(with_split_keys(task, x, group, None)))
         wished = as_wished(usual, wishes._replace(originals=originals if photos else None)).setup
         task = wished.task.fields() | {key: keys[key] for key in keys.keys() & {"augment"}}
@@ -162,14 +162,12 @@ def new(
     return Run(fine_tuned(run_of(document), first) if first else run_of(document))
 
 
-def _wishes(keys: dict[str, Any]) -> tuple[Wishes, experiment.Run | None]:
-    """They are taken out of the keys, with any network to start from."""
-    network, size, folder = (keys.pop(key, None) for key in Wishes._fields[:3])
-    wishes = Wishes(network or (folder and "pretrained"), size, folder and path_of(folder))
-    if (given := keys.pop("start_from", None)) is None:
-        return wishes, None
-    first = first_network(given._run if isinstance(given, Run) else str(path_of(given)))
-    return wishes._replace(like=first.setup.task) if first.setup.task.is_pictures else wishes, first
+def _wishes(keys: dict[str, Any]) -> Wishes:
+    """They are taken out of the keys."""
+    network, size, folder, first = (keys.pop(key, None) for key in WISHES)
+    if first is not None:
+        first = first_network(first._run if isinstance(first, Run) else str(path_of(first)))
+    return Wishes(network or (folder and "pretrained"), size, folder and path_of(folder), first)
 
 
 def _text_fields(x: Any, y: Any, is_meant: bool) -> dict[str, Any]:

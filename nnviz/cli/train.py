@@ -16,7 +16,7 @@ from nnviz.data.pretrained.hub import NOTICE
 from nnviz.data.tasks import KINDS, SequenceTask
 from nnviz.engine import routes
 from nnviz.experiment import edits, files
-from nnviz.experiment.fine_tuning import fine_tuned, first_network
+from nnviz.experiment.fine_tuning import first_network
 from nnviz.experiment.labelled import open_split
 from nnviz.experiment.networks import NETWORKS, Wishes
 from nnviz.experiment.privacy import saving_notes
@@ -73,14 +73,12 @@ def train(arguments: Sequence[str]) -> int:
         group=options.group,
     )
     network = options.network or (options.pretrained_from and "pretrained")
-    wishes = Wishes(network, options.picture_size, options.pretrained_from, None, _ask_to_download)
-    if first := None if options.start_from is None else first_network(options.start_from):
-        wishes = wishes._replace(like=first.setup.task)
+    first = None if options.start_from is None else first_network(options.start_from)
+    wishes = Wishes(network, options.picture_size, options.pretrained_from, first, _ask_to_download)
     with reading_bar() as watcher:
         run = open_split(
             options.source, choices, watcher, options.seed or 0, options.split, options.test, wishes
         )
-        run = fine_tuned(run, first, watcher) if first else run
     run, notes = edits.with_about(run, keep_ignored=options.keep_ignored), []
     if options.output:
         files.check_can_save(options.output, run)

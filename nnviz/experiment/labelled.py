@@ -22,6 +22,7 @@ from nnviz.data.tasks import TableTask, Task
 from nnviz.engine.arrays import Array
 from nnviz.experiment import edits, files
 from nnviz.experiment.asking import are_pictures, read_rows
+from nnviz.experiment.fine_tuning import fine_tuned
 from nnviz.experiment.networks import NO_WISHES, Wishes, as_wished
 from nnviz.experiment.run import Run
 from nnviz.problems import InputError, listed
@@ -48,22 +49,21 @@ def open_split(
     if test is not None and split not in (None, "given"):
         raise InputError(f"The test can be given or chosen by the split {split!r}, but not both.")
     run = files.open_source(source, choices, watcher, seed)
-    if files.is_album(source):  # First, so that the test's pictures are then read in the same way.
+    if is_album := files.is_album(source):  # First, so that the test's pictures are read alike.
         run = as_wished(run, wishes._replace(originals=Albums(Path(source))), watcher)
-        wishes = NO_WISHES
     task = run.entered.task
     if test is not None:
         task = with_test(task, read_labelled(task, test, watcher, choices), watcher)
     elif split not in (None, task.split):
         task = (task if task.gives == "tokens" else table_of(task)).but(split=split)
-    if task == run.entered.task:
-        return as_wished(run, wishes, watcher)
-    if files.is_example(source) or Path(source).suffix.lower() in files.SUFFIXES:
+    is_experiment = files.is_example(source) or Path(source).suffix.lower() in files.SUFFIXES
+    if task != run.entered.task and is_experiment:
         again = ["Its test was changed, so training began again at epoch 0."] * (run.epoch > 0)
         run = edits.with_task(run, task.but(notes=[*task.notes, *again]))
-    else:  # Its network is chosen by its training rows.
+    elif task != run.entered.task:  # Its network is chosen by its training rows.
         run = edits.new_run(task, run.about.title, seed)
-    return as_wished(run, wishes, watcher)
+    run = run if is_album else as_wished(run, wishes, watcher)
+    return fine_tuned(run, wishes.first, watcher) if wishes.first else run
 
 
 def with_test(task: Task, test: Labelled, watcher: Watcher = unwatched) -> Task:

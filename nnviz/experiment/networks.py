@@ -24,9 +24,9 @@ class Wishes(NamedTuple):
     network: str | None = None  # One of NETWORKS.
     picture_size: int | None = None
     pretrained_from: Path | None = None  # A folder with the weights, in place of a download.
-    originals: Albums | Sequence[Any] | None = None  # The pictures, before they were scaled down.
+    first: Run | None = None  # The network to be fine-tuned.
     before_download: Callable[[], object] = lambda: print(NOTICE, file=sys.stderr)  # May refuse.
-    like: Task | None = None  # That of the network to be fine-tuned.
+    originals: Albums | Sequence[Any] | None = None  # The pictures, before they were scaled down.
 
     @property
     def need_download(self) -> bool:
@@ -43,8 +43,8 @@ def as_wished(run: Run, wishes: Wishes, watcher: Watcher = unwatched) -> Run:
         raise InputError(f"network should be one of {names}, not {wishes.network!r:.40}.")
     if wishes.pretrained_from and wishes.network != "pretrained":
         raise InputError("A folder of weights is only for the network 'pretrained'.")
-    if wishes.like and wishes.like.is_pictures and run.entered.task.is_pictures:
-        run = _read_like(run, wishes.like, wishes, watcher)
+    if wishes.first and wishes.first.setup.task.is_pictures and run.entered.task.is_pictures:
+        run = _read_like(run, wishes.first.setup.task, wishes, watcher)
     if wishes.picture_size is not None:
         from nnviz.data.pictures.originals import at_size  # Here, for a quick launch.
 

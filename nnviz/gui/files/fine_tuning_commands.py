@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMenu
 
 from nnviz.data.tables.cells import Watcher
 from nnviz.experiment import files
-from nnviz.experiment.fine_tuning import beside, fine_tuned, fresh_start
+from nnviz.experiment.fine_tuning import beside, fresh_start
 from nnviz.experiment.labelled import open_split
 from nnviz.experiment.networks import Wishes
 from nnviz.experiment.run import Run
@@ -40,8 +40,8 @@ class FineTuningCommands:
         first, folder = self.session.run, path if files.is_album(str(path)) else None
 
         def read(watcher: Watcher) -> Work:
-            fresh = open_split(str(path), watcher=watcher, wishes=Wishes(like=first.setup.task))
-            run = with_answers(fine_tuned(fresh, first, watcher), watcher)
+            run = open_split(str(path), watcher=watcher, wishes=Wishes(first=first))
+            run = with_answers(run, watcher)
             return Work(run, run.about.title or path.stem, folder=folder, edited=True)
 
         def take(work: Work) -> None:
