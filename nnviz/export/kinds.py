@@ -132,37 +132,25 @@ def _rnn_options(layer: PlainLayer) -> dict[str, Any]:
     return {"activation": variable(layer.settings.activation), **_lstm_options(layer)}
 
 
-def _rnn_nodes(add: AddNode, x: Any, layer: PlainLayer) -> Any:
-    return _unrolled(add, x, layer, lambda z: (z, layer.settings.function.value(z)))
-
-
-def _lstm_nodes(add: AddNode, x: Any, layer: PlainLayer) -> Any:
-    c, n = 0.0, layer.settings.neurons
-
-    def step(z: Any) -> tuple[Any, Any]:
-        nonlocal c
-        i, f, g, o = (z[:, first : first + n] for first in range(0, 4 * n, n))
-        c = add("Add", sigmoid(f) * c, sigmoid(i) * np.tanh(g))
-        h = add("Mul", sigmoid(o), np.tanh(c))
-        return h, h
-
-    return _unrolled(add, x, layer, step)
-
-
-def _unrolled(
-    add: AddNode, x: Any, layer: PlainLayer, step: Callable[[Any], tuple[Any, Any]]
-) -> Any:
-    """`step` turns one step's sums into what the layer hands on, and its state.
+def _recurrent_nodes(add: AddNode, x: Any, layer: PlainLayer) -> Any:
+    """The graph is unrolled, with one set of weights for all the steps.
 
     ONNX has RNN and LSTM operators, but onnxruntime has them in 32 bits only, and they lack several
-    of the activations. So the graph is unrolled, with one set of weights for all the steps.
+    of the activations.
     """
     x, w, u, b = (add("Identity", each) for each in (x, *layer.arrays.values()))
-    (steps, channels), h, handed_on = layer.input_shape, None, []
+    (steps, channels), n = layer.input_shape, layer.settings.neurons
+    h, c, handed_on = None, 0.0, []
     for first in range(0, steps * channels, channels):
         z = add("Gemm", x[:, first : first + channels], w, b, transB=1)
-        result, h = step(z if h is None else add("Gemm", h, u, z, transB=1))
-        handed_on.append(result)
+        z = z if h is None else add("Gemm", h, u, z, transB=1)
+        if layer.settings.declared.gates:
+            i, f, g, o = (z[:, at : at + n] for at in range(0, 4 * n, n))
+            c = add("Add", sigmoid(f) * c, sigmoid(i) * np.tanh(g))
+            z = h = add("Mul", sigmoid(o), np.tanh(c))  # It hands on its state, and not its sums.
+        else:
+            h = layer.settings.function.value(z)
+        handed_on.append(z)
     return add("Concat", *handed_on, axis=1) if len(layer.output_shape) == 2 else handed_on[-1]
 
 
@@ -254,8 +242,8 @@ def translation(layer: PlainLayer) -> Translation:
 
 TRANSLATIONS = {
     "dense": Translation(DENSE, _dense_nodes, torch_layers.dense),
-    "rnn": Translation(RNN, _rnn_nodes, torch_layers.rnn, _rnn_options),
-    "lstm": Translation(LSTM, _lstm_nodes, torch_layers.lstm, _lstm_options),
+    "rnn": Translation(RNN, _recurrent_nodes, torch_layers.rnn, _rnn_options),
+    "lstm": Translation(LSTM, _recurrent_nodes, torch_layers.lstm, _lstm_options),
     "norm": Translation(NORM, _norm_nodes, torch_layers.norm, lambda _: {"epsilon": EPSILON}),
     "conv": Translation(CONV, _conv_nodes, torch_layers.conv, _shape_and("stride", "padding")),
     "pool": Translation(POOL, _pool_nodes, torch_layers.pool, _shape_and("size", "mode")),
