@@ -1,6 +1,6 @@
 """The error that users are meant to read, and the limits that raise it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 LIMITS = {
@@ -36,6 +36,13 @@ def listed(items: Sequence[object], most: int = 8) -> str:
 def check_limit(count: int, what: str) -> None:
     if count > LIMITS[what]:
         raise InputError(f"That needs {count:,} {what}; the limit is {LIMITS[what]:,}.")
+
+
+def check_choice(key: str, value: object, allowed: Collection[str]) -> None:
+    """None leaves the choice to nnviz."""
+    if value not in (None, *allowed):
+        choices = listed([*map(repr, allowed)])
+        raise InputError(f"{key} should be one of {choices}, not {value!r:.40}.")
 
 
 def check_pictures(count: int, values_in_each: int) -> None:

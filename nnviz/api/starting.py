@@ -26,7 +26,7 @@ from nnviz.experiment.privacy import saving_notes
 from nnviz.experiment.saved_data import task_of
 from nnviz.experiment.settings import About, Training
 from nnviz.insight.scores import early_notes
-from nnviz.problems import InputError, listed
+from nnviz.problems import InputError, check_choice
 from nnviz.schema import check_keys
 
 Columns = str | Sequence[str]
@@ -66,7 +66,7 @@ def load(
     named = "target", "ignore", "seed", "horizon", "keep_ignored", *SHARED
     check_keys(options, [*allowed, "encoding", *named])
     for key in allowed.keys() & options.keys():
-        _check_choice(key, options[key], allowed[key])
+        check_choice(key, options[key], allowed[key])
     options["group"] = None if group is None else str(group)
     choices = Choices(_names(target), _names(ignore), **options)
     tested = None if test is None else path_of(test)
@@ -115,7 +115,7 @@ def new(
     about = {key: keys.pop(key) for key in About.model_fields if key in keys}
     training = {key: keys.pop(key) for key in Training.model_fields if key in keys}
     kind = keys.pop("kind", None)
-    _check_choice("kind", kind, [*KINDS])
+    check_choice("kind", kind, [*KINDS])
     if x is None and (y is not None or not keys):
         raise InputError("There is no data to learn from. Give x and y, or a sequence's values.")
     x = [*x] if isinstance(x, Iterator) else x  # Such as the files that `Path.glob` finds.
@@ -209,9 +209,3 @@ def _layer(given: Any) -> dict[str, Any]:
 
 def _names(columns: Columns | int) -> tuple[str, ...]:
     return tuple(map(str, [columns] if isinstance(columns, str | int) else columns))
-
-
-def _check_choice(key: str, value: Any, allowed: Sequence[str]) -> None:
-    if value is not None and value not in allowed:
-        choices = listed([*map(repr, allowed)])
-        raise InputError(f"{key} should be one of {choices}, not {value!r:.40}.")

@@ -17,7 +17,7 @@ from nnviz.experiment.settings import Layer
 from nnviz.experiment.setup import Setup
 from nnviz.experiment.skips import block
 from nnviz.experiment.texts.defaults import transformer_layers
-from nnviz.problems import InputError, listed
+from nnviz.problems import InputError, check_choice
 
 
 class Wishes(NamedTuple):
@@ -38,9 +38,7 @@ NO_WISHES = Wishes()
 
 def as_wished(run: Run, wishes: Wishes, watcher: Watcher = unwatched) -> Run:
     """Training starts again, unless the run is so already."""
-    if wishes.network not in (None, *NETWORKS):
-        names = listed([*map(repr, NETWORKS)])
-        raise InputError(f"network should be one of {names}, not {wishes.network!r:.40}.")
+    check_choice("network", wishes.network, NETWORKS)
     if wishes.pretrained_from and wishes.network != "pretrained":
         raise InputError("A folder of weights is only for the network 'pretrained'.")
     if wishes.first and wishes.first.setup.task.is_pictures and run.entered.task.is_pictures:
