@@ -43,3 +43,10 @@ def test_views_that_were_never_shown_are_deleted_with_their_stage(ui):
     for _ in range(2):
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     assert not any(isValid(view) or isValid(view.tools) for view in views)
+
+
+def test_a_view_that_is_put_away_at_once_does_not_open_as_a_window_of_its_own(ui):
+    for view in "matrix", "spread":
+        ui.window.stage.reveal(view)
+    QApplication.processEvents()
+    assert [top for top in QApplication.topLevelWidgets() if top.isVisible()] == [ui.window]

@@ -28,9 +28,9 @@ class Holder(QWidget):
         moving = [part for each in (held, view) if each for part in (each, each.tools)]
         if any(part.isAncestorOf(self.window().focusWidget() or self) for part in moving):
             self.setFocus()  # Or else a button would get it, and wear a ring from then on.
-        if held:
-            held.setParent(None)
-            held.tools.setParent(None)
+        for part in (held, held.tools) if held else ():
+            part.hide()  # Or else Qt may yet show it, as a window of its own.
+            part.setParent(None)
         if view:
             for place, part in (self.tools, view.tools), (self, view):
                 self._rows[place].addWidget(part)
