@@ -1,16 +1,16 @@
 """The controls with which a view's options are chosen."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
 from nnviz.experiment.run import Run
 from nnviz.gui.toolkit.fields import Choice, Entry, Number
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import label, row
 from nnviz.gui.views.base import View
-from nnviz.gui.views.options import Option, Value, open_work
+from nnviz.gui.views.options import LARGEST, Option, Value, open_work
 
 
 class Picker(Choice):
@@ -42,52 +42,53 @@ def axis_row(across: Choice, up: Choice) -> QWidget:
     return picking
 
 
-def counter(view: View, name: str, tip: str, choose: Callable[[int], None]) -> Number:
-    """For a row or a neuron. It counts from 1, but what it hands to `choose` counts from 0."""
-    return number_field(view, name, tip, lambda number: choose(number - 1), least=1)
+class Counter(QWidget):
+    """A named field for an option that is a whole number. If it may be left `blank`, that is 0."""
+
+    def __init__(
+        self, view: View, option: Option[int], name: str, tip: str, first: int = 0, blank: str = ""
+    ) -> None:
+        """`first` is what it shows for a value of 0: rows and neurons are counted from 1."""
+        super().__init__()
+        self.view, self.option, self.first = view, option, first
+        self.least, self.most = 0, LARGEST
+        self.field = Number(whole=True, blank=blank or None, least=first)
+        self.field.setAccessibleName(name)
+        self.field.setToolTip(tip)
+        self.field.entered.connect(self._enter)
+        self.setLayout(row(label(name, "quiet"), self.field, gap=GAP // 2))
+
+    def pick(self, usual: int = 0, least: int = 0, most: int = LARGEST, width: int = 58) -> int:
+        """Show the option's value, or the usual one if that is out of range, and return it."""
+        self.least, self.most = least, most
+        chosen = self.option.value if least <= self.option.value <= most else usual
+        self.field.show_value(None if self.field.blank and not chosen else chosen + self.first)
+        self.field.setFixedSize(self.view.look.px(width), self.view.look.px(26))
+        return chosen
+
+    def choose(self, value: int) -> None:
+        self.option.set(value)
+
+    def _enter(self, entry: Entry) -> None:
+        with self.view.session.reporting():
+            self.choose(min(max((entry() or 0) - self.first, self.least), self.most))
+        self.view.rearrange()  # The field goes back to what is true.
 
 
-def number_field(
-    view: View,
-    name: str,
-    tip: str,
-    choose: Callable[[int], None],
-    least: int,
-    blank: str = "",
-) -> Number:
-    """If it may be left `blank`, that counts as 0."""
-    field = Number(whole=True, blank=blank or None, least=least)
-    field.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-    field.setAccessibleName(name)
-    field.setToolTip(tip)
-
-    def enter(entry: Entry) -> None:
-        with view.session.reporting():
-            choose(max(entry() or 0, 0 if blank else least))
-        view.rearrange()  # The field goes back to what is true.
-
-    field.entered.connect(enter)
-    return field
-
-
-class RowChoice(QWidget):
+class RowChoice(Counter):
     """The field that chooses the row whose numbers a view shows."""
 
     def __init__(self, view: View, owner: str = "", in_header: bool = True) -> None:
-        super().__init__()
-        self.view, self.option = view, view.option("row", -1, open_work, owner)
-        self.field = counter(view, "Row", "The row whose numbers are shown.", self._choose)
-        self.setLayout(row(label("Row", "quiet"), self.field, gap=GAP // 2))
+        option = view.option("row", -1, open_work, owner)
+        super().__init__(view, option, "Row", "The row whose numbers are shown.", first=1)
         if in_header:
             view.tools.setLayout(row(self))
 
-    def _choose(self, row: int) -> None:
+    def choose(self, value: int) -> None:
         self.view.session.try_input(None)
-        self.option.set(min(row, len(self.view.session.run.setup.data.parts) - 1))
+        super().choose(value)
 
     def arrange(self, run: Run, usual: int = 0) -> None:
         count = len(run.setup.data.parts)
-        self.row = self.option.index(count) if self.option.value >= 0 else int(usual)
-        self.field.show_value(self.row + 1)
-        self.field.setFixedSize(self.view.look.px(76), self.view.look.px(26))
+        self.row = self.pick(int(usual), most=count - 1, width=76)
         self.setVisible(count > 1)

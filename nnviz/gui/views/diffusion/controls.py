@@ -8,7 +8,7 @@ from nnviz.gui.toolkit.fields import Switch
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import label, row
 from nnviz.gui.views.base import View
-from nnviz.gui.views.controls import Picker, number_field
+from nnviz.gui.views.controls import Counter, Picker
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.sweep import Sweep
 from nnviz.insight.sampling import MOST_STEPS, Order, journey, shown_count, task_of, usual_steps
@@ -41,32 +41,26 @@ class Sampler(QWidget):
 
     def __init__(self, view: View) -> None:
         super().__init__()
-        self.look, self.journeys = view.look, view.follower(journey)
-        self.steps = view.option("steps", 0, open_work)
-        self.seed = view.option("seed", 0)
+        self.journeys = view.follower(journey)
         self.nearest = view.option("nearest", False, open_work)
         tip = "The class to ask for."
         self.classes = Picker(view.option("label", "", open_work), "Class", tip, width=116)
         self.switch = Switch("Nearest")
         self.switch.setToolTip("Show each sample's nearest training row.")
         self.switch.clicked.connect(self.nearest.set)
-        self.fields = (
-            number_field(view, "Steps", "So many lead from noise to a sample.", self.steps.set, 1),
-            number_field(view, "Seed", "Another seed starts from other noise.", self.seed.set, 0),
-        )
-        named = (row(label(f.accessibleName(), "quiet"), f, gap=GAP // 2) for f in self.fields)
-        self.setLayout(row(self.classes, *named, self.switch))
+        tip = "So many lead from noise to a sample."
+        self.steps = Counter(view, view.option("steps", 0, open_work), "Steps", tip)
+        tip = "Another seed starts from other noise."
+        self.seed = Counter(view, view.option("seed", 0), "Seed", tip)
+        self.setLayout(row(self.classes, self.steps, self.seed, self.switch))
 
     def arrange(self, run: Run) -> None:
-        task, px = task_of(run), self.look.px
+        task = task_of(run)
         wishes = {str(name): f"Ask for {name}" for name in task.classes}
         asked = self.classes.pick({"": "Every class"} | wishes, usual="") or None
-        steps = int(np.clip(self.steps.value or usual_steps(task), 1, MOST_STEPS))
-        self.order = Order(shown_count(task), asked, max(self.seed.value, 0), steps)
+        steps = self.steps.pick(usual_steps(task), least=1, most=MOST_STEPS)
+        self.order = Order(shown_count(task), asked, self.seed.pick(), steps)
         self.switch.show_value(self.nearest.value)
-        for field, value in zip(self.fields, (steps, self.order.seed), strict=True):
-            field.setFixedWidth(px(56))
-            field.show_value(value)
 
 
 def novelty_words(novelty: float) -> str:

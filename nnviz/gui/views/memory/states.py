@@ -10,8 +10,8 @@ from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.painter import Painter, cell_at
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.toolkit.widgets import STRETCH, Button, column, label, row
-from nnviz.gui.views.controls import Picker, counter
+from nnviz.gui.toolkit.widgets import STRETCH, Button, column, row
+from nnviz.gui.views.controls import Counter, Picker
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.memory.coloured_text import ColouredText
 from nnviz.gui.views.memory.row_view import STATES, RowView, input_text
@@ -27,17 +27,16 @@ class StatesView(RowView):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.chosen_neuron = self.option("neuron", 0, about=open_work)
         self.as_text = self.option("text", True)
         tip = "The recurrent layer that is shown."
         self.layer_choice = Picker(self.option("layer", 0), "Layer", tip)
         self.name_choice = Picker(self.option("show", "state"), "Show", "What the colours show.")
         tip = "The neuron that is shown by itself. A click on the map also chooses it."
-        self.neuron_field = counter(self, "Neuron", tip, self.chosen_neuron.set)
+        self.neuron_field = Counter(self, self.option("neuron", 0, open_work), "Neuron", tip, 1)
         self.legend = self.add_legend()
         self.controls = row(
-            self.layer_choice, self.name_choice, STRETCH, label("Neuron", "quiet"),
-            self.neuron_field, self.row_choice, gap=GAP // 2,
+            self.layer_choice, self.name_choice, STRETCH, self.neuron_field, self.row_choice,
+            gap=GAP // 2,
         )  # fmt: skip
         tip = "Colour a stretch of the text by the chosen neuron, or show all neurons on one row."
         self.text_button = Button(self.look, "Colour the text", tip, role="tab")
@@ -60,13 +59,11 @@ class StatesView(RowView):
         self.shows_text = run.setup.task.gives == "tokens" and self.as_text.value
         names = LANES[layer.kind] + (() if self.shows_text else ("gradient",))
         self.name = self.name_choice.pick({name: name for name in names}, usual="state")
-        self.neuron, self.hovered = self.chosen_neuron.index(layer.neurons), None
+        self.neuron, self.hovered = self.neuron_field.pick(most=layer.neurons - 1), None
         for choice, width in (self.layer_choice, 84), (self.name_choice, 116):
             choice.setMaximumWidth(px(width))
             choice.setFixedHeight(px(26))
             self.controls.setStretchFactor(choice, width)
-        self.neuron_field.show_value(self.neuron + 1)
-        self.neuron_field.setFixedSize(px(58), px(26))
         self.area = self.area_between(px(30), px(24)).adjusted(-GAP / 2, 0, 0, 0)
         self.text_button.setVisible(run.setup.task.gives == "tokens")
         self.text_button.setChecked(self.shows_text)
@@ -137,7 +134,7 @@ class StatesView(RowView):
             return
         match self._found_at(point):
             case "map", _, neuron:
-                self.chosen_neuron.set(neuron)
+                self.neuron_field.choose(neuron)
             case name, _, _ if name != "input":
                 self.name_choice.option.set(name)
 

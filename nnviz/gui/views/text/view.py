@@ -17,7 +17,7 @@ from nnviz.gui.toolkit.formatting import percent
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, Button, Slider, column, label, row
 from nnviz.gui.views.base import View
-from nnviz.gui.views.controls import number_field
+from nnviz.gui.views.controls import Counter
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.text.odds import MOST_BARS, Odds, OddsBars
 from nnviz.gui.views.text.passage import PassagePage
@@ -45,7 +45,6 @@ class WritingView(View):
         super().__init__(session)
         self.beginning = self.option("beginning", "", about=open_work)
         self.temperature = self.option("temperature", float(UNSET))
-        self.top_k = self.option("top_k", 0)
         self.tokens = self.option("tokens", UNSET, about=open_work)  # Written so far, if stepping.
         self.passages = self.follower(self._write)
 
@@ -66,13 +65,13 @@ class WritingView(View):
         )
         self.slider = Slider("Temperature", tip, lambda n: self.temperature.set(n / NOTCHES))
         tip = "It draws only from so many of the likeliest tokens."
-        self.most = number_field(self, "Top-k", tip, self.top_k.set, least=1, blank="all")
+        self.most = Counter(self, self.option("top_k", 0), "Top-k", tip, blank="all")
         tip = "Write one token at a time, and see the odds of each before it is drawn."
         self.stepping = Button(self.look, "One by one", tip, self._toggle_stepping, role="tab")
         self.stepping.setCheckable(True)
         self.next = Button(self.look, "Draw", "Draw a token by these odds.", self._step)
         self.heading = label(role="heading")
-        heat = row(self.degrees, self.slider, label("Top-k", "quiet"), self.most)
+        heat = row(self.degrees, self.slider, self.most)
         heading = row(self.heading, STRETCH, self.next, self.stepping)
         parts = self.field, self.warning, self.page, heat, heading, self.odds
         self.setLayout(column(*parts, gap=GAP // 2, margin=GAP // 2))
@@ -117,8 +116,7 @@ class WritingView(View):
         self.heading.setText(f"Next {task.token_word}")
         self.stepping.setChecked(self.tokens.value >= 0)
         self.next.setVisible(self.tokens.value >= 0)
-        self.most.show_value(max(self.top_k.value, 0) or None)
-        self.most.setFixedSize(self.look.px(58), self.look.px(26))
+        self.top_k = self.most.pick()
         self.page.has_lines = task.lines
         self.warning.setText(" ".join(unknown_notes(task, beginning)))
         self.warning.setVisible(bool(self.warning.text()))
@@ -133,7 +131,7 @@ class WritingView(View):
             self.session.try_input(probe)
 
     def draw(self, run: Run) -> None:
-        details = tidied(self.beginning.value), self._heat, max(self.top_k.value, 0)
+        details = tidied(self.beginning.value), self._heat, self.top_k
         found = self.passages.ask(run, *details, self.tokens.value)
         if found and found[0] is not self.page.passage:
             passage, exact = found

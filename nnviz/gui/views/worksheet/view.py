@@ -10,7 +10,7 @@ from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import Button, column, label, row
-from nnviz.gui.views.controls import counter
+from nnviz.gui.views.controls import Counter
 from nnviz.gui.views.legend import Key, Legend, scale_keys
 from nnviz.gui.views.perceptron import PerceptronPlot
 from nnviz.gui.views.scales import typical_limit
@@ -70,7 +70,7 @@ class WorksheetView(SteppedView):
         self.patches = PatchDiagram(session)
         self.tangent.hide()
         left = column(self.diagram, self.patches, self.tangent, gap=0)
-        heading = row(self.heading, self.back, label("Row", "quiet"), self.row_field)
+        heading = row(self.heading, self.back, self.row_field)
         heading.setStretch(0, 1)
         right = column(heading, self.text, self.page, gap=GAP // 2, grows=self.page)
         self.perceptron = PerceptronPlot(
@@ -92,7 +92,8 @@ class WorksheetView(SteppedView):
     def _add_tools(self) -> None:
         look = self.look
         tip = "The row of the data that the update learns from."
-        self.row_field = counter(self, "Row", tip, self._choose_row)
+        self.row_field = Counter(self, self.chosen_row, "Row", tip, first=1)
+        self.row_field.field.entered.connect(lambda: self.setFocus())
         tip = "Give the network these new weights. The epoch and the optimiser's memory stay."
         self.apply = Button(look, "Apply", tip, self._apply, "check", "flat")
         steps = row(self.previous, self.animate, self.next, gap=0)
@@ -116,10 +117,6 @@ class WorksheetView(SteppedView):
             self.diagram.flow.start()
         self.perceptron.refresh()
         self.refresh()
-
-    def _choose_row(self, row: int) -> None:
-        self.chosen_row.set(min(row, len(self.session.run.setup.data.x) - 1))
-        self.setFocus()
 
     def _apply(self) -> None:
         if self.session.edit("Apply Update", lambda run: self.sheet_for(run).applied()):
@@ -158,7 +155,6 @@ class WorksheetView(SteppedView):
         self.apply.show_text(is_roomy)
         share = 32 if is_perceptron(run.setup) else 43
         self.halves.setStretch(0, share if has_diagram else 0)
-        self.row_field.setFixedWidth(self.look.px(80))
         self.digits_field.setFixedWidth(self.look.px(60))
         self.count.setMinimumWidth(self.look.px(56))
 
@@ -198,7 +194,7 @@ class WorksheetView(SteppedView):
         if chosen and has_curve:
             self.tangent.show_neuron(maths, chosen.layer, chosen.neuron)
         self.tangent.setVisible(has_curve)
-        self.row_field.show_value(self.row + 1)
+        self.row_field.pick(self.row, most=len(run.setup.data.x) - 1, width=80)
         self.digits_field.show_value(str(self.digits))
         self.show_position()
         self.legend.show_keys(*([] if is_blank else self._keys(maths)))
