@@ -38,7 +38,6 @@ class UnrolledView(RowView, NetworkDrawing):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.folded = self.option("folded", False)
         self.loop_step = self.option("step", -1, about=open_work)  # −1 is the last.
         self.weight_editor, self.legend = WeightEditor(session, self, self, self), self.add_legend()

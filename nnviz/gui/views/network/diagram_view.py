@@ -1,6 +1,6 @@
 """What every picture of the network shares: its layout, and choosing and changing its parts."""
 
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF
 
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Selection, Session
@@ -16,7 +16,6 @@ MOST_LABELS = 12  # A network with no more weights than this shows all their num
 class DiagramView(Drawing):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.weight_editor = WeightEditor(session, self, self, self)
 
     def arrange(self, run: Run) -> None:

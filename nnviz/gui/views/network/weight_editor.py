@@ -87,6 +87,7 @@ class WeightEditor(QObject):
         self.drag: Drag | None = None
         self._pressed: Press | None = None
         self._typing: Selection | None = None
+        keys.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         for widget in surface, keys, self.field:
             widget.installEventFilter(self)
         session.changed.connect(self._follow)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtWidgets import QMenu
 
 from nnviz.engine.layer import shape_text
@@ -34,7 +34,6 @@ class FeatureMaps(NetworkDrawing):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.weight_editor, self.legend = WeightEditor(session, self, self, self), self.add_legend()
         self.kernels = Button(
             self.look, "Set kernel", "Give this filter a well-known kernel.", role="flat"

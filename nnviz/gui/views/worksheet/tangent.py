@@ -6,7 +6,6 @@ from PySide6.QtCore import QPointF, QRectF
 
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
-from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.painter import Align, Painter
 from nnviz.gui.views.base import Drawing
@@ -16,10 +15,6 @@ from nnviz.insight.worksheet.update import StepKind
 
 class Tangent(Drawing):
     title = "Activation curve"
-
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self.caption: list[str] = []
 
     def show_neuron(self, maths: Quantities, k: int, j: int) -> None:
         sheet = maths.sheet
