@@ -102,7 +102,7 @@ class Plot(View):
         self._ranges: dict[str, tuple[float, float]] = {}
         self._titles: object = None
 
-    def start_afresh(self, x_title: str, y_title: str) -> None:
+    def start_afresh(self, x_title: str, y_title: str, *, has_grid: bool = True) -> None:
         """Clear the plot and dress it in the current look."""
         look, theme = self.look, self.look.theme
         self.box.clear()
@@ -117,7 +117,7 @@ class Plot(View):
             axis.setTickPen(theme.line)
             axis.setTextPen(theme.muted)
             axis.setStyle(tickFont=look.font(12), tickAlpha=1.0, hideOverlappingLabels=False)
-            axis.setGrid(255)
+            axis.setGrid(255 if has_grid else False)
             axis.setZValue(-1000)
             axis.enableAutoSIPrefix(False)
         self.axes["left"].setWidth(look.px(56))

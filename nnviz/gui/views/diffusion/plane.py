@@ -51,9 +51,7 @@ class PointsPlot(Plot):
         self.columns = [picker.pick_place(task.columns) for picker in self.pickers]
         self.picking.setVisible(task.outputs > 2)
         across, up = (task.columns[k] for k in self.columns)
-        self.start_afresh(across if task.outputs > 1 else "time", up)
-        for axis in self.axes.values():
-            axis.setGrid(False)
+        self.start_afresh(across if task.outputs > 1 else "time", up, has_grid=False)
 
         known = self.placed(task.inputs[sampled(run.setup.data.train_rows, MOST_DOTS)], 1.0)
         noise = self.placed(scale_of(run).undo(np.outer([-REACH, REACH], np.ones(task.outputs))), 0)

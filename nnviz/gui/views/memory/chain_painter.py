@@ -111,7 +111,7 @@ class ChainPainter:
             self._letter(painter, below, letter)
 
     def _titles(self, painter: Painter) -> None:
-        look, chain, muted = self.look, self.chain, self.look.theme.muted
+        look, chain = self.look, self.chain
         line = chain.label_px(16)
         for k, layer in enumerate(self.reading.run.setup.layers):
             band, title = chain.bands[k + 1], layer_title(layer)
@@ -124,14 +124,14 @@ class ChainPainter:
                 if painter.fontMetrics().horizontalAdvance(note) < above.width():
                     title = note
             if chain.rise >= look.px(14):
-                self._write(painter, above, title, muted)
+                self._write(painter, above, title, LEFT)
             if layer.declared.gates and band.height() >= look.px(44):
                 for gate, letter in enumerate("ifgo"):
                     top = band.top() + gate * band.height() / 4
                     box = QRectF(GAP / 2, top, look.px(10), band.height() / 4)
-                    self._write(painter, box, letter, muted, CENTRE)
+                    self._write(painter, box, letter)
         below = QRectF(0, chain.area.bottom(), chain.area.left() - GAP, chain.label_px(18))
-        self._write(painter, below, "step", muted, RIGHT)
+        self._write(painter, below, "step", RIGHT)
 
     def _arrow(self, painter: Painter, arrow: Arrow, is_hovered: bool) -> None:
         look, (*_, before, tip) = self.look, arrow.points
@@ -189,7 +189,7 @@ class ChainPainter:
         below = QRectF(
             box.left() - GAP, box.bottom(), box.width() + 2 * GAP, self.chain.label_px(18)
         )
-        self._write(painter, below, f"{node.step + 1:,}", theme.muted, CENTRE)
+        self._write(painter, below, f"{node.step + 1:,}")
 
     def _dots(self, painter: Painter) -> None:
         if self.chain.left_out:
@@ -212,7 +212,7 @@ class ChainPainter:
                 for neuron, name in enumerate(level_names(run.setup, last.level)):
                     box = last.cell(neuron) if last.count > 1 else last.box.adjusted(-16, 0, 16, 0)
                     above = QRectF(box.left(), 0, box.width(), last.box.top())
-                    self._write(painter, above, name, look.theme.muted, CENTRE)
+                    self._write(painter, above, name)
         lines = [f"answer {answer_text(run, reading.answer)}"]
         if reading.row is not None:
             lines.append(f"actual {actual_text(run, reading.row)}")
@@ -230,10 +230,8 @@ class ChainPainter:
             box.adjusted(-2, -2, 2, 2), 3, None, self.look.pen(self.look.theme.accent, 2)
         )
 
-    def _write(
-        self, painter: Painter, box: QRectF, text: str, colour: str, align: Align = LEFT
-    ) -> None:
-        painter.write(box, text, colour, align, self._size(12))
+    def _write(self, painter: Painter, box: QRectF, text: str, align: Align = CENTRE) -> None:
+        painter.write(box, text, self.look.theme.muted, align, self._size(12))
 
     def _letter(self, painter: Painter, box: QRectF, letter: str) -> None:
         painter.write(box, letter, self.look.theme.ink, CENTRE, self._size(12), bold=True)

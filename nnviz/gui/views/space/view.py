@@ -109,9 +109,7 @@ class SpacePlot(Plot):
         look, theme, setup = self.look, self.look.theme, run.setup
         self.projector.start_on(run)
         space, self.spots = self.projector.space, None
-        self.start_afresh(" ", " ")
-        for axis in self.axes.values():
-            axis.setGrid(False)  # The only grid is the one that bends.
+        self.start_afresh(" ", " ", has_grid=False)  # The only grid is the one that bends.
         self.tiles = self.add(pg.ImageItem(axisOrder="row-major"))
         self._tiled_for: object = None
         self.regions = self.add(ClassRegions(look, theme.ink, 1.5))
