@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from nnviz.experiment.run import Run
 from nnviz.gui.toolkit.fields import Choice, Entry, Number
@@ -53,6 +53,7 @@ class Counter(QWidget):
         self.view, self.option, self.first = view, option, first
         self.least, self.most = 0, LARGEST
         self.field = Number(whole=True, blank=blank or None, least=first)
+        self.field.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.field.setAccessibleName(name)
         self.field.setToolTip(tip)
         self.field.entered.connect(self._enter)
