@@ -113,13 +113,10 @@ class ClassificationTask(LabelledTask):
     def classes(self) -> tuple[Label, ...]:
         return in_order({*self.labels, *self.empty_classes})
 
-    @property
-    def outputs(self) -> int:
-        return 1 if len(self.classes) == 2 else len(self.classes)
-
-    @property
+    @cached_property
     def output_names(self) -> tuple[str, ...]:
-        return tuple(map(str, self.classes[-self.outputs :]))
+        """Of two classes, the one output is about the second."""
+        return tuple(map(str, self.classes[1:] if len(self.classes) == 2 else self.classes))
 
     @property
     def wanted(self) -> Array:
