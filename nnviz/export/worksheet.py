@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 
 import numpy as np
 
@@ -33,12 +32,12 @@ def exercise(run: Run, row: int = 0, thresholds: bool = False, digits: int = DIG
     blocks += [*_given(maths, step_page(maths, first)), "## Questions"]
     for number, page in enumerate(pages, 1):
         blocks += [f"### {number}. {page.title}", page.text, *map(_display, page.formulas)]
-        asked = [f"${equation.left.name}$" for equation in _first(page)]
+        asked = [f"${equation.left.name}$" for equation in page.equations(end=MOST_WORKED)]
         more = ["and so on"] if page.parts > MOST_WORKED else []
         blocks.append(f"Find {', '.join(asked + more)}.")
     blocks.append("## Answer key")
     for number, (step, page) in enumerate(zip(steps, pages, strict=True), 1):
-        blocks += [f"### {number}. {page.title}", _listed(_first(page))]
+        blocks += [f"### {number}. {page.title}", _listed(page.equations(end=MOST_WORKED))]
         if page.parts > MOST_WORKED:
             blocks += ["All of them:", _answers(maths, step)]
     return "\n\n".join(blocks) + "\n"
@@ -99,10 +98,6 @@ def _facts(layer: Layer, thresholds: bool) -> list[str]:
     if layer.frozen:
         facts.append("frozen")
     return [*facts, f"{'thresholds' if thresholds else 'biases'} {layer.bias}"]
-
-
-def _first(page: Page) -> list[Equation]:
-    return [e for number in islice(range(page.parts), MOST_WORKED) for e in page.part(number)]
 
 
 def _answers(maths: Equations, step: WorksheetStep) -> str:

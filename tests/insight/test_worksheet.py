@@ -189,7 +189,7 @@ def test_apply_keeps_the_epoch_and_the_optimisers_memory():
 def test_a_long_sum_shows_its_largest_terms():
     task = regression(1, inputs=200) | {"inputs": [[0.0] * 150 + [7.0] + [0.0] * 49]}
     maths = Equations(Worksheet(typed(task, [(2, "linear")]), 0))
-    line = maths.for_sum(0, 0).right.numbers
+    line = maths.for_sums(0, 0)[-1].right.numbers
     assert r"\cdot 7" in line
     assert r"\cdots" in line
     assert len(line) < 120

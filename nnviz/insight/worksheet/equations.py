@@ -60,11 +60,8 @@ class Equations(Quantities):
         """Whatever the sum needs comes first. What a group shares comes once, unless `alone`."""
         formulas = self.formulas(k)
         shared = formulas.before_sums(j) if alone or j == formulas.group(j)[0] else []
-        return [*shared, *formulas.for_factors(j), self.for_sum(k, j)]
-
-    @np.errstate(all="ignore")
-    def for_sum(self, k: int, j: int) -> Equation:
-        return Equation(self.z(k, j), self.with_bias(self.formulas(k).weighted(j), k, j))
+        own = Equation(self.z(k, j), self.with_bias(formulas.weighted(j), k, j))
+        return [*shared, *formulas.for_factors(j), own]
 
     def for_activation(self, k: int, j: int) -> Equation:
         settings, z = self.sheet.setup.layers[k], self.z(k, j)

@@ -20,8 +20,8 @@ class Page(NamedTuple):
     parts: int
     part: Callable[[int], list[Equation]]
 
-    def equations(self, first: int = 0) -> Iterator[Equation]:
-        for number in range(first, self.parts):
+    def equations(self, first: int = 0, end: int | None = None) -> Iterator[Equation]:
+        for number in range(self.parts)[first:end]:
             yield from self.part(number)
 
 

@@ -65,7 +65,7 @@ class Quantities:
         """Each of a recurrent layer's outputs is a neuron's state at some step."""
         if self.is_picture(k):
             return placed(letter, k, index, j, self.sheet.model.net.shapes[k + 1], numbers)
-        if not self.sheet.model.is_recurrent(k):
+        if k < 0 or not self.sheet.model.is_recurrent(k):
             return named(letter, k, index, [j], numbers)
         layer = self.sheet.model.net.layers[k]
         t = layer.steps - (layer.outputs - 1 - j) // layer.channels
@@ -77,12 +77,8 @@ class Quantities:
         return self._of_neuron("z", k, index, j, self.shown(StepKind.SUMS, k, self.sheet.z(k)[j]))
 
     def a(self, k: int, j: int, index: str = "j") -> Term:
-        if k < 0 and self.is_picture(k):
-            return placed(
-                "x", None, index, j, self.sheet.setup.data.shape, self.number(self.sheet.a(k)[j])
-            )
         if k < 0:
-            return named("x", None, index, [j], self.number(self.sheet.a(k)[j]))
+            return self._of_neuron("x", k, index, j, self.number(self.sheet.a(k)[j]))
         value = self.shown(StepKind.ACTIVATIONS, k, self.sheet.a(k)[j])
         if k == self.sheet.last:
             return named("y", None, index, [j], value)
@@ -169,8 +165,8 @@ class Quantities:
 def named(
     letter: str, k: int | None, indices: str, neurons: list[int], numbers: str, apart: bool = False
 ) -> Term:
-    """Layers and neurons are counted from 1."""
-    layer = "" if k is None else f"^{{({k + 1})}}"
+    """Layers and neurons are counted from 1. The inputs, at k = −1, show no layer."""
+    layer = "" if k is None or k < 0 else f"^{{({k + 1})}}"
     counted = ("," if apart or max(neurons) >= 9 else "").join(
         str(neuron + 1) for neuron in neurons
     )
