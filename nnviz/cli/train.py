@@ -133,7 +133,7 @@ def train(arguments: Sequence[str]) -> int:
 def _ask_to_download() -> None:
     """With nobody there to ask, the option itself is the answer."""
     print_notes(NOTICE)
-    if sys.stdin and sys.stdin.isatty():
+    if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():  # Windows calls NUL a terminal.
         print("Download it? [Y/n] ", end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().lower() not in ("\n", "y\n", "yes\n"):
             raise InputError("Nothing was downloaded. --pretrained-from names a folder instead.")

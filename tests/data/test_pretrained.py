@@ -130,7 +130,17 @@ def test_a_saved_file_needs_no_connection_and_nothing_else_makes_one(
 def test_saying_no_downloads_nothing(shapes, offline, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.StringIO("n\n"))
     monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert (main(["train", str(shapes), "--network", "pretrained", "--plain"]), offline) == (2, [])
+
+
+def test_a_question_that_nobody_would_see_is_not_asked(shapes, offline, monkeypatch, capsys):
+    """As when a script on Windows gives no input, and keeps the messages."""
+    monkeypatch.setattr(sys, "stdin", io.StringIO())
+    monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
+    main(["train", str(shapes), "--network", "pretrained", "--plain"])
+    assert offline
+    assert "[Y/n]" not in capsys.readouterr().err
 
 
 def test_a_download_is_watched_and_sends_nothing_of_the_user(tmp_path, monkeypatch):
