@@ -174,6 +174,27 @@ def test_a_zip_from_a_mac_and_its_limits(tmp_path, monkeypatch):
         read_folder(path)
 
 
+@pytest.mark.parametrize("packing", ["STORED", "DEFLATED", "BZIP2", "LZMA"])
+def test_a_damaged_file_in_a_zip_is_named(tmp_path, packing):
+    written(folder := tmp_path / "pets", "{n}.png")
+    rows = "".join(f"{n}.png,{('cat', 'dog')[n // 10]}\n" for n in (0, 1, 2, 10, 11, 12))
+    (folder / "labels.csv").write_text(f"file,label\n{rows}")
+    path = tmp_path / "pets.zip"
+    with zipfile.ZipFile(path, "w", getattr(zipfile, f"ZIP_{packing}")) as archive:
+        for file in folder.iterdir():
+            archive.write(file, file.name)
+    whole = path.read_bytes()
+
+    def read_with_damaged(name):
+        start = whole.index(name.encode()) + len(name) + 10
+        path.write_bytes(whole[:start] + b"\xff" * 8 + whole[start + 8 :])
+        return read_folder(path)
+
+    assert "Skipped '12.png'" in " ".join(read_with_damaged("12.png").notes)
+    with pytest.raises(InputError, match=r"labels\.csv is damaged"):
+        read_with_damaged("labels.csv")
+
+
 @pytest.mark.parametrize("kind", ["webp", "avif", "tif", "ppm", "jpg", "heic"])
 def test_the_formats_of_phones_and_the_web_are_read_upright(tmp_path, kind):
     exif, path = Image.Exif(), tmp_path / f"photo.{kind}"

@@ -61,9 +61,13 @@ def listed_in(table: Name, file: File, index: Index, target: str, is_needed: boo
 
 
 def _rows(table: Name, file: File) -> list[list[str]]:
+    try:
+        unpacked = b"" if isinstance(file, Path) else file.read_bytes()
+    except Exception:  # Of any kind. Without the table, the pictures might get other classes.
+        raise InputError(f"{table.name} is damaged in the zip.") from None
     with tempfile.TemporaryDirectory() as folder, suppress(InputError):
         if not isinstance(path := file, Path):  # The readers of tables need a real file.
-            (path := Path(folder, f"table{table.suffix}")).write_bytes(file.read_bytes())
+            (path := Path(folder, f"table{table.suffix}")).write_bytes(unpacked)
         for sheet in file_sheets(path):
             return list(sheet.cells[sheet.filled_rows].tolist())
     return []

@@ -1,10 +1,7 @@
 """Reading one picture's file, and scaling it."""
 
 import re
-import struct
 import warnings
-import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -31,15 +28,13 @@ FORMATS = "PNG", "JPEG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM"
 ENOUGH = 400, 400  # A JPEG file unpacks many times faster if only this much detail is asked for.
 TOO_LARGE = f"It has more than {LIMITS['pixels in a picture']:,} pixels, which is the limit."
 NO_PICTURE = "It is not a JPEG, PNG, HEIC, WebP, AVIF, TIFF, BMP, GIF or PPM picture."
-# What the readers of those formats, and of a zip, raise for a damaged file.
-DAMAGE = OSError, SyntaxError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error
 
 
 def is_picture(file: File) -> bool:
     """By its name, or else by how it begins."""
     if file.suffix.lower() in SUFFIXES:
         return True
-    with suppress(*DAMAGE, Image.DecompressionBombError), warnings.catch_warnings(action="ignore"):
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):
         if file.is_file():
             with file.open("rb") as content:
                 return bool(Image.open(content, formats=FORMATS))
@@ -88,9 +83,9 @@ def read_picture(file: File | Image.Image, white: int | None = None) -> Image.Im
             raise InputError(TOO_LARGE) from None
         except UnidentifiedImageError:
             raise InputError(NO_PICTURE) from None
-        except PermissionError:
+        except (PermissionError, MemoryError):
             raise
-        except DAMAGE:
+        except Exception:  # The readers of pictures, and of a zip, raise every kind.
             raise InputError("It is a damaged picture.") from None
 
 
@@ -106,7 +101,7 @@ def _plain(picture: Image.Image, white: int | None) -> Image.Image:
         plain = _opaque(picture)
         plain.info = {}  # So that it is not turned a second time.
     # It gets only the orientation, since Pillow cannot write some phones' other tags again.
-    with suppress(*DAMAGE, struct.error):  # Faulty tags do not spoil the picture.
+    with suppress(Exception):  # Faulty tags do not spoil the picture.
         plain.getexif()[Base.Orientation] = picture.getexif().get(Base.Orientation, 1)
         plain = ImageOps.exif_transpose(plain)
     return plain
