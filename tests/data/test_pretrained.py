@@ -181,6 +181,7 @@ def test_a_download_is_watched_and_sends_nothing_of_the_user(tmp_path, monkeypat
         server.server_close()
     assert (len(requests), shares[-1]) == (count, len(content) / hub.BYTES)
     assert len(shares) > 2
+    assert not hub.downloaded().is_symlink()
     for path, headers in requests:
         assert path.endswith(f"/resolve/{hub.REVISION}/model.safetensors")
         assert "secret" not in headers

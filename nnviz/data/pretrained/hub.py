@@ -49,6 +49,7 @@ def _download(watcher: Watcher) -> Path:
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
     constants.HF_HUB_DISABLE_XET = True  # Only a plain download can be cancelled.
+    constants.HF_HUB_DISABLE_SYMLINKS = True  # Windows seldom allows them, and the client warns.
     constants.DOWNLOAD_CHUNK_SIZE = 100_000  # Or it would all come in one piece, unwatched.
 
     class Progress(tqdm):  # type: ignore[type-arg]
