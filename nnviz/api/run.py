@@ -84,7 +84,7 @@ class Run:
             raise InputError("Only a network that gives classes or text has probabilities.")
         if task.gives == "tokens":
             with one_blas_thread():
-                return np.array([writing.next_odds(self._run, b) for b in self._beginnings(x)])
+                return writing.probabilities(self._run, self._beginnings(x))
         return answers.probabilities(self._outputs(x))
 
     def _outputs(self, x: Any) -> Array:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nnviz.data.texts.tokens import code_points
 from nnviz.engine.arrays import Array, Integers, Mask
 
 PARTS = "training", "validation", "test"
@@ -120,7 +121,7 @@ class Stream(NamedTuple):
 
     def parts(self, test: float | None, validation: float | None, seed: int) -> Integers:
         count, borders = len(self.numbers), self.borders(test, validation)
-        firsts = np.searchsorted(borders, np.arange(count), side="right")
+        firsts = np.arange(len(PARTS)).repeat(np.diff([0, *borders, count]).clip(0))[-count:]
         lasts = firsts.copy()
         if not self.tests_copies and COPIED <= borders[0] < count:
             lasts[_copied(self.numbers, borders)] = UNUSED
@@ -141,8 +142,8 @@ def copied_from(earlier: str, text: str) -> Mask:
     """For each character of a text: is it in a stretch that the earlier text has too?"""
     if min(len(earlier), len(text)) < COPIED:
         return np.zeros(len(text), dtype=bool)
-    numbers = np.frombuffer((earlier + text).encode("utf-32-le", "surrogatepass"), "<i4")
-    return _copied(numbers.astype(np.int64), (len(earlier), len(numbers)))[len(earlier) :]
+    numbers = code_points(earlier + text)
+    return _copied(numbers, (len(earlier), len(numbers)))[len(earlier) :]
 
 
 def _copied(numbers: Integers, borders: tuple[int, int]) -> Mask:
@@ -155,7 +156,8 @@ def _copied(numbers: Integers, borders: tuple[int, int]) -> Mask:
     is_copied = np.zeros(len(numbers), dtype=bool)
     for start, end in zip(borders, (borders[1], len(numbers)), strict=True):
         earlier, own = np.sort(hashes[: start - COPIED + 1]), hashes[start - COPIED + 1 : end]
-        found = earlier.take(earlier.searchsorted(own), mode="clip") == own
+        found, order = np.empty(len(own), bool), own.argsort()  # In order, they are found sooner.
+        found[order] = earlier.take(earlier.searchsorted(own[order]), mode="clip") == own[order]
         if start < end:
             is_copied[start:end] = np.convolve(found, np.ones(COPIED))[COPIED - 1 :][: end - start]
     return is_copied

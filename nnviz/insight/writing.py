@@ -53,6 +53,13 @@ def next_odds(run: Run, beginning: str, temperature: float = 1.0, top_k: int = 0
     return np.asarray(odds_after(run, [context], temperature, top_k)[0])
 
 
+def probabilities(run: Run, beginnings: list[str]) -> Array:
+    """The same for each of many beginnings."""
+    contexts = [task_of(run).rows.context(tidied(beginning)) for beginning in beginnings]
+    batches = (contexts[first : first + AT_ONCE] for first in range(0, len(contexts), AT_ONCE))
+    return np.array([odds for batch in batches for odds in odds_after(run, batch, 1.0)])
+
+
 class Piece(NamedTuple):
     """A token that the network drew, or the start of a line that it was given."""
 
@@ -179,7 +186,7 @@ def writing(
         if len(written) % 50 == 0:
             yield None
     beginning = task.rows.asked(beginning)
-    words = words_of(task, beginning + "".join(piece.text for piece in written))
+    words = words_of(task, beginning + "".join(piece.text for piece in written)) if written else []
     is_typed = task.questions and beginning  # The answer may be right, yet not be in the text.
     words = [w for w in words if w.end > len(beginning) and (w.is_real or not is_typed)]
     yield Passage(beginning, written, words, odds)

@@ -253,3 +253,20 @@ def test_python_gives_probabilities_and_a_transformer():
     assert iris.classes[iris.probabilities(flower).argmax()] == iris.predict(flower)[0]
     with pytest.raises(InputError, match="A transformer needs"):
         nnviz.load("iris", network="transformer")
+
+
+@pytest.mark.parametrize("merges", [0, 9])
+def test_any_character_has_its_number_and_an_unknown_one_has_none(merges):
+    text = "a\0b 🙂é \ud7ffab\n" * 30
+    tokens = TextTask.of(text=text, lines=False, merges=merges).tokens
+    assert tokens.alphabet == tuple(sorted(set(text)))
+    assert "".join(tokens.spelled(tokens.numbers_of(text).tolist())) == text
+    assert tokens.spelled(tokens.numbers_of("z\U0010ffffé").tolist()) == ["\ufffd", "\ufffd", "é"]
+    assert tokens.numbers_of("").tolist() == []
+
+
+def test_many_beginnings_get_the_probabilities_that_each_gets_alone():
+    run = nnviz.new(NAMES)
+    beginnings = [name[:3] for name in NAMES.split()[:130]]
+    alone = [next_odds(run._run, beginning) for beginning in beginnings]
+    np.testing.assert_allclose(run.probabilities(beginnings), alone, rtol=1e-12)

@@ -24,7 +24,7 @@ from nnviz.data.texts.lines import (
 )
 from nnviz.data.texts.number_words import NumberWords
 from nnviz.data.texts.questions import Questions
-from nnviz.data.texts.tokens import Tokens, visible
+from nnviz.data.texts.tokens import Tokens, characters_in, visible
 from nnviz.data.texts.windows import Windows
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.layer import Shape
@@ -287,5 +287,5 @@ class TextTask(BaseTask):
 def usual_window(text: str, may_grow: bool = True) -> int:
     """About two words or, in a long text, a line."""
     characters = 48 if may_grow and len(text) >= LONG_TEXT else 12
-    is_dense = len(set(text)) > LARGE_ALPHABET
+    is_dense = len(characters_in(text)) > LARGE_ALPHABET
     return max(min(characters // 3 if is_dense else characters, len(text) // 4), 1)

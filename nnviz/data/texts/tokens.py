@@ -35,6 +35,15 @@ def visible(token: str) -> str:
     return "◌" * is_mark + "".join(signs)
 
 
+def code_points(text: str) -> Integers:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<i4").astype(np.int64)
+
+
+def characters_in(text: str) -> set[str]:
+    """The same as `set(text)`, but many times sooner on a long one."""
+    return {*map(chr, np.flatnonzero(np.bincount(code_points(text))))}
+
+
 @dataclass(frozen=True)
 class Tokens:
     """Each token has a number: first the characters, and then one for each merge."""
@@ -45,7 +54,7 @@ class Tokens:
 
     @staticmethod
     def of_characters(text: str) -> "Tokens":
-        characters, room = set(text), LIMITS["neurons in a layer"]
+        characters, room = characters_in(text), LIMITS["neurons in a layer"]
         if len(characters) <= room:
             return Tokens(tuple(sorted(characters)))
         common = sorted(c for c, _ in Counter(text.replace(RARE, "")).most_common(room - 1))
@@ -70,14 +79,21 @@ class Tokens:
         return np.array([len(text) for text in self.texts])
 
     @cached_property
-    def _code_of(self) -> dict[int, int]:
-        known = {ord(c): FIRST + number for number, c in enumerate(self.alphabet)}
-        return known | {ord(c): known[ord(RARE)] for c in self.rare}
+    def _number_at(self) -> Integers:
+        """For each code point, its character's number. The last stands for all the higher ones."""
+        known = code_points("".join([*self.alphabet, *self.rare]))
+        numbers = np.full(known.max(initial=0) + 2, UNKNOWN)
+        numbers[known] = np.arange(len(known)).clip(0, len(self.alphabet) - 1)
+        return numbers
+
+    def _unmerged(self, text: str) -> Integers:
+        return self._number_at.take(code_points(text), mode="clip")
 
     def coded(self, words: list[str]) -> str:
         """The words in one string, with a character for each token."""
-        codes = dict.fromkeys(map(ord, set("".join(words))), FIRST + UNKNOWN) | self._code_of
-        coded = BETWEEN.join(word.translate(codes) for word in words)
+        codes = (FIRST + self._unmerged(BETWEEN.join(words))).astype("<u2")
+        codes[np.cumsum([len(word) + 1 for word in words[:-1]], dtype=int) - 1] = ord(BETWEEN)
+        coded = codes.tobytes().decode("utf-16-le")
         for number, merge in enumerate(self.merges, len(self.alphabet)):
             coded = _with_merge(coded, merge, number)
         return coded
@@ -85,14 +101,18 @@ class Tokens:
     def numbers_of(self, text: str) -> Integers:
         """The number of each token in a text, or `UNKNOWN`."""
         if not self.merges:
-            return _numbers(self.coded([text]))
-        words = WORD.findall(text)
+            return self._unmerged(text)
+        words = _words(text)
         different = list(set(words))
         coded = dict(zip(different, self.coded(different).split(BETWEEN), strict=False))
         return _numbers("".join(map(coded.__getitem__, words)))
 
     def spelled(self, numbers: list[int]) -> list[str]:
         return [RARE if n == UNKNOWN else self.texts[n] for n in numbers]
+
+
+def _words(text: str) -> list[str]:
+    return [word[0] for word in WORD.finditer(text)]  # `findall` would keep Python's lock.
 
 
 def _numbers(coded: str) -> Integers:
@@ -105,7 +125,7 @@ def _with_merge(coded: str, merge: Merge, number: int) -> str:
 
 @lru_cache(maxsize=2)
 def _merges(characters: Tokens, text: str, most: int) -> tuple[Merge, ...]:
-    words = dict(Counter(WORD.findall(text)).most_common(MOST_WORDS))
+    words = dict(Counter(_words(text)).most_common(MOST_WORDS))
     coded, uses = characters.coded(list(words)), np.array(list(words.values()))
     merges = []
     for new in range(len(characters.alphabet), len(characters.alphabet) + most):

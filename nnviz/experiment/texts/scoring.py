@@ -123,11 +123,12 @@ class TextScoring:
     def _character_pairs(self, before: Integers, after: Integers) -> Array:
         """alphabet × alphabet counts: of the pairs between two tokens, and within the second."""
         spellings = [[number] for number in range(len(self.task.alphabet))]
-        counts = np.zeros((len(spellings),) * 2)
+        letters = len(spellings)
         for first, second in self.task.tokens.merges:
             spellings.append(spellings[first] + spellings[second])
         firsts, lasts = np.array([(spelling[0], spelling[-1]) for spelling in spellings]).T
-        np.add.at(counts, (lasts[before], firsts[after]), 1.0)
+        pairs = (letters * lasts)[before] + firsts[after]
+        counts = np.bincount(pairs, minlength=letters**2).reshape(letters, letters).astype(float)
         for spelling, uses in zip(spellings, np.bincount(after), strict=False):
             for pair in pairwise(spelling):
                 counts[pair] += uses
