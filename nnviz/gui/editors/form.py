@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
+from nnviz.data.base_task import BaseTask
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Entry, Field, field_for
@@ -73,15 +74,20 @@ class Form(QWidget):
         return [name for name in self.rows if self.applies(run, name)]
 
     def _enter(self, name: str, entry: Entry) -> None:
-        title = self.rows[name][0].text()
+        title, session = self.rows[name][0].text(), self.session
+        try:
+            value = entry()
+        except InputError as error:
+            session.refuse(f"{title}: {error}")
+            return
 
         def change(run: Run) -> Run:
             try:
-                return self.write(run, **{name: entry()})
+                return self.write(run, **{name: value})
             except InputError as error:
                 raise InputError(f"{title}: {str(error).removeprefix(f'{name}: ')}") from None
 
-        self.session.edit(title, change)
+        (session.edit_data if issubclass(self.schema, BaseTask) else session.edit)(title, change)
 
     @Slot()
     def refresh(self) -> None:

@@ -10,6 +10,8 @@ from PySide6.QtCore import QTimer, Slot
 from PySide6.QtWidgets import QProgressBar
 
 from nnviz.data.tables.cells import Cancelled, Watcher
+from nnviz.experiment.run import Run
+from nnviz.experiment.watched_answers import with_answers
 from nnviz.gui.state.file_thread import FileThread
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.theme import GAP
@@ -38,6 +40,8 @@ class Loader(Card):
         self._cancelled, self._share = threading.Event(), 0.0
         self._timer = QTimer(self, interval=150)
         self._timer.timeout.connect(self._show_progress)
+        self._edits: dict[str, Callable[[Run], Run]] = {}  # Those on their way, by their texts.
+        session.slow_edit_wanted.connect(self._edit)
         session.closing.connect(self._close)
 
     @property
@@ -67,7 +71,33 @@ class Loader(Card):
         self._started.append(self._waiting)
         self._timer.start()
 
+    @Slot(str, object)
+    def _edit(self, text: str, change: Callable[[Run], Run]) -> None:
+        changes, self._edits = self._edits | {text: change}, {}
+        session, work = self.session, self.session.work
+
+        def read(watcher: Watcher) -> Run:
+            run = work.run
+            for each in changes.values():
+                run = each(run)
+            return with_answers(run, watcher)
+
+        def take(run: Run) -> None:
+            if run is work.run or session.work.origin is not work.origin:
+                return
+            if session.work.revision is work.revision and session.run.about is work.run.about:
+                session.edit(text, lambda _: run)
+            else:
+                self._edits = changes  # Another edit came between, so these must follow that.
+                self._edit(text, change)
+
+        self.start(text, read, take, "Changing")
+        self._edits = changes
+
     def cancel(self) -> None:
+        if self._edits:
+            self._edits = {}
+            self.session.switched.emit()  # The editors go back to what is true.
         self._cancelled.set()
         self._waiting, self._share = None, 0.0
         self._timer.stop()

@@ -55,6 +55,8 @@ class Answerer(QObject):
 
 def can_stand_in(old: Run, new: Run) -> bool:
     """Has it as many rows, inputs and outputs? Some cells, the split or the scaling may differ."""
+    if not new.setup.task.predicts_rows:  # Then only its errors are read.
+        return old.setup.task.kind == new.setup.task.kind
     one, other = (
         (setup.task.kind, len(setup.data.parts), setup.data.shape, setup.task.outputs)
         for setup in (old.setup, new.setup)

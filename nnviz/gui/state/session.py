@@ -22,6 +22,9 @@ from nnviz.gui.toolkit.theme import Look
 from nnviz.insight.view_state import OptionValue, ViewState
 from nnviz.problems import InputError
 
+# From so many rows, or so many products in answering them, making data ready is slow.
+MANY_ROWS, MANY_PRODUCTS = 200_000, 2_000_000_000
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -38,6 +41,7 @@ class Session(QObject):
     opened = Signal()  # Other work, and not another version of the same. `switched` follows.
     views_changed = Signal()
     job_given = Signal()  # It may have become `busy`, or ceased to be.
+    slow_edit_wanted = Signal(str, object)  # Its text and its change, for another thread.
     problem = Signal(str)
     remarked = Signal(str)  # What an edit did to the weights.
     saved = Signal(object)  # To this path.
@@ -175,13 +179,22 @@ class Session(QObject):
 
     # Editing
 
+    def edit_data(self, text: str, change: Callable[[Run], Run]) -> None:
+        """An edit that starts training again, on rows that must first be made ready."""
+        setup = self.run.setup
+        is_slow = len(setup.data.parts) >= MANY_ROWS or setup.answering_cost >= MANY_PRODUCTS
+        (self.slow_edit_wanted.emit if is_slow else self.edit)(text, change)
+
+    def refuse(self, why: str) -> None:
+        self.switched.emit()  # The editors go back to what is true.
+        self.problem.emit(why)
+
     def edit(self, text: str, change: Callable[[Run], Run], gesture: object = None) -> bool:
         """Make a change that can be undone, or say why not. A gesture's edits undo together."""
         try:
             run = change(self.run)
         except InputError as error:
-            self.switched.emit()  # The editors go back to what is true.
-            self.problem.emit(str(error))
+            self.refuse(str(error))
             return False
         if run is self.run:
             self.switched.emit()

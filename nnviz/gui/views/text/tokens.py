@@ -36,14 +36,14 @@ class TokensView(Drawing):
         parts = row(self.count, self.slider), self.latest, STRETCH
         self.setLayout(column(*parts, gap=GAP // 2, margin=GAP // 2))
         self._cut_for: Tokens | None = None
+        session.switched.connect(self.rearrange)  # The slider goes back if its edit is cancelled.
 
     def suits(self, setup: Setup) -> bool:
         return setup.task.gives == "tokens"
 
     @Slot(int)
     def _enter(self, merges: int) -> None:
-        if merges != task_of(self.session.run).merges:
-            self.session.edit("Merges", partial(edits.with_task_settings, merges=merges))
+        self.session.edit_data("Merges", partial(edits.with_task_settings, merges=merges))
 
     def arrange(self, run: Run) -> None:
         merges, self._cut_for = task_of(run).merges, None

@@ -1,0 +1,62 @@
+"""An edit to large data is worked out on another thread, while the window goes on answering."""
+
+import threading
+
+import pytest
+
+from nnviz.experiment import edits
+from nnviz.gui.state import session
+
+
+@pytest.fixture
+def release(plain, ui, monkeypatch):
+    """Every task counts as large, and no edit to one gets any further until this is set."""
+    event, with_task = threading.Event(), edits.with_task
+
+    def held(*arguments):
+        assert threading.current_thread() is not threading.main_thread()
+        event.wait()
+        return with_task(*arguments)
+
+    ui.open("words")
+    monkeypatch.setattr(session, "MANY_ROWS", 0)
+    monkeypatch.setattr(edits, "with_task", held)
+    yield event
+    event.set()
+
+
+def test_no_edit_is_lost_that_is_made_meanwhile(ui, release):
+    ui.type("merges", "7")
+    ui.type("window", "5")
+    ui.type("learning_rate", "0.123")
+    ui.session.set_speed(3)
+    assert ui.run.setup.task.merges == 0
+    release.set()
+    ui.settle()
+    task = ui.run.setup.task
+    assert (task.merges, task.window, ui.run.setup.training.learning_rate) == (7, 5, 0.123)
+    assert (ui.run.about.speed, ui.find("merges").text()) == (3, "7")
+    ui.do("undo")
+    assert (ui.run.setup.task.merges, ui.run.setup.training.learning_rate) == (0, 0.123)
+
+
+def test_cancel_puts_the_field_and_the_slider_back(ui, release):
+    run, loader, slider = ui.run, ui.window.file_commands.loader, ui.view("Tokens").slider
+    slider.setValue(40)
+    ui.type("window", "5")
+    loader.cancel()
+    release.set()
+    assert (slider.value(), ui.find("window").text()) == (0, str(run.setup.task.window))
+    assert (ui.run, loader.busy) == (run, False)
+
+
+@pytest.mark.parametrize(("typed", "cause"), [("1.5", "whole number"), ("9999", "1024")])
+def test_a_fault_is_named_and_changes_nothing(ui, release, typed, cause):
+    run, problems = ui.run, []
+    ui.session.problem.connect(problems.append)
+    ui.type("merges", typed)
+    ui.settle()
+    [problem] = problems
+    assert problem.startswith("Merges: ")
+    assert cause in problem
+    assert (ui.run, ui.find("merges").text()) == (run, "0")
