@@ -135,7 +135,7 @@ class PackedPixels(Schema):
     zlib: str
     levels: Several[float] = Field((), max_length=256)  # What each byte stands for, if not itself.
 
-    def unpacked(self) -> Numbers:
+    def unpacked(self) -> NDArray[Any]:
         count = math.prod(self.shape)
         check_limit(count, "pixel values")  # Before unpacking, since a small text can hold a lot.
         stream = zlib.decompressobj()
@@ -143,7 +143,7 @@ class PackedPixels(Schema):
             raw = stream.decompress(base64.b64decode(self.zlib, validate=True), count + 1)
             if len(raw) == count and stream.eof:
                 pixels = np.frombuffer(raw, np.uint8).reshape(self.shape)
-                return np.array(self.levels)[pixels] if self.levels else pixels.astype(np.float64)
+                return np.array(self.levels)[pixels] if self.levels else pixels
         except (zlib.error, IndexError):
             pass
         raise InputError("The packed pixels are damaged, or do not fit their shape.")
@@ -156,10 +156,10 @@ def pack(array: Numbers) -> dict[str, Any]:
 
 def _pack_pixels(array: Numbers) -> dict[str, Any] | None:
     """None if it has more different numbers than a byte can tell apart."""
-    flat, packed = array.ravel(), dict[str, Any](shape=array.shape)
-    pieces = [flat[at : at + PIECE] for at in range(0, len(flat), PIECE)]
+    pieces = np.array_split(array, 1 + array.size // PIECE)
+    packed = dict[str, Any](shape=array.shape)
     if all(np.array_equal(piece, piece.clip(0, 255).round()) for piece in pieces):
-        pixels = flat.astype(np.uint8)
+        pixels = array.astype(np.uint8, order="C")
     else:
         levels = np.empty(0)
         for piece in pieces:
@@ -177,12 +177,17 @@ def _base64(raw: bytes | memoryview) -> str:
 
 def as_array(given: Any) -> Numbers:
     """An array from an array, a packed one, a list of numbers or a list of rows. Null is NaN."""
+    return np.asarray(_unpacked(given), np.float64)
+
+
+def _unpacked(given: Any) -> NDArray[Any]:
+    """Pixels stay bytes, so that a block of them is never held twice as floats."""
     if isinstance(given, dict) and isinstance(parts := given.get("side_by_side"), list):
         if len(parts) != 2 or any(
             "side_by_side" in part for part in parts if isinstance(part, dict)
         ):
             raise InputError("side_by_side should be two blocks of columns.")
-        return np.hstack([*map(as_array, parts)])
+        return np.hstack([*map(_unpacked, parts)])
     if isinstance(given, dict) and "zlib" in given:
         return PackedPixels.of(**given).unpacked()
     if isinstance(given, dict):

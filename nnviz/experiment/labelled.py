@@ -11,6 +11,7 @@ from nnviz.data.labels import Label, as_labels, caseless
 from nnviz.data.numbers import either, is_gap
 from nnviz.data.pictures import Albums, in_test
 from nnviz.data.pictures.near_copies import AnyTable, with_new_test
+from nnviz.data.pictures.rows import as_rows
 from nnviz.data.source import joined
 from nnviz.data.split import TEST
 from nnviz.data.tables.cells import Watcher, unwatched
@@ -83,7 +84,8 @@ def with_test(task: Task, test: Labelled, watcher: Watcher = unwatched) -> Task:
 
 def beside(task: AnyTable, kept: list[int], new: Labelled) -> AnyTable:
     """Some of its own rows, and then the new ones. Near-copies are still to be found."""
-    answers, rows = task.answers, np.vstack([task.inputs[kept], new.rows])
+    answers, own = task.answers, (task.inputs[row] for row in kept)
+    rows = as_rows([own, new.rows], len(kept) + len(new.rows), len(task.columns))
     both = task.with_rows(rows, [*(answers[row] for row in kept), *new.answers], kept)
     if new.files and task.source and any(names := task.file_names):
         source = task.source.but(columns={"file": joined([*(names[k] for k in kept), *new.files])})

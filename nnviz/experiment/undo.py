@@ -75,6 +75,8 @@ class UndoStep:
         is_shared = _table_ids(run) <= _table_ids(lender)
         if self.precious or is_small or is_shared or self.work.origin is not other.work.origin:
             return self
+        if run.setup.task.is_pictures and run.setup.data.shape != lender.setup.data.shape:
+            return self  # They have no row in common, which would be slow to find out.
         tables = Tables(lender.setup.task)
         packed = saved_run_of(run, tables)
         if len(tables.whole) > 1:  # It has too little in common with the lender.

@@ -11,7 +11,7 @@ from nnviz.engine.arrays import Array
 from nnviz.schema import read_only
 
 
-def as_rows(blocks: Iterable[NDArray[Any]], count: int, width: int) -> Array:
+def as_rows(blocks: Iterable[Iterable[NDArray[Any]]], count: int, width: int) -> Array:
     """All their rows, as (count × width). It is read-only, so that a task need not copy it."""
     row: np.dtype[Any] = np.dtype((float, (width,)))
     return read_only(np.fromiter(chain.from_iterable(blocks), row, count))
