@@ -3,10 +3,10 @@
     python benchmarks/features.py [--only TEXT] [--cpu]
 
 It needs Linux and a screen; on a server, `xvfb-run -s "-screen 0 1600x900x24"`. The jobs are in
-`jobs.py`. A time is the processor time of all threads, without start-up or compiling. In the window
-it runs until the result is painted, and "held" is the longest for which the window did not answer
-meanwhile. A command also opens its file, and `train` also reports. "MB" is the most that memory
-grew during the job, in any of the three ways.
+`scenes.py`. A time is the processor time of all threads, without start-up or compiling. In the
+window it runs until the result is painted, and "held" is the longest for which the window did not
+answer meanwhile. A command also opens its file, and `train` also reports. "MB" is the most that
+memory grew during the job, in any of the three ways.
 
 The last column names what needs a look: a time that grows faster than the job, a window that is
 held for long, or a window that takes much longer than the command or Python.
@@ -25,8 +25,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from common import add_clock, print_head, print_row, scratch_window, timed, wait, wait_until
-from jobs import SCENES, is_idle
+from jobs import is_idle
 from PySide6.QtCore import QTimer
+from scenes import SCENES
 
 from nnviz import cli
 from nnviz.engine import routes
