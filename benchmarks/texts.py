@@ -16,7 +16,7 @@ import numpy as np
 import psutil
 from common import print_head, print_row
 
-from nnviz.data.texts.number_words import NumberWords
+from nnviz.data.texts.recipes import NumberWords
 from nnviz.data.texts.task import TextTask
 from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import edits, files

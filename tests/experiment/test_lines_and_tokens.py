@@ -11,7 +11,7 @@ import pytest
 import nnviz
 from nnviz import cli
 from nnviz.data.split import TEST, TRAINING
-from nnviz.data.texts.number_words import NumberWords
+from nnviz.data.texts.recipes import NumberWords
 from nnviz.data.texts.task import TextTask
 from nnviz.data.texts.tokens import WORD
 from nnviz.engine import routes

@@ -11,8 +11,8 @@ import nnviz
 from nnviz import cli
 from nnviz.data.dataset import prepare
 from nnviz.data.tables.reading import Choices
-from nnviz.data.texts.number_words import spelled
 from nnviz.data.texts.prose import is_prose
+from nnviz.data.texts.recipes import spelled
 from nnviz.data.texts.task import TextTask
 from nnviz.engine import routes
 from nnviz.experiment import edits, files, pins

@@ -26,7 +26,7 @@ from nnviz.data import generators
 from nnviz.data.diffusion.recipes import Outline
 from nnviz.data.pictures.augmentation import Augment
 from nnviz.data.tasks import KINDS
-from nnviz.data.texts.questions import Questions
+from nnviz.data.texts.recipes import Questions
 from nnviz.engine import kinds
 from nnviz.experiment import edits, files
 from nnviz.experiment.layer_entries import BlockEntry, LayerEntry

@@ -22,8 +22,7 @@ from nnviz.data.texts.lines import (
     lines_of,
     steps_for,
 )
-from nnviz.data.texts.number_words import NumberWords
-from nnviz.data.texts.questions import Questions
+from nnviz.data.texts.recipes import NumberWords, Questions
 from nnviz.data.texts.tokens import Tokens, characters_in, visible
 from nnviz.data.texts.windows import Windows
 from nnviz.engine.arrays import Array, Integers, Mask
