@@ -1,14 +1,15 @@
 """What a network answers, in the user's own units, and how well."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
 from nnviz.data.sequences.task import SequenceTask
+from nnviz.data.tables.cells import Watcher
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.model import SIGNALS_AT_ONCE, Model
 from nnviz.experiment.setup import Setup
@@ -16,6 +17,7 @@ from nnviz.problems import InputError
 
 MOST_KEPT = 2_000_000  # Rows × outputs.
 SLOW_ANSWERS = 10_000_000  # From this many rows × cost, answering would hold the window up.
+PRODUCTS_AT_ONCE = 500_000_000  # About a tenth of a second's work.
 
 Value = TypeVar("Value")
 
@@ -26,6 +28,21 @@ class kept(cached_property[Value]):
     def __set_name__(self, owner: type, name: str) -> None:
         super().__set_name__(owner, name)
         self.lock = nullcontext()
+
+
+@dataclass(frozen=True, eq=False)
+class WatchedModel(Model):
+    """It answers a few rows at a time, so that the work can be watched and cancelled."""
+
+    on_rows: Callable[[int], None]  # Told of each few rows before they are answered.
+
+    def last_layer(self, x: Array) -> tuple[Array, Array]:
+        step, pieces = max(PRODUCTS_AT_ONCE // self.net.cost, 1), []
+        for at in range(0, max(len(x), 1), step):
+            self.on_rows(len(rows := x[at : at + step]))
+            pieces.append(super().last_layer(rows))
+        z, y = map(np.concatenate, zip(*pieces, strict=True))
+        return z, y
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,6 +180,19 @@ class Answers:
             _ = self.classes, self.train_error
         else:
             _ = self.outputs, self.train_error
+
+    def prepare_watched(self, watcher: Watcher) -> None:
+        """The same, a few rows at a time. If it is cancelled, nothing is kept."""
+        done = 0
+
+        def on_rows(count: int) -> None:
+            nonlocal done
+            watcher(min(done * self.setup.cost / self.setup.answering_cost, 1))
+            done += count
+
+        watched = replace(self, model=WatchedModel(self.model.net, self.model.parameters, on_rows))
+        watched.prepare()
+        vars(self).update(vars(watched), model=self.model)
 
     def accuracy(self, rows: Integers) -> float:
         task = self.setup.task

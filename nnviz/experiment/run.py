@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnviz.data.dataset import Dataset
+from nnviz.data.tables.cells import Watcher
 from nnviz.engine.arrays import Array
 from nnviz.engine.model import Model
 from nnviz.engine.optimizers import blank_memory
@@ -124,6 +125,12 @@ class Run:
     @cached_property
     def answers(self) -> Answers:
         return Answers(self.setup, self.model)
+
+    def answered(self, watcher: Watcher) -> "Run":
+        """Call it on another thread than the window's, which then finds its answers kept."""
+        if not self.answers.is_prepared:
+            self.answers.prepare_watched(watcher)
+        return self
 
     @property
     def finished(self) -> bool:

@@ -10,7 +10,6 @@ from nnviz.data.tables.cells import Cancelled
 from nnviz.engine import routes
 from nnviz.engine.model import Model
 from nnviz.experiment import files
-from nnviz.experiment.watched_answers import with_answers
 
 HEAVY = {
     "format": "nnviz",
@@ -67,15 +66,15 @@ def test_answers_a_few_at_a_time_are_the_same_and_can_be_stopped(name, monkeypat
     monkeypatch.setattr(routes, "always_plain", True)
     run, shares = files.example(name), []
     piece = run.setup.answering_cost // 7
-    monkeypatch.setattr("nnviz.experiment.watched_answers.PRODUCTS_AT_ONCE", piece)
+    monkeypatch.setattr("nnviz.experiment.answers.PRODUCTS_AT_ONCE", piece)
 
     def cancel(share):
         if share:
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        with_answers(run, cancel)
+        run.answered(cancel)
     assert not run.answers.is_prepared
-    assert with_answers(run, shares.append).answers.is_prepared
+    assert run.answered(shares.append).answers.is_prepared
     assert (shares == sorted(shares), shares[-1] > 0.8) == (True, True)
     assert run.answers.train_error == pytest.approx(files.example(name).answers.train_error)

@@ -21,7 +21,6 @@ from nnviz.clock import work_time
 from nnviz.experiment import files
 from nnviz.experiment.run import Run
 from nnviz.experiment.undo import Work
-from nnviz.experiment.watched_answers import with_answers
 from nnviz.gui.files.loader import Loader
 from nnviz.gui.panels.strip import Offer, Strip
 from nnviz.gui.state.file_thread import FileThread
@@ -179,7 +178,7 @@ class Autosave(QObject):
                 self.session.open(work)
                 self.offer_recovery()
 
-        self.loader.start(copy.name, lambda w: with_answers(files.load(copy.path), w), take)
+        self.loader.start(copy.name, lambda w: files.load(copy.path).answered(w), take)
 
     def discard(self, copy: RecoveryCopy) -> None:
         if self._claim(copy):

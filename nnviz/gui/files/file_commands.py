@@ -19,7 +19,6 @@ from nnviz.experiment.privacy import saving_notes
 from nnviz.experiment.run import Run
 from nnviz.experiment.trainer import rewound
 from nnviz.experiment.undo import Work
-from nnviz.experiment.watched_answers import with_answers
 from nnviz.gui.files.dialogs import (
     file_to_open,
     file_to_write,
@@ -45,7 +44,7 @@ def example_work(name: str) -> Work:
 
 
 def text_work(name: str, text: str, watcher: Watcher) -> Work:
-    return Work(with_answers(edits.new_run(TextTask.of(text=text), name), watcher), name)
+    return Work(edits.new_run(TextTask.of(text=text), name).answered(watcher), name)
 
 
 class Imported(NamedTuple):
@@ -58,7 +57,7 @@ class Imported(NamedTuple):
 def imported(name: str, reading: Reading, watcher: Watcher) -> Imported:
     try:
         run = edits.new_run(reading.task, Path(name).stem)
-        return Imported(name, reading, with_answers(run, part(watcher, 1, 1)))
+        return Imported(name, reading, run.answered(part(watcher, 1, 1)))
     except InputError as error:
         return Imported(name, reading, None, str(error))
 
@@ -105,13 +104,11 @@ class FileCommands(QObject):
         def read(watcher: Watcher) -> Work | Imported:
             if run := files.open_text_or_pictures(source, choices, watcher):
                 folder = path if files.is_album(source) else None
-                return Work(with_answers(run, part(watcher, 1, 1)), run.about.title, folder=folder)
+                return Work(run.answered(part(watcher, 1, 1)), run.about.title, folder=folder)
             if files.is_table(source):
                 return imported(path.name, files.read_table(path, watcher, choices), watcher)
             written_at = files.written_at(path)  # First, so that no later change is missed.
-            return Work(
-                with_answers(files.open_source(source), watcher), path.name, path, written_at
-            )
+            return Work(files.open_source(source).answered(watcher), path.name, path, written_at)
 
         def take(found: Work | Imported) -> None:
             if self.take_table(found) if isinstance(found, Imported) else self._take(found):

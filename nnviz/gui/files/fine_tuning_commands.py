@@ -12,7 +12,6 @@ from nnviz.experiment.labelled import open_split
 from nnviz.experiment.networks import Wishes
 from nnviz.experiment.run import Run
 from nnviz.experiment.undo import Work
-from nnviz.experiment.watched_answers import with_answers
 from nnviz.gui.files.dialogs import file_to_open, folder_to_open
 from nnviz.gui.files.file_commands import FileCommands
 
@@ -41,7 +40,7 @@ class FineTuningCommands:
 
         def read(watcher: Watcher) -> Work:
             run = open_split(str(path), watcher=watcher, wishes=Wishes(first=first))
-            run = with_answers(run, watcher)
+            run = run.answered(watcher)
             return Work(run, run.about.title or path.stem, folder=folder, edited=True)
 
         def take(work: Work) -> None:

@@ -12,7 +12,6 @@ from nnviz.experiment import edits
 from nnviz.experiment.files import is_album
 from nnviz.experiment.labelled import read_labelled, with_test
 from nnviz.experiment.run import Run
-from nnviz.experiment.watched_answers import with_answers
 from nnviz.gui.files.dialogs import file_to_open, folder_to_open
 from nnviz.gui.files.loader import Loader
 from nnviz.gui.state.session import Session
@@ -57,7 +56,7 @@ class LabelledCommands:
         def read(watcher: Watcher) -> tuple[Run, list[str]]:
             test = read_labelled(run.entered.task, path, watcher)
             task = with_test(run.entered.task, test, watcher)
-            return with_answers(edits.with_task(run, task), watcher), test.notes
+            return edits.with_task(run, task).answered(watcher), test.notes
 
         def take(found: tuple[Run, list[str]]) -> None:
             if self.session.run is not run:

@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QProgressBar
 
 from nnviz.data.tables.cells import Cancelled, Watcher
 from nnviz.experiment.run import Run
-from nnviz.experiment.watched_answers import with_answers
 from nnviz.gui.state.file_thread import FileThread
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.theme import GAP
@@ -80,7 +79,7 @@ class Loader(Card):
             run = work.run
             for each in changes.values():
                 run = each(run)
-            return with_answers(run, watcher)
+            return run.answered(watcher)
 
         def take(run: Run) -> None:
             if run is work.run or session.work.origin is not work.origin:

@@ -11,7 +11,6 @@ from nnviz.data.tables.cells import Watcher
 from nnviz.experiment.networks import Wishes, as_wished
 from nnviz.experiment.pictures.defaults import are_photos
 from nnviz.experiment.run import Run
-from nnviz.experiment.watched_answers import with_answers
 from nnviz.gui.files.dialogs import folder_to_open
 from nnviz.gui.files.loader import Loader
 from nnviz.gui.panels.strip import Offer
@@ -69,7 +68,7 @@ class PictureCommands:
         def read(watcher: Watcher) -> Run:
             albums = Albums(work.folder, work.test_folder) if work.folder else None
             run = as_wished(work.run, wishes._replace(originals=albums), watcher)
-            return with_answers(run, watcher)
+            return run.answered(watcher)
 
         def take(run: Run) -> None:
             if wishes.pretrained_from:

@@ -11,7 +11,6 @@ from PySide6.QtCore import QObject, Slot
 
 from nnviz.data.tables.cells import Cancelled
 from nnviz.experiment.run import Run
-from nnviz.experiment.watched_answers import with_answers
 from nnviz.gui.state.background import Background
 from nnviz.gui.state.session import Session
 
@@ -42,7 +41,7 @@ class Answerer(QObject):
                 raise Cancelled
 
         with suppress(Cancelled):
-            yield with_answers(run, watcher)
+            yield run.answered(watcher)
 
     @Slot()
     def _take(self) -> None:
