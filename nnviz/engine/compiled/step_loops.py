@@ -36,8 +36,7 @@ def add_multiple(factor: Any, row: Grid, out: Grid) -> None:
         out[0, span] += factor * row[0, span]
 
 
-# A product's terms are added in order, and a 0 adds nothing. So the short cut gives the very same
-# numbers whatever x is, and a guess from its first row is enough.
+# A 0 adds nothing, so the short cut is right whatever x is. A guess from its first row is enough.
 
 
 def look_up(x: Grid, w: Grid, out: Grid) -> None:
