@@ -1,6 +1,5 @@
 """What the benchmarks share: large scenes, a window with scratch settings, waiting and timing."""
 
-import gc
 import os
 import tempfile
 import time
@@ -77,7 +76,7 @@ def scratch_window(example):
         window = app.open_window(example)
         window.resize(1600, 900)
         wait_until(lambda: window.session.compiled)
-        gc.freeze()  # As `app.launch` does.
+        app.settle_in()
         try:
             yield window, Path(folder)
         finally:

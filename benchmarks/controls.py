@@ -103,6 +103,7 @@ def main():
     add_clock(parser)
     options, columns = parser.parse_args(), {}
     with scratch_window("squares") as (window, folder):
+        wait(1.5)  # For `app.settle_in` to finish.
         for name in (name for name in LARGE if options.only in name):
             run, path = trained(flat_out(LARGE[name]()), 3), folder / "saved.nnviz"
             for title, is_training in (name, False), ("training", True):

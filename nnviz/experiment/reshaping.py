@@ -16,7 +16,6 @@ from nnviz.engine.kinds import KINDS
 from nnviz.engine.kinds.dense import DENSE
 from nnviz.engine.kinds.embed import EMBED
 from nnviz.engine.layer import LayerKind, Shape
-from nnviz.engine.optimizers import blank_memory
 from nnviz.experiment import edits, skips
 from nnviz.experiment.events import Event, State
 from nnviz.experiment.run import Run
@@ -176,13 +175,13 @@ def _memory(old: Array, setup: Setup, origins: Integers) -> Array:
     With that count, Adam no longer makes up for averages that start at 0, and a new weight's first
     steps would be several times too long. So it borrows its layer's usual size of gradient.
     """
-    memory, is_old = blank_memory(len(origins)), origins != NEW
-    memory[:, -1] = old[:, -1]
-    memory[:, :-1] = np.where(is_old, old.take(origins, axis=1), 0.0)
+    memory, is_old = old.take(np.append(origins, -1), axis=1), origins != NEW
+    memory[:, np.flatnonzero(~is_old)] = 0.0
     for k in range(len(setup.layers)):
         at = setup.net.places(k)
         squares, kept = memory[1, at.start : at.stop], is_old[at.start : at.stop]
-        squares[~kept] = squares[kept].mean() if kept.any() else old[1, :-1].mean()
+        if not kept.all():
+            squares[~kept] = squares[kept].mean() if kept.any() else old[1, :-1].mean()
     return memory
 
 

@@ -293,4 +293,6 @@ class Transfer:
 
 def _finite(numbers: Array) -> Array:
     """A network that has blown up can still be changed."""
-    return np.nan_to_num(numbers).clip(-BLOWN_UP / 2, BLOWN_UP / 2)
+    finite = numbers.clip(-BLOWN_UP / 2, BLOWN_UP / 2)
+    finite[np.isnan(finite)] = 0.0
+    return finite

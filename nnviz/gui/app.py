@@ -5,6 +5,8 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from importlib import import_module
+from threading import Thread
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QEvent, QObject, QSettings, Qt, QTimer
@@ -89,6 +91,13 @@ def open_window(
     return window
 
 
+def settle_in() -> None:
+    """For when the engine is ready."""
+    gc.freeze()  # What exists now is here to stay. Looking through it for cycles would drop frames.
+    # The first formula would wait for this. It holds Python's lock, so the first Play goes before.
+    QTimer.singleShot(1000, lambda: Thread(target=import_module, args=["ziamath"]).start())
+
+
 def launch(
     source: str | Work,
     play: bool = False,
@@ -99,8 +108,7 @@ def launch(
     app = Application()
     _collector = prepare(app)
     app.window = window = open_window(source, play, speed, lesson)
-    # What exists by then is here to stay. Looking through it for cycles would drop frames.
-    window.session.engine_ready.connect(gc.freeze)
+    window.session.engine_ready.connect(settle_in)
     # Ctrl+C in the terminal closes the window, which still asks about unsaved work.
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
     ExceptionHandler(window)

@@ -62,6 +62,7 @@ class Panel(Card):
         tools.installEventFilter(self)
         session.switched.connect(self._follow_setup)
         session.views_changed.connect(self.show_chosen)
+        session.look.changed.connect(self._offer)
         self._offer()
 
     @property
@@ -87,12 +88,6 @@ class Panel(Card):
         offered = self.offered
         self.show_view(offered[(offered.index(self.view) + 1) % len(offered)])
 
-    def minimumSizeHint(self) -> QSize:
-        """Only the tabs need the width of the first line."""
-        tabs = [tab for tab in self.tabs.buttons() if not tab.isHidden()]
-        width = sum(tab.minimumSizeHint().width() for tab in tabs) + self.expand.sizeHint().width()
-        return QSize(width + 4 * GAP, super().minimumSizeHint().height())
-
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_header()
 
@@ -103,7 +98,7 @@ class Panel(Card):
 
     def _fit_header(self) -> None:
         """Where the tabs leave no room, the title goes, and then the tools take a second line."""
-        spare = self.width() - self.minimumSizeHint().width()
+        spare = self.width() - self.minimumWidth()
         spare -= max(self.view.tools.minimumSizeHint().width(), 0)
         if self.title:
             self.heading.setVisible(self.heading.sizeHint().width() + GAP <= spare)
@@ -132,11 +127,14 @@ class Panel(Card):
                 self.session.set_views(self.session.views.showing(self.id, None))
             self._offer()
 
+    @Slot()
     def _offer(self) -> None:
         for view, tab in zip(self.views, self.tabs.buttons(), strict=True):
             tab.setVisible(view in self._suited and (len(self._suited) > 1 or not self.title))
+        tabs = [tab for tab in self.tabs.buttons() if not tab.isHidden()]
+        width = sum(tab.minimumSizeHint().width() for tab in tabs) + self.expand.sizeHint().width()
+        self.setMinimumWidth(width + 4 * GAP)  # Only the tabs need the width of the first line.
         self.show_chosen()
-        self.updateGeometry()
 
     @Slot()
     def show_chosen(self) -> None:

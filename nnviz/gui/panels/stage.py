@@ -59,8 +59,6 @@ class Stage(QSplitter):
     def __init__(self, session: Session, comparison: Comparison) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
         self.session = s = session
-        # Before the views hear of it, so that none is drawn only to be put away.
-        session.look.changed.connect(self._show_panels)
         self.comparison, self.answerer = comparison, Answerer(s)
         self.worksheet, compare = WorksheetView(s), CompareView(s, comparison)
         drawings = (
@@ -139,7 +137,7 @@ class Stage(QSplitter):
         self.presentation = Presentation(s, self.panels)
         self.addWidget(self.presentation)
         self._laid_out_for: object = None
-        for signal in session.switched, session.views_changed:
+        for signal in session.switched, session.views_changed, session.look.changed:
             signal.connect(self._show_panels)
         self._show_panels()
 

@@ -40,6 +40,8 @@ class Presenter(QObject):
         if self.settings is None:
             self.settings = TaughtSettings(self.teacher, self.stage, self.sidebar)
             self.side.addWidget(self.settings)
+        was_hidden = self.stage.isHidden()
+        self.stage.hide()  # Or else its views would be drawn again at each step of the way.
         self.sidebar.setHidden(self.is_on)
         # Flattened, since a hidden menu bar would not open its menus for Alt and a letter.
         window.menuBar().setMaximumHeight(0 if self.is_on else window.maximumHeight())
@@ -51,6 +53,7 @@ class Presenter(QObject):
         size = window.screen().size() if self.is_on else self._size_before
         self.appearance.present(self.is_on, size)
         window.setWindowState(Qt.WindowState.WindowFullScreen if self.is_on else self._state_before)
+        self.stage.setHidden(was_hidden)
 
     def escape(self) -> None:
         """Back out of one thing: a selection, an enlarged view, or presenting."""

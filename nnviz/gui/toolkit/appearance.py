@@ -27,7 +27,7 @@ class Appearance(QObject):
     def start(self) -> None:
         """Once the window has its parts and its size, so that they are styled only once."""
         self.refresh()
-        self._restyle()
+        self.look.changed.emit()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.ApplicationPaletteChange, QEvent.Type.Resize):

@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
 from nnviz.data.split import TEST, TRAINING, VALIDATION
-from nnviz.engine.arrays import Array
+from nnviz.engine.arrays import Array, Mask
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.session import Session
@@ -21,14 +21,22 @@ from nnviz.insight.plane import Plane, number_columns
 
 WORK_A_FRAME = 4_000_000  # Grid points × weights: a large network gets a coarser map.
 FINER = 7  # While the run stands still, the map has so many times the points along each side.
+Border = tuple[Array, Mask] | None  # Its points, and which are joined to the next.
 
 
-def _finer_answers(run: Run, plane: Plane, side: int) -> Iterator[Array | None]:
+def _border(run: Run, plane: Plane, side: int) -> Border:
+    """It is traced between the map's points, so it has no steps."""
+    task = run.setup.task
+    has_one = task.gives == "classes" and len(task.classes) <= MOST_BORDERED
+    return traced(run, plane, side) if has_one and len(plane.columns) == 2 else None
+
+
+def _finer_map(run: Run, plane: Plane, side: int) -> Iterator[tuple[Array, Border] | None]:
     (across, up), parts = plane.centres(FINER * side), []
     for heights in np.array_split(up, FINER**2):
         parts.append(run.answers.predict(plane.rows_at(*np.meshgrid(across, heights))))
         yield None
-    yield np.vstack(parts)
+    yield np.vstack(parts), _border(run, plane, 2 * side)
 
 
 class MapPlot(PlanePlot):
@@ -36,7 +44,7 @@ class MapPlot(PlanePlot):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.finer = self.follower(_finer_answers)
+        self.finer = self.follower(_finer_map)
 
     def arrange(self, run: Run) -> None:
         super().arrange(run)
@@ -45,25 +53,29 @@ class MapPlot(PlanePlot):
         self.grid = self.plane.grid(self.side)
         self.image = self.add(pg.ImageItem(axisOrder="row-major"))
         self.image.setZValue(-10)
+        self.border = self.curve(self.look.theme.muted, 1.5)
+        self.border.setZValue(1)  # A crowd of rows would hide it.
         self.finer.forget()
-        self._shown: Array | None = None
+        self._shown: object = None
 
     def colours(self, run: Run, outputs: Array) -> Any:
         raise NotImplementedError
 
     def draw(self, run: Run) -> None:
-        outputs = None
+        found = None
         if not self.session.busy and len(self.plane.columns) == 2:
-            outputs = self.finer.ask(run, self.plane, self.side)
-        if outputs is None or self.finer.run.state is not run.state:
-            outputs = run.answers.predict(self.grid)
-        if outputs is not self._shown:
-            self._shown = outputs
-            self.show_map(run, outputs)
+            found = self.finer.ask(run, self.plane, self.side)
+        if found is None or self.finer.run.state is not run.state:
+            found = run.answers.predict(self.grid), _border(run, self.plane, self.side)
+        if found is not self._shown:
+            self._shown = found
+            self.show_map(run, *found)
         probe = self.session.probe
         self.place_cross(*() if probe is None else [*probe[list(self.plane.columns)], 0][:2])
 
-    def show_map(self, run: Run, outputs: Array) -> None:
+    def show_map(self, run: Run, outputs: Array, border: Border) -> None:
+        if border:
+            self.border.setData(*border[0].T, connect=border[1])
         colours = self.colours(run, np.nan_to_num(outputs))
         side = round(len(colours) ** (1 / len(self.plane.columns)))
         self.image.setImage(colours.reshape(-1, side, 3), autoLevels=False, levels=None)
@@ -92,8 +104,6 @@ class RegionsPlot(MapPlot):
         self.axes["left"].whole = len(self.plane.columns) == 1
         colours = theme.class_colours(len(task.classes))
         self.class_rgb = np.array([rgb(colour) for colour in colours])
-        self.border = self.curve(theme.muted, 1.5)
-        self.border.setZValue(1)  # A crowd of rows would hide it.
         keys: list[Key] = []
         classes = task.class_numbers[self.shown_rows]
         for number in np.unique(classes)[::-1]:
@@ -109,13 +119,6 @@ class RegionsPlot(MapPlot):
         if len(data.test_rows):
             keys.append(Key("test", theme.muted, "o", hollow=True))
         self.legend.show_keys(*keys)
-
-    def show_map(self, run: Run, outputs: Array) -> None:
-        """The border is traced between the map's points, so it has no steps."""
-        super().show_map(run, outputs)
-        if len(self.plane.columns) == 2 and len(self.class_rgb) <= MOST_BORDERED:
-            points, joins = traced(run, self.plane, self.side * (1 if self.session.busy else 2))
-            self.border.setData(*points.T, connect=joins)
 
     def colours(self, run: Run, outputs: Array) -> Any:
         sure = run.answers.sureness(outputs)

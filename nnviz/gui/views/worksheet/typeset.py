@@ -11,6 +11,7 @@ from PySide6.QtSvg import QSvgRenderer
 from nnviz.gui.toolkit.theme import SMALLEST_PRESENTED, Look
 
 SET_AT = 24  # Pieces are outlines, so one size serves for all.
+ANY_COLOUR = "#010203"  # Pieces are set in this, and so need not be set again for another theme.
 SMALLEST_SHARE = 0.3  # Of a formula's size of type, for a subscript of a subscript.
 
 
@@ -27,13 +28,18 @@ def smallest_share(look: Look, size: float) -> float:
 @lru_cache(maxsize=512)
 def outline_of(latex: str, colour: str, smallest: float) -> QSvgRenderer:
     """Its view box has the baseline at y = 0."""
+    return QSvgRenderer(_svg_of(latex, smallest).replace(ANY_COLOUR, colour).encode())
+
+
+@lru_cache(maxsize=512)
+def _svg_of(latex: str, smallest: float) -> str:
     import ziamath  # Loading its font takes a moment, which the first screen should not wait for.
 
     ziamath.config.svg2 = False  # Qt does not draw SVG 2's symbols.
     ziamath.config.minsizefraction = smallest
     # Or else it spaces a number's sign as a subtraction, and ∂ as an operator.
     tight = re.sub(r"(?<=[=(])\s*-|\\partial", r"{\g<0>}", latex)
-    return QSvgRenderer(ziamath.Latex(tight, SET_AT, color=colour).svg().encode())
+    return str(ziamath.Latex(tight, SET_AT, color=ANY_COLOUR).svg())
 
 
 class FormulaLayout:
