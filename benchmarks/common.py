@@ -10,8 +10,9 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
 
 from nnviz.engine.blas import one_blas_thread
-from nnviz.experiment import edits, files, reshaping
+from nnviz.experiment import edits, files, reshaping, skips
 from nnviz.experiment.document import run_of
+from nnviz.experiment.networks import with_transformer
 from nnviz.experiment.settings import MOST_EPOCHS
 from nnviz.experiment.undo import Work
 from nnviz.gui import app
@@ -33,8 +34,10 @@ def random_table(rows, sizes, batch):
 
 
 def large_transformer():
-    run = reshaping.with_layer(files.example("shakespeare"), 0, neurons=128)
-    return reshaping.with_one_more_block(reshaping.with_one_more_block(run))
+    run = reshaping.with_layer(with_transformer(files.example("shakespeare")), 0, neurons=128)
+    while len(skips.blocks_in(run.setup.layers)) < 4:
+        run = reshaping.with_one_more_block(run)
+    return run
 
 
 LARGE = {

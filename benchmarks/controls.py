@@ -105,7 +105,7 @@ def main():
     with scratch_window("squares") as (window, folder):
         wait(1.5)  # For `app.settle_in` to finish.
         for name in (name for name in LARGE if options.only in name):
-            run, path = trained(flat_out(LARGE[name]()), 3), folder / "saved.nnviz"
+            run, path = trained(flat_out(LARGE[name]()), 1), folder / "saved.nnviz"
             for title, is_training in (name, False), ("training", True):
                 columns[name, title] = holds(window, run, path, is_training, options.clock)
     print_head("control, ms", *(title for _, title in columns))

@@ -3,7 +3,8 @@
     python benchmarks/window.py [--only TEXT] [--tabs] [--scales] [--soak MINUTES]
 
 It needs a screen; on a server, `xvfb-run -s "-screen 0 1600x900x24"`, or for `--scales` one of
-3200x1800x24. A frame is a repaint that shows a new epoch.
+3200x1800x24. A frame is a repaint that shows a new epoch. `--only` also takes
+`inside`, `memory` and `demanding`, which are groups of views.
 
 Where epochs are too slow to supply 60 a second, every view is made to draw again on a timer as
 well, so that the figure is the window's and not the network's; † marks those.
@@ -37,6 +38,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from nnviz.experiment import edits
 from nnviz.experiment.settings import MOST_EPOCHS, Layer
 from nnviz.experiment.trainer import Stop, slices
+from nnviz.insight.view_state import ViewState
 
 SECONDS = 3
 SECONDS_A_TAB = 1.5
@@ -47,6 +49,15 @@ INSIDES = (
     *(("ring", "space"), ("spiral", "space"), ("digits", "space"), ("autoencoder", "space")),
     *(("curve", "pieces"), ("and", "perceptron")),
 )
+DEMANDING = {  # The views that have most to draw.
+    "spiral": ("network", "landscape"),
+    "sums": ("network", "attention", "embeddings"),
+    "shakespeare": ("network", "tokens"),
+    "4 blocks of 128": ("network", "attention"),
+    "diffusion": ("flow",),
+    "diffusion-digits": ("samples",),
+    "mnist": ("network",),
+}
 RECURRENT = {  # An example, its gap, and its hidden layers.
     "remember 80, rnn": ("remember", 80),
     "remember 80, lstm": ("remember", 80, ("lstm", 16)),
@@ -189,16 +200,16 @@ def memory(window, frames):
     window.stage.reveal("error")
 
 
-def attention(window, frames):
-    """The stream of tokens, a head with one cell written out, and the embeddings."""
-    for name in "reverse", "sums":
+def demanding(window, frames):
+    for name, views in DEMANDING.items():
         start(window, name)
-        window.session.set_views(window.session.views.with_options("attention", {"key": 1}))
-        for view in "network", "attention", "embeddings":
-            window.stage.reveal(view)
+        # One of Attention's cells is written out.
+        window.session.set_views(ViewState().with_options("attention", {"key": 1}))
+        for view in views:
+            title = window.stage.reveal(view).view.title
             wait(0.3)
-            scene(window, frames, name, f", {window.stage.network.view.title}", compare=False)
-    window.stage.reveal("network")
+            scene(window, frames, name, f", {title}", compare=False)
+    window.session.set_views(ViewState())
 
 
 def pad_times(window):
@@ -313,8 +324,8 @@ def main():
             inside_the_layers(window, frames)
         if options.only in "memory":
             memory(window, frames)
-        if options.only in "attention":
-            attention(window, frames)
+        if options.only in "demanding":
+            demanding(window, frames)
         if options.only in "mnist":
             pictures(window)
         print(f"\nPaused and untouched: {idle_share(window):.2%} of a core.")

@@ -10,6 +10,7 @@ axis changes its length, the layer starts again.
 
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
 
@@ -106,8 +107,10 @@ class Transfer:
         return float(np.abs(self.model.outputs(x) - self.old.outputs(x)).mean())
 
     def _signals(self, k: int) -> Signals:
-        """Of a new layer, with the weights as they are so far."""
-        return self.model.trace(self.x).signals[k]
+        """Of a new layer, with the weights as they are so far. Later layers are left out."""
+        net = self.model.net
+        net = replace(net, layers=net.layers[: k + 1], shapes=net.shapes[: k + 2])
+        return Model(net, self.model.parameters).trace(self.x).signals[k]
 
     def _is_plain_sum(self, k: int) -> bool:
         kind = self.model.kind(k)

@@ -37,3 +37,11 @@ def test_with_the_mask_its_numbers_are_those_of_the_whole_row():
     whole, worked = read_tokens(run, "", 3).head(2, 1), WorkedHead(Worksheet(run, 3), 2, 1, 6).head
     assert worked.shares == pytest.approx(whole.shares[:3, :3])
     assert worked.mixed == pytest.approx(whole.mixed[:3])
+
+
+def test_a_long_vector_is_cut_short_and_says_so():
+    run = files.example("reverse")
+    page = WorkedHead(Worksheet(run, 0), 2, 0, 4).page(0)
+    *numbers, end = page.part(0)[0].left.numbers.split("\n")
+    assert (len(numbers), end) == (16, r"\ldots)")
+    assert page.text.endswith("Shown: the first 16 of 32.")

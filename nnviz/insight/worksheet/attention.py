@@ -14,7 +14,7 @@ from nnviz.insight.worksheet.pages import Page
 from nnviz.insight.worksheet.update import Worksheet
 
 TOKENS = 3
-WHOLE = 16  # A query, key or value with more terms than this shows only the largest.
+WHOLE = 16  # Of a longer vector only so many numbers are shown, and of a longer sum the largest.
 PAGES = {
     "Three tokens": "Each token reaches the layer as a vector x. They are read here on their own.",
     "Queries": "A token's query q says what it is looking for.",
@@ -64,8 +64,9 @@ class WorkedHead:
             found = equation(t, j)
             return [found._replace(remark=found.remark or f"token “{names[t]}”" * (j == 0))]
 
-        if 1 <= position <= 3 and self.x.shape[1] > WHOLE:
-            text += f" Shown: the largest of {self.x.shape[1]:,} terms."
+        if position <= 3 and (length := self.x.shape[1]) > WHOLE:
+            shown = f"largest of {length:,} terms" if position else f"first {WHOLE} of {length:,}"
+            text += f" Shown: the {shown}."
         formulas = [formula for formula in [part(0)[0].formula] if formula]
         title += f", in head {self.number + 1} of layer {self.k + 1}"
         return Page(title, text, formulas, count * each, part)
@@ -75,7 +76,8 @@ class WorkedHead:
         return Term(f"{letter}_{{{index}}}", number(values[row, column], self.digits), name)
 
     def _vector(self, t: int, _: int) -> Equation:
-        listed = ",\\;\n".join("{" + number(value, self.digits) + "}" for value in self.x[t])
+        numbers = ["{" + number(value, self.digits) + "}" for value in self.x[t, :WHOLE]]
+        listed = ",\\;\n".join(numbers + [r"\ldots"] * (self.x.shape[1] > WHOLE))
         return Equation(Term("x_t", f"({listed})", f"x_{t + 1}"))
 
     def _projected(self, name: str, found: Array, t: int, j: int) -> Equation:

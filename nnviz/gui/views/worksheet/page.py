@@ -119,6 +119,7 @@ class PageView(QAbstractScrollArea):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.is_whole:  # Or else it is about to be set again.
+            self.is_whole, self._reached = False, -1
             self._set()
 
     def paintEvent(self, event: QPaintEvent) -> None:
