@@ -17,7 +17,7 @@ from nnviz.experiment.run import Run
 from nnviz.export import csv_files
 from nnviz.export.formats import write
 from nnviz.insight.scores import early_notes, score_on
-from nnviz.insight.writing import likeliest, next_odds, sample, task_of, unknown_notes
+from nnviz.insight.writing import likeliest, probabilities, sample, task_of, unknown_notes
 from nnviz.problems import InputError
 
 NEGATIVE = re.compile(r"\A-[\d.]")  # With no space before it, argparse takes -1,2 for an option.
@@ -100,7 +100,7 @@ def _of_text(run: Run, beginnings: list[str], options: Namespace) -> Prediction:
     task = task_of(run)
     samples = [sample(run, beginning, temperature=options.temperature) for beginning in beginnings]
     results = {
-        "outputs": [next_odds(run, beginning).tolist() for beginning in beginnings],
+        "outputs": probabilities(run, beginnings).tolist(),
         "labels": likeliest(run, beginnings),
         "alphabet": list(task.tokens.texts),
         "samples": samples,

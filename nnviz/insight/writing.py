@@ -47,14 +47,8 @@ def odds_after(run: Run, contexts: list[list[int]], temperature: float, top_k: i
     return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
 
-def next_odds(run: Run, beginning: str, temperature: float = 1.0, top_k: int = 0) -> Array:
-    """For each token, the chance that it is written next."""
-    context = task_of(run).rows.context(tidied(beginning))
-    return np.asarray(odds_after(run, [context], temperature, top_k)[0])
-
-
 def probabilities(run: Run, beginnings: list[str]) -> Array:
-    """The same for each of many beginnings."""
+    """beginnings × tokens: the chance that each token is written next."""
     contexts = [task_of(run).rows.context(tidied(beginning)) for beginning in beginnings]
     batches = (contexts[first : first + AT_ONCE] for first in range(0, len(contexts), AT_ONCE))
     return np.array([odds for batch in batches for odds in odds_after(run, batch, 1.0)])

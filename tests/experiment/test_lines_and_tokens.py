@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import onnxruntime
 import pytest
+from transformers import next_odds
 
 import nnviz
 from nnviz import cli
@@ -26,7 +27,6 @@ from nnviz.insight.report import report
 from nnviz.insight.writing import (
     exact_accuracy,
     likeliest,
-    next_odds,
     sample,
     task_of,
     unknown_notes,

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from made_up_weights import made_up_photo
 from PIL import Image
+from transformers import next_odds
 
 from nnviz.data.tables.new_rows import typed_rows
 from nnviz.data.tasks import KINDS
@@ -17,7 +18,6 @@ from nnviz.engine.kinds import KINDS as LAYER_KINDS
 from nnviz.experiment import edits, files
 from nnviz.experiment.trainer import rewound, trained
 from nnviz.insight.sampling import Order, samples
-from nnviz.insight.writing import next_odds
 
 
 def test_version_1_opens_whole():

@@ -6,6 +6,7 @@ import unicodedata
 import numpy as np
 import onnxruntime
 import pytest
+from transformers import next_odds
 
 import nnviz
 from nnviz import cli
@@ -20,7 +21,7 @@ from nnviz.experiment.trainer import rewound, trained
 from nnviz.export.formats import format_for
 from nnviz.insight import whatif
 from nnviz.insight.doctor import diagnose
-from nnviz.insight.writing import next_odds, sample, words_of
+from nnviz.insight.writing import sample, words_of
 from nnviz.problems import InputError
 
 RHYME = "Кот спит на окне, а пёс ждёт у двери.\nДождь идёт, и в саду тихо.\n" * 3

@@ -3,10 +3,11 @@ from painted import where, words_on
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
+from transformers import next_odds
 
 from nnviz.experiment import files
 from nnviz.gui.toolkit.formatting import percent
-from nnviz.insight.writing import Passage, Piece, exact_accuracy, next_odds, sample
+from nnviz.insight.writing import Passage, Piece, exact_accuracy, sample
 
 MARKED_UP = "<b>Bold</b> words &amp; a smile 🙂 stay just as they were typed, and so does this. "
 

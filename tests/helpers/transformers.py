@@ -5,6 +5,7 @@ from making import regression, typed
 
 from nnviz.experiment import edits, files, skips
 from nnviz.experiment.settings import Layer
+from nnviz.insight.writing import odds_after
 
 EACH = {"reads": "each", "activation": "softmax"}
 
@@ -34,3 +35,8 @@ def transformer(task=None, width=8, heads=2, causal=False, **training):
 def stirred(run):
     w = np.random.default_rng(0).normal(0, 0.3, len(run.initial))
     return edits.with_parameters(run, np.arange(len(w)), w)
+
+
+def next_odds(run, beginning, temperature=1.0, top_k=0):
+    """For each token, the chance that it is written next."""
+    return odds_after(run, [run.setup.task.rows.context(beginning)], temperature, top_k)[0]
