@@ -66,8 +66,7 @@ class Session(QObject):
 
         self._worker = Worker(self, work.run)
         self._worker.trained.connect(self._show, Qt.ConnectionType.QueuedConnection)
-        self._worker.compiling.connect(self._on_compiling)
-        self._worker.ready.connect(self._on_compiled)
+        self._worker.compiled.connect(self._on_compiled)
         self._worker.failed.connect(self._on_failure)
         self._frame = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._frame.timeout.connect(self._worker.drawn)
@@ -330,15 +329,11 @@ class Session(QObject):
         if self.playing:
             self._become(self.work)
 
-    @Slot()
-    def _on_compiling(self) -> None:
-        self.compiled = False
-        self.switched.emit()
-
-    @Slot()
-    def _on_compiled(self) -> None:
-        self.compiled = True
-        self.engine_ready.emit()
+    @Slot(bool)
+    def _on_compiled(self, is_compiled: bool) -> None:
+        self.compiled = is_compiled
+        if is_compiled:
+            self.engine_ready.emit()
         self.switched.emit()
 
     @Slot(object)

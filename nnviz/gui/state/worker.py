@@ -36,8 +36,7 @@ class Worker(QThread):
     """Sends one snapshot at a time: the next goes only when the window has drawn the last."""
 
     trained = Signal(object)
-    compiling = Signal()  # A network needs code that the engine has not compiled yet.
-    ready = Signal()  # The engine is compiled.
+    compiled = Signal(bool)  # False while a network needs code that is still being compiled.
     failed = Signal(object)
 
     def __init__(self, parent: QObject, first: Run) -> None:
@@ -102,11 +101,11 @@ class Worker(QThread):
     def _compile(self) -> None:
         if (parts := self._trainer.compiled_parts) not in self._prepared:
             self._prepared.add(parts)
-            self.compiling.emit()
+            self.compiled.emit(False)
             try:
                 self._trainer.warm_up()
             finally:
-                self.ready.emit()
+                self.compiled.emit(True)
 
     def _work_on(self, job: Job) -> None:
         goes_on = job.run.state is self._trainer.run.state and not self._trainer.stopped_early
