@@ -60,9 +60,9 @@ class Counter(QWidget):
         self.setLayout(row(label(name, "quiet"), self.field, gap=GAP // 2))
 
     def pick(self, usual: int = 0, least: int = 0, most: int = LARGEST, width: int = 58) -> int:
-        """Show the option's value, or the usual one if that is out of range, and return it."""
+        """Show the option's value, or the usual one if that is below the least, and return it."""
         self.least, self.most = least, most
-        chosen = self.option.value if least <= self.option.value <= most else usual
+        chosen = min(self.option.value, most) if self.option.value >= least else usual
         self.field.show_value(None if self.field.blank and not chosen else chosen + self.first)
         self.field.setFixedSize(self.view.look.px(width), self.view.look.px(26))
         return chosen

@@ -155,6 +155,7 @@ class WorksheetView(SteppedView):
         self.apply.show_text(is_roomy)
         share = 32 if is_perceptron(run.setup) else 43
         self.halves.setStretch(0, share if has_diagram else 0)
+        self.row_field.pick(most=len(run.setup.data.x) - 1, width=80)
         self.digits_field.setFixedWidth(self.look.px(60))
         self.count.setMinimumWidth(self.look.px(56))
 
@@ -194,7 +195,7 @@ class WorksheetView(SteppedView):
         if chosen and has_curve:
             self.tangent.show_neuron(maths, chosen.layer, chosen.neuron)
         self.tangent.setVisible(has_curve)
-        self.row_field.pick(self.row, most=len(run.setup.data.x) - 1, width=80)
+        self.row_field.field.show_value(self.row + 1)
         self.digits_field.show_value(str(self.digits))
         self.show_position()
         self.legend.show_keys(*([] if is_blank else self._keys(maths)))
