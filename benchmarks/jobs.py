@@ -47,7 +47,7 @@ def entering(window, name, setting, value):
     """Into the sidebar's field for a setting."""
     forms = window.sidebar.findChildren(Form)
     form = next(form for form in forms if setting in form.applying(window.session.run))
-    return Job(name, partial(form.rows[setting][1].entered.emit, lambda: value))
+    return Job(name, partial(form.field(setting).entered.emit, lambda: value))
 
 
 def choosing(window, name, view, **options):

@@ -24,7 +24,7 @@ def test_the_horizon_changes_no_weight_and_is_saved(ui, tmp_path):
     ui.type("values", SALES)
     ui.play_through()
     state, plot = ui.run.state, ui.view("Forecast")
-    assert not ui.find("horizon").isVisible()
+    assert "horizon" not in [widget.objectName() for widget in ui.widgets() if widget.isVisible()]
     ui.click(ui.find("values").parent().more.button)
     ui.type("horizon", "12")
     ui.wait_until(lambda: len(plot.high) == 12)

@@ -18,8 +18,7 @@ pytestmark = pytest.mark.slow
 
 
 def play_to(ui, epoch):
-    if not ui.find("epochs").isVisible():
-        ui.window.sidebar.training.more.button.click()
+    ui.window.sidebar.training.more.button.setChecked(True)
     ui.type("epochs", str(epoch))
     ui.play_through()
     assert ui.epoch == epoch

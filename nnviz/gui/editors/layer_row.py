@@ -197,7 +197,7 @@ class LayerRow(QWidget):
                 applies=lambda run, name: is_rare_setting(run.setup, k, name),
             )
             self.lines.addWidget(self.details)
-            self.details.refresh()
+            self.details.show()
         self._summary().show_icon("chevron-down" if is_open else "chevron-right")
         self._show_summary(session.run.setup)
 

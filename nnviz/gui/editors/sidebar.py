@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, QTimer, Slot
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from nnviz.gui.editors.data import DataEditor
+from nnviz.gui.editors.form import Form
 from nnviz.gui.editors.layers import LayersEditor
 from nnviz.gui.editors.training import TrainingEditor
 from nnviz.gui.files.file_commands import FileCommands
@@ -53,6 +54,8 @@ class Sidebar(Card):
         elif setting == "dropout":
             field = next((row.summary for row in self.layers.rows if row.summary), None)
             field = field or self.layers.rows[0].more
+        elif forms := [f for f in self.findChildren(Form) if setting in f.applying(f.session.run)]:
+            field = forms[0].field(setting)
         else:
             field = next((f for f in self.findChildren(QWidget, setting) if not f.isHidden()), None)
         if field:

@@ -111,7 +111,7 @@ class TaughtSettings(Card):
         self.scroller.setMaximumHeight(needed if has_lesson else self.maximumHeight())
 
     def _fill_menu(self, menu: QMenu) -> None:
-        titles = {name: form.rows[name][0].text() for name, form in self._available().items()}
+        titles = {name: form.titles[name] for name, form in self._available().items()}
         for name, title in {LAYERS: "Layers", **titles}.items():
             add_switch(
                 menu, title, partial(self._toggle, name), name in self.session.views.settings
