@@ -1,6 +1,7 @@
 """The manual's links, on disk and in its window."""
 
 import re
+from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QPointF, QRegularExpression, QUrl
@@ -8,6 +9,7 @@ from PySide6.QtCore import QPointF, QRegularExpression, QUrl
 from nnviz.folders import MANUAL
 from nnviz.gui.window.manual import Manual, anchor_of
 
+ROOT = Path(__file__).parents[2]
 PAGES = sorted(MANUAL.glob("*.md"))
 
 
@@ -17,7 +19,7 @@ def links_of(page):
 
 @pytest.mark.parametrize(
     "page",
-    [*PAGES, MANUAL.parent / "README.md", MANUAL.parent / "CHANGELOG.md"],
+    [*PAGES, ROOT / "README.md", ROOT / "CHANGELOG.md"],
     ids=lambda page: page.name,
 )
 def test_every_link_and_picture_leads_somewhere(page):
