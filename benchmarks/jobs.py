@@ -14,8 +14,7 @@ from nnviz.data.tables.reading import Choices
 from nnviz.experiment import edits, files, reshaping
 from nnviz.export.formats import FORMATS
 from nnviz.gui.editors.form import Form
-from nnviz.gui.files.fine_tuning_commands import FineTuningCommands
-from nnviz.gui.files.labelled_commands import LabelledCommands
+from nnviz.gui.files.other_data import OtherData
 from nnviz.gui.state.background import Background
 from nnviz.gui.views.data_grid import edit_task
 
@@ -71,7 +70,7 @@ def opening(window, path, name="open", **options):
 
 def testing(window, source, saved, test):
     """The command scores only pictures, and Python has no call for it."""
-    commands = LabelledCommands(window, window.session, window.file_commands.loader)
+    commands = OtherData(window.file_commands)
     command = ("predict", saved, test) if test.is_dir() else None
     yield Job("score labelled rows", partial(commands.score, test), command)
     yield loading("make them the test", partial(commands.add_test, test), source, test=test)
@@ -79,7 +78,7 @@ def testing(window, source, saved, test):
 
 
 def fine_tuning(window, saved, source, name="fine-tune"):
-    act = partial(FineTuningCommands(window.file_commands).fine_tune, source)
+    act = partial(OtherData(window.file_commands).fine_tune, source)
     yield loading(name, act, source, start_from=saved)
     window.session.undo()
 

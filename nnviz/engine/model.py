@@ -228,7 +228,8 @@ class Model:
         net = self.net
         shape = len(x), net.layers[-1].outputs
         z, y = np.empty(shape), np.empty(shape)
-        chunk_size = 1 + SIGNALS_AT_ONCE // (net.signal_count + net.scratch_count)
+        at_once = SIGNALS_AT_ONCE * (4 if net.has_steps else 1)  # Each step costs NumPy some calls.
+        chunk_size = 1 + at_once // (net.signal_count + net.scratch_count)
         buffers = buffers_for(net, max(min(chunk_size, len(x)), 1))
         self._router.route(len(x))(net, self.parameters, buffers, x, z, y)
         return z, y

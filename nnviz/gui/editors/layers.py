@@ -27,8 +27,7 @@ class BlockRow(QWidget):
         self.fold.setCheckable(True)
         self.heads = HeadsChoice(session, k + 1)
         self.remove = Button(look, "", "Remove this block.", self._remove, "close", "flat")
-        self.setLayout(line := row(self.fold, self.heads, self.remove, gap=GAP // 2))
-        line.setStretch(1, 1)
+        self.setLayout(row(self.fold, self.heads, self.remove, gap=GAP // 2, grows=self.heads))
 
     def show_layer(self, setup: Setup) -> None:
         self.fold.show_icon("chevron-down" if self.fold.isChecked() else "chevron-right")

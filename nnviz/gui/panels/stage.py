@@ -1,5 +1,7 @@
 """The four panels, and how they share the window."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Qt, Slot
 from PySide6.QtWidgets import QSplitter, QWidget
 
@@ -54,87 +56,48 @@ from nnviz.gui.views.transformer.stream import StreamView
 from nnviz.gui.views.weights import WeightSpread, WeightTraces
 from nnviz.gui.views.worksheet.view import WorksheetView
 
+# Views that need only the session, in the order of their tabs. A run is shown those that suit it.
+NETWORKS = FlowPlot, SamplesView, NetworkView, PretrainedView, FeatureMaps, UnrolledView, StreamView
+INSIDES = SpacePlot, PiecesPlot, PerceptronPlot, StatesView  # At most one of these suits a run.
+TEXTS = WritingView, TokensView
+NOISE = NoisingPlot, NoisingPictures
+PICTURES = Pad, Gallery, Reconstructions, Augmented
+FITS = RegionsPlot, CurvePlot, SurfacePlot, MissesPlot, NeuronPlot
+SCORES = Confusion, AgreementPlot, ImportanceView, RowsTable
+
 
 class Stage(QSplitter):
     def __init__(self, session: Session, comparison: Comparison) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
-        self.session = s = session
-        self.comparison, self.answerer = comparison, Answerer(s)
-        self.worksheet, compare = WorksheetView(s), CompareView(s, comparison)
-        drawings = (
-            FlowPlot(s),
-            SamplesView(s),
-            NetworkView(s),
-            PretrainedView(s),
-            FeatureMaps(s),
-            UnrolledView(s),
-            StreamView(s),
-        )
-        # At most one of these suits a run.
-        insides = SpacePlot(s), PiecesPlot(s), PerceptronPlot(s), StatesView(s)
-        basics = ChainView(s), SoftmaxView(s)  # Or one of these, in a network of one layer.
-        landscapes = LandscapePlot(s, comparison), ValleyPlot(s)
-        views = [
-            *drawings,
-            AttentionView(s),
-            EmbeddingsPlot(s),
-            *insides,
-            *basics,
-            self.worksheet,
-            *landscapes,
-            compare,
-            DataGrid(s),
-        ]
-        self.network = Panel(s, "network", "", views)
-        outputs = (
-            WritingView,
-            TokensView,
-            NoisingPlot,
-            NoisingPictures,
-            Pad,
-            Gallery,
-            Reconstructions,
-            Augmented,
-            RegionsPlot,
-            CurvePlot,
-            SurfacePlot,
-            MissesPlot,
-            NeuronPlot,
-            Confusion,
-            AgreementPlot,
-            ImportanceView,
-            RowsTable,
-        )
-        self.backtester = Backtester(s)
-        forecast, headline = SequencePlot(s, self.backtester), Headline(s, self.backtester)
-        self.output = Panel(
-            s, "output", "Output", [forecast, *(view(s) for view in outputs)], headline
-        )
-        self.error = Panel(
-            s,
-            "error",
-            "",
-            [
-                ErrorPlot(s, self.comparison),
-                GradientPlot(s),
-                GradientByStep(s),
-                SumsView(s),
-                RatePlot(s),
-            ],
-        )
-        self.weights = Panel(
-            s,
-            "weights",
-            "Weights",
-            [WeightTraces(s), WeightMatrix(s), WeightSpread(s), CodeView(s)],
-        )
+        self.session, self.comparison = session, comparison
+        self.answerer, self.backtester = Answerer(session), Backtester(session)
+        self.worksheet = WorksheetView(session)
+
+        def made(*kinds: Callable[[Session], View]) -> list[View]:
+            return [kind(session) for kind in kinds]
+
+        views = made(*NETWORKS, AttentionView, EmbeddingsPlot, *INSIDES, ChainView, SoftmaxView)
+        views += self.worksheet, LandscapePlot(session, comparison), ValleyPlot(session)
+        views += CompareView(session, comparison), DataGrid(session)
+        self.network = Panel(session, "network", "", views)
+
+        forecast = SequencePlot(session, self.backtester)
+        views = [forecast, *made(*TEXTS, *NOISE, *PICTURES, *FITS, *SCORES)]
+        self.output = Panel(session, "output", "Output", views, Headline(session, self.backtester))
+
+        views = made(GradientPlot, GradientByStep, SumsView, RatePlot)
+        self.error = Panel(session, "error", "", [ErrorPlot(session, comparison), *views])
+
+        views = made(WeightTraces, WeightMatrix, WeightSpread, CodeView)
+        self.weights = Panel(session, "weights", "Weights", views)
+
         self.panels = self.network, self.output, self.error, self.weights
         self.rows = QSplitter(childrenCollapsible=False), QSplitter(childrenCollapsible=False)
         self.splitters = self, *self.rows
         _share(self.rows[0], {self.network: 57, self.output: 43})
         _share(self.rows[1], {self.error: 48, self.weights: 52})
         _share(self, {self.rows[0]: 65, self.rows[1]: 35})
-        self.presentation = Presentation(s, self.panels)
+        self.presentation = Presentation(session, self.panels)
         self.addWidget(self.presentation)
         self._laid_out_for: object = None
         for signal in session.switched, session.views_changed, session.look.changed:

@@ -75,9 +75,8 @@ class Strip(Card):
         # Nobody knows how long compiling will take, so this bar has no end and only moves.
         self.bar = QProgressBar(maximum=0, textVisible=False)
         self.bar.setAccessibleName("Getting the engine ready")
-        line = row(self.icon, self.text, self.bar, self.buttons, self.advice, self.close_button)
-        line.setStretch(1, 1)
-        layout = column(line, self.reason, gap=0)
+        parts = self.icon, self.text, self.bar, self.buttons, self.advice, self.close_button
+        layout = column(row(*parts, grows=self.text), self.reason, gap=0)
         layout.setContentsMargins(GAP * 3 // 2, 0, GAP, 0)
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)

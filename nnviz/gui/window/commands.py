@@ -7,8 +7,7 @@ from importlib.metadata import version
 from nnviz.experiment import edits
 from nnviz.experiment.files import DIFFUSION
 from nnviz.gui.editors.notes import edit_notes
-from nnviz.gui.files.fine_tuning_commands import FineTuningCommands
-from nnviz.gui.files.labelled_commands import LabelledCommands
+from nnviz.gui.files.other_data import OtherData
 from nnviz.gui.panels.panel import Panel
 from nnviz.gui.teaching.step_dialog import StepRecorder, reword
 from nnviz.gui.toolkit.menus import SEPARATOR, Command, Group, Key, Menus, Submenu
@@ -23,7 +22,7 @@ def command_table(window: Parts) -> Menus:
     session, stage, lesson, doctor = window.session, window.stage, window.lesson, window.doctor
     appearance, presenter, say = window.appearance, window.presenter, session.remarked.emit
     file_commands, export_commands = window.file_commands, window.export_commands
-    labelled = LabelledCommands(window, session, file_commands.loader)
+    other_data = OtherData(file_commands)
     change_words = partial(reword, window, lesson.teacher)
 
     def show_about() -> None:
@@ -88,7 +87,7 @@ def command_table(window: Parts) -> Menus:
                 checked=lambda: session.run.about.keep_ignored,
             ),
             Command("predict", "&Predict a Table…", export_commands.predict_table),
-            Submenu("Test", labelled.fill),
+            Submenu("Test", other_data.fill_test),
             Submenu("&Export", export_commands.fill),
             Command("homework", "Ho&mework…", export_commands.homework.ask),
             SEPARATOR,
@@ -119,7 +118,7 @@ def command_table(window: Parts) -> Menus:
                 "Ctrl+Shift+R", "Start again from other random weights.",
             ),
             SEPARATOR,
-            Submenu("Fine-&Tune", FineTuningCommands(file_commands).fill),
+            Submenu("Fine-&Tune", other_data.fill_fine_tune),
             Command(
                 "pin", "P&in This Run", lambda: stage.comparison.pin(),
                 "Ctrl+K", "Keep this run, to see it beside the next.",

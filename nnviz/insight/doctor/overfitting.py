@@ -2,17 +2,19 @@
 
 import numpy as np
 
+from nnviz.data.pictures.augmentation import usual_augment
+from nnviz.experiment.pictures.defaults import are_photos
 from nnviz.insight.doctor import fixes
 from nnviz.insight.doctor.finding import Finding, Fix, Place, number
 from nnviz.insight.doctor.patient import FEWEST_EPOCHS, Patient
-from nnviz.insight.doctor.photos import for_pictures, too_few_photos
 
 PENALTIES = 0.01, 0.03, 0.1
+POOR = 0.8  # Accuracy, on photos.
 
 
 def overfitting(patient: Patient) -> Finding | None:
     """It does much worse on rows that it did not train on, or worse than it once did."""
-    if found := too_few_photos(patient):
+    if found := _too_few_photos(patient):
         return found
     if len(patient.record.epochs) < FEWEST_EPOCHS:
         return None
@@ -20,9 +22,9 @@ def overfitting(patient: Patient) -> Finding | None:
         return None  # Early stopping will see to it.
     if rise := _rise(patient):
         evidence, epoch = rise
-        fix = for_pictures(patient) or fixes.training(f"Stop at epoch {epoch:,}", epochs=epoch)
+        fix = _for_pictures(patient) or fixes.training(f"Stop at epoch {epoch:,}", epochs=epoch)
     elif gap := _gap(patient):
-        evidence, fix = gap, for_pictures(patient) or _penalty(patient)
+        evidence, fix = gap, _for_pictures(patient) or _penalty(patient)
     else:
         return None
     return Finding(
@@ -84,3 +86,33 @@ def _penalty(patient: Patient) -> Fix:
     stronger = [l2 for l2 in PENALTIES if l2 > patient.training.l2] or [3 * patient.training.l2]
     options = [fixes.training(f"Use an L2 penalty of {number(l2)}", l2=l2) for l2 in stronger]
     return min(options, key=patient.outcome)
+
+
+def _too_few_photos(patient: Patient) -> Finding | None:
+    """It is a kind of overfitting, which no penalty mends."""
+    run, data = patient.run, patient.setup.data
+    rows = data.validation_rows if len(data.validation_rows) else data.test_rows
+    if not (run.finished and len(rows) and are_photos(data.task)):
+        return None
+    known, new = run.answers.accuracy(data.train_rows), run.answers.accuracy(rows)
+    if new >= POOR or known < new + 0.05:
+        return None
+    return Finding(
+        f"It gets {known:.0%} of its {len(data.train_rows):,} training photos right, but only "
+        f"{new:.0%} of others.",
+        "Learning edges, textures and shapes from scratch takes many thousands of photos, so it "
+        "learns these by heart. A pretrained network has learned to see already, and only its "
+        "last layers need yours.",
+        Place("output"),
+        fixes.PRETRAINED,
+    )
+
+
+def _for_pictures(patient: Patient) -> Fix | None:
+    """On all but tiny pictures, a penalty or an early stop costs more accuracy than it gains."""
+    task = patient.setup.task
+    if not (task.can_augment and task.classes and (usual := usual_augment(task.row_shape))):
+        return None
+    if task.draws_anew:
+        return Fix("Add more pictures")
+    return fixes.task("Shift and turn the pictures", augment=usual)
