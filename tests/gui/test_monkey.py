@@ -126,7 +126,8 @@ class CarefulMonkey(monkey.Monkey):
 
     def check(self):
         run = self.run
-        assert self.epoch == run.epoch <= run.furthest
+        assert self.lasting("epoch_label").text().split()[1] == f"{run.epoch:,}"
+        assert run.epoch <= run.furthest
         assert np.isfinite(run.state.parameters).all()
         assert self.window.isWindowModified() == self.session.unsaved
         if can_replay(run) and self.random.random() < 0.2:  # It replays from its start.
@@ -142,6 +143,8 @@ class CarefulMonkey(monkey.Monkey):
             "pretrained": task.frozen_part,
             "fine-tuned": task.learned_rows is not None,
             "augmented": getattr(task, "augment", None),
+            "groups": getattr(task, "groups", None) is not None,
+            "silenced head": any(layer.silenced_heads for layer in run.setup.layers),
             "lines": getattr(task, "lines", None),
             "merges": getattr(task, "merges", None),
             "skip": run.setup.net.skips is not None,

@@ -4,6 +4,8 @@ import contextlib
 from pathlib import Path
 
 import numpy as np
+from damage import SUMS, WORDS
+from drawing import shapes_folder
 from driving import drop_on
 from PySide6.QtCore import QEvent, QPointF, Qt, QThread, QUrl
 from PySide6.QtTest import QTest
@@ -27,6 +29,23 @@ from nnviz.gui.window.manual import Manual
 
 RARE_SETTINGS = "validation_fraction", "patience", "schedule", "warmup", "clip", "horizon", "window"
 RARE_SETTINGS += "precision", "split", "lines", "merges", "shift", "turn", "flip", "picture_size"
+
+
+def write_visits(path, number):
+    days = range(1 + 14 * number, 15 + 14 * number)
+    rows = (f"2024-0{m}-{d:02},p{d % 6},{d * m % 11},{'ab'[d % 2]}\n" for m in (1, 2) for d in days)
+    path.write_text("day,patient,dose,result\n" + "".join(rows))
+
+
+MORE_DATA = (  # Each writes a first file or folder, and a second that is like it.
+    ("visits.csv", write_visits),
+    ("shapes", lambda path, number: shapes_folder(path, 4, side=24 + 4 * number)),
+    ("sums.txt", lambda path, number: path.write_text(SUMS.replace("8+", f"{8 - number}+"))),
+    (
+        "words.txt",
+        lambda path, number: path.write_text(WORDS.replace("jo", "jö"[: 1 + number]), "utf-8"),
+    ),
+)
 
 
 class Monkey(RandomDriver):
@@ -78,7 +97,7 @@ class Monkey(RandomDriver):
         self.do(self.pick(["undo", "undo", "redo"]))
 
     def slide(self):
-        self.drag(self.pick([self.find("timeline"), *self.in_sight(QSlider)]))
+        self.drag(self.pick([self.lasting("timeline"), *self.in_sight(QSlider)]))
 
     def press_a_button(self):
         within = self.pick([self.window, self.window, self.window.stage])
@@ -115,7 +134,11 @@ class Monkey(RandomDriver):
         """And perhaps go over to the pretrained network, whose weights here are made up."""
         self.window.file_commands.open(str(self.sources[-1]))
         self.settle()
-        if self.random.random() < 0.7 and self.find("picture_size").isVisible():
+        if self.random.random() < 0.7:
+            self.go_over_to_features()
+
+    def go_over_to_features(self):
+        if self.find("picture_size").isVisible():
             self.choose("picture_size", "pretrained features")
             self.settle()
 
@@ -123,6 +146,24 @@ class Monkey(RandomDriver):
         """To score, to be the test, or to fine-tune on."""
         self.choose_from(self.bar_menu(self.pick(["Test", "Fine-Tune"])))
         self.qtbot.wait(20)
+
+    def bring_data_that_suits(self):
+        """Chance alone would seldom bring a trained network more of its own sort of data."""
+        name, write = self.pick_new(MORE_DATA, lambda pair: f"more {pair[0]}")
+        first, self.latest = (self.folder / f"{part}-{name}" for part in ("first", "second"))
+        for number, path in enumerate([first, self.latest]):
+            path.exists() or write(path, number)
+        self.window.file_commands.open(str(first))
+        self.settle()
+        for _ in range(self.random.randrange(3)):  # In the preview, if it is a table.
+            self.work_in_a_table()
+        self.window.preview.show_table(None)
+        if self.random.random() < 0.3:
+            self.go_over_to_features()
+        self.do("step")
+        self.settle()
+        self.bring_more_data()
+        self.settle()
 
     def open_something_damaged(self):
         self.window.file_commands.open(str(self.damaged(self.pick(self.sources[:-1]))))
@@ -168,10 +209,12 @@ class Monkey(RandomDriver):
 
     def back_out(self):
         """Or else it would be presenting a lesson for most of the time."""
-        self.pick([self.window.teacher.end, *3 * [lambda: self.do("escape")]])()
+        ways = self.window.teacher.end, lambda: self.window.preview.show_table(None)
+        self.pick([*ways, *2 * [lambda: self.do("escape")]])()
 
     def export(self):
         self.choose_from(self.bar_menu("Export"))
+        self.qtbot.wait(20)
 
     def set_homework(self):
         self.do("homework")
@@ -218,7 +261,8 @@ HABITS = {
     Monkey.command: 7,
     Monkey.open_something: 5,
     Monkey.open_photos: 0.5,
-    Monkey.bring_more_data: 2,
+    Monkey.bring_more_data: 1,
+    Monkey.bring_data_that_suits: 1,
     Monkey.open_something_damaged: 1,
     Monkey.set_an_option: 2,
     Monkey.drop_a_picture: 2,
@@ -229,7 +273,7 @@ HABITS = {
     Monkey.teach: 4,
     Monkey.record_a_step: 0.7,
     Monkey.present: 0.7,
-    Monkey.back_out: 5,
+    Monkey.back_out: 6,
     Monkey.export: 2,
     Monkey.set_homework: 0.6,
     Monkey.read_the_manual: 0.2,

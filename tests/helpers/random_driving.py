@@ -63,6 +63,7 @@ class RandomDriver(Driver):
         for path in (folder / "sources").glob("version-*"):
             path.write_bytes(foreign(path.read_bytes()))
         self.latest = self.sources[0]  # The file that was last opened.
+        self.found = {}
         self.is_two_handed = False
         self.has_let_go = False  # Has it, in this move, knowingly given something up?
         self.timer = QTimer(interval=1, timeout=self.reply)
@@ -74,6 +75,12 @@ class RandomDriver(Driver):
         [chosen] = self.random.choices(options, weights)
         self.tried[name(chosen)] += 1
         return chosen
+
+    def lasting(self, name):
+        """As `find`, which is slow, for a widget that lasts as long as its window."""
+        if (self.window, name) not in self.found:
+            self.found[self.window, name] = self.find(name)
+        return self.found[self.window, name]
 
     def do(self, action):
         self.tried[action] += 1
@@ -116,6 +123,10 @@ class RandomDriver(Driver):
     def file_for(self, dialog):
         if "safetensors" in dialog.windowTitle() and self.random.random() < 0.8:
             return weights_folder(self.folder / "weights")
+        if re.search("Answers|Fine-Tune", dialog.windowTitle()):  # Few others would suit the run.
+            is_for_folder = dialog.fileMode() == QFileDialog.FileMode.Directory
+            if self.latest.is_dir() == is_for_folder and self.random.random() < 0.8:
+                return self.latest
         if dialog.fileMode() == QFileDialog.FileMode.Directory:
             (empty := self.folder / f"folder {self.random.randrange(50)}").mkdir(exist_ok=True)
             return empty if "Homework" in dialog.windowTitle() else self.folder / "shapes"
@@ -123,8 +134,6 @@ class RandomDriver(Driver):
             return self.some_file(self.pick(["png", "svg", "pdf"]) if suffix == "png" else suffix)
         if "Lesson" in dialog.windowTitle():
             return self.some_file("toml")
-        if re.search("Answers|Fine-Tune", dialog.windowTitle()):  # Few others would suit the run.
-            return self.pick([self.latest, self.latest, self.pick(self.sources[:-1])])
         return self.pick([self.some_file(), self.pick(self.sources[:-1])])
 
     def some_file(self, suffix="nnviz"):
