@@ -24,6 +24,7 @@ from nnviz.engine import kinds
 from nnviz.experiment import edits, files, undo
 from nnviz.experiment.trainer import rewound, trained
 from nnviz.export.formats import FORMATS
+from nnviz.gui.state import session
 from nnviz.gui.views.base import View
 
 STEPS = int(os.environ.get("NNVIZ_MONKEY_STEPS", "200"))
@@ -202,6 +203,7 @@ def test_random_use(ui, tmp_path, monkeypatch):
     """pytest-qt fails this on any exception in the window, and `ui` on any thread left over."""
     monkeypatch.setattr(undo, "MOST_STEPS", 6)  # So that Undo forgets, as on a large table.
     monkeypatch.setattr(undo, "LARGE_TABLE", 0)
+    monkeypatch.setattr(session, "MANY_ROWS", 250)  # So that some edits go to another thread.
     ui.session.engine_ready.connect(gc.freeze)  # As `app.launch` does.
     user, reached, moves = CarefulMonkey(ui.window, ui.qtbot, tmp_path, SEED), Counter(), []
     try:
@@ -221,4 +223,5 @@ def test_random_use(ui, tmp_path, monkeypatch):
         reached.update(path.suffix for path in tmp_path.glob("?.*"))
         reached["sheets of homework"] = len(list(tmp_path.glob("*/sheets")))
         print(f"{len(moves):,} steps, ending with {moves[-8:]}. Reached: {dict(reached)}")
+        print("Undo has:", [step.text for step in user.session.steps.past[-8:]])
         print("Missed:", sorted(all_there_is(user.window) - reached.keys()))

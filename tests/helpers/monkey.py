@@ -43,7 +43,7 @@ MORE_DATA = (  # Each writes a first file or folder, and a second that is like i
     ("sums.txt", lambda path, number: path.write_text(SUMS.replace("8+", f"{8 - number}+"))),
     (
         "words.txt",
-        lambda path, number: path.write_text(WORDS.replace("jo", "jö"[: 1 + number]), "utf-8"),
+        lambda path, number: path.write_text(WORDS + "mona\n" * number, "utf-8"),
     ),
 )
 
@@ -94,7 +94,11 @@ class Monkey(RandomDriver):
         self.qtbot.wait(self.pick([0, 5, 30]))
 
     def undo(self):
+        loader = self.window.file_commands.loader
+        was_reading = loader.busy
         self.do(self.pick(["undo", "undo", "redo"]))
+        QApplication.processEvents()
+        self.is_two_handed |= was_reading and not loader.busy  # What was read came after the Undo.
 
     def slide(self):
         self.drag(self.pick([self.lasting("timeline"), *self.in_sight(QSlider)]))
