@@ -60,3 +60,13 @@ def test_a_fault_is_named_and_changes_nothing(ui, release, typed, cause):
     assert problem.startswith("Merges: ")
     assert cause in problem
     assert (ui.run, ui.find("merges").text()) == (run, "0")
+
+
+def test_undo_takes_back_the_edit_on_its_way_and_not_the_one_before(ui, release):
+    ui.type("learning_rate", "0.123")
+    ui.type("merges", "7")
+    ui.do("undo")
+    release.set()
+    ui.settle()
+    assert (ui.run.setup.task.merges, ui.run.setup.training.learning_rate) == (0, 0.123)
+    assert ui.find("merges").text() == "0"

@@ -93,6 +93,10 @@ class Loader(Card):
         self.start(text, read, take, "Changing")
         self._edits = changes
 
+    def undo(self) -> None:
+        """An edit that is still on its way is the last thing that the user did."""
+        (self.cancel if self._edits else self.session.undo)()
+
     def cancel(self) -> None:
         if self._edits:
             self._edits = {}

@@ -94,7 +94,7 @@ def command_table(window: Parts) -> Menus:
             Command("quit", "&Quit", window.close, "Ctrl+Q"),
         ],
         "&Edit": [
-            Command("undo", "&Undo", session.undo, Key.Undo),
+            Command("undo", "&Undo", file_commands.loader.undo, Key.Undo),
             Command("redo", "&Redo", session.redo, Key.Redo),
             SEPARATOR,
             Command("paste", "&Paste Table or Text", file_commands.paste, Key.Paste),
