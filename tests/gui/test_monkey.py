@@ -43,7 +43,7 @@ def rows_in(task):
     if task.gives == "tokens":
         return Counter([task.text])
     if task.is_pictures:  # Writing every pixel as a cell would take minutes.
-        labels = getattr(task, "labels", [None] * len(task.inputs))
+        labels = getattr(task, "labels", None) or [None] * len(task.inputs)
         return Counter(zip(map(bytes, task.inputs[:400]), labels, strict=False))
     columns = range(len(task_cells.header(task)))
     return Counter(
