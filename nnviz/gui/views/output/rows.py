@@ -104,8 +104,9 @@ class RowsTable(View):
         with QSignalBlocker(header):
             header.setSortIndicator(section, order)
         header.setSortIndicatorShown(False)  # Or every title would be given room for the arrow.
-        least = 72 if run.setup.task.gives == "classes" else 96  # Room for −0.00012345.
-        self.table.size_cells(self.look.px(least), self.look.px(24))
+        self.table.size_cells(self.look.px(96), self.look.px(24))  # Room for −0.00012345.
+        if run.setup.task.gives == "classes":  # These five titles are short, even in a wide font.
+            header.setMinimumSectionSize(self.look.px(72))
         header.setSortIndicatorShown(True)
 
     def draw(self, run: Run) -> None:
