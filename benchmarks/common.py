@@ -78,8 +78,8 @@ def scratch_window(example):
         _collector = app.prepare(application)
         window = app.open_window(example)
         window.resize(1600, 900)
+        window.session.engine_ready.connect(app.settle_in)  # As `app.launch` does.
         wait_until(lambda: window.session.compiled)
-        app.settle_in()
         try:
             yield window, Path(folder)
         finally:

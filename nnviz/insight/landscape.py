@@ -15,12 +15,13 @@ from nnviz.engine.training import BLOWN_UP
 from nnviz.experiment import edits
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
-from nnviz.experiment.trainer import SLICE_SECONDS, Stop, Trainer, slices
+from nnviz.experiment.trainer import Stop, Trainer, slices
 from nnviz.insight.samples import sample_of
 
 SIDES = 9, 17, 33, 65, 129  # Points along each side. Each grid has the last one's points in it.
 ROUGH = 33  # Enough for a run that is on the move.
 PATIENCE = 0.1  # Seconds after which a grid that is rougher still is better than none.
+STINT = 0.0015  # Seconds between rests. A frame that had to share Python's lock all along is late.
 WORK_A_POINT = 4_000_000  # Rows × weights. Beyond it the error is taken over a sample of rows.
 WAYPOINTS = 200
 PATH_BYTES = 16_000_000
@@ -261,7 +262,7 @@ def _sharpened(
         for j, i in np.argwhere(np.isnan(errors)).tolist():
             parameters = corner + i / (side - 1) * across + j / (side - 1) * up
             errors[j, i] = trainer.error_with(parameters, examples)
-            if time.perf_counter() - rested > SLICE_SECONDS:
+            if time.perf_counter() - rested > STINT:
                 yield None
                 rested = time.perf_counter()
         errors = np.nan_to_num(errors, nan=BLOWN_UP).clip(0, BLOWN_UP)

@@ -1,8 +1,8 @@
 """Presenting: the whole screen, large type, and only the settings that are being taught."""
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtWidgets import QApplication, QMainWindow
 
 from nnviz.gui.editors.sidebar import Sidebar
 from nnviz.gui.panels.stage import Stage
@@ -53,6 +53,7 @@ class Presenter(QObject):
         size = window.screen().size() if self.is_on else self._size_before
         self.appearance.present(self.is_on, size)
         window.setWindowState(Qt.WindowState.WindowFullScreen if self.is_on else self._state_before)
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)  # The others settle first.
         self.stage.setHidden(was_hidden)
 
     def escape(self) -> None:

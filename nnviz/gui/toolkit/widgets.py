@@ -12,7 +12,7 @@ from PySide6.QtCore import (
     Qt,
     Slot,
 )
-from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -207,15 +207,6 @@ class TableView(QTableView):
             header.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         model.setParent(self)
         self.setModel(model)
-
-    def updateGeometries(self) -> None:
-        """It measures hundreds of titles, which would slow a change of theme even while hidden."""
-        if self.isVisible():
-            super().updateGeometries()
-
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        self.updateGeometries()
 
     def size_cells(self, least_width: int, height: int) -> None:
         """The columns share the table's width, and scroll if they cannot."""

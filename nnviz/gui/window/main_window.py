@@ -31,7 +31,12 @@ class Window(Parts):
         side = column(self.lesson, self.sidebar, self.presenter.side)
         side.setStretch(0, 3)
         side.setStretch(1, 2)
-        middle = row(side, self.stage, self.preview)
+        middle = row(side, self.stage)
+        # While it is hidden it stays outside, where it does not slow a change of theme.
+        self.preview.toggled.connect(
+            lambda is_on: middle.addWidget(self.preview) if is_on else self.preview.setParent(None)
+        )
+        self.destroyed.connect(self.preview.deleteLater)
         layout = column(self.transport, middle, self.file_commands.loader, self.strip, grows=middle)
         layout.setContentsMargins(GAP, GAP // 2, GAP, GAP)
         centre = QWidget(focusPolicy=Qt.FocusPolicy.ClickFocus)
