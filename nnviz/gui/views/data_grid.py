@@ -17,8 +17,8 @@ from nnviz.gui.toolkit.widgets import Button, Index, Role, TableModel, TableView
 from nnviz.gui.views.base import View
 
 
-def edit_task(session: Session, text: str, change: Callable[[Task], Task]) -> bool:
-    return session.edit(text, lambda run: edits.with_task(run, change(run.entered.task)))
+def edit_task(session: Session, text: str, change: Callable[..., Task], **details: Any) -> bool:
+    return session.edit(text, lambda run: edits.with_task(run, change(run.entered.task, **details)))
 
 
 class GridModel(TableModel):
@@ -77,12 +77,9 @@ class DataGrid(View):
             look, "Columns", "Add, remove or rename a column.", None, "chevron-down", "flat"
         )
         columns.setMenu(self.menu)
-        self.menu.addAction(
-            "Add Input", partial(edit_task, session, "Add Input", task_cells.with_input)
-        )
-        self.menu.addAction(
-            "Add Target", partial(edit_task, session, "Add Target", task_cells.with_target)
-        )
+        additions = {"Add Input": task_cells.with_input, "Add Target": task_cells.with_target}
+        for text, change in additions.items():
+            self.menu.addAction(text, partial(edit_task, session, text, change))
         self.menu.addAction("Remove This Column", self._remove_column)
         self.menu.addAction("Rename This Column…", lambda: self._rename(self._column()))
         self.tools.setLayout(row(self.add, self.remove, columns))
@@ -101,22 +98,20 @@ class DataGrid(View):
     def _add_row(self) -> None:
         current = self.table.currentIndex()
         above = current.row() if current.isValid() else self.cells.rowCount() - 1
-        if edit_task(self.session, "Add Row", partial(task_cells.with_row, row=above)):
+        if edit_task(self.session, "Add Row", task_cells.with_row, row=above):
             self.table.setCurrentIndex(self.cells.index(above + 1, 0))
             self.table.setFocus()
 
     def _remove_rows(self) -> None:
         spans = self.table.selectionModel().selection().toList()
         rows = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
-        edit_task(self.session, "Remove Rows", partial(task_cells.without_rows, rows=rows))
+        edit_task(self.session, "Remove Rows", task_cells.without_rows, rows=rows)
 
     def _remove_column(self) -> None:
-        edit_task(
-            self.session, "Remove Column", partial(task_cells.without_column, column=self._column())
-        )
+        edit_task(self.session, "Remove Column", task_cells.without_column, column=self._column())
 
     @Slot(int)
     def _rename(self, number: int) -> None:
         name, agreed = QInputDialog.getText(self, "Rename", "Name:", text=self.cells.titles[number])
         if agreed:
-            edit_task(self.session, "Rename", partial(task_cells.renamed, column=number, name=name))
+            edit_task(self.session, "Rename", task_cells.renamed, column=number, name=name)

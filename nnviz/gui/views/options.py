@@ -38,9 +38,9 @@ class Option(Generic[Value]):
             return kind(value)
         return self.default
 
-    def index(self: "Option[int]", count: int) -> int:
-        """Its value as a place among so many things: an edit may have left fewer of them."""
-        return min(max(self.value, 0), count - 1)
+    def index(self: "Option[int]", count: int, usual: int = 0) -> int:
+        """Its place among so many things, of which an edit may have left fewer, or the usual."""
+        return min(self.value if self.value >= 0 else usual, count - 1)
 
     def set(self, value: Value) -> None:
         self.session.set_options(self.view, **{self.name: None if value == self.default else value})

@@ -43,11 +43,6 @@ class PiecesPlot(Plot):
     def neurons(self) -> int:
         return self.session.run.setup.sizes[-2]
 
-    @property
-    def count(self) -> int:
-        """How many pieces are in the sum."""
-        return self.added.index(self.neurons + 1) if self.added.value >= 0 else self.neurons
-
     def show_options(self) -> None:
         self.refresh()
 
@@ -69,6 +64,7 @@ class PiecesPlot(Plot):
 
     def draw(self, run: Run) -> None:
         self.pieces = pieces = pieces_of(run, self.inputs[:, None])
+        self.count = self.added.index(self.neurons + 1, usual=self.neurons)  # Pieces in the sum.
         count, theme = self.count, self.look.theme
         parts = finite(pieces.parts)
         self.drawn = pieces.order[:MOST_DRAWN]

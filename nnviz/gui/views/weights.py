@@ -103,4 +103,4 @@ class WeightSpread(Plot):
     def describe(self, point: QPointF) -> str:
         bar = min(max(int(np.searchsorted(self.edges, point.x())) - 1, 0), BARS - 1)
         low, high = (brief(round(edge, 12)) for edge in self.edges[bar : bar + 2])
-        return f"{self.counts[bar]:,} weights from {low} to {high}"
+        return f"{self.counts[bar]:,} weight{'s' * int(self.counts[bar] != 1)} from {low} to {high}"

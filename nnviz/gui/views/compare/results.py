@@ -55,6 +55,7 @@ class ResultsTable(Canvas):
         super().__init__(session.look)
         self.session, self.comparison = session, comparison
         self.scores: list[str] = []
+        self.held_out = ""  # The held-out rows whose error is shown: "validation", "test" or none.
         self.headings: list[str] = []  # Of the lines of numbers.
         self.best: ComparedRun | None = None  # The one with the lowest validation error.
         self.name_lines = 1
@@ -76,9 +77,11 @@ class ResultsTable(Canvas):
         is_what_if = self.comparison.setting is not None
         # Whoever sees the test errors side by side will choose by them.
         validates = any(len(setup.data.validation_rows) for setup in setups)
+        tests = any(len(setup.data.test_rows) for setup in setups)
+        self.held_out = "validation" if validates else "test" if tests else ""
         applies = {
-            "validation_error": validates,
-            "test_error": not validates and any(len(setup.data.test_rows) for setup in setups),
+            "validation_error": self.held_out == "validation",
+            "test_error": self.held_out == "test",
             "accuracy": any(setup.task.gives == "classes" for setup in setups),
             "epoch": not is_what_if or setups[0].training.target_error is not None,
             "seconds": is_what_if,

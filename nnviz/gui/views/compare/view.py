@@ -1,5 +1,6 @@
 """Several runs side by side: their error curves, and under them a column of results for each."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -44,7 +45,7 @@ class CompareView(Plot):
             look, "Pin", "Keep this run, to see it beside the next.", comparison.pin,
             "pin-outline", "tab",
         )  # fmt: skip
-        self.end = Button(look, "", "", self._end, role="tab")
+        self.end = Button(look, "", "", lambda: self._ending()[2](), role="tab")
         self.cross_validate = Button(
             look, "Cross-validate",
             "Train each network on ten folds of the rows, to tell a real difference from chance.",
@@ -134,15 +135,10 @@ class CompareView(Plot):
             dashed.setOpacity(strength)
             thin.setOpacity(strength * (1.0 if pointed == number else 0.45))
 
-    @property
-    def _held_out(self) -> str | None:
-        """The rows whose error is dashed: those that the table shows."""
-        return next(
-            (p for p in ("validation", "test") if f"{p}_error" in self.results.scores), None
-        )
-
     def _held_out_errors(self, curve: ErrorCurve) -> Array:
-        return curve.validation_errors if self._held_out == "validation" else curve.test_errors
+        """Those of the rows that the table shows."""
+        is_validated = self.results.held_out == "validation"
+        return curve.validation_errors if is_validated else curve.test_errors
 
     def _set_curves(
         self, line: pg.PlotCurveItem, curves: list[tuple[Array, Array]], end: int
@@ -159,15 +155,10 @@ class CompareView(Plot):
 
     def _show_state(self) -> None:
         comparison, is_folded = self.comparison, bool(self.folds.names)
-        text, tip = "Unpin all", "Forget the pinned runs."
+        text, tip, _ = self._ending()
         if is_folded:
             self.verdict.setText(self.folds.conclusion())
             self.chart.update()
-            text, tip = "Close", "Put the folds away, and show the error curves."
-        elif comparison.setting:
-            text, tip = "Close", "Put the variants away, and show the pinned runs."
-        if self.folds.busy or (comparison.busy and not is_folded):
-            text, tip = "Stop", "Stop this training."
         self.legend.show_keys(*map(Key, self._captions()))
         self.curve_keys.show_keys(*self._curve_keys())
         self.end.setText(text)
@@ -194,11 +185,11 @@ class CompareView(Plot):
     def _curve_keys(self) -> list[Key]:
         colour, setups = self.look.theme.muted, [entry.work.run.setup for entry in self.entries]
         keys = [Key("training error", colour, "line")]
-        if self._held_out:
-            keys.append(Key(self._held_out, colour, "dash"))
+        if held_out := self.results.held_out:
+            keys.append(Key(held_out, colour, "dash"))
         if len(setups) < 2:
             return keys
-        if self._held_out != "validation":
+        if held_out != "validation":
             return [*keys, Key("no validation rows to rank by")]
         if not share_validation(setups):
             return [*keys, Key("not ranked: rows or loss differ")]
@@ -208,17 +199,17 @@ class CompareView(Plot):
         names = [entry.name for entry in self.entries]
         self.folds.begin(names, [entry.work.run for entry in self.entries])
 
-    def _end(self) -> None:
-        if self.folds.busy:
-            self.folds.stop()
-        elif self.folds.names:
-            self.folds.close()
-        elif self.comparison.busy:
-            self.comparison.stop()
-        elif self.comparison.setting:
-            self.comparison.close_what_if()
-        else:
-            self.comparison.unpin()
+    def _ending(self) -> tuple[str, str, Callable[[], None]]:
+        """The text, the tip and the action of the button that ends whatever is on show."""
+        comparison, folds = self.comparison, self.folds
+        if folds.busy or (comparison.busy and not folds.names):
+            return "Stop", "Stop this training.", folds.stop if folds.busy else comparison.stop
+        if folds.names:
+            return "Close", "Put the folds away, and show the error curves.", folds.close
+        if comparison.setting:
+            tip = "Put the variants away, and show the pinned runs."
+            return "Close", tip, comparison.close_what_if
+        return "Unpin all", "Forget the pinned runs.", comparison.unpin
 
     def describe(self, point: QPointF) -> str:
         epoch = max(round(point.x()), 0)
@@ -228,8 +219,8 @@ class CompareView(Plot):
                 if epoch <= curve.epochs[-1]:
                     at = np.abs(curve.epochs - epoch).argmin()
                     line = f"{entry.name}: training {figure(curve.train_errors[at])}"
-                    if self._held_out:
-                        line += f", {self._held_out} {figure(self._held_out_errors(curve)[at])}"
+                    if held_out := self.results.held_out:
+                        line += f", {held_out} {figure(self._held_out_errors(curve)[at])}"
                     lines.append(line)
         return "\n".join(lines)
 

@@ -8,14 +8,13 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, QTimer, Slot
 from PySide6.QtGui import QColor, QResizeEvent
 
-from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
 from nnviz.gui.state.comparison import Comparison
 from nnviz.gui.state.session import Session
-from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure, percent
 from nnviz.gui.toolkit.theme import rgb
+from nnviz.gui.views.controls import Picker
 from nnviz.gui.views.landscape.race import Race
 from nnviz.gui.views.landscape.weight_pickers import WeightPickers
 from nnviz.gui.views.legend import Key
@@ -25,6 +24,7 @@ from nnviz.insight.landscape import Landscape, started_from, survey
 
 DEEPEST = 0.7  # The tint of the lowest error, on which the path must still show.
 DEEPEST_IN_A_RACE = 0.3  # Paths of all colours must show on it.
+WAYS = {False: "Main directions", True: "Two weights"}
 PAUSE = 250  # Milliseconds between the maps of a run that is on the move.
 PAUSE_IN_A_RACE = 600  # Its axes hold still, and each new map redraws every path.
 
@@ -37,11 +37,9 @@ class LandscapePlot(Plot):
     def __init__(self, session: Session, comparison: Comparison) -> None:
         super().__init__(session)
         self.comparison = comparison
-        self.two_weights = self.option("two_weights", False)
         tip = "Map the two directions in which the weights moved most, or two that you choose."
-        self.over = Choice(["Main directions", "Two weights"], "Axes", tip)
+        self.over = Picker(self.option("two_weights", False), "Axes", tip, width=144)
         self.pickers = WeightPickers(self)
-        self.over.activated.connect(lambda index: self.two_weights.set(index == 1))
         self.legend.setToolTip(
             "The training error, on a log scale, with the weights moved from where they are now.\n"
             "The percentage is how much of the path lies in this plane; the rest is out of sight."
@@ -64,24 +62,15 @@ class LandscapePlot(Plot):
         """All but a single weight with no bias."""
         return bool(setup.net.parameter_count > 2 or setup.layers[0].bias != "off")
 
-    @property
-    def places(self) -> tuple[int, int] | None:
-        return self.pickers.places if self.two_weights.value or self._has_only_two else None
-
-    @property
-    def _has_only_two(self) -> bool:
-        """Then the map shows all of weight space."""
-        return self.pickers.across.count() == 2
-
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.wrap_top(380)
 
     def arrange(self, run: Run) -> None:
         theme = self.look.theme
         self.pickers.list_weights(run)
-        self.over.setCurrentIndex(1 if self.two_weights.value else 0)
-        self.over.setFixedWidth(self.look.px(144))
-        self.over.setVisible(not self._has_only_two)
+        is_whole = self.pickers.across.count() == 2  # Then the map shows all of weight space.
+        ways = {True: "Two weights"} if is_whole else WAYS
+        self.places = self.pickers.places if self.over.pick(ways, usual=is_whole) else None
         self.pickers.row.setVisible(self.places is not None)
         weights = [picker.currentText() for picker in self.pickers.both]
         self.start_afresh(*(weights if self.places else ["first direction", "second direction"]))
@@ -115,7 +104,8 @@ class LandscapePlot(Plot):
         if not self.landscape:
             return
         epochs, trail = self.landscape.path.epochs, self.landscape.trail
-        now = self._within_reach(self.landscape.frame.spots(run.state.parameters))
+        low, high = self.landscape.frame.bounds.T
+        now = self.landscape.frame.spots(run.state.parameters).clip(2 * low - high, 2 * high - low)
         past = np.searchsorted(epochs, run.epoch)
         epochs, spots = np.append(epochs[:past], run.epoch), np.vstack([trail[:past], now])
         # Where weights were set by hand there is a jump, which is no part of training's path.
@@ -125,11 +115,6 @@ class LandscapePlot(Plot):
         self.now.setData(*now[:, None])
         for racer in self.race.racers:
             racer.go_to(run.epoch)
-
-    def _within_reach(self, spot: Array) -> Array:
-        assert self.landscape
-        low, high = self.landscape.frame.bounds.T
-        return spot.clip(2 * low - high, 2 * high - low)
 
     def _ask(self, run: Run) -> None:
         """Only a rough map is let finish, and only while the run is on the move."""

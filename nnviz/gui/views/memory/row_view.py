@@ -18,6 +18,8 @@ MOST_CHANNELS_TOLD = 8
 class RowView(Drawing):
     """It shows the input that is being tried, or else the chosen row, or the first test row."""
 
+    shows_gradient = False
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.row_choice = RowChoice(self, STATES, in_header=False)
@@ -47,10 +49,6 @@ class RowView(Drawing):
             self.reading = reading
             self.show_reading(reading)
             self.update()
-
-    @property
-    def shows_gradient(self) -> bool:
-        return False
 
     def show_reading(self, reading: RowReading) -> None:
         """Called before a new reading is painted."""

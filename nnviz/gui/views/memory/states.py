@@ -59,6 +59,7 @@ class StatesView(RowView):
         self.shows_text = run.setup.task.gives == "tokens" and self.as_text.value
         names = LANES[layer.kind] + (() if self.shows_text else ("gradient",))
         self.name = self.name_choice.pick({name: name for name in names}, usual="state")
+        self.shows_gradient = self.name == "gradient"
         self.neuron, self.hovered = self.neuron_field.pick(most=layer.neurons - 1), None
         for choice, width in (self.layer_choice, 84), (self.name_choice, 116):
             choice.setMaximumWidth(px(width))
@@ -80,17 +81,13 @@ class StatesView(RowView):
         if self.coloured is None or found is not self._passage:
             self._passage, values = found, found.held[self.name][:, self.neuron]
             self.coloured = self.coloured or ColouredText(found.text, self.area, self.look)
-            self.scale = ColourScale.of(self.name, values, self.look.theme)
+            self.scale = ColourScale(self.name, values, self.look.theme)
             self.legend.show_keys(*self.scale.keys())
             self.update()
 
-    @property
-    def shows_gradient(self) -> bool:
-        return self.name == "gradient"
-
     def show_reading(self, reading: RowReading) -> None:
         self.picture = StatesPainter(reading, self.k, self.name, self.neuron, self.area, self.look)
-        if self.name == "gradient" and reading.row is None:
+        if self.shows_gradient and reading.row is None:
             self.legend.show_keys(Key("This input has no right answer, so it has no gradient."))
         else:
             self.legend.show_keys(*self.picture.keys())

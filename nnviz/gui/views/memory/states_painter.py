@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,23 +25,15 @@ LANES = {
 }
 
 
-class ColourScale(NamedTuple):
+class ColourScale:
     """A gate runs from shut to open, in one colour. Anything else has a sign."""
 
-    name: str
-    limit: float
-    theme: Theme
-
-    @staticmethod
-    def of(name: str, values: Array, theme: Theme) -> "ColourScale":
+    def __init__(self, name: str, values: Array, theme: Theme) -> None:
+        self.name, self.is_gate = name, name.endswith("gate")
+        self.theme, self.limit = theme, end_of_scale(values, 0.1)
         if name == "gradient":
-            limit = end_of_scale(values, 1e-300) if finite(values).any() else 1.0
-            return ColourScale(name, limit, theme.for_gradients)
-        return ColourScale(name, end_of_scale(values, 0.1), theme)
-
-    @property
-    def is_gate(self) -> bool:
-        return self.name.endswith("gate")
+            self.theme = theme.for_gradients
+            self.limit = end_of_scale(values, 1e-300) if finite(values).any() else 1.0
 
     def colours(self, values: Array) -> NDArray[np.uint8]:
         if self.is_gate:
@@ -70,7 +61,7 @@ class StatesPainter:
 
     @cached_property
     def scale(self) -> ColourScale:
-        return ColourScale.of(self.name, self.held[self.name], self.look.theme)
+        return ColourScale(self.name, self.held[self.name], self.look.theme)
 
     @cached_property
     def boxes(self) -> dict[str, QRectF]:
@@ -149,7 +140,7 @@ class StatesPainter:
     def _lane(self, painter: Painter, name: str) -> None:
         """A bar for each step: up from the floor for a gate, and else from the middle."""
         look, box, values = self.look, self.boxes[name], finite(self.held[name][:, self.neuron])
-        scale = ColourScale.of(name, values, look.theme)
+        scale = ColourScale(name, values, look.theme)
         if scale.is_gate:
             floor, heights, span = box.bottom(), values * box.height(), "0 to 1"
             parts = {look.theme.accent: heights}

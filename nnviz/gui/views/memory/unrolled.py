@@ -52,14 +52,10 @@ class UnrolledView(RowView, NetworkDrawing):
         self.fold = float(self.folded.value)
         self._selection = session.selection
 
-    @property
-    def step(self) -> int:
-        """The one that the loop is at."""
-        steps = self.session.run.setup.data.shape[0]
-        return self.loop_step.index(steps) if self.loop_step.value >= 0 else steps - 1
-
     def arrange(self, run: Run) -> None:
         super().arrange(run)
+        steps = run.setup.data.shape[0]
+        self.step = self.loop_step.index(steps, usual=steps - 1)  # The one that the loop is at.
         if self.folding.state() != QVariantAnimation.State.Running:
             self.fold = float(self.folded.value)
         self.fold_button.setText("Unroll" if self.folded.value else "Fold")

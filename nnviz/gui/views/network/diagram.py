@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QWidget
 
-from nnviz.engine.arrays import Array, Integers, Mask
+from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.model import Model
 from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.painter import box_around
@@ -23,6 +23,7 @@ SKIPS = 26  # The room for them, under the neurons.
 class Lines(NamedTuple):
     places: Integers  # Each line's weight, as its place in the parameters.
     sources: Integers  # Where each line starts, as a place among all inputs and neurons.
+    targets: Integers  # Where it ends, counted in the same way.
     ends: Array  # Each line's x and y at its source, then at its neuron.
 
 
@@ -76,7 +77,8 @@ class Diagram:
         ends = np.empty((len(sources), 4))
         ends[:, 0], ends[:, 2] = self.xs[k : k + 2]
         ends[:, 1], ends[:, 3] = self.ys[k][sources], self.ys[k + 1][neurons]
-        return Lines(places, sum(self.sizes[:k]) + sources, ends)
+        first = sum(self.sizes[:k])
+        return Lines(places, first + sources, first + self.sizes[k] + neurons, ends)
 
     def lines(self, model: Model) -> Lines:
         """Every connection or, in a large network, the strongest of each layer."""
@@ -105,24 +107,13 @@ class Diagram:
             parts.append(self.lines_of(model, level, *model.readers(level, neuron)))
         return joined(parts)
 
-    def ends_of(self, lines: Lines) -> tuple[Integers, Integers]:
-        """The level that each line leads to, and its neuron there."""
-        levels = self.xs.searchsorted(lines.ends[:, 2])
-        below_top = lines.ends[:, 3] - np.array([ys[0] for ys in self.ys])[levels]
-        return levels, np.rint(below_top / np.take(self.pitches, levels)).astype(int)
-
-    def touches(self, lines: Lines, chosen: list[Mask]) -> Mask:
-        """Which lines lead to or from a chosen neuron? `chosen` has an array for each level."""
-        levels, neurons = self.ends_of(lines)
-        every, firsts = np.concatenate(chosen), np.cumsum([0, *self.sizes])
-        return np.asarray(every[lines.sources] | every[firsts[levels] + neurons])
-
     def stacked_spots(self, lines: Lines, widths: Array, height: float) -> Array:
         """For the labels of lines that cross: beside their neurons, in the order of the lines.
 
         They go to the side with more neurons, where fewer lines meet. NaN, for any other line.
         """
-        spots, levels = np.full((len(widths), 2), np.nan), self.ends_of(lines)[0][: len(widths)]
+        spots = np.full((len(widths), 2), np.nan)
+        levels = self.xs.searchsorted(lines.ends[: len(widths), 2])  # Those that they lead to.
         for level in set(levels.tolist()):
             own = np.flatnonzero(levels == level)
             lefts, rights = lines.ends[own, 1], lines.ends[own, 3]

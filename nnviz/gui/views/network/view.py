@@ -75,7 +75,8 @@ class NetworkView(DiagramView, NetworkDrawing):
                 carried = 1 if signals is None else np.concatenate(signals)[lines.sources]
                 strengths = weights[lines.places] * carried / self.limit
                 if self.dropped:
-                    strengths[self.diagram.touches(lines, self.dropped.levels)] = 0.0
+                    is_out = np.concatenate(self.dropped.levels)
+                    strengths[is_out[lines.sources] | is_out[lines.targets]] = 0.0
                 picture.connections(lines, strengths * line_mask(run.model, lines), fade)
         if signals is None:
             self._paint_responses(picture, run)

@@ -105,7 +105,8 @@ class Confusion(Drawing):
             count = self.counts[cell]
             is_pictures = self.session.run.setup.task.is_pictures
             hint = "Click to see them." if is_pictures else "Click to try one."
-            return f"{count:,} rows of {actual} were taken for {said}.\n{hint}"
+            rows, were = ("row", "was") if count == 1 else ("rows", "were")
+            return f"{count:,} {rows} of {actual} {were} taken for {said}.\n{hint}"
         beside = self._cell_at(QPointF(self._area().center().x(), point.y()))
         return self._scores_text(beside[0]) if beside else ""
 

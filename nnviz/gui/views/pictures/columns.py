@@ -9,7 +9,7 @@ from nnviz.engine.layer import Shape
 from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.theme import Look
 from nnviz.gui.views.names import level_names
-from nnviz.gui.views.pictures.mosaic import Mosaic
+from nnviz.gui.views.pictures.mosaic import Mosaic, tile_size
 from nnviz.insight.pictures.cells import map_shape
 
 MOST_NAMES = 20
@@ -77,7 +77,7 @@ def _column(setup: Setup, level: int, side: float, room: float, look: Look) -> M
     longest = max(setup.data.shape[:2])
     if is_picture(setup, level):
         height, width, _ = setup.data.shape
-        tile = _tile((height, width), min(max(1.7 * side, min(3 * side, room / 3)), room))
+        tile = tile_size((height, width), min(max(1.7 * side, min(3 * side, room / 3)), room))
         return MapColumn(Mosaic((1, height, width), tile, tile, 1), None, 0)
 
     gap, kernel = look.px(3) if side > 20 else 1, weights_shape(setup, level - 1)
@@ -91,9 +91,9 @@ def _column(setup: Setup, level: int, side: float, room: float, look: Look) -> M
             length = min(room / count - gap, look.px(24), max(side, look.px(12)))
     else:
         length = min(side * (max(height, width) / longest) ** 0.45, room)
-    tile, beside = _tile((height, width), length), (0, 0)
+    tile, beside = tile_size((height, width), length), (0, 0)
     if kernel:
-        beside = _tile(kernel[:2], min(side, room) if is_flat else 0.6 * length)
+        beside = tile_size(kernel, min(side, room) if is_flat else 0.6 * length)
     left, tall = beside[0] + 1 if kernel else 0, max(tile[1], beside[1])
     if kernel and is_flat and not name_width:
         tile = max(tile[0] // 2, 2), tall
@@ -104,8 +104,3 @@ def _column(setup: Setup, level: int, side: float, room: float, look: Look) -> M
         return MapColumn(maps, None, name_width)
     weights = Mosaic((count, *kernel[:2]), beside, pitch, across).at(0, (tall - beside[1]) / 2)
     return MapColumn(maps, weights, name_width)
-
-
-def _tile(shape: Shape, length: float) -> tuple[int, int]:
-    height, width = (max(int(length * side / max(shape)), 1) for side in shape)
-    return width, height

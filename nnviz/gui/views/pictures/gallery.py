@@ -20,7 +20,7 @@ from nnviz.gui.views.legend import Key
 from nnviz.gui.views.names import actual_text, answer_text, row_text
 from nnviz.gui.views.options import open_work
 from nnviz.gui.views.pictures.close_up import EVIDENCE_KEYS, CloseUp
-from nnviz.gui.views.pictures.mosaic import Mosaic
+from nnviz.gui.views.pictures.mosaic import Mosaic, tile_size
 from nnviz.insight.scores import worst_first
 
 ANY = -1  # In place of a class.
@@ -71,11 +71,6 @@ class PicturePages(Drawing):
     def choice_text(self, part: str) -> str:
         return f"{part.title()} rows"
 
-    def tile_for(self, run: Run, side: float) -> tuple[int, int]:
-        height, width, _ = run.setup.task.style.shape
-        zoom = side / max(height, width)
-        return max(int(zoom * width), 1), max(int(zoom * height), 1)
-
     def draw(self, run: Run) -> None:
         if run.answers is not self._drawn_for:
             self._drawn_for, area, (x, y) = run.answers, self.area, self.pitch
@@ -93,12 +88,11 @@ class PicturePages(Drawing):
             self.on.setEnabled(page < self.pages - 1)
         self.update()
 
-    @property
-    def range_text(self) -> str:
+    def show_keys(self, *keys: Key) -> None:
+        """After one that says which rows are on the page."""
         first = self.page.index(self.pages) * self.per_page
-        if not len(self.rows):
-            return "no rows"
-        return f"{first + 1:,} to {first + len(self.shown):,} of {len(self.rows):,}"
+        span = f"{first + 1:,} to {first + len(self.shown):,} of {len(self.rows):,}"
+        self.legend.show_keys(Key(span if len(self.rows) else "no rows"), *keys)
 
     def paint(self, painter: Painter, run: Run) -> None:
         for mosaic, image in self._images:
@@ -178,7 +172,8 @@ class Gallery(PicturePages):
         self.has_two_lines = task.gives == "classes" and pair > look.px(48)
         second = look.px(13) if self.has_two_lines else 0
         lines = min(max(round(area.height() / (look.px(62) + second)), 1), 7)
-        self.tile = self.tile_for(run, max(area.height() / lines - look.px(17) - second, 8))
+        height = max(area.height() / lines - look.px(17) - second, 8)
+        self.tile = tile_size(task.style.shape, height)
         caption = min(max(self._width_of(f"→ {name}") for name in names), look.px(96))
         overhang = max(caption - self.tile[0], 0)  # Of a caption that is wider than its picture.
         self.area = area.adjusted(overhang / 2, 0, 0, 0)
@@ -201,7 +196,7 @@ class Gallery(PicturePages):
     def draw(self, run: Run) -> None:
         super().draw(run)
         self.close_up.follow(self.session.run)
-        self.legend.show_keys(Key(self.range_text), *EVIDENCE_KEYS)
+        self.show_keys(*EVIDENCE_KEYS)
 
     def paint(self, painter: Painter, run: Run) -> None:
         super().paint(painter, run)

@@ -93,6 +93,12 @@ class Mosaic:
         return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
 
 
+def tile_size(shape: Shape, length: float) -> tuple[int, int]:
+    """The width and height of a picture's tile, whose longer side has this length."""
+    height, width = (max(int(length * side / max(shape[:2])), 1) for side in shape[:2])
+    return width, height
+
+
 def _border(tile: tuple[int, int]) -> int:
     return 1 if min(tile) > 5 else 0
 

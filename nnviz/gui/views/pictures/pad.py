@@ -179,6 +179,7 @@ class Pad(Drawing):
         look, theme, task, bars = self.look, self.look.theme, run.setup.task, self.bars(run)
         self._paint_paper(painter)
         self.close_up.paint(painter, run)
+        names = task.classes or task.output_names
         is_classifier, best = task.gives == "classes", max(bars.values(), default=0)
         for line, (k, value) in enumerate(bars.items()):
             box = self._bar_box(line, len(bars))
@@ -189,7 +190,7 @@ class Pad(Drawing):
             colour = theme.ink if is_best else theme.muted
             text = f"{100 * value:.0f} %" if is_classifier else figure(value)
             name_box = box.adjusted(GAP / 2, 0, -look.px(42), 0)
-            painter.write(name_box, _answer_name(run, k), colour, size=12, bold=is_best)
+            painter.write(name_box, str(names[k]), colour, size=12, bold=is_best)
             painter.write(box.adjusted(0, 0, -GAP / 2, 0), text, colour, RIGHT, 12, is_best)
 
     def _paint_paper(self, painter: Painter) -> None:
@@ -213,19 +214,14 @@ class Pad(Drawing):
         painter.setRenderHint(painter.RenderHint.SmoothPixmapTransform, False)
 
     def describe(self, point: QPointF) -> str:
-        run = self.session.run
-        bars = self.bars(run) if self.bars_area.contains(point) else {}
+        task = self.session.run.setup.task
+        bars = self.bars(self.session.run) if self.bars_area.contains(point) else {}
         for line, (k, value) in enumerate(bars.items()):
             if self._bar_box(line, len(bars)).adjusted(0, 0, 0, 2).contains(point):
-                if run.setup.task.gives == "classes":
-                    return f"Probability of {_answer_name(run, k)}: {percent(value)}"
-                return f"{_answer_name(run, k)}: {figure(value, 6)}"
+                if task.gives == "classes":
+                    return f"Probability of {task.classes[k]}: {percent(value)}"
+                return f"{task.output_names[k]}: {figure(value, 6)}"
         return self.close_up.describe(point)
-
-
-def _answer_name(run: Run, k: int) -> str:
-    task = run.setup.task
-    return str((task.classes or task.output_names)[k])
 
 
 def _picture_file(event: QDropEvent) -> Path | None:

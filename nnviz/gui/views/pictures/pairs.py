@@ -10,7 +10,7 @@ from nnviz.experiment.setup import Setup
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.pictures.gallery import PicturePages
-from nnviz.gui.views.pictures.mosaic import Mosaic
+from nnviz.gui.views.pictures.mosaic import Mosaic, tile_size
 
 
 class PicturePairs(PicturePages):
@@ -22,9 +22,9 @@ class PicturePairs(PicturePages):
 
     def arrange(self, run: Run) -> None:
         super().arrange(run)
-        look, height = self.look, self.area.height()
+        look, style, height = self.look, run.setup.task.style, self.area.height()
         bands = min(max(round(height / look.px(110)), 1), 4)
-        self.tile = self.tile_for(run, max((height / bands - look.px(11)) / 2, 8))
+        self.tile = tile_size(style.shape, max((height / bands - look.px(11)) / 2, 8))
         self.pitch = self.tile[0] + look.px(2), 2 * self.tile[1] + look.px(10)
 
     def ordered(self, run: Run, rows: Integers) -> Integers:
@@ -54,7 +54,7 @@ class Reconstructions(PicturePairs):
 
     def draw(self, run: Run) -> None:
         super().draw(run)
-        self.legend.show_keys(Key(self.range_text), Key("originals above, reconstructions below"))
+        self.show_keys(Key("originals above, reconstructions below"))
 
     def describe(self, point: QPointF) -> str:
         if (found := self.row_at(point)) is None:
@@ -83,4 +83,4 @@ class Augmented(PicturePairs):
         super().draw(run)
         words = f"originals above, as in epoch {run.epoch + 1:,} below"
         is_changed = self.shown_part == "training"
-        self.legend.show_keys(Key(self.range_text), Key(words if is_changed else "never changed"))
+        self.show_keys(Key(words if is_changed else "never changed"))

@@ -27,7 +27,7 @@ from nnviz.gui.views.scales import has_like_spans, tile_middles, undistorted
 from nnviz.gui.views.space.pictures import Preview, faded
 from nnviz.gui.views.space.projector import Projector
 from nnviz.gui.views.space.thumbnails import Thumbnails
-from nnviz.gui.views.space.wording import axis_names, share_text, stage_name
+from nnviz.gui.views.space.wording import axis_names, stage_name
 from nnviz.gui.views.sweep import Sweep
 from nnviz.insight.solid import Solid
 from nnviz.insight.space import Spots, code_stage, decoded, has_space, stage_count, telling_stage
@@ -257,7 +257,8 @@ class SpacePlot(Plot):
             keys.append(Key("grid", theme.faint, "line"))
         if self.tiles.isVisible():
             keys.append(Key("Point anywhere, to see the picture that its code gives."))
-        keys.append(Key(share_text(projection)))
+        if projection.directions is not None:
+            keys.append(Key(f"{100 * projection.share:.0f} % of {projection.width:,} dimensions"))
         self._show_keys(keys)
 
     def _show_keys(self, keys: list[Key]) -> None:

@@ -30,9 +30,3 @@ def axis_names(space: Space, stage: int, projection: Projection) -> tuple[str, s
         names = [f"{'sum' if stage % 2 else 'output'} of {name}" for name in names]
     height = setup.task.columns[1] if space.plane else "row number"
     return names[0], names[1] if projection.width == 2 else height
-
-
-def share_text(projection: Projection) -> str:
-    if projection.directions is None:
-        return ""
-    return f"{100 * projection.share:.0f} % of {projection.width:,} dimensions"

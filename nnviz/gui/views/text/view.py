@@ -79,11 +79,6 @@ class WritingView(View):
     def suits(self, setup: Setup) -> bool:
         return setup.task.gives == "tokens"
 
-    @property
-    def _heat(self) -> float:
-        chosen = self.temperature.value
-        return usual_temperature(task_of(self.session.run)) if chosen < 0 else min(chosen, HOTTEST)
-
     @Slot(str)
     def _on_typing(self, text: str) -> None:
         self.tokens.set(min(self.tokens.value, 0))
@@ -120,8 +115,10 @@ class WritingView(View):
         self.page.has_lines = task.lines
         self.warning.setText(" ".join(unknown_notes(task, beginning)))
         self.warning.setVisible(bool(self.warning.text()))
-        self.slider.show_value(round(self._heat * NOTCHES), round(HOTTEST * NOTCHES))
-        self.degrees.setText(f"Temperature {self._heat:.2f}")
+        chosen = self.temperature.value
+        self.heat = usual_temperature(task) if chosen < 0 else min(chosen, HOTTEST)
+        self.slider.show_value(round(self.heat * NOTCHES), round(HOTTEST * NOTCHES))
+        self.degrees.setText(f"Temperature {self.heat:.2f}")
         if self.passages.run.setup.task is not task:  # What it wrote of another text must go.
             self.page.show_passage(None)
             self.verdict.clear()
@@ -131,7 +128,7 @@ class WritingView(View):
             self.session.try_input(probe)
 
     def draw(self, run: Run) -> None:
-        details = tidied(self.beginning.value), self._heat, self.top_k
+        details = tidied(self.beginning.value), self.heat, self.top_k
         found = self.passages.ask(run, *details, self.tokens.value)
         if found and found[0] is not self.page.passage:
             passage, exact = found

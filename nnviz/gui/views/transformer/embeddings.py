@@ -8,8 +8,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRect, QRectF
 from PySide6.QtGui import QPainter, QRegion
 
+from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
-from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.theme import Look
 from nnviz.gui.views.legend import Key
 from nnviz.gui.views.plot import Plot
@@ -53,10 +53,8 @@ class EmbeddingsPlot(Plot):
     id, title = "embeddings", "Space"
     tip = "Each token's embedding. Tokens that are used alike drift together."
     suits = staticmethod(has_embeddings)
-
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self._directions = self._bounds = np.empty((0, 2))
+    _directions = np.empty((0, 2))
+    _bounds: Array | None = None
 
     def arrange(self, run: Run) -> None:
         task, theme, width = task_of(run), self.look.theme, run.setup.layers[0].neurons
@@ -81,8 +79,7 @@ class EmbeddingsPlot(Plot):
             share = np.sum(spots**2) / (np.sum(centred**2) or 1)
             note = f"{100 * share:.0f} % of {width} dimensions"
         self.spots = spots = np.pad(spots, ((0, 0), (0, 2 - spots.shape[1])))
-        old = self._bounds if len(self._bounds) else None
-        self._bounds = steady_bounds(old, spots.min(axis=0), spots.max(axis=0))
+        self._bounds = steady_bounds(self._bounds, spots.min(axis=0), spots.max(axis=0))
         self.set_bounds(self._bounds)
         for group, cloud in self.clouds.items():
             cloud.setData(*spots[self.groups == group].T)

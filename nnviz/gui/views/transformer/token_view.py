@@ -65,8 +65,7 @@ class TokenView(Drawing):
     def draw(self, run: Run) -> None:
         self.reading = self.readings.keep_up(run, tidied(self.text.value), self.row_choice.row)
         self.steps = len(self.reading.tokens)
-        is_chosen = self.chosen_token.value >= 0
-        self.token = self.chosen_token.index(self.steps) if is_chosen else self.reading.telling_step
+        self.token = self.chosen_token.index(self.steps, usual=self.reading.telling_step)
         self.update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

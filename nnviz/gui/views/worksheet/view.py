@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
 
 from nnviz.experiment.run import Run
 from nnviz.experiment.undo import Work
@@ -139,16 +140,10 @@ class WorksheetView(SteppedView):
 
     def arrange(self, run: Run) -> None:
         self._drawn = None
-        self.patches.hide()
         self._is_roomy = is_roomy = self._has_room
         self._has_diagram = has_diagram = is_roomy and self.diagram.suits(run.setup)
-        had_focus = self.hasFocus()
-        self.diagram.setVisible(has_diagram)
-        self.setFocusProxy(self.diagram if has_diagram else self.page)  # For the arrow keys.
         policy = Qt.FocusPolicy
         self.page.setFocusPolicy(policy.NoFocus if has_diagram else policy.StrongFocus)
-        if had_focus:
-            self.setFocus()
         self.perceptron.setVisible(is_roomy and is_perceptron(run.setup))
         for extra in self.track, self.digits_label, self.digits_field:
             extra.setVisible(is_roomy)
@@ -174,8 +169,8 @@ class WorksheetView(SteppedView):
         self.diagram.maths, self.diagram.step = None if is_blank else maths, step
         self.diagram.update()
         has_patches = not is_blank and self.patches.show_step(maths, step, chosen)
-        if self._has_diagram:
-            self._swap_diagrams(has_patches)
+        diagram = self.patches if has_patches else self.diagram
+        self._bring_forward(diagram if self._has_diagram else self.page)
         if heads := heads_of(run.setup):
             k, number = heads[self.chosen_head.index(len(heads))]
             page, reason = WorkedHead(maths.sheet, k, number, self.digits).page(self.position), ""
@@ -200,17 +195,15 @@ class WorksheetView(SteppedView):
         self.show_position()
         self.legend.show_keys(*([] if is_blank else self._keys(maths)))
 
-    def _swap_diagrams(self, has_patches: bool) -> None:
-        """The arrow keys work while the diagram that is in sight has the focus."""
-        shown, hidden = (
-            (self.patches, self.diagram) if has_patches else (self.diagram, self.patches)
-        )
-        had_focus = hidden.hasFocus()
+    def _bring_forward(self, shown: QWidget) -> None:
+        """The arrow keys work while this part has the focus. Any other diagram is hidden."""
+        had_focus = self.hasFocus()
         shown.show()
         self.setFocusProxy(shown)
         if had_focus:
             shown.setFocus()
-        hidden.hide()
+        for diagram in {self.diagram, self.patches} - {shown}:
+            diagram.hide()
 
     def _keys(self, maths: Equations) -> list[Key]:
         sheet = maths.sheet
