@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from pyqtgraph.functions import arrayToQPath
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
@@ -10,11 +11,11 @@ from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 from nnviz.gui.state.comparison import ComparedRun, Comparison
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure, percent
-from nnviz.gui.toolkit.painter import CENTRE, Canvas, Painter, painting
-from nnviz.gui.toolkit.theme import GAP, Look, as_text
+from nnviz.gui.toolkit.painter import CENTRE, Canvas, Painter, image_of, painting
+from nnviz.gui.toolkit.theme import GAP, Look, as_text, rgb
 from nnviz.gui.toolkit.widgets import ENTER, STRETCH, row
-from nnviz.gui.views.compare.thumbnail import paint_sketch
 from nnviz.insight.changes import changes, distinctions
+from nnviz.insight.sketch import MapSketch, Sketch, TextSketch
 from nnviz.insight.whatif import MOST_VARIANTS, share_validation
 
 NOW = MOST_VARIANTS  # The open run's number, after those of all the variants.
@@ -238,3 +239,35 @@ class RunColumn(QAbstractButton):
                 paint_sketch(painter, look, box, sketch)
             elif not entry.outcomes:
                 painter.write(box, "?", theme.muted, CENTRE, 24, bold=True)
+
+
+def paint_sketch(painter: Painter, look: Look, box: QRectF, sketch: Sketch) -> None:
+    """The small picture of what a run has learned."""
+    theme = look.theme
+    if isinstance(sketch, MapSketch):
+        colours = rgb(theme.accent)
+        if sketch.classes is not None:
+            palette = theme.class_colours(int(sketch.classes.max()) + 1)
+            colours = np.array([rgb(colour) for colour in palette])[sketch.classes]
+        pixels = theme.tinted(colours, 0.8 * np.sqrt(sketch.strengths))[::-1]
+        painter.setRenderHint(painter.RenderHint.SmoothPixmapTransform, sketch.is_smooth)
+        painter.drawImage(box, image_of(pixels))
+        return
+    painter.setClipRect(box)
+    if isinstance(sketch, TextSketch):
+        painter.setPen(look.pen(theme.ink))
+        painter.setFont(look.font(11))
+        text, metrics = " ".join(sketch.text.split()), painter.fontMetrics()
+        flags, text = Qt.TextFlag.TextWrapAnywhere, text[: int(box.width() * box.height()) // 30]
+        while text and metrics.boundingRect(box.toRect(), flags, text).height() > box.height():
+            text = text[:-3]  # Or its last line would be cut in half.
+        painter.drawText(box, flags, text)
+        return
+    inner = box.adjusted(3, 3, -3, -3)
+    dots, line = (
+        np.array([inner.left(), inner.bottom()]) + points * (inner.width(), -inner.height())
+        for points in (sketch.dots, sketch.line)
+    )
+    painter.setPen(look.pen(theme.muted, 2))
+    painter.drawPoints([QPointF(x, y) for x, y in dots])
+    painter.strokePath(arrayToQPath(*line.T), look.pen(theme.accent, 1.5))

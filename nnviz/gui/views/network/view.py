@@ -1,11 +1,12 @@
 """The network itself: a line for each weight, and a disc or a thumbnail for each neuron."""
 
+import time
 from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QVariantAnimation
 
-from nnviz.engine.arrays import Array
+from nnviz.engine.arrays import Array, Mask
 from nnviz.experiment.run import Run
 from nnviz.gui.state.session import Selection, Session
 from nnviz.gui.toolkit.formatting import cell, figure
@@ -17,11 +18,33 @@ from nnviz.gui.views.names import bias_word
 from nnviz.gui.views.network.diagram import line_mask
 from nnviz.gui.views.network.diagram_view import MOST_LABELS, DiagramView
 from nnviz.gui.views.network.drawings import NetworkDrawing
-from nnviz.gui.views.network.dropped import Dropped
 from nnviz.gui.views.network.painter import NetworkPainter
 from nnviz.insight.plane import Plane, is_drawable
 
 MOST_THUMBNAILS = 150
+BLINK_SECONDS = 0.35  # A new mask in every frame would only be a flicker.
+
+
+class Dropped:
+    """The engine's mask for one training row, in the epoch that comes next."""
+
+    def __init__(self, run: Run) -> None:
+        setup, self._made = run.setup, time.perf_counter()
+        rows, is_one_row = setup.data.train_rows, setup.training.order == "one_at_a_time"
+        place = run.epoch // setup.training.repeats % len(rows) if is_one_row else 0
+        self.epoch, self.row = run.epoch, int(rows[place])
+        dropout = setup.dropout(run.epoch, rows[[place]])
+        masks = [run.model.dropout_mask(k, dropout)[0] for k in range(len(setup.layers))]
+        # For the inputs and then each layer: is each neuron dropped?
+        self.levels: list[Mask] = [np.zeros(setup.sizes[0], bool), *(mask == 0 for mask in masks)]
+
+    @property
+    def has_been_seen(self) -> bool:
+        return time.perf_counter() - self._made > BLINK_SECONDS
+
+    @property
+    def caption(self) -> str:
+        return f"dropped for row {self.row + 1:,} in epoch {self.epoch + 1:,}"
 
 
 class NetworkView(DiagramView, NetworkDrawing):

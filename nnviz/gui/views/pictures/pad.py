@@ -7,6 +7,7 @@ from PIL import Image
 from pyqtgraph.functions import ndarray_from_qimage
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, QTimer, Slot
 from PySide6.QtGui import QColor, QDragEnterEvent, QDropEvent, QImage, QMouseEvent, QPainter, QPen
+from PySide6.QtWidgets import QSizePolicy
 
 from nnviz.data.pictures.fitting import row_of
 from nnviz.data.pictures.picture_files import read_picture
@@ -20,13 +21,45 @@ from nnviz.gui.toolkit.formatting import figure, percent
 from nnviz.gui.toolkit.painter import CENTRE, RIGHT, Painter, box_around, image_of, translucent
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import STRETCH, Button, column, row
-from nnviz.gui.views.base import Drawing
+from nnviz.gui.views.base import Drawing, View
+from nnviz.gui.views.controls import Picker
 from nnviz.gui.views.legend import Key
+from nnviz.gui.views.options import open_work
 from nnviz.gui.views.pictures.close_up import EVIDENCE_KEYS, CloseUp, shown_picture
-from nnviz.gui.views.pictures.fooler import Fooler
+from nnviz.insight.pictures.fooling import WAYS, Fooled, can_fool, fooled
 from nnviz.insight.scores import likeliest_classes
 
 SIDE, PEN = 280, 16  # The paper's longer side and the pen's width, whatever the size on screen.
+
+
+class Fooler(Picker):
+    """The control that changes the picture until the network is fooled."""
+
+    def __init__(self, view: View) -> None:
+        tip = "Change the picture more and more, until the network's answer changes."
+        super().__init__(view.option("fool", "", about=open_work), "Fool it", tip)
+        self.session, self.search = view.session, view.follower(fooled)
+        self.found: Fooled | None = None
+        self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToContents)
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+
+    def arrange(self, run: Run) -> None:
+        ways = {name: way.title for name, way in WAYS.items() if can_fool(run)}
+        self.pick({"": "Fool it…"} | ways, usual="")
+        self.search.forget()
+
+    def follow(self, run: Run, is_drawing: bool) -> None:
+        row, way = shown_picture(self.session).row, self.currentData()
+        is_wanted = way and can_fool(run) and not is_drawing
+        self.found = self.search.ask(run, row, way) if is_wanted else None
+
+    def words(self, run: Run) -> str:
+        assert self.found
+        _, size, before, after = self.found
+        change, classes = WAYS[self.currentData()].change.format(size), run.setup.task.classes
+        if before == after:
+            return f"{change}: still {classes[before]}"
+        return f"{change}: {classes[before]} → {classes[after]}"
 
 
 class Pad(Drawing):

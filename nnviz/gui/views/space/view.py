@@ -24,9 +24,8 @@ from nnviz.gui.views.options import open_work
 from nnviz.gui.views.plot import Plot
 from nnviz.gui.views.row_dots import RowDots
 from nnviz.gui.views.scales import has_like_spans, tile_middles, undistorted
-from nnviz.gui.views.space.pictures import Preview, faded
+from nnviz.gui.views.space.pictures import Preview, Thumbnails, faded
 from nnviz.gui.views.space.projector import Projector
-from nnviz.gui.views.space.thumbnails import Thumbnails
 from nnviz.gui.views.space.wording import axis_names, stage_name
 from nnviz.gui.views.sweep import Sweep
 from nnviz.insight.solid import Solid

@@ -1,7 +1,7 @@
 """The Worksheet tab: one update on one row, a step at a time."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtCore import Qt, QTimer, Slot
+from PySide6.QtGui import QHideEvent, QKeySequence, QResizeEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from nnviz.experiment.run import Run
@@ -10,29 +10,31 @@ from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.formatting import figure
 from nnviz.gui.toolkit.theme import GAP
-from nnviz.gui.toolkit.widgets import Button, column, label, row
+from nnviz.gui.toolkit.widgets import Button, Slider, column, label, row
+from nnviz.gui.views.base import View
 from nnviz.gui.views.controls import Counter
 from nnviz.gui.views.legend import Key, Legend, scale_keys
+from nnviz.gui.views.options import open_work
 from nnviz.gui.views.perceptron import PerceptronPlot
 from nnviz.gui.views.scales import typical_limit
 from nnviz.gui.views.transformer.token_view import ATTENTION
 from nnviz.gui.views.worksheet.page import PageView, close_up
 from nnviz.gui.views.worksheet.patch_diagram import PatchDiagram
 from nnviz.gui.views.worksheet.step_diagram import StepDiagram
-from nnviz.gui.views.worksheet.stepping import SteppedView
 from nnviz.gui.views.worksheet.tangent import Tangent
 from nnviz.insight.attention import heads_of
 from nnviz.insight.basics import is_perceptron, next_row
-from nnviz.insight.worksheet.attention import WorkedHead
+from nnviz.insight.worksheet.attention import PAGES, WorkedHead
 from nnviz.insight.worksheet.equations import Equations
 from nnviz.insight.worksheet.kinds import why_not_worked
 from nnviz.insight.worksheet.notation import DIGITS
 from nnviz.insight.worksheet.pages import Page, step_page
-from nnviz.insight.worksheet.update import StepKind, Worksheet
+from nnviz.insight.worksheet.update import StepKind, Worksheet, WorksheetStep, steps_of
 
 FEWEST_DIGITS, MOST_DIGITS = 2, 12
 NARROWEST_WITH_DIAGRAM = 480  # In less, as beside another presented view, the page needs it all.
 READABLE_SPEED = 2  # Epochs a second. Any faster, and the numbers wait for a pause.
+STEP_MILLISECONDS = 2500
 
 
 def _row_in_turn(run: Run) -> int | None:
@@ -44,7 +46,7 @@ def _row_subject(work: Work) -> object:
     return work.origin, _row_in_turn(work.run)
 
 
-class WorksheetView(SteppedView):
+class WorksheetView(View):
     id = "worksheet"
     title = "Worksheet"
     tip = "Work through one update on one row, step by step, with the real numbers."
@@ -52,6 +54,7 @@ class WorksheetView(SteppedView):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
+        self.chosen_step = self.option("step", 0, about=open_work)
         self.chosen_row = self.option("row", -1, _row_subject)  # Below 0: see `row`.
         self.chosen_digits = self.option("digits", DIGITS)
         self.chosen_head = self.option("head", 0, owner=ATTENTION)
@@ -92,6 +95,23 @@ class WorksheetView(SteppedView):
 
     def _add_tools(self) -> None:
         look = self.look
+        self.timer = QTimer(self, interval=STEP_MILLISECONDS)
+        self.timer.timeout.connect(self._tick)
+        self.session.opened.connect(self._animate)
+        for keys, act in ("Right", self.next_step), ("Left", self.previous_step):
+            QShortcut(QKeySequence(keys), self, act, Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        self.track = Slider("Step", "How far the update has been worked out.", self.chosen_step.set)
+        self.track.setPageStep(1)
+        self.track.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.count = label(role="quiet")
+        self.previous, self.animate, self.next = (
+            Button(look, "", tip, act, icon, "flat")
+            for tip, act, icon in (
+                ("Go back a step. (Left)", self.previous_step, "chevron-left"),
+                ("Go through the steps slowly, or stop.", self.toggle_animation, "play"),
+                ("Work out the next step. (Right)", self.next_step, "chevron-right"),
+            )
+        )
         tip = "The row of the data that the update learns from."
         self.row_field = Counter(self, self.chosen_row, "Row", tip, first=1)
         self.row_field.field.entered.connect(lambda: self.setFocus())
@@ -127,6 +147,50 @@ class WorksheetView(SteppedView):
         if self.sheet.run is not run or self.sheet.row != self.row:
             self.sheet = Worksheet(run, self.row)
         return self.sheet
+
+    # Moving through the steps: by the buttons, the slider, the arrow keys or a timer
+
+    @property
+    def steps(self) -> list[WorksheetStep]:
+        return steps_of(self.session.run.setup)
+
+    @property
+    def step_count(self) -> int:
+        """With attention, one head is worked forward in place of the update."""
+        return len(PAGES if heads_of(self.session.run.setup) else self.steps)
+
+    @property
+    def position(self) -> int:
+        return self.chosen_step.index(self.step_count)
+
+    def next_step(self) -> bool:
+        """False if this was the last step already."""
+        return self.go_to(self.position + 1)
+
+    def previous_step(self) -> bool:
+        return self.go_to(self.position - 1)
+
+    def go_to(self, position: int) -> bool:
+        self._animate(False)
+        self.chosen_step.set(min(max(position, 0), self.step_count - 1))
+        return self.position == position
+
+    def toggle_animation(self) -> None:
+        starts = not self.timer.isActive()
+        if starts:
+            self.go_to((self.position + 1) % self.step_count)
+        self._animate(starts)
+
+    def _animate(self, on: bool = False) -> None:
+        self.timer.stop()
+        if on:
+            self.timer.start()
+        self.animate.show_icon("pause" if on else "play")
+
+    @Slot()
+    def _tick(self) -> None:
+        self.next_step()
+        self._animate(self.position < self.step_count - 1)
 
     # Drawing
 
@@ -192,7 +256,8 @@ class WorksheetView(SteppedView):
         self.tangent.setVisible(has_curve)
         self.row_field.field.show_value(self.row + 1)
         self.digits_field.show_value(str(self.digits))
-        self.show_position()
+        self.track.show_value(self.position, self.step_count - 1)
+        self.count.setText(f"{self.position + 1} of {self.step_count}")
         self.legend.show_keys(*([] if is_blank else self._keys(maths)))
 
     def _bring_forward(self, shown: QWidget) -> None:
@@ -219,6 +284,10 @@ class WorksheetView(SteppedView):
             Key(f"error {before}, afterwards {after}"),
             Key(" ".join(sheet.caveats())),
         ]
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self._animate(False)
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():
