@@ -6,6 +6,7 @@ import math
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
 import numpy as np
@@ -247,6 +248,12 @@ def read_only(array: Numbers) -> Numbers:
     """For an array that was just made. A schema then keeps it, and need not copy it."""
     array.flags.writeable = False
     return array
+
+
+def as_rows(blocks: Iterable[Iterable[NDArray[Any]]], count: int, width: int) -> Numbers:
+    """All their rows, as (count × width). It is read-only, so that a schema need not copy it."""
+    row: np.dtype[Any] = np.dtype((float, (width,)))
+    return read_only(np.fromiter(chain.from_iterable(blocks), row, count))
 
 
 def _frozen(array: Numbers, given: Any) -> Numbers:

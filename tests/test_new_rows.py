@@ -243,7 +243,7 @@ def test_an_export_with_its_tables_name_can_be_written_again(nnviz):
 
 @pytest.mark.parametrize("separator", ",;")
 def test_a_large_table_is_saved_once_and_exported_as_written(tmp_path, monkeypatch, separator):
-    monkeypatch.setattr("nnviz.experiment.saved_source.LONGEST_LISTED", 100)
+    monkeypatch.setattr("nnviz.experiment.saved_data.LONGEST_LISTED", 100)
     rows = [
         f"p{n} {n / 7:.3f} {n % 11 / 7!r} {n % 9 / 4:g} {n % 5:03} {n / 3:.18e}".split()
         for n in range(200)

@@ -13,13 +13,13 @@ import pytest
 import xlwt
 
 import nnviz
-from nnviz.data.pictures.new_pixels import file_rows
 from nnviz.data.tables.cells import unwatched
 from nnviz.data.tables.new_rows import typed_rows
 from nnviz.data.tables.reading import Choices, read_file, read_text
 from nnviz.data.task_cells import only_rows
 from nnviz.data.tasks import ClassificationTask
 from nnviz.experiment import files
+from nnviz.experiment.asking import file_rows
 from nnviz.problems import InputError
 
 FAULTS = Path(__file__).parent / "faults"

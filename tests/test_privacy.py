@@ -91,7 +91,7 @@ def test_nothing_that_is_written_holds_an_ignored_column_or_a_removed_row(
 ):
     if is_large:  # Then its numbers are packed, and its table is shortened.
         monkeypatch.setattr("nnviz.schema.LONGEST_LISTED", 10)
-        monkeypatch.setattr("nnviz.experiment.saved_source.LONGEST_LISTED", 10)
+        monkeypatch.setattr("nnviz.experiment.saved_data.LONGEST_LISTED", 10)
     run = opened()
     assert any("in hospital" in note for note in run.setup.task.notes)
     run = edits.with_task(run, task_cells.without_rows(run.setup.task, [ERASED - 1]))

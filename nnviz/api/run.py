@@ -48,9 +48,9 @@ class Run:
                 for later in slices(run, goal(run, epochs)):
                     run = later
             except KeyboardInterrupt:
-                _warn(f"Training was interrupted at epoch {run.epoch:,}.")
+                warnings.warn(f"Training was interrupted at epoch {run.epoch:,}.", stacklevel=2)
         if run.diverged:
-            _warn(display.blew_up(run))
+            warnings.warn(display.blew_up(run), stacklevel=2)
         return Run(run)
 
     @one_blas_thread()
@@ -222,8 +222,3 @@ def _count(given: Any, what: str) -> int:
     if not (is_number and 0 <= given < np.inf and given == int(given)):
         raise InputError(f"{what} should be a whole number, 0 or more, not {given!r:.40}.")
     return int(given)
-
-
-def _warn(message: str) -> None:
-    """It points at the user's own line."""
-    warnings.warn(message, stacklevel=3)

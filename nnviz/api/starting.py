@@ -11,7 +11,7 @@ import numpy as np
 
 from nnviz.api.given_split import with_split_keys
 from nnviz.api.run import FilePath, Run, path_of
-from nnviz.data.diffusion.sources import fit_for_diffusion
+from nnviz.data.diffusion.task import fit_for_diffusion
 from nnviz.data.tables.dates import Order
 from nnviz.data.tables.in_memory import autoencoder_fields, task_fields
 from nnviz.data.tables.reading import Choices

@@ -28,11 +28,7 @@ def saved_network(source: str) -> Run:
 @contextmanager
 def progress_bar(doing: str) -> Iterator[Watcher]:
     with tqdm(total=1, bar_format=doing + " {l_bar}{bar}|", delay=1, disable=None) as bar:
-
-        def watcher(share: float) -> None:
-            bar.update(share - bar.n)
-
-        yield watcher
+        yield lambda share: bar.update(share - bar.n)
 
 
 reading_bar = partial(progress_bar, "Reading")

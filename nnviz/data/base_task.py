@@ -35,6 +35,8 @@ class BaseTask(Schema):
     noun: ClassVar[str] = "table"  # What that data is called.
     most_scored: ClassVar[int] = sys.maxsize  # Of each part's rows, when its error is measured.
     most_an_epoch: ClassVar[int] = sys.maxsize  # Of the training rows.
+    # Do its split and coding follow from the task alone? Then a file need not hold them.
+    has_fixed_split: ClassVar[bool] = False
 
     kind: str
     scaling: Literal["standard", "minmax", "size", "none"] = setting(
@@ -131,11 +133,6 @@ class BaseTask(Schema):
     def predicts_rows(self) -> bool:
         """Is the answer to each of its own rows a result, to list and to export?"""
         return self.gives in ("classes", "numbers")
-
-    @property
-    def has_fixed_split(self) -> bool:
-        """Do its split and coding follow from the task alone? Then a file need not hold them."""
-        return False
 
     @property
     def learned_rows(self) -> Mask | None:

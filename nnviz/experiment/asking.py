@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nnviz.data.pictures import SUFFIXES
-from nnviz.data.pictures.new_pixels import file_rows
+from nnviz.data.pictures.pixel_tables import pixel_rows
 from nnviz.data.tables.cells import Watcher, unwatched
-from nnviz.data.tables.new_rows import NewRows
-from nnviz.data.tables.reading import Choices
+from nnviz.data.tables.new_rows import NewRows, table_rows
+from nnviz.data.tables.reading import Choices, file_sheets
 from nnviz.data.tasks import Task
 from nnviz.experiment.files import is_album, naming
 from nnviz.problems import InputError
@@ -20,7 +20,7 @@ def are_pictures(paths: Sequence[Path]) -> bool:
 def read_rows(
     task: Task, paths: Sequence[Path], watcher: Watcher = unwatched, choices: Choices = Choices()
 ) -> NewRows:
-    from nnviz.data.pictures.new_pictures import new_pictures, picture_rows  # For a quick launch.
+    from nnviz.data.pictures.folders import new_pictures, picture_rows  # For a quick launch.
 
     if are_pictures(paths) and not task.is_pictures:
         raise InputError("This network was not trained on pictures. Give it a table.")
@@ -32,3 +32,17 @@ def read_rows(
         if are_pictures(paths):
             return new_pictures(task, paths[0], watcher)
         return file_rows(task, paths[0], watcher, choices)
+
+
+def file_rows(task: Task, path: Path, watcher: Watcher, choices: Choices = Choices()) -> NewRows:
+    if task.frozen_part:
+        raise InputError("A pretrained network takes pictures, and not a table.")
+    if task.is_pictures and (new := pixel_rows(task, path, watcher, choices)):
+        return new
+    names = task.target_names if task.features.view else task.columns
+    sheets = file_sheets(path, choices.encoding, watcher, names)
+    if "%" in task.units.values() and path.suffix.lower() in (".xlsx", ".xlsm"):
+        from nnviz.data.tables.workbooks import with_percent_signs  # Here, for a quick launch.
+
+        sheets = with_percent_signs(path, sheets)
+    return table_rows(task, sheets, watcher, choices)

@@ -9,18 +9,8 @@ from nnviz.data.split import FEWEST_ROWS_TO_SPLIT
 from nnviz.data.tasks import Task, TextTask
 from nnviz.engine.layout import network_of
 from nnviz.engine.losses import loss_number
-from nnviz.experiment.diffusion.defaults import diffusion_layers, diffusion_training
-from nnviz.experiment.pictures.defaults import (
-    autoencoder_layers,
-    convolutional_layers,
-    picture_training,
-    pretrained_layers,
-    pretrained_training,
-    suits_convolution,
-)
-from nnviz.experiment.sequences.defaults import sequence_layers, sequence_training
+from nnviz.experiment import task_defaults
 from nnviz.experiment.settings import Layer, Training
-from nnviz.experiment.texts.defaults import text_layers, text_training
 
 ENOUGH_TO_TRACE = 100  # With fewer rows, tracing a shape closely could mean learning their noise.
 UPDATES = 4000  # About as many as a default network needs.
@@ -55,11 +45,11 @@ def default_speed(task: Task, training: Training) -> float:
 def _table_layers(data: Dataset) -> Layers:
     task = data.task
     if task.is_autoencoder:
-        return *autoencoder_layers(data), output_layer(task)
+        return *task_defaults.autoencoder_layers(data), output_layer(task)
     if task.frozen_part:
-        return *pretrained_layers(data), output_layer(task)
-    if suits_convolution(data):
-        return *convolutional_layers(data), output_layer(task)
+        return *task_defaults.pretrained_layers(data), output_layer(task)
+    if task_defaults.suits_convolution(data):
+        return *task_defaults.convolutional_layers(data), output_layer(task)
     inputs, shape = len(task.features.names), data.curvature
     is_classifier, is_curved = task.gives == "classes", bool(shape and shape.is_curved)
     if len(task.inputs) >= ENOUGH_TO_TRACE:
@@ -106,9 +96,9 @@ def _table_training(data: Dataset, layers: Layers, optimizer: str | None) -> dic
     if optimizer is not None or layers != _table_layers(data):
         return {}
     if data.task.frozen_part:
-        return pretrained_training(data)
-    is_table = not (data.task.is_autoencoder or suits_convolution(data))
-    return _for_table(data, layers) if is_table else picture_training(data)
+        return task_defaults.pretrained_training(data)
+    is_table = not (data.task.is_autoencoder or task_defaults.suits_convolution(data))
+    return _for_table(data, layers) if is_table else task_defaults.picture_training(data)
 
 
 def _for_table(data: Dataset, layers: Layers) -> dict[str, Any]:
@@ -145,7 +135,9 @@ def _for_table(data: Dataset, layers: Layers) -> dict[str, Any]:
 
 FOR_A_TABLE = Defaults(_table_layers, _table_training)
 DEFAULTS = {
-    "diffusion": Defaults(diffusion_layers, diffusion_training, seconds=5),
-    "sequence": Defaults(sequence_layers, sequence_training),
-    "text": Defaults(text_layers, text_training),
+    "diffusion": Defaults(
+        task_defaults.diffusion_layers, task_defaults.diffusion_training, seconds=5
+    ),
+    "sequence": Defaults(task_defaults.sequence_layers, task_defaults.sequence_training),
+    "text": Defaults(task_defaults.text_layers, task_defaults.text_training),
 }

@@ -21,9 +21,8 @@ from nnviz.experiment.migration import upgraded
 from nnviz.experiment.pins import MOST_PINS, PIN_NAMES
 from nnviz.experiment.privacy import Trimmer
 from nnviz.experiment.run import Pin, Run
-from nnviz.experiment.saved_data import Tables, require, task_of
+from nnviz.experiment.saved_data import Tables, require, short_entry, task_of
 from nnviz.experiment.saved_run import SavedRun, resumed, saved_run_of
-from nnviz.experiment.saved_source import short_entry
 from nnviz.experiment.settings import COUNTED_FIRST, About, Training
 from nnviz.experiment.setup import Setup
 from nnviz.problems import InputError

@@ -26,7 +26,7 @@ from nnviz.experiment.defaults import (
 )
 from nnviz.experiment.events import Event
 from nnviz.experiment.run import Run
-from nnviz.experiment.sequences.edits import suited_again, suited_to_values, suited_training
+from nnviz.experiment.sequence_edits import suited_again, suited_to_values, suited_training
 from nnviz.experiment.settings import About, Layer, Training
 from nnviz.experiment.setup import Setup
 from nnviz.experiment.skips import BLOCK, blocks_in

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nnviz.data.diffusion.sources import diffusion_of
+from nnviz.data.diffusion.task import diffusion_of
 from nnviz.data.pictures import SUFFIXES as PICTURE_SUFFIXES
 from nnviz.data.pictures.near_copies import with_new_test
 from nnviz.data.pictures.pixel_tables import read_pixel_table
@@ -144,9 +144,8 @@ def open_source(
     if run := open_text_or_pictures(source, choices, watcher, seed):
         return run
     if is_table(source):
-        reading = read_table(Path(source), watcher, choices)
-        with naming("open", Path(source)):
-            return new_run(reading.task, Path(source).stem, seed)
+        with naming("open", path := Path(source)):
+            return new_run(read_file(path, watcher, choices).task, path.stem, seed)
     if choices == DIFFUSION and (given := open_source(source)).setup.task.gives == "classes":
         return new_run(diffusion_of(given.entered.task.fields()), given.about.title, seed)
     if choices != Choices():

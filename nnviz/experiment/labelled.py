@@ -11,7 +11,6 @@ from nnviz.data.labels import Label, as_labels, caseless
 from nnviz.data.numbers import either, is_gap
 from nnviz.data.pictures import Albums, in_test
 from nnviz.data.pictures.near_copies import AnyTable, with_new_test
-from nnviz.data.pictures.rows import as_rows
 from nnviz.data.source import joined
 from nnviz.data.split import TEST
 from nnviz.data.tables.cells import Watcher, unwatched
@@ -24,9 +23,10 @@ from nnviz.engine.arrays import Array
 from nnviz.experiment import edits, files
 from nnviz.experiment.asking import are_pictures, read_rows
 from nnviz.experiment.fine_tuning import fine_tuned
-from nnviz.experiment.networks import NO_WISHES, Wishes, as_wished
+from nnviz.experiment.networks import Wishes, as_wished
 from nnviz.experiment.run import Run
 from nnviz.problems import InputError, listed
+from nnviz.schema import as_rows
 
 
 class Labelled(NamedTuple):
@@ -44,7 +44,7 @@ def open_split(
     seed: int = 0,
     split: str | None = None,
     test: Path | None = None,
-    wishes: Wishes = NO_WISHES,
+    wishes: Wishes = Wishes(),
 ) -> Run:
     """Any source, with the user's choice of its test and network. A trained one starts again."""
     if test is not None and split not in (None, "given"):

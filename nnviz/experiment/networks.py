@@ -16,7 +16,7 @@ from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer
 from nnviz.experiment.setup import Setup
 from nnviz.experiment.skips import block
-from nnviz.experiment.texts.defaults import transformer_layers
+from nnviz.experiment.task_defaults import transformer_layers
 from nnviz.problems import InputError, check_choice
 
 
@@ -31,9 +31,6 @@ class Wishes(NamedTuple):
     @property
     def need_download(self) -> bool:
         return self.network == "pretrained" and not (self.pretrained_from or downloaded())
-
-
-NO_WISHES = Wishes()
 
 
 def as_wished(run: Run, wishes: Wishes, watcher: Watcher = unwatched) -> Run:

@@ -19,7 +19,7 @@ from nnviz.engine.network import Backpropagation
 from nnviz.engine.training import ORDERS, Examples, Rule
 from nnviz.experiment.defaults import default_layers, default_training
 from nnviz.experiment.settings import Layer, Training
-from nnviz.experiment.texts.scoring import TextScoring
+from nnviz.experiment.text_scoring import TextScoring
 from nnviz.problems import InputError, check_limit, listed
 
 FEWEST_RECORDED = 500  # Of each part's rows, or a sixteenth of an epoch's if that is more.

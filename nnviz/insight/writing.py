@@ -9,7 +9,7 @@ import numpy as np
 from nnviz.data.texts.task import TextTask, tidied
 from nnviz.engine.arrays import Array
 from nnviz.experiment.run import Run
-from nnviz.experiment.texts.scoring import TextScoring
+from nnviz.experiment.text_scoring import TextScoring
 from nnviz.problems import InputError, listed
 
 SAMPLE_LENGTH = 300

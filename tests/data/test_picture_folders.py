@@ -12,8 +12,7 @@ import pytest
 from PIL import Image
 
 from nnviz.data.pictures.fitting import row_of
-from nnviz.data.pictures.folders import read_folder
-from nnviz.data.pictures.new_pictures import new_pictures
+from nnviz.data.pictures.folders import new_pictures, read_folder
 from nnviz.data.pictures.picture_files import read_picture
 from nnviz.problems import LIMITS, InputError
 

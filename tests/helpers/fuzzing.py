@@ -29,13 +29,12 @@ from drawing import shapes_folder
 from small_examples import shrink_examples
 
 from nnviz.data import pictures
-from nnviz.data.pictures.new_pixels import file_rows
 from nnviz.data.tables.cells import unwatched
 from nnviz.engine import routes
 from nnviz.engine.arrays import PRECISIONS
 from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import edits, files, reshaping
-from nnviz.experiment.asking import read_rows
+from nnviz.experiment.asking import file_rows, read_rows
 from nnviz.experiment.fine_tuning import fine_tuned
 from nnviz.experiment.labelled import open_split
 from nnviz.experiment.networks import with_transformer

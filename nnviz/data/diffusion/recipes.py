@@ -9,7 +9,7 @@ import numpy as np
 from nnviz.data.generators import DECIMALS, NOISE_HELP, ROWS_HELP, Recipe
 from nnviz.engine.arrays import Array
 from nnviz.folders import RESOURCES
-from nnviz.schema import Rows, Schema, setting
+from nnviz.schema import as_array, setting
 
 ANGLES = np.linspace(0, 2 * np.pi, 400)
 OUTLINES = {  # As complex numbers: x + iy.
@@ -44,10 +44,6 @@ class Outline(Recipe):
         return {"inputs": points_along([line], self.rows, self.noise, self.seed).round(DECIMALS)}
 
 
-class _Pictures(Schema):
-    inputs: Rows
-
-
 class Digits(Recipe):
     """Some of the pictures of the example `mnist`, which has the ten digits in turn."""
 
@@ -59,7 +55,7 @@ class Digits(Recipe):
         task = json.loads((RESOURCES / "examples" / "mnist.nnviz").read_bytes())["task"]
         random = np.random.default_rng(self.seed)
         rows = random.permutation(np.arange(5000).reshape(-1, 10)).ravel()[: self.rows]
-        pictures = _Pictures.of(inputs=task["inputs"]).inputs[rows]
+        pictures = as_array(task["inputs"])[rows]
         if self.noise:
             pictures = random.normal(pictures, 255 * self.noise).clip(0, 255).round()
         labels = [task["labels"][row] for row in rows]

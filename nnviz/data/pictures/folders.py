@@ -1,20 +1,21 @@
-"""A folder or a zip of pictures, as a task."""
+"""A folder or a zip of pictures: as a task, or as new rows to ask a network about."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL.Image import Image
 
-from nnviz.data.diffusion.sources import diffusion_of
-from nnviz.data.labels import as_labels
+from nnviz.data.diffusion.task import diffusion_of
+from nnviz.data.labels import as_labels, caseless
 from nnviz.data.pictures.augmentation import Augment, usual_augment
-from nnviz.data.pictures.label_tables import index_of, listed_in
-from nnviz.data.pictures.labelling import Places, places_of
-from nnviz.data.pictures.listing import Listing, Name, files_in
+from nnviz.data.pictures.fitting import row_of
+from nnviz.data.pictures.labelling import Places, index_of, listed_in, places_of
+from nnviz.data.pictures.listing import File, Listing, Name, files_in
 from nnviz.data.pictures.picture_files import (
     NO_PICTURE,
     Pixels,
@@ -23,12 +24,13 @@ from nnviz.data.pictures.picture_files import (
     read_picture,
     scaled,
 )
-from nnviz.data.pictures.rows import as_rows
 from nnviz.data.source import Source, joined
 from nnviz.data.tables.cells import Watcher, part, unwatched
+from nnviz.data.tables.new_rows import NewRows
 from nnviz.data.tables.reading import SUFFIXES as TABLE_SUFFIXES
-from nnviz.data.tasks import ClassificationTask, DiffusionTask
+from nnviz.data.tasks import ClassificationTask, DiffusionTask, Task
 from nnviz.problems import LIMITS, InputError, check_pictures, listed
+from nnviz.schema import as_rows
 
 LONGEST_SIDE = 48  # Larger pictures are scaled down to this, so that training stays quick.
 SAMPLE = 30  # So many pictures are looked at to choose the size.
@@ -48,7 +50,7 @@ def read_folder(
     """`target` names the classes' column, if they are in a table. Diffusion needs no classes."""
     notes: list[str] = []
     with files_in(folder, watcher) as files:
-        places = sorted_out(files, notes, watcher, target=target)
+        places = _sorted_out(files, notes, watcher, target=target)
         if len({place.label for place in places.values()} - {None}) < 2:
             if not is_diffusion:
                 raise InputError(" ".join([LAYOUT, *notes]))
@@ -74,7 +76,7 @@ def read_folder(
     return diffusion_of(fields) if is_diffusion else ClassificationTask.of(**fields)
 
 
-def sorted_out(
+def _sorted_out(
     files: Listing,
     notes: list[str],
     watcher: Watcher,
@@ -167,3 +169,30 @@ def size_for(
 def _has_colour(pixels: Pixels) -> bool:
     """JPEG tints a grey picture very slightly."""
     return bool(np.abs(np.diff(pixels.astype(np.int16))).max() > 2)
+
+
+# New rows to ask a network about
+
+
+def picture_rows(task: Task, files: Sequence[tuple[str, File]], watcher: Watcher) -> NewRows:
+    """From files with their names. One that is no picture is skipped, and named in the notes."""
+    check_pictures(len(files), len(task.columns))
+    read, faults = read_each(files, partial(row_of, task), watcher, task.style.white, "Cannot use")
+    if not read:
+        raise InputError(faults[0])
+    names, rows = zip(*read, strict=True)
+    return NewRows(np.array(rows), faults, {"file": [*names]}, task.dialect)
+
+
+def new_pictures(task: Task, folder: Path, watcher: Watcher = unwatched) -> NewRows:
+    """Their cells are each one's "file", and its "class" if the folder gives that."""
+    notes, known = list[str](), [*map(str, task.classes)]
+    with files_in(folder, watcher) as files:
+        places = _sorted_out(files, notes, watcher, known)
+        new = picture_rows(task, [(str(name), files[name]) for name in places], watcher)
+    labels = [places[Name(name)].label or "" for name in new.cells["file"]]
+    if not any(labels):  # It may be one class's own folder.
+        labels = [label for label in known if caseless(label) == caseless(folder.stem)][:1]
+        labels *= len(new.rows)
+    classes = {"class": labels} if {*labels} & {*known} else {}  # Or its subfolders are no classes.
+    return new._replace(notes=notes + new.notes, cells={**new.cells, **classes})

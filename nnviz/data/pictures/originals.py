@@ -13,13 +13,13 @@ from nnviz.data.pictures.folders import READ_AS, picture_fields, size_for
 from nnviz.data.pictures.in_memory import picture_of
 from nnviz.data.pictures.listing import Name, files_in, on_all_cores
 from nnviz.data.pictures.picture_files import read_picture, scaled
-from nnviz.data.pictures.rows import as_rows
 from nnviz.data.pretrained import FEATURES, THUMBNAIL
 from nnviz.data.pretrained.frozen import Frozen
 from nnviz.data.pretrained.task import PretrainedTask
 from nnviz.data.tables.cells import Watcher, part
 from nnviz.data.tasks import ClassificationTask, Task
 from nnviz.problems import LIMITS, InputError, check_pictures
+from nnviz.schema import as_rows
 
 # Their folders, or what Python gave for each. With None, there are only the task's own.
 Originals = Albums | Sequence[Any] | None

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nnviz.data.diffusion.sources import diffusion_of
+from nnviz.data.diffusion.task import diffusion_of
 from nnviz.data.numbers import is_gap
 from nnviz.data.pictures.near_copies import AnyTable
 from nnviz.data.pictures.pixel_cells import (
@@ -21,20 +21,22 @@ from nnviz.data.pictures.pixel_cells import (
     number_in,
     pixel_in,
 )
-from nnviz.data.pictures.rows import as_rows
 from nnviz.data.source import Source, joined, sha256_of
 from nnviz.data.tables.cells import Watcher, part, unwatched
+from nnviz.data.tables.new_rows import NewRows, checked
 from nnviz.data.tables.reading import Choices
 from nnviz.data.tables.times_and_groups import group_numbers
 from nnviz.data.tables.words import column_place, means
-from nnviz.data.tasks import ClassificationTask, RegressionTask
+from nnviz.data.tasks import ClassificationTask, RegressionTask, Task
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.layer import Shape
 from nnviz.problems import InputError, listed
+from nnviz.schema import as_rows
 
 PIXEL = re.compile(r"(pixel|pix|px)[ _.-]?\d+", re.IGNORECASE)
 FIRST_LOOK = 300_000  # So many cells say whether it holds pictures.
 MOST_CLASSES = 100  # Numbers with more different values than this are amounts.
+ENOUGH = 50  # So many pictures always show whether they are shifted by a pixel.
 
 
 def read_pixel_table(
@@ -80,7 +82,7 @@ def read_pixel_table(
         notes.append(f"Skipped for a missing or faulty cell, by row number: {listed(skipped)}.")
     if unused := [repr(head.names[k]) for k in others if k != target]:
         notes.append(f"Ignored: {listed(unused)}.")
-    inputs, order = inputs_of(head, body, pixels, shape, is_kept)
+    inputs, order = _inputs_of(head, body, pixels, shape, is_kept)
     rows = {"row": [str(line) for line in np.compress(is_kept, body.lines)]}
     source = Source.of(
         name=path.resolve().name,
@@ -135,20 +137,20 @@ def _evenness(cells: list[str]) -> float:
     return (1 - max(counts.values()) / len(cells)) / len(counts)
 
 
-def inputs_of(
+def _inputs_of(
     head: Head, body: Body, pixels: range, shape: Shape, is_kept: NDArray[np.bool_]
 ) -> tuple[Array, Integers]:
     """The rows, with channels last, and for each input its place among the pixel columns."""
-    order, planes = np.arange(len(pixels)), planes_of(shape)
-    first = np.vstack([block_of(head, body, pixels, k) for k in range(min(len(body.blocks), 3))])
-    if roughness(first[:, planes], shape).sum() < roughness(first, shape).sum():
+    order, planes = np.arange(len(pixels)), _planes_of(shape)
+    first = np.vstack([_block_of(head, body, pixels, k) for k in range(min(len(body.blocks), 3))])
+    if _roughness(first[:, planes], shape).sum() < _roughness(first, shape).sum():
         order = planes
     kept = np.split(is_kept, np.cumsum([len(block) for block in body.blocks])[:-1])
-    blocks = (block_of(head, body, pixels, k)[rows][:, order] for k, rows in enumerate(kept))
+    blocks = (_block_of(head, body, pixels, k)[rows][:, order] for k, rows in enumerate(kept))
     return as_rows(blocks, int(is_kept.sum()), len(pixels)), order
 
 
-def block_of(head: Head, body: Body, pixels: range, k: int) -> Array:
+def _block_of(head: Head, body: Body, pixels: range, k: int) -> Array:
     """One of the body's blocks, with the pixels at its two ends."""
     start, inner = sum(map(len, body.blocks[:k])), body.blocks[k]
     first, last = (
@@ -159,12 +161,12 @@ def block_of(head: Head, body: Body, pixels: range, k: int) -> Array:
     return whole[:, pixels.start - head.run.start : pixels.stop - head.run.start]
 
 
-def planes_of(shape: Shape) -> Integers:
+def _planes_of(shape: Shape) -> Integers:
     """Each input's place in a row that has all the red, then the green, then the blue."""
     return np.arange(math.prod(shape)).reshape(shape[2], -1).T.ravel()
 
 
-def roughness(rows: Array, shape: Shape) -> Array:
+def _roughness(rows: Array, shape: Shape) -> Array:
     """For each picture, how much its neighbouring pixels differ."""
     pictures = rows.reshape(-1, *shape)
     down, across = (np.nansum(np.abs(np.diff(pictures, axis=k)), axis=(1, 2, 3)) for k in (1, 2))
@@ -183,3 +185,54 @@ def _task(answers: list[str], choices: Choices, **fields: Any) -> AnyTable:
     labels = [int(number) for number in numbers] if are_whole else answers
     task = ClassificationTask.of(labels=labels, **fields)
     return diffusion_of(task.fields()) if choices.kind == "diffusion" else task
+
+
+# New rows to ask a network about
+
+
+def pixel_rows(task: Task, path: Path, watcher: Watcher, choices: Choices) -> NewRows | None:
+    """None unless the table has a run of the task's pixel columns."""
+    head, count = head_of(path, choices.encoding), len(task.columns)
+    if not (head and task.shape and len(head.run) - count in (0, 1)):
+        return None
+    check_size(path, count)
+    body = body_of(path, head, watcher)
+    if body.faulty:
+        raise InputError(f"Row {body.faulty[0]:,} has a missing or faulty cell.")
+    if not body.lines:
+        raise InputError("It has no rows.")
+    pixels = head.run if len(head.run) == count else _without_label(task, head, body)
+    place = {head.names[k]: place for place, k in enumerate(pixels)}
+    blocks = (_block_of(head, body, pixels, k) for k in range(len(body.blocks)))
+    if place.keys() == {*task.columns}:
+        blocks = (block[:, [place[name] for name in task.columns]] for block in blocks)
+    elif task.shape[2] > 1:
+        blocks = (_with_channels_last(block, task.shape) for block in blocks)
+    rows = as_rows(blocks, len(body.lines), count)
+    if (gaps := np.isnan(rows.sum(axis=1))).any():
+        raise InputError(f"Row {body.lines[gaps.argmax()]:,} has a missing or faulty cell.")
+    cells = {head.names[k]: texts for k, texts in body.texts.items() if k not in pixels}
+    cells = {"row": [*map(str, body.lines)]} | cells
+    return checked(task, rows, [])._replace(cells=cells, dialect=head.dialect)
+
+
+def _with_channels_last(rows: Array, shape: Shape) -> Array:
+    """Each row shows its own order: in the wrong one, neighbouring pixels differ more."""
+    turned = rows[:, _planes_of(shape)]
+    return np.where((_roughness(turned, shape) < _roughness(rows, shape))[:, None], turned, rows)
+
+
+def _without_label(task: Task, head: Head, body: Body) -> range:
+    """The run has a label at one end. Without it, the pictures are like the task's own."""
+    readings = {head.run[0]: head.run[1:], head.run[-1]: head.run[:-1]}
+    if named := [k for k in readings if head.names[k] in task.target_names]:
+        return readings[named[0]]
+    ends, known, oddness = task.inputs[:, [0, -1]], task.inputs[:500], {}
+    for pixels in readings.values():
+        rows = _block_of(head, body, pixels, 0)[:ENOUGH]
+        strays = np.sum(rows[:, [0, -1]] != rows[:, [0, -1]].clip(ends.min(0), ends.max(0)))
+        oddness[pixels] = strays, sum(np.abs(known - row).sum(axis=1).min() for row in rows)
+    (strays, near), (more, far) = sorted(oddness.values())
+    if strays == more and len(rows) < ENOUGH and far <= near * (1 + 0.4 / len(rows)):
+        raise InputError("Its label could be the first or the last column. Add a row of names.")
+    return min(oddness, key=oddness.__getitem__)

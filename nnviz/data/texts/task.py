@@ -49,6 +49,7 @@ class TextTask(BaseTask):
     noun = "text"
     most_scored = 1000
     most_an_epoch = 4000  # So that even in a long text there is always something new to see.
+    has_fixed_split = True
     generator: ClassVar[None] = None
     shape: ClassVar[None] = None
 
@@ -225,10 +226,6 @@ class TextTask(BaseTask):
     @cached_property
     def learned_rows(self) -> Mask | None:
         return self.rows.found_in(self.learned_before) if self.learned_before else None
-
-    @property
-    def has_fixed_split(self) -> bool:
-        return True
 
     @property
     def row_shape(self) -> Shape:

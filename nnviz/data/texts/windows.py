@@ -55,9 +55,8 @@ class Windows:
     @cached_property
     def training_text(self) -> str:
         task = self.task
-        return task.text[
-            : self._characters.borders(task.test_fraction, task.validation_fraction)[0]
-        ]
+        end, _ = self._characters.borders(task.test_fraction, task.validation_fraction)
+        return task.text[:end]
 
     def found_in(self, earlier: str) -> Mask:
         """For each row: is its answer in a stretch that an earlier text has too?"""

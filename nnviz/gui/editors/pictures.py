@@ -3,7 +3,7 @@
 from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QWidget
 
-from nnviz.experiment.pictures.defaults import are_photos
+from nnviz.experiment.task_defaults import are_photos
 from nnviz.gui.files.picture_commands import PictureCommands
 from nnviz.gui.toolkit.fields import Choice
 from nnviz.gui.toolkit.widgets import label, row

@@ -10,10 +10,10 @@ from PySide6.QtCore import QObject, Slot
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QWidget
 
-from nnviz.data.pictures.new_pixels import file_rows
 from nnviz.data.tables.cells import Watcher
 from nnviz.data.tables.new_rows import NewRows
 from nnviz.experiment import files
+from nnviz.experiment.asking import file_rows
 from nnviz.export import csv_files
 from nnviz.export.formats import FORMATS, Format, write
 from nnviz.export.worksheet import exercise

@@ -9,8 +9,8 @@ from nnviz.data.pictures import Albums
 from nnviz.data.pretrained.hub import FILE, NOTICE
 from nnviz.data.tables.cells import Watcher
 from nnviz.experiment.networks import Wishes, as_wished
-from nnviz.experiment.pictures.defaults import are_photos
 from nnviz.experiment.run import Run
+from nnviz.experiment.task_defaults import are_photos
 from nnviz.gui.files.dialogs import folder_to_open
 from nnviz.gui.files.loader import Loader
 from nnviz.gui.panels.strip import Offer

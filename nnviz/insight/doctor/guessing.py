@@ -10,8 +10,8 @@ from nnviz.data.split import FEWEST_ROWS_TO_SPLIT, TEST
 from nnviz.data.tasks import SequenceTask, Task
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.experiment import edits
-from nnviz.experiment.pictures.defaults import are_photos
 from nnviz.experiment.run import Run
+from nnviz.experiment.task_defaults import are_photos
 from nnviz.insight.backtest import without_test_rows
 from nnviz.insight.doctor import fixes
 from nnviz.insight.doctor.finding import Finding, Fix, Place, number

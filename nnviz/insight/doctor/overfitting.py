@@ -3,7 +3,7 @@
 import numpy as np
 
 from nnviz.data.pictures.augmentation import usual_augment
-from nnviz.experiment.pictures.defaults import are_photos
+from nnviz.experiment.task_defaults import are_photos
 from nnviz.insight.doctor import fixes
 from nnviz.insight.doctor.finding import Finding, Fix, Place, number
 from nnviz.insight.doctor.patient import FEWEST_EPOCHS, Patient

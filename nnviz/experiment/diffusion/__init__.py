@@ -1,1 +1,0 @@
-"""What is particular to an experiment in diffusion."""

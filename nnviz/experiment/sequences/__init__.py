@@ -1,1 +1,0 @@
-"""What is particular to a run on a sequence."""
