@@ -9,7 +9,6 @@ from typing import Any, get_args
 
 import numpy as np
 
-from nnviz.api.given_split import with_split_keys
 from nnviz.api.run import FilePath, Run, path_of
 from nnviz.data.diffusion.task import fit_for_diffusion
 from nnviz.data.tables.dates import Order
@@ -20,7 +19,6 @@ from nnviz.engine.blas import one_blas_thread
 from nnviz.experiment import edits, files
 from nnviz.experiment.document import VERSION, run_of
 from nnviz.experiment.fine_tuning import fine_tuned, first_network
-from nnviz.experiment.labelled import open_split
 from nnviz.experiment.networks import Wishes, as_wished
 from nnviz.experiment.privacy import saving_notes
 from nnviz.experiment.saved_data import task_of
@@ -28,6 +26,20 @@ from nnviz.experiment.settings import About, Training
 from nnviz.insight.scores import early_notes
 from nnviz.problems import InputError, check_choice
 from nnviz.schema import check_keys
+import os
+from typing import Any
+
+import numpy as np
+
+from nnviz.api.run import new_rows, path_of
+from nnviz.data.pictures.near_copies import with_new_test
+from nnviz.data.source import Source, joined
+from nnviz.data.tables.python_data import columns_in
+from nnviz.data.tables.times_and_groups import group_numbers
+from nnviz.data.tasks import Task
+from nnviz.experiment import labelled
+from nnviz.experiment.saved_data import task_of
+from nnviz.problems import InputError
 
 Columns = str | Sequence[str]
 LayerKeys = Mapping[str, Any]
@@ -70,7 +82,7 @@ def load(
     options["group"] = None if group is None else str(group)
     choices = Choices(_names(target), _names(ignore), **options)
     tested = None if test is None else path_of(test)
-    run = open_split(
+    run = labelled.open_split(
         str(path_of(source)), choices, seed=seed or 0, split=split, test=tested, wishes=wishes
     )
     run = edits.with_about(run, keep_ignored=keep_ignored)
@@ -145,7 +157,7 @@ def new(
         task["shape"] = *task["shape"], 1  # Grey pictures, as they usually come.
     task |= keys
     if has_wishes:  # Before the test, so that its pictures are read in the same way.
-        usual = edits.new_run(task_of(with_split_keys(task, x, group, None)))
+        usual = edits.new_run(task_of(_with_split_keys(task, x, group, None)))
         wished = as_wished(usual, wishes._replace(originals=originals if photos else None)).setup
         task = wished.task.fields() | {key: keys[key] for key in keys.keys() & {"augment"}}
         if not network:
@@ -155,7 +167,7 @@ def new(
         "format": "nnviz",
         "version": VERSION,
         **about,
-        "task": with_split_keys(task, x, group, test),
+        "task": _with_split_keys(task, x, group, test),
         "network": network,
         "training": training,
     }
@@ -209,3 +221,39 @@ def _layer(given: Any) -> dict[str, Any]:
 
 def _names(columns: Columns | int) -> tuple[str, ...]:
     return tuple(map(str, [columns] if isinstance(columns, str | int) else columns))
+
+
+# What `new` is told about the split: each row's group, and the rows of the test
+
+
+def _with_split_keys(keys: dict[str, Any], x: Any, group: Any, test: Any) -> dict[str, Any]:
+    """A task's keys, with its groups, its near-copies and its test."""
+    if group is None and test is None and np.size(keys.get("shape", ())) != 3:
+        return keys
+    is_given = test is not None and keys.get("split") == "given"
+    task = labelled.table_of(task_of(keys | {"split": "random"} if is_given else keys))
+    if group is not None and not task.group_name:
+        names = [] if isinstance(group, str) else columns_in(group)[0][0].texts
+        if len(names) != len(task.inputs):
+            raise InputError("group should name a column of x, or have a value for each row.")
+        task = task.but(groups=group_numbers(names), group_name="group")
+    if test is None:
+        return with_new_test(task).fields()
+    reader = task
+    if isinstance(group, str):  # The test's groups are matched to the task's by their names.
+        owners = joined(_cells(x).get(task.group_name, []))
+        reader = task.but(source=Source.of(columns={task.group_name: owners}))
+    return labelled.with_test(task, _test_rows(reader, test)).fields()
+
+
+def _test_rows(task: Task, test: Any) -> labelled.Labelled:
+    if isinstance(test, str | os.PathLike):
+        return labelled.read_labelled(task, path_of(test))
+    x, y = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
+    new = new_rows(task, x)._replace(cells=_cells(x) if task.source or y is None else {})
+    answers = labelled.answer_columns(task, new.cells) if y is None else [*_cells(y).values()]
+    return labelled.labelled(task, new, answers)
+
+
+def _cells(x: Any) -> dict[str, list[str]]:
+    return {cells.name or f"x{k}": cells.texts for k, cells in enumerate(columns_in(x)[0], 1)}

@@ -36,14 +36,12 @@ def train(arguments: Sequence[str]) -> int:
     parser.option(
         "--target COLUMN",
         "the table's column to learn, by name or number; may be repeated",
-        action="append",
-        default=[],
+        action="append"
     )
     parser.option(
         "--ignore COLUMN",
         "a column not to learn from; may be repeated",
-        action="append",
-        default=[],
+        action="append"
     )
     parser.option("--group COLUMN", "rows with the same value in it stay in one part")
     parser.option("--test SOURCE", "a table or a folder that is the whole test", type=Path)
@@ -67,8 +65,8 @@ def train(arguments: Sequence[str]) -> int:
     routes.always_plain = options.plain
 
     choices = spelling(options)._replace(
-        targets=tuple(options.target),
-        ignored=tuple(options.ignore),
+        targets=tuple(options.target or ()),
+        ignored=tuple(options.ignore or ()),
         kind=options.kind,
         group=options.group,
     )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nnviz.data.learned_before import without_first_network
+from nnviz.experiment.fine_tuning import without_first_network
 from nnviz.data.pictures import Albums
 from nnviz.data.pretrained.hub import NOTICE, downloaded, frozen_network
 from nnviz.data.tables.cells import Watcher, part, unwatched

@@ -15,7 +15,7 @@ from nnviz.problems import check_table
 Texts = np.ndarray[Any, Any]  # Of StringDType.
 
 # Told often what share of the work is done. To stop the work, it raises Cancelled.
-Watcher = Callable[[float], None]
+Watcher = Callable[[float], object]
 
 CELLS_AT_ONCE = 20_000  # A few milliseconds' work, after which other threads get their turn.
 
