@@ -9,14 +9,18 @@ from typing import Any, get_args
 
 import numpy as np
 
-from nnviz.api.run import FilePath, Run, path_of
+from nnviz.api.run import FilePath, Run, new_rows, path_of
 from nnviz.data.diffusion.task import fit_for_diffusion
+from nnviz.data.pictures.near_copies import with_new_test
+from nnviz.data.source import Source, joined
 from nnviz.data.tables.dates import Order
 from nnviz.data.tables.in_memory import autoencoder_fields, task_fields
+from nnviz.data.tables.python_data import columns_in
 from nnviz.data.tables.reading import Choices
-from nnviz.data.tasks import KINDS, SequenceTask
+from nnviz.data.tables.times_and_groups import group_numbers
+from nnviz.data.tasks import KINDS, SequenceTask, Task
 from nnviz.engine.blas import one_blas_thread
-from nnviz.experiment import edits, files
+from nnviz.experiment import edits, files, labelled
 from nnviz.experiment.document import VERSION, run_of
 from nnviz.experiment.fine_tuning import fine_tuned, first_network
 from nnviz.experiment.networks import Wishes, as_wished
@@ -26,20 +30,6 @@ from nnviz.experiment.settings import About, Training
 from nnviz.insight.scores import early_notes
 from nnviz.problems import InputError, check_choice
 from nnviz.schema import check_keys
-import os
-from typing import Any
-
-import numpy as np
-
-from nnviz.api.run import new_rows, path_of
-from nnviz.data.pictures.near_copies import with_new_test
-from nnviz.data.source import Source, joined
-from nnviz.data.tables.python_data import columns_in
-from nnviz.data.tables.times_and_groups import group_numbers
-from nnviz.data.tasks import Task
-from nnviz.experiment import labelled
-from nnviz.experiment.saved_data import task_of
-from nnviz.problems import InputError
 
 Columns = str | Sequence[str]
 LayerKeys = Mapping[str, Any]

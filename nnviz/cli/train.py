@@ -36,13 +36,9 @@ def train(arguments: Sequence[str]) -> int:
     parser.option(
         "--target COLUMN",
         "the table's column to learn, by name or number; may be repeated",
-        action="append"
+        action="append",
     )
-    parser.option(
-        "--ignore COLUMN",
-        "a column not to learn from; may be repeated",
-        action="append"
-    )
+    parser.option("--ignore COLUMN", "a column not to learn from; may be repeated", action="append")
     parser.option("--group COLUMN", "rows with the same value in it stay in one part")
     parser.option("--test SOURCE", "a table or a folder that is the whole test", type=Path)
     parser.add_argument(

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
-from nnviz.data.dataset import prepare
+from nnviz.data.copies import as_keys
+from nnviz.data.dataset import Dataset, prepare
 from nnviz.data.labels import caseless
 from nnviz.data.tables.cells import Watcher, unwatched
-from nnviz.data.tasks import Task
-from nnviz.engine.arrays import Integers
+from nnviz.data.tasks import Task, TextTask
+from nnviz.engine.arrays import Integers, Mask
 from nnviz.engine.layer import OWN_AXES, READ_AXES
 from nnviz.engine.model import Model
 from nnviz.experiment import files, pins
@@ -19,17 +22,6 @@ from nnviz.experiment.setup import Setup
 from nnviz.experiment.trainer import goal, slices
 from nnviz.experiment.transfer import NEW, first_of
 from nnviz.problems import InputError, listed
-from itertools import chain
-from typing import Any
-
-import numpy as np
-
-from nnviz.data.copies import as_keys
-from nnviz.data.dataset import Dataset
-from nnviz.data.tables.cells import Watcher
-from nnviz.data.tasks import Task, TextTask
-from nnviz.engine.arrays import Mask
-from nnviz.problems import InputError
 
 Names = Sequence[str]
 KEPT = "Layers that began with weights of the first network"  # So begins the note on them.

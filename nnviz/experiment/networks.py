@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nnviz.experiment.fine_tuning import without_first_network
 from nnviz.data.pictures import Albums
 from nnviz.data.pretrained.hub import NOTICE, downloaded, frozen_network
 from nnviz.data.tables.cells import Watcher, part, unwatched
 from nnviz.data.tasks import Task
 from nnviz.experiment import edits
 from nnviz.experiment.defaults import default_training, output_layer
+from nnviz.experiment.fine_tuning import without_first_network
 from nnviz.experiment.run import Run
 from nnviz.experiment.settings import Layer
 from nnviz.experiment.setup import Setup
