@@ -13,9 +13,9 @@ from nnviz.data.pictures.fitting import row_of
 from nnviz.data.pictures.picture_files import read_picture
 from nnviz.engine.arrays import Array
 from nnviz.experiment import files
-from nnviz.experiment.pictures.defaults import are_photos
 from nnviz.experiment.run import Run
 from nnviz.experiment.setup import Setup
+from nnviz.experiment.task_defaults import are_photos
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.formatting import figure, percent
 from nnviz.gui.toolkit.painter import CENTRE, RIGHT, Painter, box_around, image_of, translucent
