@@ -25,7 +25,7 @@ from nnviz.insight.landscape import Landscape, started_from, survey
 DEEPEST = 0.7  # The tint of the lowest error, on which the path must still show.
 DEEPEST_IN_A_RACE = 0.3  # Paths of all colours must show on it.
 WAYS = {False: "Main directions", True: "Two weights"}
-PAUSE = 250  # Milliseconds between the maps of a run that is on the move.
+PAUSE = 400  # Milliseconds between the maps of a run that is on the move.
 PAUSE_IN_A_RACE = 600  # Its axes hold still, and each new map redraws every path.
 
 
