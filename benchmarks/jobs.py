@@ -68,12 +68,13 @@ def opening(window, path, name="open", **options):
     window.preview.show_table(None)
 
 
-def testing(window, source, saved, test):
+def testing(window, source, saved, test, **options):
     """The command scores only pictures, and Python has no call for it."""
     commands = OtherData(window.file_commands)
     command = ("predict", saved, test) if test.is_dir() else None
     yield Job("score labelled rows", partial(commands.score, test), command)
-    yield loading("make them the test", partial(commands.add_test, test), source, test=test)
+    act = partial(commands.add_test, test)
+    yield loading("make them the test", act, source, test=test, **options)
     yield Job("undo that", window.session.undo)
 
 

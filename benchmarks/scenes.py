@@ -231,7 +231,7 @@ def pretrained(window, folder, count):
         "what mattered", partial(window.session.try_input, window.session.run.setup.task.inputs[1])
     )
     yield from saving_and_opening(window, saved)
-    yield from testing(window, source, saved, others)
+    yield from testing(window, source, saved, others, network="pretrained")
     yield from fine_tuning(window, saved, others)
     yield from exporting(window, saved, "onnx", "predictions")
 
@@ -245,6 +245,8 @@ def prose(window, folder, length):
     for name, merges in ("100 merges", 100), ("then 200", 200):
         yield entering(window, name, "merges", merges)
     yield entering(window, "a shorter window", "window", 32)
+    yield Job("undo that", window.session.undo)
+    window.session.redo()
     yield from training(window, folder, 1, "train an epoch")
     yield from showing(window)
     yield from saving_and_opening(window, saved)

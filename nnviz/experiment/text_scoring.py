@@ -92,8 +92,8 @@ class TextScoring:
     def _learned(self) -> tuple[Integers, Integers]:
         """The same as `pairs`, for all the training text."""
         rows = self.data.train_rows
-        if not self.task.lines:
-            return self.task.rows.x.numbers[rows], self.task.rows.t.numbers[rows]
+        if not self.task.lines:  # Its training rows come first, so nothing need be copied.
+            return self.task.rows.x.numbers[: len(rows)], self.task.rows.t.numbers[: len(rows)]
         before, targets = _numbers(self.task.rows.x, rows), _numbers(self.task.rows.t, rows)
         return before[targets != UNKNOWN], targets[targets != UNKNOWN]
 
@@ -127,8 +127,9 @@ class TextScoring:
         for first, second in self.task.tokens.merges:
             spellings.append(spellings[first] + spellings[second])
         firsts, lasts = np.array([(spelling[0], spelling[-1]) for spelling in spellings]).T
-        pairs = (letters * lasts)[before] + firsts[after]
-        counts = np.bincount(pairs, minlength=letters**2).reshape(letters, letters).astype(float)
+        counts = np.zeros((letters, letters))
+        for some in (slice(at, at + 100_000) for at in range(0, len(after), 100_000)):
+            np.add.at(counts.ravel(), letters * lasts[before[some]] + firsts[after[some]], 1.0)
         for spelling, uses in zip(spellings, np.bincount(after), strict=False):
             for pair in pairwise(spelling):
                 counts[pair] += uses
