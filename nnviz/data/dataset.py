@@ -210,4 +210,6 @@ def prepare(task: Task, seed: int) -> Dataset:
     parts = task.to_split.parts(task.test_fraction, task.validation_fraction, chosen)
     if (learned := task.learned_rows) is not None:
         parts[learned & (parts > TRAINING)] = UNUSED if task.to_split.overlap else TRAINING
+    if TRAINING not in parts:
+        raise InputError("No rows are left to train on.")
     return Dataset(task, parts, task.fit_coding(np.flatnonzero(parts == TRAINING)), seed=seed)

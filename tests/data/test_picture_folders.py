@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from nnviz.data.dataset import prepare
 from nnviz.data.pictures.fitting import row_of
 from nnviz.data.pictures.folders import new_pictures, read_folder
 from nnviz.data.pictures.picture_files import read_picture
@@ -171,6 +172,17 @@ def test_a_zip_from_a_mac_and_its_limits(tmp_path, monkeypatch):
     path.write_bytes(path.read_bytes()[:200])
     with pytest.raises(InputError, match="damaged"):
         read_folder(path)
+
+
+def test_a_test_with_nothing_to_train_on_is_refused(tmp_path):
+    written(tmp_path, "train/{c}/{i}.png", "test/{c}/{i}.png")
+    task = read_folder(tmp_path)
+    with pytest.raises(InputError, match="No rows are left to train on"):
+        prepare(task.but(given_parts=[2] * 12), 0)
+    for path in tmp_path.glob("train/*/*"):
+        path.write_bytes(b"")
+    with pytest.raises(InputError, match=r"No pictures are left to train on\. Skipped 'train/"):
+        read_folder(tmp_path)
 
 
 @pytest.mark.parametrize("packing", ["STORED", "DEFLATED", "BZIP2", "LZMA"])

@@ -25,6 +25,7 @@ from nnviz.data.pictures.picture_files import (
     scaled,
 )
 from nnviz.data.source import Source, joined
+from nnviz.data.split import TRAINING
 from nnviz.data.tables.cells import Watcher, part, unwatched
 from nnviz.data.tables.new_rows import NewRows
 from nnviz.data.tables.reading import SUFFIXES as TABLE_SUFFIXES
@@ -64,6 +65,8 @@ def read_folder(
     labels, parts = ([places[name][k] for name in pictures] for k in range(2))
     if len({*labels}) < (1 if is_diffusion else 2):
         raise InputError(" ".join([LAYOUT, *notes]))
+    if TRAINING not in parts:
+        raise InputError(" ".join(["No pictures are left to train on.", *notes]))
     fields = picture_fields([*pictures.values()])
     fields = dict(
         **fields | {"notes": [*fields["notes"], *notes]},
