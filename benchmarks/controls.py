@@ -58,7 +58,8 @@ def controls(window, path):
     yield "starting a what-if", partial(stage.comparison.what_if, "learning_rate")
     stage.comparison.close_what_if()
     stage.reveal("network")
-    yield "a layer's size", window.sidebar.layers.rows[0].fields["neurons"].stepDown
+    neurons = window.sidebar.layers.rows[0].fields["neurons"]
+    yield "a layer's size", partial(neurons.stepBy, -4)  # Four heads must share a transformer's.
     yield "Undo of that", commands["undo"].trigger
     yield "Reset", commands["reset"].trigger
     yield "New Weights", commands["new_weights"].trigger
