@@ -23,7 +23,7 @@ class Tab(Button):
         return super().sizeHint() + QSize(self.look.px(8), 0)
 
     def minimumSizeHint(self) -> QSize:
-        width = self.fontMetrics().horizontalAdvance(self.text()) + self.look.px(8)
+        width = self.fontMetrics().horizontalAdvance(self.text()) + self.look.px(5)
         return QSize(width, self.sizeHint().height())
 
 
