@@ -238,7 +238,8 @@ def _framed(
 
 def _race_points(paths: list[WeightPath]) -> Array:
     """As many from each path. A run that blows up must not shrink the others to a dot."""
-    picks = (np.linspace(0, len(path.points) - 1, RACE_POINTS).astype(int) for path in paths)
+    count = min(max(len(path.points) for path in paths), RACE_POINTS)  # A large network has few.
+    picks = (np.linspace(0, len(path.points) - 1, count).astype(int) for path in paths)
     points = np.array([path.points[some] for path, some in zip(paths, picks, strict=True)])
     distances = np.linalg.norm(points - points[:, :1], axis=2)
     moves = np.sort(distances.max(axis=1))

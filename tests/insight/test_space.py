@@ -1,5 +1,6 @@
 """Space, Pieces, Perceptron and the race, against the engine and against scikit-learn."""
 
+import tracemalloc
 from dataclasses import replace
 from itertools import pairwise
 
@@ -8,6 +9,7 @@ import pytest
 from making import classification, regression, typed
 from sklearn.decomposition import PCA
 
+from nnviz.engine import routes
 from nnviz.engine.activations import ACTIVATIONS
 from nnviz.experiment import edits, files
 from nnviz.experiment.trainer import trained
@@ -146,3 +148,14 @@ def test_a_race_has_every_path_on_its_map_but_one_that_runs_away():
     assert np.array_equal(landscape.rivals[0].points[-1], fast.state.parameters)
     assert [landscape.frame.holds(path.points) for path in landscape.rivals] == [True, False]
     assert np.ptp(landscape.frame.bounds) < 20
+
+
+def test_a_race_of_large_networks_takes_no_more_memory_than_their_paths_need(monkeypatch):
+    monkeypatch.setattr(routes, "always_plain", True)
+    start = typed(regression(), [(200, "tanh"), (200, "tanh"), (2, "linear")], batch_size=25)
+    first, *rivals = (trained(edits.new_weights(start, seed), 2) for seed in range(1, 5))
+    tracemalloc.start()
+    next(survey(first, rough=True, rivals=rivals))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10 * (4 * 3 * start.initial.nbytes)  # Four paths of three points.
