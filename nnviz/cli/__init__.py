@@ -1,5 +1,6 @@
 """The command line, with a file for each command."""
 
+import errno
 import io
 import os
 import sys
@@ -41,8 +42,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
-        return DONE
+    except OSError as error:
+        as_on_windows = os.name == "nt" and error.errno == errno.EINVAL and not error.filename
+        if isinstance(error, BrokenPipeError) or as_on_windows:
+            return DONE  # The reader, such as `head`, has all that it wants.
+        raise
 
 
 def main_without_console() -> int:

@@ -20,9 +20,10 @@ def versions():
     return [edits.with_about(files.example("xor"), notes=letter * 2_000_000) for letter in "ab"]
 
 
-def keep_saving(path):
+def keep_saving(path, saved):
     for run in itertools.cycle(versions()):
         files.save(run, path)
+        saved.set()  # On Windows, a look at the file would keep it from being replaced.
 
 
 def outcomes(folder, kills):
@@ -33,11 +34,9 @@ def outcomes(folder, kills):
     context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
     context.set_forkserver_preload(["nnviz.experiment.files"])
     for _ in range(kills):
-        saver, before = context.Process(target=keep_saving, args=(path,)), path.stat()
+        saver = context.Process(target=keep_saving, args=(path, saved := context.Event()))
         saver.start()
-        while (
-            saver.is_alive() and path.stat().st_mtime_ns == before.st_mtime_ns
-        ):  # Until it has saved once,
+        while saver.is_alive() and not saved.is_set():  # Until it has saved once,
             time.sleep(0.001)
         deadline = time.monotonic() + 0.2
         while len(list(folder.iterdir())) == 1 and time.monotonic() < deadline:  # and writes again.
