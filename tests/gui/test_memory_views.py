@@ -133,7 +133,7 @@ def test_they_follow_training_a_change_of_shape_a_rewind_and_a_blow_up(ui):
     places = np.arange(len(ui.run.state.parameters))
     ui.session.edit("Huge", lambda run: edits.with_parameters(run, places, 1e30 + 0.0 * places))
     assert by_step.legend.keys[0].text == "The gradient is too large to measure."
-    for view in states, by_step, ui.find("Network"):
+    for view in states, by_step, ui.view("Network"):
         ui.window.stage.reveal(view.id)
         assert picture(Scene([view], "white"), ".svg").count(b"<text") > 3
         view.describe(QPointF(view.rect().center()))
