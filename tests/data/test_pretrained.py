@@ -225,7 +225,7 @@ def test_finding_the_features_shows_progress_and_stops_when_cancelled(shapes, we
 
     monkeypatch.setattr(Frozen, "row_of", slowly)
     with pytest.raises(Cancelled):
-        as_wished(usual, Wishes("pretrained", None, weights, Albums(shapes)), watcher)
+        as_wished(usual, Wishes("pretrained", None, weights, originals=Albums(shapes)), watcher)
     assert (shares[-2:], len(found) < 24) == ([2 / 24, 3 / 24], True)
 
 
