@@ -56,7 +56,7 @@ class FeatureMaps(NetworkDrawing):
     def arrange(self, run: Run) -> None:
         look, line = self.look, self.look.px(18)
         self.kernels.setFixedHeight(look.px(24))
-        self.slide.setFixedSize(min(look.px(200), self.width() // 3), look.px(26))
+        self.slide.setFixedSize(min(look.px(200), int(0.3 * self.width())), look.px(26))
         whole = self.area_between(0, look.px(26))
         height = np.clip(0.3 * whole.height(), look.px(80), look.px(170))
         self.strip_area = whole.adjusted(0, whole.height() - height, 0, 0)
