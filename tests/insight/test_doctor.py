@@ -3,14 +3,17 @@ import json
 import numpy as np
 import pytest
 from ailments import AND, BROKEN, SGD, UNLEARNABLE, XOR, example, noisy, started, trend
-from making import regression, sequence, typed
+from making import pictures, regression, sequence, typed
 
 from nnviz.cli import main
+from nnviz.engine import routes
 from nnviz.engine.activations import NUMBER
 from nnviz.experiment import edits
 from nnviz.experiment.trainer import trained
 from nnviz.folders import RESOURCES
 from nnviz.insight.doctor import CODES, diagnose
+from nnviz.insight.doctor.gradients import exploding
+from nnviz.insight.doctor.patient import Patient
 
 EXAMPLES = sorted(path.name.removesuffix(".nnviz") for path in (RESOURCES / "examples").iterdir())
 # The benchmarks train these, and show any findings.
@@ -182,3 +185,12 @@ def test_targets_whose_variance_rounds_to_zero_count_as_alike():
 def test_a_layer_that_is_all_dead_is_named_at_once():
     run = trained(example("mnist", learning_rate=1), 1)
     assert codes(run) == ["dead"]
+
+
+def test_a_last_layer_with_no_weights_has_no_gradient_to_explode(monkeypatch):
+    """NumPy's warning about the mean of no numbers would fail this."""
+    monkeypatch.setattr(routes, "always_plain", True)
+    layers = [{"kind": "conv", "filters": 1, "padding": 1}, {"kind": "pool"}, {"kind": "pool"}]
+    patient = Patient(trained(typed(pictures(12, (4, 4, 1)), layers), 2))
+    assert patient.is_high
+    assert exploding(patient) is None

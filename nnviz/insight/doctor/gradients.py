@@ -29,7 +29,7 @@ def exploding(patient: Patient) -> Finding | None:
     if found is None:
         return None
     fix = patient.cure([fixes.network("Start from smaller weights"), fixes.CLIP, fixes.TAME])
-    (when, growth), first = found, _first_with_weights(patient)
+    (when, growth), first = found, _first_and_last(patient)[0]
     return fix and Finding(
         f"The gradient explodes: {when}, a signal grows {number(growth)} times on its way through "
         "the layers.",
@@ -47,7 +47,7 @@ def _growth(patient: Patient, model: Model) -> float:
 
     Growth over a recurrent layer's steps does not show in its deltas, but in the other two.
     """
-    rows, first = patient.train, _first_with_weights(patient)
+    rows, first = patient.train, _first_and_last(patient)[0]
     trace = model.backpropagate(patient.setup.backpropagation, rows.x, rows.t)[0]
     deltas = [_size(trace.delta[first]), _size(trace.delta[-1])]
     sums = [_size(trace.z[-1]), max(_size(rows.x), _size(rows.t), 1)]
@@ -59,8 +59,8 @@ def vanishing(patient: Patient) -> Finding | None:
     """The gradient shrinks a hundredfold or more on its way back through a deep network."""
     if in_time := _fading_in_time(patient):
         return in_time
-    depth, first = len(patient.layers), _first_with_weights(patient)
-    if depth < 4 or patient.layers[first].frozen:
+    first, last = _first_and_last(patient)
+    if len(patient.layers) < 4 or patient.layers[first].frozen:
         return None
     early, late = _ends(patient, patient.model)
     if not (early < late / FAR_APART and patient.is_stuck):
@@ -81,7 +81,7 @@ def vanishing(patient: Patient) -> Finding | None:
     )
     return fix and Finding(
         f"The gradient vanishes on its way back: layer {first + 1} gets {number(early / late)} "
-        f"times what layer {depth} gets.",
+        f"times what layer {last + 1} gets.",
         "Each layer multiplies the gradient by its weights and its slope, and a sigmoid's slope "
         "is at most ¼. After many layers almost nothing is left for the first ones to learn "
         "from. Tanh has slopes of up to 1, and fewer layers lose less.",
@@ -90,8 +90,10 @@ def vanishing(patient: Patient) -> Finding | None:
     )
 
 
-def _first_with_weights(patient: Patient) -> int:
-    return next((k for k, at in enumerate(patient.setup.net.layers) if at.parameter_count), 0)
+def _first_and_last(patient: Patient) -> tuple[int, int]:
+    """Of the layers that have weights."""
+    places = [k for k, at in enumerate(patient.setup.net.layers) if at.parameter_count]
+    return places[0], places[-1]
 
 
 def _ends(patient: Patient, model: Model) -> list[float]:
@@ -100,7 +102,7 @@ def _ends(patient: Patient, model: Model) -> list[float]:
     order = np.random.default_rng(0).permutation(len(rows))
     size = min(patient.training.batch_size or len(rows), patient.setup.rows_per_epoch)
     batches = [rows[order[at : at + size]] for at in range(0, len(rows), size)[:MOST_BATCHES]]
-    ends = [model.net.places(k) for k in (_first_with_weights(patient), -1)]
+    ends = [model.net.places(k) for k in _first_and_last(patient)]
     gradients = (model.backpropagate(how, batch.x, batch.t)[1].parameters for batch in batches)
     sizes = [[_size(gradient[at.start : at.stop]) for at in ends] for gradient in gradients]
     return [_size(of_layer) for of_layer in np.transpose(sizes)]
