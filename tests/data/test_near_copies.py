@@ -6,6 +6,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from PIL import Image
+from sklearn.cluster import DBSCAN
 
 import nnviz
 from nnviz import cli
@@ -143,3 +144,13 @@ def test_memory_does_not_grow_with_the_number_of_pairs():
     tracemalloc.stop()
     assert {*leaders} == {0, 3000}
     assert peak < 40e6
+
+
+def test_chains_of_neighbours_are_the_groups_that_scikit_learn_finds():
+    """The points are compared in several blocks, and a later one can join two earlier chains."""
+    points = np.random.default_rng(0).normal(size=(3000, 7)).astype(np.float32)
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    groups = DBSCAN(1 - 0.95, min_samples=1, metric="cosine").fit_predict(points)
+    firsts, sizes = np.unique(groups, return_index=True, return_counts=True)[1:]
+    assert 5 < sizes.max() <= 100  # A larger group would be held to closer neighbours.
+    np.testing.assert_array_equal(near_copies(points), firsts[groups])

@@ -99,14 +99,24 @@ def _chained(small: Thumbnails, least: float, watcher: Watcher = unwatched) -> I
     leaders, height = np.arange(len(small)), max(AT_ONCE // (len(small) + 1), 200)
     for start in range(0, len(small), height):
         watcher(1)
-        end = start + height
-        alike, seen = small[start:end] @ small[:end].T, leaders[:end]
-        np.fill_diagonal(alike[:, start:], 0)
-        for row in np.flatnonzero(alike.max(axis=1) > least):
-            joined = np.append(seen[alike[row] > least], seen[start + row])
-            if joined.min() < joined.max():
-                seen[np.isin(seen, joined)] = joined.min()
+        end = min(start + height, len(small))
+        are_close = small[start:end] @ small[:end].T > least
+        # In a burst all pairs are close. Once each has joined its first neighbour, few are left.
+        rows = np.flatnonzero(are_close.any(axis=1))
+        _join(leaders, start + rows, are_close.argmax(axis=1)[rows])
+        are_close &= leaders[start:end, None] != leaders[:end]
+        rows, others = np.divmod(np.flatnonzero(are_close), end)
+        _join(leaders, start + rows, others)
     return leaders
+
+
+def _join(leaders: Integers, ones: Integers, others: Integers) -> None:
+    """Give each of these pairs the earlier of its two leaders, and so all who follow the later."""
+    while (are_apart := leaders[ones] != leaders[others]).any():
+        ones, others = leaders[ones[are_apart]], leaders[others[are_apart]]
+        np.minimum.at(leaders, np.maximum(ones, others), np.minimum(ones, others))
+        while (leaders != leaders[leaders]).any():
+            leaders[:] = leaders[leaders]
 
 
 def _mixed(leaders: Integers, classes: Integers) -> Integers:
