@@ -154,3 +154,9 @@ def test_chains_of_neighbours_are_the_groups_that_scikit_learn_finds():
     firsts, sizes = np.unique(groups, return_index=True, return_counts=True)[1:]
     assert 5 < sizes.max() <= 100  # A larger group would be held to closer neighbours.
     np.testing.assert_array_equal(near_copies(points), firsts[groups])
+
+
+@pytest.mark.parametrize("unit", [1e-99, 1e99])
+def test_the_unit_of_the_pixels_does_not_matter(unit):
+    pictures = np.array([shot(number) for number in range(5)], float)
+    assert thumbnails(unit * pictures) == pytest.approx(thumbnails(pictures), abs=1e-5)

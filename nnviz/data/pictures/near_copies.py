@@ -59,10 +59,11 @@ def with_near_copies(task: AnyTable, watcher: Watcher = unwatched) -> AnyTable:
 def thumbnails(pictures: Array) -> Thumbnails:
     """Of unit length, without their tint and contrast or what all the pictures share."""
     down, across = (_averaging(side) for side in pictures.shape[1:3])
+    down = down / (max(pictures.max(), -float(pictures.min())) or 1)  # So that float32 holds them.
     blocks = np.array_split(pictures, min(1 + pictures.size // AT_ONCE, len(pictures)))
     small = np.concatenate(
         [(down @ block.transpose(0, 3, 1, 2) @ across.T).astype(np.float32) for block in blocks]
-    ) / np.float32(max(pictures.max(), -float(pictures.min())) or 1)
+    )
     small = _unit((small - small.mean(axis=(2, 3), keepdims=True)).reshape(len(small), -1))
     # In the mean, each scene counts once. Of a long burst, only its shaking would else be left.
     sample = small[:: 1 + len(small) // 1000]
