@@ -35,8 +35,10 @@ reading_bar = partial(progress_bar, "Reading")
 
 
 def as_json(results: dict[str, Any]) -> str:
-    """JSON has no NaN or infinity. Python writes them all the same, so they are read as null."""
-    return json.dumps(json.loads(json.dumps(results), parse_constant=lambda _: None))
+    try:
+        return json.dumps(results, allow_nan=False)
+    except ValueError:  # JSON has no NaN or infinity, so they are read back as null.
+        return json.dumps(json.loads(json.dumps(results), parse_constant=lambda _: None))
 
 
 def printable(text: str) -> str:
