@@ -4,7 +4,8 @@ import threading
 
 import pytest
 
-from nnviz.experiment import edits
+from nnviz.experiment import edits, files
+from nnviz.gui.files.file_commands import example_work
 from nnviz.gui.state import session
 
 
@@ -70,3 +71,30 @@ def test_undo_takes_back_the_edit_on_its_way_and_not_the_one_before(ui, release)
     ui.settle()
     assert (ui.run.setup.task.merges, ui.run.setup.training.learning_rate) == (0, 0.123)
     assert ui.find("merges").text() == "0"
+
+
+def test_undo_offers_a_first_edit_that_is_on_its_way(ui, release):
+    ui.session.steps.past.clear()
+    ui.session.switched.emit()
+    ui.type("merges", "7")
+    undo = ui.window.commands["undo"]
+    assert (undo.text(), undo.isEnabled()) == ("&Undo Merges", True)
+    ui.do("undo")
+    assert (ui.find("merges").text(), undo.isEnabled()) == ("0", False)
+
+
+def test_save_waits_for_the_edit_on_its_way(ui, release, tmp_path):
+    ui.session.saver.save(ui.session.work, path := tmp_path / "words.nnviz")
+    ui.type("merges", "7")
+    release.set()
+    ui.do("save")
+    assert files.load(path).setup.task.merges == 7
+
+
+def test_an_edit_on_its_way_is_never_made_to_other_work(ui, release):
+    ui.type("merges", "7")
+    ui.session.open(example_work("words"))  # As a lesson's step does.
+    ui.type("window", "5")
+    release.set()
+    ui.settle()
+    assert (ui.run.setup.task.merges, ui.run.setup.task.window) == (0, 5)

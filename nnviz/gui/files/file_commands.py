@@ -234,10 +234,11 @@ class FileCommands(QObject):
                 submenu.addAction(unmarked(entry.title), partial(self.open_example, entry.name))
 
     def _settled_work(self) -> Work:
-        """The open work, with anything that is typed but not yet entered."""
+        """The open work, with anything that is typed but not yet entered, or not yet worked out."""
         self.session.saver.finish()
         if typing := self.window.focusWidget():
             typing.clearFocus()
+        self.loader.finish_edits()
         return self.session.work
 
     def _may_drop_open_work(self) -> bool:

@@ -1,4 +1,4 @@
-"""Reading in the background, with a bar that shows how far it has got."""
+"""Reading, and slow edits, in the background, with a bar that shows how far it has got."""
 
 import threading
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from concurrent.futures import Future, wait
 from functools import partial
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QTimer, Slot
+from PySide6.QtCore import QCoreApplication, QTimer, Slot
 from PySide6.QtWidgets import QProgressBar
 
 from nnviz.data.tables.cells import Cancelled, Watcher
@@ -39,8 +39,9 @@ class Loader(Card):
         self._cancelled, self._share = threading.Event(), 0.0
         self._timer = QTimer(self, interval=150)
         self._timer.timeout.connect(self._show_progress)
-        self._edits: dict[str, Callable[[Run], Run]] = {}  # Those on their way, by their texts.
+        self.edits: dict[str, Callable[[Run], Run]] = {}  # Those on their way, by their texts.
         session.slow_edit_wanted.connect(self._edit)
+        session.opened.connect(self._drop_edits)
         session.closing.connect(self._close)
 
     @property
@@ -72,7 +73,7 @@ class Loader(Card):
 
     @Slot(str, object)
     def _edit(self, text: str, change: Callable[[Run], Run]) -> None:
-        changes, self._edits = self._edits | {text: change}, {}
+        changes, self.edits = self.edits | {text: change}, {}
         session, work = self.session, self.session.work
 
         def read(watcher: Watcher) -> Run:
@@ -82,24 +83,37 @@ class Loader(Card):
             return run.answered(watcher)
 
         def take(run: Run) -> None:
-            if run is work.run or session.work.origin is not work.origin:
+            if run is work.run:
                 return
             if session.work.revision is work.revision and session.run.about is work.run.about:
                 session.edit(text, lambda _: run)
             else:
-                self._edits = changes  # Another edit came between, so these must follow that.
-                self._edit(text, change)
+                self.edits = changes  # Another edit came between, so these must follow that.
+                session.slow_edit_wanted.emit(text, change)
 
         self.start(text, read, take, "Changing")
-        self._edits = changes
+        self.edits = changes
+
+    def finish_edits(self) -> None:
+        """Wait until those on their way are made."""
+        while self.edits and self._waiting:
+            wait([self._waiting])
+            QCoreApplication.sendPostedEvents(self._file_thread)
+
+    @Slot()
+    def _drop_edits(self) -> None:
+        """They were meant for the work that was open before."""
+        if self.edits:
+            self.edits = {}
+            self.cancel()
 
     def undo(self) -> None:
-        """An edit that is still on its way is the last thing that the user did."""
-        (self.cancel if self._edits else self.session.undo)()
+        """Edits that are still on their way are taken back first."""
+        (self.cancel if self.edits else self.session.undo)()
 
     def cancel(self) -> None:
-        if self._edits:
-            self._edits = {}
+        if self.edits:
+            self.edits = {}
             self.session.switched.emit()  # The editors go back to what is true.
         self._cancelled.set()
         self._waiting, self._share = None, 0.0

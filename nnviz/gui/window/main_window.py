@@ -46,7 +46,8 @@ class Window(Parts):
         layout_memory.restore(self, self.stage)
         self.appearance.start()
 
-        self.session.switched.connect(self._show_state)
+        for signal in self.session.switched, self.session.slow_edit_wanted:
+            signal.connect(self._show_state)
         self.session.start()
 
     @Slot()
@@ -58,10 +59,11 @@ class Window(Parts):
         self.commands["keep_ignored"].setChecked(session.run.about.keep_ignored)
         self.commands["keep_ignored"].setEnabled(session.run.setup.task.source is not None)
         self.commands["columns"].setEnabled(session.work.reading is not None)
-        for name, steps in ("undo", session.steps.past), ("redo", session.steps.future):
-            what = unmarked(steps[-1].text) if steps else ""
+        past = [*(step.text for step in session.steps.past), *self.file_commands.loader.edits]
+        for name, texts in ("undo", past), ("redo", [step.text for step in session.steps.future]):
+            what = unmarked(texts[-1]) if texts else ""
             self.commands[name].setText(f"&{name.title()} {what}".strip())
-            self.commands[name].setEnabled(bool(steps))
+            self.commands[name].setEnabled(bool(texts))
 
     def focusNextPrevChild(self, next: bool) -> bool:
         """Tab goes through one part after another. Qt would put last whatever was added last."""
