@@ -98,3 +98,13 @@ def test_an_edit_on_its_way_is_never_made_to_other_work(ui, release):
     release.set()
     ui.settle()
     assert (ui.run.setup.task.merges, ui.run.setup.task.window) == (0, 5)
+
+
+def test_closing_asks_about_the_edit_on_its_way(ui, release, monkeypatch):
+    commands, asked = ui.window.file_commands, []
+    with monkeypatch.context() as patch:
+        patch.setattr(commands, "_may_drop", lambda work: asked.append(work.run.setup.task.merges))
+        ui.type("merges", "7")
+        release.set()
+        assert not commands.may_close()
+    assert asked == [7]
