@@ -82,6 +82,10 @@ class RandomDriver(Driver):
             self.found[self.window, name] = self.find(name)
         return self.found[self.window, name]
 
+    def wait_until(self, holds):
+        """With patience for a compile, on a busy machine."""
+        self.qtbot.waitUntil(lambda: bool(holds()), timeout=240_000)
+
     def do(self, action):
         self.tried[action] += 1
         super().do(action)
