@@ -1,5 +1,8 @@
 """Only the views that are shown are in the window, which keeps a change of look quick."""
 
+import gc
+from functools import partial
+
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 from shiboken6 import isValid
@@ -43,6 +46,25 @@ def test_views_that_were_never_shown_are_deleted_with_their_stage(ui):
     for _ in range(2):
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     assert not any(isValid(view) or isValid(view.tools) for view in views)
+
+
+def test_a_view_stays_whole_until_it_is_deleted(ui):
+    """If Python collected it sooner, Qt would call methods of an object that had been emptied."""
+    session = Session(ui.window, ui.session.work)
+    stage, gone = Stage(session, Comparison(session)), []
+    stage.reveal("compare")
+    for view in stage.views:
+        view.destroyed.connect(partial(gone.append, view.id))
+    count = len(stage.views)
+    session.close()
+    stage.deleteLater()
+    QApplication.sendPostedEvents(stage, QEvent.Type.DeferredDelete)
+    with_the_stage = len(gone)
+    del stage, view
+    gc.collect()
+    assert len(gone) == with_the_stage < count
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    assert len(gone) == count
 
 
 def test_a_view_that_is_put_away_at_once_does_not_open_as_a_window_of_its_own(ui):

@@ -7,6 +7,11 @@ from nnviz.gui.toolkit.widgets import row
 from nnviz.gui.views.base import View
 
 
+def delete_with(owner: QWidget, *parts: QWidget) -> None:
+    """For parts that may have no parent. Python must not collect them before Qt deletes them."""
+    owner.destroyed.connect(lambda: [part.deleteLater() for part in parts])
+
+
 class Holder(QWidget):
     """A view that nothing holds is not merely hidden, but outside the window.
 

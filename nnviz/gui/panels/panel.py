@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt, Slot
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QWidget
 
-from nnviz.gui.panels.holder import Holder
+from nnviz.gui.panels.holder import Holder, delete_with
 from nnviz.gui.state.session import Session
 from nnviz.gui.toolkit.theme import GAP, Look
 from nnviz.gui.toolkit.widgets import STRETCH, Button, Card, column, label, row
@@ -40,8 +40,7 @@ class Panel(Card):
         self._suited = self._suiting()
         for number, view in enumerate(views):
             self.tabs.addButton(Tab(session.look, view), number)
-            for part in view, view.tools:  # Most have no parent to go with.
-                self.destroyed.connect(part.deleteLater)
+            delete_with(self, view, view.tools)
         self.tabs.idClicked.connect(self._on_tab)
         self.expand = Button(
             session.look, "", "Fill the window with this view, or put it back.",

@@ -7,6 +7,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QWidget
 
 from nnviz.experiment.undo import Work
+from nnviz.gui.panels.holder import delete_with
 from nnviz.gui.panels.strip import Offer
 from nnviz.gui.panels.transport import Transport
 from nnviz.gui.toolkit import menus
@@ -36,7 +37,7 @@ class Window(Parts):
         self.preview.toggled.connect(
             lambda is_on: middle.addWidget(self.preview) if is_on else self.preview.setParent(None)
         )
-        self.destroyed.connect(self.preview.deleteLater)
+        delete_with(self, self.preview)
         layout = column(self.transport, middle, self.file_commands.loader, self.strip, grows=middle)
         layout.setContentsMargins(GAP, GAP // 2, GAP, GAP)
         centre = QWidget(focusPolicy=Qt.FocusPolicy.ClickFocus)
