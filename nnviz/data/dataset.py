@@ -85,7 +85,10 @@ class Dataset:
     def test_words(self) -> str:
         """How the test was chosen, and which classes it lacks."""
         lacks = listed([f"{name!r:.30}" for name in self.untested], 20)
-        return self.task.to_split.words(self.parts) + f"; it lacks {lacks}" * bool(lacks)
+        words = self.task.to_split.words(self.parts)
+        if words and self.task.learned_rows is not None:
+            words += ", new to both networks"
+        return words + f"; it lacks {lacks}" * bool(lacks)
 
     @property
     def untested(self) -> list[object]:

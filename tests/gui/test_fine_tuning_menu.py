@@ -16,6 +16,7 @@ def test_the_weights_stay_a_fresh_start_is_pinned_and_undo_goes_back(ui, tmp_pat
     assert ui.run.epoch == 0
     assert np.array_equal(ui.run.state.parameters, first.state.parameters)
     assert "weights of the first network: 1, 2." in ui.message
+    assert ui.run.setup.data.test_words.endswith(", new to both networks")
     ui.menu("Train", "Fine-Tune", "Pin a Fresh Start")
     ui.settle()
     [pin] = ui.window.stage.comparison.pins

@@ -27,7 +27,7 @@ def test_every_view_falls_back_on_something_plain(ui, monkeypatch):
                 ui.view(view.title).grab()  # pytest-qt fails the test if a painter raises.
 
     matrix = ui.view("Matrix")
-    matrix.shown_layer.set(1)
+    ui.session.set_options("matrix", layer=1)
     assert np.array_equal(matrix.layer.numbers[:, 0], ui.run.model.arrays(1)["gains"])
     assert matrix.layer.titles == ["gains"]
     assert "no formulas for layer 2" in ui.view("Worksheet").text.text()

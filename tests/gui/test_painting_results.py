@@ -125,3 +125,10 @@ def test_the_rows_show_whether_each_is_right_without_scrolling(ui):
     table = ui.view("Rows").table
     QApplication.processEvents()
     assert table.visualRect(table.model().index(0, 4)).center().x() < table.viewport().width()
+
+
+def test_where_room_is_short_sums_shows_the_layers_that_bend(ui):
+    ui.show(typed(classification(), [*[(3, "linear")] * 5, (3, "gelu"), *[(3, "linear")] * 6, {}]))
+    titles = [word for word in words_on(ui.view("Sums")) if " · " in word]
+    assert titles[0] == "6 · gelu"
+    assert len(titles) == 2

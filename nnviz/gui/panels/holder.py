@@ -9,7 +9,8 @@ from nnviz.gui.views.base import View
 
 def delete_with(owner: QWidget, *parts: QWidget) -> None:
     """For parts that may have no parent. Python must not collect them before Qt deletes them."""
-    owner.destroyed.connect(lambda: [part.deleteLater() for part in parts])
+    for part in parts:
+        owner.destroyed.connect(lambda _=None, part=part: part.deleteLater())
 
 
 class Holder(QWidget):

@@ -60,7 +60,9 @@ class SumsView(Drawing):
 
     def _find_sums(self, run: Run) -> None:
         px, trace = self.look.px, run.model.trace(self.x_rows)
-        layers = spread_over(_with_activations(run.setup), max(self.width() // px(104), 2))
+        layers, room = _with_activations(run.setup), max(self.width() // px(104), 2)
+        bending = [k for k in layers if run.setup.layers[k].activation != "linear"]
+        layers = spread_over(bending if bending and len(layers) > room else layers, room)
         width, top = self.width() / len(layers), self.legend.height() + px(20)
         self.shown = []
         for place, k in enumerate(layers):

@@ -72,12 +72,11 @@ class NetworkView(DiagramView, NetworkDrawing):
         was_probed, self._probed = self._probed, self.session.probe is not None
         if self._probed:
             keys = [*scale_keys("weight × signal", self.limit), Key("discs show outputs")]
-        elif shown < count:
-            keys = [*scale_keys("weight", self.limit), Key(f"strongest {shown:,} of {count:,}")]
         else:
             biases = bias_word(self.look.thresholds, plural=True)
             note = f"pictures show outputs, dots {biases}" if self.plane else f"discs show {biases}"
             keys = [*scale_keys("weight", self.limit), Key(note)]
+            keys += [Key(f"strongest {shown:,} of {count:,}")] * (shown < count)
         if self._probed or not run.setup.has_dropout:  # An answer uses every neuron.
             self.dropped = None
         elif not (self.dropped and self.session.playing) or self.dropped.has_been_seen:
