@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
 
 from nnviz.gui.toolkit.widgets import row
 from nnviz.gui.views.base import View
@@ -9,8 +10,12 @@ from nnviz.gui.views.base import View
 
 def delete_with(owner: QWidget, *parts: QWidget) -> None:
     """For parts that may have no parent. Python must not collect them before Qt deletes them."""
-    for part in parts:
-        owner.destroyed.connect(lambda _=None, part=part: part.deleteLater())
+
+    def delete() -> None:
+        for part in filter(isValid, parts):  # One that is presented may have gone already.
+            part.deleteLater()
+
+    owner.destroyed.connect(delete)
 
 
 class Holder(QWidget):
