@@ -3,7 +3,7 @@
 import pytest
 from making import pictures, typed
 from painted import check_drawn, check_every_view, has_painted
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Qt
 
 from nnviz.experiment import files
 from nnviz.gui.state.session import Selection
@@ -107,3 +107,13 @@ def test_a_pool_layer_has_neither_a_gradient_nor_sums_to_show(on_pictures):
     sums = ui.view("Sums")
     sums.grab()
     assert [k for k, _, _ in sums.shown] == [0, 2]
+
+
+def test_the_matrix_has_room_for_the_whole_name_of_a_place_in_a_kernel(ui):
+    ui.show(typed(pictures(), [LAYERS[0], LAYERS[0], {}]))
+    matrix = ui.view("Matrix")
+    matrix.choice.option.set(1)
+    header = matrix.table.horizontalHeader()
+    assert matrix.layer.titles[2] == "row 1, column 1\nchannel 2"
+    assert header.sectionSize(2) >= header.sectionSizeFromContents(2).width()
+    assert header.textElideMode() == Qt.TextElideMode.ElideNone

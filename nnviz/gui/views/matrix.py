@@ -55,6 +55,7 @@ class LayerModel(TableModel):
     def _name_connections(self, run: Run, k: int) -> None:
         bias, silenced = bias_word(self.session.look.thresholds), run.setup.layers[k].silenced
         sources = run.model.column_names(k, level_names(run.setup, k))
+        sources = [name.replace(", channel ", "\nchannel ") for name in sources]  # To fit a cell.
         self.titles = [bias, *sources][: self.numbers.shape[1]]
         names = level_names(run.setup, k + 1)
         if run.model.kernel_shape(k):
@@ -150,6 +151,10 @@ class WeightMatrix(View):
         # The strongest shade stops short of the full colour, so that its number can be read.
         shades = look.theme.signed(np.linspace(-0.65, 0.65, 2 * SHADES + 1))
         self.shades, self.cell_font = [QColor(*shade) for shade in shades.tolist()], look.font(12)
+        # Qt would shorten a title of two lines as if it were one long line.
+        has_lines, elide = any("\n" in title for title in self.layer.titles), Qt.TextElideMode
+        header = self.table.horizontalHeader()
+        header.setTextElideMode(elide.ElideNone if has_lines else elide.ElideMiddle)
         self._size_cells()
 
     def draw(self, run: Run) -> None:
