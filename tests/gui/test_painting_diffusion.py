@@ -118,3 +118,11 @@ def test_a_tables_preview_offers_diffusion(ui, tmp_path):
     ui.choose(ui.window.preview.kind, "diffusion")
     ui.settle()
     assert (ui.run.setup.task.kind, ui.run.setup.task.inputs.shape) == ("diffusion", (30, 2))
+
+
+def test_an_answer_is_marked_however_short_its_arrow_is(ui):
+    ui.show(small(inputs=np.random.default_rng(0).normal(size=(30, 2))))
+    view = ui.view("Noising")
+    *_, mixed, answer = view.points
+    assert np.ravel(answer.getData()) == pytest.approx(view._drawn.guess)
+    assert answer.opts["size"] > 2 * mixed.opts["size"]

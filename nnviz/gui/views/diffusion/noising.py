@@ -51,19 +51,22 @@ class NoisingPlot(PointsPlot):
         self.choice.arrange(run)
         theme = self.look.theme
         self._drawn: Noised | None = None
+        # It lies under the input and is larger, so it shows even where its arrow is too short to.
+        guess = self.dots(theme.accent, "d", 30, hollow=True)
         self.way = self.curve(theme.muted, 1, dashed=True)
         self.target, self.answer = self.curve(theme.ink, 2.5), self.curve(theme.accent, 2.5)
         self.points = (
             self.dots(theme.ink, "o", 12),
             self.dots(theme.muted, "o", 12, hollow=True),
             self.dots(theme.accent, "s", 12),
+            guess,
         )
         self.legend.show_keys(
             Key("row", theme.ink, "o"),
             Key("noise", theme.muted, "o", hollow=True),
             Key("input", theme.accent, "s"),
             Key("target", theme.ink, "line"),
-            Key("answer", theme.accent, "line"),
+            Key("answer", theme.accent, "d", hollow=True),
         )
 
     def draw(self, run: Run) -> None:
@@ -72,7 +75,7 @@ class NoisingPlot(PointsPlot):
         if found is not self._drawn:
             self._drawn = found
             places = self.placed(np.array(found), np.array([1, 0, self.time.t, 1]))
-            for dots, place in zip(self.points, places, strict=False):
+            for dots, place in zip(self.points, places, strict=True):
                 dots.setData(*place[:, None])
             self.way.setData(*places[1:3].T)
             target, answer = self.arrows(places[[2, 2]], places[[0, 3]], head=13)
