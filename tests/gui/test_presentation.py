@@ -1,10 +1,13 @@
 """Presenting shows one or two views, large, and the settings that are being taught."""
 
+from itertools import pairwise
+
 import pytest
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QScreen
 
 from nnviz.experiment.trainer import trained
+from nnviz.gui.state.session import Selection
 from nnviz.insight.view_state import ViewState
 
 
@@ -104,3 +107,34 @@ def test_entering_and_leaving_restyle_the_window_once_each(ui, monkeypatch):
         window.resize(size)  # A real system does this a moment later, too.
         assert window.size() == size
     assert scales == [2.25, 1.0]
+
+
+def test_the_table_preview_fits_while_presenting_and_after(ui, tmp_path, monkeypatch):
+    monkeypatch.setattr(QScreen, "size", lambda _: QSize(1280, 720))
+    (path := tmp_path / "a.csv").write_text("".join(f"{n},{n % 7},{n % 3}\n" for n in range(60)))
+    monkeypatch.setattr(ui.window, "setWindowState", lambda _: None)
+    preview = ui.window.preview
+    ui.do("present")
+    ui.open(path)
+    preview.resize(846, preview.height())  # What the settings leave of such a screen.
+    top = preview.layout().itemAt(0).layout()
+    question, done = top.itemAt(0).widget(), ui.button("Done")
+    assert question.width() >= question.sizeHint().width()
+    for left, right in pairwise([question, preview.target, preview.kind, done]):
+        assert left.geometry().right() < right.x()
+    assert preview.table.rowHeight(0) > 26
+    ui.do("present")
+    assert preview.table.rowHeight(0) == 26
+    ui.press("Esc")
+    assert not preview.isVisible()
+    assert ui.window.stage.isVisible()
+
+
+@pytest.mark.parametrize(("view", "is_in_sight"), [("network", True), ("error", False)])
+def test_escape_stops_at_a_selection_only_if_it_is_in_sight(ui, view, is_in_sight):
+    ui.do("present")
+    ui.session.set_views(ViewState(presented=(view,)))
+    ui.session.select(Selection(0, 0, None))
+    ui.settle()
+    ui.press("Esc")
+    assert (ui.session.selection, ui.window.presenter.is_on) == (None, is_in_sight)

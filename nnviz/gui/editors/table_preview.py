@@ -120,6 +120,7 @@ class TablePreview(Card):
 
         self.target, self.kind, self.sheet = Choice(name=QUESTION), Choice(get_args(Kind)), Choice()
         self.decimal, self.dates, self.encoding = map(_choice, (DECIMALS, DATES, ENCODINGS))
+        self.choices = self.target, self.kind, self.sheet, self.encoding, self.decimal, self.dates
         self.header, self.uneven = Switch("Has a header"), Switch("Skip uneven rows")
         for field, tip, correct in (
             (self.target, "The column to predict.", lambda r, v, _: r.with_targets(*v)),
@@ -138,6 +139,9 @@ class TablePreview(Card):
         done = Button(session.look, "Done", tip, partial(self.show_table, None), role="primary")
         top = row(label(QUESTION, "large"), self.target, self.kind, STRETCH, done)
         options = row(self.sheet, self.encoding, self.decimal, self.dates, STRETCH)
+        for line in top, options:  # The choices take the spare room first, up to their widest.
+            for field in self.choices:
+                line.setStretchFactor(field, 1)
         size = row(self.verdict, STRETCH, self.uneven, self.header)
         self.setLayout(column(top, size, self.table, options, self.notes, margin=GAP * 3 // 2))
 
@@ -146,6 +150,7 @@ class TablePreview(Card):
         self.hide()
         file_commands.table_read.connect(self.show_table)
         session.switched.connect(self._follow)
+        session.look.changed.connect(self._fit)
 
     def show_open_table(self) -> None:
         work = self.session.work
@@ -155,7 +160,7 @@ class TablePreview(Card):
     @Slot(object)
     def show_table(self, table: Imported | None) -> None:
         before, self.shown, self._beside = self.shown, table, self.session.work
-        reading, px = table and table.reading, self.session.look.px
+        reading = table and table.reading
         across = self.table.horizontalScrollBar().value()
         self.sample.show_reading(reading)
         if table:  # The views go first: side by side, the two would stretch the window.
@@ -166,7 +171,7 @@ class TablePreview(Card):
             self.toggled.emit(False)
         if not (table and reading):
             return
-        self.table.size_cells(px(92), px(26))
+        self._fit()
         self.table.horizontalScrollBar().setValue(across)
         self._show_choices(reading)
         targets = reading.places("target")
@@ -180,11 +185,18 @@ class TablePreview(Card):
             notes.insert(1, f"Test: {words}.")
         notes += saving_notes(table.run, HOW_TO_KEEP) if table.run else []
         self.notes.setPlainText("\n".join(notes) or "Nothing had to be assumed.")
-        self.notes.setFixedHeight(px(96))
         size = f"{len(reading.layout.rows):,} rows, {len(reading.columns):,} columns"
         self.verdict.setText(
             f"{size}. {'Press Play to learn it.' if table.run else 'Not ready yet.'}"
         )
+
+    @Slot()
+    def _fit(self) -> None:
+        px = self.session.look.px
+        self.table.size_cells(px(92), px(26))
+        self.notes.setFixedHeight(px(96))
+        for choice in self.choices:
+            choice.setMaximumWidth(px(180))
 
     def _show_target(self, k: int) -> None:
         for layout in (self.parentWidget().layout(), self.layout()):  # type: ignore[union-attr]
@@ -202,7 +214,6 @@ class TablePreview(Card):
         if len(targets) != 1:  # Several are chosen in the row of roles.
             self.target.addItem(listed([names[k] for k in targets]) or "no target", targets)
         self.target.setCurrentIndex(targets[0] if len(targets) == 1 else len(names))
-        self.target.setFixedWidth(self.session.look.px(180))
         self.sheet.fill({number: sheet.name for number, sheet in enumerate(origin.sheets)})
         is_text = reading.layout.sheet.separator is not None
         has_dates = any(column.holds_dates for column in reading.columns)
@@ -216,7 +227,6 @@ class TablePreview(Card):
             (self.uneven, reading.skips_uneven, len(reading.layout.uneven) > 0),
         ):
             field.show_value(value)
-            field.setFixedWidth(self.session.look.px(160 if isinstance(field, Switch) else 170))
             field.setVisible(is_offered)
 
     @Slot()

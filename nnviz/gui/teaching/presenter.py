@@ -5,6 +5,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QMainWindow
 
 from nnviz.gui.editors.sidebar import Sidebar
+from nnviz.gui.editors.table_preview import TablePreview
 from nnviz.gui.panels.stage import Stage
 from nnviz.gui.teaching.taught_settings import TaughtSettings
 from nnviz.gui.teaching.teacher import Teacher
@@ -19,11 +20,12 @@ class Presenter(QObject):
         window: QMainWindow,
         stage: Stage,
         sidebar: Sidebar,
+        preview: TablePreview,
         teacher: Teacher,
         appearance: Appearance,
     ) -> None:
         super().__init__(window)
-        self.window, self.stage, self.sidebar = window, stage, sidebar
+        self.window, self.stage, self.sidebar, self.preview = window, stage, sidebar, preview
         self.session, self.teacher, self.appearance = teacher.session, teacher, appearance
         self.is_on = False
         self._state_before, self._size_before = Qt.WindowState.WindowNoState, window.size()
@@ -57,14 +59,23 @@ class Presenter(QObject):
         self.stage.setHidden(was_hidden)
 
     def escape(self) -> None:
-        """Back out of one thing: a selection, an enlarged view, or presenting."""
-        session, stage = self.session, self.stage
-        if session.selection or session.probe is not None:
+        """Back out of one thing: a table's columns, a selection, an enlarged view, or presenting.
+
+        What is out of sight does not count, or the key would seem to have done nothing.
+        """
+        session, before = self.session, self.window.grab().toImage()
+
+        def looks_the_same() -> bool:
+            return self.window.grab().toImage() == before
+
+        if self.preview.shown:
+            self.preview.show_table(None)
+        elif session.selection or session.probe is not None:
             session.select(None)
             session.try_input(None)
-        elif stage.filling:
+        if self.stage.filling and looks_the_same():
             session.set_views(session.views.filled_by())
-        elif self.is_on:
+        if self.is_on and looks_the_same():
             self.toggle()
 
     def page(self, forwards: bool) -> None:

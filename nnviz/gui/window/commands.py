@@ -135,7 +135,7 @@ def command_table(window: Parts) -> Menus:
             ),
         ],
         "&View": [
-            Command("present", "&Present", presenter.toggle, "F5", "Fill the screen, and enlarge."),
+            Command("present", "&Present", presenter.toggle, "F5", "Fill the screen. Esc leaves."),
             Command("escape", "&Back Out", presenter.escape, "Esc"),
             SEPARATOR,
             *for_each_panel("expand", "Fill with {}", Panel.toggle_filling, "Ctrl"),

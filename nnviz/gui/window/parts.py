@@ -45,4 +45,6 @@ class Parts(QMainWindow):
         self.lesson = LessonPanel(self.teacher)
         self.pointer = Pointer(self.teacher, self.stage, self.sidebar)
         self.file_commands.lesson_chosen.connect(self.teacher.begin)
-        self.presenter = Presenter(self, self.stage, self.sidebar, self.teacher, self.appearance)
+        self.presenter = Presenter(
+            self, self.stage, self.sidebar, self.preview, self.teacher, self.appearance
+        )
