@@ -20,6 +20,7 @@ from common import (
     show,
     timed,
     wait,
+    wait_until,
 )
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
@@ -36,6 +37,8 @@ MOMENT = 0.1  # In seconds.
 def controls(window, path):
     """Each control's name and a use of it. What lies between two of them is not timed."""
     session, stage, commands = window.session, window.stage, window.commands
+    wait_until(lambda: window.doctor.is_current)
+    yield from looks(window)
     for panel in stage.panels:
         first = panel.view
         for view in (*(view for view in panel.views if view is not first), first):
@@ -50,11 +53,7 @@ def controls(window, path):
     if isinstance(stage.network.view, NetworkView):
         yield from weight_drag(stage.network.view)
     yield "Ask the Doctor", commands["doctor"].trigger
-    yield "a theme", commands["dark"].trigger
-    commands["light"].trigger()
-    yield "Present", commands["present"].trigger
-    yield "leaving Present", commands["present"].trigger
-    window.resize(1600, 900)
+    yield from looks(window, ", while it looks")
     yield "starting a what-if", partial(stage.comparison.what_if, "learning_rate")
     stage.comparison.close_what_if()
     stage.reveal("network")
@@ -66,6 +65,15 @@ def controls(window, path):
     yield "Undo of New Weights", commands["undo"].trigger
     yield "Save", lambda: session.saver.save(session.work, path)
     session.saver.finish()
+
+
+def looks(window, when=""):
+    """The doctor's thread, if it is at work, competes with these for Python's lock."""
+    yield f"a theme{when}", window.commands["dark"].trigger
+    window.commands["light"].trigger()
+    yield f"Present{when}", window.commands["present"].trigger
+    yield f"leaving Present{when}", window.commands["present"].trigger
+    window.resize(1600, 900)
 
 
 def weight_drag(view):

@@ -99,11 +99,7 @@ class Network:
     @property
     def is_bias(self) -> Mask:
         """For each parameter."""
-        found = np.zeros(self.parameter_count, bool)
-        for layer in self.layers:
-            for name in layer.kind.named("bias"):
-                arrays_of(layer, found)[name][:] = True
-        return found
+        return _bias_places(self)
 
     def places(self, k: int) -> range:
         """Where in the parameters layer k's lie."""
@@ -122,6 +118,17 @@ class Network:
 def every_place(count: int) -> Integers:
     """Each edit makes a new `Network`, and undo keeps them all, so they share this large array."""
     return np.arange(count)
+
+
+@lru_cache(maxsize=4)
+def _bias_places(net: Network) -> Mask:
+    """Views ask in every frame. Like `every_place`, it is too large to keep with each network."""
+    found = np.zeros(net.parameter_count, bool)
+    for layer in net.layers:
+        for name in layer.kind.named("bias"):
+            arrays_of(layer, found)[name][:] = True
+    found.flags.writeable = False
+    return found
 
 
 def network_of(input_shape: Shape, settings: Sequence[Settings], raw_sums: bool = False) -> Network:

@@ -10,6 +10,7 @@ from PySide6.QtTest import QTest
 
 from nnviz.experiment import edits, reshaping
 from nnviz.experiment.trainer import trained
+from nnviz.gui.views.space import projector
 from nnviz.insight.space import decoded
 
 
@@ -175,3 +176,13 @@ def test_pins_and_variants_race_on_axes_that_hold_still(ui):
     for racer, variant in zip(view.race.racers, comparison.variants, strict=True):
         assert np.allclose(racer.trail[-1], variant.work.run.state.parameters)
         assert f"Run {variant.name} at epoch" in view.describe(QPointF(*racer.trail[-1]))
+
+
+def test_space_shows_a_run_that_is_opened_again(ui, monkeypatch):
+    ui.open("ring")
+    before = drawn_rows(space := ui.view("Space"))
+    monkeypatch.setattr(projector, "WORK_A_FRAME", 0)  # As in a large network, its look comes late.
+    ui.show(ui.run)
+    ui.do("dark")
+    ui.qtbot.waitUntil(lambda: space.spots is not None)
+    np.testing.assert_allclose(drawn_rows(space), before)

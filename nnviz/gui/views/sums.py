@@ -42,7 +42,8 @@ class SumsView(Drawing):
 
     def arrange(self, run: Run) -> None:
         theme, setup = self.look.theme, run.setup
-        count = min(max(WORK_A_FRAME // setup.cost, FEWEST_ROWS), MOST_ROWS)
+        fewest = max(FEWEST_ROWS // (setup.net.answered_steps or 1), 1)  # A step is like a row.
+        count = min(max(WORK_A_FRAME // setup.cost, fewest), MOST_ROWS)
         self._made_for: object = None
         self.x_rows = setup.data.x[sampled(setup.data.train_rows, count)]
         self.legend.show_keys(
@@ -108,13 +109,13 @@ class SumsView(Drawing):
             if box.left() <= point.x() < box.right():
                 bar = int((point.x() - box.left()) / box.width() * BARS)
                 low, high = (figure(edge) for edge in sums.edges[bar : bar + 2])
-                share = percent(sums.steep[bar] + sums.flat[bar])
+                share, rows = percent(sums.steep[bar] + sums.flat[bar]), len(self.x_rows)
                 outermost = {
                     0: f"{share} of its sums are below {high}.",
                     BARS - 1: f"{share} of its sums are above {low}.",
                 }
                 lines = (
-                    f"Layer {k + 1}, over {len(self.x_rows):,} training rows",
+                    f"Layer {k + 1}, over {rows:,} training row{'s' * (rows > 1)}",
                     outermost.get(bar, f"{share} of its sums are from {low} to {high}."),
                     f"{percent(sums.flat.sum())} of them all are where the activation is flat.",
                 )

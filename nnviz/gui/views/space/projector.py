@@ -26,7 +26,8 @@ class Projector:
 
     def start_on(self, run: Run) -> None:
         if self._origin is not self.session.work.origin:
-            self._origin, self._last, self.bounds = self.session.work.origin, {}, {}
+            self._origin = self.session.work.origin
+            self.current, self._last, self.bounds = {}, {}, {}
         if run.setup is not self.space.setup:
             self.space, self.current = Space(run.setup), {}
         self.looks.forget()
