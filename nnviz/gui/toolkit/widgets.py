@@ -213,7 +213,7 @@ class TableView(QTableView):
         header = self.horizontalHeader()
         titles = (header.sectionSizeFromContents(k) for k in range(min(header.count(), 64)))
         widest = max((title.width() for title in titles), default=0)
-        least_width = min(max(least_width, widest), 3 * least_width)
+        least_width = min(max(least_width, widest), 4 * least_width)
         mode = header.ResizeMode.Stretch if header.count() < 40 else header.ResizeMode.Fixed
         header.setSectionResizeMode(mode)
         header.setMinimumSectionSize(least_width)
