@@ -55,14 +55,20 @@ def forward(
 ) -> None:
     """Carry the inputs, which are in the buffers, through every layer. Only training drops any."""
     for k in range(len(net.layers)):
-        layer = net.layers[k]
-        signals = signals_of(net, layer, buffers, rows)
-        layer_forward(layer, parameters, signals)  # If it is dense, z = x·w + b
-        if layer.settles_ties:
-            settle_ties(signals.z)
-        apply_activation(layer, signals.z, signals.a)  # a = f(z)
-        apply_mask(net, k, dropout, signals.a)
-        add_skip(net.skips, net, k, signals, buffers.a)
+        through_layer(net, k, parameters, buffers, rows, dropout)
+
+
+def through_layer(
+    net: Network, k: int, parameters: Array, buffers: Buffers, rows: int, dropout: Dropout | None
+) -> None:
+    layer = net.layers[k]
+    signals = signals_of(net, layer, buffers, rows)
+    layer_forward(layer, parameters, signals)  # If it is dense, z = x·w + b
+    if layer.settles_ties:
+        settle_ties(signals.z)
+    apply_activation(layer, signals.z, signals.a)  # a = f(z)
+    apply_mask(net, k, dropout, signals.a)
+    add_skip(net.skips, net, k, signals, buffers.a)
 
 
 def backward(

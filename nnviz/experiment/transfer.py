@@ -10,7 +10,6 @@ axis changes its length, the layer starts again.
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
 
@@ -19,8 +18,9 @@ import numpy as np
 from nnviz.engine.arrays import Array, Integers, Mask
 from nnviz.engine.blas import one_blas_thread
 from nnviz.engine.layer import KERNEL_AXES, OWN_AXES, READ_AXES, Signals
-from nnviz.engine.layout import arrays_of
+from nnviz.engine.layout import arrays_of, buffers_for, inputs_in, signals_of
 from nnviz.engine.model import Model
+from nnviz.engine.network import through_layer
 from nnviz.engine.steps import by_step
 from nnviz.engine.training import BLOWN_UP
 from nnviz.experiment.setup import Setup
@@ -75,6 +75,8 @@ class Transfer:
         rows, count = self._random.permutation(rows), np.clip(most, FEWEST_ROWS, MOST_ROWS)
         self.x, self._other_x = setup.examples.x[rows[:count]], setup.examples.x[rows[-count:]]
         self._before = old.trace(self.x).signals
+        self._buffers, self._settled = buffers_for(setup.net, len(self.x)), 0
+        inputs_in(self._buffers.a, setup.net.layers[0], len(self.x))[:] = self.x
 
         levels = [Channels.of(np.arange(setup.net.layers[0].input_channels))]
         previous = -1  # The old layer whose outputs the channels stand for. −1 is the inputs.
@@ -107,10 +109,12 @@ class Transfer:
         return float(np.abs(self.model.outputs(x) - self.old.outputs(x)).mean())
 
     def _signals(self, k: int) -> Signals:
-        """Of a new layer, with the weights as they are so far. Later layers are left out."""
-        net = self.model.net
-        net = replace(net, layers=net.layers[: k + 1], shapes=net.shapes[: k + 2])
-        return Model(net, self.model.parameters).trace(self.x).signals[k]
+        """Of a new layer, with its weights as they are so far. The layers before it are settled."""
+        net, rows = self.model.net, len(self.x)
+        for n in range(self._settled, k + 1):
+            through_layer(net, n, self.model.parameters, self._buffers, rows, None)
+        self._settled = k
+        return signals_of(net, net.layers[k], self._buffers, rows)
 
     def _is_plain_sum(self, k: int) -> bool:
         kind = self.model.kind(k)

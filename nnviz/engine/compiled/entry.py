@@ -63,6 +63,7 @@ AS_THEY_STAND = (
     network.share_among_answers,
     network.prepare_slope,
     network.forward,
+    network.through_layer,
     network.backward,
     network.answer,
     optimizers.adam_correction,
