@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from nnviz.data.sequences.task import SequenceTask
+from nnviz.data.split import TEST, TRAINING
 from nnviz.data.tables.cells import Watcher
 from nnviz.engine.arrays import Array, Integers
 from nnviz.engine.model import SIGNALS_AT_ONCE, Model
@@ -18,6 +19,7 @@ from nnviz.problems import InputError
 MOST_KEPT = 2_000_000  # Rows × outputs.
 SLOW_ANSWERS = 10_000_000  # From this many rows × cost, answering would hold the window up.
 PRODUCTS_AT_ONCE = 500_000_000  # About a tenth of a second's work.
+ERRORS = "train_error", "validation_error", "test_error"
 
 Value = TypeVar("Value")
 
@@ -126,6 +128,13 @@ class Answers:
     def test_error(self) -> float:
         return self.error(self.setup.data.test_rows)
 
+    def take_errors(self, errors: Array) -> None:
+        """The three that training has just measured. Those of a mere sample will not do."""
+        parts = zip(ERRORS, errors, self.setup.recorded[3:], self.setup.examples[3:], strict=True)
+        for name, error, measured, rows in parts:
+            if len(measured) == len(rows):
+                vars(self).setdefault(name, float(error))
+
     @np.errstate(all="ignore")
     def error(self, rows: Integers) -> float:
         if self.setup.task.gives == "tokens":
@@ -169,17 +178,16 @@ class Answers:
 
     @property
     def is_prepared(self) -> bool:
-        wanted = ["outputs", "classes"] if self.setup.task.predicts_rows else ["test_error"]
-        return not vars(self).keys().isdisjoint(wanted)
+        return all(name in vars(self) for name in self._wanted)
+
+    @property
+    def _wanted(self) -> tuple[str, ...]:
+        return ("scores", *ERRORS) if self.setup.task.predicts_rows else ERRORS
 
     def prepare(self) -> None:
         """Work out what the views will ask for. It is kept."""
-        if not self.setup.task.predicts_rows:
-            _ = self.train_error, self.validation_error, self.test_error
-        elif self._is_large and self.setup.task.gives == "classes":
-            _ = self.classes, self.train_error
-        else:
-            _ = self.outputs, self.train_error
+        for name in self._wanted:
+            getattr(self, name)
 
     def prepare_watched(self, watcher: Watcher) -> None:
         """The same, a few rows at a time. If it is cancelled, nothing is kept."""
@@ -193,6 +201,14 @@ class Answers:
         watched = replace(self, model=WatchedModel(self.model.net, self.model.parameters, on_rows))
         watched.prepare()
         vars(self).update(vars(watched), model=self.model)
+
+    @kept
+    def scores(self) -> dict[int, float]:
+        """The accuracy or else R², of the training rows and of any test rows."""
+        data = self.setup.data
+        score = self.accuracy if data.task.gives == "classes" else self.r2
+        parts = {TRAINING: data.train_rows, TEST: data.test_rows}
+        return {part: score(rows) for part, rows in parts.items() if len(rows)}
 
     def accuracy(self, rows: Integers) -> float:
         task = self.setup.task

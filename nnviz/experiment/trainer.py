@@ -79,6 +79,7 @@ class Trainer:
         self._held = np.flatnonzero(is_rounded & (self._rule.step_scale == 0))
         self.is_plain = routes.is_plain(net, self._rule)
         self.stopped_early = False  # By a target error, or by patience.
+        self.errors: Array | None = None  # Those of `run`, if it has just measured them.
         self._stopwatch = Stopwatch()
         scoring = self._setup.text_scoring  # The engine's error is for a token.
         self._error_scales = scoring.tokens_per_character if scoring else np.ones(3)
@@ -194,6 +195,7 @@ class Trainer:
             state.parameters[self._held] = run.state.parameters[self._held]
         run = run.arrived_at(state)
         self.run = replace(run, history=history, keyframes=_with_keyframe(run.keyframes, run.state))
+        self.errors = None if keyframe else records[-1, ERRORS].copy()
         if run.state is not state:  # An event was replayed.
             self._load()
         elif keyframe:

@@ -3,8 +3,12 @@
 import itertools
 import threading
 
+import pytest
+
+from nnviz.experiment import edits, reshaping
+from nnviz.experiment.answers import ERRORS, Answers
 from nnviz.experiment.files import example
-from nnviz.experiment.trainer import trained
+from nnviz.experiment.trainer import rewound, trained
 from nnviz.gui.state.background import Background
 from nnviz.gui.state.follower import in_one_go
 
@@ -56,3 +60,27 @@ def test_a_view_that_is_hidden_gives_up_its_work(ui):
     assert follower.busy
     ui.view("Data")
     assert not follower.busy
+
+
+@pytest.mark.parametrize("name", ["words", "autoencoder"])  # The second is measured on a sample.
+def test_each_frames_errors_are_those_of_its_weights_even_where_a_change_is_replayed(ui, name):
+    run = trained(edits.with_training(example(name), epochs=6), 3)
+    ui.show(rewound(trained(reshaping.with_layer(run, 0, neurons=9)), 1))
+    shown = {}
+    ui.session.changed.connect(lambda: shown.setdefault(ui.run.epoch, ui.run))
+    ui.play_through(speed=30)
+    assert {2, 3, 4} <= shown.keys()
+    for run in shown.values():
+        anew = Answers(run.setup, run.model)
+        errors, expected = ([getattr(each, e) for e in ERRORS] for each in (run.answers, anew))
+        assert errors == pytest.approx(expected, rel=1e-4, nan_ok=True)
+
+
+def test_a_text_is_not_scored_again_for_each_frame(ui, monkeypatch):
+    ui.show(edits.with_training(example("words"), epochs=5))
+    scored, error = set(), Answers.error
+    monkeypatch.setattr(Answers, "error", lambda *given: scored.add(given[0]) or error(*given))
+    shown = {}
+    ui.session.changed.connect(lambda: shown.setdefault(ui.run.epoch, ui.run.answers))
+    ui.play_through(speed=30)
+    assert [epoch for epoch, answers in shown.items() if epoch and answers in scored] == [5]

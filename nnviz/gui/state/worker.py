@@ -122,6 +122,8 @@ class Worker(QThread):
             self._paid_until += (run.epoch - before.epoch) / job.speed
             done = run.epoch >= job.stop.epoch or run.diverged or trainer.stopped_early
             is_wanted = time.perf_counter() - began >= job.quiet_seconds
+            if not done and run is not before and trainer.errors is not None:
+                run.answers.take_errors(trainer.errors)
             if done or (run.epoch > before.epoch and is_wanted):
                 self._offer(Snapshot(job, run, done))
 
@@ -155,7 +157,7 @@ class Worker(QThread):
     def _send(self) -> None:
         if self._unsent and not self._drawing:
             snapshot, self._unsent, self._drawing = self._unsent, None, True
-            if snapshot.run.answers.are_slow:
+            if snapshot.run.answers.are_slow and not snapshot.run.answers.is_prepared:
                 self._answering.submit(self._answer_and_send, snapshot)
             else:
                 self.trained.emit(snapshot)

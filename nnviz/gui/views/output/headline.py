@@ -56,7 +56,6 @@ class Headline(Drawing):
         self.probe_field.setParent(self)
         self._test_words, self._foot = "", QRectF()
         self._guesses: dict[int, str] = {}
-        self._scored: tuple[object, list[Result]] = None, []
 
     def suits(self, setup: Setup) -> bool:
         """On a text, the result is what it writes, and that needs all the room."""
@@ -74,7 +73,6 @@ class Headline(Drawing):
             else _r2_text(baseline_r2(data, rows))
             for part, rows in ((TRAINING, data.train_rows), (TEST, data.test_rows))
         }
-        self._scored = None, []
         is_told = data.test_words and not data.task.generator  # Generated points are all alike.
         self._test_words = f"Test: {data.test_words}" if is_told else ""
         self.probe_field.setVisible(not data.task.is_pictures)  # A picture is drawn, not typed.
@@ -119,20 +117,15 @@ class Headline(Drawing):
             ]
         if len(data.x) == 1 and not is_classifier:  # One row has no R².
             return [Result("Output", answer_text(run, answers.outputs[0]), theme.accent)]
-        if answers is self._scored[0]:  # An autoencoder's R² is too slow for every move of a pen.
-            return self._scored[1]
-        results = [
+        return [
             Result(
                 f"{PARTS[part].title()} {'accuracy' if is_classifier else 'R²'}",
-                percent(answers.accuracy(rows)) if is_classifier else figure(answers.r2(rows)),
+                percent(score) if is_classifier else figure(score),
                 theme.part_colour(part),
                 f"guessing {self._guesses.get(part, '–')}",
             )
-            for part, rows in ((TRAINING, data.train_rows), (TEST, data.test_rows))
-            if len(rows)
+            for part, score in answers.scores.items()
         ]
-        self._scored = answers, results
-        return results
 
     def _forecast_results(self, run: Run, task: SequenceTask) -> list[Result]:
         """The usual error comes second, unless the true value is there to compare with."""

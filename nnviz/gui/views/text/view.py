@@ -177,6 +177,6 @@ class WritingView(View):
 
 def _writing(run: Run, *details: Any) -> Iterator[tuple[Passage, float] | None]:
     """With the share of the test's questions that it answers exactly."""
-    run.answers.prepare()  # The verdict then finds its accuracy worked out.
+    run.answers.accuracy(run.setup.data.judged_rows)  # The verdict then finds it worked out.
     for passage in writing(run, *details):
         yield passage and (passage, exact_accuracy(run))
