@@ -75,6 +75,12 @@ class TokenReading:
     def head(self, k: int, number: int) -> Head:
         return Head.of(self.run.model, k, number, self.trace, len(self.tokens))
 
+    def largest_shares(self, k: int) -> Array:
+        """steps × steps: the most that any of layer k's heads gives, unless it is silenced."""
+        steps, silenced = len(self.tokens), list(self.run.setup.layers[k].silenced_heads)
+        shares = self.run.model.kept(k, self.trace)["softmax"][0, :, :steps, :steps]
+        return np.asarray(np.nan_to_num(np.delete(shares, silenced, axis=0)).max(0, initial=0))
+
     @cached_property
     def answers(self) -> dict[int, tuple[str, float]]:
         """By step: the likeliest answer and its probability. A question's steps have none."""

@@ -88,8 +88,7 @@ class StreamView(TokenView, NetworkDrawing):
         """steps × steps: how much each step above the stage reads each step below it."""
         heads, shapes, shares = self._heads(setup, stage), setup.net.shapes, np.eye(self.steps)
         if heads:
-            heard = [(k, n) for k, n in heads if n not in setup.layers[k].silenced_heads]
-            shares = np.max([0 * shares, *(self.reading.head(*h).shares for h in heard)], axis=0)
+            shares = np.max([self.reading.largest_shares(k) for k in {k for k, _ in heads}], axis=0)
         if len(shapes[stage.end]) == 1:  # What is left stands over the last step.
             has_dense = any(layer.is_dense for layer in setup.layers[stage.first : stage.end])
             shares[:-1] = 0

@@ -60,7 +60,8 @@ class TokenView(Drawing):
         self.field.setVisible(is_text)
         self.row_choice.setVisible(not is_text)
         self.area = self.area_between(px(52 if notes else 34), px(22))
-        self.readings.forget()
+        if self.readings.run.setup is not run.setup:
+            self.readings.forget()
 
     def draw(self, run: Run) -> None:
         self.reading = self.readings.keep_up(run, tidied(self.text.value), self.row_choice.row)
