@@ -47,6 +47,13 @@ def test_the_menu_has_every_format(ui, tmp_path):
         assert path.read_bytes() == (tmp_path / "expected").read_bytes()
 
 
+def test_the_first_export_goes_beside_the_file_that_was_opened(ui, tmp_path):
+    (folder := tmp_path / "class").mkdir()
+    files.save(files.example("xor"), folder / "xor.nnviz")
+    ui.open(folder / "xor.nnviz")
+    assert export(ui, "error.png", "Picture", "Error") == f"Exported {folder / 'error.png'}."
+
+
 def test_a_failed_export_is_explained(ui, tmp_path):
     assert "should end in .png or .svg or .pdf" in export(
         ui, tmp_path / "a.nnviz", "Picture", "Error"

@@ -16,6 +16,7 @@ def test_figures():
     shown = [figure(v) for v in (0.99996, 1234.5, -0.0123, 1.5e-7, 2e100, float("nan"))]
     assert shown == ["1.00", "1,234", "−0.0123", "1.50e−7", "2.00e100", "–"]
     assert figure(5e-324) == "4.94e−324"
+    assert [brief(v, beside=10_000) for v in (500, -5000, 10_000)] == ["500", "−5k", "10k"]
     assert [brief(v) for v in (1500, 160_000, 1_346_269, 2e-5)] == [
         "1,500",
         "160k",

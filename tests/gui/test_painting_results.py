@@ -47,6 +47,14 @@ def test_the_matrix_paints_the_weights_and_the_sums_their_layers(ui):
     assert {"1 · tanh", "100 % flat"} <= set(words_on(ui.view("Sums")))
 
 
+def test_no_sum_counts_as_flat_where_cross_entropy_cancels_the_slope(ui):
+    layers = [{"neurons": 2, "activation": "tanh", "biases": [99, 99]}, {}]
+    ui.show(run := typed(classification(), layers))
+    assert run.setup.training.loss == "cross_entropy"
+    words = words_on(ui.view("Sums"))
+    assert [w for w in words if "flat" in w or "slope" in w][:2] == ["100 % flat", "slope cancels"]
+
+
 def test_a_view_lies_on_its_card_and_its_legend_has_marks_beside_words(ui):
     ui.show(trained(typed(regression()), 5))
     plot = ui.find("Error")

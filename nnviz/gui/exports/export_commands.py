@@ -40,7 +40,7 @@ class ExportCommands(QObject):
         self.homework = HomeworkCommand(window, session, strip)
         self._file_thread = FileThread(self, "export")
         self._animation: Animation | None = None
-        self._folder = recent_folder()
+        self._folder: Path | None = None  # Of the last export.
         self.session.closing.connect(self._close)
 
     def fill(self, menu: QMenu) -> None:
@@ -155,7 +155,8 @@ class ExportCommands(QObject):
 
     def _ask(self, title: str, *suffixes: str) -> Path | None:
         # With the title in it, the name is never that of the table which the data came from.
-        suggested = self._folder / f"{Path(self.session.work.name).stem} {title.lower()}"
+        folder = self._folder or recent_folder()
+        suggested = folder / f"{Path(self.session.work.name).stem} {title.lower()}"
         with self.session.reporting():
             path = file_to_write(self.window, f"Export {title}", suggested, *suffixes)
             self._folder = path.parent if path else self._folder

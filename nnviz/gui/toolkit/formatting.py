@@ -27,10 +27,11 @@ def cell(value: float) -> str:
     return figure(value, 2)
 
 
-def brief(value: float) -> str:
-    """As short as it can be: for values that stand still, such as an axis's."""
+def brief(value: float, beside: float = 0) -> str:
+    """As short as it can be, for values that stand still. `beside` 10k or more, 5,000 is 5k."""
     for size, suffix in (1e9, "G"), (1e6, "M"), (1e3, "k"):
-        if max(size, 1e4) <= abs(value) < 1e12 and len(f"{abs(value) / size:.8g}") <= 4:
+        is_large = size <= abs(value) < 1e12 and max(abs(value), beside) >= 1e4
+        if is_large and len(f"{abs(value) / size:.8g}") <= 4:
             return brief(value / size) + suffix
     return f"{value:,.8g}".replace("e-0", "e-").replace("e+", "e").replace("-", "−")
 

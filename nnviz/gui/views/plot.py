@@ -60,7 +60,8 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self.powers:
             return [brief(10.0**v) if -4 < v < 9 or v % 1 else f"1e{brief(v)}" for v in values]
-        return [brief(self.sign * value) if value else "0" for value in values]
+        largest = max(map(abs, self.range))
+        return [brief(self.sign * value, largest) if value else "0" for value in values]
 
 
 class Plot(View):

@@ -19,6 +19,7 @@ from nnviz.insight.sums import BARS, LEAST_REACH, Sums, sums_of
 
 WORK_A_FRAME = 4_000_000  # Rows × weights.
 FEWEST_ROWS, MOST_ROWS = 16, 500
+CANCELS = "Cross-entropy cancels this layer's slope, so it learns on a flat part too."
 
 
 def _with_activations(setup: Setup) -> list[int]:
@@ -72,7 +73,8 @@ class SumsView(Drawing):
             )
             reach = ladder(max(percentile(finite(np.abs(trace.z[k])).ravel(), 98), LEAST_REACH))
             name = run.setup.layers[k].activation
-            self.shown.append((k, box, sums_of(name, trace.z[k], trace.a[k], reach)))
+            cancels = k == len(trace.z) - 1 and run.setup.training.loss == "cross_entropy"
+            self.shown.append((k, box, sums_of(name, trace.z[k], trace.a[k], reach, cancels)))
 
     def _paint_layer(self, painter: Painter, name: str, k: int, box: QRectF, sums: Sums) -> None:
         look, theme, reach = self.look, self.look.theme, sums.edges[-1]
@@ -98,8 +100,10 @@ class SumsView(Drawing):
         above = QRectF(box.left(), box.top() - line - 2, box.width() + GAP, line)
         below = QRectF(box.left(), box.bottom(), box.width(), line)
         painter.write(above, f"{k + 1} · {name.replace('_', ' ')}", theme.ink, size=12)
-        painter.write(below, f"{100 * sums.flat.sum():.0f} % flat", theme.ink, CENTRE, 12)
-        needed = painter.fontMetrics().horizontalAdvance(f"100 % flat  {2 * brief(-reach)}")
+        flat = "slope cancels" if sums.cancels else f"{100 * sums.flat.sum():.0f} % flat"
+        painter.write(below, flat, theme.ink, CENTRE, 12)
+        widest = flat if sums.cancels else "100 % flat"
+        needed = painter.fontMetrics().horizontalAdvance(f"{widest}  {2 * brief(-reach)}")
         if needed < box.width():
             painter.write(below, brief(-reach), theme.muted, LEFT, 12)
             painter.write(below, brief(reach), theme.muted, RIGHT, 12)
@@ -114,10 +118,11 @@ class SumsView(Drawing):
                     0: f"{share} of its sums are below {high}.",
                     BARS - 1: f"{share} of its sums are above {low}.",
                 }
+                flat = f"{percent(sums.flat.sum())} of them all are where the activation is flat."
                 lines = (
                     f"Layer {k + 1}, over {rows:,} training row{'s' * (rows > 1)}",
                     outermost.get(bar, f"{share} of its sums are from {low} to {high}."),
-                    f"{percent(sums.flat.sum())} of them all are where the activation is flat.",
+                    CANCELS if sums.cancels else flat,
                 )
                 return "\n".join(lines)
         return ""
