@@ -52,7 +52,8 @@ def _scores(results: dict[str, Any]) -> Iterator[str]:
         line = f"{key.replace('_', ' '):<{width}}  {in_text(value)}"
         baseline, guess = baselines.get(key, ("", ""))
         if baseline in results:
-            line += f"  ({guess} gets {in_text(results[baseline])})"
+            digits = "z.3f" if key == "test_r2" else ".6g"  # Guessing's R² is a hair from 0.
+            line += f"  ({guess} gets {results[baseline]:{digits}})"
         yield line
 
 

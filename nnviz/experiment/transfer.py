@@ -104,9 +104,9 @@ class Transfer:
 
     @np.errstate(all="ignore")
     def output_change(self) -> float:
-        """How far an output moved on average. If there are enough rows, on ones not fitted to."""
+        """A row's largest move, on average. If there are enough rows, on ones not fitted to."""
         x = self._other_x
-        return float(np.abs(self.model.outputs(x) - self.old.outputs(x)).mean())
+        return float(np.abs(self.model.outputs(x) - self.old.outputs(x)).max(axis=1).mean())
 
     def _signals(self, k: int) -> Signals:
         """Of a new layer, with its weights as they are so far. The layers before it are settled."""

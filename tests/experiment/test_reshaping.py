@@ -156,6 +156,13 @@ def test_a_fit_that_is_exact_only_on_its_own_rows_is_not_called_exact(monkeypatc
     assert "moved the outputs" in reshaping.arranged(trained(start(), 100), [1]).events[-1].note
 
 
+def test_the_note_gives_the_largest_move_of_an_average_row():
+    old = trained(start(), 100)
+    new = reshaping.arranged(old, [1])
+    moves = np.abs(outputs(new) - outputs(old))
+    assert f"by up to {moves.max(axis=1).mean():.2g}." in new.events[-1].note
+
+
 def test_what_cannot_be_kept_is_said(plain):
     old = trained(typed(*NETWORKS["conv, conv"]), 2)
     assert "layer 2 no longer fit" in reshaping.arranged(old, [1, 2, 3]).events[-1].note

@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QSlider
 
 from nnviz.experiment import edits, undo
+from nnviz.gui.toolkit.widgets import Button
 
 
 def shape(ui):
@@ -150,3 +151,12 @@ def test_every_control_has_a_tooltip(ui):
         controls = [control for control in ui.window.findChildren(kind) if control.isVisible()]
         assert controls
         assert [control for control in controls if not control.toolTip()] == []
+
+
+def test_a_button_is_not_left_lit_when_its_menu_closes(ui):
+    ui.open("moons")
+    button = next(b for b in ui.window.findChildren(Button) if b.isVisible() and b.menu())
+    button.setAttribute(Qt.WidgetAttribute.WA_UnderMouse)
+    button.menu().popup(button.mapToGlobal(button.rect().center()))
+    button.menu().close()
+    assert not button.underMouse()

@@ -192,6 +192,15 @@ def test_pictures_have_no_controls_but_say_what_was_chosen(ui):
     assert not {"Try an input", "Pin", "What if…", "Landscape"} & words()
 
 
+def test_a_picture_keeps_wide_spaces_and_the_word_for_a_blank_number(ui):
+    ui.open("names")
+    ui.wait_until(ui.find("verdict").text)
+    drawn = picture(scene_of(ui.window.stage, ui.window.stage.output), ".svg")
+    texts = [*ElementTree.fromstring(drawn).itertext()]
+    assert "all" in texts
+    assert any("\N{EM SPACE}" in text for text in texts)
+
+
 def test_an_animation_can_be_cancelled_or_closed_on(ui, tmp_path):
     ui.menu("File", "Export", "Animated GIF", "Network")
     assert "play first" in ui.message

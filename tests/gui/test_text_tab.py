@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication
 from transformers import next_odds
 
 from nnviz.experiment import files
+from nnviz.experiment.trainer import trained
 from nnviz.gui.toolkit.formatting import percent
 from nnviz.insight.writing import Passage, Piece, exact_accuracy, sample
 
@@ -41,6 +42,16 @@ def test_the_network_writes_on_from_a_beginning_at_any_epoch(ui):
             panel.show_view(view)
             QApplication.processEvents()
             assert panel.view is view
+
+
+def test_a_passage_that_lags_says_which_epoch_wrote_it(ui):
+    ui.open("words")
+    noise, view = passage(ui), ui.view("Writing")
+    later = trained(ui.run, 2)
+    view.draw(later)
+    assert (view.page.toPlainText(), view.written.text()) == (noise, "at epoch 0")
+    ui.session.edit("Train", lambda _: later)
+    assert (passage(ui), view.written.text()) == (sample(later), "at epoch 2")
 
 
 def test_a_text_is_pasted_typed_and_dropped(plain, ui, tmp_path):

@@ -6,6 +6,7 @@ fade to nothing in a PNG or a PDF, and most programs that read SVG get them wron
 
 from collections.abc import Iterable
 from typing import Any
+from unicodedata import category
 
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import (
@@ -86,7 +87,8 @@ class ForwardingEngine(QPaintEngine):
         ways = Qt.LayoutDirection
         out.setLayoutDirection(ways.RightToLeft if is_leftward else ways.LeftToRight)
         out.setPen(self.painter().pen().color())
-        out.drawText(start, "".join(c if c.isprintable() else " " for c in item.text()))
+        # An SVG cannot hold control characters, which are Unicode's category C.
+        out.drawText(start, "".join(" " if category(c)[0] == "C" else c for c in item.text()))
 
     def _stroke(self, path: QPainterPath) -> None:
         pen = self.painter().pen()

@@ -33,6 +33,7 @@ from PySide6.QtWidgets import QAbstractSlider, QAbstractSpinBox, QComboBox, QLin
 from nnviz.gui.exports.forwarding_device import ForwardingDevice
 from nnviz.gui.panels.panel import Panel
 from nnviz.gui.panels.stage import Stage
+from nnviz.gui.toolkit.fields import Number
 from nnviz.gui.toolkit.theme import GAP
 from nnviz.gui.toolkit.widgets import Button
 
@@ -118,6 +119,8 @@ def _words(control: QWidget) -> str:
         return control.currentText()
     if isinstance(control, Button) and control.isChecked():
         return control.text()
+    if isinstance(control, Number) and not control.text():
+        return control.blank or ""
     return control.text() if isinstance(control, QLineEdit) else ""
 
 

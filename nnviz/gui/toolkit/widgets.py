@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
     QLabel,
+    QMenu,
     QSlider,
     QTableView,
     QToolButton,
@@ -131,6 +132,15 @@ class Button(QToolButton):
             self.showMenu() if self.menu() else self.click()
         else:
             super().keyPressEvent(event)
+
+    def setMenu(self, menu: QMenu) -> None:
+        """Qt does not notice that the mouse leaves for the menu, and would keep the button lit."""
+        super().setMenu(menu)
+        menu.aboutToHide.connect(self._leave)
+
+    @Slot()
+    def _leave(self) -> None:
+        self.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False)
 
     def show_text(self, is_shown: bool) -> None:
         """Where room is short, its icon stands alone."""

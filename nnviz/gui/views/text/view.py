@@ -58,6 +58,7 @@ class WritingView(View):
         self.verdict, self.degrees = label(role="large"), label(role="quiet")
         self.verdict.setObjectName("verdict")
         self.tools.setLayout(row(self.verdict))
+        self.written = label(role="quiet")  # Writing takes time, so it can lag behind training.
         self.warning = label(role="quiet", wraps=True)
         tip = (
             "At 1 it writes by the odds that it learned. Lower favours the likeliest token, "
@@ -73,7 +74,7 @@ class WritingView(View):
         self.heading = label(role="heading")
         heat = row(self.degrees, self.slider, self.most)
         heading = row(self.heading, STRETCH, self.next, self.stepping)
-        parts = self.field, self.warning, self.page, heat, heading, self.odds
+        parts = row(self.field, self.written), self.warning, self.page, heat, heading, self.odds
         self.setLayout(column(*parts, gap=GAP // 2, margin=GAP // 2))
 
     def suits(self, setup: Setup) -> bool:
@@ -122,6 +123,7 @@ class WritingView(View):
         if self.passages.run.setup.task is not task:  # What it wrote of another text must go.
             self.page.show_passage(None)
             self.verdict.clear()
+            self.written.clear()
         self.passages.forget()
         probe = task.row_after(beginning) if beginning else None  # For the other views to show.
         if not np.array_equal(np.asarray(probe), np.asarray(self.session.probe)):
@@ -134,6 +136,7 @@ class WritingView(View):
             passage, exact = found
             self.page.show_passage(passage)
             self._show_verdict(self.passages.run, passage, exact)
+            self.written.setText(f"at epoch {self.passages.run.epoch:,}")
             if self.tokens.value >= 0:
                 self._show_odds(run, passage)
                 self.next.setEnabled(passage.odds is not None)
