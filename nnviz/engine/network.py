@@ -61,6 +61,7 @@ def forward(
 def through_layer(
     net: Network, k: int, parameters: Array, buffers: Buffers, rows: int, dropout: Dropout | None
 ) -> None:
+    """Work out layer k's sums and outputs, from the outputs of the layers before it."""
     layer = net.layers[k]
     signals = signals_of(net, layer, buffers, rows)
     layer_forward(layer, parameters, signals)  # If it is dense, z = x·w + b

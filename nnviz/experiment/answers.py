@@ -130,9 +130,8 @@ class Answers:
 
     def take_errors(self, errors: Array) -> None:
         """The three that training has just measured. Those of a mere sample will not do."""
-        parts = zip(ERRORS, errors, self.setup.recorded[3:], self.setup.examples[3:], strict=True)
-        for name, error, measured, rows in parts:
-            if len(measured) == len(rows):
+        for name, error, sampled in zip(ERRORS, errors, self.setup.sampled_parts, strict=True):
+            if not sampled:
                 vars(self).setdefault(name, float(error))
 
     @np.errstate(all="ignore")

@@ -196,7 +196,7 @@ def _note(transfer: Transfer, epoch: int) -> str:
     if (moved := transfer.output_change()) < ROUNDING:
         told.append("The change left the answers as they were.")
     else:
-        told.append(f"On an average row, the change moved the outputs by up to {moved:.2g}.")
+        told.append(f"The change moved the outputs. A row's largest move averages {moved:.2g}.")
     training = transfer.setup.training
     if epoch >= training.warmup and training.rate_at(epoch) < training.learning_rate / 10:
         told.append("The schedule has lowered the rate, so it will learn slowly now.")

@@ -175,8 +175,10 @@ class Setup:
         return Examples(x, t, learned, *parts)
 
     @property
-    def is_sampled(self) -> bool:
-        return sum(map(len, self.recorded[3:])) < sum(map(len, self.examples[3:]))
+    def sampled_parts(self) -> list[bool]:
+        """Whether a mere sample of the training, validation and test rows is recorded."""
+        (_, _, _, *samples), (_, _, _, *parts) = self.recorded, self.examples
+        return [len(sample) < len(rows) for sample, rows in zip(samples, parts, strict=True)]
 
     def batch(self, epoch: int, rows: Integers) -> tuple[Array, Array]:
         """The inputs and targets that these training rows have, in the epoch after this one."""

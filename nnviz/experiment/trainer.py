@@ -79,7 +79,7 @@ class Trainer:
         self._held = np.flatnonzero(is_rounded & (self._rule.step_scale == 0))
         self.is_plain = routes.is_plain(net, self._rule)
         self.stopped_early = False  # By a target error, or by patience.
-        self.errors: Array | None = None  # Those of `run`, if it has just measured them.
+        self.errors: Array | None = None  # As just measured for `run`, perhaps on samples.
         self._stopwatch = Stopwatch()
         scoring = self._setup.text_scoring  # The engine's error is for a token.
         self._error_scales = scoring.tokens_per_character if scoring else np.ones(3)

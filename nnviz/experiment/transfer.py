@@ -109,7 +109,7 @@ class Transfer:
         return float(np.abs(self.model.outputs(x) - self.old.outputs(x)).max(axis=1).mean())
 
     def _signals(self, k: int) -> Signals:
-        """Of a new layer, with its weights as they are so far. The layers before it are settled."""
+        """Of a new layer, with its weights so far. The layers before it must not change again."""
         net, rows = self.model.net, len(self.x)
         for n in range(self._settled, k + 1):
             through_layer(net, n, self.model.parameters, self._buffers, rows, None)

@@ -160,7 +160,7 @@ def test_the_note_gives_the_largest_move_of_an_average_row():
     old = trained(start(), 100)
     new = reshaping.arranged(old, [1])
     moves = np.abs(outputs(new) - outputs(old))
-    assert f"by up to {moves.max(axis=1).mean():.2g}." in new.events[-1].note
+    assert f"move averages {moves.max(axis=1).mean():.2g}." in new.events[-1].note
 
 
 def test_what_cannot_be_kept_is_said(plain):

@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from nnviz.engine.training import TRAIN_ERROR
 from nnviz.experiment import edits, reshaping
 from nnviz.experiment.answers import ERRORS, Answers
 from nnviz.experiment.files import example
@@ -74,6 +75,21 @@ def test_each_frames_errors_are_those_of_its_weights_even_where_a_change_is_repl
         anew = Answers(run.setup, run.model)
         errors, expected = ([getattr(each, e) for e in ERRORS] for each in (run.answers, anew))
         assert errors == pytest.approx(expected, rel=1e-4, nan_ok=True)
+
+
+def test_a_target_error_set_in_a_pause_is_judged_on_all_the_training_rows(ui):
+    ui.show(edits.with_training(example("digits"), epochs=2))
+    ui.play_through()
+    assert ui.run.setup.sampled_parts[0]
+    ui.session.edit("Stop", lambda run: edits.with_training(run, epochs=5, target_error=1e-6))
+    shown = {}
+    ui.session.changed.connect(lambda: shown.setdefault(ui.run.epoch, ui.run))
+    ui.play_through(speed=30)
+    for epoch in 3, 4:
+        run = shown[epoch]
+        whole = pytest.approx(Answers(run.setup, run.model).train_error, rel=1e-4)
+        assert run.answers.train_error == whole
+        assert ui.run.history.records[epoch, TRAIN_ERROR] == whole
 
 
 def test_a_text_is_not_scored_again_for_each_frame(ui, monkeypatch):

@@ -108,8 +108,9 @@ class Worker(QThread):
                 self.compiled.emit(True)
 
     def _work_on(self, job: Job) -> None:
-        goes_on = job.run.state is self._trainer.run.state and not self._trainer.stopped_early
-        if goes_on and self._is_sound:
+        held = self._trainer.run
+        goes_on = job.run.state is held.state and job.run.setup is held.setup
+        if goes_on and self._is_sound and not self._trainer.stopped_early:
             self._trainer.run = job.run  # Only paused, so any part of an epoch is still good.
         else:
             self._trainer, self._is_sound = Trainer(job.run), True
@@ -122,6 +123,7 @@ class Worker(QThread):
             self._paid_until += (run.epoch - before.epoch) / job.speed
             done = run.epoch >= job.stop.epoch or run.diverged or trainer.stopped_early
             is_wanted = time.perf_counter() - began >= job.quiet_seconds
+            # The last frame stays on screen, so its errors are worked out in double precision.
             if not done and run is not before and trainer.errors is not None:
                 run.answers.take_errors(trainer.errors)
             if done or (run.epoch > before.epoch and is_wanted):

@@ -28,7 +28,7 @@ def cell(value: float) -> str:
 
 
 def brief(value: float, beside: float = 0) -> str:
-    """As short as it can be, for values that stand still. `beside` 10k or more, 5,000 is 5k."""
+    """As short as it can be, for values that stand still. If `beside` has a k, so has 5,000."""
     for size, suffix in (1e9, "G"), (1e6, "M"), (1e3, "k"):
         is_large = size <= abs(value) < 1e12 and max(abs(value), beside) >= 1e4
         if is_large and len(f"{abs(value) / size:.8g}") <= 4:

@@ -74,7 +74,9 @@ class ErrorPlot(Plot):
         old = run.abandoned or history.until(-1)
         has_test = len(run.setup.data.test_rows) > 0
         now = answers.train_error, answers.validation_error, answers.test_error
-        if run.setup.is_sampled and run.last_change < run.epoch:  # A line keeps to its sample.
+        if (
+            any(run.setup.sampled_parts) and run.last_change < run.epoch
+        ):  # A line keeps to its sample.
             now = next(iter(history.records[history.epochs == run.epoch, ERRORS]), now)
         test = np.append(past.test_errors, now[2]) if has_test else np.empty(0)
         lines = [
@@ -185,7 +187,7 @@ class ErrorPlot(Plot):
         ]
         if scoring := run.setup.text_scoring:
             told.append(f"The test error is for {scoring.words}.")
-        if run.setup.is_sampled:
+        if any(run.setup.sampled_parts):
             told.append("For speed, the lines are of a sample of the rows. The legend is not.")
         advice = "Click to go back to here." if is_reached else "Not reached yet."
         return "\n".join([f"Epoch {epoch:,}", *told, advice])

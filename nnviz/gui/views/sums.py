@@ -49,7 +49,7 @@ class SumsView(Drawing):
         self.x_rows = setup.data.x[sampled(setup.data.train_rows, count)]
         self.legend.show_keys(
             Key("activation", theme.ink, "line"),
-            Key("sums on a slope", theme.accent, "s"),
+            Key("sums that can learn", theme.accent, "s"),
             Key("on a flat part", theme.faint, "s"),
         )
 
