@@ -3,11 +3,13 @@
 from itertools import pairwise
 
 import pytest
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QPoint, QSize
 from PySide6.QtGui import QScreen
+from PySide6.QtWidgets import QApplication
 
 from nnviz.experiment.trainer import trained
 from nnviz.gui.state.session import Selection
+from nnviz.gui.toolkit.painter import show_tip
 from nnviz.insight.view_state import ViewState
 
 
@@ -92,6 +94,14 @@ def test_a_point_added_at_the_stopping_point_is_learned(ui, drawing):
     ui.settle()
     assert ui.epoch == 2 * stopped.epoch
     assert len(ui.run.setup.task.inputs) == len(stopped.setup.task.inputs) + 1
+
+
+def test_a_tooltip_grows_with_the_presentation(ui):
+    look = ui.session.look
+    look.use(look.theme, 2.0, is_presenting=True)
+    show_tip(ui.window, QPoint(300, 300), "Epoch 5")
+    tips = [widget for widget in QApplication.topLevelWidgets() if widget.inherits("QTipLabel")]
+    assert [tip.font().pixelSize() for tip in tips if tip.isVisible()] == [look.font().pixelSize()]
 
 
 def test_entering_and_leaving_restyle_the_window_once_each(ui, monkeypatch):
