@@ -82,7 +82,7 @@ def photos(folder, count, suffix=".jpg", seed=5):
             scene = Image.fromarray(blots.astype(np.uint8)).resize((326, 246))
         path = folder / ("red", "green", "blue")[kind] / f"IMG_{k:05}{suffix}"
         path.parent.mkdir(parents=True, exist_ok=True)
-        left, top = random.integers(6, size=2)
+        left, top = random.integers(6, size=2).tolist()
         scene.crop((left, top, left + 320, top + 240)).save(
             path, enc_params={"preset": "ultrafast"}
         )

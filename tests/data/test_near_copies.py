@@ -23,7 +23,7 @@ def scene(number):
 
 def shot(number, take=0):
     """The same scene, from a hand that shakes, in light that changes."""
-    x, y, light = np.random.default_rng([number, take]).integers(0, 4, 3)
+    x, y, light = np.random.default_rng([number, take]).integers(0, 4, 3).tolist()
     picture = scene(number).crop((x, y, 96 + x, 96 + y)).resize((24, 24))
     return picture.point(lambda value: value * (0.94 + light / 25))
 
