@@ -93,7 +93,8 @@ def _in_few_colours(image: QImage) -> "Image":
     from PIL import Image  # Here, so that starting the app does not wait for it.
 
     rgb = image.convertToFormat(QImage.Format.Format_RGB888)
-    return Image.fromarray(ndarray_from_qimage(rgb)).quantize()
+    method = Image.Quantize.MEDIANCUT  # The quicker octree merges the ground with the cards.
+    return Image.fromarray(ndarray_from_qimage(rgb)).quantize(method=method)
 
 
 def gif(frames: "list[Future[Image]]") -> bytes:
