@@ -89,7 +89,10 @@ def test_a_file_that_cannot_be_saved_is_refused_before_training(nnviz, tmp_path,
 
 
 def test_ctrl_c_while_reading_just_stops(nnviz, monkeypatch):
-    monkeypatch.setattr(files, "open_source", lambda *_: signal.raise_signal(signal.SIGINT))
+    def press_ctrl_c(*_):
+        raise KeyboardInterrupt  # Not the signal, which a job in the background ignores.
+
+    monkeypatch.setattr(files, "open_source", press_ctrl_c)
     assert nnviz("train ring", status=130) == ""
 
 
