@@ -99,7 +99,8 @@ def tour(window):
             wait(window, 700)
             shots.append(ImageQt.fromqpixmap(window.grab()).convert("RGB"))
         # With one palette for a scene, a frame holds only what has changed since the last.
-        reel, (width, height) = Image.fromarray(np.vstack(shots)).quantize(255), shots[0].size
+        reel = Image.fromarray(np.vstack(shots)).quantize(255, Image.Quantize.MEDIANCUT)
+        width, height = shots[0].size
         frames.extend(reel.crop((0, y, width, y + height)) for y in range(0, reel.height, height))
         durations.extend([600, *[milliseconds] * (len(shots) - 2), 1600])
 
